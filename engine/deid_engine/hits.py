@@ -1,0 +1,28 @@
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from deid_engine.kinds import Kind
+
+
+class Detector(StrEnum):
+    """Who found a value. Reports use these aliases and never a vendor's name."""
+
+    RULES = "detector_a"
+    LIBRARIES = "detector_b"
+    SPAN_MODEL = "detector_c"
+    NAME_MODEL = "ner-a"
+    STRUCTURE = "structure"  # A column, a header or the policy says what the value is.
+    KNOWN = "known"  # Found elsewhere in the job.
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """One detector's claim on `text[start:end]`, in code points."""
+
+    start: int
+    end: int
+    kind: Kind
+    value: str = field(repr=False)  # What the stand-in is keyed on: decoded, so not always the slice.
+    detector: Detector = Detector.RULES
+    score: float = 1.0
+    rule: str = ""

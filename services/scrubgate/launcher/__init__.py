@@ -1,0 +1,1 @@
+"""Starts one set of services for a job, and takes it down afterwards."""

@@ -1,0 +1,1 @@
+"""Opens and rewrites files, one confined child a file."""

@@ -1,0 +1,1 @@
+"""Reads the output again with readers and rules that share no code with the scrub."""

@@ -1,0 +1,1 @@
+"""Confinement of services and of the children that open files."""

@@ -1,0 +1,1 @@
+"""Checks a report against its closed schema and signs it."""
