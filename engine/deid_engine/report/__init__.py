@@ -1,0 +1,1 @@
+"""The signed report: its facts, closed schema, envelope and manifest."""
