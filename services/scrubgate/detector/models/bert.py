@@ -1,0 +1,56 @@
+"""The name model: the stock BERT forward pass over batches of windows of like length."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import torch
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
+from transformers import BertForTokenClassification
+
+from scrubgate.detector.models.compute import Compute, FastLinear, load_stock
+from scrubgate.detector.models.spans import Probabilities
+
+_BATCH_TOKENS = 1024
+
+
+class Bert:
+    window = 254
+    margin = 16
+
+    def __init__(self, home: Path, compute: Compute) -> None:
+        # No token is registered as special, so a text that spells `[SEP]` stays text.
+        self.tokenizer = Tokenizer(models.WordPiece.from_file(str(home / "vocab.txt"), unk_token="[UNK]"))
+        self.tokenizer.normalizer = normalizers.BertNormalizer(lowercase=False)
+        self.tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+        self._first, self._last, self._pad = map(self.tokenizer.token_to_id, ("[CLS]", "[SEP]", "[PAD]"))
+        self._device = compute.device
+        self._stock = load_stock(BertForTokenClassification, home, compute, compute.dtype)
+        self.labels: Sequence[str] = [label for _, label in sorted(self._stock.config.id2label.items())]
+        for name, layer in list(self._stock.named_modules()):
+            if isinstance(layer, torch.nn.Linear):
+                self._stock.set_submodule(name, FastLinear(layer))
+
+    @torch.inference_mode()
+    def classify(self, windows: Sequence[Sequence[int]]) -> list[Probabilities]:
+        answers = {}
+        for batch in _batches([len(window) + 2 for window in windows]):
+            longest = len(windows[batch[0]])
+            rows = [
+                [self._first, *windows[n], self._last] + [self._pad] * (longest - len(windows[n]))
+                for n in batch
+            ]
+            ids = torch.tensor(rows, device=self._device)
+            logits = self._stock(input_ids=ids, attention_mask=ids != self._pad).logits
+            for n, row in zip(batch, logits.float().softmax(-1).cpu().numpy(), strict=True):
+                answers[n] = row[1 : len(windows[n]) + 1]
+        return [answers[n] for n in range(len(windows))]
+
+
+def _batches(lengths: Sequence[int]) -> Iterator[list[int]]:
+    """Indexes, longest first, so that a batch holds little padding."""
+    order = sorted(range(len(lengths)), key=lambda n: -lengths[n])
+    start = 0
+    while start < len(order):
+        end = start + _BATCH_TOKENS // lengths[order[start]]
+        yield order[start:end]
+        start = end

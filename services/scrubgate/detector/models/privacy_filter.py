@@ -1,0 +1,164 @@
+"""The span model: transformers' weights under a forward pass that packs many texts into one sequence.
+
+The stock pass builds a dense attention matrix and converts every expert to fp32 for each text. This one
+computes attention only inside the model's band, and multiplies once per expert for the whole pack.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from tokenizers import Tokenizer
+from torch import Tensor
+from torch.nn import functional
+from transformers import OpenAIPrivacyFilterForTokenClassification
+
+from scrubgate.detector.models.compute import Compute, linear, load_stock
+from scrubgate.detector.models.spans import Probabilities
+
+_PACK_TOKENS = 24_576
+_BLOCK = 64  # Queries that share one stretch of keys.
+_CHUNK = 1024  # Rows worked on at a time, so that intermediate results stay in the processor's cache.
+_ROW_STEP = 16  # A kernel is compiled and kept for each shape, so an expert's row count is rounded up.
+
+
+class PrivacyFilter:
+    window = 8192
+    margin = 256
+
+    def __init__(self, home: Path, compute: Compute) -> None:
+        self.tokenizer = Tokenizer.from_file(str(home / "tokenizer.json"))
+        self.tokenizer.encode_special_tokens = True  # A text that spells `<|endoftext|>` stays text.
+        self._compute = compute
+        # The weights stay mapped from the file as bf16 on the fp32 path too; each is widened as it is used.
+        self._stock = load_stock(OpenAIPrivacyFilterForTokenClassification, home, compute, torch.bfloat16)
+        self._config = self._stock.config
+        self.labels: Sequence[str] = [label for _, label in sorted(self._config.id2label.items())]
+
+    @torch.inference_mode()
+    def classify(self, windows: Sequence[Sequence[int]]) -> list[Probabilities]:
+        answers = []
+        for pack in _packs(windows):
+            ends = np.cumsum([len(window) for window in pack])
+            answers += np.split(self._forward(pack).cpu().numpy(), ends)[:-1]
+        return answers
+
+    def _forward(self, pack: Sequence[Sequence[int]]) -> Tensor:
+        body, head, device = self._stock.model, self._stock.score, self._compute.device
+        # Filling the last block with one more window lets every block have the same shape.
+        pack = [*pack, [self._config.pad_token_id] * (-sum(map(len, pack)) % _BLOCK)]
+        ids = torch.tensor(list(chain.from_iterable(pack)), device=device)
+        owners = torch.tensor([n for n, window in enumerate(pack) for _ in window], device=device)
+        positions = torch.tensor([n for window in pack for n in range(len(window))], device=device)
+
+        # The residual stream and the router are fp32: rounding there changes which experts are chosen.
+        hidden = body.embed_tokens(ids).float()
+        rotation = torch.complex(*body.rotary_emb(hidden, positions[None]))[0, :, None]
+        band = _Band(owners, self._config.sliding_window, self._compute.dtype)
+        for layer in body.layers:
+            self._add_attention(hidden, layer, rotation, band)
+            self._add_experts(hidden, layer)
+        return linear(_normed(hidden, body.norm), head.weight, head.bias).softmax(-1)
+
+    def _add_attention(self, hidden: Tensor, layer: Any, rotation: Tensor, band: "_Band") -> None:
+        attention, dtype = layer.self_attn, self._compute.dtype
+        chunks = [slice(start, start + _CHUNK) for start in range(0, len(hidden), _CHUNK)]
+
+        def heads(rows: Tensor, projection: Any) -> Tensor:
+            return linear(rows, projection.weight, projection.bias).unflatten(1, (-1, attention.head_dim))
+
+        queries, keys, values = [], [], []
+        for chunk in chunks:
+            rows = _normed(hidden[chunk], layer.input_layernorm).to(dtype)
+            queries.append(_rotated(heads(rows, attention.q_proj), rotation[chunk]))
+            keys.append(_rotated(heads(rows, attention.k_proj), rotation[chunk]))
+            values.append(heads(rows, attention.v_proj))
+        sink = torch.zeros_like(keys[0][:1])
+        all_keys, all_values = torch.cat([*keys, sink]), torch.cat([*values, sink])
+        for chunk, query in zip(chunks, queries, strict=True):
+            mixed = band.attend(chunk, query, all_keys, all_values, attention.sinks)
+            hidden[chunk] += linear(mixed, attention.o_proj.weight, attention.o_proj.bias)
+
+    def _add_experts(self, hidden: Tensor, layer: Any) -> None:
+        router, experts = layer.mlp.router, layer.mlp.experts
+        inputs = torch.empty_like(hidden, dtype=self._compute.dtype)
+        logits = []
+        for source, target in zip(hidden.split(_CHUNK), inputs.split(_CHUNK), strict=True):
+            rows = _normed(source, layer.post_attention_layernorm)
+            logits.append(linear(rows, router.weight, router.bias))
+            target.copy_(rows)
+        best, chosen = torch.cat(logits).topk(router.top_k)
+        order = chosen.flatten().argsort(stable=True)
+        counts = chosen.flatten().bincount(minlength=experts.num_experts).tolist()
+        tokens = (order // router.top_k).split(counts)
+        shares = best.softmax(-1).flatten()[order, None].split(counts)
+        for expert, count in enumerate(counts):
+            for start in range(0, count, _CHUNK):
+                mine = tokens[expert][start : start + _CHUNK]
+                rows = inputs.index_select(0, functional.pad(mine, (0, -len(mine) % _ROW_STEP)))
+                output = _expert_output(experts, expert, rows)[: len(mine)]
+                hidden.index_add_(0, mine, output.float().mul_(shares[expert][start : start + _CHUNK]))
+
+
+class _Band:
+    """Attention in blocks: a token sees those of its own window within `reach`, and each head's sink."""
+
+    def __init__(self, owners: Tensor, reach: int, dtype: torch.dtype) -> None:
+        length = len(owners)
+        queries = torch.arange(length, device=owners.device).view(-1, _BLOCK)
+        keys = queries[:, :1] + torch.arange(-reach, _BLOCK + reach, device=owners.device)
+        near = (queries[0, :, None] - keys[0]).abs() <= reach
+        # Row `length` is all zeros. It fills in beyond both ends, and it is each block's last key, the sink.
+        keys = keys.masked_fill((keys < 0) | (keys >= length), length)
+        visible = near & (
+            owners[queries][:, :, None] == functional.pad(owners, (0, 1), value=-1)[keys][:, None]
+        )
+        self._keys = functional.pad(keys, (0, 1), value=length)
+        self._bias = functional.pad(
+            torch.zeros_like(visible, dtype=dtype).masked_fill_(~visible, -torch.inf), (0, 1)
+        )
+
+    def attend(self, chunk: slice, queries: Tensor, keys: Tensor, values: Tensor, sinks: Tensor) -> Tensor:
+        blocks = slice(chunk.start // _BLOCK, chunk.stop // _BLOCK)
+        stretch = self._keys[blocks]
+        bias = self._bias[blocks, None].repeat(1, len(sinks), 1, 1)
+        bias[..., -1] = sinks[:, None]
+        mixed = functional.scaled_dot_product_attention(
+            queries.unflatten(0, (-1, _BLOCK)).transpose(1, 2),
+            keys[stretch].transpose(1, 2),
+            values[stretch].transpose(1, 2),
+            attn_mask=bias,
+            enable_gqa=True,
+        )
+        return mixed.transpose(1, 2).reshape(len(queries), -1)
+
+
+def _packs(windows: Sequence[Sequence[int]]) -> Iterator[Sequence[Sequence[int]]]:
+    first = size = 0
+    for n, window in enumerate(windows):
+        if size + len(window) > _PACK_TOKENS:
+            yield windows[first:n]
+            first, size = n, 0
+        size += len(window)
+    if size:
+        yield windows[first:]
+
+
+def _normed(rows: Tensor, norm: Any) -> Tensor:
+    return functional.rms_norm(rows, norm.weight.shape, norm.weight.float(), norm.variance_epsilon)
+
+
+def _rotated(heads: Tensor, rotation: Tensor) -> Tensor:
+    """The rotary position embedding: neighbouring channels form a complex number, which is turned."""
+    pairs = torch.view_as_complex(heads.float().unflatten(-1, (-1, 2)))
+    return torch.view_as_real(pairs * rotation).flatten(-2).to(heads.dtype)
+
+
+def _expert_output(experts: Any, expert: int, rows: Tensor) -> Tensor:
+    gate, up = linear(rows, experts.gate_up_proj[expert].T, experts.gate_up_proj_bias[expert]).chunk(2, -1)
+    gate = gate.clamp(max=experts.limit)
+    gated = (gate * experts.alpha).sigmoid_().mul_(gate).mul_(up.clamp(-experts.limit, experts.limit).add_(1))
+    return linear(gated, experts.down_proj[expert].T, experts.down_proj_bias[expert])

@@ -1,0 +1,105 @@
+"""Turns label probabilities on tokens into hits on whole words."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+
+from deid_engine.hits import Detector, Hit
+from deid_engine.kinds import Kind
+
+Probabilities = NDArray[np.float32]
+
+_WEAK = 0.15
+_STRONG = 0.5
+
+# A word, or one other visible character. In scripts written without spaces each character stands alone.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_LETTER = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]"
+_PIECE = regex.compile(rf"{_LETTER}(?:[{_LETTER}\p{{M}}]|\p{{Cf}}++(?={_LETTER}))*+|\S\p{{M}}*+", regex.V1)
+# A tab or a blank line ends any value; a single line break may be wrapping.
+_HARD_GAP = regex.compile(r"\t|(?>\r\n|\r|\n) *+[\r\n]")
+
+
+@dataclass(slots=True)
+class _Piece:
+    index: int
+    start: int
+    end: int
+    score: float
+    opens: bool  # The model says that a new value starts here.
+
+
+class SpanDecoder:
+    def __init__(self, labels: Sequence[str], kinds: Mapping[str, Kind], detector: Detector) -> None:
+        """`labels` are the network's, such as `O` and `B-PER`; `kinds` maps their entity types."""
+        self._detector = detector
+        self._kinds = list(dict.fromkeys(kinds.values()))
+        self._is_kind = np.array(
+            [[kinds.get(label[2:]) is kind for kind in self._kinds] for label in labels], np.float32
+        )
+        self._opens_kind = self._is_kind * np.array([[label[0] in "BS"] for label in labels])
+
+    def hits(self, text: str, offsets: Sequence[tuple[int, int]], probabilities: Probabilities) -> list[Hit]:
+        scores = probabilities @ self._is_kind
+        if scores.max() < _WEAK:
+            return []
+        opens = probabilities @ self._opens_kind > scores / 2
+        bounds = [match.span() for match in _PIECE.finditer(text)]
+        hits = []
+        for column, kind in enumerate(self._kinds):
+            pieces = _scored_pieces(bounds, offsets, scores[:, column], opens[:, column])
+            for run in _runs(text, pieces):
+                if kept := _trimmed(text, run, kind):
+                    start, end = kept[0].start, kept[-1].end
+                    score = min(1.0, max(piece.score for piece in kept))
+                    hits.append(Hit(start, end, kind, text[start:end], self._detector, score))
+        return sorted(hits, key=lambda hit: (hit.start, hit.end))
+
+
+def _scored_pieces(
+    bounds: Sequence[tuple[int, int]],
+    offsets: Sequence[tuple[int, int]],
+    scores: Probabilities,
+    opens: NDArray[np.bool_],
+) -> list[_Piece]:
+    """The pieces that a likely token touches, each scored by its likeliest token."""
+    pieces: dict[int, _Piece] = {}
+    for token in np.flatnonzero(scores >= _WEAK).tolist():
+        start, end = offsets[token]
+        index = bisect_right(bounds, start, key=lambda bound: bound[1])
+        while index < len(bounds) and bounds[index][0] < end:
+            piece = pieces.setdefault(index, _Piece(index, *bounds[index], 0.0, bool(opens[token])))
+            piece.score = max(piece.score, float(scores[token]))
+            index += 1
+    return list(pieces.values())
+
+
+def _runs(text: str, pieces: Sequence[_Piece]) -> Iterator[Sequence[_Piece]]:
+    first = 0
+    for n in range(1, len(pieces) + 1):
+        if n == len(pieces) or not _continues(text, pieces[n - 1], pieces[n]):
+            yield pieces[first:n]
+            first = n
+
+
+def _continues(text: str, before: _Piece, piece: _Piece) -> bool:
+    if piece.index != before.index + 1 or (piece.score >= _STRONG) != (before.score >= _STRONG):
+        return False
+    return piece.start == before.end or not (piece.opens or _HARD_GAP.search(text, before.end, piece.start))
+
+
+def _trimmed(text: str, run: Sequence[_Piece], kind: Kind) -> Sequence[_Piece]:
+    """Without the quotes and separators that share a token with a value's first or last word."""
+    if kind is Kind.SECRET:
+        return run
+    words = [n for n, piece in enumerate(run) if text[piece.start].isalnum()]
+    if not words:
+        return ()
+    first = words[0]
+    while kind is Kind.PHONE and first and text[run[first - 1].start] in "(+":
+        first -= 1
+    return run[first : words[-1] + 1]
