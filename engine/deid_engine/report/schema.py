@@ -1,0 +1,54 @@
+"""The closed schema, and the one spelling of a report as text."""
+
+import json
+from typing import Any
+
+from jsonschema import Draft202012Validator
+
+from deid_engine import data
+
+Report = dict[str, Any]
+
+MAX_REPORT_CHARS = 1 << 18
+
+
+class InvalidReport(ValueError):
+    """The message names a place in the schema, and nothing of the report."""
+
+
+class NewerReport(InvalidReport):
+    """The report has a schema version that this release does not know."""
+
+
+def definition() -> dict[str, Any]:
+    schema: dict[str, Any] = data.load("report_schema")
+    return schema
+
+
+def serialize(report: Report) -> str:
+    return json.dumps(report, sort_keys=True, separators=(",", ":"), allow_nan=False)
+
+
+def parse(untrusted_text: str) -> Report:
+    """The report, if the text is exactly what `serialize` writes for a report that fits the schema."""
+    if len(untrusted_text) > MAX_REPORT_CHARS:
+        raise InvalidReport("the report is too long")
+    try:
+        report: Report = json.loads(untrusted_text)
+        # A repeated key would carry text that the schema never sees.
+        is_canonical = serialize(report) == untrusted_text
+    except (ValueError, RecursionError):
+        is_canonical = False
+    if not is_canonical:
+        raise InvalidReport("the report is not compact JSON with sorted keys")
+    _validate(report)
+    return report
+
+
+def _validate(report: Report) -> None:
+    errors = Draft202012Validator(definition()).iter_errors(report)
+    places = ["/".join(map(str, error.absolute_schema_path)) for error in errors]
+    if "properties/schemaVersion/enum" in places:
+        raise NewerReport("the report's schema version is unknown")
+    if places:
+        raise InvalidReport(f"the report breaks its schema at {places[0]}")

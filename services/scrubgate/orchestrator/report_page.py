@@ -1,0 +1,133 @@
+"""The page that a recipient reads. It is drawn from the signed payload and from nothing else."""
+
+import math
+from importlib.resources import files
+
+import jinja2
+
+from deid_engine.report.payload import SMALL_CELL
+from deid_engine.report.schema import Report
+from scrubgate import holds
+
+_KINDS = {
+    "secret": "Passwords, keys and tokens",
+    "card": "Payment card details",
+    "iban": "International bank account numbers",
+    "ssn": "US Social Security numbers",
+    "uk_nino": "UK National Insurance numbers",
+    "ca_sin": "Canadian Social Insurance numbers",
+    "au_tfn": "Australian tax file numbers",
+    "in_aadhaar": "Indian Aadhaar numbers",
+    "in_pan": "Indian permanent account numbers",
+    "gov_id": "Passport, licence, tax and other official numbers",
+    "mrn": "Medical record numbers",
+    "npi": "Health care provider numbers",
+    "routing": "Bank routing numbers",
+    "account": "Account numbers",
+    "message_id": "Mail message identifiers",
+    "email": "Email addresses",
+    "phone": "Phone numbers",
+    "ip": "IP addresses",
+    "mac": "Network hardware addresses",
+    "device": "Device identifiers",
+    "vin": "Vehicle identification numbers",
+    "plate": "Licence plates",
+    "geo": "Map coordinates",
+    "tracking": "Parcel tracking numbers",
+    "url_param": "Personal details in web links",
+    "dob": "Dates of birth",
+    "address": "Street addresses",
+    "postcode": "Postcodes",
+    "username": "User names",
+    "domain": "Internet domain names",
+    "name": "People's names",
+    "org": "Company names",
+    "location": "Place names",
+    "age": "Ages",
+    "date": "Dates",
+    "id": "Other identifiers",
+}
+
+_CATEGORIES = {
+    "health": "Health",
+    "racial_ethnic": "Racial or ethnic origin",
+    "political": "Political opinions",
+    "religion": "Religious or philosophical beliefs",
+    "trade_union": "Trade union membership",
+    "genetic": "Genetic data",
+    "biometric": "Biometric data",
+    "sex_life": "Sex life or sexual orientation",
+    "criminal": "Criminal records and allegations",
+    "minor": "Children",
+}
+
+_DETECTORS = {
+    "detector_a": "detector A (rules)",
+    "detector_b": "detector B (number formats)",
+    "detector_c": "detector C (multilingual model)",
+    "ner-a": "name model A",
+    "langid-a": "language model A",
+    "structure": "columns and headers",
+    "known": "values found elsewhere in the files",
+}
+
+_LIMITATIONS = {
+    "detection_can_miss": "Detection is automatic and can miss things, above all names in running text.",
+    "context_can_identify": "A job title, an event or a turn of phrase can still point to a person, "
+    "especially for a reader who knows them. That risk was not measured.",
+    "not_reviewed": "This report includes no review of the copy by a person, "
+    "so it gives no miss rate for these files.",
+    "stand_ins_linkable": "The sender keeps a key that can match a person to their stand-in. "
+    "While that key exists, the law may still treat this copy as personal data.",
+    "date_offset_recoverable": "Anyone who knows the true date of one event can work out all the others.",
+    "dates_kept": "Dates were left as they were.",
+    "places_kept": "The names of towns and other places were left in.",
+    "companies_kept": "The names of other companies were left in.",
+    "sensitive_shipped": "Some sensitive subjects are in this copy: see the table above.",
+    "policy_kept_values": "The sender's policy kept some values that would otherwise have been replaced.",
+    "no_name_model": "No name model ran. A name in running text was replaced only if a rule, "
+    "a column or a header revealed it.",
+    "names_english_only": "The only name model that ran is made for English.",
+    "untested_language": "Some text seems to be in a language that the detectors are not set up for.",
+    "detectors_fell_back": "The chosen detectors were not all available, so a weaker set ran.",
+    "detector_failed": "A detector failed on some text, which only the others read.",
+    "canary_names_missed": "Some of the invented names in the self-test were missed.",
+    "confinement_partial": "The programs that read the files ran without some of their usual isolation.",
+    "egress_unpinned": "The program that ran the job was not itself cut off from the network.",
+}
+
+
+def render_page(report: Report) -> str:
+    environment = jinja2.Environment(
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters.update(count=_count, size=_size, percent=_percent, largest_first=_largest_first)
+    template = files(__package__).joinpath("report_page.html.j2").read_text(encoding="utf-8")
+    return environment.from_string(template).render(
+        **report,
+        kinds=_KINDS,
+        categories=_CATEGORIES,
+        detector_names=_DETECTORS,
+        limitations=_LIMITATIONS,
+        describe=holds.describe,
+    )
+
+
+def _count(cell: int | str) -> str:
+    return f"{cell:,}" if isinstance(cell, int) else cell
+
+
+def _size(byte_count: int) -> str:
+    return jinja2.filters.do_filesizeformat(byte_count).replace("Byte", "byte")
+
+
+def _percent(bound: float) -> str:
+    return f"{math.ceil(round(bound * 1000, 6)) / 10:g}%"
+
+
+def _largest_first(cells: dict[str, int | str]) -> list[tuple[str, int | str]]:
+    return sorted(cells.items(), key=lambda row: (0 if row[1] == SMALL_CELL else -int(row[1]), row[0]))

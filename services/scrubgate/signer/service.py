@@ -1,0 +1,19 @@
+"""Signs a report, and nothing that the closed schema would not hold."""
+
+import grpc
+
+from deid_engine.report import envelope, schema
+from scrubgate.v1.signer_pb2 import SignRequest, SignResponse
+from scrubgate.v1.signer_pb2_grpc import SignerServiceServicer
+
+
+class Signer(SignerServiceServicer):
+    def __init__(self, seed: bytes) -> None:
+        self._seed = seed
+
+    def Sign(self, request: SignRequest, context: grpc.ServicerContext) -> SignResponse:
+        try:
+            schema.parse(request.report_json)
+        except schema.InvalidReport as problem:
+            context.abort(grpc.StatusCode.INVALID_ARGUMENT, str(problem))
+        return SignResponse(envelope_json=envelope.seal(request.report_json, self._seed))

@@ -1,0 +1,186 @@
+"""Is this copy, byte for byte, the one that a trusted key signed?
+
+Everything in the folder is untrusted. Files are found by walking it and are only compared with the
+manifest, so no path in a manifest is ever opened, and no link is followed.
+"""
+
+import hashlib
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from deid_engine.report import envelope, manifest, schema
+from deid_engine.report.manifest import ENVELOPE_FILE, MANIFEST_FILE, PAGE_FILE, REPORT_FOLDER
+from deid_engine.report.schema import Report
+
+_MAX_LISTED_PROBLEMS = 100
+_MAX_ENVELOPE_BYTES = 4 * schema.MAX_REPORT_CHARS
+_PROOF_FILES = frozenset({ENVELOPE_FILE, MANIFEST_FILE, PAGE_FILE})
+
+_PHRASES = {
+    "missing": "is missing",
+    "added": "was added",
+    "changed": "has changed",
+    "not_a_file": "is a link or a special file",
+    "unreadable": "cannot be read",
+    "untrusted_key": "is signed by a key that you have not trusted",
+    "bad_signature": "does not match its signature",
+    "newer_version": "comes from a later release of Scrubgate",
+    "invalid_report": "does not fit the report's schema",
+}
+
+
+class Problem(NamedTuple):
+    code: str
+    path: str  # Relative to the verified folder.
+
+    def __str__(self) -> str:
+        # A stranger chose the name, and it must not steer the terminal.
+        return f"{self.path if self.path.isprintable() else ascii(self.path)} {_PHRASES[self.code]}"
+
+
+@dataclass
+class Verdict:
+    folder: Path
+    key_id: str | None = None  # As the envelope names it, trusted or not.
+    report: Report | None = None  # Set once its signature and schema hold.
+    files: int = 0  # Those that match.
+    problem_count: int = 0
+    problems: list[Problem] = field(default_factory=list)  # The first hundred.
+
+    @property
+    def ok(self) -> bool:
+        return self.report is not None and not self.problem_count
+
+    def note(self, code: str, path: str) -> None:
+        self.problem_count += 1
+        if len(self.problems) < _MAX_LISTED_PROBLEMS:
+            self.problems.append(Problem(code, path))
+
+
+def verify(out: Path, public_keys: Iterable[bytes]) -> Verdict:
+    """Check OUT, or its clean/ folder under any name, against raw Ed25519 public keys."""
+    is_out = not os.path.lexists(out / REPORT_FOLDER) and os.path.lexists(out / "clean" / REPORT_FOLDER)
+    verdict = Verdict(out / "clean" if is_out else out)
+    try:
+        # Each step relies on the one before it: the signature, the two hashes it covers, the files.
+        if _check_proof_folder(verdict) and (report := _check_envelope(verdict, public_keys)):
+            _check_page(verdict, report)
+            with (verdict.folder / REPORT_FOLDER / MANIFEST_FILE).open("rb") as listing:
+                if _check_manifest(verdict, report, listing):
+                    _check_files(verdict, map(manifest.parse_line, _lines(listing)))
+    except manifest.InvalidManifest:
+        verdict.note("changed", f"{REPORT_FOLDER}/{MANIFEST_FILE}")
+    except OSError as error:
+        verdict.note("unreadable", os.path.relpath(error.filename or verdict.folder, verdict.folder))
+    return verdict
+
+
+def _check_proof_folder(verdict: Verdict) -> bool:
+    folder = verdict.folder / REPORT_FOLDER
+    if folder.is_symlink() or not folder.is_dir():
+        verdict.note("not_a_file" if folder.is_symlink() else "missing", REPORT_FOLDER)
+        return False
+    is_file = {entry.name: entry.is_file(follow_symlinks=False) for entry in _listing(folder)}
+    for name in sorted(_PROOF_FILES | is_file.keys()):
+        if name not in _PROOF_FILES:
+            verdict.note("added", f"{REPORT_FOLDER}/{name}")
+        elif not is_file.get(name):
+            verdict.note("not_a_file" if name in is_file else "missing", f"{REPORT_FOLDER}/{name}")
+    return all(is_file.get(name) for name in _PROOF_FILES)
+
+
+def _check_envelope(verdict: Verdict, public_keys: Iterable[bytes]) -> Report | None:
+    path = f"{REPORT_FOLDER}/{ENVELOPE_FILE}"
+    with (verdict.folder / path).open("rb") as file:
+        untrusted_bytes = file.read(_MAX_ENVELOPE_BYTES)
+    try:
+        opened = envelope.open_envelope(untrusted_bytes.decode(), public_keys)
+        verdict.key_id = opened.kid.hex()
+        verdict.report = schema.parse(opened.payload.decode())
+    except (envelope.MalformedEnvelope, UnicodeDecodeError):
+        verdict.note("changed", path)
+    except envelope.UnknownKey as unknown:
+        verdict.key_id = unknown.kid
+        verdict.note("untrusted_key", path)
+    except envelope.BadSignature:
+        verdict.note("bad_signature", path)
+    except schema.InvalidReport as invalid:
+        verdict.note("newer_version" if isinstance(invalid, schema.NewerReport) else "invalid_report", path)
+    return verdict.report
+
+
+def _check_page(verdict: Verdict, report: Report) -> None:
+    path = f"{REPORT_FOLDER}/{PAGE_FILE}"
+    if _sha256(verdict.folder / path) != report["provenance"]["pageSha256"]:
+        verdict.note("changed", path)
+
+
+def _check_manifest(verdict: Verdict, report: Report, listing: IO[bytes]) -> bool:
+    digest = manifest.ManifestDigest()
+    for line in _lines(listing):
+        digest.add(line)
+    if digest.section() != report["provenance"]["manifest"]:
+        verdict.note("changed", f"{REPORT_FOLDER}/{MANIFEST_FILE}")
+        return False
+    return True
+
+
+def _lines(listing: IO[bytes]) -> Iterator[bytes]:
+    listing.seek(0)
+    return iter(lambda: listing.readline(manifest.MAX_LINE_BYTES), b"")
+
+
+def _check_files(verdict: Verdict, entries: Iterator[manifest.ManifestEntry]) -> None:
+    """Both sides come in the same order, so neither is held in memory."""
+    expected = next(entries, None)
+    for path, found in _walk(verdict.folder):
+        path_bytes = os.fsencode(path)
+        while expected and expected.path_bytes < path_bytes:
+            verdict.note("missing", expected.path)
+            expected = next(entries, None)
+        if not expected or expected.path_bytes != path_bytes:
+            verdict.note("added", path)
+            continue
+        if code := _difference(found, expected):
+            verdict.note(code, path)
+        else:
+            verdict.files += 1
+        expected = next(entries, None)
+    while expected:
+        verdict.note("missing", expected.path)
+        expected = next(entries, None)
+
+
+def _difference(found: os.DirEntry[str], expected: manifest.ManifestEntry) -> str | None:
+    if not found.is_file(follow_symlinks=False):
+        return "not_a_file"
+    if found.stat().st_size != expected.size or _sha256(Path(found.path)) != expected.sha256:
+        return "changed"
+    return None
+
+
+def _walk(root: Path) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """Everything but folders and the proof, in the byte order of whole paths."""
+    pending = [(entry.name, entry) for entry in reversed(_listing(root)) if entry.name != REPORT_FOLDER]
+    while pending:
+        path, entry = pending.pop()
+        if entry.is_dir(follow_symlinks=False):
+            pending += ((f"{path}/{child.name}", child) for child in reversed(_listing(Path(entry.path))))
+        else:
+            yield path, entry
+
+
+def _listing(folder: Path) -> list[os.DirEntry[str]]:
+    def path_order(entry: os.DirEntry[str]) -> bytes:
+        return os.fsencode(entry.name) + (b"/" if entry.is_dir(follow_symlinks=False) else b"")
+
+    with os.scandir(folder) as entries:
+        return sorted(entries, key=path_order)
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
