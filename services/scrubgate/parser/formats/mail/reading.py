@@ -1,0 +1,40 @@
+"""Hands the pieces of one header to the visitor."""
+
+import re
+
+from scrubgate.parser.walk import Visitor
+from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_IDENTIFIER, Role
+from scrubgate.wire import Hint
+
+_ATOMS = r"[\w!#$%&'*+/=?^`{|}~-]{1,200}(?:\.[\w!#$%&'*+/=?^`{|}~-]{1,200}){0,20}"
+_ADDRESS = re.compile(f"{_ATOMS}@{_ATOMS}")
+_MAX_ADDRESS_CHARS = 250
+
+
+class Reader:
+    """Notes whether anything changed, since a header with no change is copied as it was."""
+
+    def __init__(self, visitor: Visitor, header: str) -> None:
+        self._visitor = visitor
+        self._header = header
+        self.changed = False
+
+    def read(self, text: str, kind: str = "", role: Role.ValueType = ROLE_FIELD) -> str:
+        if not any(map(str.isalnum, text)):
+            return text
+        clean = self._visitor.text(text, Hint(role, self._header, self._header, kind))
+        self.changed |= clean != text
+        return clean
+
+
+def valid_address(text: str) -> str:
+    """The text if it is an address or a message id, and otherwise one made of its letters."""
+    if len(text) <= _MAX_ADDRESS_CHARS and _ADDRESS.fullmatch(text) and "=?" not in text:
+        return text
+    return f"{re.sub(r'[^A-Za-z0-9_]', '', text)[:64] or 'unknown'}@invalid"
+
+
+def clean_token(name: str, visitor: Visitor) -> str:
+    """The name of a header or of a parameter."""
+    clean = visitor.text(name, Hint(ROLE_IDENTIFIER))
+    return name if clean == name else re.sub(r"[^A-Za-z0-9_.-]", "", clean)[:200] or "X"

@@ -1,0 +1,101 @@
+"""Headers that machines write: message ids, the route a message took, and where it was filed."""
+
+import re
+
+from scrubgate.parser.formats.mail.fields import decode_words, unstructured
+from scrubgate.parser.formats.mail.reading import Reader, valid_address
+
+_MESSAGE_ID = re.compile(r"<([^<>]*+)>|(?<![^\s,<>])([^\s,<>@]++@[^\s,<>]++)")
+_WORD = r"""[^\s<>()\[\],;="']"""
+_TRACE_VALUE = re.compile(
+    rf"""
+    https?://(?P<site>[^\s/<>?\#]++)(?:/?(?P<page>[^\s<>]++))?
+  | (?<!{_WORD})(?:
+        (?:mailto:|rfc822;|envelope-from=|smtp\.mailfrom=)?+
+        (?P<email>(?=[^\s<>(),;]{{0,320}}@)[^\s<>()\[\],;"?]++)(?:\?(?P<query>[^\s<>]++))?
+      | (?:id[ ]|user(?:name)?[=:][ ]?|ident=|authenticated[ ](?:sender|user):?[ ]|auth=)(?P<id>{_WORD}++)
+      | (?P<address>(?:IPv6:)?[0-9a-f]{{0,4}}(?::[0-9a-f.]{{0,15}}){{3,7}}|\d{{1,3}}(?:\.\d{{1,3}}){{3}})(?![\w.-])
+      | (?:(?:from|by|helo|ehlo)[ ]++|helo=)?+(?P<domain>(?:[\w-]++\.)++[a-z][\w-]++)(?![\w.@/-])
+      | (?:from|by|helo|ehlo)[ =]++(?P<host>[a-z][\w-]*+)(?![\w.@:-])
+    )
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_KINDS = {
+    "site": "domain",
+    "page": "id",
+    "email": "email",
+    "query": "id",
+    "id": "id",
+    "address": "",
+    "domain": "domain",
+    "host": "domain",
+}
+_TECHNICAL_WORD = re.compile(
+    r"""from|by|with|via|for|id|on|of|as|using|helo|ehlo|[a-z]{0,4}[sl]mtp\w{0,4}|https?|dav|mapi|nnfmp|imap|pop3?
+    |local(?:host)?|unknown|network|invoked|uid|userid|qmail|qpsmtpd|postfix|exim|sendmail|ezmlm|clamav|microsoft
+    |exchange|server|frontend|transport|version|cipher|bits|verify|ok|no|not|(?:tls|ssl|aes|sha|rsa|ecdhe?|gcm)\w*
+    |mailto|rfc822|dns|contact|run|checked|envelope|sender|authenticated|policy|pass|fail|neutral|none|softfail
+    |client|ip|domain|designates|permitted|\d{1,3}""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_STANDARD_FOLDER = re.compile(
+    r"notes folders|all documents|discussion threads|inbox|'?sent(?: mail| items)?|deleted items|drafts|outbox"
+    r"|calendar|contacts|tasks|archive|archiving|personal|junk e-?mail|trash",
+    re.IGNORECASE,
+)
+
+
+def clean_message_ids(value: str, reader: Reader) -> str:
+    """Words between the ids are read too, but a header that changes is written without them."""
+    value = decode_words(value)
+    ids = ["".join(found[found.lastindex or 0].split()) for found in _MESSAGE_ID.finditer(value)]
+    rest = _MESSAGE_ID.sub(" ", value).strip()
+    if not ids and " " not in rest:
+        ids, rest = [rest.strip("<>")], ""
+    clean = [reader.read(each, "message_id") for each in ids if each]
+    reader.read(rest)
+    return " ".join(f"<{valid_address(each)}>" for each in clean)
+
+
+def clean_received(value: str, reader: Reader) -> str:
+    route, semicolon, date = decode_words(value).rpartition(";")
+    if not semicolon or not re.search(r"\d:\d\d", date):
+        return clean_trace(value, reader)
+    return unstructured(f"{_traced(route, reader)}; {reader.read(date.strip())}")
+
+
+def clean_trace(value: str, reader: Reader) -> str:
+    return unstructured(_traced(decode_words(value), reader))
+
+
+def _traced(text: str, reader: Reader) -> str:
+    pieces: list[str] = []
+    position = 0
+    for found in _TRACE_VALUE.finditer(text):
+        for group, kind in _KINDS.items():
+            if found[group] and not _TECHNICAL_WORD.fullmatch(found[group]):
+                pieces.append(_between(text[position : found.start(group)], reader))
+                pieces.append(reader.read(found[group], kind))
+                position = found.end(group)
+    return "".join((*pieces, _between(text[position:], reader)))
+
+
+def _between(text: str, reader: Reader) -> str:
+    words = re.findall(r"\w+", text)
+    is_technical = all(map(_TECHNICAL_WORD.fullmatch, words)) and sum(map(str.isdigit, words)) < 3
+    return text if is_technical else reader.read(text)
+
+
+def clean_folder(value: str, reader: Reader) -> str:
+    r"""`\JDOE (Non-Privileged)\Doe, Jane\Inbox`: the mailbox's name comes first."""
+    pieces = re.split(r"([\\/])", decode_words(value))
+    is_first = len(pieces) > 1
+    for index, piece in enumerate(pieces):
+        if not any(map(str.isalnum, piece)):
+            continue
+        if not _STANDARD_FOLDER.fullmatch(piece):
+            is_person = re.fullmatch(r"[A-Z][\w' .-]*+, [A-Z][\w' .-]*+", piece)
+            pieces[index] = reader.read(piece, "id" if is_first else "name" if is_person else "")
+        is_first = False
+    return unstructured("".join(pieces))
