@@ -2,9 +2,10 @@
 
 import os
 import platform
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import torch
 from safetensors.torch import load_file
@@ -17,20 +18,30 @@ from transformers.utils import logging
 _ONEDNN = platform.machine() == "x86_64" and torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
 
 
-@dataclass(frozen=True)
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+
 class Compute:
-    device: str
-    dtype: torch.dtype
+    def __init__(self, device: str, dtype: torch.dtype) -> None:
+        self.device = device
+        self.dtype = dtype
+        # The operations are small, so one item a core beats torch's threads inside each operation,
+        # which also spin while they wait for a core that another service is using.
+        torch.set_num_threads(1)
+        self._pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)) if device == "cpu" else 1)
 
     @classmethod
     def best(cls) -> Self:
-        """Also sets torch to use every core that this process may run on."""
-        torch.set_num_threads(len(os.sched_getaffinity(0)))
         if torch.cuda.is_available():
             device, has_bf16 = "cuda", torch.cuda.is_bf16_supported(including_emulation=False)
         else:
             device, has_bf16 = "cpu", torch.cpu._is_avx512_bf16_supported()
         return cls(device, torch.bfloat16 if has_bf16 else torch.float32)
+
+    def map(self, work: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iterator[_Result]:
+        """Results in the order of `items`, worked out side by side."""
+        return self._pool.map(torch.inference_mode()(work), items)
 
 
 def load_stock(architecture: type[PreTrainedModel], home: Path, compute: Compute, dtype: torch.dtype) -> Any:
@@ -39,7 +50,10 @@ def load_stock(architecture: type[PreTrainedModel], home: Path, compute: Compute
     logging.disable_progress_bar()
     config = architecture.config_class.from_json_file(home / "config.json")
     weights = load_file(home / "model.safetensors")
-    model = architecture.from_pretrained(None, config=config, state_dict=weights, dtype=dtype)
+    # On a CPU, plain products are about three times as quick as torch's fused attention.
+    model = architecture.from_pretrained(
+        None, config=config, state_dict=weights, dtype=dtype, attn_implementation="eager"
+    )
     return model.requires_grad_(False).to(compute.device)
 
 

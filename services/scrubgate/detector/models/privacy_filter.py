@@ -21,7 +21,7 @@ from scrubgate.detector.models.spans import Probabilities
 
 _PACK_TOKENS = 24_576
 _BLOCK = 64  # Queries that share one stretch of keys.
-_CHUNK = 1024  # Rows worked on at a time, so that intermediate results stay in the processor's cache.
+_CHUNK = 512  # Rows worked on at a time, so that intermediate results stay in the processor's cache.
 _ROW_STEP = 16  # A kernel is compiled and kept for each shape, so an expert's row count is rounded up.
 
 
@@ -64,76 +64,88 @@ class PrivacyFilter:
         return linear(_normed(hidden, body.norm), head.weight, head.bias).softmax(-1)
 
     def _add_attention(self, hidden: Tensor, layer: Any, rotation: Tensor, band: "_Band") -> None:
-        attention, dtype = layer.self_attn, self._compute.dtype
-        chunks = [slice(start, start + _CHUNK) for start in range(0, len(hidden), _CHUNK)]
+        attention = layer.self_attn
 
-        def heads(rows: Tensor, projection: Any) -> Tensor:
-            return linear(rows, projection.weight, projection.bias).unflatten(1, (-1, attention.head_dim))
+        def project(chunk: slice) -> tuple[Tensor, Tensor, Tensor]:
+            rows = _normed(hidden[chunk], layer.input_layernorm).to(self._compute.dtype)
+            query, key, value = (
+                linear(rows, part.weight, part.bias).unflatten(1, (-1, attention.head_dim))
+                for part in (attention.q_proj, attention.k_proj, attention.v_proj)
+            )
+            turn = rotation[chunk] * attention.scaling
+            return _rotated(query, turn), _rotated(key, turn), value
 
-        queries, keys, values = [], [], []
-        for chunk in chunks:
-            rows = _normed(hidden[chunk], layer.input_layernorm).to(dtype)
-            queries.append(_rotated(heads(rows, attention.q_proj), rotation[chunk]))
-            keys.append(_rotated(heads(rows, attention.k_proj), rotation[chunk]))
-            values.append(heads(rows, attention.v_proj))
-        sink = torch.zeros_like(keys[0][:1])
-        all_keys, all_values = torch.cat([*keys, sink]), torch.cat([*values, sink])
-        for chunk, query in zip(chunks, queries, strict=True):
-            mixed = band.attend(chunk, query, all_keys, all_values, attention.sinks)
-            hidden[chunk] += linear(mixed, attention.o_proj.weight, attention.o_proj.bias)
+        chunks = _chunks(len(hidden))
+        queries, keys, values = zip(*self._compute.map(project, chunks), strict=True)
+        zeros = torch.zeros_like(keys[0][:1])
+        all_keys, all_values = torch.cat([*keys, zeros]), torch.cat([*values, zeros])
+
+        def attend(n: int) -> Tensor:
+            mixed = band.attend(chunks[n], queries[n], all_keys, all_values, attention.sinks)
+            return linear(mixed, attention.o_proj.weight, attention.o_proj.bias)
+
+        for chunk, output in zip(chunks, self._compute.map(attend, range(len(chunks))), strict=True):
+            hidden[chunk] += output
 
     def _add_experts(self, hidden: Tensor, layer: Any) -> None:
         router, experts = layer.mlp.router, layer.mlp.experts
         inputs = torch.empty_like(hidden, dtype=self._compute.dtype)
-        logits = []
-        for source, target in zip(hidden.split(_CHUNK), inputs.split(_CHUNK), strict=True):
-            rows = _normed(source, layer.post_attention_layernorm)
-            logits.append(linear(rows, router.weight, router.bias))
-            target.copy_(rows)
-        best, chosen = torch.cat(logits).topk(router.top_k)
-        order = chosen.flatten().argsort(stable=True)
-        counts = chosen.flatten().bincount(minlength=experts.num_experts).tolist()
-        tokens = (order // router.top_k).split(counts)
-        shares = best.softmax(-1).flatten()[order, None].split(counts)
-        for expert, count in enumerate(counts):
-            for start in range(0, count, _CHUNK):
-                mine = tokens[expert][start : start + _CHUNK]
-                rows = inputs.index_select(0, functional.pad(mine, (0, -len(mine) % _ROW_STEP)))
-                output = _expert_output(experts, expert, rows)[: len(mine)]
-                hidden.index_add_(0, mine, output.float().mul_(shares[expert][start : start + _CHUNK]))
+
+        def route(chunk: slice) -> tuple[Tensor, Tensor]:
+            inputs[chunk] = rows = _normed(hidden[chunk], layer.post_attention_layernorm)
+            best, chosen = linear(rows, router.weight, router.bias).topk(router.top_k)
+            return best.softmax(-1).flatten(), chosen.flatten()
+
+        routes = self._compute.map(route, _chunks(len(hidden)))
+        shares, chosen = map(torch.cat, zip(*routes, strict=True))
+        by_expert = chosen.argsort(stable=True).split(chosen.bincount().tolist())
+        tasks = [(n, picks[chunk]) for n, picks in enumerate(by_expert) for chunk in _chunks(len(picks))]
+
+        def consult(task: tuple[int, Tensor]) -> tuple[Tensor, Tensor]:
+            expert, picks = task
+            tokens = picks // router.top_k
+            rows = inputs.index_select(0, functional.pad(tokens, (0, -len(tokens) % _ROW_STEP)))
+            output = _expert_output(experts, expert, rows)[: len(tokens)]
+            return tokens, output.float().mul_(shares[picks, None])
+
+        # Added here, in a fixed order, so that the sums do not depend on which thread finishes first.
+        for tokens, output in self._compute.map(consult, tasks):
+            hidden.index_add_(0, tokens, output)
 
 
 class _Band:
-    """Attention in blocks: a token sees those of its own window within `reach`, and each head's sink."""
+    """Attention in blocks: a token sees those of its own window within `reach`, and its head's sink."""
 
     def __init__(self, owners: Tensor, reach: int, dtype: torch.dtype) -> None:
         length = len(owners)
         queries = torch.arange(length, device=owners.device).view(-1, _BLOCK)
-        keys = queries[:, :1] + torch.arange(-reach, _BLOCK + reach, device=owners.device)
+        # One key more than the block can reach: its place is the sink's.
+        keys = queries[:, :1] + torch.arange(-reach, _BLOCK + reach + 1, device=owners.device)
         near = (queries[0, :, None] - keys[0]).abs() <= reach
-        # Row `length` is all zeros. It fills in beyond both ends, and it is each block's last key, the sink.
-        keys = keys.masked_fill((keys < 0) | (keys >= length), length)
-        visible = near & (
-            owners[queries][:, :, None] == functional.pad(owners, (0, 1), value=-1)[keys][:, None]
-        )
-        self._keys = functional.pad(keys, (0, 1), value=length)
-        self._bias = functional.pad(
-            torch.zeros_like(visible, dtype=dtype).masked_fill_(~visible, -torch.inf), (0, 1)
-        )
+        # Row `length` is all zeros and belongs to no window. It stands for the sink and for beyond each end.
+        keys[(keys < 0) | (keys >= length)] = keys[:, -1] = length
+        own = owners[queries][:, :, None] == functional.pad(owners, (0, 1), value=-1)[keys][:, None]
+        self._keys = keys
+        self._bias = torch.full_like(own, -torch.inf, dtype=dtype).masked_fill_(near & own, 0)
 
     def attend(self, chunk: slice, queries: Tensor, keys: Tensor, values: Tensor, sinks: Tensor) -> Tensor:
         blocks = slice(chunk.start // _BLOCK, chunk.stop // _BLOCK)
         stretch = self._keys[blocks]
-        bias = self._bias[blocks, None].repeat(1, len(sinks), 1, 1)
-        bias[..., -1] = sinks[:, None]
-        mixed = functional.scaled_dot_product_attention(
-            queries.unflatten(0, (-1, _BLOCK)).transpose(1, 2),
-            keys[stretch].transpose(1, 2),
-            values[stretch].transpose(1, 2),
-            attn_mask=bias,
-            enable_gqa=True,
+        key_heads, width = keys.shape[1:]
+        # The query heads that share a key head go through one product: [block, key head, head * query, width].
+        grouped = (
+            queries.unflatten(0, (-1, _BLOCK)).transpose(1, 2).reshape(len(stretch), key_heads, -1, width)
         )
-        return mixed.transpose(1, 2).reshape(len(queries), -1)
+        scores = grouped @ keys[stretch].permute(0, 2, 3, 1)
+        by_head = scores.view(len(stretch), len(sinks), _BLOCK, -1)
+        by_head += self._bias[blocks, None]
+        by_head[..., -1] = sinks[:, None]
+        mixed = scores.softmax(-1) @ values[stretch].transpose(1, 2)
+        return mixed.view(len(stretch), -1, _BLOCK, width).transpose(1, 2).reshape(len(queries), -1)
+
+
+def _chunks(length: int) -> list[slice]:
+    return [slice(start, start + _CHUNK) for start in range(0, length, _CHUNK)]
 
 
 def _packs(windows: Sequence[Sequence[int]]) -> Iterator[Sequence[Sequence[int]]]:
