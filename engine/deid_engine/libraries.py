@@ -1,0 +1,118 @@
+"""Detector B: phone numbers and national ids, checked by phonenumbers and python-stdnum."""
+
+import re
+from collections.abc import Collection, Iterator
+from functools import cache
+
+import phonenumbers
+from stdnum import get_cc_module
+
+from deid_engine import data
+from deid_engine.hits import Detector, Hit
+from deid_engine.kinds import Kind
+from deid_engine.rules.shape import BLANK, without_stand_ins
+
+_CONTEXT_REACH = 40
+_MOST_GROUPS = 6
+_MOST_PHONE_CHARACTERS = 64
+
+_WORDS = data.load("national_ids")
+_HAS_NUMBER = re.compile(r"\d(?:\D{0,3}+\d){3}")
+_PHONE = re.compile(r"(?<![\w.+/-])[+(]{0,2}\d(?:[ ()./-]{0,3}+\d){6,}+(?![\w:])")
+_DATE_OR_DECIMAL = re.compile(r"\d{4}([-/.])\d\d?\1\d\d?\b|\d\d?([-/.])\d\d?\2\d{2,4}(?: |$)|\+?\d++\.\d++$")
+_GROUP = re.compile(r"[^\W_]++")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
+
+
+def _any_of(phrases: list[str]) -> re.Pattern[str]:
+    alternatives = "|".join(re.escape(phrase).replace(r"\ ", "[ _-]?") for phrase in phrases)
+    return re.compile(rf"(?<![^\W_])(?:{alternatives})(?![^\W\d_])", re.IGNORECASE)
+
+
+_PHONE_WORD = _any_of(_WORDS["phone_context"])
+
+
+@cache
+def _schemes(countries: frozenset[str]) -> list[tuple[dict[str, str], re.Pattern[str]]]:
+    """A scheme's own name, such as "codice fiscale", counts everywhere; a vaguer word only in its country."""
+    return [
+        (
+            scheme,
+            _any_of(scheme["names"] + (scheme.get("context", []) if scheme["country"] in countries else [])),
+        )
+        for scheme in _WORDS["schemes"]
+    ]
+
+
+@cache
+def _any_scheme(countries: frozenset[str]) -> re.Pattern[str]:
+    phrases = [
+        phrase for scheme in _WORDS["schemes"] for phrase in scheme["names"] + scheme.get("context", [])
+    ]
+    return _any_of(sorted(set(phrases), key=len, reverse=True))
+
+
+def find(text: str, label: str, countries: Collection[str]) -> list[Hit]:
+    """`label` is the header or key over the text, and `countries` are two-letter codes."""
+    if not _HAS_NUMBER.search(text):
+        return []
+    prefix = f"{_HUMP.sub(' ', label[-80:])}: "
+    whole = without_stand_ins(prefix + text)
+    regions = frozenset(country.lower().replace("uk", "gb") for country in countries)
+    spans = {
+        (start, end, kind): rule
+        for start, end, kind, rule in (*_phones(whole, regions), *_ids(whole, regions))
+    }
+    return [
+        Hit(start - len(prefix), end - len(prefix), kind, whole[start:end], Detector.LIBRARIES, rule=rule)
+        for (start, end, kind), rule in sorted(spans.items())
+        if start >= len(prefix)
+    ]
+
+
+def _phones(text: str, regions: frozenset[str]) -> Iterator[tuple[int, int, Kind, str]]:
+    for run in _PHONE.finditer(text):
+        if len(run[0]) > _MOST_PHONE_CHARACTERS or _DATE_OR_DECIMAL.match(run[0]):
+            continue
+        before = text[max(0, run.start() - _CONTEXT_REACH) : run.start()].rpartition(BLANK)[2]
+        if "+" in run[0]:
+            candidates = ["ZZ"]  # The library's "no region": the number names its own.
+        elif _PHONE_WORD.search(before):
+            candidates = sorted(region.upper() for region in regions)
+        else:
+            continue
+        for region in candidates:
+            if matches := list(phonenumbers.PhoneNumberMatcher(run[0], region)):
+                for match in matches:
+                    yield run.start() + match.start, run.start() + match.end, Kind.PHONE, "phonenumbers"
+                break
+
+
+def _ids(text: str, countries: frozenset[str]) -> Iterator[tuple[int, int, Kind, str]]:
+    for word in _any_scheme(countries).finditer(text):
+        named = [scheme for scheme, names in _schemes(countries) if names.fullmatch(word[0])]
+        for start, end in _numbers_after(text, word.end()) if named else ():
+            for scheme in named:
+                if get_cc_module(scheme["country"], scheme["module"]).is_valid(text[start:end]):
+                    yield (
+                        start,
+                        end,
+                        Kind(scheme.get("kind", "gov_id")),
+                        f"{scheme['country']}_{scheme['module']}",
+                    )
+
+
+def _numbers_after(text: str, offset: int) -> Iterator[tuple[int, int]]:
+    """Every way to end the first number after a context word, which may be written in groups."""
+    window = text[offset : offset + 2 * _CONTEXT_REACH].partition(BLANK)[0]
+    groups = list(_GROUP.finditer(window))
+    first = next((index for index, group in enumerate(groups) if not group[0].isalpha()), None)
+    if first is None or groups[first].start() > _CONTEXT_REACH:
+        return
+    # A country code or a series may stand apart from the digits.
+    has_series = first > 0 and groups[first - 1][0].isupper() and len(groups[first - 1][0]) <= 4
+    for opening in groups[first - has_series : first + 1]:
+        for closing in groups[first : first + _MOST_GROUPS]:
+            number = window[opening.start() : closing.end()]
+            if 7 <= len(number) <= 30 and "\n" not in number and not _DATE_OR_DECIMAL.match(number):
+                yield offset + opening.start(), offset + closing.end()

@@ -1,0 +1,104 @@
+"""One rule of the JSON files, compiled. docs/rules.md describes the fields."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import re2
+
+from deid_engine.kinds import Kind
+from deid_engine.rules.shape import BLANK
+from deid_engine.rules.trimmers import TRIMMERS
+from deid_engine.rules.validators import VALIDATORS
+
+_CONTEXT_BEFORE = 48
+_CONTEXT_AFTER = 16
+_VETO_REACH = 32
+# A rejected match may hide a good one that starts inside it. Only short ones are searched again,
+# which keeps the scan linear.
+_LONGEST_RETRY = 64
+_BLANK = BLANK.encode()
+
+
+def options(max_memory: int = 8 << 20) -> Any:
+    chosen = re2.Options()
+    chosen.encoding = re2.Options.Encoding.LATIN1
+    chosen.max_mem = max_memory
+    chosen.log_errors = False
+    return chosen
+
+
+def _compile(pattern: str | None, template: str = "{}") -> Any:
+    return re2.compile(template.format(pattern).encode("latin-1"), options()) if pattern else None
+
+
+def _splits_word(text: str, offset: int) -> bool:
+    """Whether `offset` is inside a number or a word. A hump of camelCase starts a word."""
+    if not 0 < offset < len(text):
+        return False
+    before, after = text[offset - 1], text[offset]
+    if BLANK in (before, after):
+        # What a stand-in replaced may have been the rest of this word.
+        return before.isalnum() or after.isalnum()
+    if after.islower():
+        return before.islower() or before.isupper()
+    if after.isupper():
+        return before.isupper() and not text[offset + 1 : offset + 2].islower()
+    return before.isdigit() and after.isdigit()
+
+
+class Rule:
+    def __init__(self, fields: Mapping[str, str]) -> None:
+        self.id = fields["id"]
+        self.country = fields.get("country")
+        self.pattern = _compile(fields["pattern"])
+        self.context = _compile(fields.get("context"), "(?i){}")
+        self._unless_before = _compile(fields.get("unless_before"), "(?:{})$")
+        self._unless_after = _compile(fields.get("unless_after"), "^(?:{})")
+        self._trim = TRIMMERS[fields["trim"]] if "trim" in fields else None
+        self._validate = VALIDATORS[fields["validator"]] if "validator" in fields else None
+        named = {index: Kind(name.decode()) for name, index in self.pattern.groupindex.items()}
+        groups = range(1, self.pattern.groups + 1) or [0]
+        self._kinds = {group: named.get(group, Kind(fields["kind"])) for group in groups}
+
+    def spans(self, text: str, shape: bytes) -> Iterator[tuple[int, int, Kind]]:
+        position = 0
+        while position < len(shape) and (match := self.pattern.search(shape, position)):
+            start, end = match.span()
+            if values := self._values(match, text, shape):
+                yield from values
+                end = values[-1][1] if end - values[-1][1] <= _LONGEST_RETRY else end
+            elif end - start <= _LONGEST_RETRY:
+                end = next((at for at in range(start + 1, end) if not _splits_word(text, at)), end)
+            position = max(end, start + 1)
+
+    def _values(self, match: Any, text: str, shape: bytes) -> list[tuple[int, int, Kind]]:
+        if _splits_word(text, match.start()):
+            return []
+        values = []
+        for group, kind in self._kinds.items():
+            start, end = match.span(group)
+            if start < end and self._trim:
+                kept_start, kept_end = self._trim(text[start:end])
+                start, end = start + kept_start, start + kept_end
+            if start < end and self._accepts(text, shape, start, end):
+                values.append((start, end, kind))
+        return values
+
+    def _accepts(self, text: str, shape: bytes, start: int, end: int) -> bool:
+        value = text[start:end]
+        if BLANK in value or _splits_word(text, end) or (self._validate and not self._validate(value)):
+            return False
+        if self._unless_before and self._unless_before.search(shape[max(0, start - _VETO_REACH) : start]):
+            return False
+        if self._unless_after and self._unless_after.search(shape[end : end + _VETO_REACH]):
+            return False
+        return not self.context or self._has_context(shape, start, end)
+
+    def _has_context(self, shape: bytes, start: int, end: int) -> bool:
+        # Context never reaches across a stand-in, which may be shorter than the value it replaced.
+        first = max(0, start - _CONTEXT_BEFORE)
+        first = max(first, shape.rfind(_BLANK, first, start))
+        after = shape[end : end + _CONTEXT_AFTER].partition(_BLANK)[0].partition(b"\n")[0]
+        return bool(
+            self.context.search(shape, first, start) or self.context.search(shape, end, end + len(after))
+        )

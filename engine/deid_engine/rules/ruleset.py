@@ -1,0 +1,119 @@
+"""Runs every rule over a text and over its decoded view."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import re2
+
+from deid_engine import data
+from deid_engine.hits import Hit
+from deid_engine.kinds import Kind
+from deid_engine.rules.rule import Rule, options
+from deid_engine.rules.shape import BLANK, labelled, shape_of, without_stand_ins
+from deid_engine.view import View, decode
+
+_FILES = ("patterns_secrets", "patterns_numbers", "patterns_contact", "patterns_people")
+_SET_MEMORY = 96 << 20
+_TERM = re.compile(r"<([A-Z_]+)>")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class _Catalogue:
+    """Every built-in rule, and the RE2 set that says in one pass which of them are worth running."""
+
+    def __init__(self) -> None:
+        terms = data.load("patterns")["terms"]
+
+        def expand(pattern: str) -> str:
+            return _TERM.sub(lambda term: expand(terms[term[1]]), pattern)
+
+        self.rules = [
+            Rule({name: expand(value) for name, value in fields.items()})
+            for file in _FILES
+            for fields in data.load(file)["rules"]
+        ]
+        self._set = re2.Set.SearchSet(options(_SET_MEMORY))
+        for rule in self.rules:
+            self._set.Add(rule.pattern.pattern)
+        self._contexts = [rule.context and self._set.Add(rule.context.pattern) for rule in self.rules]
+        # The binding reports a failed search as "no match". This pattern always matches, to tell them apart.
+        self._set.Add(b"^")
+        self._set.Compile()
+
+    def candidates(self, shape: bytes) -> list[Rule]:
+        matched = self._set.Match(shape)
+        if not matched:
+            return self.rules
+        return [
+            self.rules[index]
+            for index in sorted(matched)
+            if index < len(self.rules) and (not self._contexts[index] or self._contexts[index] in matched)
+        ]
+
+
+_catalogue = cache(_Catalogue)
+
+
+def _compile_extra(pattern: str, number: int) -> Any:
+    quiet = re2.Options()
+    quiet.log_errors = False
+    try:
+        return re2.compile(pattern, quiet)
+    except re2.error:
+        # RE2's message quotes the pattern, which may spell out the very value to be removed.
+        raise ValueError(f"extra pattern {number} is not valid RE2 syntax") from None
+
+
+class RuleSet:
+    def __init__(
+        self,
+        countries: Collection[str] = ("us", "uk", "ca", "au", "in"),
+        extra: Sequence[tuple[str, Kind]] = (),
+    ) -> None:
+        self._catalogue = _catalogue()
+        self._countries = {None, *(country.lower().replace("gb", "uk") for country in countries)}
+        self._extra = [
+            (f"extra_{number}", _compile_extra(pattern, number), kind)
+            for number, (pattern, kind) in enumerate(extra, 1)
+        ]
+
+    def find(self, text: str, label: str = "") -> list[Hit]:
+        """Hits in order of position; they may overlap. `label` is the header or key over the text."""
+        text = without_stand_ins(text)
+        prefix = labelled(label)
+        hits = list(self._scan(text, prefix))
+        view = decode(text)
+        if view.changed:
+            hits = [replace(hit, value=decode(hit.value).text) for hit in hits]
+            hits += self._decoded_only(view, prefix, text, hits)
+        distinct = {(hit.start, hit.end, hit.kind, hit.value): hit for hit in reversed(hits)}
+        return [distinct[key] for key in sorted(distinct)]
+
+    def _decoded_only(self, view: View, prefix: str, text: str, plain: list[Hit]) -> list[Hit]:
+        covered = {hit.kind: bytearray(len(text)) for hit in {hit.kind: hit for hit in plain}.values()}
+        for hit in plain:
+            covered[hit.kind][hit.start : hit.end] = b"\1" * (hit.end - hit.start)
+        hits = []
+        for hit in self._scan(without_stand_ins(view.text), prefix):
+            start, end = view.original(hit.start, hit.end)
+            if hit.kind not in covered or covered[hit.kind].find(0, start, end) >= 0:
+                hits.append(replace(hit, start=start, end=end, rule=f"{hit.rule}+decoded"))
+        return hits
+
+    def _scan(self, text: str, prefix: str) -> Iterator[Hit]:
+        whole = prefix + text
+        shape = shape_of(whole)
+        for rule in self._catalogue.candidates(shape):
+            if rule.country in self._countries:
+                for start, end, kind in rule.spans(whole, shape):
+                    if start >= len(prefix):
+                        yield Hit(
+                            start - len(prefix), end - len(prefix), kind, whole[start:end], rule=rule.id
+                        )
+        for rule_id, pattern, kind in self._extra:
+            for match in pattern.finditer(_SURROGATE.sub("\ufffd", text)):
+                if match[0] and BLANK not in match[0]:
+                    yield Hit(match.start(), match.end(), kind, match[0], rule=rule_id)

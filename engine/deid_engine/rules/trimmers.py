@@ -1,0 +1,103 @@
+"""Cut a greedy match down to its value. Each returns the start and end to keep; an empty span rejects it."""
+
+import re
+from collections.abc import Callable
+
+from stdnum import iban
+
+from deid_engine.rules.words import COMMON, NOT_A_COMPANY, NOT_A_NAME
+
+_WORD = re.compile(r"[^\s,]+")
+_NEXT_SETTING = re.compile(r"[;&,][A-Za-z][\w.-]{0,30}+(?:=|$)|\\[nr\"]|</|<br|[\"'][,;)}\]>/]")
+_COOKIE_ATTRIBUTE = re.compile(r"(?i); ?(?:path|domain|expires|max-age|samesite)=")
+_CLOSERS = {")": "(", "]": "[", "}": "{", ">": "<"}
+_NAMES_TOO = frozenset({"will", "may", "an", "do", "he", "so", "a", "i"})
+
+
+def _iban(value: str) -> tuple[int, int]:
+    """The longest run of groups that passes mod 97: a word or an amount may follow the last group."""
+    for end in range(len(value), 14, -1):
+        if value[end - 1].isalnum() and not value[end : end + 1].isalnum():
+            compact = "".join(filter(str.isalnum, value[:end])).upper()
+            if 15 <= len(compact) <= 34 and iban.calc_check_digits(compact) == compact[2:4]:
+                # Countries outside the registry use IBANs too; there, mod 97 alone would pass 1% of codes.
+                is_numeric = len(compact) >= 22 and compact[6:].isdigit() and value[:2].isupper()
+                if is_numeric or iban.is_valid(compact, check_country=False):
+                    return 0, end
+    return 0, 0
+
+
+def _unquoted(value: str) -> tuple[int, int]:
+    """Stop before the next setting, and leave the punctuation of the sentence or the call around it."""
+    if following := _NEXT_SETTING.search(value):
+        value = value[: following.start()]
+    value = value.rstrip(".,;:\"'`")
+    for closer, opener in _CLOSERS.items():
+        if opener not in value:
+            value = value.rstrip(closer)
+    return 0, len(value)
+
+
+def _escaped_lines(value: str) -> tuple[int, int]:
+    return 0, len(value.removesuffix("\\n").removesuffix("\\r"))
+
+
+def _cookie(value: str) -> tuple[int, int]:
+    attribute = _COOKIE_ATTRIBUTE.search(value)
+    return 0, attribute.start() if attribute else len(value)
+
+
+def _phone(value: str) -> tuple[int, int]:
+    """Whole groups, until the number is long enough and the next would make it too long."""
+    end = digits = 0
+    for group in _WORD.finditer(value):
+        more = sum(map(str.isdigit, group[0]))
+        if digits >= 7 and digits + more > 15:
+            break
+        digits += more
+        end = group.end()
+    return 0, end
+
+
+def _name(value: str) -> tuple[int, int]:
+    """The words before the first that is no part of a name."""
+    end = 0
+    for word in _WORD.finditer(value):
+        bare = word[0].lower().rstrip(".")
+        if bare in NOT_A_NAME and bare not in _NAMES_TOO:
+            break
+        end = word.end()
+    return 0, end - 2 if value[:end].endswith(("'s", "’s")) else end
+
+
+def _name_at_end(value: str) -> tuple[int, int]:
+    """The words after the last that is no part of a name."""
+    start = len(value)
+    for word in reversed(list(_WORD.finditer(value))):
+        bare = word[0].lower()
+        if start < len(value) and bare in NOT_A_NAME and bare not in _NAMES_TOO:
+            break
+        start = word.start()
+    return start, len(value)
+
+
+def _company(value: str) -> tuple[int, int]:
+    """Drop the words that open the sentence. "The Company" and "Limited Liability Company" name nobody."""
+    words = list(_WORD.finditer(value))
+    bare = [word[0].lower().rstrip(".") for word in words]
+    for index, word in enumerate(words[:-1]):
+        if bare[index] not in COMMON and word[0] != "&":
+            return (0, 0) if NOT_A_COMPANY.issuperset(bare[index:-1]) else (word.start(), len(value))
+    return 0, 0
+
+
+TRIMMERS: dict[str, Callable[[str], tuple[int, int]]] = {
+    "company": _company,
+    "cookie": _cookie,
+    "escaped_lines": _escaped_lines,
+    "iban": _iban,
+    "name": _name,
+    "name_at_end": _name_at_end,
+    "phone": _phone,
+    "unquoted": _unquoted,
+}

@@ -1,0 +1,205 @@
+"""Checksums and structural tests. A match whose validator fails is not a hit."""
+
+import ipaddress
+import re
+from collections.abc import Callable
+
+from stdnum import luhn, verhoeff
+from stdnum.au import tfn
+from stdnum.gb import nhs
+from stdnum.us import rtn
+
+from deid_engine.rules.words import (
+    COMMON,
+    FILE_EXTENSIONS,
+    NOT_A_HANDLE,
+    NOT_A_NAME,
+    NOT_A_VALUE,
+    SHARED_LOGINS,
+)
+
+# Issuer prefixes with their lengths. Timestamps start with 1 or 20, and no issuer here does.
+_CARD = re.compile(
+    r"4\d{12}(?:\d{3}){0,2}|(?:5[0-8]|2[2-7])\d{14}|3[47]\d{13}|3[0689]\d{12}|(?:35|6\d|8[12])\d{14}(?:\d{3})?"
+)
+_VIN_VALUES = dict(zip("0123456789ABCDEFGHJKLMNPRSTUVWXYZ", "012345678912345678123457923456789", strict=True))
+_VIN_WEIGHTS = (8, 7, 6, 5, 4, 3, 2, 10, 0, 9, 8, 7, 6, 5, 4, 3, 2)
+_DATE = re.compile(r"(?:19|20)\d\d([-/.])\d\d?\1\d\d?(?!\d)|\d\d?([-/.])\d\d?\2(?:19|20)?\d\d(?![\d.-])")
+_YEARS = re.compile(r"(?:(?:19|20)\d\d[-/ ]?)++")
+_AMOUNT = re.compile(r"\d++\.\d\d?|\d{1,3}(?:st|nd|rd|th)")
+_PLACEHOLDER = re.compile(
+    r"(?i)\$\{.*|\$\(.*|\{\{.*|<%.*|#\{.*|\{[\w.]*+\}|<[^>]*+>|\[[a-z _-]*+\]|%\(\w++\)s|%[a-z_]++%|%[sdv]"
+    r"|(?-i:\$(?:[A-Z_]++\d?|[a-z_]++|\d))|[*xX#•.?_ -]++|(?:your|my|insert|enter)[ _-][a-z _-]++"
+)
+_CODE = re.compile(
+    r"[&*$@:]?[A-Za-z_][\w.:>-]{0,80}+(?:\((?:[\"')a-z_]|$)|\[(?:[\"']|\w++\]|$)|<[A-Za-z]).*"
+    r"|(?:self|this|os|args|opts|options|config|cfg|conf|settings|env|process|req|request|params|var|data|user)\..*"
+)
+_IDENTIFIER = re.compile(r"[&*$@:]?[A-Za-z_.]++")
+_CREDENTIAL_WORD = re.compile(
+    r"(?i)pass(?:w|phrase|$)|pwd?$|secret$|token|key$|user_?(?:name|id)?$|name$|_id$"
+)
+
+
+def _digits(value: str) -> str:
+    return "".join(character for character in value if "0" <= character <= "9")
+
+
+def _card(value: str) -> bool:
+    digits = _digits(value)
+    return bool(_CARD.fullmatch(digits)) and luhn.is_valid(digits)
+
+
+def _luhn(value: str) -> bool:
+    return luhn.is_valid(_digits(value)) and len(set(_digits(value))) > 1
+
+
+def _ssn(value: str) -> bool:
+    """Areas from 900 up are kept in: they are taxpayer numbers."""
+    digits = _digits(value)
+    return digits[:3] != "000" and digits[3:5] != "00" and digits[5:] != "0000"
+
+
+def _vin(value: str) -> bool:
+    total = sum(int(_VIN_VALUES[symbol]) * weight for symbol, weight in zip(value, _VIN_WEIGHTS, strict=True))
+    return value[8] == "0123456789X"[total % 11] and not value[:8].isdigit()
+
+
+def _identifier(value: str) -> bool:
+    """A labelled id has digits, and is not the date, year or amount that often follows the same word."""
+    return (
+        len(value) >= 4
+        and len(_digits(value)) >= 2
+        and bool(_digits(value).strip("0"))
+        and not (_DATE.match(value) or _YEARS.fullmatch(value) or _AMOUNT.fullmatch(value))
+    )
+
+
+def _phone(value: str) -> bool:
+    digits = _digits(value)
+    is_address = value.count(".") == 3 and _ipv4(value)
+    return 7 <= len(digits) <= 20 and _identifier(value) and not is_address
+
+
+def _ipv4(value: str) -> bool:
+    octets = [int(octet) for octet in re.findall(r"\d++", value)]
+    if len(octets) != 4 or max(octets) > 255 or octets[0] in (0, 127):
+        return False
+    is_netmask = octets[0] == 255 and "01" not in "".join(f"{octet:08b}" for octet in octets)
+    return not is_netmask
+
+
+def _ipv6(value: str) -> bool:
+    try:
+        address = ipaddress.IPv6Address(value)
+    except ValueError:
+        return False
+    if address.ipv4_mapped:
+        return _ipv4(str(address.ipv4_mapped))
+    # `Face::add` and the slice `a[1::2]` are valid addresses too.
+    groups = [group for group in value.split(":") if group]
+    return len(groups) >= 2 and len(groups[0]) == 4 and bool(_digits(groups[0]))
+
+
+def _mac(value: str) -> bool:
+    return len(set(value.lower()) - set(":-.")) > 1
+
+
+def _email(value: str) -> bool:
+    """`logo@2x.png` is a file, and `git@host` is nobody."""
+    return value.rpartition(".")[2].lower() not in FILE_EXTENSIONS and not value.startswith("git@")
+
+
+def _literal(value: str) -> bool:
+    """A quoted or delimited value that is neither a placeholder nor a word about the value."""
+    return value.lower().strip(" .!:") not in NOT_A_VALUE and not _PLACEHOLDER.fullmatch(value)
+
+
+def _unquoted(value: str) -> bool:
+    """A value without quotes, which may be code that fetches the real one."""
+    is_variable = _IDENTIFIER.fullmatch(value) and _CREDENTIAL_WORD.search(value)
+    has_substance = len(value) >= 3 and any(map(str.isalnum, value))
+    return has_substance and _literal(value) and not is_variable and not _CODE.fullmatch(value)
+
+
+def _unlike_a_word(value: str) -> bool:
+    letters = value.replace("-", "").replace("'", "").replace("/", "").strip("()?!*_")
+    is_word = letters.isalpha() and (letters[1:].islower() or letters.isupper())
+    return len(value) >= 4 and _unquoted(value) and not is_word and not _DATE.match(value)
+
+
+def _closing_word(value: str) -> bool:
+    """The word that ends "the password is ...", unless it reads as an adjective."""
+    return _unquoted(value) and not value.endswith(
+        ("ed", "ing", "ble", "ive", "ly", "al", "ry", "ent", "ous")
+    )
+
+
+def _token(value: str) -> bool:
+    humps = len(re.findall("[a-z][A-Z]", value))
+    is_random = bool(_digits(value)) or humps > len(value) / 6 or (len(value) >= 16 and value.isalpha())
+    is_place = value.startswith(("http://", "https://", "/", "./", "~/")) and "." in value
+    return len(value) >= 8 and is_random and _unquoted(value) and not is_place and not _DATE.match(value)
+
+
+def _random(value: str) -> bool:
+    """Generated keys switch between letters, capitals and digits far more often than names of things."""
+    switches = len(re.findall(r"[a-z][A-Z\d]|[A-Z]\d|\d[A-Za-z]", value))
+    return switches >= 3 or any(len(part) >= 20 for part in re.split("[-_/]", value) if _literal(part))
+
+
+def _quoted_password(value: str) -> bool:
+    """Quotes that close one string and open the next, as in `"Password: " + name + "!"`, hold code."""
+    return _literal(value) and value == value.strip() and value[0] not in ",)"
+
+
+def _username(value: str) -> bool:
+    return value.lower() not in SHARED_LOGINS and _unquoted(value) and not _DATE.match(value)
+
+
+def _handle(value: str) -> bool:
+    return value.lower().partition(".")[0] not in NOT_A_HANDLE and _username(value)
+
+
+def _person(value: str) -> bool:
+    return value.lower() not in NOT_A_NAME and _literal(value)
+
+
+def _street(value: str) -> bool:
+    """Capitals in a heading do not make "10 Steps To The Right Way" a street."""
+    words = value.lower().split()
+    return COMMON.isdisjoint(word for word in words[1:3] if len(word) > 1 and word not in ("of", "may"))
+
+
+VALIDATORS: dict[str, Callable[[str], bool]] = {
+    "aadhaar": lambda value: verhoeff.is_valid(_digits(value)),
+    "card": _card,
+    "closing_word": _closing_word,
+    "email": _email,
+    "handle": _handle,
+    "identifier": _identifier,
+    "ipv4": _ipv4,
+    "ipv6": _ipv6,
+    "literal": _literal,
+    "long_identifier": lambda value: _identifier(value) and len(_digits(value)) >= 5,
+    "luhn": _luhn,
+    "mac": _mac,
+    "nhs": nhs.is_valid,
+    "npi": lambda value: luhn.is_valid(f"80840{value}"),
+    "passcode": lambda value: len(value) >= 4,
+    "person": _person,
+    "phone": _phone,
+    "quoted_password": _quoted_password,
+    "quoted_token": lambda value: " " not in value and _token(value),
+    "random": _random,
+    "routing": rtn.is_valid,
+    "ssn": _ssn,
+    "street": _street,
+    "tfn": tfn.is_valid,
+    "token": _token,
+    "unlike_a_word": _unlike_a_word,
+    "unquoted": _unquoted,
+    "url_password": lambda value: not _PLACEHOLDER.fullmatch(value) and value.lower() != "password",
+    "username": _username,
+    "vin": _vin,
+}

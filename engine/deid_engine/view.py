@@ -1,0 +1,213 @@
+"""The decoded view: a text with its encodings and disguises undone, mapped back to the original.
+
+Each decoder makes one linear pass, so no count of escapes can exhaust the view and hide a later one.
+The patterns here use `re` for its look-arounds; every repeat in them is possessive or short.
+"""
+
+import base64
+import html
+import re
+import unicodedata
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+_NESTINGS = 3
+
+_Edit = tuple[int, int, str]
+
+
+class _Layer:
+    """What one decoder did: its output, and where each replaced stretch came from."""
+
+    def __init__(self, source: str, edits: Iterable[_Edit]) -> None:
+        self._starts: list[int] = []
+        self._stretches: list[tuple[int, int, int]] = []  # End here, then start and end in the source.
+        pieces = []
+        copied = length = 0
+        for start, end, replacement in edits:
+            pieces += [source[copied:start], replacement]
+            length += start - copied
+            self._starts.append(length)
+            length += len(replacement)
+            self._stretches.append((length, start, end))
+            copied = end
+        self.text = "".join(pieces) + source[copied:]
+
+    def source_of(self, offset: int) -> tuple[int, int]:
+        """The stretch of the source that gave the character at `offset`."""
+        index = bisect_right(self._starts, offset) - 1
+        if index < 0:
+            return offset, offset + 1
+        end, source_start, source_end = self._stretches[index]
+        if offset < end:
+            return source_start, source_end
+        return source_end + offset - end, source_end + offset - end + 1
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    text: str = field(repr=False)
+    _layers: tuple[_Layer, ...] = field(default=(), repr=False)
+
+    @property
+    def changed(self) -> bool:
+        return bool(self._layers)
+
+    def original(self, start: int, end: int) -> tuple[int, int]:
+        """The stretch of the original behind `text[start:end]`. It never splits an escape or a base64 run."""
+        for layer in reversed(self._layers):
+            source_start = layer.source_of(start)[0]
+            end = layer.source_of(end - 1)[1] if end > start else source_start
+            start = source_start
+        return start, end
+
+
+def decode(text: str) -> View:
+    layers = []
+    for _ in range(_NESTINGS):
+        if text.isascii() and not _MAY_BE_ENCODED.search(text):
+            break
+        before = text
+        for decoder in _DECODERS:
+            if edits := list(decoder(text)):
+                layers.append(_Layer(text, edits))
+                text = layers[-1].text
+        if text == before:
+            break
+    return View(text, tuple(layers))
+
+
+def _replacing(pattern: str, replace: Callable[[str], str]) -> Callable[[str], Iterator[_Edit]]:
+    """A decoder that passes each match through `replace`, which raises ValueError to leave it alone."""
+    compiled = re.compile(pattern)
+
+    def decoder(text: str) -> Iterator[_Edit]:
+        for match in compiled.finditer(text):
+            try:
+                replacement = replace(match[0])
+            except ValueError:
+                continue
+            if replacement != match[0]:
+                yield match.start(), match.end(), replacement
+
+    return decoder
+
+
+def _escaped_character(sign: str) -> str:
+    """The pattern of one character as hex bytes: a UTF-8 sequence, or else a single byte."""
+    tail = f"{sign}[89AB][0-9A-F]"
+    leads = f"[CD][0-9A-F]{tail}|E[0-9A-F](?:{tail}){{2}}|F[0-4](?:{tail}){{3}}"
+    return f"{sign}(?:{leads}|0[9AD]|[2-9A-F][0-9A-F])"
+
+
+def _from_hex(escapes: str) -> str:
+    raw = bytes.fromhex(escapes.replace(escapes[0], ""))
+    return raw.decode("cp1252" if len(raw) == 1 else "utf-8")
+
+
+def _from_backslash(escape: str) -> str:
+    if escape == "\\/":
+        return "/"
+    units = "".join(chr(int(unit[1:].strip("{}"), 16)) for unit in escape.split("\\")[1:])
+    return units.encode("utf-16", "surrogatepass").decode("utf-16")
+
+
+def _from_base64(run: str) -> str:
+    digits = "".join(run.split()).rstrip("=")
+    if digits[1:].islower() or digits.isupper() or digits.isdigit():
+        raise ValueError
+    text = base64.b64decode(digits + "==", altchars=b"-_").decode()
+    # Long identifiers sometimes decode to valid UTF-8, but hardly ever to mostly plain characters.
+    plain = sum(character.isalnum() or character in " .@" for character in text)
+    if not "".join(text.split()).isprintable() or plain < 0.6 * len(text):
+        raise ValueError
+    return text
+
+
+_BARE_EQUALS = re.compile(r"=(?![0-9A-F]{2}|\r?$)")
+_NUMBER_SETTING = re.compile(r"(?<!=[0-9A-F]{2})=(?:\d{3}|[3-9]\d(?![\w=]))")
+_PADDING_OR_EMPTY_SETTING = re.compile(
+    r"(?:^[A-Z0-9_ ]++|(?<![\w+/])(?=[\w+/]{0,20}[a-z][A-Z0-9])(?:[\w+/]{4}){3,}+[\w+/]{3})=\r?$"
+)
+
+
+def _quoted_printable(text: str) -> Iterator[_Edit]:
+    """Only on lines that an encoder could have written, so that `port=4433` and `KEY=` stay settings."""
+    if "=" not in text:
+        return
+    lines = text.split("\n")
+    encoded = [not _BARE_EQUALS.search(line) and not _NUMBER_SETTING.search(line) for line in lines]
+    start = 0
+    for line, is_encoded, next_is_encoded in zip(lines, encoded, [*encoded[1:], False], strict=True):
+        if is_encoded and "=" in line:
+            yield from ((start + at, start + end, character) for at, end, character in _unquote(line))
+            if next_is_encoded and line.endswith(("=", "=\r")) and not _PADDING_OR_EMPTY_SETTING.search(line):
+                yield start + line.rindex("="), start + len(line) + 1, ""
+        start += len(line) + 1
+
+
+_unquote = _replacing(_escaped_character("="), _from_hex)
+
+_INVISIBLE = re.compile(
+    r"[\xad\u0300-\u036f\u061c\u115f\u1160\u180e\u1ab0-\u1aff\u1dc0-\u1dff\u200b-\u200f\u202a-\u202e"
+    r"\u2060-\u206f\u20d0-\u20ff\ufe00-\ufe0f\ufe20-\ufe2f\ufeff\U000e0000-\U000e01ef]"
+)
+
+
+@lru_cache(maxsize=8192)
+def _fold_character(character: str) -> str:
+    if character.isdecimal():
+        return str(unicodedata.decimal(character))
+    bare = _INVISIBLE.sub("", unicodedata.normalize("NFKD", character))
+    return "-" if bare in ("\u2010", "\u2012", "\u2212") else unicodedata.normalize("NFC", bare)
+
+
+# A letter and its accents are one stretch, so that a span never leaves an accent behind.
+_fold = _replacing(
+    r"[A-Za-z][\u0300-\u036f]++|[^\x00-\x7f][\u0300-\u036f]*+",
+    lambda cluster: _fold_character(cluster[0]),
+)
+
+_LOOKALIKES = dict(
+    zip(
+        "аеорсухіјѕԁһԛԝӏкАВЕКМНОРСТХУІЈЅαεικνορτυχΑΒΕΖΗΙΚΜΝΟΡΤΥΧɡօս",
+        "aeopcyxijsdhqwlkABEKMHOPCTXYIJSaeikvoptuxABEZHIKMNOPTYXgou",
+        strict=True,
+    )
+)
+_LOOKALIKE = re.compile(f"[{''.join(_LOOKALIKES)}]")
+_WORD = re.compile(r"[\w.@]++")
+_LATIN = re.compile("[A-Za-z]")
+
+
+def _homoglyphs(text: str) -> Iterator[_Edit]:
+    """Only in words that mix scripts, so that Russian and Greek stay as they are."""
+    if text.isascii() or not _LOOKALIKE.search(text):
+        return
+    for word in _WORD.finditer(text):
+        if _LATIN.search(word[0]):
+            for letter in _LOOKALIKE.finditer(text, *word.span()):
+                yield letter.start(), letter.end(), _LOOKALIKES[letter[0]]
+
+
+_BRACKETED = r"[\[({<] ?(?i:at|dot|[@.]) ?[\])}>]"
+_MAY_BE_ENCODED = re.compile(rf"[%&=\\]|{_BRACKETED}| (?:dot|DOT) |(?<![\w+/-])[\w+/-]{{12}}", re.ASCII)
+_DECODERS = (
+    _quoted_printable,
+    _replacing(f"(?i){_escaped_character('%')}", _from_hex),
+    _replacing(r"&(?:#\d{1,7}+;?|#[xX][0-9a-fA-F]{1,6}+;?|[A-Za-z]\w{1,31}+;)", html.unescape),
+    _replacing(
+        r"\\(?:u[dD][89abAB]\w\w\\u\w{4}|u[0-9a-fA-F]{4}|u\{[0-9a-fA-F]{1,6}\}|U00[01]\w{5}|x[2-7]\w|/)",
+        _from_backslash,
+    ),
+    _replacing(r"(?am)(?<![\w+/])(?:[\w+/]{60,76}+\r?\n){1,4096}+[\w+/]*+={0,2}+(?=\r?$)", _from_base64),
+    _replacing(r"(?a)(?<![\w+/-])[\w+/-]{12,}+={0,2}", _from_base64),
+    _fold,
+    _homoglyphs,
+    _replacing(
+        rf"(?<=\w)(?: ?{_BRACKETED} ?| (?:dot|DOT) | (?:at|AT) (?!(?:the|a) )(?=[\w-]{{1,40}}+ (?:dot|DOT) ))(?=\w)",
+        lambda word: "@" if "at" in word.lower() or "@" in word else ".",
+    ),
+)
