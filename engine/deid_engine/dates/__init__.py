@@ -1,0 +1,7 @@
+"""Finds dates in any spelling and moves them by whole weeks, each in the spelling it came in."""
+
+from deid_engine.dates.finding import find
+from deid_engine.dates.meaning import Order, birth_year, order_of, year_of
+from deid_engine.dates.shifting import shift
+
+__all__ = ["Order", "birth_year", "find", "order_of", "shift", "year_of"]

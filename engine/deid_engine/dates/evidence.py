@@ -1,0 +1,363 @@
+"""Decides from its surroundings whether a candidate is a date, and whether it is a birth date."""
+
+from collections.abc import Callable
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+from deid_engine.dates.forms import Shape
+from deid_engine.dates.meaning import ticks_per_second
+from deid_engine.dates.reading import NOT_A_DAY, Reading, Text, is_label
+from deid_engine.dates.words import DATA, WEEKDAYS, any_of, compiled, fold, folded_set, listed
+
+_WINDOW = 64
+_EPOCH_SECONDS = range(600_000_000, 2_200_000_000)  # 1989 to 2039.
+
+_FILLER = r"""[\s:=#"'(\[>*|.~-]{0,8}"""
+_WEEKDAY = any_of(WEEKDAYS + DATA["languages"]["en"]["short_weekdays"])
+_PREPOSITION = compiled(rf"\b{listed('prepositions')}[\s>]{{1,6}}$")
+_FIRM_PREPOSITION = compiled(
+    rf"\b(?:{listed('firm_prepositions')}|{_WEEKDAY}|{listed('date_names')}),?{_FILLER}$"
+)
+_EVENT = compiled(rf"\b{listed('events')}\b[^\n.\d]{{0,16}}$|\d/\d\d?,? (?:{listed('joiners')} )?$")
+_EVENT_AFTER = compiled(rf" (?:{listed('events')}\b|{listed('joiners')} \d\d?/\d)|,? \(?{_WEEKDAY}\b")
+_DATE_NAME = compiled(rf"(?:\b{listed('date_names')}|date|datum){_FILLER}$")
+_TIME_NAME = compiled(
+    rf"(?:(?:\b{listed('time_names')}|time|timestamp|date|~at|edat|\bat)(?:~?(?:ms|us|ns|s|millis|utc))?"
+    rf"{_FILLER}|[;?&\s][tx]=)$"
+)
+_NUMBER_NAME = compiled(rf"(?:\b{listed('number_names')}\.?[\s:=#\"']{{1,4}}|[#$] ?)$")
+_VERSION_NAME = compiled(rf"(?:\b{listed('version_names')}\.?[ :=\"']{{0,4}}|\x04 ?|[$#] ?|[=<>^]=|[a-z]@)$")
+_UNIT = compiled(rf"%|\"|''|(?:st|nd|rd|th)s?\b|[ -]?{listed('units')}\b")
+_MODAL = compiled(rf"\s+{listed('after_modal_may')}\b")
+_LONE_DAY_LEAD = compiled(
+    rf"\b(?:{_WEEKDAY},?|on|by|until|till|thru|through|before|after|since|from|for|is|of|to|and|or)[\s>]+$"
+)
+_LONE_DAY_END = compiled(rf"[.,;:!?)]|\n$|\r?\n\r?\n| [-(]|\s+{listed('after_lone_day')}\b")
+_AFTER_WEEKDAY = compiled(rf"\b{_WEEKDAY},?[\s>]+$")
+_CLOCK = compiled(
+    r"(?:(?P<meridiem>\d ?[ap]\.?m?\.?)|\d[:.h]\d\d|\b\d\d?|\b[0-2]\d[0-5]\d|\d ?uhr|noon|midnight|o'clock"
+    r"|\btimes?(?: are| is| in| zone:?)*|\d\d(?:\.\d+)?),?[\s>]{0,4}[(\[]?$"
+)
+_LOG_LINE_END = compiled(r"[\]:,;|]? +\S|[\]|\t]|\.(?:[mpqvr]\d|\d+[~.]\w)")
+_UUID_REST = compiled(r"-[0-9a-f]{4}-[0-9a-f]{4}-")
+_WORD_BEFORE, _WORD_AFTER = compiled(r"[a-z\d]*$"), compiled(r"[a-z\d]{0,32}")
+_HEX = compiled("[0-9a-f]*")
+_BIRTH = compiled(
+    rf"\b{listed('birth_names')}(?:[ ~-]?(?:date|dt|time|day))?(?:\.|\b)(?: ?\([a-z/. -]{{1,14}}\))?"
+    rf"(?:{_FILLER}(?:is|was|on|am|le|el|il|ist|est|es|value)\b){{0,2}}[\s:=\"'(\[>*|.,~-]{{0,24}}$"
+    rf"|\b{listed('birth_verbs')}(?:[^\d\n.;]{{0,32}}\b(?:on|am|le|el|il|em|op|a)\b| in| the| en| im)?{_FILLER}$"
+)
+
+_LABEL_BIRTH = compiled(
+    rf"\b(?:{listed('birth_names')}|born|geboren|nee? le|nat[oa] il|d o b)\b|birth ?d|ofbirth|dob\b"
+    "|geburtsd|naissance|nacimiento|nascita|nascimento|geboorted"
+)
+_LABEL_DATE = compiled(rf"\b{listed('date_names')}\b|date\b|datum\b| on$")
+_LABEL_TIME = compiled(rf"\b{listed('time_names')}\b|time\b|timestamp|date\b|datum\b| (?:at|on)$|edat$|^t$")
+_LABEL_NUMBER = compiled(rf"\b{listed('number_names')}$")
+_LABEL_VERSION = compiled(rf"\b{listed('version_names')}$")
+_ONLY_LETTERS = bytes(code if bytes([code]).isalpha() else ord(" ") for code in range(256))
+
+_WORDS = folded_set(DATA["words"]["months_that_are_words"])
+_MOSTLY_WORDS = folded_set(DATA["words"]["months_that_are_mostly_words"])
+_FRACTIONS = folded_set(
+    ["1/2", "1/3", "2/3", "1/4", "3/4", "1/8", "3/8", "5/8", "7/8", "1/1", "24/7", "9/11"]
+)
+
+
+class Label:
+    """What a column header, key or mail header says about its values."""
+
+    def __init__(self, label: str) -> None:
+        label = label[-2 * _WINDOW :]
+        humps = (
+            f" {this}" if last.islower() and this.isupper() else this for last, this in pairwise(f" {label}")
+        )
+        self._words = b" ".join(fold("".join(humps)).translate(_ONLY_LETTERS).split())
+        self.birth = self._says(_LABEL_BIRTH)
+
+    def _says(self, pattern: Any) -> bool:
+        return bool(self._words and pattern.search(self._words))
+
+    @cached_property
+    def number(self) -> bool:
+        return self._says(_LABEL_NUMBER)
+
+    @cached_property
+    def version(self) -> bool:
+        return self._says(_LABEL_VERSION)
+
+    @cached_property
+    def date(self) -> bool:
+        return self.birth or (not self.number and self._says(_LABEL_DATE))
+
+    @cached_property
+    def time(self) -> bool:
+        return self.date or (not self.number and self._says(_LABEL_TIME))
+
+
+class Candidate:
+    def __init__(self, text: Text, reading: Reading, label: Label) -> None:
+        self.text, self.reading, self.label = text, reading, label
+        self.value = text.at((reading.start, reading.end))
+        self.before = text.view[max(0, reading.start - _WINDOW) : reading.start]
+        self.after = text.view[reading.end : reading.end + _WINDOW]
+
+    def is_date(self) -> bool:
+        return _TESTS[self.reading.form.shape](self) and not self._is_inside_a_token()
+
+    def is_birth_date(self) -> bool:
+        if self.reading.form.shape in (Shape.LONE_DAY, Shape.LONE_ZONE):
+            return False
+        return self.label.birth or bool(_BIRTH.search(self.before))
+
+    @property
+    def is_whole_text(self) -> bool:
+        return not self.before.strip() and not self.after.strip()
+
+    @property
+    def is_named(self) -> bool:
+        """Whether a label or the words just before call it a date."""
+        if self.label.date and self.is_whole_text:
+            return True
+        return bool(_DATE_NAME.search(self.before) or _BIRTH.search(self.before))
+
+    @property
+    def has_clock(self) -> bool:
+        return "hour" in self.reading.marks
+
+    @property
+    def has_weekday(self) -> bool:
+        return "weekday" in self.reading.marks
+
+    @property
+    def is_called_a_version(self) -> bool:
+        return bool(_VERSION_NAME.search(self.before)) or (self.label.version and self.is_whole_text)
+
+    @property
+    def is_called_a_number(self) -> bool:
+        return bool(_NUMBER_NAME.search(self.before)) or (self.label.number and self.is_whole_text)
+
+    def continues(self, marks: bytes, *, left: bool = True, right: bool = True) -> bool:
+        """Whether it is a slice of a longer run of numbers, such as an address or a part number."""
+        before, after = self.before, self.after
+        on_left = before[-1] in marks and before[-2:-1].isdigit()
+        on_right = after[0] in marks and after[1:2].isdigit()
+        return (left and on_left) or (right and on_right)
+
+    def _is_inside_a_token(self) -> bool:
+        """ "report20010514" holds a date; a hash or a run of base64 does not."""
+        if not self.before[-1:].isalnum() and not self.after[:1].isalnum():
+            return False
+        left, right = _WORD_BEFORE.search(self.before).group(), _WORD_AFTER.match(self.after).group()
+        if self.reading.form.shape is Shape.LONE_ZONE or self.has_clock:
+            return False
+        if self.reading.form.shape is Shape.NUMERIC and b"." not in self.value:
+            return False
+        if not self.reading.has("year") or (right and self.value[-1:].isalpha()):
+            return True
+        if self.value.isalnum() and len(left + right) > 1 and _HEX.fullmatch(left + self.value + right):
+            return True
+        is_short = self.reading.form.shape not in (Shape.COMPACT, Shape.WRITTEN, Shape.CERTAIN)
+        return is_short or not (left + right.rstrip(b"0123456789")).isalpha() or len(left + right) > 24
+
+
+def _written(found: Candidate) -> bool:
+    reading, text = found.reading, found.text
+    point = next(point for point in reading.points if "month" in point)
+    last_field, last = max(reading.points[-1].items(), key=lambda item: item[1])
+    month = text.at(point["month"])
+    has_full_year = last_field == "year" and last[1] - last[0] == 4
+    if found.value[:1].isdigit() and (found.continues(b":.,/", right=False) or found.before[-1] in b"$#"):
+        return has_full_year and found.before[-1] in b",/"
+    if (
+        last[1] == reading.end
+        and last_field != "month"
+        and not has_full_year
+        and _is_amount(found, last_field)
+    ):
+        return False
+    if found.has_clock or found.has_weekday or (has_full_year and reading.has("day")):
+        return True
+    if reading.form.name == "year_month_day":
+        return month not in _MOSTLY_WORDS or b" " not in found.value
+    if reading.form.name == "day_month_tight" or b" de " in found.value or found.is_named:
+        return True
+    if month in _MOSTLY_WORDS:
+        return False
+    if month not in _WORDS or has_full_year or reading.has("ordinal"):
+        return True
+    return _is_month_not_word(found, text.raw_at(point["month"]), last_field == "month")
+
+
+def _is_amount(found: Candidate, last_field: str) -> bool:
+    if last_field == "ordinal" or found.after.startswith(b" of "):
+        return False
+    if found.after[:1] in b",/" and found.after[1:2].isdigit():
+        return found.after[1:4].isdigit() and not found.after[1:5].isdigit()
+    return bool(NOT_A_DAY.match(found.after)) and (last_field == "year" or not found.after[1:4] == b"day")
+
+
+def _is_month_not_word(found: Candidate, month: str, month_is_last: bool) -> bool:
+    if month_is_last and month.lower() == "may" and _MODAL.match(found.after):
+        return False
+    if _PREPOSITION.search(found.before):
+        return True
+    if month_is_last and (b"\n" in found.value or found.value.endswith((b". may", b". march"))):
+        return False
+    is_foreign = month.lower() in ("mars", "mai", "mayo", "julio", "março", "augustus")
+    if is_foreign:
+        return month_is_last or "-" in found.value.decode()
+    return not month.islower() or month in ("august", "march")
+
+
+def _numeric(found: Candidate) -> bool:
+    if found.has_clock or found.has_weekday:
+        return True
+    name = found.reading.form.name
+    if name.endswith("dot"):
+        return not found.continues(b".", right=name.startswith("year_last")) and not found.is_called_a_version
+    if name == "year_last_dash":
+        return not found.continues(b"-", right=False) or found.before[-5:-1].isdigit()
+    return name != "exif" or not found.continues(b":")
+
+
+def _short_numeric(found: Candidate) -> bool:
+    name = found.reading.form.name
+    mark = found.text.view[found.reading.points[0]["first"][1]]
+    if found.continues(bytes([mark]), right=not found.has_clock) or found.continues(b".:", right=False):
+        return False
+    if found.has_clock or found.has_weekday or found.is_named:
+        return True
+    if found.is_called_a_version or (name != "short_year_slash" and found.is_called_a_number):
+        return False
+    if name != "short_year_dot":
+        return True
+    is_package = found.before[-1] in b"-/" and found.before[-2:-1].isalpha()
+    return bool(_FIRM_PREPOSITION.search(found.before)) or (len(found.value) == 8 and not is_package)
+
+
+def _yearless(found: Candidate) -> bool:
+    name = found.reading.form.name
+    if found.continues(b"/.:,-", right=not found.has_clock) or found.before[-1] in b"/$#.":
+        return False
+    if found.reading.has("year") and len(found.reading.points) > 1:
+        return True
+    if found.after[0] == ord("/") or found.is_called_a_version:
+        return False
+    if found.is_named or "seconds" in found.reading.marks:
+        return not _UNIT.match(found.after) or found.has_clock
+    point = found.reading.points[0]
+    is_padded = all(end - start == 2 for start, end in point.values()) and b"0" in (
+        found.text.at(span)[:1] for span in point.values()
+    )
+    if name == "yearless_dash":
+        return is_padded and (found.has_weekday or bool(_FIRM_PREPOSITION.search(found.before)))
+    if found.has_weekday or found.has_clock:
+        return True
+    if _UNIT.match(found.after) or found.value in (b"24/7", b"9/11"):
+        return False
+    if _FIRM_PREPOSITION.search(found.before):
+        return True
+    if name == "yearless_dot":
+        return found.before.endswith((b"bis ", b"zum ", b"ab ", b"seit ", b"den "))
+    return found.value not in _FRACTIONS and (is_padded or _is_near_an_event(found))
+
+
+def _is_near_an_event(found: Candidate) -> bool:
+    return bool(
+        _PREPOSITION.search(found.before) or _EVENT.search(found.before) or _EVENT_AFTER.match(found.after)
+    )
+
+
+def _numeric_month(found: Candidate) -> bool:
+    if found.continues(b"-/.:", right=found.before[-1] != ord("/")) or found.is_called_a_version:
+        return False
+    if found.is_named:
+        return True
+    if found.is_called_a_number or _UNIT.match(found.after):
+        return False
+    point = found.reading.points[0]
+    year, month = found.text.number(point["year"]), found.text.number(point["month"])
+    if found.reading.form.name == "year_then_month":
+        # "2001-02" is as often a season or a fiscal year.
+        return month != (year + 1) % 100 or found.before[-1] in b"/~" or found.is_whole_text
+    if b"/" in found.value:
+        return len(found.value) == 7 or found.is_whole_text or bool(_PREPOSITION.search(found.before))
+    return found.value.startswith(b"0") and len(found.value) == 7 and b"-" in found.value
+
+
+def _compact(found: Candidate) -> bool:
+    is_decimal = found.continues(b".", right=False) and not found.has_clock
+    if is_decimal or _UUID_REST.match(found.after) or found.before[-1] in b"$+":
+        return False
+    if not found.value.isdigit() or found.is_named:
+        return True
+    is_amount = (
+        found.continues(b".", left=False) and found.after[1:3].isdigit() and not found.after[3:4].isalnum()
+    )
+    return not (found.is_called_a_number or is_amount or _UNIT.match(found.after))
+
+
+def _labelled(found: Candidate) -> bool:
+    if found.continues(b"-/.,:"):
+        return False
+    is_plain_date = found.reading.form.name == "short_year_first" and found.has_clock
+    return is_plain_date or (found.is_named and not _UNIT.match(found.after))
+
+
+def _epoch(found: Candidate) -> bool:
+    digits = found.text.at(found.reading.marks["epoch"])
+    if found.label.birth and found.is_whole_text:
+        return len(digits.lstrip(b"-")) in range(9, 14) and int(digits) // ticks_per_second(digits) < 2**31
+    if int(digits) // ticks_per_second(digits) not in _EPOCH_SECONDS or found.continues(b".", right=False):
+        return False
+    if _TIME_NAME.search(found.before) or (found.label.time and not found.is_called_a_number):
+        return not _UNIT.match(found.after)
+    if found.label.number or found.before.removesuffix(b"[")[-1] not in b"\r\n/":
+        return False
+    if found.after.startswith(b".") or (b"." in found.value and found.after[0] in b"~."):
+        return bool(_LOG_LINE_END.match(found.after)) or b"." in found.value
+    # Ten digits that start a line may be a phone or an order; from 2001 to 2033 a time starts with 1.
+    is_precise = b"." in found.value or len(digits) > 10 or found.before[-1] == ord("[")
+    starts_a_line = found.before[-1] != ord("/") and bool(_LOG_LINE_END.match(found.after))
+    return starts_a_line and (digits.startswith(b"1") or (is_precise and len(digits) == 9))
+
+
+def _lone_day(found: Candidate) -> bool:
+    if found.before[-1:].isalnum():
+        return False
+    if _AFTER_WEEKDAY.search(found.before):
+        return True
+    return bool(_LONE_DAY_LEAD.search(found.before) and _LONE_DAY_END.match(found.after))
+
+
+def _lone_zone(found: Candidate) -> bool:
+    clock = _CLOCK.search(found.before)
+    label = found.reading.marks["label"]
+    if b"daylight" in found.value or b"summer" in found.value:
+        return True
+    if not clock or not is_label(found.text, label, clock.group(1) is not None):
+        return False
+    is_bare_number = clock.group().strip(b" ([,.\r\n>").isdigit()
+    is_file_extension = found.before[-1] == ord(".") and not clock.group(1)
+    if is_bare_number and (found.value in (b"west", b"wet", b"met", b"ast") or b"\n" in clock.group()):
+        return False
+    return not is_file_extension and (found.text.raw_at(label)[0].isupper() or not is_bare_number)
+
+
+_TESTS: dict[Shape, Callable[[Candidate], bool]] = {
+    Shape.CERTAIN: lambda _: True,
+    Shape.WRITTEN: _written,
+    Shape.WRITTEN_LIST: _written,
+    Shape.NUMERIC: _numeric,
+    Shape.SHORT_NUMERIC: _short_numeric,
+    Shape.YEARLESS: _yearless,
+    Shape.NUMERIC_MONTH: _numeric_month,
+    Shape.COMPACT: _compact,
+    Shape.LABELLED: _labelled,
+    Shape.EPOCH: _epoch,
+    Shape.LONE_DAY: _lone_day,
+    Shape.LONE_ZONE: _lone_zone,
+}

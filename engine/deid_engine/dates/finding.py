@@ -1,0 +1,62 @@
+"""Turns the candidates of a text into disjoint hits."""
+
+from bisect import bisect_right
+
+from deid_engine.dates.evidence import Candidate, Label
+from deid_engine.dates.reading import Text, readings
+from deid_engine.dates.words import any_of, compiled
+from deid_engine.hits import Hit
+from deid_engine.kinds import Kind
+
+_HEX = "(?:[0-9a-f]{16}|[0-9a-f]{10})"
+_STAND_IN = compiled(rf"\b{any_of([*Kind, 'user'])}~{_HEX}\b|\b(?:{_HEX}@)?[0-9a-f]+\.invalid\b")
+
+
+def find(text: str, label: str = "") -> list[Hit]:
+    """The dates in `text`, in order. `label` is its column header, JSON key or mail header."""
+    padded = Text(text)
+    found = list(readings(padded))
+    if not found:
+        return []
+    meaning = Label(label)
+    stand_ins = [match.span() for match in _STAND_IN.finditer(padded.view)]
+    dates = []
+    for reading in found:
+        last = bisect_right(stand_ins, (reading.end, 0)) - 1
+        if last < 0 or stand_ins[last][1] <= reading.start:
+            candidate = Candidate(padded, reading, meaning)
+            if candidate.is_date():
+                dates.append(candidate)
+    return [_hit(text, date) for date in _best_cover(dates)]
+
+
+def _hit(text: str, date: Candidate) -> Hit:
+    start, end = date.reading.start - 1, date.reading.end - 1
+    kind = Kind.DOB if date.is_birth_date() else Kind.DATE
+    return Hit(start, end, kind, text[start:end], rule=f"date.{date.reading.form.name}")
+
+
+def _best_cover(dates: list[Candidate]) -> list[Candidate]:
+    """The disjoint dates that explain the most text: "May 14 June 15" is two, not "14 June 15"."""
+    if len(dates) < 2:
+        return dates
+    dates.sort(key=lambda date: date.reading.end)
+    ends = [date.reading.end for date in dates]
+    earlier = [bisect_right(ends, date.reading.start) for date in dates]
+    best = [0]
+    for index, date in enumerate(dates):
+        best.append(max(best[index], best[earlier[index]] + _weight(date)))
+    chosen = []
+    index = len(dates)
+    while index:
+        if best[index] == best[index - 1]:
+            index -= 1
+        else:
+            chosen.append(dates[index - 1])
+            index = earlier[index - 1]
+    return chosen[::-1]
+
+
+def _weight(date: Candidate) -> int:
+    # A break inside a date counts against it, so a line's last number stays out of the next line's date.
+    return 4 * sum(map(len, date.value.split())) - 2 * (b"\n" in date.value) - 1

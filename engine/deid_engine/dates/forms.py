@@ -1,0 +1,222 @@
+"""Every spelling of a date, as RE2 patterns over folded text.
+
+Groups name the fields. `first` and `second` are a day and a month in an order that the value may not
+tell. In a range, the fields of the other end carry the suffix `_start` or `_end`.
+"""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+import re2
+
+from deid_engine.dates.words import MONTH_NAMES, SHORT_WEEKDAYS, WEEKDAYS, any_of, compiled, listed, options
+from deid_engine.dates.zones import FIXED_LABEL, SEASONAL_LABEL
+
+
+class Shape(Enum):
+    """Forms of one shape need the same evidence from their surroundings."""
+
+    CERTAIN = auto()
+    WRITTEN = auto()
+    WRITTEN_LIST = auto()
+    NUMERIC = auto()
+    SHORT_NUMERIC = auto()
+    YEARLESS = auto()
+    NUMERIC_MONTH = auto()
+    COMPACT = auto()
+    LABELLED = auto()
+    EPOCH = auto()
+    LONE_DAY = auto()
+    LONE_ZONE = auto()
+
+
+@dataclass(frozen=True)
+class Form:
+    name: str
+    shape: Shape
+    pattern: Any  # Group 1 is the date; one character of boundary lies on each side.
+    groups: tuple[tuple[str, int], ...]
+
+
+def _group(name: str, pattern: str) -> str:
+    return f"(?P<{name}>{pattern})"
+
+
+# Mail wraps lines anywhere, quotes them with ">", and leaves quoted-printable undecoded.
+_BREAK = r"(?: {0,2}(?:=20|=)?(?:\r\n?|\n)[> \t]{0,24})"
+_GAP = rf"(?: {{1,3}}|{_BREAK})"
+_COMMA = rf"(?: ?,{_GAP}?|{_GAP})"
+_JOIN = rf"(?:{_GAP}?(?:--?|&|\+){_GAP}?|,?{_GAP}{listed('joiners')}{_GAP}(?:the )?|/)"
+
+_DD, _MM = r"(?:0[1-9]|[12]\d|3[01])", r"(?:0[1-9]|1[0-2])"
+_D, _M = rf"(?:{_DD}|[1-9])", rf"(?:{_MM}|[1-9])"
+_YYYY = r"(?:1[789]|2[01])\d\d"
+_RECENT = r"(?:19|20)\d\d"
+_NAME = any_of(name.decode() for name in MONTH_NAMES)
+_SUFFIX = r"(?:ste|st|nd|rd|th|er|de|e|\.?\^|o)"
+_WEEKDAY = any_of(WEEKDAYS + SHORT_WEEKDAYS)
+
+_DAY, _DAY2 = _group("day", _D), _group("day", _DD)
+_MONTH, _MONTH2 = _group("month", _M), _group("month", _MM)
+_YEAR, _YEAR2 = _group("year", _YYYY), _group("year", r"\d\d")
+_ANY_YEAR = _group("year", rf"{_YYYY}|\d\d")
+_RECENT_YEAR = _group("year", _RECENT)
+_NAMED = _group("month", _NAME)
+_NTH = _DAY + _group("ordinal", _SUFFIX) + "?"
+_FIRST, _SECOND = _group("first", _D), _group("second", _D)
+_PAIR = _group("first", _DD) + _group("second", _DD)
+
+_TO_DAY = rf"\.?(?:{_GAP}(?:the )?)?"
+_TO_MONTH = rf"(?:\.{_GAP}?|{_GAP}(?:(?:day of|of|de|di){_GAP})?|{_GAP}d')?"
+_TO_YEAR = rf"\.?(?:{_GAP}(?:of|del ano|del|de){_GAP}|{_COMMA})"
+_TO_SHORT_YEAR = rf"\.?{_COMMA}?'"
+_TIGHT = r"[-/.~]"
+
+_HH, _SIXTY = r"(?:[01]\d|2[0-4])", r"[0-5]\d"
+_MERIDIEM = r"(?:[ap]\.m\.|[ap]\.?m\b)"
+_OFFSET = rf"[-+](?:0\d|1[0-4])(?:[:']?(?:00|30|45))?"
+_LABEL = _group("label", f"{SEASONAL_LABEL}|{FIXED_LABEL}") + r"\b"
+_TIME = (
+    rf"(?P<hour>{_HH}|\d)(?:[:h](?P<minute>{_SIXTY})(?::(?P<seconds>[0-6]\d)(?:[.,]\d{{1,9}})?)?"
+    rf"|(?P<loose>\.{_SIXTY}(?:\.{_SIXTY})?|-{_SIXTY}-{_SIXTY}))?"
+    rf"(?:{_GAP}?(?P<meridiem>{_MERIDIEM}|uhr\b|uur\b))?"
+)
+_PACKED_TIME = rf"(?P<hour>{_HH})(?P<minute>{_SIXTY})(?:(?P<seconds>{_SIXTY})(?:\.\d{{1,9}}|\d{{3}})?)?"
+_ANY_TIME = rf"(?:\d\d?(?:[:.h]\d\d){{1,2}}(?: ?{_MERIDIEM}|[ap]| uhr)?|\d\d? ?(?:{_MERIDIEM}|uhr))"
+
+# These are tried where a date ends, or for the weekday, where it starts.
+TIME = compiled(
+    rf"(?P<lead>[t:~]|,?{_GAP}(?:{listed('before_time')}{_GAP}|[-@] )?|,|\t| {{4,12}}){_TIME}(?:\D|$)"
+)
+TIME_RANGE_END = compiled(rf"( ?(?:-|to) ?{_ANY_TIME})(?:\D|$)")
+OFFSET = compiled(rf"(?:z\b|(?P<lead>{_GAP})?(?P<offset>{_OFFSET})(?:[^\d:]|:\D|$))")
+GMT_OFFSET = compiled(rf"{_GAP}(?:gmt|utc)(?P<offset>{_OFFSET}|[-+]\d(?::[03]0)?)(?:\D|$)")
+LABEL = compiled(rf"{_GAP}?(?P<open>\()?{_LABEL}(?P<close>\))?")
+LATE_YEAR = compiled(rf"{_GAP}{_YEAR}(?:\D|$)")
+WEEKDAY = compiled(rf"\b(?P<weekday>{_WEEKDAY})\.?{_COMMA}(?:(?:the|den|der|le|el|il|dia){_GAP})?$")
+LIST_FIELD = compiled(
+    rf"(?P<year>\d{{4}})|(?P<day>\d\d?)(?P<ordinal>{_SUFFIX}\b)?|(?P<month>{_NAME})\b|=20|[a-z]+"
+)
+
+
+_ANY_NTH = rf"{_D}{_SUFFIX}?"
+_OPTIONAL_YEAR = rf"(?:{_TO_YEAR}{_YYYY})?"
+_MONTH_FIRST_ITEM = rf"(?:{_NAME}{_TO_DAY})?{_ANY_NTH}{_OPTIONAL_YEAR}"
+_DAY_FIRST_ITEM = rf"{_ANY_NTH}(?:{_TO_MONTH}{_NAME}{_OPTIONAL_YEAR}|\.)?"
+_NEXT = rf"(?:{_JOIN}|,{_GAP})"
+_SEPARATORS = {"slash": "/", "dash": "-", "dot": r"\.", "underscore": "~", "backslash": r"\\"}
+
+# Where two forms read the same text, the earlier wins.
+_SPELLINGS: list[tuple[str, Shape, str]] = [
+    *(
+        spelling
+        for name, mark in _SEPARATORS.items()
+        for spelling in (
+            (f"year_first_{name}", Shape.NUMERIC, f"{_YEAR}{mark}{_MONTH}{mark}{_DAY}"),
+            (f"year_last_{name}", Shape.NUMERIC, f"{_FIRST}{mark}{_SECOND}{mark}{_YEAR}"),
+            (f"short_year_{name}", Shape.SHORT_NUMERIC, f"{_FIRST}{mark}{_SECOND}{mark}{_YEAR2}"),
+        )
+    ),
+    ("spaced_marks", Shape.NUMERIC, rf"{_FIRST}(?:\. | ?/ | - ){_SECOND}(?:\. | ?/ | - ){_YEAR}"),
+    ("exif", Shape.NUMERIC, f"{_YEAR}:{_MONTH2}:{_DAY2}"),
+    ("cjk", Shape.CERTAIN, rf"(?:{_YEAR}\x01 ?)?{_MONTH}\x02 ?{_DAY}\x03"),
+    ("cjk_month", Shape.CERTAIN, rf"{_YEAR}\x01 ?{_MONTH}\x02"),
+    ("iso_week", Shape.CERTAIN, rf"{_YEAR}-?w(?P<week>0[1-9]|[1-4]\d|5[0-3])(?:-?[1-7])?"),
+    ("filetime", Shape.CERTAIN, r"filetime=\[(?P<low>[0-9a-f]{8}):(?P<high>01[0-9a-f]{6})\]"),
+    ("month_day", Shape.WRITTEN, f"{_NAMED}{_TO_DAY}{_NTH}"),
+    ("month_day_year", Shape.WRITTEN, f"{_NAMED}{_TO_DAY}{_NTH}{_TO_YEAR}{_YEAR}"),
+    ("month_day_short_year", Shape.WRITTEN, f"{_NAMED}{_TO_DAY}{_NTH}{_TO_SHORT_YEAR}{_YEAR2}"),
+    ("month_day_tight", Shape.WRITTEN, f"{_NAMED}{_TIGHT}{_NTH}{_TIGHT}{_ANY_YEAR}"),
+    ("month_day_packed", Shape.WRITTEN, f"{_NAMED}{_DAY2}{_TIGHT}?{_RECENT_YEAR}"),
+    ("day_month", Shape.WRITTEN, f"{_NTH}(?:{_TO_MONTH}|[-/~]){_NAMED}"),
+    ("day_month_year", Shape.WRITTEN, f"{_NTH}{_TO_MONTH}{_NAMED}{_TO_YEAR}{_YEAR}"),
+    ("day_month_short_year", Shape.WRITTEN, f"{_NTH}{_TO_MONTH}{_NAMED}(?:{_TO_SHORT_YEAR}| ){_YEAR2}"),
+    ("day_month_tight", Shape.WRITTEN, rf"{_DAY}{_TIGHT}?{_NAMED}\.?{_TIGHT}?{_ANY_YEAR}"),
+    ("year_month_day", Shape.WRITTEN, f"{_YEAR}[-/.~ ]?{_NAMED}(?:[-/.~]| {{1,2}})?{_DAY}"),
+    ("month_year", Shape.WRITTEN, f"{_NAMED}(?:{_TO_YEAR}|{_TIGHT})?{_YEAR}"),
+    ("month_short_year", Shape.WRITTEN, f"{_NAMED}(?:{_TO_SHORT_YEAR}|[-/~]){_YEAR2}"),
+    ("month_late_year", Shape.WRITTEN, rf"{_NAMED} ?(?P<year>00|[7-9]\d)"),
+    ("year_month", Shape.WRITTEN, f"{_YEAR}[-/~]{_NAMED}"),
+    (
+        "month_days",
+        Shape.WRITTEN_LIST,
+        f"{_NAME}{_TO_DAY}{_ANY_NTH}{_OPTIONAL_YEAR}(?:{_NEXT}{_MONTH_FIRST_ITEM}){{1,7}}",
+    ),
+    (
+        "days_month",
+        Shape.WRITTEN_LIST,
+        f"(?:{_DAY_FIRST_ITEM}{_NEXT}){{1,7}}{_ANY_NTH}{_TO_MONTH}{_NAME}{_OPTIONAL_YEAR}",
+    ),
+    (
+        "months_year",
+        Shape.WRITTEN_LIST,
+        rf"(?:{_NAME}\.?{_OPTIONAL_YEAR}{_NEXT}){{1,5}}{_NAME}{_TO_YEAR}{_YYYY}",
+    ),
+    (
+        "dotted_range",
+        Shape.NUMERIC,
+        rf"(?P<day_start>{_D})\.(?:(?P<month_start>{_M})\.)? ?(?:-|bis) ?{_DAY}\.{_MONTH}\.{_ANY_YEAR}",
+    ),
+    (
+        "slash_range",
+        Shape.YEARLESS,
+        rf"{_FIRST}/{_SECOND} ?[-&] ?(?P<first_end>{_D})/(?P<second_end>{_D})(?:/(?P<year_end>{_YYYY}|\d\d))?",
+    ),
+    ("day_range", Shape.YEARLESS, rf"{_MONTH}/{_DAY}-(?P<day_end>{_D})(?:/(?P<year_end>{_YYYY}|\d\d))?"),
+    ("yearless_slash", Shape.YEARLESS, f"{_FIRST}/{_SECOND}"),
+    ("yearless_dash", Shape.YEARLESS, f"{_FIRST}-{_SECOND}"),
+    ("yearless_dot", Shape.YEARLESS, rf"{_DAY}\.{_MONTH}\."),
+    ("slash_short_month", Shape.YEARLESS, rf"{_MONTH}/(?P<year>00|[7-9]\d)"),
+    ("month_then_year", Shape.NUMERIC_MONTH, f"{_MONTH}[-/.]{_RECENT_YEAR}"),
+    ("year_then_month", Shape.NUMERIC_MONTH, f"{_RECENT_YEAR}[-/~]{_MONTH2}"),
+    ("compact", Shape.COMPACT, f"{_RECENT_YEAR}{_MONTH2}{_DAY2}(?:[-t~ ]?{_PACKED_TIME})?"),
+    (
+        "log_stamp",
+        Shape.COMPACT,
+        rf"{_YEAR2}{_MONTH2}{_DAY2}[ ~t](?:{_HH}{_SIXTY}{_SIXTY}|[ \d]\d:\d\d:\d\d)",
+    ),
+    ("glog", Shape.CERTAIN, rf"[iwef]{_MONTH2}{_DAY2} {_HH}:\d\d:\d\d\.\d{{6}}"),
+    ("short_year_first", Shape.LABELLED, rf"(?P<year>3[2-9]|[4-9]\d|00)[-/.]{_MONTH2}[-/.]{_DAY2}"),
+    ("spaced", Shape.LABELLED, f"{_FIRST} {_SECOND} {_YEAR}"),
+    ("spaced_year_first", Shape.LABELLED, f"{_YEAR} {_MONTH2} {_DAY2}"),
+    ("packed_year_last", Shape.LABELLED, f"{_PAIR}{_RECENT_YEAR}"),
+    ("packed_month", Shape.LABELLED, f"{_RECENT_YEAR}{_MONTH2}"),
+    ("packed_short", Shape.LABELLED, f"{_YEAR2}{_MONTH2}{_DAY2}"),
+    ("packed_short_year_last", Shape.LABELLED, f"{_PAIR}{_YEAR2}"),
+    ("epoch", Shape.EPOCH, r"(?P<epoch>-?[1-9]\d{7,18})(?:\.\d{1,9})?"),
+    ("lone_day", Shape.LONE_DAY, rf"the{_GAP}(?P<lone_day>{_D}(?:st|nd|rd|th))"),
+    ("lone_zone", Shape.LONE_ZONE, rf"(?:[-+]\d{{4}} \()?(?P<label>{SEASONAL_LABEL})"),
+]
+
+
+def _bounded(name: str, shape: Shape, pattern: str) -> str:
+    """RE2 has no look-around, so the boundaries are matched. Letters beside digits are judged later."""
+    starts_with_letter = name.startswith(("month_d", "month_y", "month_s", "month_l", "months", "lone"))
+    left = "[^a-z]" if starts_with_letter else r"\D"
+    right = r"[^a-z\d]" if shape in (Shape.WRITTEN_LIST, Shape.LONE_DAY, Shape.LONE_ZONE) else r"\D"
+    return f"{left}({pattern}){right}"
+
+
+def _compile() -> tuple[list[Form], Any]:
+    every_form = re2.Set.SearchSet(options())
+    forms = []
+    for name, shape, spelling in _SPELLINGS:
+        source = _bounded(name, shape, spelling)
+        pattern = compiled(source)
+        groups = tuple((group.decode(), index) for group, index in pattern.groupindex.items())
+        forms.append(Form(name, shape, pattern, groups))
+        every_form.Add(source.encode())
+    every_form.Add(b"^")
+    every_form.Compile()
+    return forms, every_form
+
+
+_FORMS, _EVERY_FORM = _compile()
+
+
+def forms_in(view: bytes) -> list[Form]:
+    """The forms worth searching for, from one pass over the text."""
+    matches = _EVERY_FORM.Match(view)
+    # The last pattern always matches, which tells "no form" from a search that gave up.
+    return [_FORMS[index] for index in sorted(matches)[:-1]] if matches else _FORMS

@@ -1,0 +1,115 @@
+"""Which days a found value stands for."""
+
+import calendar
+from datetime import date, datetime, timedelta
+from enum import StrEnum
+
+from deid_engine.dates.reading import Point, Reading, Text, borrowed, read
+
+_CENTURY_PIVOT = 50
+_COMMON_YEAR = 2001  # For a yearless date with no hint.
+_MID_MONTH = 15
+
+
+class Order(StrEnum):
+    """How to read a date such as 03/04/2001."""
+
+    MONTH_FIRST = "month_first"
+    DAY_FIRST = "day_first"
+
+
+def order_of(value: str) -> Order | None:
+    """The order that a found value proves, if it is one of the spellings that can be ambiguous."""
+    return _proven_order(*read(value))
+
+
+def year_of(value: str) -> int | None:
+    """The year of a found value, or of its first date if it is a range. None if it names none."""
+    text, reading = read(value)
+    if "epoch" in reading.marks:
+        return _epoch_year(text.at(reading.marks["epoch"]))
+    if not reading.has("year"):
+        return None
+    return days_of(text, with_order(text, reading, Order.MONTH_FIRST), None)[0].year
+
+
+def birth_year(value: str, order: Order, this_year: int, age_cap: int | None) -> str:
+    """What replaces a birth date. Everyone at or over the cap shares one year."""
+    text, reading = read(value)
+    if "epoch" in reading.marks:
+        year = _epoch_year(text.at(reading.marks["epoch"]))
+    elif reading.has("year"):
+        year = days_of(text, with_order(text, reading, order), None)[0].year
+        start, end = next(point["year"] for point in reading.points if "year" in point)
+        if end - start == 2:
+            year = this_year - (this_year - year) % 100
+    else:
+        return "[DOB]"
+    return str(year if age_cap is None else max(year, this_year - age_cap))
+
+
+def ticks_per_second(epoch: bytes) -> int:
+    digits = len(epoch.lstrip(b"-"))
+    return int(1000 ** max(0, (digits - 8) // 3))
+
+
+def _epoch_year(epoch: bytes) -> int:
+    return (datetime(1970, 1, 1) + timedelta(seconds=int(epoch) // ticks_per_second(epoch))).year
+
+
+def _proven_order(text: Text, reading: Reading) -> Order | None:
+    for point in reading.points:
+        if "first" in point and text.number(point["first"]) > 12:
+            return Order.DAY_FIRST
+        if "first" in point and text.number(point["second"]) > 12:
+            return Order.MONTH_FIRST
+    return None
+
+
+def with_order(text: Text, reading: Reading, order: Order) -> Reading:
+    """Names the ambiguous fields `day` and `month`. The value's own evidence beats `order`."""
+    for point in reading.points:
+        if "first" in point:
+            order = _proven_order(text, reading) or order
+            pair = point.pop("first"), point.pop("second")
+            month_first = order == Order.MONTH_FIRST and text.number(pair[0]) <= 12
+            month_first = month_first or text.number(pair[1]) > 12
+            point["month"], point["day"] = pair if month_first else pair[::-1]
+    return reading
+
+
+def days_of(text: Text, reading: Reading, year_hint: int | None) -> list[date]:
+    """One day a point. An impossible day such as 31 June runs over into the next month."""
+    points = reading.points
+    months = borrowed(
+        [_field(text, point, "month") for point in points], reading.has("month") and reading.day_leads
+    )
+    days = [_field(text, point, "day") or _MID_MONTH for point in points]
+    if "week" in reading.marks:
+        monday = date.fromisocalendar(_field(text, points[0], "year"), 1, 1)
+        return [monday + timedelta(weeks=text.number(reading.marks["week"]) - 1)]
+    years = [_year(text, point) for point in points]
+    if not years[-1]:
+        wraps = sum(later < earlier for earlier, later in zip(months, months[1:], strict=False))
+        years[-1] = _likely_year(months[0], days[0], year_hint) + wraps
+    for index in reversed(range(len(points) - 1)):
+        years[index] = years[index] or years[index + 1] - (months[index] > months[index + 1])
+    return [date(y, m, 1) + timedelta(d - 1) for y, m, d in zip(years, months, days, strict=True)]
+
+
+def _field(text: Text, point: Point, name: str) -> int:
+    return text.number(point[name]) if name in point else 0
+
+
+def _year(text: Text, point: Point) -> int:
+    year = _field(text, point, "year")
+    if "year" not in point or year >= 100:
+        return year
+    return year + (2000 if year < _CENTURY_PIVOT else 1900)
+
+
+def _likely_year(month: int, day: int, hint: int | None) -> int:
+    year = hint or _COMMON_YEAR
+    while (month, day) == (2, 29) and not calendar.isleap(year):
+        year -= 1
+    return year

@@ -1,0 +1,108 @@
+"""The vocabulary of dates, and the folded view of a text that every pattern runs on."""
+
+import unicodedata
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import re2
+
+from deid_engine import data
+
+DATA = data.load("dates")
+
+# Marks that patterns need to tell apart, as ASCII. An underscore must not count as part of a word.
+_MARKS = {
+    "\x01": "年년",
+    "\x02": "月월",
+    "\x03": "日일",
+    "\x04": "§",
+    "~": "_",
+    "^": "º°",
+    "-": "‐‑‒–—−",
+    "'": "’‘",
+    "$": "€£¥",
+    "/": "⁄∕",
+}
+
+
+def _folding_table() -> dict[int, str]:
+    table = {}
+    for code in [*range(0x250), *range(0x2000, 0x2030), 0x3000, *range(0xFF01, 0xFF5F)]:
+        base, *rest = unicodedata.normalize("NFKD", chr(code))
+        if base.isascii() and all(map(unicodedata.combining, rest)):
+            table[code] = base.lower()
+    for superscript in "¹²³":
+        del table[ord(superscript)]
+    return table | {ord(mark): plain for plain, marks in _MARKS.items() for mark in marks}
+
+
+_FOLDING = _folding_table()
+
+
+def fold(text: str) -> bytes:
+    """Lower-case ASCII with one byte a code point, so offsets carry over and RE2 never re-encodes."""
+    return text.translate(_FOLDING).encode("ascii", "replace")
+
+
+def options() -> Any:
+    chosen = re2.Options()
+    chosen.encoding = re2.Options.Encoding.LATIN1
+    chosen.max_mem = 32 << 20  # A ceiling: lists of month names make large automata.
+    chosen.log_errors = False
+    return chosen
+
+
+def compiled(pattern: str) -> Any:
+    return re2.compile(pattern.encode(), options())
+
+
+def any_of(words: Iterable[str]) -> str:
+    """A pattern for these words in folded text, the longest first."""
+    folded = sorted({fold(word).decode() for word in words}, key=lambda word: (-len(word), word))
+    return "(?:" + "|".join(re2.escape(word) for word in folded) + ")"
+
+
+def listed(name: str) -> str:
+    return any_of(DATA["words"][name])
+
+
+def folded_set(words: Iterable[str]) -> frozenset[bytes]:
+    return frozenset(map(fold, words))
+
+
+def in_case_of(model: str, word: str) -> str:
+    if model.isupper():
+        return word.upper()
+    return word.lower() if model.islower() else word[0].upper() + word[1:]
+
+
+class MonthName(NamedTuple):
+    """One way to read a month's name: "mai" is German, French or short Portuguese."""
+
+    number: int
+    language: str
+    short: bool
+    siblings: list[str]
+
+
+def _month_names() -> dict[bytes, list[MonthName]]:
+    names: dict[bytes, list[MonthName]] = {}
+    for language, words in DATA["languages"].items():
+        lists = words["months"]
+        places = [(name, [row, at + 1]) for row, year in enumerate(lists) for at, name in enumerate(year)]
+        for name, (row, number) in [*places, *words["variants"].items()]:
+            names.setdefault(fold(name), []).append(MonthName(number, language, row > 0, lists[row]))
+    return names
+
+
+def _in_every_language(key: str) -> list[str]:
+    return [word for words in DATA["languages"].values() for word in words[key]]
+
+
+MONTH_NAMES = _month_names()
+WEEKDAYS = _in_every_language("weekdays")
+SHORT_WEEKDAYS = _in_every_language("short_weekdays")
+LANGUAGE_CLUES = {
+    language: folded_set(words["weekdays"] + words["short_weekdays"] + words["clues"])
+    for language, words in DATA["languages"].items()
+}
