@@ -1,0 +1,68 @@
+"""The `process` launcher: each service is a subprocess that confines itself and dies with this one."""
+
+import contextlib
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import grpc
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+
+from scrubgate import rpc
+from scrubgate.errors import JobFailure
+from scrubgate.launcher.workspace import workspace
+
+_START_SECONDS = 600  # Hashing and loading the models from a slow disk takes minutes.
+# Nothing else is inherited: an operator's shell often holds credentials.
+_INHERITED = ("CUDA_VISIBLE_DEVICES", "LD_LIBRARY_PATH", "OMP_NUM_THREADS", "PATH", "PYTHONPATH")
+
+
+@contextlib.contextmanager
+def launched(services: Mapping[str, Sequence[str | Path]]) -> Iterator[Path]:
+    """Start each service with its arguments, and give the folder that holds their homes."""
+    with workspace(Path(tempfile.gettempdir()), "scrubgate-job-") as folder, contextlib.ExitStack() as stack:
+        started = {name: _start(stack, folder / name, arguments) for name, arguments in services.items()}
+        deadline = time.monotonic() + _START_SECONDS
+        for name, process in started.items():
+            _await_health(folder / name, process, deadline)
+        yield folder
+
+
+def _start(
+    stack: contextlib.ExitStack, home: Path, arguments: Sequence[str | Path]
+) -> subprocess.Popen[bytes]:
+    home.mkdir(mode=0o700)
+    environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    environment |= {"HOME": str(home), "TMPDIR": str(home), "SCRUBGATE_PARENT": str(os.getpid())}
+    with (home / "stderr").open("wb") as log:
+        process = subprocess.Popen(
+            # -P keeps the working folder, which may be the user's data, off the import path.
+            [sys.executable, "-P", "-X", "utf8", "-m", f"scrubgate.{home.name}", home, *arguments],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=log,
+            env=environment,
+            start_new_session=True,  # No terminal to write to, and Ctrl-C reaches only us.
+        )
+    stack.callback(process.wait)
+    stack.callback(process.kill)
+    return process
+
+
+def _await_health(home: Path, process: subprocess.Popen[bytes], deadline: float) -> None:
+    with rpc.connect(home) as channel:
+        health = health_pb2_grpc.HealthStub(channel)
+        while process.poll() is None:
+            with contextlib.suppress(grpc.RpcError):
+                reply = health.Check(health_pb2.HealthCheckRequest(), timeout=0.5, wait_for_ready=True)
+                if reply.status == health_pb2.HealthCheckResponse.SERVING:
+                    return
+            if time.monotonic() > deadline:
+                raise JobFailure(f"The {home.name} service did not start within {_START_SECONDS} seconds.")
+    # The service has seen no file yet, so its last words are safe to show.
+    *_, last_words = f"status {process.returncode}", *(home / "stderr").read_text().strip().splitlines()
+    raise JobFailure(f"The {home.name} service could not start ({last_words}); try `scrubgate doctor`.")

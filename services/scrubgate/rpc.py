@@ -1,0 +1,88 @@
+"""gRPC on Unix sockets, as every service and its caller use it."""
+
+import itertools
+import traceback
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import grpc
+from google.protobuf.message import DecodeError, Message
+from grpc_health.v1 import health, health_pb2_grpc
+
+from scrubgate.v1 import common_pb2, worker_pb2, worker_pb2_grpc
+from scrubgate.wire import MAX_MESSAGE_BYTES, FileFailure
+
+if TYPE_CHECKING:
+    from scrubgate.sandbox.nursery import Nursery
+
+Reply = TypeVar("Reply", bound=Message)
+
+_THREADS = 12
+_OPTIONS = [
+    ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
+    ("grpc.max_send_message_length", MAX_MESSAGE_BYTES),
+    # A service that is still starting is asked again soon, and no proxy setting applies.
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 200),
+    ("grpc.enable_http_proxy", 0),
+    ("grpc.enable_retries", 0),
+]
+
+
+def socket_in(home: Path) -> Path:
+    return home / "socket"
+
+
+def connect(home: Path) -> grpc.Channel:
+    return grpc.insecure_channel(f"unix:{socket_in(home)}", options=_OPTIONS)
+
+
+def serve(
+    home: Path,
+    register: Callable[[grpc.Server], None],
+    *,
+    rule_hashes: Mapping[str, str] | None = None,
+    calls_others: bool = False,
+) -> None:
+    """Bind, give up the system calls that binding needed, and only then answer."""
+    from scrubgate.sandbox.process import measure, seal  # A mere caller needs no libseccomp.
+
+    server = grpc.server(ThreadPoolExecutor(_THREADS), options=_OPTIONS)
+    register(server)
+    health_pb2_grpc.add_HealthServicer_to_server(health.HealthServicer(), server)
+    server.add_insecure_port(f"unix:{socket_in(home)}")
+    seal(calls_others=calls_others)
+    description = worker_pb2.DescribeResponse(confinement=measure(), rule_hashes=rule_hashes)
+    worker_pb2_grpc.add_WorkerServiceServicer_to_server(_Worker(description), server)
+    server.start()
+    server.wait_for_termination()
+
+
+class _Worker(worker_pb2_grpc.WorkerServiceServicer):
+    def __init__(self, description: worker_pb2.DescribeResponse) -> None:
+        self._description = description
+
+    def Describe(self, request: object, context: grpc.ServicerContext) -> worker_pb2.DescribeResponse:
+        return self._description
+
+
+def in_child(
+    nursery: "Nursery", task: str, requests: Iterator[Any], reply: type[Reply], context: grpc.ServicerContext
+) -> Iterator[Reply]:
+    """Answer a call whose first request is a FileHeader from a confined child."""
+    first = next(requests)
+    try:
+        replies = nursery.run(task, itertools.chain([first], requests), first.header.time_limit_seconds)
+        yield from map(reply.FromString, replies)
+    except FileFailure as failure:
+        context.abort(grpc.StatusCode.ABORTED, common_pb2.Failure.Name(failure.code))
+    except DecodeError:
+        context.abort(grpc.StatusCode.ABORTED, common_pb2.Failure.Name(common_pb2.FAILURE_CRASHED))
+
+
+def safe_trace(error: BaseException) -> str:
+    """An error's type and place. Its message is left out, since it may quote a file."""
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__} at {'/'.join(Path(frame.filename).parts[-2:])}:{frame.lineno}"

@@ -1,0 +1,83 @@
+"""The life of one child: confine itself, run one task on one file, and exit."""
+
+import errno
+import os
+import resource
+import signal
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from google.protobuf.message import Message
+
+from scrubgate.sandbox import frames, syscalls
+from scrubgate.sandbox.files import restrict_files
+from scrubgate.sandbox.process import lower_limit
+from scrubgate.v1 import common_pb2
+from scrubgate.wire import FileFailure
+
+MEMORY_BYTES = 3 << 30
+# A task spools its input beside its output, so this is the largest file that can be read.
+SCRATCH_FILE_BYTES = 2 << 30
+CPU_SHARE_OF_TIME_LIMIT = 2 / 3
+
+
+class Task(NamedTuple):
+    run: Callable[[Iterator[Any], Callable[[Any], None]], None]
+    request_type: type[Message]
+
+
+def live(task: Task, requests_fd: int, replies_fd: int, scratch: Path, time_limit: int) -> None:
+    _keep_only(requests_fd, replies_fd)
+    _confine(scratch, time_limit)
+    with os.fdopen(requests_fd, "rb") as requests, os.fdopen(replies_fd, "wb") as replies:
+        try:
+            task.run(
+                map(task.request_type.FromString, frames.read_messages(requests.read)),
+                lambda reply: frames.write_message(replies, reply.SerializeToString()),
+            )
+        except Exception as error:
+            frames.write_end(replies, _failure_of(error))
+        else:
+            frames.write_end(replies)
+
+
+def _keep_only(*kept: int) -> None:
+    # Even a traceback could quote the file, so the child has nowhere to print.
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for standard in (0, 1, 2):
+        os.dup2(nowhere, standard)
+    first = 3
+    for descriptor in (*sorted(kept), resource.getrlimit(resource.RLIMIT_NOFILE)[0]):
+        os.closerange(first, descriptor)
+        first = descriptor + 1
+
+
+def _confine(scratch: Path, time_limit: int) -> None:
+    os.chdir(scratch)
+    tempfile.tempdir = str(scratch)
+    cpu_seconds = max(1, round(time_limit * CPU_SHARE_OF_TIME_LIMIT))
+    signal.signal(signal.SIGXCPU, _out_of_time)
+    lower_limit(resource.RLIMIT_CPU, cpu_seconds, cpu_seconds + 5)
+    lower_limit(resource.RLIMIT_AS, MEMORY_BYTES, MEMORY_BYTES)
+    lower_limit(resource.RLIMIT_FSIZE, SCRATCH_FILE_BYTES, SCRATCH_FILE_BYTES)
+    restrict_files(write=[scratch])
+    syscalls.deny([*syscalls.NEW_PROCESSES, *syscalls.RAISING_LIMITS, *syscalls.signals_to_others()])
+
+
+def _out_of_time(*_: object) -> None:
+    raise FileFailure(common_pb2.FAILURE_LIMIT_TIME)
+
+
+def _failure_of(error: Exception) -> common_pb2.Failure.ValueType:
+    match error:
+        case FileFailure():
+            return error.code
+        case MemoryError():
+            return common_pb2.FAILURE_LIMIT_MEMORY
+        case RecursionError():
+            return common_pb2.FAILURE_LIMIT_DEPTH
+        case OSError(errno=errno.EFBIG):
+            return common_pb2.FAILURE_LIMIT_SIZE
+    return common_pb2.FAILURE_CRASHED

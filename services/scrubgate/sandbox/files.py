@@ -1,0 +1,58 @@
+"""Landlock: which files a process may still touch."""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from py_landlock import AccessFs, Landlock, LandlockDisabledError, LandlockNotAvailableError, get_abi_version
+from py_landlock.prctl import set_no_new_privs
+
+# What the interpreter and its libraries open on their own.
+_SYSTEM_PATHS = (
+    "/dev/urandom",
+    "/etc/ld.so.cache",
+    "/etc/localtime",
+    "/etc/mime.types",
+    "/lib",
+    "/lib64",
+    "/usr/lib",
+    "/usr/lib64",
+    "/usr/share/zoneinfo",
+)
+_READ = AccessFs.READ_FILE | AccessFs.READ_DIR
+_WRITE = (
+    _READ
+    | AccessFs.WRITE_FILE
+    | AccessFs.TRUNCATE
+    | AccessFs.MAKE_REG
+    | AccessFs.MAKE_DIR
+    | AccessFs.MAKE_SOCK
+    | AccessFs.REMOVE_FILE
+    | AccessFs.REMOVE_DIR
+    | AccessFs.IOCTL_DEV
+)
+_OF_ONE_FILE = AccessFs.READ_FILE | AccessFs.WRITE_FILE | AccessFs.TRUNCATE | AccessFs.IOCTL_DEV
+
+
+def landlock_abi() -> int:
+    try:
+        return int(get_abi_version())
+    except (LandlockNotAvailableError, LandlockDisabledError):
+        return 0
+
+
+def restrict_files(*, read: Iterable[Path] = (), write: Iterable[Path] = ()) -> None:
+    """Bind this thread and all that it starts. A kernel without Landlock shows in the report."""
+    set_no_new_privs()
+    if not landlock_abi():
+        return
+    # Not the prefixes themselves: a virtual environment may share its folder with anything.
+    code = [Path(sys.prefix, "lib"), Path(sys.base_prefix, "lib"), *map(Path, filter(None, sys.path))]
+    rules = Landlock(strict=False)
+    for paths, access in (
+        ([*code, *map(Path, _SYSTEM_PATHS), *read], _READ),
+        ([Path("/dev/null"), *write], _WRITE),
+    ):
+        for path in filter(Path.exists, paths):
+            rules.add_path_rule(path, access=access if path.is_dir() else access & _OF_ONE_FILE)
+    rules.apply()

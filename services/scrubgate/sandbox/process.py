@@ -1,0 +1,94 @@
+"""A service confines itself in two steps: `enter` before it has threads, `seal` once it is bound."""
+
+import ctypes
+import os
+import resource
+import signal
+import socket
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from scrubgate.sandbox import syscalls
+from scrubgate.sandbox.files import landlock_abi, restrict_files
+from scrubgate.v1.worker_pb2 import Confinement
+
+_PR_SET_PDEATHSIG = 1
+_OPEN_FILES = 1024
+# Runtimes size their thread pools and caches from these.
+_HARDWARE = ("/proc/self", "/proc/cpuinfo", "/proc/meminfo", "/sys/devices/system", "/sys/fs/cgroup")
+
+
+def die_with_parent(parent: int) -> None:
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    if os.getppid() != parent:
+        os._exit(1)
+
+
+def lower_limit(limit: int, soft: int, hard: int) -> None:
+    ceiling = resource.getrlimit(limit)[1]
+    if ceiling != resource.RLIM_INFINITY:
+        soft, hard = min(soft, ceiling), min(hard, ceiling)
+    resource.setrlimit(limit, (soft, hard))
+
+
+def enter(home: Path, *, read: Iterable[Path] = (), write: Iterable[Path] = ()) -> None:
+    """`home` holds the service's socket and scratch files. The launcher gives each service its own."""
+    die_with_parent(int(os.environ.get("SCRUBGATE_PARENT", os.getppid())))
+    if len(list(Path("/proc/self/task").iterdir())) > 1:
+        raise RuntimeError("a thread that is already running would escape Landlock")
+    os.chdir(home)
+    tempfile.tempdir = str(home)
+    lower_limit(resource.RLIMIT_CORE, 0, 0)  # A core dump would hold the user's text.
+    lower_limit(resource.RLIMIT_NOFILE, _OPEN_FILES, _OPEN_FILES)
+    restrict_files(read=[*map(Path, _HARDWARE), *read], write=[home, *write])
+
+
+def seal(*, calls_others: bool = False) -> None:
+    """Only the orchestrator calls others, on Unix sockets, and sets file times."""
+    syscalls.deny(
+        [
+            *syscalls.ESCAPES,
+            *syscalls.METADATA,
+            *syscalls.NEW_PROCESSES,
+            *syscalls.RAISING_LIMITS,
+            *syscalls.signals_to_others(),
+            *(syscalls.NETWORK_SOCKETS if calls_others else [*syscalls.SOCKETS, *syscalls.FILE_TIMES]),
+        ]
+    )
+
+
+def measure() -> Confinement:
+    status = dict(line.split(":\t", 1) for line in Path("/proc/self/status").read_text().splitlines())
+    return Confinement(
+        no_new_privs=status.get("NoNewPrivs") == "1",
+        seccomp=status.get("Seccomp") == "2" and not _can_raise_limits(),
+        landlock_abi=0 if _can_list_root() else landlock_abi(),
+        rlimits=resource.getrlimit(resource.RLIMIT_CORE) == (0, 0),
+        network_denied=not _can_make_network_socket(),
+    )
+
+
+def _can_raise_limits() -> bool:
+    # A container's own filter also shows as mode 2. Only ours refuses this harmless call.
+    try:
+        resource.setrlimit(resource.RLIMIT_CORE, resource.getrlimit(resource.RLIMIT_CORE))
+    except (OSError, ValueError):
+        return False
+    return True
+
+
+def _can_list_root() -> bool:
+    try:
+        os.scandir("/").close()
+    except PermissionError:
+        return False
+    return True
+
+
+def _can_make_network_socket() -> bool:
+    try:
+        socket.socket(socket.AF_INET, socket.SOCK_DGRAM).close()
+    except OSError:
+        return False
+    return True

@@ -1,0 +1,65 @@
+"""seccomp: which system calls a process gives up. Filters add up, and none can be lifted."""
+
+import errno
+import os
+import socket
+import termios
+from collections.abc import Iterable
+
+import pyseccomp
+from pyseccomp import EQ, MASKED_EQ, NE, Arg
+
+Rule = tuple[str, Arg | None]
+
+_CLONE_THREAD = 0x10000
+_LOW_32_BITS = 0xFFFFFFFF
+
+
+def _whole(names: str) -> list[Rule]:
+    return [(name, None) for name in names.split()]
+
+
+# Ways into other processes, the kernel or a new program. io_uring would get round this filter.
+ESCAPES = [
+    *_whole("execve execveat ptrace process_vm_readv process_vm_writev pidfd_getfd kcmp"),
+    *_whole("io_uring_setup io_uring_enter io_uring_register bpf perf_event_open userfaultfd"),
+    *_whole("mount umount2 fsopen fsmount move_mount open_tree pivot_root chroot unshare setns"),
+    *_whole("open_by_handle_at keyctl add_key request_key mknod mknodat swapon swapoff reboot"),
+    *_whole("init_module finit_module delete_module kexec_load kexec_file_load"),
+    *_whole("shmget shmat msgget msgsnd msgrcv semget mq_open"),
+    ("ioctl", Arg(1, MASKED_EQ, _LOW_32_BITS, termios.TIOCSTI)),
+]
+# Landlock does not cover a file's owner, mode or attributes.
+METADATA = _whole(
+    "chmod fchmod fchmodat fchmodat2 chown fchown lchown fchownat "
+    "setxattr lsetxattr fsetxattr removexattr lremovexattr fremovexattr"
+)
+FILE_TIMES = _whole("utime utimes futimesat utimensat")
+SOCKETS = _whole("socket socketpair connect bind")
+NETWORK_SOCKETS: list[Rule] = [("socket", Arg(0, NE, socket.AF_UNIX))]
+NEW_PROCESSES = [*_whole("fork vfork clone3"), ("clone", Arg(0, MASKED_EQ, _CLONE_THREAD, 0))]
+RAISING_LIMITS: list[Rule] = [("setrlimit", None), ("prlimit64", Arg(2, NE, 0))]
+
+
+def signals_to_others() -> list[Rule]:
+    targeted = ("kill", "tgkill", "rt_sigqueueinfo", "rt_tgsigqueueinfo")
+    return [
+        *((name, Arg(0, NE, os.getpid())) for name in targeted),
+        *_whole("tkill pidfd_send_signal"),
+        # Owning a descriptor is another way to have a signal sent.
+        ("fcntl", Arg(1, EQ, 8)),  # F_SETOWN
+        ("fcntl", Arg(1, EQ, 15)),  # F_SETOWN_EX
+    ]
+
+
+def deny(rules: Iterable[Rule]) -> None:
+    """Bind every thread of this process."""
+    syscalls = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
+    syscalls.set_attr(pyseccomp.Attr.CTL_TSYNC, 1)
+    for name, condition in rules:
+        if pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, name) < 0:
+            continue  # This architecture, or this libseccomp, has no such call.
+        # libc falls back from clone3 to clone, whose flags a filter can read, only on ENOSYS.
+        action = pyseccomp.ERRNO(errno.ENOSYS if name == "clone3" else errno.EPERM)
+        syscalls.add_rule(action, name, *([] if condition is None else [condition]))
+    syscalls.load()
