@@ -1,0 +1,51 @@
+"""Chooses a file's reader by its content. A name or a media type only breaks ties."""
+
+import re
+from collections.abc import Iterator
+from typing import IO
+
+from scrubgate.recheck.readers import compressed, json_values, mail, pages, tables, xml_elements
+from scrubgate.recheck.readers.plain import read_plain, readings
+from scrubgate.recheck.readers.source import OtherFormatError, Source, refuse_binary, whole
+from scrubgate.v1 import common_pb2
+from scrubgate.wire import FileFailure, Hint, Segment
+
+_PATH_MEDIA_TYPE = "text/x-path"
+# Formats that can pass for text while their words are out of a text reader's sight.
+_OPAQUE = re.compile(rb"%PDF-\d|\{\\rtf|PK\x03\x04|GIF8[79]a|\x89PNG|\xff\xd8\xff|BZh\d1AY|\xd0\xcf\x11\xe0")
+
+
+def read_file(file: IO[bytes], name: str, media_type: str, charset: str) -> Iterator[Segment]:
+    if media_type == _PATH_MEDIA_TYPE:
+        with Source(file).text("utf_8") as text:
+            yield from readings(whole(text), Hint(common_pb2.ROLE_PATH))
+    else:
+        yield from _read(Source(file, name, media_type.lower(), charset))
+
+
+def _read(source: Source) -> Iterator[Segment]:
+    source.file.seek(0)
+    magic = source.file.read(16)
+    if magic.startswith(compressed.MAGIC):
+        yield from compressed.read(source, _read)
+    elif _OPAQUE.match(magic):
+        raise FileFailure(common_pb2.FAILURE_UNSUPPORTED_FORMAT)
+    elif mail.resembles(source):
+        # Each part has an encoding of its own, and may be binary.
+        yield from mail.read(source, _read)
+    else:
+        refuse_binary(source)
+        try:
+            yield from _read_text(source)
+        except OtherFormatError:
+            yield from read_plain(source)
+
+
+def _read_text(source: Source) -> Iterator[Segment]:
+    if json_values.resembles(source):
+        return json_values.read(source)
+    if pages.resembles(source):
+        return pages.read(source, _read)
+    if xml_elements.resembles(source):
+        return xml_elements.read(source)
+    return tables.read(source)

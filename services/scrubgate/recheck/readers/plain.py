@@ -1,0 +1,72 @@
+"""Plain text, and the cutting of any long text into readings."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from scrubgate.recheck.readers.source import HEAD_CHARS, Source
+from scrubgate.v1.common_pb2 import ROLE_CODE, ROLE_LOG, ROLE_PROSE, Role
+from scrubgate.wire import MAX_SEGMENT_CHARS, Hint, Segment
+
+OVERLAP_CHARS = 512
+
+_MAX_LABEL_CHARS = 256
+_CUT_SEARCH_CHARS = 8192
+# From best to worst. A stand-in holds none of these characters.
+_CUTS = tuple(
+    re.compile(f"(?s).*{cut}") for cut in (r"\n", r"\r", r"[a-z]{2}[.;] ", r"\s", r"""[,;|"'<>&]""")
+)
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
+_LOG_NAME = re.compile(r"(?i)\.log(?:\.\d+)?$")
+_CODE_NAME = re.compile(
+    r"(?i)\.(?:bat|c|cc|cfg|conf|cpp|cs|css|env|go|h|hpp|ini|java|js|json|jsx|kt|php|pl|properties|ps1|py|rb|rs"
+    r"|scala|sh|sql|swift|tf|toml|ts|tsx|xml|ya?ml)$"
+)
+
+
+def read_plain(source: Source) -> Iterator[Segment]:
+    hint = Hint(role_of(source))
+    with source.text() as text:
+        for piece in _cut(iter(lambda: text.read(HEAD_CHARS), "")):
+            yield from readings(piece, hint)
+
+
+def role_of(source: Source) -> Role.ValueType:
+    if _LOG_NAME.search(source.name):
+        return ROLE_LOG
+    return ROLE_CODE if _CODE_NAME.search(source.name) else ROLE_PROSE
+
+
+def labelled(role: Role.ValueType, label: str, path: str) -> Hint:
+    return Hint(role, _sendable(label[:_MAX_LABEL_CHARS]), _sendable(path[-_MAX_LABEL_CHARS:]))
+
+
+def readings(text: str, hint: Hint, record: int = 0) -> list[Segment]:
+    if not text or text.isspace():
+        return []
+    text = _sendable(text)
+    if len(text) <= MAX_SEGMENT_CHARS:
+        return [Segment(text, hint, record)]
+    return [Segment(piece, hint, record) for piece in _cut([text])]
+
+
+def _sendable(text: str) -> str:
+    """Half of a surrogate pair is legal in JSON, but not on the wire."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def _cut(pieces: Iterable[str]) -> Iterator[str]:
+    text = ""
+    for piece in pieces:
+        text += piece
+        start = 0
+        while len(text) - start > MAX_SEGMENT_CHARS:
+            end = _cut_before(text, start + MAX_SEGMENT_CHARS)
+            yield text[start:end]
+            start = _cut_before(text, end - OVERLAP_CHARS)
+        text = text[start:]
+    yield text
+
+
+def _cut_before(text: str, limit: int) -> int:
+    matches = (cut.match(text, limit - _CUT_SEARCH_CHARS, limit) for cut in _CUTS)
+    return next((match.end() for match in matches if match), limit)

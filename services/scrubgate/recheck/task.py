@@ -1,0 +1,61 @@
+"""What the confined child does with one file."""
+
+import hashlib
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from typing import IO
+
+from scrubgate import wire
+from scrubgate.recheck import rules
+from scrubgate.recheck.readers.formats import read_file
+from scrubgate.recheck.search import findings_in
+from scrubgate.v1 import common_pb2
+from scrubgate.v1.common_pb2 import FileHeader, SpanBatch
+from scrubgate.v1.recheck_pb2 import CheckRequest, CheckResponse
+from scrubgate.wire import FileFailure, Segment
+
+
+def check(requests: Iterator[CheckRequest], send: Callable[[CheckResponse], None]) -> None:
+    """Send the file's readings and findings, or raise FileFailure if part of it cannot be read."""
+    header = FileHeader()
+    with tempfile.SpooledTemporaryFile(wire.CHUNK_BYTES) as file:
+        for request in requests:
+            if request.HasField("header"):
+                header = request.header
+            file.write(request.chunk)
+        for batch in _batches(_readings(file, header)):
+            send(CheckResponse(readings=wire.pack(batch), findings=_findings(batch)))
+
+
+def rules_hash() -> str:
+    return hashlib.sha256(rules.rule_file()).hexdigest()
+
+
+def _readings(file: IO[bytes], header: FileHeader) -> Iterator[Segment]:
+    try:
+        yield from read_file(file, header.name, header.media_type, header.charset)
+    except RecursionError:
+        raise FileFailure(common_pb2.FAILURE_LIMIT_DEPTH) from None
+
+
+def _batches(readings: Iterable[Segment]) -> Iterator[list[Segment]]:
+    batch: list[Segment] = []
+    size = 0
+    for reading in readings:
+        batch.append(reading)
+        size += len(reading.text)
+        if size >= wire.BATCH_CHARS or len(batch) == wire.BATCH_SEGMENTS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _findings(batch: list[Segment]) -> SpanBatch:
+    found = findings_in(batch)
+    return SpanBatch(
+        segments=[finding.reading for finding in found],
+        starts=[finding.start for finding in found],
+        ends=[finding.end for finding in found],
+        kinds=[finding.kind for finding in found],
+    )
