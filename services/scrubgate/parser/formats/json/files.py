@@ -1,0 +1,53 @@
+"""A file of JSON: one document, several in a row, or one to a line."""
+
+import re
+from collections.abc import Iterator
+from typing import IO
+
+from scrubgate.parser.encoding import open_text
+from scrubgate.parser.formats.json.tokens import MAX_TOKEN_CHARS, streamed_tokens, tokens_of
+from scrubgate.parser.formats.json.values import JsonWalk, is_json
+from scrubgate.parser.walk import Source, Visitor
+from scrubgate.v1.common_pb2 import FAILURE_LIMIT_SIZE, ROLE_LOG
+from scrubgate.wire import FileFailure, Hint
+
+
+def looks_like_json(head: str) -> bool:
+    first = next(token for _, token in tokens_of(head) if not token.startswith(("//", "/*")))
+    return first in ("{", "[")
+
+
+def looks_like_jsonl(head: str, *, named_so: bool) -> bool:
+    lines = [line for line in re.split(r"[\r\n]+", head)[:200] if line.strip()]
+    whole = [line for line in lines if is_json(line)]
+    if named_so:
+        return any(line[0] in "{[" for line in whole) or len(whole) == len(lines)
+    # The elements of an array, written one to a line, are not whole: a comma follows each.
+    return len(whole) >= 2 and len(whole) > len(lines) / 2
+
+
+def walk_json(source: Source, visitor: Visitor) -> Iterator[bytes]:
+    text = open_text(source)
+    return text.encode(JsonWalk(visitor).rewritten(streamed_tokens(text.reader.read)))
+
+
+def walk_jsonl(source: Source, visitor: Visitor) -> Iterator[bytes]:
+    text = open_text(source)
+    return text.encode(_lines(text.reader, visitor))
+
+
+def _lines(reader: IO[str], visitor: Visitor) -> Iterator[str]:
+    walk = JsonWalk(visitor)
+    while line := reader.readline(MAX_TOKEN_CHARS):
+        if len(line) == MAX_TOKEN_CHARS:
+            raise FileFailure(FAILURE_LIMIT_SIZE)
+        if line.isspace():
+            yield line
+            continue
+        with visitor.record() as kept:
+            if is_json(line):
+                clean = "".join(walk.rewritten(tokens_of(line)))
+            else:
+                clean = visitor.text(line, Hint(ROLE_LOG))
+        if kept:
+            yield clean

@@ -1,0 +1,201 @@
+"""The walk over JSON values.
+
+It also takes comments, trailing commas and a text that stops short, so that a settings file or a
+cut-off export is still read under its keys.
+"""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from scrubgate.parser.escaped import rewrite_escaped
+from scrubgate.parser.formats.json.tokens import Token, tokens_of
+from scrubgate.parser.walk import Edit, Visitor, edited
+from scrubgate.v1.common_pb2 import (
+    FAILURE_LIMIT_DEPTH,
+    FAILURE_MALFORMED,
+    ROLE_CODE,
+    ROLE_FIELD,
+    ROLE_KEY,
+    ROLE_NUMBER,
+)
+from scrubgate.wire import FileFailure, Hint
+
+_MAX_DEPTH = 200
+_MAX_PATH_CHARS = 1024
+_MAX_REMEMBERED_KEYS = 4096
+_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
+_LITERALS = {"true", "false", "null", "NaN", "Infinity", "-Infinity"}
+_ESCAPE = re.compile(r'\\u(?i:d[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|[0-9a-f]{4})|\\["\\/bfnrt]')
+_NAMING_KEYS = {"name", "key", "label", "field", "fieldname", "field_name", "title", "type", "system"}
+
+
+class _Place(NamedTuple):
+    label: str = ""
+    path: str = ""
+    depth: int = 0
+
+    def under(self, key: str) -> "_Place":
+        path = f"{self.path}.{key}" if self.path else key
+        return _Place(key, path[:_MAX_PATH_CHARS], self.depth)
+
+
+def is_json(text: str) -> bool:
+    """Whether this is exactly one object or array."""
+    if not text.lstrip().startswith(("{", "[")):
+        return False
+    try:
+        json.loads(text, parse_int=str)
+    except ValueError:
+        return False
+    return True
+
+
+class JsonWalk:
+    def __init__(self, visitor: Visitor) -> None:
+        self._visitor = visitor
+        # A key is handed over once, not once a record: raw token -> its text and its clean token.
+        self._keys: dict[str, tuple[str, str]] = {}
+
+    def rewritten(self, tokens: Iterator[Token]) -> Iterator[str]:
+        cursor = _Cursor(tokens, self._visitor)
+        while cursor.token:
+            if cursor.token not in ("{", "["):
+                raise FileFailure(FAILURE_MALFORMED)
+            yield from self._value(cursor, _Place())
+        yield cursor.blank
+
+    def _value(self, cursor: "_Cursor", place: _Place) -> Iterator[str]:
+        if cursor.token not in ("{", "["):
+            return iter((self._scalar(cursor, place),))
+        if place.depth >= _MAX_DEPTH:
+            raise FileFailure(FAILURE_LIMIT_DEPTH)
+        inside = _Place(place.label, place.path, place.depth + 1)
+        return self._object(cursor, inside) if cursor.token == "{" else self._array(cursor, inside)
+
+    def _object(self, cursor: "_Cursor", place: _Place) -> Iterator[str]:
+        yield cursor.take()
+        given_name = ""
+        while cursor.token not in ("}", ""):
+            blank, token = cursor.advance()
+            key, clean_token = self._keys.get(token) or self._new_key(token, cursor)
+            yield blank + clean_token + cursor.expect(":")
+            member = place.under(key)
+            if given_name and key.lower() == "value":
+                member = member.under(given_name)
+            elif key.lower() in _NAMING_KEYS and cursor.token.startswith('"'):
+                given_name = given_name or _decoded(cursor.token[1:-1])
+            yield from self._value(cursor, member)
+            if cursor.token != "}":
+                yield cursor.expect(",")
+        yield cursor.take()
+
+    def _array(self, cursor: "_Cursor", place: _Place) -> Iterator[str]:
+        yield cursor.take()
+        # A comma waits for the next element that is kept.
+        comma = ""
+        while cursor.token not in ("]", ""):
+            kept = True
+            if place.depth == 1 or (place.depth == 2 and cursor.token == "{"):
+                with self._visitor.record() as kept:
+                    yield comma if kept else ""
+                    yield from (piece for piece in self._value(cursor, place) if kept)
+            else:
+                yield comma
+                yield from self._value(cursor, place)
+            following = "" if cursor.token == "]" else cursor.expect(",")
+            if kept or not following:
+                comma = following
+        yield comma + cursor.take()
+
+    def _new_key(self, token: str, cursor: "_Cursor") -> tuple[str, str]:
+        clean_token = _string(token, cursor, lambda text: self._visitor.edits(text, Hint(ROLE_KEY)))
+        entry = (_decoded(token[1:-1]), clean_token)
+        if len(self._keys) < _MAX_REMEMBERED_KEYS:
+            self._keys[token] = entry
+        return entry
+
+    def _scalar(self, cursor: "_Cursor", place: _Place) -> str:
+        blank, token = cursor.advance()
+        if token.startswith('"'):
+            return blank + _string(token, cursor, lambda text: self._string_edits(text, place))
+        if token in _LITERALS:
+            return blank + token
+        if cursor.token and not _NUMBER.fullmatch(token):
+            raise FileFailure(FAILURE_MALFORMED)
+        clean = self._visitor.text(token, Hint(ROLE_NUMBER, place.label, place.path))
+        return blank + (clean if clean == token or _NUMBER.fullmatch(clean) else json.dumps(clean))
+
+    def _string_edits(self, text: str, place: _Place) -> list[Edit]:
+        if not is_json(text):
+            return self._visitor.edits(text, Hint(ROLE_FIELD, place.label, place.path))
+        # No record starts this deep, so the inner text keeps its tokens, one for one.
+        inner = place._replace(depth=place.depth + 2)
+        clean = "".join(self._value(_Cursor(tokens_of(text), self._visitor), inner))
+        edits = []
+        position = 0
+        for (blank, old), (_, new) in zip(tokens_of(text), tokens_of(clean), strict=False):
+            position += len(blank) + len(old)
+            if new != old:
+                edits.append(Edit(position - len(old), position, new))
+        return edits
+
+
+class _Cursor:
+    """The next token, and the blank before it with any comments already cleaned."""
+
+    def __init__(self, tokens: Iterator[Token], visitor: Visitor) -> None:
+        self._tokens = tokens
+        self._visitor = visitor
+        self.blank = self.token = ""
+        self.advance()
+
+    def advance(self) -> Token:
+        passed = (self.blank, self.token)
+        self.blank, self.token = next(self._tokens, ("", ""))
+        if self.token.startswith("/"):
+            self._absorb_comments()
+        return passed
+
+    def _absorb_comments(self) -> None:
+        pieces = [self.blank]
+        while self.token.startswith(("//", "/*")):
+            pieces.append(self._visitor.text(self.token, Hint(ROLE_CODE)))
+            blank, self.token = next(self._tokens, ("", ""))
+            pieces.append(blank)
+        self.blank = "".join(pieces)
+
+    def take(self) -> str:
+        blank, token = self.advance()
+        return blank + token
+
+    def expect(self, mark: str) -> str:
+        if self.token not in (mark, ""):
+            raise FileFailure(FAILURE_MALFORMED)
+        return self.take()
+
+
+def _string(token: str, cursor: _Cursor, edits_of: Callable[[str], list[Edit]]) -> str:
+    body = token[1:-1]
+    closed = len(token) > 1 and token[-1] == '"' and (len(body) - len(body.rstrip("\\"))) % 2 == 0
+    if token[0] != '"' or (cursor.token and not closed):
+        raise FileFailure(FAILURE_MALFORMED)
+    raw, closing = (body, '"') if closed else (token[1:], "")
+    if "\\" in raw:
+        return f'"{rewrite_escaped(raw, _ESCAPE, _unescape, _escape, edits_of)}{closing}'
+    if edits := edits_of(raw):
+        return f'"{edited(raw, (Edit(start, end, _escape(new)) for start, end, new in edits))}{closing}'
+    return token
+
+
+def _decoded(raw: str) -> str:
+    return _ESCAPE.sub(lambda found: _unescape(found[0]), raw[:_MAX_PATH_CHARS])
+
+
+def _unescape(escape: str) -> str:
+    return str(json.loads(f'"{escape}"'))
+
+
+def _escape(text: str) -> str:
+    return json.dumps(text)[1:-1]

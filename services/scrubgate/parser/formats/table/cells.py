@@ -1,0 +1,100 @@
+"""The walk over a table's cells."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain, count
+from typing import IO
+
+from scrubgate.parser.encoding import open_text
+from scrubgate.parser.escaped import rewrite_escaped
+from scrubgate.parser.formats.table.layout import HEAD_CHARS, Layout, layout_of
+from scrubgate.parser.formats.table.rows import Row, rows_of, unquoted, value_of
+from scrubgate.parser.walk import Edit, Source, Visitor, edited
+from scrubgate.parser.windows import shifted
+from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_KEY, ROLE_PROSE
+from scrubgate.wire import Hint
+
+_DOUBLED_QUOTE = re.compile('""')
+_FORMULA_STARTS = ("=", "+", "-", "@")
+_SIGNED_NUMBER = re.compile(r"[+-][\d.,]+")
+
+
+def walk_table(source: Source, visitor: Visitor) -> Iterator[bytes]:
+    text = open_text(source)
+    layout = layout_of(text.reader.read(HEAD_CHARS))
+    text.reader.seek(0)
+    return text.encode(_rewritten(text.reader, layout, visitor))
+
+
+def _rewritten(reader: IO[str], layout: Layout, visitor: Visitor) -> Iterator[str]:
+    def clean(row: Row, hints: Iterator[Hint]) -> str:
+        cells = (_cell(cell, next(hints), layout.delimiter, visitor) for cell in row.cells)
+        return layout.delimiter.join(cells) + row.ending
+
+    header: list[str] = []
+    columns: list[Hint] = []
+    for index, row in enumerate(rows_of(reader, layout.delimiter)):
+        if not "".join(row.cells).strip():
+            yield layout.delimiter.join(row.cells) + row.ending
+        elif (index == layout.first_row and layout.has_header) or row.cells == header:
+            header = row.cells
+            names = map(value_of, header)
+            columns = [Hint(ROLE_FIELD, name, name or f"#{number}") for number, name in enumerate(names, 1)]
+            yield clean(row, (Hint(ROLE_KEY) for _ in header))
+        else:
+            unnamed = (Hint(ROLE_FIELD, path=f"#{number}") for number in count(len(columns) + 1))
+            with visitor.record() as kept:
+                text = clean(row, _title_hints(row) if index < layout.first_row else chain(columns, unnamed))
+            if kept:
+                yield text
+
+
+def _title_hints(row: Row) -> Iterator[Hint]:
+    """In `Prepared by,Jane Doe` each cell is the label of the next."""
+    yield Hint(ROLE_PROSE)
+    for label in map(value_of, row.cells):
+        yield Hint(ROLE_FIELD, label, label) if label else Hint(ROLE_PROSE)
+
+
+def _cell(cell: str, hint: Hint, delimiter: str, visitor: Visitor) -> str:
+    opening, inside, closing = unquoted(cell)
+    if opening:
+        clean = rewrite_escaped(
+            inside, _DOUBLED_QUOTE, lambda _: '"', _escape, lambda text: _edits(text, hint, visitor)
+        )
+        return opening + clean + closing
+    edits = _edits(cell, hint, visitor)
+    if not edits:
+        return cell
+    clean = edited(cell, edits)
+    added = "".join(edit.replacement for edit in edits)
+    # A cell with stray quotes may have relied on them to hold a delimiter.
+    if (
+        '"' in added
+        or clean.lstrip().startswith('"')
+        or any(mark in clean for mark in (delimiter, "\r", "\n"))
+    ):
+        return f'"{_escape(clean)}"'
+    return clean
+
+
+def _edits(padded: str, hint: Hint, visitor: Visitor) -> list[Edit]:
+    value = padded.strip()
+    edits = visitor.edits(value, hint) if value else []
+    if not edits:
+        return edits
+    if _becomes_a_formula(value, edited(value, edits).lstrip()):
+        edits = [Edit(0, len(value), "'" + edited(value, edits))]
+    return shifted(edits, len(padded) - len(padded.lstrip()))
+
+
+def _becomes_a_formula(old: str, new: str) -> bool:
+    if not new.startswith(_FORMULA_STARTS) or _SIGNED_NUMBER.fullmatch(new):
+        return False
+    # A phone number starts with a plus too, but was never a formula.
+    was_one = old[0] == new[0] and (old[0] == "=" or any(map(str.isalpha, old)))
+    return not was_one
+
+
+def _escape(text: str) -> str:
+    return text.replace('"', '""')

@@ -1,0 +1,161 @@
+"""Whether a text is a table, what divides its cells, and which row names its columns."""
+
+import io
+import re
+from collections import Counter
+from contextlib import suppress
+from itertools import islice
+from statistics import median_high
+from typing import NamedTuple
+
+from scrubgate.parser.formats.table.rows import rows_of, value_of
+from scrubgate.wire import FileFailure
+
+HEAD_CHARS = 1 << 16
+# On a tie the earlier wins: commas turn up inside the cells of the others.
+_DELIMITERS = "\t;|,"
+_SAMPLE_ROWS = 200
+_MOST_TITLE_ROWS = 20
+_DECLARED = re.compile(r'"?sep=([^\w"\r\n])"?[,;\t]*[\r\n]', re.IGNORECASE)
+_HEADER_WORD = re.compile(
+    r"(?i)name|mail|phone|address|date|(?<![a-z])(?:id|no|nr|tel|fax|dob|ssn|zip|age|sex|ip|url|iban|mrn"
+    r"|nom|first|last|city|state|country|number|amount|total|type|status|title|notes?|user|login|password"
+    r"|account|customer|client|patient|employee|company|contact|description|comments?|time|value)(?![a-z])"
+)
+_SHAPES = {
+    "email": re.compile(r"[^@\s]+@[^@\s]+\.\w+"),
+    "year": re.compile(r"(?:19|20)\d\d"),
+    "date": re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}(?:[T ,].*)?|\d{4}-\d\d"),
+    "number": re.compile(r"[-+(.$€£ ]*\d[-\d.,:/()%$€£ ]*"),
+    "code": re.compile(r"(?=(?:\D*\d){4})\S+"),
+}
+_FULL_NAME = re.compile(r"[A-Z][^\W\d_]+,?(?: [A-Z][\w.'-]*){1,3}")
+_SENTENCE_END = re.compile(r"[^\W\d_]{2}[.!?]$")
+
+_Rows = list[list[str]]
+
+
+class Layout(NamedTuple):
+    delimiter: str
+    # Rows before this one are a title. It is the header, or else the first row of data.
+    first_row: int
+    has_header: bool
+
+
+class _Reading(NamedTuple):
+    layout: Layout
+    # Raw cells, from the first row on, without the empty rows.
+    rows: _Rows
+    width: int
+    score: float
+
+
+def layout_of(head: str) -> Layout:
+    return _best_reading(head).layout
+
+
+def looks_like_table(head: str, *, named_so: bool) -> bool:
+    if _DECLARED.match(head):
+        return True
+    (delimiter, first_row, has_header), rows, width, _ = _best_reading(head)
+    if not rows:
+        return False
+    even_share = sum(len(row) == width for row in rows) / len(rows)
+    later_cells = [cell for row in rows for cell in row[1:]]
+    spaced = delimiter in ",;" and sum(cell.startswith(" ") for cell in later_cells) > len(later_cells) / 2
+    named_columns = has_header and _names_columns([value_of(cell) for cell in rows[0]])
+    if named_so:
+        sentences = sum(bool(_SENTENCE_END.search(row[-1])) for row in rows) > len(rows) / 2
+        return named_columns or not (spaced and (sentences or even_share < 0.8))
+    if width < 2 or len(rows) < 2 or (first_row > len(rows) and not named_columns):
+        return False
+    # Indented code, statements and drawn tables have their marks at the edges of the line.
+    if sum(bool(row[0].strip()) + bool(row[-1].strip()) for row in rows) <= len(rows) and not named_columns:
+        return False
+    if named_columns:
+        return sum(len(row) > 1 for row in rows) >= 0.8 * len(rows) and (even_share >= 0.9 or not spaced)
+    return even_share >= 0.9 and width >= 3 and not spaced
+
+
+def _best_reading(head: str) -> _Reading:
+    if declared := _DECLARED.match(head):
+        return _reading(head, declared[1], skipped_rows=1)
+    readings = [_reading(head, delimiter) for delimiter in _DELIMITERS if delimiter in head]
+    wide = [reading for reading in readings if reading.width > 1]
+    return max(wide, key=lambda reading: reading.score) if wide else _reading(head, ",")
+
+
+def _reading(head: str, delimiter: str, skipped_rows: int = 0) -> _Reading:
+    raw: dict[int, list[str]] = {}
+    # The head may end inside a quoted cell.
+    with suppress(FileFailure):
+        numbered = islice(enumerate(rows_of(io.StringIO(head, newline=""), delimiter)), skipped_rows, None)
+        for index, row in islice(
+            (each for each in numbered if any(map(value_of, each[1].cells))), _SAMPLE_ROWS
+        ):
+            raw[index] = row.cells
+    if not raw:
+        return _Reading(Layout(delimiter, skipped_rows, False), [], 0, 0)
+    rows = list(raw.values())
+    values = [[value_of(cell) for cell in row] for row in rows]
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    # A mark in a few rows is part of their text, unless the rest are a title.
+    is_divided = widths.total() > len(rows) / 2 or any(map(_names_columns, values[:_MOST_TITLE_ROWS]))
+    width, even_rows = max(widths.items(), key=lambda item: item[::-1]) if widths and is_divided else (1, 0)
+    first, has_header = _first_row(values, width)
+    broken_quotes = sum(any(cell.count('"') % 2 for cell in row) for row in rows)
+    score = (widths.total() + even_rows / 4 - broken_quotes) / len(rows)
+    score += (has_header and _names_columns(values[first])) / 2
+    return _Reading(Layout(delimiter, list(raw)[first], has_header), rows[first:], width, score)
+
+
+def _first_row(rows: _Rows, width: int) -> tuple[int, bool]:
+    filled = [sum(map(bool, row)) for row in rows]
+    usual = median_high([count for count in filled if count > 1] or [1]) if width > 1 else 1
+    wide = [index for index, count in enumerate(filled) if count >= min(2, usual) and count > usual / 2]
+    first = wide[0]
+    has_header = _is_header(rows[first], rows[first + 1 :])
+    if has_header and filled[first] >= usual:
+        return first, True
+    # A title may take more than one cell: `Exported,2024-03-01`.
+    for index in wide[:_MOST_TITLE_ROWS]:
+        if _names_columns(rows[index]) and _is_header(rows[index], rows[index + 1 :]):
+            return index, True
+    return first, has_header
+
+
+def _names_columns(row: list[str]) -> bool:
+    names = [cell for cell in row if cell]
+    usual = [name for name in names if _is_column_name(name)]
+    return len(names) >= 2 and len(usual) >= max(len(names) / 3, min(2, len(names) - 1))
+
+
+def _is_column_name(cell: str) -> bool:
+    is_short = len(cell) <= 40 and cell.count(" ") < 4 and not re.search(r"[@:=,;|\t]", cell.rstrip(":"))
+    return is_short and bool(_HEADER_WORD.search(cell))
+
+
+def _is_header(row: list[str], below: _Rows) -> bool:
+    """A header differs in shape from what is under it, where a row of data is like its column."""
+    unlike = alike = resembling = 0
+    for index, cell in enumerate(row):
+        if not cell:
+            continue
+        column = [other[index] for other in below[:50] if index < len(other) and other[index]]
+        shape = _shape(cell)
+        shapes = Counter(map(_shape, column))
+        if shape and (shape in shapes or shape == "email" or not column):
+            alike += 1
+        elif column and shapes[shape] < len(column) / 2:
+            unlike += 1
+        elif cell in column or (_FULL_NAME.fullmatch(cell) and any(map(_FULL_NAME.fullmatch, column))):
+            resembling += 1
+    if alike or unlike:
+        return unlike > alike or (unlike == alike and _names_columns(row))
+    return any(map(_is_column_name, row)) or (len(row) > 1 and bool(below) and not resembling)
+
+
+def _shape(cell: str) -> str:
+    if len(cell) > 100:
+        return ""
+    return next((name for name, pattern in _SHAPES.items() if pattern.fullmatch(cell)), "")

@@ -1,0 +1,138 @@
+"""Every format, and the choice among them. Content decides; a name only breaks ties."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import filetype
+
+from scrubgate.parser.encoding import open_text
+from scrubgate.parser.formats.compressed import walk_gzip
+from scrubgate.parser.formats.json import looks_like_json, looks_like_jsonl, walk_json, walk_jsonl
+from scrubgate.parser.formats.mail import looks_like_mbox, looks_like_message, walk_mbox, walk_message
+from scrubgate.parser.formats.markup import looks_like_html, looks_like_xml, walk_html, walk_xml
+from scrubgate.parser.formats.plain import looks_like_config, looks_like_log, walk_code, walk_log, walk_prose
+from scrubgate.parser.formats.table import looks_like_table, walk_table
+from scrubgate.parser.formats.table.layout import HEAD_CHARS
+from scrubgate.parser.naming import claimed_format
+from scrubgate.parser.opaque import is_binary, is_encrypted_binary, refuse_opaque
+from scrubgate.parser.visitors import Rehearsal
+from scrubgate.parser.walk import Source, Walk
+from scrubgate.v1.common_pb2 import FAILURE_ENCRYPTED, FAILURE_MALFORMED, FAILURE_UNSUPPORTED_FORMAT
+from scrubgate.wire import FileFailure
+
+_WALKS: dict[str, Walk | None] = {
+    "empty": lambda source, visitor: iter(()),
+    "text": walk_prose,
+    "markdown": walk_prose,
+    "log": walk_log,
+    "config": walk_code,
+    "code": walk_code,
+    "csv": walk_table,
+    "json": walk_json,
+    "jsonl": walk_jsonl,
+    "html": walk_html,
+    "xml": walk_xml,
+    "eml": walk_message,
+    "mbox": walk_mbox,
+    "gzip": walk_gzip,
+    # These are the media service's.
+    "picture": None,
+    "sound": None,
+    "video": None,
+}
+_MEDIA = {"image": "picture", "audio": "sound", "video": "video"}
+_SVG = re.compile(
+    r"(?:\s|<\?[^>]*>|<!--(?:[^-]|-(?!->))*-->|<!DOCTYPE[^>\[]*(?:\[[^\]]*\]\s*)?>)*<(?:\w+:)?svg[\s>]"
+)
+
+
+class Format(NamedTuple):
+    name: str
+    walk: Walk | None
+
+
+def format_of(source: Source) -> Format:
+    """Leaves the file at its start."""
+    name = _name_of(source)
+    source.file.seek(0)
+    return Format(name, _WALKS[name])
+
+
+def _name_of(source: Source) -> str:
+    source.file.seek(0)
+    raw_head = source.file.read(HEAD_CHARS)
+    if not raw_head:
+        return "empty"
+    # Each part of a mail has an encoding of its own, so the file as a whole need not decode.
+    mail_head = raw_head.removeprefix(codecs.BOM_UTF8).decode("latin_1")
+    if looks_like_mbox(mail_head):
+        return "mbox"
+    if looks_like_message(mail_head):
+        return "eml"
+    # Text goes first, because magic numbers are short: `BMW fleet` starts like a bitmap.
+    try:
+        head = open_text(source).reader.read(HEAD_CHARS)
+    except FileFailure as failure:
+        return _binary_name(raw_head, failure)
+    if is_binary(head):
+        return _binary_name(raw_head, FileFailure(FAILURE_UNSUPPORTED_FORMAT))
+    return _text_name(source, head)
+
+
+def _binary_name(head: bytes, otherwise: FileFailure) -> str:
+    media_type: str = filetype.guess_mime(head) or ""
+    if media_type == "application/gzip":
+        return "gzip"
+    if name := _MEDIA.get(media_type.partition("/")[0]):
+        return name
+    if is_encrypted_binary(head):
+        raise FileFailure(FAILURE_ENCRYPTED)
+    raise FileFailure(FAILURE_UNSUPPORTED_FORMAT) if media_type else otherwise
+
+
+def _text_name(source: Source, head: str) -> str:
+    if _SVG.match(head):
+        return "picture"
+    claimed = claimed_format(source)
+    if looks_like_html(head) or (claimed == "html" and "<" in head and not looks_like_xml(head)):
+        return "html"
+    refuse_opaque(open_text(source).reader)
+    for name in _structures(head, claimed):
+        if _parses(source, name):
+            return name
+    if claimed in ("markdown", "log", "config", "code"):
+        return claimed
+    if head.startswith("#!"):
+        return "code"
+    if looks_like_log(head):
+        return "log"
+    return "config" if looks_like_config(head) else "text"
+
+
+def _structures(head: str, claimed: str) -> Iterator[str]:
+    if looks_like_xml(head):
+        yield "xml"
+    if looks_like_jsonl(head, named_so=claimed == "jsonl"):
+        yield "jsonl"
+    if looks_like_json(head):
+        yield "json"
+    elif claimed in ("", "csv", "log") and looks_like_table(head, named_so=claimed == "csv"):
+        yield "csv"
+
+
+def _parses(source: Source, name: str) -> bool:
+    walk = _WALKS[name]
+    # A line that is not JSON is read as text where it stands.
+    if walk is None or name == "jsonl":
+        return True
+    source.file.seek(0)
+    try:
+        for _ in walk(source, Rehearsal()):
+            pass
+    except FileFailure as failure:
+        if failure.code != FAILURE_MALFORMED:
+            raise
+        return False
+    return True

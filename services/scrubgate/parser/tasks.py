@@ -1,0 +1,93 @@
+"""What a confined child does with one file."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from tempfile import SpooledTemporaryFile
+from typing import IO
+
+from scrubgate.parser.registry import format_of
+from scrubgate.parser.spool import EditSpool, PartSpool, RecordSet
+from scrubgate.parser.visitors import MAX_OUTPUT_BYTES, Applier, Extractor, even_chunks
+from scrubgate.parser.walk import Source
+from scrubgate.v1 import common_pb2
+from scrubgate.v1.parser_pb2 import ApplyRequest, ApplyResponse, ExtractRequest, ExtractResponse
+from scrubgate.wire import CHUNK_BYTES, FileFailure
+
+
+def extract(requests: Iterator[ExtractRequest], send: Callable[[ExtractResponse], None]) -> None:
+    with _failures_as_codes(), _scratch() as file:
+        header = next(requests).header
+        for request in requests:
+            file.write(request.chunk)
+        source = Source(file, header.name, header.media_type, header.charset)
+        name, walk = format_of(source)
+        send(ExtractResponse(format=name))
+        if walk is None:
+            return
+        extractor = Extractor(send)
+        for _ in walk(source, extractor):
+            pass
+        extractor.flush()
+
+
+def apply(requests: Iterator[ApplyRequest], send: Callable[[ApplyResponse], None]) -> None:
+    with _failures_as_codes(), _scratch() as file, _scratch() as edit_file, _scratch() as part_file:
+        header = next(requests).header
+        edits, held_records, parts = EditSpool(edit_file), RecordSet(), PartSpool(part_file)
+        _receive(requests, file, edits, held_records, parts)
+        source = Source(file, header.name, header.media_type, header.charset)
+        walk = format_of(source).walk
+        if walk is None:
+            raise FileFailure(common_pb2.FAILURE_UNSUPPORTED_FORMAT)
+        applier = Applier(iter(edits), held_records, iter(parts))
+        written = 0
+        for chunk in even_chunks(walk(source, applier)):
+            written += len(chunk)
+            if written > MAX_OUTPUT_BYTES:
+                raise FileFailure(common_pb2.FAILURE_LIMIT_SIZE)
+            send(ApplyResponse(chunk=chunk))
+        applier.check_all_used()
+        if held_records.highest > applier.record_count:
+            raise FileFailure(common_pb2.FAILURE_CRASHED)
+
+
+def _receive(
+    requests: Iterator[ApplyRequest],
+    file: IO[bytes],
+    edits: EditSpool,
+    held_records: RecordSet,
+    parts: PartSpool,
+) -> None:
+    for request in requests:
+        match request.WhichOneof("item"):
+            case "chunk":
+                file.write(request.chunk)
+            case "edits":
+                edits.add(request.edits)
+                for record in request.edits.held_records:
+                    # A record takes at least a byte, which bounds the set.
+                    if not 0 < record <= file.tell():
+                        raise FileFailure(common_pb2.FAILURE_CRASHED)
+                    held_records.add(record)
+            case "part":
+                parts.start(held=request.part.held)
+            case "part_chunk":
+                parts.add(request.part_chunk)
+            case _:
+                raise FileFailure(common_pb2.FAILURE_CRASHED)
+
+
+def _scratch() -> IO[bytes]:
+    return SpooledTemporaryFile(max_size=4 * CHUNK_BYTES)
+
+
+@contextmanager
+def _failures_as_codes() -> Iterator[None]:
+    try:
+        yield
+    except RecursionError:
+        raise FileFailure(common_pb2.FAILURE_LIMIT_DEPTH) from None
+    except MemoryError:
+        raise FileFailure(common_pb2.FAILURE_LIMIT_MEMORY) from None
+    except UnicodeError:
+        raise FileFailure(common_pb2.FAILURE_MALFORMED) from None

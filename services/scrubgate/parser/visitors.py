@@ -1,0 +1,218 @@
+"""The passes over a file. They share one way of numbering segments, records and parts."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Callable, Container, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+
+from scrubgate.parser.walk import Edit, Visitor
+from scrubgate.parser.windows import merged, rewritten, shifted, windows
+from scrubgate.v1.common_pb2 import (
+    FAILURE_CRASHED,
+    FAILURE_LIMIT_COUNT,
+    FAILURE_LIMIT_SIZE,
+    FileHeader,
+)
+from scrubgate.v1.parser_pb2 import ExtractResponse, Part
+from scrubgate.wire import (
+    BATCH_CHARS,
+    BATCH_SEGMENTS,
+    CHUNK_BYTES,
+    MAX_SEGMENT_CHARS,
+    FileFailure,
+    Hint,
+    Segment,
+    pack,
+)
+
+MAX_OUTPUT_BYTES = 2 << 30
+MAX_PARTS = 100_000
+_MAX_LABEL_CHARS = 1024
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class Rehearsal(Visitor):
+    """Changes and notes nothing: a walk with it shows whether the file parses."""
+
+    def edits(self, text: str, hint: Hint) -> list[Edit]:
+        return []
+
+    def text(self, text: str, hint: Hint) -> str:
+        return text
+
+    def stream(self, pieces: Iterable[str], hint: Hint) -> Iterator[str]:
+        return iter(pieces)
+
+    def record(self) -> AbstractContextManager[bool]:
+        return nullcontext(True)
+
+    def part(
+        self,
+        chunks: Iterable[bytes],
+        *,
+        name: str = "",
+        media_type: str = "",
+        charset: str = "",
+        essential: bool = False,
+    ) -> None:
+        for _ in chunks:
+            pass
+
+
+class _Numbering(Visitor):
+    def __init__(self, held_records: Container[int]) -> None:
+        self._held_records = held_records
+        self._record = 0
+        self.record_count = 0
+
+    @abstractmethod
+    def _next_segment(self, text: str, hint: Hint) -> list[Edit]: ...
+
+    def _window_edits(self, text: str, hint: Hint) -> list[Edit]:
+        return self._next_segment(text, hint) if text and not text.isspace() else []
+
+    def edits(self, text: str, hint: Hint) -> list[Edit]:
+        if len(text) <= MAX_SEGMENT_CHARS:
+            return self._window_edits(text, hint)
+        return merged(
+            edit
+            for window in windows([text])
+            for edit in shifted(self._window_edits(window.text, hint), window.start)
+        )
+
+    def stream(self, pieces: Iterable[str], hint: Hint) -> Iterator[str]:
+        return rewritten(pieces, lambda text: self._window_edits(text, hint))
+
+    @contextmanager
+    def record(self) -> Iterator[bool]:
+        if self._record:
+            yield True
+            return
+        self.record_count += 1
+        self._record = self.record_count
+        try:
+            yield self._record not in self._held_records
+        finally:
+            self._record = 0
+
+
+class Extractor(_Numbering):
+    def __init__(self, send: Callable[[ExtractResponse], None]) -> None:
+        super().__init__(held_records=())
+        self._send = send
+        self._batch: list[Segment] = []
+        self._batch_chars = 0
+        self._sendable_hints: dict[Hint, Hint] = {}
+        self._part_count = 0
+        self._part_bytes = 0
+
+    def _next_segment(self, text: str, hint: Hint) -> list[Edit]:
+        if self._batch_chars + len(text) > BATCH_CHARS or len(self._batch) == BATCH_SEGMENTS:
+            self.flush()
+        sendable = self._sendable_hints.get(hint)
+        if sendable is None:
+            sendable = hint._replace(label=_label(hint.label), path=_label(hint.path))
+            self._sendable_hints[hint] = sendable
+            self._batch_chars += len(sendable.label) + len(sendable.path)
+        self._batch.append(Segment(_sendable(text), sendable, self._record))
+        self._batch_chars += len(text)
+        return []
+
+    def flush(self) -> None:
+        if self._batch:
+            self._send(ExtractResponse(segments=pack(self._batch)))
+        self._batch, self._batch_chars, self._sendable_hints = [], 0, {}
+
+    def part(
+        self,
+        chunks: Iterable[bytes],
+        *,
+        name: str = "",
+        media_type: str = "",
+        charset: str = "",
+        essential: bool = False,
+    ) -> None:
+        self._part_count += 1
+        if self._part_count > MAX_PARTS:
+            raise FileFailure(FAILURE_LIMIT_COUNT)
+        # The end of a name holds its extension.
+        header = FileHeader(
+            name=_label(name[-_MAX_LABEL_CHARS:]), media_type=_label(media_type), charset=_label(charset)
+        )
+        self._send(ExtractResponse(part=Part(file=header, record=self._record, essential=essential)))
+        for chunk in even_chunks(chunks):
+            self._part_bytes += len(chunk)
+            if self._part_bytes > MAX_OUTPUT_BYTES:
+                raise FileFailure(FAILURE_LIMIT_SIZE)
+            self._send(ExtractResponse(part_chunk=chunk))
+
+
+class Applier(_Numbering):
+    """Any sign that the edits or parts were meant for another walk fails the file."""
+
+    def __init__(
+        self,
+        numbered_edits: Iterator[tuple[int, Edit]],
+        held_records: Container[int],
+        parts: Iterator[Iterator[bytes] | None],
+    ) -> None:
+        super().__init__(held_records)
+        self._edits = numbered_edits
+        self._upcoming = next(numbered_edits, None)
+        self._segment = -1
+        self._parts = parts
+
+    def _next_segment(self, text: str, hint: Hint) -> list[Edit]:
+        self._segment += 1
+        edits: list[Edit] = []
+        position = 0
+        while self._upcoming and self._upcoming[0] == self._segment:
+            edit = self._upcoming[1]
+            if not position <= edit.start <= edit.end <= len(text):
+                raise FileFailure(FAILURE_CRASHED)
+            edits.append(edit)
+            position = edit.end
+            self._upcoming = next(self._edits, None)
+        return edits
+
+    def part(
+        self,
+        chunks: Iterable[bytes],
+        *,
+        name: str = "",
+        media_type: str = "",
+        charset: str = "",
+        essential: bool = False,
+    ) -> Iterator[bytes] | None:
+        # A walk may read its way through the file by way of these chunks.
+        for _ in chunks:
+            pass
+        for clean in self._parts:
+            if clean is not None or not essential:
+                return clean
+            break
+        raise FileFailure(FAILURE_CRASHED)
+
+    def check_all_used(self) -> None:
+        if self._upcoming or any(True for _ in self._parts):
+            raise FileFailure(FAILURE_CRASHED)
+
+
+def even_chunks(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    waiting = bytearray()
+    for piece in pieces:
+        waiting += piece
+        while len(waiting) >= CHUNK_BYTES:
+            yield bytes(waiting[:CHUNK_BYTES])
+            del waiting[:CHUNK_BYTES]
+    if waiting:
+        yield bytes(waiting)
+
+
+def _sendable(text: str) -> str:
+    """Protobuf refuses lone surrogates. One character in the place of each keeps the offsets."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def _label(text: str) -> str:
+    return _sendable(text[:_MAX_LABEL_CHARS])

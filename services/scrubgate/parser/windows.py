@@ -1,0 +1,89 @@
+"""Long text as overlapping windows, and the windows' edits as one rewritten text."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from scrubgate.parser.walk import Edit, edited
+from scrubgate.wire import MAX_SEGMENT_CHARS
+
+# Any value this long lies whole in some window. An 8,192-bit private key takes about 6,400.
+OVERLAP_CHARS = 8192
+_CUT_SEARCH_CHARS = 1024
+_BREAKS = (("\n\n", "\n\r\n", "\r\r"), ("\n",), ("\r",), (" ", "\t"), (",", ";"))
+
+
+class Window(NamedTuple):
+    start: int
+    text: str
+    # Where the next window starts, or the text ends.
+    next_start: int
+
+
+def windows(pieces: Iterable[str]) -> Iterator[Window]:
+    start = 0
+    waiting: list[str] = []
+    waiting_chars = 0
+    for piece in pieces:
+        waiting.append(piece)
+        waiting_chars += len(piece)
+        if waiting_chars <= MAX_SEGMENT_CHARS:
+            continue
+        text = "".join(waiting)
+        position = 0
+        while len(text) - position > MAX_SEGMENT_CHARS:
+            end = _cut_before(text, position + MAX_SEGMENT_CHARS)
+            step = _cut_before(text, end - OVERLAP_CHARS) - position
+            yield Window(start, text[position:end], start + step)
+            start += step
+            position += step
+        waiting, waiting_chars = [text[position:]], len(text) - position
+    yield Window(start, "".join(waiting), start + waiting_chars)
+
+
+def _cut_before(text: str, limit: int) -> int:
+    for marks in _BREAKS:
+        found = [(text.rfind(mark, limit - _CUT_SEARCH_CHARS, limit), len(mark)) for mark in marks]
+        index, length = max(found)
+        if index >= 0:
+            return index + length
+    return limit
+
+
+def shifted(edits: Iterable[Edit], offset: int) -> list[Edit]:
+    return [Edit(start + offset, end + offset, replacement) for start, end, replacement in edits]
+
+
+def merged(edits: Iterable[Edit]) -> list[Edit]:
+    """Overlapping edits become one that covers them all.
+
+    The longest gives the replacement, because the others saw a value cut short by their window.
+    """
+    result: list[Edit] = []
+    longest = 0
+    for edit in sorted(set(edits)):
+        length = edit.end - edit.start
+        if result and edit.start < result[-1].end:
+            last = result[-1]
+            replacement = edit.replacement if length > longest else last.replacement
+            result[-1] = Edit(last.start, max(last.end, edit.end), replacement)
+            longest = max(longest, length)
+        else:
+            result.append(edit)
+            longest = length
+    return result
+
+
+def rewritten(pieces: Iterable[str], edits_of: Callable[[str], list[Edit]]) -> Iterator[str]:
+    written = 0
+    # The text from `written` up to the window, held back under an edit that may yet grow.
+    held_back = ""
+    unfinished: list[Edit] = []
+    for window in windows(pieces):
+        edits = merged(unfinished + shifted(edits_of(window.text), window.start))
+        finished = [edit for edit in edits if edit.end <= window.next_start]
+        unfinished = edits[len(finished) :]
+        settled = min(window.next_start, unfinished[0].start) if unfinished else window.next_start
+        text = held_back + window.text
+        yield edited(text[: settled - written], shifted(finished, -written))
+        held_back = text[settled - written : window.next_start - written]
+        written = settled
