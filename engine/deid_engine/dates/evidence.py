@@ -1,38 +1,28 @@
-"""Decides from its surroundings whether a candidate is a date, and whether it is a birth date."""
+"""Decides, shape by shape, whether a candidate is a date or only looks like one."""
 
 from collections.abc import Callable
-from functools import cached_property
-from itertools import pairwise
-from typing import Any
 
+from deid_engine.dates.candidate import FILLER, QUANTITY_NAME, Candidate
 from deid_engine.dates.forms import Shape
 from deid_engine.dates.meaning import ticks_per_second
-from deid_engine.dates.reading import NOT_A_DAY, Reading, Text, is_label
-from deid_engine.dates.words import DATA, WEEKDAYS, any_of, compiled, fold, folded_set, listed
+from deid_engine.dates.reading import NOT_A_DAY, is_label
+from deid_engine.dates.words import DATA, WEEKDAYS, any_of, compiled, folded_set, listed
 
-_WINDOW = 64
 _EPOCH_SECONDS = range(600_000_000, 2_200_000_000)  # 1989 to 2039.
-
-_FILLER = r"""[\s:=#"'(\[>*|.~-]{0,8}"""
 _WEEKDAY = any_of(WEEKDAYS + DATA["languages"]["en"]["short_weekdays"])
 _PREPOSITION = compiled(rf"\b{listed('prepositions')}[\s>]{{1,6}}$")
 _FIRM_PREPOSITION = compiled(
-    rf"\b(?:{listed('firm_prepositions')}|{_WEEKDAY}|{listed('date_names')}),?{_FILLER}$"
+    rf"\b(?:{listed('firm_prepositions')}|{_WEEKDAY}|{listed('date_names')}),?{FILLER}$"
 )
 _EVENT = compiled(rf"\b{listed('events')}\b[^\n.\d]{{0,16}}$|\d/\d\d?,? (?:{listed('joiners')} )?$")
 _EVENT_AFTER = compiled(rf" (?:{listed('events')}\b|{listed('joiners')} \d\d?/\d)|,? \(?{_WEEKDAY}\b")
-_DATE_NAME = compiled(rf"(?:\b{listed('date_names')}|date|datum){_FILLER}$")
 _TIME_NAME = compiled(
     rf"(?:(?:\b{listed('time_names')}|time|timestamp|date|~at|edat|\bat)(?:~?(?:ms|us|ns|s|millis|utc))?"
-    rf"{_FILLER}|[;?&\s][tx]=)$"
+    rf"{FILLER}|[;?&\s][tx]=)$"
 )
-_NUMBER_NAME = compiled(rf"(?:\b{listed('number_names')}\.?[\s:=#\"']{{1,4}}|[#$] ?)$")
-_VERSION_NAME = compiled(rf"(?:\b{listed('version_names')}\.?[ :=\"']{{0,4}}|\x04 ?|[$#] ?|[=<>^]=|[a-z]@)$")
 _UNIT = compiled(rf"%|\"|''|(?:st|nd|rd|th)s?\b|[ -]?{listed('units')}\b")
 _MODAL = compiled(rf"\s+{listed('after_modal_may')}\b")
-_LONE_DAY_LEAD = compiled(
-    rf"\b(?:{_WEEKDAY},?|on|by|until|till|thru|through|before|after|since|from|for|is|of|to|and|or)[\s>]+$"
-)
+_LONE_DAY_LEAD = compiled(rf"\b{listed('before_lone_day')}[\s>]+$")
 _LONE_DAY_END = compiled(rf"[.,;:!?)]|\n$|\r?\n\r?\n| [-(]|\s+{listed('after_lone_day')}\b")
 _AFTER_WEEKDAY = compiled(rf"\b{_WEEKDAY},?[\s>]+$")
 _CLOCK = compiled(
@@ -40,25 +30,11 @@ _CLOCK = compiled(
     r"|\btimes?(?: are| is| in| zone:?)*|\d\d(?:\.\d+)?),?[\s>]{0,4}[(\[]?$"
 )
 _LOG_LINE_END = compiled(r"[\]:,;|]? +\S|[\]|\t]|\.(?:[mpqvr]\d|\d+[~.]\w)")
+_DAY_FOLLOWS = compiled(r"\.? {1,2}(?:0?[1-9]|[12]\d|3[01])(?:[^\d:]|:\D)")
+_FILE_EXTENSION = compiled(r"\.[a-z]{2,4}\b")
 _UUID_REST = compiled(r"-[0-9a-f]{4}-[0-9a-f]{4}-")
 _WORD_BEFORE, _WORD_AFTER = compiled(r"[a-z\d]*$"), compiled(r"[a-z\d]{0,32}")
 _HEX = compiled("[0-9a-f]*")
-_BIRTH = compiled(
-    rf"\b{listed('birth_names')}(?:[ ~-]?(?:date|dt|time|day))?(?:\.|\b)(?: ?\([a-z/. -]{{1,14}}\))?"
-    rf"(?:{_FILLER}(?:is|was|on|am|le|el|il|ist|est|es|value)\b){{0,2}}[\s:=\"'(\[>*|.,~-]{{0,24}}$"
-    rf"|\b{listed('birth_verbs')}(?:[^\d\n.;]{{0,32}}\b(?:on|am|le|el|il|em|op|a)\b| in| the| en| im)?{_FILLER}$"
-)
-
-_LABEL_BIRTH = compiled(
-    rf"\b(?:{listed('birth_names')}|born|geboren|nee? le|nat[oa] il|d o b)\b|birth ?d|ofbirth|dob\b"
-    "|geburtsd|naissance|nacimiento|nascita|nascimento|geboorted"
-)
-_LABEL_DATE = compiled(rf"\b{listed('date_names')}\b|date\b|datum\b| on$")
-_LABEL_TIME = compiled(rf"\b{listed('time_names')}\b|time\b|timestamp|date\b|datum\b| (?:at|on)$|edat$|^t$")
-_LABEL_NUMBER = compiled(rf"\b{listed('number_names')}$")
-_LABEL_VERSION = compiled(rf"\b{listed('version_names')}$")
-_ONLY_LETTERS = bytes(code if bytes([code]).isalpha() else ord(" ") for code in range(256))
-
 _WORDS = folded_set(DATA["words"]["months_that_are_words"])
 _MOSTLY_WORDS = folded_set(DATA["words"]["months_that_are_mostly_words"])
 _FRACTIONS = folded_set(
@@ -66,101 +42,25 @@ _FRACTIONS = folded_set(
 )
 
 
-class Label:
-    """What a column header, key or mail header says about its values."""
-
-    def __init__(self, label: str) -> None:
-        label = label[-2 * _WINDOW :]
-        humps = (
-            f" {this}" if last.islower() and this.isupper() else this for last, this in pairwise(f" {label}")
-        )
-        self._words = b" ".join(fold("".join(humps)).translate(_ONLY_LETTERS).split())
-        self.birth = self._says(_LABEL_BIRTH)
-
-    def _says(self, pattern: Any) -> bool:
-        return bool(self._words and pattern.search(self._words))
-
-    @cached_property
-    def number(self) -> bool:
-        return self._says(_LABEL_NUMBER)
-
-    @cached_property
-    def version(self) -> bool:
-        return self._says(_LABEL_VERSION)
-
-    @cached_property
-    def date(self) -> bool:
-        return self.birth or (not self.number and self._says(_LABEL_DATE))
-
-    @cached_property
-    def time(self) -> bool:
-        return self.date or (not self.number and self._says(_LABEL_TIME))
+def is_date(found: Candidate) -> bool:
+    return _TESTS[found.reading.form.shape](found) and not _is_inside_a_token(found)
 
 
-class Candidate:
-    def __init__(self, text: Text, reading: Reading, label: Label) -> None:
-        self.text, self.reading, self.label = text, reading, label
-        self.value = text.at((reading.start, reading.end))
-        self.before = text.view[max(0, reading.start - _WINDOW) : reading.start]
-        self.after = text.view[reading.end : reading.end + _WINDOW]
-
-    def is_date(self) -> bool:
-        return _TESTS[self.reading.form.shape](self) and not self._is_inside_a_token()
-
-    def is_birth_date(self) -> bool:
-        if self.reading.form.shape in (Shape.LONE_DAY, Shape.LONE_ZONE):
-            return False
-        return self.label.birth or bool(_BIRTH.search(self.before))
-
-    @property
-    def is_whole_text(self) -> bool:
-        return not self.before.strip() and not self.after.strip()
-
-    @property
-    def is_named(self) -> bool:
-        """Whether a label or the words just before call it a date."""
-        if self.label.date and self.is_whole_text:
-            return True
-        return bool(_DATE_NAME.search(self.before) or _BIRTH.search(self.before))
-
-    @property
-    def has_clock(self) -> bool:
-        return "hour" in self.reading.marks
-
-    @property
-    def has_weekday(self) -> bool:
-        return "weekday" in self.reading.marks
-
-    @property
-    def is_called_a_version(self) -> bool:
-        return bool(_VERSION_NAME.search(self.before)) or (self.label.version and self.is_whole_text)
-
-    @property
-    def is_called_a_number(self) -> bool:
-        return bool(_NUMBER_NAME.search(self.before)) or (self.label.number and self.is_whole_text)
-
-    def continues(self, marks: bytes, *, left: bool = True, right: bool = True) -> bool:
-        """Whether it is a slice of a longer run of numbers, such as an address or a part number."""
-        before, after = self.before, self.after
-        on_left = before[-1] in marks and before[-2:-1].isdigit()
-        on_right = after[0] in marks and after[1:2].isdigit()
-        return (left and on_left) or (right and on_right)
-
-    def _is_inside_a_token(self) -> bool:
-        """ "report20010514" holds a date; a hash or a run of base64 does not."""
-        if not self.before[-1:].isalnum() and not self.after[:1].isalnum():
-            return False
-        left, right = _WORD_BEFORE.search(self.before).group(), _WORD_AFTER.match(self.after).group()
-        if self.reading.form.shape is Shape.LONE_ZONE or self.has_clock:
-            return False
-        if self.reading.form.shape is Shape.NUMERIC and b"." not in self.value:
-            return False
-        if not self.reading.has("year") or (right and self.value[-1:].isalpha()):
-            return True
-        if self.value.isalnum() and len(left + right) > 1 and _HEX.fullmatch(left + self.value + right):
-            return True
-        is_short = self.reading.form.shape not in (Shape.COMPACT, Shape.WRITTEN, Shape.CERTAIN)
-        return is_short or not (left + right.rstrip(b"0123456789")).isalpha() or len(left + right) > 24
+def _is_inside_a_token(found: Candidate) -> bool:
+    """A name such as "report20010514" holds a date; a hash or a run of base64 does not."""
+    if not found.before[-1:].isalnum() and not found.after[:1].isalnum():
+        return False
+    left, right = _WORD_BEFORE.search(found.before).group(), _WORD_AFTER.match(found.after).group()
+    if found.reading.form.shape is Shape.LONE_ZONE or found.has_clock:
+        return False
+    if found.reading.form.shape is Shape.NUMERIC and b"." not in found.value:
+        return False
+    if not found.reading.has("year") or (right and found.value[-1:].isalpha()):
+        return True
+    if found.value.isalnum() and len(left + right) > 1 and _HEX.fullmatch(left + found.value + right):
+        return True
+    is_short = found.reading.form.shape not in (Shape.COMPACT, Shape.WRITTEN, Shape.CERTAIN)
+    return is_short or not (left + right.rstrip(b"0123456789")).isalpha() or len(left + right) > 24
 
 
 def _written(found: Candidate) -> bool:
@@ -178,17 +78,42 @@ def _written(found: Candidate) -> bool:
         and _is_amount(found, last_field)
     ):
         return False
+    if _steals_a_number(found):
+        return False
     if found.has_clock or found.has_weekday or (has_full_year and reading.has("day")):
         return True
     if reading.form.name == "year_month_day":
         return month not in _MOSTLY_WORDS or b" " not in found.value
-    if reading.form.name == "day_month_tight" or b" de " in found.value or found.is_named:
+    if reading.form.name == "month_spelled":
+        return (
+            text.raw_at(point["month"]).istitle()
+            and bool(_PREPOSITION.search(found.before))
+            and not _UNIT.match(found.after)
+            and not found.after.startswith(b" quarter")
+        )
+    is_tight = reading.has("day") and found.value.isalnum() and month not in _MOSTLY_WORDS
+    if is_tight or reading.form.name == "day_month_tight" or b" de " in found.value or found.is_named:
         return True
     if month in _MOSTLY_WORDS:
         return False
-    if month not in _WORDS or has_full_year or reading.has("ordinal"):
+    if month not in _WORDS or has_full_year or reading.has("ordinal") or b" of " in found.value:
         return True
     return _is_month_not_word(found, text.raw_at(point["month"]), last_field == "month")
+
+
+def _steals_a_number(found: Candidate) -> bool:
+    """Whether the "day" numbers a list or ends the line before: "2. March 27"."""
+    reading, view = found.reading, found.text.view
+    if not reading.form.name.startswith("day_month") or reading.has("ordinal"):
+        return False
+    point = reading.points[0]
+    gap = view[point["day"][1] : point["month"][0]]
+    if view[point["day"][0] - 1] == ord("=") and b"\n" in gap:
+        return True
+    if b"\n" not in gap and not (b". " in gap and found.before.rstrip(b" \t(")[-1:] in b"\r\n"):
+        return False
+    is_cell = found.is_whole_text or found.has_clock
+    return not is_cell and bool(_DAY_FOLLOWS.match(view, point["month"][1]))
 
 
 def _is_amount(found: Candidate, last_field: str) -> bool:
@@ -196,7 +121,7 @@ def _is_amount(found: Candidate, last_field: str) -> bool:
         return False
     if found.after[:1] in b",/" and found.after[1:2].isdigit():
         return found.after[1:4].isdigit() and not found.after[1:5].isdigit()
-    return bool(NOT_A_DAY.match(found.after)) and (last_field == "year" or not found.after[1:4] == b"day")
+    return bool(NOT_A_DAY.match(found.after)) and (last_field == "year" or found.after[1:4] != b"day")
 
 
 def _is_month_not_word(found: Candidate, month: str, month_is_last: bool) -> bool:
@@ -228,14 +153,19 @@ def _short_numeric(found: Candidate) -> bool:
     mark = found.text.view[found.reading.points[0]["first"][1]]
     if found.continues(bytes([mark]), right=not found.has_clock) or found.continues(b".:", right=False):
         return False
-    if found.has_clock or found.has_weekday or found.is_named:
+    if found.has_clock or found.has_weekday or found.is_plainly_named:
         return True
     if found.is_called_a_version or (name != "short_year_slash" and found.is_called_a_number):
         return False
     if name != "short_year_dot":
         return True
     is_package = found.before[-1] in b"-/" and found.before[-2:-1].isalpha()
-    return bool(_FIRM_PREPOSITION.search(found.before)) or (len(found.value) == 8 and not is_package)
+    is_introduced = found.before.endswith((b" am ", b"\nam ", b"vom ", b"den ", b"bis ", b"zum ", b" le "))
+    return (
+        is_introduced
+        or (found.label.date and found.is_whole_text)
+        or (len(found.value) == 8 and not is_package)
+    )
 
 
 def _yearless(found: Candidate) -> bool:
@@ -274,13 +204,15 @@ def _is_near_an_event(found: Candidate) -> bool:
 def _numeric_month(found: Candidate) -> bool:
     if found.continues(b"-/.:", right=found.before[-1] != ord("/")) or found.is_called_a_version:
         return False
-    if found.is_named:
+    if found.is_plainly_named or (found.is_named and b"." not in found.value):
         return True
     if found.is_called_a_number or _UNIT.match(found.after):
         return False
     point = found.reading.points[0]
     year, month = found.text.number(point["year"]), found.text.number(point["month"])
     if found.reading.form.name == "year_then_month":
+        if b"." in found.value:
+            return found.before[-1] == found.after[0] == ord("/")
         # "2001-02" is as often a season or a fiscal year.
         return month != (year + 1) % 100 or found.before[-1] in b"/~" or found.is_whole_text
     if b"/" in found.value:
@@ -292,7 +224,7 @@ def _compact(found: Candidate) -> bool:
     is_decimal = found.continues(b".", right=False) and not found.has_clock
     if is_decimal or _UUID_REST.match(found.after) or found.before[-1] in b"$+":
         return False
-    if not found.value.isdigit() or found.is_named:
+    if not found.value.isdigit() or found.is_plainly_named:
         return True
     is_amount = (
         found.continues(b".", left=False) and found.after[1:3].isdigit() and not found.after[3:4].isalnum()
@@ -304,7 +236,8 @@ def _labelled(found: Candidate) -> bool:
     if found.continues(b"-/.,:"):
         return False
     is_plain_date = found.reading.form.name == "short_year_first" and found.has_clock
-    return is_plain_date or (found.is_named and not _UNIT.match(found.after))
+    is_file_name = found.reading.form.name == "compact_hour" and bool(_FILE_EXTENSION.match(found.after))
+    return is_plain_date or is_file_name or (found.is_plainly_named and not _UNIT.match(found.after))
 
 
 def _epoch(found: Candidate) -> bool:
@@ -313,7 +246,14 @@ def _epoch(found: Candidate) -> bool:
         return len(digits.lstrip(b"-")) in range(9, 14) and int(digits) // ticks_per_second(digits) < 2**31
     if int(digits) // ticks_per_second(digits) not in _EPOCH_SECONDS or found.continues(b".", right=False):
         return False
-    if _TIME_NAME.search(found.before) or (found.label.time and not found.is_called_a_number):
+    if QUANTITY_NAME.search(found.before) and not found.is_plainly_named:
+        return False
+    has_microseconds = len(digits) == 10 and len(found.value) == 17 and not found.is_called_a_number
+    if (
+        has_microseconds
+        or _TIME_NAME.search(found.before)
+        or (found.label.time and not found.is_called_a_number)
+    ):
         return not _UNIT.match(found.after)
     if found.label.number or found.before.removesuffix(b"[")[-1] not in b"\r\n/":
         return False
@@ -330,6 +270,8 @@ def _lone_day(found: Candidate) -> bool:
         return False
     if _AFTER_WEEKDAY.search(found.before):
         return True
+    if not found.value.startswith(b"the") and not found.before.endswith(b" on "):
+        return False
     return bool(_LONE_DAY_LEAD.search(found.before) and _LONE_DAY_END.match(found.after))
 
 

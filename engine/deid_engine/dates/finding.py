@@ -2,7 +2,9 @@
 
 from bisect import bisect_right
 
-from deid_engine.dates.evidence import Candidate, Label
+from deid_engine.dates.candidate import Candidate
+from deid_engine.dates.evidence import is_date
+from deid_engine.dates.labels import Label
 from deid_engine.dates.reading import Text, readings
 from deid_engine.dates.words import any_of, compiled
 from deid_engine.hits import Hit
@@ -25,7 +27,7 @@ def find(text: str, label: str = "") -> list[Hit]:
         last = bisect_right(stand_ins, (reading.end, 0)) - 1
         if last < 0 or stand_ins[last][1] <= reading.start:
             candidate = Candidate(padded, reading, meaning)
-            if candidate.is_date():
+            if is_date(candidate):
                 dates.append(candidate)
     return [_hit(text, date) for date in _best_cover(dates)]
 

@@ -10,7 +10,16 @@ from typing import Any
 
 import re2
 
-from deid_engine.dates.words import MONTH_NAMES, SHORT_WEEKDAYS, WEEKDAYS, any_of, compiled, listed, options
+from deid_engine.dates.words import (
+    MONTH_NAMES,
+    ORDINALS,
+    SHORT_WEEKDAYS,
+    WEEKDAYS,
+    any_of,
+    compiled,
+    listed,
+    options,
+)
 from deid_engine.dates.zones import FIXED_LABEL, SEASONAL_LABEL
 
 
@@ -64,6 +73,7 @@ _ANY_YEAR = _group("year", rf"{_YYYY}|\d\d")
 _RECENT_YEAR = _group("year", _RECENT)
 _NAMED = _group("month", _NAME)
 _NTH = _DAY + _group("ordinal", _SUFFIX) + "?"
+_SPELLED_DAY = _group("day", any_of(ORDINALS).replace("\\-", "[- ]"))
 _FIRST, _SECOND = _group("first", _D), _group("second", _D)
 _PAIR = _group("first", _DD) + _group("second", _DD)
 
@@ -75,7 +85,7 @@ _TIGHT = r"[-/.~]"
 
 _HH, _SIXTY = r"(?:[01]\d|2[0-4])", r"[0-5]\d"
 _MERIDIEM = r"(?:[ap]\.m\.|[ap]\.?m\b)"
-_OFFSET = rf"[-+](?:0\d|1[0-4])(?:[:']?(?:00|30|45))?"
+_OFFSET = r"[-+](?:0\d|1[0-4])(?:[:']?(?:00|30|45))?"
 _LABEL = _group("label", f"{SEASONAL_LABEL}|{FIXED_LABEL}") + r"\b"
 _TIME = (
     rf"(?P<hour>{_HH}|\d)(?:[:h](?P<minute>{_SIXTY})(?::(?P<seconds>[0-6]\d)(?:[.,]\d{{1,9}})?)?"
@@ -93,6 +103,7 @@ TIME_RANGE_END = compiled(rf"( ?(?:-|to) ?{_ANY_TIME})(?:\D|$)")
 OFFSET = compiled(rf"(?:z\b|(?P<lead>{_GAP})?(?P<offset>{_OFFSET})(?:[^\d:]|:\D|$))")
 GMT_OFFSET = compiled(rf"{_GAP}(?:gmt|utc)(?P<offset>{_OFFSET}|[-+]\d(?::[03]0)?)(?:\D|$)")
 LABEL = compiled(rf"{_GAP}?(?P<open>\()?{_LABEL}(?P<close>\))?")
+ECHOED_OFFSET = compiled(rf"{_GAP}\((?:gmt|utc)?(?P<echo>{_OFFSET})\)")
 LATE_YEAR = compiled(rf"{_GAP}{_YEAR}(?:\D|$)")
 WEEKDAY = compiled(rf"\b(?P<weekday>{_WEEKDAY})\.?{_COMMA}(?:(?:the|den|der|le|el|il|dia){_GAP})?$")
 LIST_FIELD = compiled(
@@ -101,10 +112,12 @@ LIST_FIELD = compiled(
 
 
 _ANY_NTH = rf"{_D}{_SUFFIX}?"
+_ENGLISH_NTH = rf"{_D}(?:st|nd|rd|th)"
 _OPTIONAL_YEAR = rf"(?:{_TO_YEAR}{_YYYY})?"
 _MONTH_FIRST_ITEM = rf"(?:{_NAME}{_TO_DAY})?{_ANY_NTH}{_OPTIONAL_YEAR}"
 _DAY_FIRST_ITEM = rf"{_ANY_NTH}(?:{_TO_MONTH}{_NAME}{_OPTIONAL_YEAR}|\.)?"
 _NEXT = rf"(?:{_JOIN}|,{_GAP})"
+_END_YEAR = rf"(?:/(?P<year_end>{_YYYY}|\d\d))?"
 _SEPARATORS = {"slash": "/", "dash": "-", "dot": r"\.", "underscore": "~", "backslash": r"\\"}
 
 # Where two forms read the same text, the earlier wins.
@@ -131,7 +144,10 @@ _SPELLINGS: list[tuple[str, Shape, str]] = [
     ("month_day_packed", Shape.WRITTEN, f"{_NAMED}{_DAY2}{_TIGHT}?{_RECENT_YEAR}"),
     ("day_month", Shape.WRITTEN, f"{_NTH}(?:{_TO_MONTH}|[-/~]){_NAMED}"),
     ("day_month_year", Shape.WRITTEN, f"{_NTH}{_TO_MONTH}{_NAMED}{_TO_YEAR}{_YEAR}"),
-    ("day_month_short_year", Shape.WRITTEN, f"{_NTH}{_TO_MONTH}{_NAMED}(?:{_TO_SHORT_YEAR}| ){_YEAR2}"),
+    ("day_month_short_year", Shape.WRITTEN, f"{_NTH}{_TO_MONTH}{_NAMED}{_TO_SHORT_YEAR}{_YEAR2}"),
+    ("day_month_bare_year", Shape.WRITTEN, rf"{_NTH}(?:\.? | de ){_NAMED}\.? (?:de )?{_YEAR2}"),
+    ("spelled_month", Shape.WRITTEN, f"{_SPELLED_DAY}{_GAP}(?:day )?of{_GAP}{_NAMED}(?:{_TO_YEAR}{_YEAR})?"),
+    ("month_spelled", Shape.WRITTEN, f"{_NAMED} (?:the )?{_SPELLED_DAY}(?:{_TO_YEAR}{_YEAR})?"),
     ("day_month_tight", Shape.WRITTEN, rf"{_DAY}{_TIGHT}?{_NAMED}\.?{_TIGHT}?{_ANY_YEAR}"),
     ("year_month_day", Shape.WRITTEN, f"{_YEAR}[-/.~ ]?{_NAMED}(?:[-/.~]| {{1,2}})?{_DAY}"),
     ("month_year", Shape.WRITTEN, f"{_NAMED}(?:{_TO_YEAR}|{_TIGHT})?{_YEAR}"),
@@ -161,21 +177,22 @@ _SPELLINGS: list[tuple[str, Shape, str]] = [
     (
         "slash_range",
         Shape.YEARLESS,
-        rf"{_FIRST}/{_SECOND} ?[-&] ?(?P<first_end>{_D})/(?P<second_end>{_D})(?:/(?P<year_end>{_YYYY}|\d\d))?",
+        rf"{_FIRST}/{_SECOND} ?[-&] ?(?P<first_end>{_D})/(?P<second_end>{_D}){_END_YEAR}",
     ),
-    ("day_range", Shape.YEARLESS, rf"{_MONTH}/{_DAY}-(?P<day_end>{_D})(?:/(?P<year_end>{_YYYY}|\d\d))?"),
+    ("day_range", Shape.YEARLESS, rf"{_MONTH}/{_DAY}-(?P<day_end>{_D}){_END_YEAR}"),
     ("yearless_slash", Shape.YEARLESS, f"{_FIRST}/{_SECOND}"),
     ("yearless_dash", Shape.YEARLESS, f"{_FIRST}-{_SECOND}"),
     ("yearless_dot", Shape.YEARLESS, rf"{_DAY}\.{_MONTH}\."),
     ("slash_short_month", Shape.YEARLESS, rf"{_MONTH}/(?P<year>00|[7-9]\d)"),
     ("month_then_year", Shape.NUMERIC_MONTH, f"{_MONTH}[-/.]{_RECENT_YEAR}"),
-    ("year_then_month", Shape.NUMERIC_MONTH, f"{_RECENT_YEAR}[-/~]{_MONTH2}"),
+    ("year_then_month", Shape.NUMERIC_MONTH, f"{_RECENT_YEAR}[-/~.]{_MONTH2}"),
     ("compact", Shape.COMPACT, f"{_RECENT_YEAR}{_MONTH2}{_DAY2}(?:[-t~ ]?{_PACKED_TIME})?"),
     (
         "log_stamp",
         Shape.COMPACT,
         rf"{_YEAR2}{_MONTH2}{_DAY2}[ ~t](?:{_HH}{_SIXTY}{_SIXTY}|[ \d]\d:\d\d:\d\d)",
     ),
+    ("compact_hour", Shape.LABELLED, f"{_RECENT_YEAR}{_MONTH2}{_DAY2}{_HH}"),
     ("glog", Shape.CERTAIN, rf"[iwef]{_MONTH2}{_DAY2} {_HH}:\d\d:\d\d\.\d{{6}}"),
     ("short_year_first", Shape.LABELLED, rf"(?P<year>3[2-9]|[4-9]\d|00)[-/.]{_MONTH2}[-/.]{_DAY2}"),
     ("spaced", Shape.LABELLED, f"{_FIRST} {_SECOND} {_YEAR}"),
@@ -184,17 +201,22 @@ _SPELLINGS: list[tuple[str, Shape, str]] = [
     ("packed_month", Shape.LABELLED, f"{_RECENT_YEAR}{_MONTH2}"),
     ("packed_short", Shape.LABELLED, f"{_YEAR2}{_MONTH2}{_DAY2}"),
     ("packed_short_year_last", Shape.LABELLED, f"{_PAIR}{_YEAR2}"),
-    ("epoch", Shape.EPOCH, r"(?P<epoch>-?[1-9]\d{7,18})(?:\.\d{1,9})?"),
-    ("lone_day", Shape.LONE_DAY, rf"the{_GAP}(?P<lone_day>{_D}(?:st|nd|rd|th))"),
+    ("epoch", Shape.EPOCH, r"(?P<epoch>-?[1-9]\d{8,18})(?:\.\d{1,9})?"),
+    (
+        "lone_day",
+        Shape.LONE_DAY,
+        rf"(?:the{_GAP})?(?P<lone_day>{_ENGLISH_NTH}(?:{_NEXT}{_ENGLISH_NTH}){{0,3}})",
+    ),
     ("lone_zone", Shape.LONE_ZONE, rf"(?:[-+]\d{{4}} \()?(?P<label>{SEASONAL_LABEL})"),
 ]
 
 
-def _bounded(name: str, shape: Shape, pattern: str) -> str:
+def _bounded(shape: Shape, pattern: str) -> str:
     """RE2 has no look-around, so the boundaries are matched. Letters beside digits are judged later."""
-    starts_with_letter = name.startswith(("month_d", "month_y", "month_s", "month_l", "months", "lone"))
-    left = "[^a-z]" if starts_with_letter else r"\D"
-    right = r"[^a-z\d]" if shape in (Shape.WRITTEN_LIST, Shape.LONE_DAY, Shape.LONE_ZONE) else r"\D"
+    is_lone = shape in (Shape.LONE_DAY, Shape.LONE_ZONE)
+    starts_with_word = pattern.removeprefix("(?:").startswith((_NAME, _NAMED, _SPELLED_DAY))
+    left = "[^a-z]" if is_lone or starts_with_word else r"\D"
+    right = r"[^a-z\d]" if is_lone or shape is Shape.WRITTEN_LIST else r"\D"
     return f"{left}({pattern}){right}"
 
 
@@ -202,7 +224,7 @@ def _compile() -> tuple[list[Form], Any]:
     every_form = re2.Set.SearchSet(options())
     forms = []
     for name, shape, spelling in _SPELLINGS:
-        source = _bounded(name, shape, spelling)
+        source = _bounded(shape, spelling)
         pattern = compiled(source)
         groups = tuple((group.decode(), index) for group, index in pattern.groupindex.items())
         forms.append(Form(name, shape, pattern, groups))

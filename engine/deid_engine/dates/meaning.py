@@ -3,6 +3,7 @@
 import calendar
 from datetime import date, datetime, timedelta
 from enum import StrEnum
+from itertools import pairwise
 
 from deid_engine.dates.reading import Point, Reading, Text, borrowed, read
 
@@ -90,7 +91,7 @@ def days_of(text: Text, reading: Reading, year_hint: int | None) -> list[date]:
         return [monday + timedelta(weeks=text.number(reading.marks["week"]) - 1)]
     years = [_year(text, point) for point in points]
     if not years[-1]:
-        wraps = sum(later < earlier for earlier, later in zip(months, months[1:], strict=False))
+        wraps = sum(later < earlier for earlier, later in pairwise(months))
         years[-1] = _likely_year(months[0], days[0], year_hint) + wraps
     for index in reversed(range(len(points) - 1)):
         years[index] = years[index] or years[index + 1] - (months[index] > months[index + 1])

@@ -7,7 +7,7 @@ from typing import Any
 
 from deid_engine.dates import forms
 from deid_engine.dates.forms import Form, Shape
-from deid_engine.dates.words import MONTH_NAMES, SHORT_WEEKDAYS, compiled, fold, folded_set, listed
+from deid_engine.dates.words import NUMBER_OF, SHORT_WEEKDAYS, compiled, fold, folded_set, listed
 
 Span = tuple[int, int]
 Point = dict[str, Span]  # The fields written for one date. A range or list has several.
@@ -34,9 +34,9 @@ class Text:
         return self.view[span[0] : span[1]]
 
     def number(self, span: Span) -> int:
-        """The value of a field, be it digits or a month's name."""
+        """The value of a field, be it digits or a word."""
         word = self.at(span)
-        return int(word) if word.isdigit() else MONTH_NAMES[word][0].number
+        return int(word) if word.isdigit() else NUMBER_OF[word]
 
 
 @dataclass(slots=True)
@@ -153,6 +153,8 @@ def _ascends(text: Text, points: list[Point], day_leads: bool) -> bool:
         wraps = months[following] < months[this]
         if "year" in points[this] and not (wraps and years[following] == years[this] + 1):
             return False
+        if wraps and len(points) > 2 and months[this] - months[following] < 11:
+            return False
         if months[following] == months[this] and days[following] <= days[this]:
             return False
         if "year" in points[this] and "day" in points[this] and months[this] - months[following] < 11:
@@ -201,6 +203,9 @@ def _attach_clock(text: Text, reading: Reading) -> None:
             _attach_label(text, reading)
         return
     _attach_offset(text, reading)
+    if "offset" in reading.marks and (match := forms.ECHOED_OFFSET.match(text.view, reading.end)):
+        reading.marks["echo"] = match.span(1)
+        reading.end = match.end()
     if match := forms.TIME_RANGE_END.match(text.view, reading.end):
         reading.end = match.end(1)
     _attach_label(text, reading)

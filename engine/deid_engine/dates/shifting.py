@@ -69,8 +69,8 @@ def _list_edits(text: Text, reading: Reading, old: list[date], new: list[date]) 
     for index, point in enumerate(points):
         lender = index + 1 if day_leads else index - 1
         if "day" in point and 0 <= lender < len(points):
-            crosses = new[index].month != new[lender].month
-            crossed = old[index].month != old[lender].month
+            crosses = new[index].replace(day=1) != new[lender].replace(day=1)
+            crossed = old[index].replace(day=1) != old[lender].replace(day=1)
             if crosses and "month" not in point:
                 yield _month_added(text, reading, model, point, new[index])
             elif crossed and not crosses and _may_drop_month(text, reading, point):
@@ -78,17 +78,15 @@ def _list_edits(text: Text, reading: Reading, old: list[date], new: list[date]) 
                 point = {name: span for name, span in point.items() if name != "month"}
         yield from field_edits(text, reading, point, new[index])
         if "year" not in point and "year" in points[-1] and new[index].year != new[index + 1].year:
-            last, end = points[-1], max(point.values())[1]
-            glue = text.raw[sorted(last.values())[-2][1] : last["year"][0]]
-            end += _has_dot(text, point, end)
-            yield (
-                (end, end),
-                glue.removeprefix("." * _has_dot(text, point, end - 1)) + year_like(text, last, new[index]),
-            )
+            yield _year_added(text, points[-1], point, new[index])
 
 
-def _has_dot(text: Text, point: Point, position: int) -> bool:
-    return text.view[position] == ord(".")
+def _year_added(text: Text, model: Point, point: Point, new: date) -> Edit:
+    end = max(point.values())[1]
+    glue = text.raw[sorted(model.values())[-2][1] : model["year"][0]]
+    if text.view[end] == ord("."):
+        end, glue = end + 1, glue.removeprefix(".")
+    return (end, end), glue + year_like(text, model, new)
 
 
 def _may_drop_month(text: Text, reading: Reading, point: Point) -> bool:
@@ -129,6 +127,8 @@ def _zone_edits(text: Text, reading: Reading, old: date, new: date, year_known: 
         offset, label = zones.moved(offset, label, datetime.combine(old, clock), datetime.combine(new, clock))
     else:
         label = zones.neutral(label)
+    if echo := reading.marks.get("echo"):
+        yield echo, zones.respell_offset(text.raw_at(echo), zones.offset_minutes(offset))
     yield from ((span, written) for span, written in zip(spans, (offset, label), strict=True) if span)
 
 

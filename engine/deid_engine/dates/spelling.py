@@ -3,7 +3,15 @@
 from datetime import date
 
 from deid_engine.dates.reading import Point, Reading, Span, Text, has_short_weekday
-from deid_engine.dates.words import LANGUAGE_CLUES, MONTH_NAMES, MonthName, compiled, in_case_of
+from deid_engine.dates.words import (
+    LANGUAGE_CLUES,
+    MONTH_NAMES,
+    ORDINALS,
+    MonthName,
+    compiled,
+    in_case_of,
+    without_accents,
+)
 
 Edit = tuple[Span, str]
 
@@ -35,7 +43,10 @@ def month_like(text: Text, reading: Reading, model: Point, new: date) -> str:
     name = _month_name(text, reading, model)
     if name.number == new.month:
         return text.raw_at(model["month"])
-    return in_case_of(text.raw_at(model["month"]), name.siblings[new.month - 1])
+    written, sibling = text.raw_at(model["month"]), name.siblings[new.month - 1]
+    if written.isascii() and not name.spelling.isascii():
+        sibling = without_accents(sibling)
+    return in_case_of(written, sibling)
 
 
 def _month_name(text: Text, reading: Reading, point: Point) -> MonthName:
@@ -46,16 +57,18 @@ def _month_name(text: Text, reading: Reading, point: Point) -> MonthName:
     months = [other["month"] for other in reading.points if "month" in other]
     words = {word.group() for word in _WORD.finditer(text.view) if word.span() not in months}
     is_german = "day" in point and text.view.startswith(b". ", point["day"][1]) and reading.day_leads
-    is_lower = text.raw_at(point["month"]).islower()
+    written = text.raw_at(point["month"])
     short = _looks_short(text, reading, point)
 
     def fit(name: MonthName) -> tuple[int, ...]:
         return (
+            written.isascii() or written.lower() == name.spelling.lower(),
             sum(other.language == name.language for span in months for other in _languages(text, span)),
             len(words & LANGUAGE_CLUES[name.language]) + (is_german and name.language == "de"),
-            not (is_lower and name.language == "de"),
+            not (written.islower() and name.language == "de"),
             name.language == "en",
             name.short == short,
+            (len(name.siblings[0]) > 3) == (text.view[point["month"][1]] == ord(".")),  # "janv." or "jan"
         )
 
     return max(names, key=fit)
@@ -99,6 +112,8 @@ def _is_zero_padded(text: Text, reading: Reading, span: Span) -> bool:
 
 def _day_edit(text: Text, reading: Reading, point: Point, new: date) -> Edit:
     start, end = point["day"]
+    if not text.at((start, end)).isdigit():
+        return (start, end), in_case_of(text.raw_at((start, end)), ORDINALS[new.day - 1])
     if _is_zero_padded(text, reading, (start, end)):
         return (start, end), f"{new.day:02}"
     if end - start == 1 and start - 2 >= reading.start and text.view[start - 2 : start] == b"  ":

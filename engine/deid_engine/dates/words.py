@@ -70,6 +70,10 @@ def folded_set(words: Iterable[str]) -> frozenset[bytes]:
     return frozenset(map(fold, words))
 
 
+def without_accents(word: str) -> str:
+    return unicodedata.normalize("NFKD", word).encode("ascii", "ignore").decode()
+
+
 def in_case_of(model: str, word: str) -> str:
     if model.isupper():
         return word.upper()
@@ -82,6 +86,7 @@ class MonthName(NamedTuple):
     number: int
     language: str
     short: bool
+    spelling: str
     siblings: list[str]
 
 
@@ -91,7 +96,7 @@ def _month_names() -> dict[bytes, list[MonthName]]:
         lists = words["months"]
         places = [(name, [row, at + 1]) for row, year in enumerate(lists) for at, name in enumerate(year)]
         for name, (row, number) in [*places, *words["variants"].items()]:
-            names.setdefault(fold(name), []).append(MonthName(number, language, row > 0, lists[row]))
+            names.setdefault(fold(name), []).append(MonthName(number, language, row > 0, name, lists[row]))
     return names
 
 
@@ -100,6 +105,10 @@ def _in_every_language(key: str) -> list[str]:
 
 
 MONTH_NAMES = _month_names()
+ORDINALS: list[str] = DATA["ordinals"]
+NUMBER_OF = {name: names[0].number for name, names in MONTH_NAMES.items()} | {
+    fold(word.replace("-", joint)): at + 1 for at, word in enumerate(ORDINALS) for joint in "- "
+}
 WEEKDAYS = _in_every_language("weekdays")
 SHORT_WEEKDAYS = _in_every_language("short_weekdays")
 LANGUAGE_CLUES = {

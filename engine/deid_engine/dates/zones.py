@@ -39,6 +39,7 @@ def _load() -> tuple[list[_Zone], dict[bytes, _Labels]]:
 
 
 _ZONES, _LABELS = _load()  # The likeliest zone for an offset comes first.
+_SEASONLESS_LABELS = ("", "GMT", "UTC", "ET", "CT", "MT", "PT")  # The offset beside them still moves.
 SEASONAL_LABEL = any_of(label.decode() for label in _LABELS).replace("\\ ", r"\s{1,3}")
 FIXED_LABEL = any_of(DATA["fixed_labels"])
 
@@ -57,8 +58,8 @@ def moved(offset: str, label: str, old: datetime, new: datetime) -> tuple[str, s
     labels = _labels_of(label)
     zone = labels.zone if labels else None
     if offset:
-        minutes = _minutes(offset)
-        if not label or (label.upper() in ("GMT", "UTC") and minutes):
+        minutes = offset_minutes(offset)
+        if label.upper() in _SEASONLESS_LABELS:
             zone = _guess(minutes, old)
         elif zone and not zone.uses(minutes):
             zone = None  # "+0800 (CST)" is China.
@@ -67,7 +68,7 @@ def moved(offset: str, label: str, old: datetime, new: datetime) -> tuple[str, s
     minutes = zone.minutes_at(new)
     if labels:
         label = _relabel(label, labels.summer if minutes > zone.standard_minutes else labels.standard)
-    return offset and _respell(offset, minutes), label
+    return offset and respell_offset(offset, minutes), label
 
 
 def _guess(minutes: int, wall_clock: datetime) -> _Zone | None:
@@ -80,17 +81,17 @@ def _guess(minutes: int, wall_clock: datetime) -> _Zone | None:
     return candidates[0] if candidates else None
 
 
-def _minutes(offset: str) -> int:
+def offset_minutes(offset: str) -> int:
     digits = "".join(filter(str.isdecimal, offset))
     hours, minutes = (digits, "0") if len(digits) <= 2 else (digits[:-2], digits[-2:])
     return (int(hours) * 60 + int(minutes)) * (1 if fold(offset[0]) == b"+" else -1)
 
 
-def _respell(offset: str, minutes: int) -> str:
+def respell_offset(offset: str, minutes: int) -> str:
     # No listed zone crosses UTC or changes by part of an hour, so only the hours differ.
     width = 2 - sum(map(str.isdecimal, offset)) % 2
     return f"{offset[0]}{abs(minutes) // 60:0{width}}{offset[1 + width :]}"
 
 
 def _relabel(old: str, new: str) -> str:
-    return new if new == "UK time" else in_case_of(old, new)
+    return new if new.endswith(" time") else in_case_of(old, new)
