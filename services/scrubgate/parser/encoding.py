@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import math
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -19,7 +20,7 @@ _UNICODE = ["utf_8", "utf_16", "utf_32"]
 _WESTERN = "cp1252"
 # Senders put these labels on Windows-1252 text.
 _LOOSE_LABELS = {"", "ascii", "latin_1", *_UNICODE}
-_MESS_THRESHOLD = 0.5
+_MOST_MESS = 0.5
 _MARKED = {
     codecs.BOM_UTF8: ("utf_8_sig", "utf_8"),
     codecs.BOM_UTF16_LE: ("utf_16", "utf_16_le"),
@@ -51,13 +52,13 @@ class _Reader(io.TextIOWrapper):
 
 def open_text(source: Source) -> TextFile:
     sample = _sample(source.file)
-    declared = iana_name(source.charset or any_specified_encoding(sample) or "", strict=False)
-    match = from_bytes(
-        sample,
-        cp_isolation=[*_UNICODE, _WESTERN if declared in _LOOSE_LABELS else declared],
-        threshold=_MESS_THRESHOLD,
-    ).best()
-    if match is None:
+    in_markup = any_specified_encoding(sample) if sample.startswith(b"<") else None
+    declared = iana_name(source.charset or in_markup or "", strict=False)
+    candidates = [*_UNICODE, _WESTERN if declared in _LOOSE_LABELS else declared]
+    # Valid Unicode is Unicode however odd it looks, so only a code page is judged by its mess.
+    matches = from_bytes(sample, cp_isolation=candidates, threshold=math.inf, preemptive_behaviour=False)
+    match = min(matches, key=lambda each: each.encoding not in _UNICODE, default=None)
+    if match is None or (match.encoding not in _UNICODE and match.chaos >= _MOST_MESS):
         raise FileFailure(FAILURE_UNSUPPORTED_FORMAT)
     if match.encoding == _WESTERN:
         _refuse_mixed_encodings(source.file)

@@ -10,9 +10,10 @@ _EXTENSIONS = {
     "html": "html htm",
     "markdown": "md markdown mdx",
     "log": "log out err",
-    "config": "cfg cnf conf config env hcl ini json json5 jsonc netrc npmrc properties tf tfvars toml yaml yml",
-    "code": "bash bat c cc cjs cmd cpp cs css dart dockerfile ex go gradle groovy h hpp java js jsx kt lua makefile"
-    " mjs php pl ps1 py r rb rs scala scss sh sql swift ts tsx vb vue zsh",
+    "config": "cfg cnf conf config env hcl ini json json5 jsonc netrc npmrc properties tf tfvars toml "
+    "yaml yml",
+    "code": "bash bat c cc cjs cmd cpp cs css dart dockerfile ex go gradle groovy h hpp java js jsx kt "
+    "lua makefile mjs php pl ps1 py r rb rs scala scss sh sql swift ts tsx vb vue zsh",
 }
 _BY_EXTENSION = {extension: name for name, listed in _EXTENSIONS.items() for extension in listed.split()}
 _BY_MEDIA_TYPE = {

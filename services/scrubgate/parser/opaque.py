@@ -56,6 +56,9 @@ def is_encrypted_binary(head: bytes) -> bool:
 def is_binary(text: str) -> bool:
     if "\0" in text and (_SHORT_NUL_RUN.search(text) or not text.strip("\0")):
         return True
+    # ISO 2022 spells Japanese and Korean in ASCII letters.
+    if "\x1b$" in text:
+        return True
     return len(_CONTROL.findall(text)) > len(text) * _MOST_CONTROLS
 
 

@@ -46,6 +46,7 @@ _MEDIA = {"image": "picture", "audio": "sound", "video": "video"}
 _SVG = re.compile(
     r"(?:\s|<\?[^>]*>|<!--(?:[^-]|-(?!->))*-->|<!DOCTYPE[^>\[]*(?:\[[^\]]*\]\s*)?>)*<(?:\w+:)?svg[\s>]"
 )
+_WHOLE_DOCUMENT = re.compile(r"\s*<(?:html|!doctype|\?xml)", re.IGNORECASE)
 
 
 class Format(NamedTuple):
@@ -96,8 +97,13 @@ def _text_name(source: Source, head: str) -> str:
     if _SVG.match(head):
         return "picture"
     claimed = claimed_format(source)
-    if looks_like_html(head) or (claimed == "html" and "<" in head and not looks_like_xml(head)):
-        return "html"
+    # Markdown and templates often open with a tag.
+    if claimed not in ("markdown", "code") or _WHOLE_DOCUMENT.match(head):
+        if looks_like_html(head) or (claimed == "html" and "<" in head and not looks_like_xml(head)):
+            return "html"
+        if looks_like_xml(head) and _parses(source, "xml"):
+            return "xml"
+    # Markup hands its encoded files over as parts. The formats below do not.
     refuse_opaque(open_text(source).reader)
     for name in _structures(head, claimed):
         if _parses(source, name):
@@ -112,8 +118,6 @@ def _text_name(source: Source, head: str) -> str:
 
 
 def _structures(head: str, claimed: str) -> Iterator[str]:
-    if looks_like_xml(head):
-        yield "xml"
     if looks_like_jsonl(head, named_so=claimed == "jsonl"):
         yield "jsonl"
     if looks_like_json(head):

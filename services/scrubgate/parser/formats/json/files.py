@@ -20,8 +20,9 @@ def looks_like_json(head: str) -> bool:
 def looks_like_jsonl(head: str, *, named_so: bool) -> bool:
     lines = [line for line in re.split(r"[\r\n]+", head)[:200] if line.strip()]
     whole = [line for line in lines if is_json(line)]
-    if named_so:
-        return any(line[0] in "{[" for line in whole) or len(whole) == len(lines)
+    # A lone line may be longer than the head.
+    if named_so and (len(lines) == 1 or (whole and whole[0] == lines[0])):
+        return lines[0].lstrip().startswith(("{", "["))
     # The elements of an array, written one to a line, are not whole: a comma follows each.
     return len(whole) >= 2 and len(whole) > len(lines) / 2
 
