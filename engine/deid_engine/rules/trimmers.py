@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from stdnum import iban
 
+from deid_engine.rules.validators import is_ipv6
 from deid_engine.rules.words import COMMON, NOT_A_COMPANY, NOT_A_NAME
 
 _WORD = re.compile(r"[^\s,]+")
@@ -59,6 +60,28 @@ def _phone(value: str) -> tuple[int, int]:
     return 0, end
 
 
+def _ipv6(value: str) -> tuple[int, int]:
+    """Leave the colon of a label, and a port or a colon that follows."""
+    start = int(value.startswith(":") and not value.startswith("::"))
+    for end in (len(value), value.rfind(":")):
+        if is_ipv6(value[start:end]):
+            return start, end
+    return 0, 0
+
+
+def _email(value: str) -> tuple[int, int]:
+    """Leave a sentence that runs into the address through an ellipsis."""
+    local = value.partition("@")[0].rstrip(".")
+    return (local.rindex("..") + 2 if ".." in local else 0), len(value)
+
+
+def _caseless_email(value: str) -> tuple[int, int]:
+    """In scripts without spaces, words before a Latin address are the sentence and not the address."""
+    local, _, domain = value.partition("@")
+    has_latin_ending = local[-1].isascii() and local[-1].isalnum()
+    return (0, 0) if has_latin_ending and domain.isascii() else (0, len(value))
+
+
 def _name(value: str) -> tuple[int, int]:
     """The words before the first that is no part of a name."""
     end = 0
@@ -70,8 +93,10 @@ def _name(value: str) -> tuple[int, int]:
     return 0, end - 2 if value[:end].endswith(("'s", "’s")) else end
 
 
-def _name_at_end(value: str) -> tuple[int, int]:
-    """The words after the last that is no part of a name."""
+def _notes_part(value: str) -> tuple[int, int]:
+    """All of a Lotus Notes path; of the name before it, the words after the last that is no part of a name."""
+    if value[0] in "/@":
+        return 0, len(value)
     start = len(value)
     for word in reversed(list(_WORD.finditer(value))):
         bare = word[0].lower()
@@ -92,12 +117,15 @@ def _company(value: str) -> tuple[int, int]:
 
 
 TRIMMERS: dict[str, Callable[[str], tuple[int, int]]] = {
+    "caseless_email": _caseless_email,
     "company": _company,
     "cookie": _cookie,
+    "email": _email,
     "escaped_lines": _escaped_lines,
     "iban": _iban,
+    "ipv6": _ipv6,
     "name": _name,
-    "name_at_end": _name_at_end,
+    "notes_part": _notes_part,
     "phone": _phone,
     "unquoted": _unquoted,
 }

@@ -81,6 +81,35 @@ def _phone(value: str) -> bool:
     return 7 <= len(digits) <= 20 and _identifier(value) and not is_address
 
 
+def _international_phone(value: str) -> bool:
+    is_signed_decimal = value.count(".") == 1 and value.replace(".", "")[1:].isdigit() and value[2] != "."
+    return len(_digits(value)) >= 9 and _phone(value) and not is_signed_decimal
+
+
+def _not_a_range(value: str) -> bool:
+    """Round numbers on both sides, as in "500-1000", are a range; "1-2001" is a month."""
+    first, _, second = value.partition("-")
+    return not (first.endswith("0") and second.endswith("00")) and not (
+        len(first) == 1 and _YEARS.fullmatch(second)
+    )
+
+
+def _plate(value: str) -> bool:
+    return 5 <= len(value) <= 11 and bool(_digits(value)) and not _DATE.match(value)
+
+
+def _coordinates(value: str) -> bool:
+    """Pairs of small numbers are scores or weights far more often than places in the Gulf of Guinea."""
+    latitude, longitude = (abs(float(part)) for part in value.split(","))
+    return latitude <= 80 and longitude <= 180 and max(latitude, longitude) > 10
+
+
+def _reverse_dns(value: str) -> bool:
+    address = re.search(r"(?<!\d)\d{1,3}([.-])\d{1,3}\1\d{1,3}\1\d{1,3}(?!\d)", value)
+    is_file = value.rpartition(".")[2].lower() in FILE_EXTENSIONS
+    return address is not None and _ipv4(address[0]) and not is_file
+
+
 def _ipv4(value: str) -> bool:
     octets = [int(octet) for octet in re.findall(r"\d++", value)]
     if len(octets) != 4 or max(octets) > 255 or octets[0] in (0, 127):
@@ -89,7 +118,7 @@ def _ipv4(value: str) -> bool:
     return not is_netmask
 
 
-def _ipv6(value: str) -> bool:
+def is_ipv6(value: str) -> bool:
     try:
         address = ipaddress.IPv6Address(value)
     except ValueError:
@@ -158,7 +187,16 @@ def _username(value: str) -> bool:
 
 
 def _handle(value: str) -> bool:
-    return value.lower().partition(".")[0] not in NOT_A_HANDLE and _username(value)
+    is_domain = value.endswith((".com", ".net", ".org", ".edu", ".gov", ".uk"))
+    return value.lower().partition(".")[0] not in NOT_A_HANDLE and not is_domain and _username(value)
+
+
+def _windows_login(value: str) -> bool:
+    """In `"ERROR\\nretrying"` the backslash is an escape, and in `DOCS\\notes.txt` a path."""
+    is_escape = value[0] in "nrt" and (
+        value[1].isupper() or len(value) < 3 or value[1:].lower() in NOT_A_VALUE
+    )
+    return not is_escape and value.rpartition(".")[2].lower() not in FILE_EXTENSIONS and _username(value)
 
 
 def _person(value: str) -> bool:
@@ -174,32 +212,46 @@ def _street(value: str) -> bool:
 VALIDATORS: dict[str, Callable[[str], bool]] = {
     "aadhaar": lambda value: verhoeff.is_valid(_digits(value)),
     "card": _card,
+    "closing_username": lambda value: _closing_word(value) and _username(value),
     "closing_word": _closing_word,
+    "coordinates": _coordinates,
+    "degrees": lambda value: 0 < abs(float(value.replace(",", "."))) <= 180,
+    "device": lambda value: len(value) >= 6 and _identifier(value),
     "email": _email,
+    "extension": lambda value: not _YEARS.fullmatch(value),
+    "full_name": lambda value: " " in value,
+    "grouped_phone": lambda value: _phone(value) and len(_digits(value)) >= 8 and not value.isdigit(),
     "handle": _handle,
     "identifier": _identifier,
+    "international_phone": _international_phone,
     "ipv4": _ipv4,
-    "ipv6": _ipv6,
     "literal": _literal,
     "long_identifier": lambda value: _identifier(value) and len(_digits(value)) >= 5,
     "luhn": _luhn,
     "mac": _mac,
+    "national_phone": lambda value: 10 <= len(_digits(value)) <= 11,
     "nhs": nhs.is_valid,
+    "not_a_range": _not_a_range,
     "npi": lambda value: luhn.is_valid(f"80840{value}"),
     "passcode": lambda value: len(value) >= 4,
     "person": _person,
     "phone": _phone,
+    "plate": _plate,
     "quoted_password": _quoted_password,
     "quoted_token": lambda value: " " not in value and _token(value),
     "random": _random,
+    "reverse_dns": _reverse_dns,
     "routing": rtn.is_valid,
     "ssn": _ssn,
     "street": _street,
     "tfn": tfn.is_valid,
     "token": _token,
+    "tracking": lambda value: len(_digits(value)) >= 8 and _identifier(value),
+    "uk_postcode": lambda value: not re.fullmatch(r"\S+ (?:1ST|2ND|3RD|\d(?:TH|[GT]B))", value),
     "unlike_a_word": _unlike_a_word,
     "unquoted": _unquoted,
     "url_password": lambda value: not _PLACEHOLDER.fullmatch(value) and value.lower() != "password",
     "username": _username,
     "vin": _vin,
+    "windows_login": _windows_login,
 }
