@@ -24,10 +24,11 @@ _ENCODED_WORDS = re.compile(rf"{_ENCODED_WORD}(?:\s*{_ENCODED_WORD}){{0,255}}")
 _MIME_HEADERS = ("content-type", "content-disposition", "content-transfer-encoding", "mime-version")
 _MIME_SYNTAX = re.compile(
     r"(?i)^(?:[a-z]+/[\w.+-]+|inline|attachment|[78]bit|binary|base64|quoted-printable"
-    r"|1\.0(?:\s*\([\w .\\()]*\))?)"
-    r"""|;\s*(?:boundary|charset|format|delsp|protocol|micalg|(?:reply-|report-)?type|method|size)\s*=\s*"""
+    r"|1\.0)"
+    r"""|;\s*(?:boundary|charset|format|delsp|protocol|micalg|(?:reply-|report-)?type|method|size|x-unix-mode)\s*=\s*"""
     r"""(?:"[^"]*"|[^;\s]*)"""
 )
+_LANGUAGE = re.compile(r"[a-z]{2}(?:-[A-Za-z]{2})?")
 _PARAMETER = re.compile(r""";\s*([\w-]+)(?:\*\d+)?(\*?)\s*=\s*(?:"([^"]*)"|([^;]*))""")
 
 
@@ -35,6 +36,8 @@ def read_header(name: str, raw_value: str, record: int) -> Iterator[Segment]:
     if not STANDARD_NAME.fullmatch(name):
         yield from readings(name, Hint(ROLE_IDENTIFIER), record)
     value = re.sub(r"[\r\n]", "", unescaped(raw_value)).strip()
+    if name.lower() == "content-language" and _LANGUAGE.fullmatch(value):
+        return
     fields = _mime_fields(value) if name.lower() in _MIME_HEADERS else {name: value}
     for label, text in fields.items():
         yield from readings(decoded_words(text), labelled(ROLE_FIELD, label, label), record)

@@ -26,11 +26,14 @@ _OTHER_TAG = re.compile(
     r"|t[dhr]|table|tbody|template|textarea|tfoot|thead|title|use|video|xml|[a-z]:[a-z]+|[a-z]+(?:-[a-z]+)+"
 )
 # Their values name things in the page's code: `name="q"` is nobody's name.
-_CODE_ATTRIBUTE = re.compile(r"class|face|for|id|name|property|style|on[a-z]+")
-_KEYWORD_ATTRIBUTE = re.compile(
-    r"v?align|(?:bg)?color|charset|dir|http-equiv|lang|media|method|rel|target|type"
+_CODE_ATTRIBUTE = re.compile(r"class|for|id|name|property|style|on[a-z]+")
+_SYNTAX_ATTRIBUTE = re.compile(
+    r"(?:v?align|(?:bg)?color|charset|dir|http-equiv|lang|media|method|rel|target|type)"
+    r"=[#_]?[A-Za-z0-9]{1,16}(?:[-/ ][A-Za-z0-9]{1,16})?"
+    r"""|face=[A-Za-z ,"'-]+|content=text/html(?:; ?charset=[\w-]+)?"""
 )
-_KEYWORD = re.compile(r"[#_]?[A-Za-z0-9]{1,16}(?:[-/][A-Za-z0-9]{1,16})?")
+# Georgia and Franklin are typefaces here.
+_TYPEFACES = re.compile(r"""(?i)font(?:-family)?\s?:[\w .,%/"'-]{1,200}(?=[;}]|$)""")
 _PLAIN_NAME = re.compile(r"[a-z][a-z0-9:_-]*")
 _PAGE = re.compile(
     r"(?i)\s*(?:<\?xml[^>]*>\s*)?(?:<!--(?:[^-]|-(?!->))*+-->\s*)*<(?:!doctype\s+html|html)[\s>]"
@@ -97,7 +100,7 @@ class _Page(HTMLParser):
                 return
         field_name = next((value for name, value in attrs if name == "name"), None)
         for name, value in attrs:
-            if not _PLAIN_NAME.fullmatch(name):
+            if name.startswith("data-") or not _PLAIN_NAME.fullmatch(name):
                 self._add_code(name)
             if value:
                 self._add_attribute(
@@ -134,11 +137,10 @@ class _Page(HTMLParser):
         self._add_code(re.sub(r'(?i)^doctype\s+html(?:\s+public)?|"-//(?:W3C|IETF)//[\w ./]*"', "", decl))
 
     def _add_attribute(self, name: str, value: str) -> None:
-        is_keyword = _KEYWORD_ATTRIBUTE.fullmatch(name) and _KEYWORD.fullmatch(value)
-        if is_keyword or (name == "d" and OUTLINE.fullmatch(value)):
+        if _SYNTAX_ATTRIBUTE.fullmatch(f"{name}={value}") or (name == "d" and OUTLINE.fullmatch(value)):
             return
         if _CODE_ATTRIBUTE.fullmatch(name) or name.startswith("xmlns"):
-            self._add_code(value)
+            self._add_code(_TYPEFACES.sub("", value) if name == "style" else value)
         else:
             self.pieces.append((value, labelled(ROLE_FIELD, name, name)))
 

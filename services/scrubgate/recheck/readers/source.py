@@ -20,7 +20,8 @@ HEAD_CHARS = 1 << 16
 MAX_WHOLE_CHARS = 256 << 20
 MAX_DEPTH = 16
 
-_ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "latin_1"]
+# In order of preference. utf_16 and utf_32 match only after a byte order mark.
+_ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252", "latin_1"]
 _CONTROL = re.compile(r"[\x01-\x06\x0e-\x19\x7f]")
 
 
@@ -94,7 +95,7 @@ def refuse_binary(source: Source) -> None:
     """Looks at the whole file, because a picture can follow a page of text."""
     with source.text() as text:
         while piece := text.read(HEAD_CHARS):
-            if "\0" in piece or len(_CONTROL.findall(piece)) > 8 + len(piece) // 16:
+            if "\0" in piece or len(_CONTROL.findall(piece)) > 8 + len(piece) // 32:
                 raise FileFailure(common_pb2.FAILURE_UNSUPPORTED_FORMAT)
 
 
@@ -115,7 +116,5 @@ def _detected(file: IO[bytes]) -> str:
     end = len(sample)
     while len(sample) == CHUNK_BYTES and end > 2 and sample[end - 1] > 0x7F:
         end -= 2  # The sample must not stop inside a character.
-    best = charset_normalizer.from_bytes(sample[:end], cp_isolation=_ENCODINGS, threshold=10).best()
-    if best is None:
-        raise FileFailure(common_pb2.FAILURE_UNSUPPORTED_FORMAT)
-    return best.encoding
+    matches = charset_normalizer.from_bytes(sample[:end], cp_isolation=_ENCODINGS, threshold=10)
+    return min((name for match in matches for name in match.could_be_from_charset), key=_ENCODINGS.index)

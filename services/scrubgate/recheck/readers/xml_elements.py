@@ -61,6 +61,7 @@ class _Reader:
         self._open = [Hint(ROLE_FIELD)]
         self._text: list[str] = []
         self._text_chars = 0
+        self._within_sentence = 0
         self._name = lru_cache(maxsize=4096)(self._add_name)
         self.parser = expat.ParserCreate("utf-8")
         self.parser.buffer_text = True
@@ -88,23 +89,30 @@ class _Reader:
         ):
             self._add(token, Hint(ROLE_CODE))
 
-    def _child(self, name: str) -> Hint:
+    def _child(self, name: str, mark: str = "") -> Hint:
         self._name(name)
         label, path = name.rpartition(":")[2], self._open[-1].path
-        return labelled(ROLE_FIELD, label, f"{path}.{label}" if path else label)
+        return labelled(ROLE_FIELD, label, f"{path}.{mark}{label}" if path else label)
 
     def _start(self, name: str, attributes: dict[str, str]) -> None:
-        self._end_text()
+        # An element that follows words is part of their sentence, and its text joins theirs.
+        if self._within_sentence or any(map(str.strip, self._text)):
+            self._within_sentence += 1
+        else:
+            self._end_text()
         if len(self._open) > _MAX_NESTING:
             raise FileFailure(common_pb2.FAILURE_LIMIT_DEPTH)
         self._open.append(self._child(name))
         for attribute, value in attributes.items():
-            hint = self._child(attribute)
+            hint = self._child(attribute, "@")
             if not (PUBLIC_VOCABULARY.fullmatch(value) or (attribute == "d" and OUTLINE.fullmatch(value))):
                 self._add(value, hint)
 
     def _end(self, _name: str) -> None:
-        self._end_text()
+        if self._within_sentence:
+            self._within_sentence -= 1
+        else:
+            self._end_text()
         self._open.pop()
 
     def _characters(self, text: str) -> None:
