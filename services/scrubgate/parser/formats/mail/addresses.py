@@ -15,7 +15,8 @@ _QUOTED = r'"(?:[^"\\]|\\.)*+"'
 _TOKEN = re.compile(
     rf"""
     (?P<comment>\((?:[^()\\]|\\.|\([^()]*+\))*+\))
-  | <(?P<angle>[^<>]*+)>(?P<route>@[^\s,;<>]*+)?
+  | <(?P<angle>[^<>]*+)>
+  | (?P<route>(?<=>)@[^\s,;<>]*+|(?<=\S\s)@[ ][\w-]++(?![.@]))
   | \[(?i:mailto|smtp):(?P<linked>[^\[\]]*+)\]
   | (?P<separator>[,;:])
   | (?P<word>(?i:mailto:|smtp:)?(?:{ENCODED_WORD}|{_QUOTED}|\\.|@\[[\w.:]*+\]|[^\s,;:<>"(\\])++|\S)
@@ -67,6 +68,10 @@ def _entries(value: str, reader: Reader) -> Iterator[_Entry]:
         if token["comment"]:
             entry.comments.append(token[0])
             continue
+        if token["route"]:
+            # Notes adds its own domain after an address. It is left out.
+            reader.changed = True
+            continue
         if token["separator"] or entry.is_bracketed:
             yield entry
             entry = _Entry(follows_comma=token[0] == ",")
@@ -75,8 +80,6 @@ def _entries(value: str, reader: Reader) -> Iterator[_Entry]:
         elif not token["separator"]:
             entry.address = _SCHEME.sub("", decode_words(token["angle"] or token["linked"] or "").strip())
             entry.is_bracketed = True
-            # Notes adds its own domain after the address. It is left out.
-            reader.changed |= bool(token["route"])
     yield entry
 
 
@@ -142,6 +145,9 @@ def _written(entry: _Entry, reader: Reader, is_standard: bool) -> str:
 
 def _clean_name(name: str, reader: Reader) -> str:
     """A display name may hold an address and remarks in parentheses. Each is a value of its own."""
+    if (notes := _NOTES.fullmatch(name)) and " " in notes["name"]:
+        reader.changed = True
+        name = notes["name"]
     pieces: list[str] = []
     position = 0
     for found in _NAME_PIECE.finditer(name) if len(name) < 1000 else ():

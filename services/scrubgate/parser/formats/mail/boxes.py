@@ -16,7 +16,14 @@ from scrubgate.wire import FileFailure
 
 MAX_MESSAGE_BYTES = 256 << 20
 
-_ROUTE_FIELDS = {"received", "message-id", "return-path", "delivered-to", "mime-version"}
+_ROUTE_FIELDS = {
+    "received",
+    "message-id",
+    "return-path",
+    "delivered-to",
+    "mime-version",
+    "content-transfer-encoding",
+}
 _LETTER_FIELDS = {"from", "to", "cc", "subject", "date", "content-type"}
 _QUOTED_FROM = re.compile(rb"(?<=[\r\n])>(>*+From )")
 _FROM = re.compile(rb"(?<=[\r\n])(>*+From )")

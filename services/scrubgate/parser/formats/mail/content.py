@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass, field
 from email.message import Message
-from email.utils import encode_rfc2231
+from urllib.parse import quote
 
-from scrubgate.parser.formats.mail.charsets import decoded
+from scrubgate.parser.formats.mail.charsets import header_text
 from scrubgate.parser.formats.mail.fields import Field, decode_words, one_line, phrase, written
 from scrubgate.parser.formats.mail.reading import Reader, clean_token, valid_address
 from scrubgate.parser.walk import Visitor
@@ -19,7 +19,7 @@ _SECTION_CHARS = 20
 
 _MEDIA_TYPE = r"(?:application|audio|font|image|message|model|multipart|text|video)/[a-z0-9][\w.+-]{0,99}"
 _TECHNICAL = {
-    "charset": r"[\w.:-]{1,24}",
+    "charset": r"us-ascii|ansi_x3\.4-1968|(?:utf|iso|windows|cp|koi8|gb|big|euc|shift)[\d_-]{0,9}[a-z]{0,3}",
     "format": "flowed|fixed",
     "delsp": "yes|no",
     "type": _MEDIA_TYPE,
@@ -125,7 +125,7 @@ def _parsed(source: Field) -> Content:
 
 def _parameter_text(raw: str | tuple[str | None, str | None, str]) -> str:
     charset, text = ("utf-8", raw) if isinstance(raw, str) else (raw[0] or "", raw[2])
-    return decode_words(decoded(text.encode("latin-1", "replace"), charset).text)
+    return decode_words(header_text(text.encode("latin-1", "replace"), charset))
 
 
 def _clean_parameter(key: str, value: str, reader: Reader) -> str:
@@ -141,6 +141,6 @@ def _parameter(key: str, value: str) -> str:
     if len(value) <= _MAX_PARAMETER_CHARS and (quoted := phrase(value)).startswith('"'):
         return f"{key}={quoted}"
     starts = range(0, len(value), _SECTION_CHARS)
-    sections = [encode_rfc2231(value[start : start + _SECTION_CHARS]) for start in starts]
+    sections = [quote(value[start : start + _SECTION_CHARS], safe="") for start in starts]
     sections[0] = f"utf-8''{sections[0]}"
     return "; ".join(f"{key}*{index}*={section}" for index, section in enumerate(sections))

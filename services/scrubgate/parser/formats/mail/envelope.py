@@ -2,7 +2,7 @@
 
 import re
 
-from scrubgate.parser.formats.mail.charsets import decoded
+from scrubgate.parser.formats.mail.charsets import header_text
 from scrubgate.parser.formats.mail.fields import one_line
 from scrubgate.parser.formats.mail.headers import year_in
 from scrubgate.parser.formats.mail.reading import Reader
@@ -19,7 +19,7 @@ def has_date(line: bytes) -> bool:
 
 def clean_envelope(line: bytes, visitor: Visitor) -> bytes:
     bare = line.rstrip(b"\r\n")
-    text = decoded(bare.removeprefix(b"From "), "utf-8").text
+    text = header_text(bare.removeprefix(b"From "), "cp1252")
     found = _DATE.search(text)
     sender, date = (text[: found.start()].strip(), found[0]) if found else (text.strip(), "")
     senders, dates = Reader(visitor, "From"), Reader(visitor, "Date")

@@ -7,7 +7,7 @@ from email.charset import Charset
 from itertools import groupby, repeat
 from typing import NamedTuple
 
-from scrubgate.parser.formats.mail.charsets import decoded
+from scrubgate.parser.formats.mail.charsets import header_text
 from scrubgate.parser.formats.markup.blobs import lenient_base64
 
 MAX_LINE = 998
@@ -44,11 +44,11 @@ class Field(NamedTuple):
         """Unfolded, with its encoded words still encoded."""
         data = LINE_END.sub(b"", self.raw.partition(b":")[2]).strip()
         if data.isascii():
-            return decoded(data, "iso2022_jp").text if b"\x1b$" in data else data.decode()
+            return header_text(data, "iso2022_jp") if b"\x1b$" in data else data.decode()
         try:
             return data.decode()
         except UnicodeDecodeError:
-            return decoded(data, charset).text
+            return header_text(data, charset or "cp1252")
 
 
 def line_ending(data: bytes) -> bytes:
@@ -101,7 +101,7 @@ def _decoded_run(run: str) -> Iterator[str]:
             lenient_base64(text.encode()) if scheme in "bB" else binascii.a2b_qp(text.encode(), header=True)
             for _, scheme, text in words
         )
-        yield decoded(data, charset.partition("*")[0]).text
+        yield header_text(data, charset.partition("*")[0])
 
 
 def one_line(text: str) -> str:

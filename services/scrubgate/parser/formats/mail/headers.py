@@ -86,7 +86,7 @@ def _other(value: str, reader: Reader) -> str:
 
 
 def _numbered(value: str, reader: Reader) -> str:
-    return (_identifier if _OPAQUE.fullmatch(value) else _other)(value, reader)
+    return (_identifier if re.fullmatch(r"\S{8,}", value) else _other)(value, reader)
 
 
 _CLEANERS: tuple[tuple[str, Callable[[str, Reader], str]], ...] = (
@@ -129,6 +129,6 @@ def clean_field(field: Field, visitor: Visitor, eol: bytes, charset: str) -> Fie
     # A list's id is a host name, though its header ends like those of opaque ids.
     cleaners = (cleaner for pattern, cleaner in _CLEANERS if re.fullmatch(pattern, key))
     clean = (clean_trace if key == "list-id" else next(cleaners, _other))(value, reader)
-    if not reader.changed:
-        return Field(name, name.encode() + field.raw[len(field.name) :])
+    if name == field.name and not reader.changed:
+        return field
     return written(name, clean, eol) if clean else None

@@ -65,9 +65,12 @@ class _Entity:
         self.body = Body("7bit", HELD_NOTE.encode() + self.eol)
 
     def written(self) -> bytes:
-        head = (each.field(self.eol) if isinstance(each, Content) else each for each in self.head)
+        fields = (each.field(self.eol) if isinstance(each, Content) else each for each in self.head)
+        head = b"".join(field.raw for field in fields)
         gap = self.gap or (self.eol if self.body.raw else b"")
-        return b"".join((*(field.raw for field in head), gap, self.body.raw))
+        if head.endswith(b"\r") and gap == b"\n":  # Together they would be one line ending.
+            gap = b"\r\n"
+        return head + gap + self.body.raw
 
 
 def rewritten_message(data: bytes, visitor: Visitor, depth: int = 0) -> bytes:

@@ -24,14 +24,20 @@ _EMBEDDED = re.compile(
     (?:
         (?P<armour>
             -----BEGIN[ ]PGP[ ](?:SIGNATURE|(?:PUBLIC|PRIVATE)[ ]KEY[ ]BLOCK)-----
-            (?:[> \t]*+{_EOL}[> \t]*+(?:(?:Version|Comment|Charset):[^\r\n]*+|[A-Za-z0-9+/=]*+(?![^\r\n])))*+
+            (?:
+                [> \t]*+{_EOL}[> \t]*+
+                (?:(?:Version|Comment|Charset):[^\r\n]*+|[A-Za-z0-9+/=]*+(?=[ \t]*+(?![^\r\n])))
+            )*+
             (?:[> \t]*+{_EOL}[> \t]*+-----END[ ]PGP[ ][A-Z ]++-----)?
         )
       | (?P<binhex>:[!-9;-r]{{63}}(?:{_EOL}(?P=quote)[!-9;-r]++)++:?)
       | begin[ ][0-7]{{3,4}}[ ](?P<name>[^\r\n]++)
         (?P<lines>(?:{_EOL}(?P=quote)[!-M][ -`]*+(?![^\r\n]))++)
         (?:{_EOL}(?P=quote)[` ]?(?![^\r\n]))?(?:{_EOL}(?P=quote)end(?![^\r\n]))?
-      | (?P<headless>M[!-`]{{60}}(?:{_EOL}(?P=quote)M[!-`]{{60}})++(?:{_EOL}(?P=quote)[!-L][!-`]++(?![^\r\n]))?)
+      | (?P<headless>
+            M[ -`]{{60}}(?:{_EOL}(?P=quote)M[ -`]{{60}})++
+            (?:{_EOL}(?P=quote)[!-L][ -`]++(?![^\r\n]))?
+        )
     )
     """,
     re.VERBOSE,

@@ -7,7 +7,7 @@ from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_IDENTIFIER, Role
 from scrubgate.wire import Hint
 
 _ATOMS = r"[\w!#$%&'*+/=?^`{|}~-]{1,200}(?:\.[\w!#$%&'*+/=?^`{|}~-]{1,200}){0,20}"
-_ADDRESS = re.compile(f"{_ATOMS}@{_ATOMS}")
+_ADDRESS = re.compile(f"{_ATOMS}@{_ATOMS}", re.ASCII)
 _MAX_ADDRESS_CHARS = 250
 
 

@@ -12,9 +12,10 @@ _TRACE_VALUE = re.compile(
     https?://(?P<site>[^\s/<>?\#]++)(?:/?(?P<page>[^\s<>]++))?
   | (?<!{_WORD})(?:
         (?:mailto:|rfc822;|envelope-from=|smtp\.mailfrom=)?+
-        (?P<email>(?=[^\s<>(),;]{{0,320}}@)[^\s<>()\[\],;"?]++)(?:\?(?P<query>[^\s<>]++))?
+        (?P<email>(?=[^\s<>()\[\],;"?]{{0,320}}@)[^\s<>()\[\],;"?]++)(?:\?(?P<query>[^\s<>]++))?
       | (?:id[ ]|user(?:name)?[=:][ ]?|ident=|authenticated[ ](?:sender|user):?[ ]|auth=)(?P<id>{_WORD}++)
-      | (?P<address>(?:IPv6:)?[0-9a-f]{{0,4}}(?::[0-9a-f.]{{0,15}}){{3,7}}|\d{{1,3}}(?:\.\d{{1,3}}){{3}})(?![\w.-])
+      | (?:IPv6:)?
+        (?P<address>[0-9a-f]{{0,4}}(?::[0-9a-f.]{{0,15}}){{3,7}}|\d{{1,3}}(?:\.\d{{1,3}}){{3}})(?![\w.-])
       | (?:(?:from|by|helo|ehlo)[ ]++|helo=)?+(?P<domain>(?:[\w-]++\.)++[a-z][\w-]++)(?![\w.@/-])
       | (?:from|by|helo|ehlo)[ =]++(?P<host>[a-z][\w-]*+)(?![\w.@:-])
     )
@@ -32,16 +33,18 @@ _KINDS = {
     "host": "domain",
 }
 _TECHNICAL_WORD = re.compile(
-    r"""from|by|with|via|for|id|on|of|as|using|helo|ehlo|[a-z]{0,4}[sl]mtp\w{0,4}|https?|dav|mapi|nnfmp|imap|pop3?
-    |local(?:host)?|unknown|network|invoked|uid|userid|qmail|qpsmtpd|postfix|exim|sendmail|ezmlm|clamav|microsoft
-    |exchange|server|frontend|transport|version|cipher|bits|verify|ok|no|not|(?:tls|ssl|aes|sha|rsa|ecdhe?|gcm)\w*
-    |mailto|rfc822|dns|contact|run|checked|envelope|sender|authenticated|policy|pass|fail|neutral|none|softfail
-    |client|ip|domain|designates|permitted|\d{1,3}""",
+    r"""from|by|with|via|for|id|on|of|as|using|helo|ehlo|(?:utf8)?e?[sl]mtp(?:s?a?|svc)|https?|dav|mapi
+    |ipv6|imap|pop3?|local(?:host)?|unknown|network|invoked|uid|userid
+    |postfix|exim|sendmail|ezmlm|clamav|amavisd-new|microsoft|exchange|server|frontend|transport
+    |cipher|bits|verify|ok|no|not|(?:tlsv?|sslv?|aes|sha|rsa|ecdhe?|gcm|_|\d{1,3}+(?!\d))++|mailto|rfc822
+    |contact|run|checked|envelope|sender|authenticated|policy|pass|fail|neutral|none|softfail|client|ip
+    |nnfmp|domain|designates|permitted
+    |mail|root|nobody|www-data|version|dns|qmail|qpsmtpd""",
     re.VERBOSE | re.IGNORECASE,
 )
 _STANDARD_FOLDER = re.compile(
-    r"notes folders|all documents|discussion threads|inbox|'?sent(?: mail| items)?|deleted items|drafts|outbox"
-    r"|calendar|contacts|tasks|archive|archiving|personal|junk e-?mail|trash",
+    r"notes folders|all documents|discussion threads|inbox|'?sent(?: mail| items)?|deleted items|drafts"
+    r"|outbox|calendar|contacts|tasks|archive|archiving|personal|junk e-?mail|trash",
     re.IGNORECASE,
 )
 

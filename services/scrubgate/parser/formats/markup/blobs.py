@@ -26,7 +26,8 @@ _BLOB = re.compile(
       | {_B64}{{60,}}+ (?:[\s>]++{_B64}{{60,}}+)*+
         (?:
             ={{1,2}}
-          | (?:\r?\n[ \t>]*+|[ ]) (?:{_B64}{{4}})*+ (?:{_B64}{{2}}==|{_B64}{{3}}=|(?<={_B64})(?=[ \t]*+(?:[\r\n]|\Z)))
+          | (?:\r?\n[ \t>]*+|[ ]) (?:{_B64}{{4}})*+
+            (?:{_B64}{{2}}==|{_B64}{{3}}=|(?<={_B64})(?=[ \t]*+(?:[\r\n]|\Z)))
         )?
     )
     """,
@@ -34,6 +35,7 @@ _BLOB = re.compile(
 )
 _LONG_RUN = re.compile(rf"{_B64}{{60}}|;(?i:base64),")
 _CHARSET = re.compile(r";charset=([\w-]+)", re.IGNORECASE)
+_PLAIN_PARAMETERS = re.compile(r"(?:;(?:charset=)?(?:utf-?8|us-ascii))?", re.IGNORECASE)
 _HEX = re.compile(r"(?:[0-9A-Fa-f]{2})++")
 
 
@@ -85,8 +87,16 @@ def blob_splices(text: str, visitor: Visitor, *, when_held: str) -> Iterator[Spl
     for found in _BLOB.finditer(text):
         if found["payload"] is not None:
             yield _data_url(found, visitor)
+        elif _is_credential(text, *found.span()):
+            continue
         elif len(found[0]) >= (_MIN_LONE_BLOB_CHARS if len(found[0]) == whole else _MIN_BLOB_CHARS):
             yield Splice(*found.span(), _bare_blob(found[0], visitor, when_held))
+
+
+def _is_credential(text: str, start: int, end: int) -> bool:
+    """A private key or a piece of a token, which the rules only know when they see all of it."""
+    before = text[max(start - 160, 0) : start]
+    return bool(re.search(r"PRIVATE KEY-----|\w[._-]\Z", before) or re.match(r"[._-]\w", text[end : end + 2]))
 
 
 def _bare_blob(blob: str, visitor: Visitor, when_held: str) -> str:
@@ -121,6 +131,8 @@ def _data_url(url: re.Match[str], visitor: Visitor) -> Splice:
     clean = clean_part(data, visitor, media_type=media_type.lower(), charset=charset[1] if charset else "")
     if clean is None:
         return Splice(*url.span(), _EMPTY_DATA_URL)
+    if clean == data and _PLAIN_PARAMETERS.fullmatch(url["parameters"]):
+        return Splice(*url.span(), url[0])
     # Other parameters, such as a file's name, are left out.
     prefix = f"data:{media_type}{charset[0] if charset else ''};base64,"
     return Splice(*url.span(), prefix + base64.b64encode(clean).decode())

@@ -7,7 +7,7 @@ from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_KEY, ROLE_PROSE
 from scrubgate.wire import Hint
 
 _MAX_LABEL_CHARS = 60
-_MAX_COLUMNS = 1000
+_MAX_COLUMNS = 200
 # A longer cell is a page's layout, unless the table has real header cells.
 _MAX_GUESSED_FIELD_CHARS = 200
 
@@ -61,9 +61,10 @@ class Table:
                 for cell in row if is_marked and len(row) > 1 else ():
                     cell.hint = Hint(ROLE_KEY)
                 continue
+            is_aligned = len(row) == len(columns) or (len(columns) > 1 and not is_guess)
             for index, cell in enumerate(row):
                 label = _row_label(row, texts, index, has_columns=len(columns) > 1)
-                if not label and columns and (len(columns) > 1 or len(row) == 1):
+                if not label and columns and is_aligned:
                     label = labels[max(bisect_right(columns, cell.column) - 1, 0)]
                 is_layout = is_guess and len(texts[index]) > _MAX_GUESSED_FIELD_CHARS
                 if 0 < len(label) <= _MAX_LABEL_CHARS and not is_layout:

@@ -17,7 +17,8 @@ _ATTRIBUTE = re.compile(
     r"""(?<![^\s/"'])(?P<name>[A-Za-z_][\w:.-]*+)(?P<equals>\s*+=\s*+)(?P<value>"[^"]*+"|'[^']*+'|\S*+)"""
 )
 _LINK = re.compile(
-    r"\s*(?:mailto:(?P<email>[^?,;@]+@[^?,;@]+?)(?=\s*(?:\?|\Z))|cid:(?P<message_id>\S+))", re.I
+    r"\s*(?:mailto:(?P<email>[^?,;@\s]{1,200}(?:@|%40)[^?,;@\s]++)(?=\s*+(?:\?|\Z))|cid:(?P<message_id>\S+))",
+    re.I,
 )
 _NAMING_ATTRIBUTES = ("name", "property", "itemprop", "http-equiv", "id", "placeholder", "type")
 _NAMED_VALUE_TAGS = ("input", "meta", "param", "select", "textarea", "button")
@@ -90,7 +91,8 @@ class TagWriter:
 
 def _is_presentational(key: str, value: str, named: str) -> bool:
     if key in vocabulary.PRESENTATIONAL_ATTRIBUTES or named.lower() in vocabulary.TECHNICAL_META:
-        return bool(vocabulary.PLAIN_VALUE.fullmatch(value))
+        is_named = key != "face" and re.search(r"[A-Z][a-z]++ ", value)
+        return bool(vocabulary.PLAIN_VALUE.fullmatch(value)) and not is_named
     if key == "style":
         return not vocabulary.TELLING_STYLE.search(value)
     if key.startswith("xmlns"):

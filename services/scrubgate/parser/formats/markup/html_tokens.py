@@ -11,7 +11,7 @@ _MARKUP = re.compile(
     <!--(?P<comment>.*?)(?:--!?>|(?<=<!--)-?>|\Z)
   | <[!?](?P<declaration>[^>]*+)>?
   | </?(?P<name>[A-Za-z][\w:.-]*+)(?=[\s/>])
-    (?P<attributes>(?:[^<>=]++|=\s*+(?:"[^"]*+"|'[^']*+')|=)*+)>
+    (?P<attributes>(?:[^<>=]++|=\s*+(?:"[^"]*+"|'[^']*+')|=)*+)(?P<closed>>)?
     """,
     re.DOTALL | re.VERBOSE,
 )
@@ -45,7 +45,7 @@ def tokens(page: str) -> Iterator[Tag | Text | Aside]:
     while found := _MARKUP.search(page, position):
         position = found.end()
         name = found["name"]
-        if name and not _is_tag(name, found["attributes"]):
+        if name and not (found["closed"] and _is_tag(name, found["attributes"])):
             continue
         if written < found.start():
             yield Text(page[written : found.start()])

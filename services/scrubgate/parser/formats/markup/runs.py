@@ -58,6 +58,8 @@ class Run:
         text = self.text
         position = len(text.lstrip()) - len(text)
         pending = [] if self.is_blank else edits_of(text.strip())[::-1]
+        if not pending:
+            return "".join([piece.raw for piece in self._pieces])
         written = []
         for piece in self._pieces:
             end = position + len(piece.text)

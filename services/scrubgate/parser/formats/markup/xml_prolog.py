@@ -2,6 +2,7 @@
 
 import re
 from functools import partial
+from html.entities import html5
 
 from scrubgate.parser.formats.markup import syntaxes
 from scrubgate.parser.formats.markup.blobs import edits_with_blobs
@@ -43,10 +44,10 @@ class Prolog:
         return run.rewritten(partial(edits_with_blobs, hint=hint, visitor=self._visitor))
 
     def add_text(self, run: Run, raw: str, syntax: Syntax) -> None:
-        """A reference to a declared entity stays one: its value is read where it is declared."""
+        """A reference to an entity stays one: its value is read where it is declared."""
         position = 0
-        for found in _REFERENCE.finditer(raw) if self._entities else ():
-            if found[1] in self._entities:
+        for found in _REFERENCE.finditer(raw):
+            if found[1] in self._entities or f"{found[1]};" not in html5:
                 run.add_text(raw[position : found.start()], syntax)
                 run.add_markup(f"&{self._names.clean(found[1])};", " ")
                 position = found.end()

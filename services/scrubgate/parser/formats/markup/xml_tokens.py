@@ -12,6 +12,7 @@ _READ_CHARS = 1 << 20
 
 NAME = r"(?:[^\W\d]|:)[\w:.\u00b7\u0300-\u036f\u0900-\u0e7f-]*+"
 LITERAL = r"""(?:"[^"]*+"|'[^']*+')"""
+_ATTRIBUTES = r"""(?:[^<>=]++|=\s*+(?:"[^"]*+(?:"|\Z)|'[^']*+(?:'|\Z))|=)*+"""
 # Every branch also matches when the buffer ends inside it, so a token that reaches the end may go on.
 _TOKEN = re.compile(
     rf"""
@@ -20,14 +21,13 @@ _TOKEN = re.compile(
   | (?P<instruction><\?.*?(?:\?>|\Z))
   | (?P<doctype><!(?i:DOCTYPE)
         (?:[^"'\[>]++|{LITERAL}|\[(?:<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)|{LITERAL}|[^"'\]])*+\])*+
-        (?:>|.*+))
-  | (?P<tag></?(?P<name>{NAME})(?=[\s/>]|\Z)
-        (?P<attributes>(?:[^<>=]++|=\s*+(?:"[^"]*+(?:"|\Z)|'[^']*+(?:'|\Z))|=)*+)(?:>|\Z))
-  | (?P<text><?[^<]*+)
+        (?:>|(?P<unclosed>.*+)))
+  | (?P<tag></?(?P<name>{NAME})(?=[\s/>])(?P<attributes>{_ATTRIBUTES})>)
+  | (?P<text></?{NAME}(?=[\s/]){_ATTRIBUTES}|<?[^<]*+)
     """,
     re.DOTALL | re.VERBOSE,
 )
-_ENDINGS = {"comment": "-->", "cdata": "]]>", "instruction": "?>", "doctype": ">", "tag": ">"}
+_ENDINGS = {"comment": "-->", "cdata": "]]>", "instruction": "?>"}
 
 
 def tokens(reader: IO[str]) -> Iterator[re.Match[str]]:
@@ -41,7 +41,9 @@ def tokens(reader: IO[str]) -> Iterator[re.Match[str]]:
             if more and token.end() == len(buffer):
                 buffer = token[0]
                 break
-            if not token[0].endswith(_ENDINGS.get(token.lastgroup or "", "")):
+            if token["unclosed"] is not None or not token[0].endswith(
+                _ENDINGS.get(token.lastgroup or "", "")
+            ):
                 raise FileFailure(FAILURE_MALFORMED)
             if token[0]:
                 yield token
