@@ -68,9 +68,10 @@ def test_values_carry_their_key_path_and_record():
         (json.dumps({"body": json.dumps({"user": {"ssn": "v"}})}), "ssn", "body.user.ssn"),
         ('// note\n{"a": {"b": "v",},}', "b", "a.b"),
         ('[{"a": 1}, {"b": "v', "b", "b"),
+        ('{"a": 1}\n{"a": 2}\n{"b": "v\n', "b", "b"),
         (json.dumps({"k" * 3000: "v"}), "k" * 1024, "k" * 1024),
     ],
-    ids=["pair", "inner", "comment", "cut short", "long key"],
+    ids=["pair", "inner", "comment", "cut short", "line cut short", "long key"],
 )
 def test_label_of_the_last_value(data, label, path):
     last = extract(data).segments[-1]

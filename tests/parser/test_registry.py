@@ -51,6 +51,8 @@ def short(value):
         ("<!DOCTYPE html><p>Hi", "a.txt", "html"),
         ('<?xml version="1.0"?><a>b</a>', "", "xml"),
         (MAIL, "1.", "eml"),
+        (MAIL.encode("utf-16"), "", "eml"),
+        ("a stray\0 byte", "", "text"),
         ("From a@example.com Fri Mar  1 09:30:00 2024\n" + MAIL, "", "mbox"),
         (gzip.compress(b"x", mtime=0), "a.txt", "gzip"),
         (PNG, "a.txt", "picture"),
@@ -69,6 +71,7 @@ def test_format(data, name, expected):
     [
         NOISE,
         bytes(4096),
+        b"II*\0" + bytes(124) + b"DICM\x02\0\0\0UL\x04\0" + NOISE,
         b"PK\x03\x04\x14\0\0\0" + NOISE,
         "Oriel Vance was here".encode("utf-16-le"),
         LOG.encode() * 2000 + "Oriel Vance".encode("utf-16-le"),

@@ -66,6 +66,8 @@ def test_saved_forms_read_alike(data, name):
         ("Rep,2023,2024\nVance,5,6\nRoke,7,8\n", ["Rep", "2023", "2024"]),
         (",who,sum\n0,Vance,5\n1,Roke,6\n", ["who", "sum"]),
         ("wer;Betrag\nVance;1,50\nRoke;2,75\n", ["wer", "Betrag"]),
+        (PEOPLE + "\nPhone,City\n5550100,York\n", ["Name", "Email", "Age", "Phone", "City"]),
+        ("Contact,,Details\n" + PEOPLE, ["Name", "Email", "Age"]),
         (PEOPLE + PEOPLE, ["Name", "Email", "Age"] * 2),
     ],
 )
@@ -76,6 +78,11 @@ def test_header(data, header):
 def test_unnamed_columns_go_by_number():
     assert fields("Vance,1\nRoke,2") == [("#1", "Vance"), ("#2", "1"), ("#1", "Roke"), ("#2", "2")]
     assert fields("name,id\nRoke\nA,1\nB,2,x")[-1] == ("#3", "x")
+
+
+def test_form_takes_its_labels_from_the_left():
+    data = "Name,Oriel Vance\nDOB,1980-02-01\nPlan,Gold\n"
+    assert fields(data) == [("Name", "Oriel Vance"), ("DOB", "1980-02-01"), ("Plan", "Gold")]
 
 
 def test_held_row_is_left_out():

@@ -37,7 +37,8 @@ _ENCODED_FILE = re.compile(
 _CONTROL = re.compile("[\x02-\x06\x0e-\x19]")
 _MOST_CONTROLS = 0.05
 # A crash leaves a long run of NULs in a log. Short runs are binary fields or unmarked UTF-16.
-_SHORT_NUL_RUN = re.compile("[^\0]\0{1,7}[^\0]")
+_SHORT_NUL_RUN = re.compile("[^\0]\0{1,7}(?=[^\0])")
+_MOST_STRAY_NULS = 2
 
 _BLOB = re.compile(r"(?<![\w+/-])[\w+/-]{40,}(?:(?:\n+|(?:\\r)?\\n)[ \t]*[\w+/-]{40,})*", re.ASCII)
 _LINE_BREAK = re.compile(r"\s+|\\[rn]")
@@ -54,7 +55,7 @@ def is_encrypted_binary(head: bytes) -> bool:
 
 
 def is_binary(text: str) -> bool:
-    if "\0" in text and (_SHORT_NUL_RUN.search(text) or not text.strip("\0")):
+    if "\0" in text and (len(_SHORT_NUL_RUN.findall(text)) > _MOST_STRAY_NULS or not text.strip("\0")):
         return True
     # ISO 2022 spells Japanese and Korean in ASCII letters.
     if "\x1b$" in text:

@@ -67,23 +67,27 @@ def _name_of(source: Source) -> str:
     if not raw_head:
         return "empty"
     # Each part of a mail has an encoding of its own, so the file as a whole need not decode.
-    mail_head = raw_head.removeprefix(codecs.BOM_UTF8).decode("latin_1")
-    if looks_like_mbox(mail_head):
-        return "mbox"
-    if looks_like_message(mail_head):
-        return "eml"
+    if name := _mail_name(raw_head.removeprefix(codecs.BOM_UTF8).decode("latin_1")):
+        return name
     # Text goes first, because magic numbers are short: `BMW fleet` starts like a bitmap.
     try:
         head = open_text(source).reader.read(HEAD_CHARS)
     except FileFailure as failure:
         return _binary_name(raw_head, failure)
-    if is_binary(head):
+    if is_binary(head) or ("\0" in head and filetype.guess(raw_head)):
         return _binary_name(raw_head, FileFailure(FAILURE_UNSUPPORTED_FORMAT))
-    return _text_name(source, head)
+    return _mail_name(head) or _text_name(source, head)
+
+
+def _mail_name(head: str) -> str:
+    if looks_like_mbox(head):
+        return "mbox"
+    return "eml" if looks_like_message(head) else ""
 
 
 def _binary_name(head: bytes, otherwise: FileFailure) -> str:
-    media_type: str = filetype.guess_mime(head) or ""
+    # A DICOM file may open with a TIFF header.
+    media_type: str = "application/dicom" if head[128:132] == b"DICM" else filetype.guess_mime(head) or ""
     if media_type == "application/gzip":
         return "gzip"
     if name := _MEDIA.get(media_type.partition("/")[0]):

@@ -7,6 +7,7 @@ from typing import IO
 from scrubgate.parser.encoding import open_text
 from scrubgate.parser.formats.json.tokens import MAX_TOKEN_CHARS, streamed_tokens, tokens_of
 from scrubgate.parser.formats.json.values import JsonWalk, is_json
+from scrubgate.parser.visitors import Rehearsal
 from scrubgate.parser.walk import Source, Visitor
 from scrubgate.v1.common_pb2 import FAILURE_LIMIT_SIZE, ROLE_LOG
 from scrubgate.wire import FileFailure, Hint
@@ -46,9 +47,20 @@ def _lines(reader: IO[str], visitor: Visitor) -> Iterator[str]:
             yield line
             continue
         with visitor.record() as kept:
-            if is_json(line):
+            if is_json(line) or _is_nearly_json(line):
                 clean = "".join(walk.rewritten(tokens_of(line)))
             else:
                 clean = visitor.text(line, Hint(ROLE_LOG))
         if kept:
             yield clean
+
+
+def _is_nearly_json(line: str) -> bool:
+    """A line that was cut short, or has a trailing comma, still has its keys."""
+    if not line.lstrip().startswith("{"):
+        return False
+    try:
+        "".join(JsonWalk(Rehearsal()).rewritten(tokens_of(line)))
+    except FileFailure:
+        return False
+    return True

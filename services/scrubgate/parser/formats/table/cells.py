@@ -7,7 +7,7 @@ from typing import IO
 
 from scrubgate.parser.encoding import open_text
 from scrubgate.parser.escaped import rewrite_escaped
-from scrubgate.parser.formats.table.layout import HEAD_CHARS, Layout, layout_of
+from scrubgate.parser.formats.table.layout import HEAD_CHARS, Layout, layout_of, starts_another_table
 from scrubgate.parser.formats.table.rows import Row, rows_of, unquoted, value_of
 from scrubgate.parser.walk import Edit, Source, Visitor, edited
 from scrubgate.parser.windows import shifted
@@ -33,23 +33,30 @@ def _rewritten(reader: IO[str], layout: Layout, visitor: Visitor) -> Iterator[st
 
     header: list[str] = []
     columns: list[Hint] = []
+    last_empty = None
     for index, row in enumerate(rows_of(reader, layout.delimiter)):
         if not "".join(row.cells).strip():
+            last_empty = index
             yield layout.delimiter.join(row.cells) + row.ending
-        elif (index == layout.first_row and layout.has_header) or row.cells == header:
+        elif (
+            (index == layout.first_row and layout.has_header)
+            or row.cells == header
+            or (last_empty == index - 1 and starts_another_table([value_of(cell) for cell in row.cells]))
+        ):
             header = row.cells
             names = map(value_of, header)
             columns = [Hint(ROLE_FIELD, name, name or f"#{number}") for number, name in enumerate(names, 1)]
             yield clean(row, (Hint(ROLE_KEY) for _ in header))
         else:
             unnamed = (Hint(ROLE_FIELD, path=f"#{number}") for number in count(len(columns) + 1))
+            is_labelled = index < layout.first_row or (layout.is_form and not header)
             with visitor.record() as kept:
-                text = clean(row, _title_hints(row) if index < layout.first_row else chain(columns, unnamed))
+                text = clean(row, _side_labels(row) if is_labelled else chain(columns, unnamed))
             if kept:
                 yield text
 
 
-def _title_hints(row: Row) -> Iterator[Hint]:
+def _side_labels(row: Row) -> Iterator[Hint]:
     """In `Prepared by,Jane Doe` each cell is the label of the next."""
     yield Hint(ROLE_PROSE)
     for label in map(value_of, row.cells):

@@ -40,6 +40,8 @@ class Layout(NamedTuple):
     # Rows before this one are a title. It is the header, or else the first row of data.
     first_row: int
     has_header: bool
+    # Each row is a label and its value, as on a form.
+    is_form: bool = False
 
 
 class _Reading(NamedTuple):
@@ -57,7 +59,7 @@ def layout_of(head: str) -> Layout:
 def looks_like_table(head: str, *, named_so: bool) -> bool:
     if _DECLARED.match(head):
         return True
-    (delimiter, first_row, has_header), rows, width, _ = _best_reading(head)
+    (delimiter, first_row, has_header, _), rows, width, _ = _best_reading(head)
     if not rows:
         return False
     even_share = sum(len(row) == width for row in rows) / len(rows)
@@ -75,6 +77,14 @@ def looks_like_table(head: str, *, named_so: bool) -> bool:
     if named_columns:
         return sum(len(row) > 1 for row in rows) >= 0.8 * len(rows) and (even_share >= 0.9 or not spaced)
     return even_share >= 0.9 and width >= 3 and not spaced
+
+
+def starts_another_table(row: list[str]) -> bool:
+    """Asked of a row that follows an empty one. A wrong yes mislabels all below, so it asks for more."""
+    names = [cell for cell in row if cell]
+    return (
+        len(names) >= 2 and sum(map(_is_column_name, names)) > len(names) / 2 and not any(map(_shape, names))
+    )
 
 
 def _best_reading(head: str) -> _Reading:
@@ -106,7 +116,9 @@ def _reading(head: str, delimiter: str, skipped_rows: int = 0) -> _Reading:
     broken_quotes = sum(any(cell.count('"') % 2 for cell in row) for row in rows)
     score = (widths.total() + even_rows / 4 - broken_quotes) / len(rows)
     score += (has_header and _names_columns(values[first])) / 2
-    return _Reading(Layout(delimiter, list(raw)[first], has_header), rows[first:], width, score)
+    is_form = width == 2 and _names_rows(values[first:])
+    layout = Layout(delimiter, list(raw)[first], has_header and not is_form, is_form)
+    return _Reading(layout, rows[first:], width, score)
 
 
 def _first_row(rows: _Rows, width: int) -> tuple[int, bool]:
@@ -118,10 +130,20 @@ def _first_row(rows: _Rows, width: int) -> tuple[int, bool]:
     if has_header and filled[first] >= usual:
         return first, True
     # A title may take more than one cell: `Exported,2024-03-01`.
-    for index in wide[:_MOST_TITLE_ROWS]:
-        if _names_columns(rows[index]) and _is_header(rows[index], rows[index + 1 :]):
-            return index, True
-    return first, has_header
+    headers = [
+        index
+        for index in wide[:_MOST_TITLE_ROWS]
+        if _names_columns(rows[index]) and _is_header(rows[index], rows[index + 1 :])
+    ]
+    if not headers:
+        return first, has_header
+    # Of a header in two rows, the upper one only groups the columns.
+    return headers[0] + (headers[0] + 1 in headers and filled[headers[0] + 1] > filled[headers[0]]), True
+
+
+def _names_rows(rows: _Rows) -> bool:
+    labels = {row[0] for row in rows if _is_column_name(row[0]) and not _shape(row[0])}
+    return len(labels) >= max(2, 0.6 * len(rows)) and not any(map(_is_column_name, rows[0][1:]))
 
 
 def _names_columns(row: list[str]) -> bool:
