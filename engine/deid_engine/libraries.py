@@ -13,7 +13,7 @@ from deid_engine.kinds import Kind
 from deid_engine.rules.shape import BLANK, without_stand_ins
 
 _CONTEXT_REACH = 40
-_MOST_GROUPS = 6
+_MOST_GROUPS = 7
 _MOST_PHONE_CHARACTERS = 64
 
 _WORDS = data.load("national_ids")
@@ -45,7 +45,7 @@ def _schemes(countries: frozenset[str]) -> list[tuple[dict[str, str], re.Pattern
 
 
 @cache
-def _any_scheme(countries: frozenset[str]) -> re.Pattern[str]:
+def _any_scheme() -> re.Pattern[str]:
     phrases = [
         phrase for scheme in _WORDS["schemes"] for phrase in scheme["names"] + scheme.get("context", [])
     ]
@@ -89,7 +89,7 @@ def _phones(text: str, regions: frozenset[str]) -> Iterator[tuple[int, int, Kind
 
 
 def _ids(text: str, countries: frozenset[str]) -> Iterator[tuple[int, int, Kind, str]]:
-    for word in _any_scheme(countries).finditer(text):
+    for word in _any_scheme().finditer(text):
         named = [scheme for scheme, names in _schemes(countries) if names.fullmatch(word[0])]
         for start, end in _numbers_after(text, word.end()) if named else ():
             for scheme in named:

@@ -193,6 +193,7 @@ def _homoglyphs(text: str) -> Iterator[_Edit]:
 
 
 _BRACKETED = r"[\[({<] ?(?i:at|dot|[@.]) ?[\])}>]"
+_SPELLED = r" (?:dot|DOT) | (?:at|AT) (?!(?:the|a) )(?=[\w-]{1,40}+ (?:dot|DOT) )"
 _MAY_BE_ENCODED = re.compile(rf"[%&=\\]|{_BRACKETED}| (?:dot|DOT) |(?<![\w+/-])[\w+/-]{{12}}", re.ASCII)
 _DECODERS = (
     _quoted_printable,
@@ -207,7 +208,7 @@ _DECODERS = (
     _fold,
     _homoglyphs,
     _replacing(
-        rf"(?<=\w)(?: ?{_BRACKETED} ?| (?:dot|DOT) | (?:at|AT) (?!(?:the|a) )(?=[\w-]{{1,40}}+ (?:dot|DOT) ))(?=\w)",
+        rf"(?<=\w)(?: ?{_BRACKETED} ?|{_SPELLED})(?=\w)",
         lambda word: "@" if "at" in word.lower() or "@" in word else ".",
     ),
 )

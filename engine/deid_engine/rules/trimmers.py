@@ -94,7 +94,7 @@ def _name(value: str) -> tuple[int, int]:
 
 
 def _notes_part(value: str) -> tuple[int, int]:
-    """All of a Lotus Notes path; of the name before it, the words after the last that is no part of a name."""
+    """All of a Lotus Notes path. Of the name before it, not the sentence's own words."""
     if value[0] in "/@":
         return 0, len(value)
     start = len(value)

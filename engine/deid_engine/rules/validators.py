@@ -28,13 +28,15 @@ _DATE = re.compile(r"(?:19|20)\d\d([-/.])\d\d?\1\d\d?(?!\d)|\d\d?([-/.])\d\d?\2(
 _YEARS = re.compile(r"(?:(?:19|20)\d\d[-/ ]?)++")
 _AMOUNT = re.compile(r"\d++\.\d\d?|\d{1,3}(?:st|nd|rd|th)")
 _PLACEHOLDER = re.compile(
-    r"(?i)\$\{.*|\$\(.*|\{\{.*|<%.*|#\{.*|\{[\w.]*+\}|<[^>]*+>|\[[a-z _-]*+\]|%\(\w++\)s|%[a-z_]++%|%[sdv]"
+    r"(?i)\$\{.*|\$\(.*|\{\{.*|<%.*|#\{.*|\{[\w.\[\]]*+\}|<[^>]*+>|\[[a-z _-]*+\]|%\(\w++\)s|%[a-z_]++%|(?:%[sdv]\W?)++"
     r"|(?-i:\$(?:[A-Z_]++\d?|[a-z_]++|\d))|[*xX#•.?_ -]++|(?:your|my|insert|enter)[ _-][a-z _-]++"
 )
 _CODE = re.compile(
     r"[&*$@:]?[A-Za-z_][\w.:>-]{0,80}+(?:\((?:[\"')a-z_]|$)|\[(?:[\"']|\w++\]|$)|<[A-Za-z]).*"
+    r"|[bfru][\"'].*|0x[0-9a-fA-F]{1,8}"
     r"|(?:self|this|os|args|opts|options|config|cfg|conf|settings|env|process|req|request|params|var|data|user)\..*"
 )
+_CAMEL_CASE = re.compile(r"[a-z]*+(?:[A-Z][a-z]++)++")
 _IDENTIFIER = re.compile(r"[&*$@:]?[A-Za-z_.]++")
 _CREDENTIAL_WORD = re.compile(
     r"(?i)pass(?:w|phrase|$)|pwd?$|secret$|token|key$|user_?(?:name|id)?$|name$|_id$"
@@ -166,7 +168,8 @@ def _closing_word(value: str) -> bool:
 
 def _token(value: str) -> bool:
     humps = len(re.findall("[a-z][A-Z]", value))
-    is_random = bool(_digits(value)) or humps > len(value) / 6 or (len(value) >= 16 and value.isalpha())
+    is_long_gibberish = len(value) >= 16 and value.isalpha() and not _CAMEL_CASE.fullmatch(value)
+    is_random = bool(_digits(value)) or humps > len(value) / 5 or is_long_gibberish
     is_place = value.startswith(("http://", "https://", "/", "./", "~/")) and "." in value
     return len(value) >= 8 and is_random and _unquoted(value) and not is_place and not _DATE.match(value)
 
@@ -205,12 +208,13 @@ def _person(value: str) -> bool:
 
 def _street(value: str) -> bool:
     """Capitals in a heading do not make "10 Steps To The Right Way" a street."""
-    words = value.lower().split()
-    return COMMON.isdisjoint(word for word in words[1:3] if len(word) > 1 and word not in ("of", "may"))
+    words = value.lower().replace(" of the ", " ").split()
+    return COMMON.isdisjoint(word for word in words[1:] if len(word) > 1 and word not in ("of", "may"))
 
 
 VALIDATORS: dict[str, Callable[[str], bool]] = {
     "aadhaar": lambda value: verhoeff.is_valid(_digits(value)),
+    "bank_code": lambda value: len(value) >= 5 and not _YEARS.fullmatch(value),
     "card": _card,
     "closing_username": lambda value: _closing_word(value) and _username(value),
     "closing_word": _closing_word,
@@ -241,7 +245,7 @@ VALIDATORS: dict[str, Callable[[str], bool]] = {
     "quoted_token": lambda value: " " not in value and _token(value),
     "random": _random,
     "reverse_dns": _reverse_dns,
-    "routing": rtn.is_valid,
+    "routing": lambda value: rtn.is_valid(_digits(value)),
     "ssn": _ssn,
     "street": _street,
     "tfn": tfn.is_valid,
