@@ -1,0 +1,140 @@
+"""The forms that one company's name takes, and the names that belong to no company."""
+
+import re2
+
+from deid_engine import data
+
+_TABLES = data.load("companies")
+_SUFFIXES = frozenset(suffix.replace(" ", "") for suffix in _TABLES["legal_suffixes"])
+_SUFFIXES_THAT_ARE_WORDS = frozenset(_TABLES["suffixes_that_are_words"])
+_LONGEST_SUFFIX = max(len(suffix.split()) for suffix in _TABLES["legal_suffixes"])
+_SHARED_DOMAINS = frozenset(_TABLES["shared_domains"])
+_SHARED_UNDER_ANY_COUNTRY = frozenset(_TABLES["shared_under_any_country"])
+_GENERIC = frozenset(_TABLES["generic_words"]) | frozenset(_TABLES["generic_acronyms"]) | _SUFFIXES
+
+_EDGE = " \t\r\n.,;:!?\"'“”‘’«»()[]-–—&"
+_SHORTEST_FORM = 3
+_DEFINITION_REACH = 400
+_WORD = re2.compile(r"[\pL\pM\pN]+(?:[&/][\pL\pN]\b)?")
+_BRACKETS = re2.compile(r"\(([^()]*)\)")
+_QUOTED = re2.compile(r"""(?:^|[\s,])(?:["“„«]\s*([^"“”«»]{2,60}?)\s*["”“»]|['‘]([^'‘’]{2,60})['’])""")
+# What may stand between a party's name and the bracket that defines its short name.
+_DESCRIPTION = re2.compile(
+    r"(?is)[\s,.]*(?:(?:an?|with|having|whose|of|located|organi[sz]ed|incorporated|registered|eine?|une?|una)\s.*)?"
+)
+_UNBRACKETED = re2.compile(
+    r"""(?i)[\s,.]*(?:hereinafter|hereafter|d/?b/?a|doing\s+business\s+as|trading\s+as|(?:also\s+)?known\s+as)"""
+    r"""[a-z\s]{0,30}["“]([^"“”]{2,60})["”]"""
+)
+
+
+def core(name: str) -> str:
+    """The name without a leading "The", legal suffixes or outer punctuation, in its own letter case."""
+    words = name.replace(",", ", ").strip(_EDGE).removesuffix("'s").removesuffix("’s").split()
+    if len(words) > 1 and words[0].lower() == "the":
+        del words[0]
+    while length := _suffix_length(words):
+        del words[-length:]
+        if len(words) > 1 and words[-1].lower() in ("&", "and", "und", "et", "y", ","):
+            words.pop()
+    return " ".join(words).strip(_EDGE)
+
+
+def forms(name: str) -> set[str]:
+    """Spellings that can only mean this company: its core, and that fused or hyphenated in lower case."""
+    base = core(name)
+    if len(base) < _SHORTEST_FORM or is_generic(base):
+        return set()
+    words = _WORD.findall(base.lower().replace("'", "").replace("’", ""))
+    if len(words) < 2 or sum(map(len, words)) <= _SHORTEST_FORM + 1:
+        return {base}
+    return {base, "".join(words), "-".join(words), "_".join(words)}
+
+
+def defined_aliases(text: str, company_end: int, name: str) -> list[str]:
+    """The short names that the text defines for the company whose name ends at `company_end`."""
+    after = text[company_end : company_end + _DEFINITION_REACH]
+    aliases = (" ".join(alias.split()).strip(_EDGE) for alias in _definitions(_without_suffix(after)))
+    return [alias for alias in dict.fromkeys(aliases) if not is_generic(alias) and _derives(alias, name)]
+
+
+def is_shared_domain(domain: str) -> bool:
+    """Whether a domain, or one above it, is a mail provider's, a standard's or a public platform's."""
+    labels = domain.lower().strip(". ").rsplit(".", 3)
+    if any(".".join(labels[start:]) in _SHARED_DOMAINS for start in range(len(labels))):
+        return True
+    if len(labels) > 2 and labels[-2] in ("co", "com") and len(labels[-1]) == 2:
+        del labels[-2]
+    return (
+        len(labels) > 1
+        and labels[-2] in _SHARED_UNDER_ANY_COUNTRY
+        and (len(labels[-1]) == 2 or labels[-1] in ("com", "net"))
+    )
+
+
+def is_generic(name: str) -> bool:
+    """Whether a name is only roles, departments and common acronyms, and so names no one company."""
+    plain = name.lower().replace(".", "").replace("'s", "").replace("’s", "")
+    words = _WORD.findall(plain)
+    if len(words) > 1 and words[-1] in _TABLES["telling_suffixes"] and words[0] not in ("the", "a"):
+        return _SUFFIXES.issuperset(words)
+    return len(plain.strip()) < 2 or all(word.isdigit() or _is_generic_word(word) for word in words)
+
+
+def _is_generic_word(word: str) -> bool:
+    return word in _GENERIC or word.removesuffix("s") in _GENERIC
+
+
+def _suffix_length(words: list[str]) -> int:
+    """How many of the last words are a legal suffix. One word always remains."""
+    for length in range(min(_LONGEST_SUFFIX, len(words) - 1), 0, -1):
+        written = "".join(words[-length:]).strip(_EDGE)
+        suffix = "".join(filter(str.isalnum, written)).lower()
+        # `Rossi SpA` has a suffix and `Harbour Spa` has none.
+        is_word = suffix in _SUFFIXES_THAT_ARE_WORDS and written in (suffix, suffix.title())
+        if suffix in _SUFFIXES and not is_word:
+            return length
+    return 0
+
+
+def _without_suffix(after: str) -> str:
+    """A model often ends a name before its `, Inc.`."""
+    first, _, rest = after.lstrip(" ,").partition(" ")
+    return rest if first.replace(".", "").strip(",").lower() in _SUFFIXES else after
+
+
+def _definitions(after: str) -> list[str]:
+    if unbracketed := _UNBRACKETED.match(after):
+        return [unbracketed[1]]
+    for brackets in _BRACKETS.finditer(after):
+        between = after[: brackets.start()]
+        if not _DESCRIPTION.fullmatch(between):
+            break
+        if quoted := _QUOTED.findall(brackets[1]):
+            return [double or single for double, single in quoted]
+        if brackets[1].strip().isupper() and brackets[1].strip().isalpha():
+            return [brackets[1]]
+    return []
+
+
+def _derives(alias: str, name: str) -> bool:
+    """Whether an alias is made from the name, which a role or another party's alias is not."""
+    name_words = _WORD.findall(name.lower())
+    alias_words = _WORD.findall(alias.lower().replace(".", ""))
+    if not name_words or not alias_words:
+        return False
+    if alias_words[-1].removesuffix("s") in _TABLES["generic_words"] and alias_words[-1] not in name_words:
+        return False  # `Acme Supply Agreement` is a document.
+    fused = "".join(name_words)
+    if any(
+        len(word) >= _SHORTEST_FORM and not _is_generic_word(word) and word in fused for word in alias_words
+    ):
+        return True
+    # An acronym or a contraction takes its letters from the name, in order. It may end in those of a suffix.
+    letters = iter(fused + "incltd")
+    short = "".join(alias_words)
+    return (
+        len(alias_words) == 1
+        and short[0] in (fused[0], core(name)[:1].lower())
+        and all(c in letters for c in short)
+    )
