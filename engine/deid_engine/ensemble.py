@@ -1,0 +1,123 @@
+"""Merges the detectors' hits on one text into disjoint spans."""
+
+from bisect import bisect_right
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from deid_engine import data
+from deid_engine.hits import Detector, Hit
+from deid_engine.kinds import Kind
+from deid_engine.lexicon import WORD
+
+_SETTINGS = data.load("thresholds")
+RANK = {Kind(kind): rank for rank, kind in enumerate(_SETTINGS["precedence"])}
+_THRESHOLDS = {
+    Detector(detector): {Kind(kind): threshold for kind, threshold in kinds.items()}
+    for detector, kinds in _SETTINGS["thresholds"].items()
+}
+_REVIEW_FLOOR: float = _SETTINGS["review_floor"]
+
+# A rule knows exactly where these end. A model or a known value that runs into one is cut there, so
+# two addresses in a row stay two addresses, and a date beside a name stays a date.
+_EXACT_KINDS = frozenset({Kind.EMAIL, Kind.PHONE, Kind.IP, Kind.CARD, Kind.IBAN, Kind.DATE, Kind.DOB})
+_LOOSE_DETECTORS = frozenset({*_THRESHOLDS, Detector.KNOWN})
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    start: int
+    end: int
+    kind: Kind
+    value: str = field(repr=False)
+    sources: tuple[str, ...] = ()  # Each is `detector` or `detector:rule`.
+    disputed: bool = False
+
+    @property
+    def detectors(self) -> set[Detector]:
+        return {Detector(source.partition(":")[0]) for source in self.sources}
+
+    @property
+    def is_guess(self) -> bool:
+        """No rule and no structure stands behind it."""
+        return self.detectors <= _LOOSE_DETECTORS
+
+
+def merge(text: str, hits: Iterable[Hit], ran: Collection[Detector] = ()) -> tuple[list[Span], list[Hit]]:
+    """The spans to remove, and the near misses. `ran` are the models that read this text."""
+    kept: list[Span] = []
+    doubtful: list[Hit] = []
+    for hit in hits:
+        threshold = _THRESHOLDS[hit.detector].get(hit.kind) if hit.detector in _THRESHOLDS else 0
+        if threshold is not None and hit.score >= threshold:
+            kept.append(span_of(hit))
+        elif threshold is not None and hit.score >= _REVIEW_FLOOR:
+            doubtful.append(hit)
+    spans = [_with_dispute(span, ran) for span in unite(text, kept)] if ran else unite(text, kept)
+    return spans, [hit for hit in doubtful if not any(overlapping(spans, hit.start, hit.end))]
+
+
+def span_of(hit: Hit) -> Span:
+    source = f"{hit.detector}:{hit.rule}" if hit.rule else hit.detector.value
+    return Span(hit.start, hit.end, hit.kind, hit.value, (source,))
+
+
+def unite(text: str, spans: list[Span]) -> list[Span]:
+    """Overlapping spans become one that covers them all, of the kind that is first in precedence."""
+    if len(spans) < 2:
+        return spans
+    exact = _union(text, [span for span in spans if span.kind in _EXACT_KINDS and not span.is_guess])
+    pieces = [piece for span in spans for piece in (_cut(text, span, exact) if span.is_guess else [span])]
+    return _union(text, pieces)
+
+
+def overlapping(disjoint: Sequence[Span], start: int, end: int) -> Iterator[Span]:
+    index = bisect_right(disjoint, start, key=lambda span: span.end)
+    while index < len(disjoint) and disjoint[index].start < end:
+        yield disjoint[index]
+        index += 1
+
+
+def _cut(text: str, guess: Span, exact: Sequence[Span]) -> Iterator[Span]:
+    obstacles = list(overlapping(exact, guess.start, guess.end))
+    if not obstacles:
+        yield guess
+        return
+    # Agreement is kept, so that the span does not count as disputed.
+    yield from (replace(span, sources=guess.sources) for span in obstacles if span.kind == guess.kind)
+    starts = [guess.start, *(span.end for span in obstacles)]
+    ends = [*(span.start for span in obstacles), guess.end]
+    for start, end in zip(starts, ends, strict=True):
+        if words := list(WORD.finditer(text, start, end)):
+            first, last = words[0].start(), words[-1].end()
+            kind = Kind.ID if guess.kind in _EXACT_KINDS else guess.kind
+            yield replace(guess, start=first, end=last, kind=kind, value=text[first:last])
+
+
+def _union(text: str, spans: Iterable[Span]) -> list[Span]:
+    groups: list[list[Span]] = []
+    reach = -1
+    for span in sorted(spans, key=lambda span: span.start):
+        if span.start >= reach:
+            groups.append([])
+        groups[-1].append(span)
+        reach = max(reach, span.end)
+    return [group[0] if len(group) == 1 else _joined(text, group) for group in groups]
+
+
+def _joined(text: str, group: list[Span]) -> Span:
+    start, end = group[0].start, max(span.end for span in group)
+    whole = [span for span in group if (span.start, span.end) == (start, end)]
+    # What a rule or the file's structure says of the whole span outranks a part of it, and a guess.
+    sure = [span for span in whole if not span.is_guess and span.kind not in (Kind.DATE, Kind.AGE)]
+    best = min(sure or whole or group, key=lambda span: (RANK[span.kind], span.value))
+    sources = tuple(sorted({source for span in group for source in span.sources}))
+    disputed = any(span.disputed for span in whole or group)
+    if whole:
+        return Span(start, end, best.kind, best.value, sources, disputed)
+    kind = Kind.ID if best.kind in (Kind.DATE, Kind.DOB) else best.kind  # It is more than a date now.
+    return Span(start, end, kind, text[start:end], sources, disputed)
+
+
+def _with_dispute(span: Span, ran: Collection[Detector]) -> Span:
+    silent = [model for model in ran if span.kind in _THRESHOLDS[model] and model not in span.detectors]
+    return replace(span, disputed=True) if silent else span

@@ -1,0 +1,66 @@
+"""Everything that can be found without a model: rules, libraries, dates and the file's own structure."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+from deid_engine import columns, dates, libraries
+from deid_engine.hits import Detector, Hit
+from deid_engine.kinds import Kind
+from deid_engine.passage import Passage, Role
+from deid_engine.rules import RuleSet
+
+_NUMBER = re.compile(r"\d{1,3}")
+_YEAR = re.compile(r"\d{4}")
+_DATE_KINDS = (Kind.DATE, Kind.DOB)
+_LISTED = (Kind.EMAIL, Kind.PHONE, Kind.IP)
+_kind_of_label = lru_cache(4096)(columns.kind_of_label)
+
+
+class Evidence:
+    def __init__(
+        self, countries: Collection[str], extra_patterns: Sequence[tuple[str, Kind]], age_cap: int | None
+    ) -> None:
+        self._countries = frozenset(countries)
+        self._rules = RuleSet(countries, extra_patterns)
+        self._age_cap = age_cap
+
+    def of_rules(self, passage: Passage) -> list[Hit]:
+        text, label = passage.text, passage.label if passage.role is not Role.KEY else ""
+        hits = [*self._rules.find(text, label), *dates.find(text, label)]
+        if passage.role is Role.PATH and "_" in text:
+            hits += self._rules.find(text.replace("_", " "))
+        return [hit for hit in hits if self._is_identifying(hit)]
+
+    def find(self, passage: Passage) -> list[Hit]:
+        hits = self.of_rules(passage)
+        whole = self._whole_text(passage, hits)
+        if whole and whole.kind in _DATE_KINDS and any(hit.kind in _DATE_KINDS for hit in hits):
+            return [replace(hit, kind=whole.kind) if hit.kind is Kind.DATE else hit for hit in hits]
+        if whole and passage.declared and whole.kind is not Kind.NAME:
+            return [whole, *(hit for hit in hits if hit.kind is whole.kind)]
+        if whole:
+            return [whole, *hits]
+        return hits + libraries.find(passage.text, passage.label, self._countries)
+
+    def _whole_text(self, passage: Passage, hits: list[Hit]) -> Hit | None:
+        kind, value = passage.declared, passage.text.strip()
+        if kind is None and passage.role in (Role.FIELD, Role.NUMBER):
+            kind = _kind_of_label(passage.label, passage.path) or passage.sampled
+            if kind is None or not columns.fits(kind, value):
+                return None
+            # A cell that lists several addresses or numbers gives each its own stand-in.
+            if len({(hit.start, hit.end) for hit in hits if hit.kind is kind}) > 1 and kind in _LISTED:
+                return None
+        if kind is None or not value or (kind is Kind.DOB and _YEAR.fullmatch(value)):
+            return None
+        start = passage.text.index(value)
+        hit = Hit(start, start + len(value), kind, value, Detector.STRUCTURE)
+        return hit if self._is_identifying(hit) else None
+
+    def _is_identifying(self, hit: Hit) -> bool:
+        if hit.kind is not Kind.AGE:
+            return True
+        years = _NUMBER.search(hit.value)
+        return years is not None and self._age_cap is not None and int(years[0]) >= self._age_cap

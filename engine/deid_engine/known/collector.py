@@ -1,0 +1,62 @@
+"""Gathers forms during the survey. The outcome does not depend on the order of the files."""
+
+from collections.abc import Collection, Iterable
+
+from deid_engine.ensemble import RANK
+from deid_engine.kinds import Kind
+from deid_engine.known.forms import Form, Reach, form, forms_of
+from deid_engine.known.matcher import KnownValues
+from deid_engine.lexicon import fused, is_ordinary, words_of
+
+_DERIVED_VOTE, _GUESS_VOTE, _SURE_VOTE = 1, 4, 64
+
+
+class Collector:
+    def __init__(self) -> None:
+        self._candidates: dict[Kind, dict[str, Form]] = {kind: {} for kind in Kind}
+        self._votes: dict[Kind, dict[str, int]] = {kind: {} for kind in Kind}
+
+    def learn(self, kind: Kind, value: str, *, sure: bool) -> None:
+        for each in forms_of(kind, value, sure=sure):
+            self._add(each, _DERIVED_VOTE if each.derived else _SURE_VOTE if sure else _GUESS_VOTE)
+
+    def learn_alias(self, alias: str, company: str) -> None:
+        words = words_of(alias)
+        reach = Reach.CUED if len(words) == 1 and is_ordinary(words[0]) else Reach.CAPITALISED
+        self._add(form(words, Kind.ORG, company, reach), _SURE_VOTE)
+
+    def freeze(self, kept_kinds: Collection[Kind], deny: Iterable[str], allow: Iterable[str]) -> KnownValues:
+        winners: dict[str, Form] = {}
+        for candidates in self._candidates.values():
+            for key, rival in candidates.items():
+                winners[key] = max(winners.get(key, rival), rival, key=self._standing)
+        for key, winner in list(winners.items()):
+            if winner.kind in kept_kinds:
+                del winners[key]
+                # Mostly a town, but also someone's surname.
+                if person := self._candidates[Kind.NAME].get(key):
+                    winners[key] = person._replace(reach=Reach.CUED) if not person.cuts else person
+            else:
+                reaches = (each[key].reach for each in self._candidates.values() if key in each)
+                winners[key] = winner._replace(reach=max(reaches))
+        for term in deny:
+            winners[fused(term)] = form(words_of(term), Kind.ID, term, Reach.ANYWHERE)
+        for term in allow:
+            winners.pop(fused(term), None)
+        return KnownValues(winners)
+
+    def _standing(self, candidate: Form) -> tuple[int, int]:
+        return self._votes[candidate.kind][candidate.key], -RANK[candidate.kind]
+
+    def _add(self, new: Form, votes: int) -> None:
+        candidates, tally = self._candidates[new.kind], self._votes[new.kind]
+        tally[new.key] = tally.get(new.key, 0) + votes
+        old = candidates.setdefault(new.key, new)
+        if old != new:
+            best = min(old, new, key=_claim_to_the_value)
+            candidates[new.key] = best._replace(reach=max(old.reach, new.reach), cuts=old.cuts | new.cuts)
+
+
+def _claim_to_the_value(candidate: Form) -> tuple[bool, int, str]:
+    # The longest, so that an alias takes the stand-in of the company that it stands for.
+    return candidate.derived, -len(candidate.value), candidate.value

@@ -1,0 +1,129 @@
+"""Finds known values in a text, whatever their case and whatever stands between their words."""
+
+import re
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+
+from deid_engine import view
+from deid_engine.hits import Detector, Hit
+from deid_engine.kinds import Kind
+from deid_engine.known.context import agrees
+from deid_engine.known.forms import Form, Reach
+from deid_engine.lexicon import PARTICLES, WORD, fold, fused, is_ordinary
+from deid_engine.passage import Passage
+
+_UNSPACED = "\u3040-\u9fff\uac00-\ud7af"
+_LETTER = rf"[^\W\d_{_UNSPACED}]"
+# Digits, letters and the humps of camelCase are tokens of their own.
+_TOKEN = re.compile(rf"\d+|[{_UNSPACED}]|{_LETTER}(?:(?!(?<=[a-z])[A-Z]){_LETTER})*+")
+_JOINS_A_WORD = re.compile(rf"\d|{_LETTER}")
+# A little punctuation, or the end of a line and the next one's quote marks.
+_GAP = re.compile(r"[^\r\n]{1,3}|[ ,]{0,2}\r?\n[> \t]{0,12}")
+_GAP_IN_A_NUMBER = re.compile(r"[ ./()-]{1,3}")
+_GAP_IN_A_NAME = re.compile(r"[\s>]+|[._'’+/-]|\.?,? ?|\.?\s?[&-]\s?|,\s+")
+_SUBDOMAINS = re.compile(r"(?<![\w.-])(?:www\.)?((?:[a-z0-9-]+\.)*)$", re.IGNORECASE)
+_LOWER_CASE_WORDS = PARTICLES | {"of", "and", "the", "for", "s"}
+_PREFIX = 4
+_INSIDE_A_WORD = 5  # Shorter values turn up by chance inside hashes and other words.
+
+
+class KnownValues:
+    def __init__(self, forms: Mapping[str, Form]) -> None:
+        self._forms = forms
+        self._longest: dict[str, int] = {}
+        for key in forms:
+            self._longest[key[:_PREFIX]] = max(len(key), self._longest.get(key[:_PREFIX], 0))
+
+    def __len__(self) -> int:
+        return len(self._forms)
+
+    def verdict_on(self, value: str) -> Form | None:
+        """What the job as a whole takes this value for."""
+        return self._forms.get(fused(value))
+
+    def find(self, passage: Passage, *, unambiguous_only: bool = False) -> list[Hit]:
+        hits = list(self._scan(passage.text, passage, unambiguous_only))
+        decoded = view.decode(passage.text)
+        if decoded.changed:
+            plain = {(hit.start, hit.end) for hit in hits}
+            for hit in self._scan(decoded.text, passage, unambiguous_only):
+                start, end = decoded.original(hit.start, hit.end)
+                if (start, end) not in plain:
+                    hits.append(Hit(start, end, hit.kind, hit.value, Detector.KNOWN))
+        return hits
+
+    def _scan(self, text: str, passage: Passage, unambiguous_only: bool) -> Iterator[Hit]:
+        tokens = list(_TOKEN.finditer(text))
+        folded = [fold(token[0]) for token in tokens]
+        first = 0
+        while first < len(tokens):
+            for last, known in reversed(self._candidates(folded, first)):
+                start, end = tokens[first].start(), tokens[last].end()
+                if _is_spelled_as(known, text, start, end) and (
+                    known.reach is not Reach.CUED
+                    or (not unambiguous_only and agrees(known.kind, text, start, end, passage))
+                ):
+                    start, end = _extent(known, text, start, end)
+                    yield Hit(start, end, known.kind, known.value or text[start:end], Detector.KNOWN)
+                    first = last
+                    break
+            first += 1
+
+    def _candidates(self, folded: list[str], first: int) -> list[tuple[int, Form]]:
+        key, found = "", []
+        for last in range(first, len(folded)):
+            key += folded[last]
+            if known := self._forms.get(key):
+                found.append((last, known))
+            if len(key) >= _PREFIX and len(key) >= self._longest.get(key[:_PREFIX], 0):
+                break
+        return found
+
+
+def _is_spelled_as(known: Form, text: str, start: int, end: int) -> bool:
+    words = list(WORD.finditer(text, start, end))
+    gaps = [text[left.end() : right.start()] for left, right in pairwise(words)]
+    position = 0
+    for word, gap in zip(words, gaps, strict=False):
+        position += len(fold(word[0]))
+        if not (known.cuts >> position & 1 and _GAP.fullmatch(gap) and _may_part(known, gap)):
+            return False
+    if not _stands_apart(known, text, start, end):
+        return False
+    if not gaps and known.cuts > 0 and is_ordinary(known.key):
+        return False  # `T. Rain` is not in "train".
+    spaced = any(character.isspace() for gap in gaps for character in gap)
+    capitalised = not any(word[0].islower() and fold(word[0]) not in _LOWER_CASE_WORDS for word in words)
+    if known.reach is Reach.JOINED and spaced:
+        return capitalised and len(words[0][0]) == 1 and gaps == [". "]
+    if known.reach is Reach.CAPITALISED:
+        return capitalised or (known.cuts > 0 and not spaced and known.kind is Kind.NAME)
+    return True
+
+
+def _may_part(known: Form, gap: str) -> bool:
+    if known.key.isdecimal():
+        return bool(_GAP_IN_A_NUMBER.fullmatch(gap))
+    if known.kind is Kind.DOMAIN:
+        return gap in (".", "-")
+    return known.kind not in (Kind.NAME, Kind.ORG, Kind.LOCATION) or bool(_GAP_IN_A_NAME.fullmatch(gap))
+
+
+def _stands_apart(known: Form, text: str, start: int, end: int) -> bool:
+    if known.key.isdecimal():  # Not one side of a decimal point.
+        before, after = text[max(0, start - 2) : start], text[end : end + 2]
+        return not (re.fullmatch(r"\d\.", before) and text[start:end].isdecimal()) and not (
+            re.fullmatch(r"\.\d", after) and known.reach is Reach.CUED
+        )
+    inside = (start > 0 and _JOINS_A_WORD.match(text, start - 1)) or _JOINS_A_WORD.match(text, end)
+    return not inside or (len(known.key) >= _INSIDE_A_WORD and known.reach is not Reach.CUED)
+
+
+def _extent(known: Form, text: str, start: int, end: int) -> tuple[int, int]:
+    if known.kind is Kind.DOMAIN and (host := _SUBDOMAINS.search(text, max(0, start - 100), start)):
+        return host.start(1), end
+    if known.kind in (Kind.SECRET, Kind.PHONE) and (words := list(WORD.finditer(known.value))):
+        lead, tail = known.value[: words[0].start()], known.value[words[-1].end() :]
+        start -= len(lead) if text.endswith(lead, 0, start) else 0
+        end += len(tail) if text.startswith(tail, end) else 0
+    return start, end

@@ -1,0 +1,48 @@
+"""Words and places that name nobody, and the folding that makes two spellings one."""
+
+import re
+import unicodedata
+from functools import cache
+
+from deid_engine import data
+
+_LISTS = data.load("lexicon")
+CALENDAR = frozenset(_LISTS["calendar"])
+TITLES = frozenset(_LISTS["titles"])
+PARTICLES = frozenset(_LISTS["particles"])
+
+WORD = re.compile(r"[^\W_]+")
+
+
+def fold(text: str) -> str:
+    """Without case or accents."""
+    if text.isascii():
+        return text.lower()
+    return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
+
+
+def words_of(text: str) -> list[str]:
+    return WORD.findall(fold(text))
+
+
+def fused(text: str) -> str:
+    return "".join(words_of(text))
+
+
+def is_ordinary(folded_word: str) -> bool:
+    return folded_word in _ordinary_words()
+
+
+def is_region(name: str) -> bool:
+    """A state, a country or anything larger."""
+    return fused(name).removeprefix("the") in _regions() or fused(name) in _regions()
+
+
+@cache
+def _ordinary_words() -> frozenset[str]:
+    return frozenset([*data.read("words.txt").decode().split(), *_LISTS["technical_words"], *CALENDAR])
+
+
+@cache
+def _regions() -> frozenset[str]:
+    return frozenset(map(fused, _LISTS["regions"]))

@@ -1,0 +1,29 @@
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+from deid_engine.kinds import Kind
+
+
+class Role(IntEnum):
+    """How a text is used in its file."""
+
+    PROSE = 1
+    CODE = 2
+    LOG = 3
+    FIELD = 4
+    NUMBER = 5  # A field that must remain a number.
+    KEY = 6
+    IDENTIFIER = 7  # A name in which brackets are illegal.
+    PATH = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """A text, and what its file says about it."""
+
+    text: str = field(repr=False)
+    role: Role = Role.PROSE
+    label: str = field(default="", repr=False)
+    path: str = field(default="", repr=False)
+    declared: Kind | None = None  # The format or the policy is sure what the whole text is.
+    sampled: Kind | None = None  # What other values of its column were.

@@ -1,0 +1,41 @@
+"""A profile says what is removed, what is kept and what is held."""
+
+from dataclasses import dataclass
+
+from deid_engine import data
+from deid_engine.kinds import Kind
+from deid_engine.sensitive import Category
+
+
+@dataclass(frozen=True, kw_only=True)
+class Profile:
+    name: str
+    dates: str
+    zip3: bool
+    age_cap: int | None
+    places: str
+    stand_ins: str
+    third_party_companies: str
+    special_categories: str
+    minors: str
+    fallback_allowed: bool
+
+    @property
+    def kept_kinds(self) -> frozenset[Kind]:
+        keeps = {
+            Kind.DATE: self.dates == "keep",
+            Kind.DOB: self.dates == "keep",
+            Kind.POSTCODE: not self.zip3,
+            Kind.AGE: self.age_cap is None,
+            Kind.LOCATION: self.places == "keep",
+            Kind.ORG: self.third_party_companies == "keep",
+        }
+        return frozenset(kind for kind, kept in keeps.items() if kept)
+
+    def holds(self, category: Category) -> bool:
+        if category is Category.SEXUAL_MINOR:
+            return True
+        return (self.minors if category is Category.MINOR else self.special_categories) == "hold"
+
+
+PROFILES = {name: Profile(name=name, **fields) for name, fields in data.load("profiles")["profiles"].items()}

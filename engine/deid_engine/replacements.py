@@ -1,0 +1,76 @@
+"""What is written in place of a span."""
+
+import re
+from dataclasses import dataclass
+
+from deid_engine import data, dates
+from deid_engine.ensemble import Span
+from deid_engine.hits import Detector
+from deid_engine.kinds import Kind
+from deid_engine.passage import Role
+from deid_engine.profiles import Profile
+from deid_engine.stand_ins import StandIns
+
+# Areas of 20,000 people or fewer.
+_RESTRICTED_ZIP3 = frozenset(data.load("profiles")["restricted_zip3"])
+_ZIP = re.compile(r"(\d{3,5})(?:[ -]?\d{4})?")
+_OUTWARD_PART = re.compile(r"([A-Z]{1,2}\d[A-Z\d]?) ?\d[A-Z][A-Z\d]|(\d{4}) ?[A-Z]{2}", re.IGNORECASE)
+_DEGREES = re.compile(r"-?\d{1,3}(?=\.\d+$)")
+_LINE_BREAKS = re.compile(r"(?:\r\n?|\n)[> \t]*")
+_IN_AN_IDENTIFIER = re.compile(r"\w")
+
+
+@dataclass(frozen=True)
+class DateHabits:
+    """How one file writes its dates."""
+
+    order: dates.Order = dates.Order.MONTH_FIRST
+    year: int | None = None
+
+
+class Replacer:
+    def __init__(self, stand_ins: StandIns, profile: Profile, this_year: int) -> None:
+        self._stand_ins = stand_ins
+        self._weeks = stand_ins.weeks
+        self._age_cap = profile.age_cap
+        self._this_year = this_year
+
+    def replacement(self, text: str, span: Span, role: Role, habits: DateHabits) -> str:
+        if (coarse := self._coarser(span, role, habits)) is not None:
+            return coarse
+        if role is Role.NUMBER:
+            return self._stand_ins.number(span.kind, span.value)
+        neighbours = text[max(0, span.start - 1) : span.start] + text[span.end : span.end + 1]
+        bare = role is Role.IDENTIFIER or (role is Role.CODE and _IN_AN_IDENTIFIER.search(neighbours))
+        kind = Kind.ID if role is Role.IDENTIFIER and span.kind in (Kind.EMAIL, Kind.IP) else span.kind
+        stand_in = self._stand_ins.text(kind, span.value, brackets=not bare)
+        if span.kind is Kind.SECRET:
+            return stand_in
+        return stand_in + "".join(_LINE_BREAKS.findall(text, span.start, span.end))
+
+    def _coarser(self, span: Span, role: Role, habits: DateHabits) -> str | None:
+        """For the kinds that keep part of their meaning. None if this value is not of the usual form."""
+        match span.kind:
+            case Kind.DATE if Detector.STRUCTURE not in span.detectors:
+                return dates.shift(span.value, self._weeks, habits.order, habits.year)
+            case Kind.DOB if Detector.STRUCTURE not in span.detectors:
+                return dates.birth_year(span.value, habits.order, self._this_year, self._age_cap)
+            case Kind.AGE:
+                return f"{self._age_cap}" if role is Role.NUMBER else f"{self._age_cap}+"
+            case Kind.POSTCODE:
+                return _district(span.value.strip(), role)
+            case Kind.GEO if role is Role.NUMBER and (degrees := _DEGREES.match(span.value)):
+                return f"{degrees[0]}.0"
+        return None
+
+
+def _district(postcode: str, role: Role) -> str | None:
+    if outward := _OUTWARD_PART.fullmatch(postcode):
+        return outward[1] or outward[2]
+    if not (found := _ZIP.fullmatch(postcode)):
+        return None
+    if len(found[1]) < 5 and role is not Role.NUMBER:
+        return found[1][:2].ljust(len(found[1]), "X")
+    area = found[1].zfill(5)[:3]  # A number has lost its leading zeros.
+    area = "000" if area in _RESTRICTED_ZIP3 else area
+    return str(int(f"{area}00")) if role is Role.NUMBER else f"{area}XX"

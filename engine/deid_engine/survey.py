@@ -1,0 +1,197 @@
+"""One job's detection: survey every text, freeze what was learned, then resolve and check."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from deid_engine import columns, companies, ensemble, guesses, sensitive, stand_ins
+from deid_engine.ensemble import Span
+from deid_engine.evidence import Evidence
+from deid_engine.exemptions import Exemptions
+from deid_engine.hits import Detector, Hit
+from deid_engine.kinds import Kind
+from deid_engine.known import Collector, KnownValues
+from deid_engine.lexicon import WORD, is_region
+from deid_engine.passage import Passage, Role
+
+Model = Callable[[Sequence[str]], list[list[Hit]]]
+
+_SHORTEST_WITH_A_LANGUAGE = 80
+_RELABELLED = (Kind.NAME, Kind.ORG, Kind.LOCATION)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    countries: Collection[str] = ("us", "uk", "ca", "au", "in")
+    kept_kinds: Collection[Kind] = ()
+    age_cap: int | None = 90
+    fallback_allowed: bool = False
+    deny_terms: Sequence[str] = field(default=(), repr=False)
+    allow_terms: Sequence[str] = field(default=(), repr=False)
+    keep_patterns: Sequence[str] = field(default=(), repr=False)
+    extra_patterns: Sequence[tuple[str, Kind]] = field(default=(), repr=False)
+
+
+class DetectorFailed(Exception):
+    """A model raised an error under a profile with no fallback. The message is its alias."""
+
+
+class Detected(NamedTuple):
+    spans: list[list[Span]]
+    near_misses: list[list[Hit]]
+    failed: set[Detector]
+    languages: Counter[str]
+
+
+class Resolved(NamedTuple):
+    spans: list[Span]
+    sensitive: list[sensitive.Mention]
+    allowed: int
+
+
+class Survey:
+    def __init__(
+        self, settings: Settings, models: Mapping[Detector, Model], language_of: Callable[[str], str]
+    ) -> None:
+        self._settings = settings
+        self._models = models
+        self._language_of = language_of
+        self._evidence = Evidence(settings.countries, settings.extra_patterns, settings.age_cap)
+        self._exemptions = Exemptions(settings.allow_terms, settings.keep_patterns)
+        self._kept_kinds = {*settings.kept_kinds}
+        if Kind.ORG in self._kept_kinds:
+            self._kept_kinds.add(Kind.DOMAIN)
+        self._collector = Collector()
+        self._known: KnownValues | None = None
+
+    def classify(self, samples_by_column: Sequence[Sequence[Passage]]) -> list[Kind | None]:
+        hits = iter(self._read([sample for column in samples_by_column for sample in column]).hits)
+        return [
+            columns.infer([(sample.text, _as_hits(ensemble.merge(sample.text, next(hits))[0])) for sample in column])
+            for column in samples_by_column
+        ]
+
+    def detect(self, passages: Sequence[Passage]) -> Detected:
+        reading = self._read(passages)
+        detected = Detected([], [], reading.failed, reading.languages)
+        for passage, hits, ran in zip(passages, reading.hits, reading.ran, strict=True):
+            wanted = [hit for hit in hits if not self._is_kept(hit)]
+            spans, near_misses = ensemble.merge(passage.text, wanted, ran)
+            detected.spans.append(spans)
+            detected.near_misses.append(near_misses)
+            # Kept kinds are learned too: they outvote the one mistake that takes a town for a person.
+            kept = [hit for hit in hits if self._is_kept(hit)] if len(wanted) < len(hits) else []
+            self._learn(passage.text, [*spans, *ensemble.merge(passage.text, kept)[0]])
+        return detected
+
+    def freeze(self) -> int:
+        settings = self._settings
+        self._known = self._collector.freeze(self._kept_kinds, settings.deny_terms, settings.allow_terms)
+        self._collector = Collector()
+        return len(self._known)
+
+    def resolve(self, passage: Passage, surveyed: Sequence[Span]) -> Resolved:
+        spans = [self._as_the_job_sees_it(span) for span in surveyed]
+        if not (passage.declared and spans):
+            spans += map(ensemble.span_of, self._frozen().find(passage))
+        is_exempt = self._exemptions.within(passage.text)
+        exempt = {(span.start, span.end) for span in spans if is_exempt(span.start, span.end)}
+        final = ensemble.unite(passage.text, [span for span in spans if (span.start, span.end) not in exempt])
+        return Resolved(final, _mentions(passage, final), len(exempt))
+
+    def residual(self, passage: Passage) -> list[Hit]:
+        """What is still there in text that is about to ship. Shifted dates and stand-in IPs are included."""
+        hits = [*self._evidence.of_rules(passage), *self._frozen().find(passage, unambiguous_only=True)]
+        hits = [hit for hit in hits if not self._is_kept(hit)]
+        if not hits:
+            return []
+        masked = stand_ins.SHAPE.sub(lambda found: " " * len(found[0]), passage.text)
+        return [hit for hit in hits if _shows_through(hit, passage.text, masked)]
+
+    def _read(self, passages: Sequence[Passage]) -> "_Reading":
+        reading = _Reading([self._evidence.find(passage) for passage in passages], [[] for _ in passages])
+        prompts: dict[int, str] = {}
+        for index, (passage, hits) in enumerate(zip(passages, reading.hits, strict=True)):
+            if self._models and not _is_settled(passage, hits) and (prompt := guesses.prompt_for(passage)):
+                prompts[index] = prompt
+        foreign = {index for index in prompts if self._note_language(passages[index], reading) != "en"}
+        for alias, model in self._models.items():
+            try:
+                found = model(list(prompts.values()))
+            except Exception:
+                if not self._settings.fallback_allowed:
+                    raise DetectorFailed(alias) from None
+                reading.failed.add(alias)
+                continue
+            for (index, prompt), hits in zip(prompts.items(), found, strict=True):
+                reading.hits[index] += guesses.believed(passages[index], prompt, hits, english=index not in foreign)
+                reading.ran[index].append(alias)
+        return reading
+
+    def _note_language(self, passage: Passage, reading: "_Reading") -> str:
+        if passage.role not in (Role.PROSE, Role.FIELD) or len(passage.text) < _SHORTEST_WITH_A_LANGUAGE:
+            return "en"
+        language = self._language_of(passage.text)
+        reading.languages[language] += len(passage.text)
+        return language
+
+    def _learn(self, text: str, spans: list[Span]) -> None:
+        is_exempt = self._exemptions.within(text)
+        for span in spans:
+            if not is_exempt(span.start, span.end):
+                self._collector.learn(span.kind, span.value, sure=not span.is_guess)
+                if span.kind is Kind.ORG:
+                    for alias in companies.defined_aliases(text, span.end, span.value):
+                        self._collector.learn_alias(alias, span.value)
+
+    def _is_kept(self, hit: Hit) -> bool:
+        if hit.kind is Kind.DOMAIN and hit.detector is Detector.STRUCTURE:
+            return False  # A relay's host name may be a person's own machine.
+        return hit.kind in self._kept_kinds or (hit.kind is Kind.LOCATION and is_region(hit.value))
+
+    def _as_the_job_sees_it(self, span: Span) -> Span:
+        """One value gets one stand-in, even where a model took it for another kind."""
+        if span.is_guess and span.kind in _RELABELLED and (known := self._frozen().verdict_on(span.value)):
+            return replace(span, kind=known.kind, value=known.value or span.value)
+        return span
+
+    def _frozen(self) -> KnownValues:
+        if self._known is None:
+            raise RuntimeError("the survey has not been frozen")
+        return self._known
+
+
+@dataclass
+class _Reading:
+    hits: list[list[Hit]]
+    ran: list[list[Detector]]
+    failed: set[Detector] = field(default_factory=set)
+    languages: Counter[str] = field(default_factory=Counter)
+
+
+def _is_settled(passage: Passage, hits: list[Hit]) -> bool:
+    length = len(passage.text.strip())
+    return any(hit.end - hit.start >= length for hit in hits)
+
+
+def _as_hits(spans: list[Span]) -> list[Hit]:
+    return [Hit(span.start, span.end, span.kind, span.value) for span in spans]
+
+
+def _mentions(passage: Passage, spans: list[Span]) -> list[sensitive.Mention]:
+    if passage.declared or passage.role in (Role.CODE, Role.KEY, Role.IDENTIFIER):
+        return []
+    people = [(span.start, span.end) for span in spans if span.kind is Kind.NAME]
+    return sensitive.find(passage.text, passage.label, people)
+
+
+def _shows_through(hit: Hit, text: str, masked: str) -> bool:
+    if masked[hit.start : hit.end] == text[hit.start : hit.end]:
+        return True
+    # A rule that reads a stand-in and the words around it as one value has found nothing new.
+    return hit.detector is not Detector.KNOWN and _is_mostly_unmasked(hit, masked)
+
+
+def _is_mostly_unmasked(hit: Hit, masked: str) -> bool:
+    return 2 * sum(map(len, WORD.findall(masked, hit.start, hit.end))) > hit.end - hit.start

@@ -1,0 +1,19 @@
+from collections.abc import Callable
+
+from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+_LANGUAGES = ["en", "de", "fr", "es", "it", "pt", "nl"]
+_SAMPLE_CHARS = 4000
+_SURE = 0.99
+
+
+def language_identifier() -> Callable[[str], str]:
+    """In doubt a text counts as English, for which the most hits are believed."""
+    identifier = LanguageIdentifier.from_pickled_model(MODEL_FILE, norm_probs=True)
+    identifier.set_languages(_LANGUAGES)
+
+    def language_of(text: str) -> str:
+        language, probability = identifier.classify(text[:_SAMPLE_CHARS])
+        return str(language) if probability >= _SURE else "en"
+
+    return language_of

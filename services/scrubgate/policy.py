@@ -1,0 +1,84 @@
+"""An operator's own terms, patterns and field rules."""
+
+import hashlib
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+from deid_engine.exemptions import compile_pattern
+from deid_engine.kinds import Kind
+from deid_engine.lexicon import fused
+
+KEEP, DROP = "keep", "drop"
+
+
+def _checked_pattern(pattern: str) -> str:
+    if compile_pattern(pattern).fullmatch(""):
+        raise ValueError("the pattern matches empty text")
+    return pattern
+
+
+def _checked_term(term: str) -> str:
+    if not 2 <= len(fused(term)) <= 128:
+        raise ValueError("a term needs 2 to 128 letters or digits")
+    return term
+
+
+def _checked_action(action: str) -> str:
+    if action not in (KEEP, DROP, *Kind):
+        raise ValueError(f"a rule is keep, drop or one of {', '.join(Kind)}")
+    return action
+
+
+def _lower(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _country(code: str) -> str:
+    return "uk" if code == "gb" else code
+
+
+Lowered = BeforeValidator(_lower)
+Pattern = Annotated[str, AfterValidator(_checked_pattern)]
+Term = Annotated[str, AfterValidator(_checked_term)]
+Country = Annotated[str, Field(pattern="^[a-z]{2}$"), Lowered, AfterValidator(_country)]
+
+
+class Closed(BaseModel):
+    """A misspelt key is refused: ignoring it would quietly ship what it was meant to remove."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
+
+
+class ExtraPattern(Closed):
+    pattern: Pattern
+    kind: Annotated[Kind, Lowered] = Kind.ID
+
+
+class Overrides(Closed):
+    dates: Annotated[Literal["deal_offset", "keep"], Lowered] = "deal_offset"
+    zip3: bool = True
+    age_cap: Annotated[int, Field(ge=18, le=120)] | None = None
+    places: Annotated[Literal["tokenize", "keep"], Lowered] = "tokenize"
+    third_party_companies: Annotated[Literal["tokenize", "keep"], Lowered] = "tokenize"
+    special_categories: Annotated[Literal["hold", "flag"], Lowered] = "hold"
+    minors: Annotated[Literal["hold", "flag"], Lowered] = "hold"
+    fallback_allowed: bool = False
+
+
+class Policy(Closed):
+    version: Annotated[int, Field(ge=1, le=1)] = 1
+    deny_terms: tuple[Term, ...] = ()
+    allow_terms: tuple[Term, ...] = ()
+    keep_patterns: tuple[Pattern, ...] = ()
+    extra_patterns: tuple[
+        Annotated[ExtraPattern, BeforeValidator(lambda v: {"pattern": v} if isinstance(v, str) else v)], ...
+    ] = ()
+    never_share: tuple[str, ...] = ()
+    countries: tuple[Country, ...] = ("us", "uk", "ca", "au", "in")
+    fields: dict[str, Annotated[str, Lowered, AfterValidator(_checked_action)]] = {}
+    profile: Overrides = Overrides()  # Only the fields that the file names take effect.
+
+    @property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.model_dump_json(exclude_unset=True).encode()).hexdigest()
