@@ -58,6 +58,8 @@ HIDING_PLACES = {
     "open comment": f"<html><!-- {ADDRESS}",
     "script": f'<html><script>to = "{ADDRESS}"</script>',
     "open script": f'<html><script>to = "{ADDRESS}"',
+    "open tag": f"<html><p>x<a title='{ADDRESS}",
+    "open reference": f"<html><p>{ADDRESS} &amp",
     "address as tag": f"<html><p>Orla <{ADDRESS}></p>",
     "end tag": f"<html><p>x</p {ADDRESS}>",
     "data url": f'<html><a href="data:application/gzip;base64,{b64(gzip.compress(ADDRESS.encode()))}">',
@@ -70,7 +72,7 @@ HIDING_PLACES = {
     "xml sentence": "<r>to orla@<em>example</em>.org</r>",
     "broken xml": f"<r><to>{ADDRESS}</r>",
     "encoded words": f"{HEADERS}X-Note: =?utf-8?b?b3JsYUA=?=\n =?utf-8?q?example=2Eorg?=\n\n",
-    "file name": f"{HEADERS}Content-Disposition: inline; filename*0*=utf-8''orla%40; filename*1=example.org\n\n",
+    "file name": f"{HEADERS}Content-Disposition: inline; name*0*=utf-8''orla%40; name*1=example.org\n\n",
     "soft break": f"{HEADERS}Content-Transfer-Encoding: quoted-printable\n\nor=\nla@exa=\nmple.org\n",
     "preamble": attached("x").replace("\n\n--Finch\n", f"\n\n{ADDRESS}\n--Finch\n"),
     "epilogue": attached("x") + ADDRESS,
@@ -79,7 +81,7 @@ HIDING_PLACES = {
     "declared charset": attached(ADDRESS.encode("utf-16-le"), "text/plain; charset=utf-16le"),
     "encoded message": attached(attached(gzip.compress(ADDRESS.encode())), "message/rfc822"),
     "envelope": f"From {ADDRESS}\n{HEADERS}\n",
-    "second message": f"From a\n{HEADERS}\nFrom here on\n\nFrom b\n{attached(gzip.compress(ADDRESS.encode()))}",
+    "second message": f"From a\n{HEADERS}\nFrom now\n\nFrom b\n{attached(gzip.compress(ADDRESS.encode()))}",
     "second gzip member": gzip.compress(b"to ") + gzip.compress(ADDRESS.encode()),
 }
 
@@ -114,7 +116,7 @@ def test_encoding_is_judged_where_ascii_ends():
 @pytest.mark.parametrize("separator", ",;\t|")
 @pytest.mark.parametrize("title", ["", "Staff list\n\n", "Staff list,,\n,,\n"])
 def test_table_cells_carry_their_header(separator, title):
-    table = f'{title}id,name,\n\n7,"Finch\nOrla",x\n'.replace(",", separator)
+    table = f'{title}id , name,\n\n 7,"Finch\nOrla",x\n'.replace(",", separator)
     assert labelled(table, "a.csv") == [("7", "id", "id"), ("Finch\nOrla", "name", "name"), ("x", "", "#3")]
 
 
@@ -142,7 +144,7 @@ def test_json_keeps_paths_and_the_spelling_of_numbers():
         (attached("Hello", "text/plain; charset=utf-8"), ["Desk", "Rota", "Hello"]),
         (
             '<!DOCTYPE html><html xmlns="http://www.w3.org/1999/xhtml"><body>'
-            '<p align=center style="font-family: Georgia">One</p><font face="Georgia">Two</font></body></html>',
+            '<p align=center style="font-family: Georgia">One</p><font face="Georgia">Two</font></body>',
             ["One", "Two"],
         ),
         ('<svg><path d="M52.5.75.5z"/></svg>', ["svg", "path", "d"]),
@@ -182,6 +184,7 @@ REFUSED = {
     "bytes after gzip": (gzip.compress(b"text") + b"more text", pb.FAILURE_MALFORMED),
     "cut gzip": (gzip.compress(b"text")[:-3], pb.FAILURE_MALFORMED),
     "named gzip": (gzip_with_name(), pb.FAILURE_MALFORMED),
+    "endless parameters": (f"{HEADERS}Content-Type: a/b{';a' * 40_000}\n\n", pb.FAILURE_LIMIT_SIZE),
     "deep gzip": (nested(gzip.compress, 17), pb.FAILURE_LIMIT_DEPTH),
     "deep mail": (nested(attached, 17), pb.FAILURE_LIMIT_DEPTH),
     "deep json": ("[" * 50_000 + "]" * 50_000, pb.FAILURE_LIMIT_DEPTH),

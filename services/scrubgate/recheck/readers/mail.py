@@ -28,9 +28,16 @@ _FIELD = re.compile(r"([!-9;-~]+):")
 _BASE64_LINES = re.compile(rb"(?:\s*+[A-Za-z0-9+/]++(?=[ \t]*+(?:[\r\n=]|\Z)))*+[\s=]*+")
 _UTF8_MARK = "\xef\xbb\xbf"
 _OPAQUE_PREFIX = "x-"
+_MAX_MIME_HEADER_CHARS = 1 << 16
 
 
 class _Part(Message):
+    def set_raw(self, name: str, value: str) -> None:
+        # The email package takes quadratic time to split parameters.
+        if len(value) > _MAX_MIME_HEADER_CHARS and name.lower().startswith("content-"):
+            raise FileFailure(common_pb2.FAILURE_LIMIT_SIZE)
+        super().set_raw(name, value)
+
     def get_content_type(self) -> str:
         """Keeps the parser out of attached messages, which it would open before decoding them."""
         media_type = super().get_content_type()

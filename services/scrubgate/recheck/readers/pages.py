@@ -4,6 +4,7 @@ import base64
 import io
 import re
 from collections.abc import Iterator
+from html import unescape
 from html.parser import HTMLParser
 from urllib.parse import unquote_to_bytes
 
@@ -87,9 +88,12 @@ class _Page(HTMLParser):
         self._text: list[str] = []
 
     def close(self) -> None:
-        super().close()
+        """Takes what is left open in one piece. The base class would spend quadratic time on it."""
+        if self.cdata_elem or self.rawdata.startswith("<"):
+            self._add_code(self.rawdata)
+        else:
+            self._text.append(unescape(self.rawdata))
         self._end_block()
-        self._add_code(self.rawdata)  # A script that is never closed.
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         if not _INLINE_TAG.fullmatch(tag):

@@ -32,7 +32,10 @@ def read(source: Source) -> Iterator[Segment]:
     layout = _layout_of(source)
     first_row = _first_full_row(layout)
     header = layout.rows[first_row] if _is_header(layout.rows[first_row]) else []
-    hints = [labelled(ROLE_FIELD, name, name or f"#{place}") for place, name in enumerate(header, 1)]
+    hints = [
+        labelled(ROLE_FIELD, name, name or f"#{place}")
+        for place, name in enumerate(map(str.strip, header), 1)
+    ]
     record = 0
     with source.text() as text:
         for number, row in enumerate(_filled_rows(lines_of(text), layout.separator)):
@@ -44,7 +47,7 @@ def read(source: Source) -> Iterator[Segment]:
             record += 1
             hints += (Hint(ROLE_FIELD, path=f"#{place + 1}") for place in range(len(hints), len(row)))
             for cell, hint in zip(row, hints, strict=False):
-                yield from readings(cell, hint, record)
+                yield from readings(cell.strip(), hint, record)
 
 
 def _layout_of(source: Source) -> _Layout:
@@ -83,7 +86,7 @@ def _first_full_row(layout: _Layout) -> int:
 
 
 def _is_header(row: list[str]) -> bool:
-    names = [cell for cell in row if cell]
+    names = [cell for cell in row if cell.strip()]
     return all(_COLUMN_NAME.fullmatch(name) and not has_stand_in(name) for name in names)
 
 
