@@ -17,6 +17,7 @@ From ada@example.com «Mon May  2 16:07:05 2005»
 «Jun  9 06:06:20» host sshd[22]: port 22¶«Déc 31 11:59:59» host
 «2001-05-14T16:39:00.123456+02:00», «2001-05-14 16:39:00,123» INFO, «2001-W20»
 «081109 203615» 148 INFO and «I0514 16:39:00.123456» 7 main.go
+«1117838570» «2005.06.03» R02 [«10.30 16:49:06»] 5,«14 May»,7; «14 - May - 2001»; «May 14, 01»; «Jul01»
 Ada Quill/HOU on «05/14/2001 04:39 PM» -----
 Sent:\t«Tuesday, November  6, 2001 10:55 PM»
 When: «Friday, November 16, 2001 8:15 AM-9:00 AM» (GMT-06:00) Central Time
@@ -27,7 +28,7 @@ on «5/14», «Wed, 8/29», your «2/26» fax, am «14.5.» um acht, our «12/99
 «MAY 24 2001», «13jun», «11SEP» 55 CHURCH STREET, «1-jan-2002», «14MAY01», «Sept. 3, '01»
 «May 3-5»; «June 4 and 5»; «June 4, 5 and 6, 2001», «November 30-Dec 1»; «12th and 15th February, 2001»
 «May 3-5» and 10 people, «May 3 - 5 pm», room 3, «5 May», «May 14» «June 15»
-«May 3, 2001» to «June 5, 2001», «May and June 2001»
+«May 3, 2001» to «June 5, 2001», «May and June 2001», «May3-5», 1-«3rdMay»
 «May 2001», Ada_«Dec2000»_«June2001»_1, «Dec-01», «2001-05», «05/2001», back to «Oct 00»
 «Montag, den 14. März 2001 um 14:30 Uhr MESZ», «1er août 2001», «3 de marzo de 2001», «3 mei 2001»
 «lunedì 14 maggio 2001», «segunda-feira, 14 de maio de 2001», «2001年5月14日», «２００１-０５-１４»
@@ -50,6 +51,7 @@ In 2001 and in May, 3 may be enough, 5 out of 6, 2 days ago, set 10, you may 2x 
 on the 14th floor, the 3rd party, at 3 est arrivé, archive 2.pst, 5 West Street
 [NAME_2001051416390012] NAME_1243830649 user_ab20010514cdef12@1243830649.invalid [ID_0123412dec01abcd]
 commit ab20010514cdef9, 20010514-1234-4abc-8def-0123456789ab, ZLRAs7sePZ20010514x9Q, 240.1.12.10
+FEV1 56%, seen in 4/10 patients, grades 2/5 and 4/5
 713-555-0142, 078-05-1120, 01-02-03-04-05-06, 16:39:00, 770XX, 90+
 """
 

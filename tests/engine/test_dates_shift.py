@@ -33,8 +33,6 @@ def at(day, zone):
 
 def span(day):
     last = day + timedelta(2)
-    if day.year != last.year:
-        return f"{day:%B} {day.day}, {day.year}-{last:%B} {last.day}, {last.year}"
     return f"{day:%B} {day.day}-{f'{last:%B} ' * (day.month != last.month)}{last.day}, {last.year}"
 
 
@@ -97,7 +95,7 @@ def test_day_first_dates(day, weeks, pattern):
     assert shift(day.strftime(pattern), weeks, EU) == (day + timedelta(weeks=weeks)).strftime(pattern)
 
 
-@given(DAYS, WEEKS, st.sampled_from(["%b %e 06:06:20", "%B %-d", "%m/%d"]))
+@given(DAYS, WEEKS, st.sampled_from(["%b %e 06:06:20", "%B %-d", "%-m/%-d", "%m-%d 16:13:38.811"]))
 def test_yearless_dates_use_the_hint(day, weeks, pattern):
     assert shift(day.strftime(pattern), weeks, US, day.year) == (day + timedelta(weeks=weeks)).strftime(
         pattern
@@ -110,10 +108,11 @@ def test_a_month_moves_as_its_fifteenth(day, weeks, pattern):
     assert shift(day.strftime(pattern), weeks, US) == new.strftime(pattern)
 
 
-@given(DAYS.filter(lambda day: (day.month, day.day) < (12, 30)), WEEKS)
-def test_a_range_names_the_months_and_years_it_needs(day, weeks):
+@given(DAYS, WEEKS)
+def test_a_range_names_the_months_it_needs(day, weeks):
     new = span(day + timedelta(weeks=weeks))
     assert shift(span(day), weeks, US) == new
+    assert shift(new, -weeks, US) == span(day)
     assert [hit.value for hit in find(new)] == [new]
 
 
@@ -129,13 +128,15 @@ def test_a_range_names_the_months_and_years_it_needs(day, weeks):
         ("twenty-third of May", 2, "sixth of June"),
         ("June 31, 2001", 1, "July 8, 2001"),
         ("Feb 29", 1, "Mar 7"),
+        ("Jul01", 30, "Feb02"),
+        ("Dec 14, 01", 3, "Jan 4, 02"),
         ("June 4, 5 and 6", -1, "May 28, 29 and 30"),
         ("3.-5. Mai 2001", 4, "31. Mai-2. Juni 2001"),
         ("3.-5.5.2001", 4, "31.5.-2.6.2001"),
         ("5/3-5", 4, "5/31-6/2"),
         ("30 May to 2 June 2001", 1, "6 to 9 June 2001"),
         ("September 1 through August 31", 1, "September 8 through September 7"),
-        ("May and June 2001", 30, "December 2001 and January 2002"),
+        ("May and June 2001", 30, "December and January 2002"),
         ("FILETIME=[24C3F550:01C9E271]", 4, "FILETIME=[C854F550:01C9F871]"),
         ("the 23rd", 4, "the [DAY]"),
         # Zones.
@@ -150,6 +151,7 @@ def test_a_range_names_the_months_and_years_it_needs(day, weeks):
         ("July 4, 2001 at 3pm cdt", 26, "January 2, 2002 at 3pm cst"),
         ("July 4 at 3pm CDT", 26, "January 2 at 3pm CT"),
         ("CST", 1, "CT"),
+        ("C.D.T", 1, "C.T"),
         ("CEST", 1, "CET"),
         ("Pacific Daylight Time", 1, "Pacific Time"),
         # Placeholders.

@@ -16,7 +16,8 @@ _BIRTH = compiled(
     rf"\b{listed('birth_names')}(?:[ ~-]?(?:date|dt|time|day))?(?:\.|\b)(?: ?\([a-z/. -]{{1,14}}\))?"
     rf"(?:{FILLER}(?:is|was|on|am|le|el|il|ist|est|es|value)\b){{0,2}}"
     rf"[\s:=\"'(\[>*|.,~-]{{0,24}}$"
-    rf"|\b{listed('birth_verbs')}(?:[^\d\n.;]{{0,32}}\b(?:on|am|le|el|il|em|op|a)\b| in| the| en| im)?{FILLER}$"
+    rf"|\b{listed('birth_verbs')}"
+    rf"(?:[^\d\n.;]{{0,32}}\b(?:on|am|le|el|il|em|op|a)\b| in| the| en| im)?{FILLER}$"
 )
 _BIRTH_AFTER = compiled(r" (?:(?:in|te) [a-z?-]+ )?geboren\b| \((?:dob|date of birth)\)")
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from deid_engine.dates.candidate import FILLER, QUANTITY_NAME, Candidate
 from deid_engine.dates.forms import Shape
-from deid_engine.dates.meaning import ticks_per_second
-from deid_engine.dates.reading import NOT_A_DAY, is_label
+from deid_engine.dates.meaning import epoch_year, ticks_per_second
+from deid_engine.dates.reading import NOT_A_DAY, Point, is_label
 from deid_engine.dates.words import DATA, WEEKDAYS, any_of, compiled, folded_set, listed
 
 _EPOCH_SECONDS = range(600_000_000, 2_200_000_000)  # 1989 to 2039.
@@ -14,8 +14,11 @@ _PREPOSITION = compiled(rf"\b{listed('prepositions')}[\s>]{{1,6}}$")
 _FIRM_PREPOSITION = compiled(
     rf"\b(?:{listed('firm_prepositions')}|{_WEEKDAY}|{listed('date_names')}),?{FILLER}$"
 )
-_EVENT = compiled(rf"\b{listed('events')}\b[^\n.\d]{{0,16}}$|\d/\d\d?,? (?:{listed('joiners')} )?$")
-_EVENT_AFTER = compiled(rf" (?:{listed('events')}\b|{listed('joiners')} \d\d?/\d)|,? \(?{_WEEKDAY}\b")
+_EVENT = compiled(
+    rf"\b{listed('events')}\b[^\n.\d]{{0,16}}$"
+    rf"|\b{listed('prepositions')} (?:\d\d?/\d\d?,? (?:{listed('joiners')} )?){{1,8}}$"
+)
+_EVENT_AFTER = compiled(rf" (?:{listed('events')}\b|(?:to|thru|through|until) \d\d?/\d)|,? \(?{_WEEKDAY}\b")
 _TIME_NAME = compiled(
     rf"(?:(?:\b{listed('time_names')}|time|timestamp|date|~at|edat|\bat)(?:~?(?:ms|us|ns|s|millis|utc))?"
     rf"{FILLER}|[;?&\s][tx]=)$"
@@ -32,6 +35,7 @@ _CLOCK = compiled(
 _LOG_LINE_END = compiled(r"[\]:,;|]? +\S|[\]|\t]|\.(?:[mpqvr]\d|\d+[~.]\w)")
 _DAY_FOLLOWS = compiled(r"\.? {1,2}(?:0?[1-9]|[12]\d|3[01])(?:[^\d:]|:\D)")
 _FILE_EXTENSION = compiled(r"\.[a-z]{2,4}\b")
+_NUMBER = compiled(r"\d+")
 _UUID_REST = compiled(r"-[0-9a-f]{4}-[0-9a-f]{4}-")
 _WORD_BEFORE, _WORD_AFTER = compiled(r"[a-z\d]*$"), compiled(r"[a-z\d]{0,32}")
 _HEX = compiled("[0-9a-f]*")
@@ -64,13 +68,12 @@ def _is_inside_a_token(found: Candidate) -> bool:
 
 
 def _written(found: Candidate) -> bool:
-    reading, text = found.reading, found.text
+    reading = found.reading
     point = next(point for point in reading.points if "month" in point)
     last_field, last = max(reading.points[-1].items(), key=lambda item: item[1])
-    month = text.at(point["month"])
     has_full_year = last_field == "year" and last[1] - last[0] == 4
-    if found.value[:1].isdigit() and (found.continues(b":.,/", right=False) or found.before[-1] in b"$#"):
-        return has_full_year and found.before[-1] in b",/"
+    if found.value[:1].isdigit() and (found.continues(b":./", right=False) or found.before[-1] in b"$#"):
+        return has_full_year and found.before[-1] == ord("/")
     if (
         last[1] == reading.end
         and last_field != "month"
@@ -82,6 +85,13 @@ def _written(found: Candidate) -> bool:
         return False
     if found.has_clock or found.has_weekday or (has_full_year and reading.has("day")):
         return True
+    return _is_partial_date(found, point, last_field, has_full_year)
+
+
+def _is_partial_date(found: Candidate, point: Point, last_field: str, has_full_year: bool) -> bool:
+    """Two fields, or a short year, are weak evidence where the month's name is also a word."""
+    reading, text = found.reading, found.text
+    month = text.at(point["month"])
     if reading.form.name == "year_month_day":
         return month not in _MOSTLY_WORDS or b" " not in found.value
     if reading.form.name == "month_spelled":
@@ -92,6 +102,13 @@ def _written(found: Candidate) -> bool:
             and not found.after.startswith(b" quarter")
         )
     is_tight = reading.has("day") and found.value.isalnum() and month not in _MOSTLY_WORDS
+    if (
+        is_tight
+        and last_field == "day"
+        and found.value[-2:-1].isalpha()
+        and text.raw_at(point["month"]).isupper()
+    ):
+        return found.is_named  # "FEV1" and "OCT4" are medicine.
     if is_tight or reading.form.name == "day_month_tight" or b" de " in found.value or found.is_named:
         return True
     if month in _MOSTLY_WORDS:
@@ -104,9 +121,9 @@ def _written(found: Candidate) -> bool:
 def _steals_a_number(found: Candidate) -> bool:
     """Whether the "day" numbers a list or ends the line before: "2. March 27"."""
     reading, view = found.reading, found.text.view
-    if not reading.form.name.startswith("day_month") or reading.has("ordinal"):
+    if not reading.form.name.startswith(("day_month", "days_month")) or reading.has("ordinal"):
         return False
-    point = reading.points[0]
+    point = reading.points[-1]
     gap = view[point["day"][1] : point["month"][0]]
     if view[point["day"][0] - 1] == ord("=") and b"\n" in gap:
         return True
@@ -170,6 +187,8 @@ def _short_numeric(found: Candidate) -> bool:
 
 def _yearless(found: Candidate) -> bool:
     name = found.reading.form.name
+    if name == "yearless_stamp" and "seconds" not in found.reading.marks:
+        return False
     if found.continues(b"/.:,-", right=not found.has_clock) or found.before[-1] in b"/$#.":
         return False
     if found.reading.has("year") and len(found.reading.points) > 1:
@@ -178,7 +197,12 @@ def _yearless(found: Candidate) -> bool:
         return False
     if found.is_named or "seconds" in found.reading.marks:
         return not _UNIT.match(found.after) or found.has_clock
-    point = found.reading.points[0]
+    return _is_introduced(found)
+
+
+def _is_introduced(found: Candidate) -> bool:
+    """Whether something calls for a date where "5/14" could as well be a fraction or a score."""
+    name, point = found.reading.form.name, found.reading.points[0]
     is_padded = all(end - start == 2 for start, end in point.values()) and b"0" in (
         found.text.at(span)[:1] for span in point.values()
     )
@@ -196,6 +220,8 @@ def _yearless(found: Candidate) -> bool:
 
 
 def _is_near_an_event(found: Candidate) -> bool:
+    if found.before.endswith((b" in ", b" en ")):
+        return False  # "in 4/10 patients"
     return bool(
         _PREPOSITION.search(found.before) or _EVENT.search(found.before) or _EVENT_AFTER.match(found.after)
     )
@@ -255,6 +281,8 @@ def _epoch(found: Candidate) -> bool:
         or (found.label.time and not found.is_called_a_number)
     ):
         return not _UNIT.match(found.after)
+    if not found.is_called_a_number and _is_beside_its_year(found, epoch_year(digits)):
+        return True
     if found.label.number or found.before.removesuffix(b"[")[-1] not in b"\r\n/":
         return False
     if found.after.startswith(b".") or (b"." in found.value and found.after[0] in b"~."):
@@ -263,6 +291,12 @@ def _epoch(found: Candidate) -> bool:
     is_precise = b"." in found.value or len(digits) > 10 or found.before[-1] == ord("[")
     starts_a_line = found.before[-1] != ord("/") and bool(_LOG_LINE_END.match(found.after))
     return starts_a_line and (digits.startswith(b"1") or (is_precise and len(digits) == 9))
+
+
+def _is_beside_its_year(found: Candidate, year: int) -> bool:
+    """Logs and exports often print one moment both ways."""
+    line = found.before.rpartition(b"\n")[2] + b" " + found.after.partition(b"\n")[0]
+    return b"%d" % year in _NUMBER.findall(line)
 
 
 def _lone_day(found: Candidate) -> bool:

@@ -107,15 +107,15 @@ ECHOED_OFFSET = compiled(rf"{_GAP}\((?:gmt|utc)?(?P<echo>{_OFFSET})\)")
 LATE_YEAR = compiled(rf"{_GAP}{_YEAR}(?:\D|$)")
 WEEKDAY = compiled(rf"\b(?P<weekday>{_WEEKDAY})\.?{_COMMA}(?:(?:the|den|der|le|el|il|dia){_GAP})?$")
 LIST_FIELD = compiled(
-    rf"(?P<year>\d{{4}})|(?P<day>\d\d?)(?P<ordinal>{_SUFFIX}\b)?|(?P<month>{_NAME})\b|=20|[a-z]+"
+    rf"(?P<year>\d{{4}})|(?P<day>\d\d?)(?P<ordinal>{_SUFFIX}\b)?|(?P<month>{_NAME})|=20|[a-z]+"
 )
 
 
 _ANY_NTH = rf"{_D}{_SUFFIX}?"
 _ENGLISH_NTH = rf"{_D}(?:st|nd|rd|th)"
 _OPTIONAL_YEAR = rf"(?:{_TO_YEAR}{_YYYY})?"
-_MONTH_FIRST_ITEM = rf"(?:{_NAME}{_TO_DAY})?{_ANY_NTH}{_OPTIONAL_YEAR}"
-_DAY_FIRST_ITEM = rf"{_ANY_NTH}(?:{_TO_MONTH}{_NAME}{_OPTIONAL_YEAR}|\.)?"
+_MONTH_FIRST_ITEM = rf"(?:{_NAME}{_TO_DAY})?{_ANY_NTH}"
+_DAY_FIRST_ITEM = rf"{_ANY_NTH}(?:{_TO_MONTH}{_NAME}|\.)?"
 _NEXT = rf"(?:{_JOIN}|,{_GAP})"
 _END_YEAR = rf"(?:/(?P<year_end>{_YYYY}|\d\d))?"
 _SEPARATORS = {"slash": "/", "dash": "-", "dot": r"\.", "underscore": "~", "backslash": r"\\"}
@@ -137,6 +137,7 @@ _SPELLINGS: list[tuple[str, Shape, str]] = [
     ("cjk_month", Shape.CERTAIN, rf"{_YEAR}\x01 ?{_MONTH}\x02"),
     ("iso_week", Shape.CERTAIN, rf"{_YEAR}-?w(?P<week>0[1-9]|[1-4]\d|5[0-3])(?:-?[1-7])?"),
     ("filetime", Shape.CERTAIN, r"filetime=\[(?P<low>[0-9a-f]{8}):(?P<high>01[0-9a-f]{6})\]"),
+    ("month_fused_year", Shape.WRITTEN, rf"{_NAMED}(?P<year>0\d)"),
     ("month_day", Shape.WRITTEN, f"{_NAMED}{_TO_DAY}{_NTH}"),
     ("month_day_year", Shape.WRITTEN, f"{_NAMED}{_TO_DAY}{_NTH}{_TO_YEAR}{_YEAR}"),
     ("month_day_short_year", Shape.WRITTEN, f"{_NAMED}{_TO_DAY}{_NTH}{_TO_SHORT_YEAR}{_YEAR2}"),
@@ -149,6 +150,9 @@ _SPELLINGS: list[tuple[str, Shape, str]] = [
     ("spelled_month", Shape.WRITTEN, f"{_SPELLED_DAY}{_GAP}(?:day )?of{_GAP}{_NAMED}(?:{_TO_YEAR}{_YEAR})?"),
     ("month_spelled", Shape.WRITTEN, f"{_NAMED} (?:the )?{_SPELLED_DAY}(?:{_TO_YEAR}{_YEAR})?"),
     ("day_month_tight", Shape.WRITTEN, rf"{_DAY}{_TIGHT}?{_NAMED}\.?{_TIGHT}?{_ANY_YEAR}"),
+    ("day_month_dashed", Shape.WRITTEN, f"{_DAY} - {_NAMED} - {_YEAR}"),
+    ("month_day_comma_year", Shape.WRITTEN, rf"{_NAMED}{_TO_DAY}{_NTH}, (?P<year>[09]\d)"),
+    ("day_month_comma_year", Shape.WRITTEN, rf"{_NTH}{_TO_MONTH}{_NAMED}, (?P<year>[09]\d)"),
     ("year_month_day", Shape.WRITTEN, f"{_YEAR}[-/.~ ]?{_NAMED}(?:[-/.~]| {{1,2}})?{_DAY}"),
     ("month_year", Shape.WRITTEN, f"{_NAMED}(?:{_TO_YEAR}|{_TIGHT})?{_YEAR}"),
     ("month_short_year", Shape.WRITTEN, f"{_NAMED}(?:{_TO_SHORT_YEAR}|[-/~]){_YEAR2}"),
@@ -157,7 +161,7 @@ _SPELLINGS: list[tuple[str, Shape, str]] = [
     (
         "month_days",
         Shape.WRITTEN_LIST,
-        f"{_NAME}{_TO_DAY}{_ANY_NTH}{_OPTIONAL_YEAR}(?:{_NEXT}{_MONTH_FIRST_ITEM}){{1,7}}",
+        f"{_NAME}{_TO_DAY}{_ANY_NTH}(?:{_NEXT}{_MONTH_FIRST_ITEM}){{1,7}}{_OPTIONAL_YEAR}",
     ),
     (
         "days_month",
@@ -167,7 +171,7 @@ _SPELLINGS: list[tuple[str, Shape, str]] = [
     (
         "months_year",
         Shape.WRITTEN_LIST,
-        rf"(?:{_NAME}\.?{_OPTIONAL_YEAR}{_NEXT}){{1,5}}{_NAME}{_TO_YEAR}{_YYYY}",
+        rf"(?:{_NAME}\.?{_NEXT}){{1,5}}{_NAME}{_TO_YEAR}{_YYYY}",
     ),
     (
         "dotted_range",
@@ -183,6 +187,7 @@ _SPELLINGS: list[tuple[str, Shape, str]] = [
     ("yearless_slash", Shape.YEARLESS, f"{_FIRST}/{_SECOND}"),
     ("yearless_dash", Shape.YEARLESS, f"{_FIRST}-{_SECOND}"),
     ("yearless_dot", Shape.YEARLESS, rf"{_DAY}\.{_MONTH}\."),
+    ("yearless_stamp", Shape.YEARLESS, rf"{_FIRST}\.{_SECOND}"),
     ("slash_short_month", Shape.YEARLESS, rf"{_MONTH}/(?P<year>00|[7-9]\d)"),
     ("month_then_year", Shape.NUMERIC_MONTH, f"{_MONTH}[-/.]{_RECENT_YEAR}"),
     ("year_then_month", Shape.NUMERIC_MONTH, f"{_RECENT_YEAR}[-/~.]{_MONTH2}"),

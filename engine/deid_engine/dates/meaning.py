@@ -5,7 +5,7 @@ from datetime import date, datetime, timedelta
 from enum import StrEnum
 from itertools import pairwise
 
-from deid_engine.dates.reading import Point, Reading, Text, borrowed, read
+from deid_engine.dates.reading import Point, Reading, Text, read
 
 _CENTURY_PIVOT = 50
 _COMMON_YEAR = 2001  # For a yearless date with no hint.
@@ -28,7 +28,7 @@ def year_of(value: str) -> int | None:
     """The year of a found value, or of its first date if it is a range. None if it names none."""
     text, reading = read(value)
     if "epoch" in reading.marks:
-        return _epoch_year(text.at(reading.marks["epoch"]))
+        return epoch_year(text.at(reading.marks["epoch"]))
     if not reading.has("year"):
         return None
     return days_of(text, with_order(text, reading, Order.MONTH_FIRST), None)[0].year
@@ -38,7 +38,7 @@ def birth_year(value: str, order: Order, this_year: int, age_cap: int | None) ->
     """What replaces a birth date. Everyone at or over the cap shares one year."""
     text, reading = read(value)
     if "epoch" in reading.marks:
-        year = _epoch_year(text.at(reading.marks["epoch"]))
+        year = epoch_year(text.at(reading.marks["epoch"]))
     elif reading.has("year"):
         year = days_of(text, with_order(text, reading, order), None)[0].year
         start, end = next(point["year"] for point in reading.points if "year" in point)
@@ -54,7 +54,7 @@ def ticks_per_second(epoch: bytes) -> int:
     return int(1000 ** max(0, (digits - 8) // 3))
 
 
-def _epoch_year(epoch: bytes) -> int:
+def epoch_year(epoch: bytes) -> int:
     return (datetime(1970, 1, 1) + timedelta(seconds=int(epoch) // ticks_per_second(epoch))).year
 
 
@@ -82,20 +82,26 @@ def with_order(text: Text, reading: Reading, order: Order) -> Reading:
 def days_of(text: Text, reading: Reading, year_hint: int | None) -> list[date]:
     """One day a point. An impossible day such as 31 June runs over into the next month."""
     points = reading.points
-    months = borrowed(
+    months = _borrowed(
         [_field(text, point, "month") for point in points], reading.has("month") and reading.day_leads
     )
     days = [_field(text, point, "day") or _MID_MONTH for point in points]
     if "week" in reading.marks:
         monday = date.fromisocalendar(_field(text, points[0], "year"), 1, 1)
         return [monday + timedelta(weeks=text.number(reading.marks["week"]) - 1)]
-    years = [_year(text, point) for point in points]
-    if not years[-1]:
-        wraps = sum(later < earlier for earlier, later in pairwise(months))
-        years[-1] = _likely_year(months[0], days[0], year_hint) + wraps
-    for index in reversed(range(len(points) - 1)):
-        years[index] = years[index] or years[index + 1] - (months[index] > months[index + 1])
+    # Only the last date of a list names its year. A step back in the calendar is a new year.
+    new_years = [later < earlier for earlier, later in pairwise(zip(months, days, strict=True))]
+    last_year = _year(text, points[-1]) or _likely_year(months[0], days[0], year_hint) + sum(new_years)
+    years = [last_year - sum(new_years[index:]) for index in range(len(points))]
     return [date(y, m, 1) + timedelta(d - 1) for y, m, d in zip(years, months, days, strict=True)]
+
+
+def _borrowed(values: list[int], from_right: bool) -> list[int]:
+    """Fills each zero with its neighbour's value."""
+    filled: list[int] = []
+    for value in reversed(values) if from_right else values:
+        filled.append(value or (filled[-1] if filled else 0))
+    return filled[::-1] if from_right else filled
 
 
 def _field(text: Text, point: Point, name: str) -> int:

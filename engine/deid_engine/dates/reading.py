@@ -105,6 +105,11 @@ def _is_possible(text: Text, point: Point) -> bool:
 
 def _from_list(text: Text, form: Form, match: Any) -> Reading | None:
     points = _list_points(text, form, match.span(1))
+    # Fields run together, as in "3rdMay", are not told apart.
+    lender = points[0] if form.name == "month_days" else points[-1]
+    needed = "month" if form.name == "months_year" else "day"
+    if "month" not in lender or not all(needed in point for point in points):
+        return None
     if form.name == "month_days":
         # The pattern is greedy: "May 3-5 and 10 people" ends at the 5.
         while len(points) > 1 and not (_ascends(text, points, False) and _ends_well(text, points[-1])):
@@ -143,31 +148,12 @@ def _ends_well(text: Text, last: Point) -> bool:
 
 
 def _ascends(text: Text, points: list[Point], day_leads: bool) -> bool:
-    """Whether the points make one list. Dates that are complete and far apart stand alone."""
-    months = borrowed([text.number(point["month"]) if "month" in point else 0 for point in points], day_leads)
-    if not all(months):
-        return False
-    days = [text.number(point["day"]) if "day" in point else 15 for point in points]
-    years = borrowed([text.number(point["year"]) if "year" in point else 0 for point in points], True)
-    for this, following in pairwise(range(len(points))):
-        wraps = months[following] < months[this]
-        if "year" in points[this] and not (wraps and years[following] == years[this] + 1):
-            return False
-        if wraps and len(points) > 2 and months[this] - months[following] < 11:
-            return False
-        if months[following] == months[this] and days[following] <= days[this]:
-            return False
-        if "year" in points[this] and "day" in points[this] and months[this] - months[following] < 11:
-            return False
-    return True
-
-
-def borrowed(values: list[int], from_right: bool) -> list[int]:
-    """Fills each zero with its neighbour's value."""
-    filled: list[int] = []
-    for value in reversed(values) if from_right else values:
-        filled.append(value or (filled[-1] if filled else 0))
-    return filled[::-1] if from_right else filled
+    """Days that share a month must rise. Shifting keeps that true, so a list keeps its extent."""
+    return all(
+        "month" in (this if day_leads else following)
+        or text.number(this["day"]) < text.number(following["day"])
+        for this, following in pairwise(points)
+    )
 
 
 def _span(match: Any, name: str) -> Span | None:
@@ -177,7 +163,8 @@ def _span(match: Any, name: str) -> Span | None:
 
 
 def _attach_weekday(text: Text, reading: Reading) -> None:
-    if text.view[reading.start - 1] not in b" ,>\t\n\r":
+    names_a_day = reading.has("day") or reading.has("first")
+    if not names_a_day or text.view[reading.start - 1] not in b" ,>\t\n\r":
         return
     match = forms.WEEKDAY.search(text.view[max(0, reading.start - 48) : reading.start])
     if not match:

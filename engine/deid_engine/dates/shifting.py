@@ -6,7 +6,7 @@ from datetime import date, datetime, time, timedelta
 from deid_engine.dates import zones
 from deid_engine.dates.meaning import Order, days_of, ticks_per_second, with_order
 from deid_engine.dates.reading import Point, Reading, Text, read
-from deid_engine.dates.spelling import Edit, field_edits, month_like, year_like
+from deid_engine.dates.spelling import Edit, field_edits, month_like
 from deid_engine.dates.words import DATA, in_case_of
 
 _WEEK_SECONDS = 7 * 24 * 3600
@@ -73,25 +73,10 @@ def _list_edits(text: Text, reading: Reading, old: list[date], new: list[date]) 
             crossed = old[index].replace(day=1) != old[lender].replace(day=1)
             if crosses and "month" not in point:
                 yield _month_added(text, reading, model, point, new[index])
-            elif crossed and not crosses and _may_drop_month(text, reading, point):
+            elif crossed and not crosses and "month" in point and text.at(point["month"]).isalpha():
                 yield _month_dropped(text, point, day_leads)
                 point = {name: span for name, span in point.items() if name != "month"}
         yield from field_edits(text, reading, point, new[index])
-        if "year" not in point and "year" in points[-1] and new[index].year != new[index + 1].year:
-            yield _year_added(text, points[-1], point, new[index])
-
-
-def _year_added(text: Text, model: Point, point: Point, new: date) -> Edit:
-    end = max(point.values())[1]
-    glue = text.raw[sorted(model.values())[-2][1] : model["year"][0]]
-    if text.view[end] == ord("."):
-        end, glue = end + 1, glue.removeprefix(".")
-    return (end, end), glue + year_like(text, model, new)
-
-
-def _may_drop_month(text: Text, reading: Reading, point: Point) -> bool:
-    has_inner_year = any("year" in other for other in reading.points[:-1])
-    return "month" in point and not has_inner_year and not text.at(point["month"]).isdigit()
 
 
 def _day_end(point: Point) -> int:

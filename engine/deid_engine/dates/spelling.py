@@ -22,7 +22,7 @@ _ENGLISH_SUFFIXES = {1: "st", 2: "nd", 3: "rd", 21: "st", 22: "nd", 23: "rd", 31
 def field_edits(text: Text, reading: Reading, point: Point, new: date) -> list[Edit]:
     edits = []
     if "year" in point:
-        edits.append((point["year"], year_like(text, point, new)))
+        edits.append((point["year"], str(new.year)[-len(text.at(point["year"])) :]))
     if "month" in point:
         edits.append((point["month"], month_like(text, reading, point, new)))
     if "day" in point:
@@ -30,10 +30,6 @@ def field_edits(text: Text, reading: Reading, point: Point, new: date) -> list[E
     if "ordinal" in point:
         edits.append((point["ordinal"], _ordinal(text, point["ordinal"], new.day)))
     return edits
-
-
-def year_like(text: Text, model: Point, new: date) -> str:
-    return str(new.year)[-len(text.at(model["year"])) :]
 
 
 def month_like(text: Text, reading: Reading, model: Point, new: date) -> str:
@@ -104,7 +100,7 @@ def _is_zero_padded(text: Text, reading: Reading, span: Span) -> bool:
     point = next(point for point in reading.points if "month" in point)
     if not text.at(point["month"]).isdigit():
         return _is_tight(text, point) and not reading.has("ordinal") and len(reading.points) == 1
-    if reading.form.name.startswith("cjk"):
+    if reading.form.name.startswith("cjk") or (b"/" in text.view and not reading.has("year")):
         return False
     is_year_first = "year" in point and point["year"] < point["month"]
     return is_year_first or "hour" not in reading.marks or len(text.at(reading.marks["hour"])) == 2

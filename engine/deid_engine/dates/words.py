@@ -28,9 +28,9 @@ _MARKS = {
 def _folding_table() -> dict[int, str]:
     table = {}
     for code in [*range(0x250), *range(0x2000, 0x2030), 0x3000, *range(0xFF01, 0xFF5F)]:
-        base, *rest = unicodedata.normalize("NFKD", chr(code))
-        if base.isascii() and all(map(unicodedata.combining, rest)):
-            table[code] = base.lower()
+        parts = unicodedata.normalize("NFKD", chr(code))
+        if parts[0].isascii() and all(map(unicodedata.combining, parts[1:])):
+            table[code] = parts[0].lower()
     for superscript in "¹²³":
         del table[ord(superscript)]
     return table | {ord(mark): plain for plain, marks in _MARKS.items() for mark in marks}
