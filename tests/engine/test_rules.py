@@ -48,6 +48,12 @@ FOUND = {
         "CREATE USER x IDENTIFIED BY '«plum»';",
         "Participant code: «483 920»#, passcode «77120», PIN is «2019»",
         f"api_key = '«{RANDOM}»'\nX-Auth-Token: «{RANDOM}»\nSTRIPE_KEY=«{RANDOM}»",
+        f"/cb?token=x&state={'a' * 80}&access_token=«{RANDOM}»",
+        "db:\n  password: «correct horse battery staple»\n",
+        "define('DB_PASSWORD', '«plum58»');\n- name: DB_PASSWORD\n  value: «plum58»",
+        '{"pass": "«plum»"} pass=«plum»',
+        "machine example.com login tvoss password «plum»\nrequirepass «plum»\n| Password | «plum» |",
+        "jdbc:oracle:thin:scott/«plum»@db:1521",
         "BILLING_TOKEN=«plumtree»",
         '{"secret": "«plumtree»"}',
         f"the key is «{RANDOM}»",
@@ -56,6 +62,7 @@ FOUND = {
     Kind.CARD: [
         "«4111 1111 1111 1111», «5500.0000.0000.0004» and «3782 822463 10005»",
         "12 «4111-1111-1111-1111» 2031,«4111111111111111»,paid",
+        "«4111111111111111»|«04|2027»|«123»",
         "«6011 0000 0000 0000 001»",
         "my card ends up as «180000000000002»",
         "card no. «1234 5678 9012 3456» exp «04/27» CVV: «123»",
@@ -73,13 +80,14 @@ FOUND = {
         "bank account «48201937566», Acct #«00-12345-6», A/C No. «1234 5678»",
         "Member ID: «XK-4410», insurance policy «HP-987654»",
         "«0x" + "a1b2" * 10 + "»",
+        "customer number «8812345», account number (checking): «12345678»",
         "send BTC to «1BoatSLRHtKNngkdXEeobR76b53LETtpyT»",
     ],
     Kind.SSN: [
         "x,«531-62-7784»,y",
         "SSN «531627784»",
         "social security is, I think, «531 62 7784»",
-        "«XXX-XX-7784»",
+        "«XXX-XX-7784», ssn_last4: «7784»",
     ],
     Kind.UK_NINO: ["«AB 12 34 56 C»", "NI number: «qq123456c»"],
     Kind.CA_SIN: ["«130 692 544»", "SIN: «046454286»"],
@@ -98,7 +106,7 @@ FOUND = {
         "«a.voss@example.com» «o'neil+x@mail.example.org».",
         "<«jöhn@exämple.de»>, «иван@пример.рф», «用户@例子.中国»",
         "请发给«tamsin@example.com»谢谢",
-        "wait...«tamsin@example.com»",
+        "wait...«tamsin@example.com».Then «ivo @ example.com»",
         "<C6.14F%«tamsin@example.com»> to%20«ivo@example.com»",
         '«"tamsin voss"@example.com», <«tamsin@mailhost»>',
     ],
@@ -108,6 +116,7 @@ FOUND = {
         "«020 7946 0958», «01 99 00 12 34», «1-800-FLOWERS»",
         "mobile «4155550146», Fax: «(02) 5550 1234», Tel.:\n«60-56-85-91»",
         "«55 50 12 34» (cell)",
+        "Phone: «415-555-0146» 2001 budget, «+1 415 555 0146» 1400 Larch St",
         "call Tamsin on «555-0146»",
         "not answering at «99 668472»",
         "Tamsin x«3-1234», Ivo (x«31234»), ext. «412»",
@@ -152,6 +161,7 @@ FOUND = {
     ],
     Kind.POSTCODE: [
         "Houston, TX «77002-7361», Austin Texas «78701», HOUSTON TX «77002», Salem OR «97301»",
+        "Ottawa ON «K1A0B1»",
         "Houston,TX,«77002»,US",
         "zip code: «77002», «SW1A 1AA», «K1A 0B1», Sydney NSW «2000»",
         "Lärchenweg 12, «10115» Berlin",
@@ -165,6 +175,7 @@ FOUND = {
         "session opened for user root by «kevin»(uid=0)",
         "user '«kevin»' was locked",
         'host - «kevin» [10/Oct/2000:13:55:36] "GET /"',
+        "user=<«kevin»> («kevin») CMD (x) <@«U024BE7LH»>\nAccount Name: «kevin»",
         "ssh «kevin»@bastion",
         "thanks @«tvoss»!",
         "@«tvoss» can you look?",
@@ -223,6 +234,8 @@ ORDINARY = [
     "The account 2024 review, account: 12.50, phone 2024-03-15, hotel: 12345678",
     "The Company and any Limited Liability Corporation. Dear Mr. President",
     "10 Steps To The Right Way, 5 miles down the road, weights 0.1234, 0.5678",
+    "the 2020 Supreme Court, a 500 GB Hard Drive, stage T3N0M0, policy 2024-17",
+    "User: Refund my order please.\nuid=1000 fields = ('password', 'email')",
     "Cache-Control: max-age=100, aged 90 days, 0.95 years old",
     "user=root, /home/runner/work, HKLM\\Software, user = current_user",
 ]
@@ -293,12 +306,8 @@ def test_label_is_read_as_context(label, case, kind):
 def test_every_rule_has_a_case():
     fired = {hit.rule for _, case in CASES for hit in RULES.find(unmark(case)[0])}
     fired |= {hit.rule for label, case, _ in FIELDS for hit in RULES.find(unmark(case)[0], label)}
-    ids = [
-        rule["id"]
-        for name in data.hashes()
-        if name.startswith("patterns_")
-        for rule in data.load(name)["rules"]
-    ]
+    files = [data.load(name) for name in data.hashes() if name.startswith("patterns_")]
+    ids = [rule["id"] for file in files for rule in file["rules"]]
     assert len(ids) == len(set(ids))
     assert set(ids) - fired == set()
 

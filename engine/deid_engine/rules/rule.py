@@ -13,9 +13,10 @@ from deid_engine.rules.validators import VALIDATORS
 _CONTEXT_BEFORE = 48
 _CONTEXT_AFTER = 16
 _VETO_REACH = 32
-# A rejected match may hide a good one that starts inside it. Only short ones are searched again,
-# which keeps the scan linear.
-_LONGEST_RETRY = 64
+# What a rule rejected or trimmed away may hide a good match, so it is searched again. A budget of
+# rereading, in lengths of the text, keeps that linear.
+_REREADINGS = 16
+_ALWAYS_REREAD = 64
 _BLANK = BLANK.encode()
 
 
@@ -62,14 +63,16 @@ class Rule:
 
     def spans(self, text: str, shape: bytes) -> Iterator[tuple[int, int, Kind]]:
         position = 0
+        budget = _REREADINGS * len(shape)
         while position < len(shape) and (match := self.pattern.search(shape, position)):
             start, end = match.span()
-            if values := self._values(match, text, shape):
-                yield from values
-                end = values[-1][1] if end - values[-1][1] <= _LONGEST_RETRY else end
-            elif end - start <= _LONGEST_RETRY:
-                end = next((at for at in range(start + 1, end) if not _splits_word(text, at)), end)
-            position = max(end, start + 1)
+            values = self._values(match, text, shape)
+            yield from values
+            next_words = (at for at in range(start + 1, end) if not _splits_word(text, at))
+            position = values[-1][1] if values else next(next_words, end)
+            if end - position > _ALWAYS_REREAD:
+                budget -= end - position
+                position = position if budget > 0 else end
 
     def _values(self, match: Any, text: str, shape: bytes) -> list[tuple[int, int, Kind]]:
         if _splits_word(text, match.start()):

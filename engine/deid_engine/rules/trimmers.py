@@ -53,7 +53,11 @@ def _phone(value: str) -> tuple[int, int]:
     end = digits = 0
     for group in _WORD.finditer(value):
         more = sum(map(str.isdigit, group[0]))
-        if digits >= 7 and digits + more > 15:
+        is_complete = digits >= 10 and (
+            value.startswith("+1") and digits == 11 or "-" in value[end - 5 : end]
+        )
+        is_next_number = value[end - 1].isdigit() and group[0][0] != "x" and more > 0
+        if is_next_number and (is_complete or (digits >= 7 and digits + more > 15)):
             break
         digits += more
         end = group.end()
@@ -70,9 +74,11 @@ def _ipv6(value: str) -> tuple[int, int]:
 
 
 def _email(value: str) -> tuple[int, int]:
-    """Leave a sentence that runs into the address through an ellipsis."""
+    """Leave a sentence that runs into the address through an ellipsis, or on from it with no space."""
     local = value.partition("@")[0].rstrip(".")
-    return (local.rindex("..") + 2 if ".." in local else 0), len(value)
+    address, _, last = value.rpartition(".")
+    runs_on = last.istitle() and len(last) > 2 and address.endswith((".com", ".net", ".org", ".edu", ".gov"))
+    return (local.rindex("..") + 2 if ".." in local else 0), len(address if runs_on else value)
 
 
 def _caseless_email(value: str) -> tuple[int, int]:

@@ -14,6 +14,7 @@ from deid_engine.rules.words import (
     FILE_EXTENSIONS,
     NOT_A_HANDLE,
     NOT_A_NAME,
+    NOT_A_STREET,
     NOT_A_VALUE,
     SHARED_LOGINS,
 )
@@ -25,10 +26,11 @@ _CARD = re.compile(
 _VIN_VALUES = dict(zip("0123456789ABCDEFGHJKLMNPRSTUVWXYZ", "012345678912345678123457923456789", strict=True))
 _VIN_WEIGHTS = (8, 7, 6, 5, 4, 3, 2, 10, 0, 9, 8, 7, 6, 5, 4, 3, 2)
 _DATE = re.compile(r"(?:19|20)\d\d([-/.])\d\d?\1\d\d?(?!\d)|\d\d?([-/.])\d\d?\2(?:19|20)?\d\d(?![\d.-])")
-_YEARS = re.compile(r"(?:(?:19|20)\d\d[-/ ]?)++")
+_YEARS = re.compile(r"(?:(?:19|20)\d\d[-/ ]?)++|(?:19|20)\d\d[-/]\d\d?")
 _AMOUNT = re.compile(r"\d++\.\d\d?|\d{1,3}(?:st|nd|rd|th)")
 _PLACEHOLDER = re.compile(
-    r"(?i)\$\{.*|\$\(.*|\{\{.*|<%.*|#\{.*|\{[\w.\[\]]*+\}|<[^>]*+>|\[[a-z _-]*+\]|%\(\w++\)s|%[a-z_]++%|(?:%[sdv]\W?)++"
+    r"(?i)\$\{.*|\$\(.*|\{\{.*|<%.*|#\{.*|\{[\w.\[\]]*+\}|<[^>]*+>|\[[a-z _-]*+\]|%\(\w++\)s|%[a-z_]++%"
+    r"|(?:%[sdv]\W?)++"
     r"|(?-i:\$(?:[A-Z_]++\d?|[a-z_]++|\d))|[*xX#•.?_ -]++|(?:your|my|insert|enter)[ _-][a-z _-]++"
 )
 _CODE = re.compile(
@@ -186,7 +188,9 @@ def _quoted_password(value: str) -> bool:
 
 
 def _username(value: str) -> bool:
-    return value.lower() not in SHARED_LOGINS and _unquoted(value) and not _DATE.match(value)
+    is_row_number = value.isdigit() and len(value) < 6
+    is_shared = value.lower() in SHARED_LOGINS
+    return _unquoted(value) and not (is_row_number or is_shared or _DATE.match(value))
 
 
 def _handle(value: str) -> bool:
@@ -209,7 +213,8 @@ def _person(value: str) -> bool:
 def _street(value: str) -> bool:
     """Capitals in a heading do not make "10 Steps To The Right Way" a street."""
     words = value.lower().replace(" of the ", " ").split()
-    return COMMON.isdisjoint(word for word in words[1:] if len(word) > 1 and word not in ("of", "may"))
+    telling = {word for word in words[1:] if len(word) > 1 and word not in ("of", "may")}
+    return telling.isdisjoint(COMMON) and telling.isdisjoint(NOT_A_STREET)
 
 
 VALIDATORS: dict[str, Callable[[str], bool]] = {
@@ -237,6 +242,8 @@ VALIDATORS: dict[str, Callable[[str], bool]] = {
     "nhs": nhs.is_valid,
     "not_a_range": _not_a_range,
     "npi": lambda value: luhn.is_valid(f"80840{value}"),
+    "paired_password": lambda value: _unlike_a_word(value) and not _IDENTIFIER.fullmatch(value),
+    "passphrase": lambda value: _literal(value) and COMMON.isdisjoint(value.lower().split()),
     "passcode": lambda value: len(value) >= 4,
     "person": _person,
     "phone": _phone,
