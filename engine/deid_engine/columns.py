@@ -54,6 +54,8 @@ _VOCABULARY = frozenset(
     for phrase in phrases
     for word in phrase.split()
 ).union(_SYNONYMS, _PEOPLE, _QUALIFIERS, _NAME_OF, _VETOES, _CONTAINERS)
+# Most short words would split anything: `report` is not a rep's `Ort`.
+_PARTS = frozenset(word for word in _VOCABULARY if len(word) > 3).union(_TABLES["short_parts"])
 
 
 def label_words(label: str) -> list[str]:
@@ -168,7 +170,8 @@ def _fits_number(kind: Kind, value: str, words: list[str], digits: int) -> bool:
         case Kind.MAC:
             return len(words) == 1 and len(value) >= 12
         case Kind.GEO:
-            return digits >= 2 and len(words) <= 8 and not _is_sentence(words)
+            is_quantity = value.lstrip("-").isdigit() and digits < 7  # `long` also labels amounts.
+            return digits >= 2 and not is_quantity and not _is_sentence(words)
         case Kind.PHONE:
             return digits >= 4 and not _is_sentence(words)
         case Kind.PLATE | Kind.DEVICE:
@@ -202,13 +205,7 @@ def _parts(word: str) -> _Words:
     """`customeremail` and `lieferadresse` as the fewest known words; any other word as itself."""
     best: dict[int, _Words] = {0: ()}
     for end in range(2, len(word) + 1):
-        splits = [
-            (*head, word[start:end])
-            for start, head in best.items()
-            # Short words would split anything, so only the likes of `acctno` and `ipaddr` count.
-            if word[start:end] in _VOCABULARY
-            and (end - start > 2 or word[start:end] in ("id", "no", "nr", "ip"))
-        ]
+        splits = [(*head, word[start:end]) for start, head in best.items() if word[start:end] in _PARTS]
         if splits:
             best[end] = min(splits, key=len)
         elif word[end - 1] == "s" and end - 1 in best:  # A plural, or the joint of a German compound.
@@ -248,6 +245,8 @@ def _kind(words: _Words) -> Kind | None:
 
 def _stands_for_itself(phrase: str, before: _Words, after: _Words) -> bool:
     """Whether the words around a term only say whose or which it is, as `verified` or `type` do not."""
+    if "your" in before:  # A form's question: `What is your email?`
+        before = before[before.index("your") :]
     if not _VETOES.isdisjoint(before):
         return False
     if _TERMS[phrase] in (Kind.USERNAME, Kind.ORG) and phrase in _AMBIGUOUS:

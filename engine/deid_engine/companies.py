@@ -130,11 +130,8 @@ def _derives(alias: str, name: str) -> bool:
         len(word) >= _SHORTEST_FORM and not _is_generic_word(word) and word in fused for word in alias_words
     ):
         return True
-    # An acronym or a contraction takes its letters from the name, in order. It may end in those of a suffix.
+    # An acronym or a contraction takes its letters from the name, in order, and perhaps from a suffix.
     letters = iter(fused + "incltd")
     short = "".join(alias_words)
-    return (
-        len(alias_words) == 1
-        and short[0] in (fused[0], core(name)[:1].lower())
-        and all(c in letters for c in short)
-    )
+    initials = {word[0] for word in name_words}
+    return len(alias_words) == 1 and short[0] in initials and all(char in letters for char in short)

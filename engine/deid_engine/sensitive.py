@@ -136,7 +136,7 @@ def _terms(category: Category, folded: bytes) -> list[_Term]:
 
 
 def _supported(terms: list[_Term], folded: bytes) -> set[_Term]:
-    """The terms near a different one. Terms that start alike, such as `doctor` and `doctors`, are the same."""
+    """The terms near a different one. Those that start alike, as `doctor` and `doctors` do, are the same."""
     runs = [
         list(run) for _, run in groupby(terms, key=lambda term: folded[term.start : term.end][:5].lower())
     ]
@@ -170,7 +170,7 @@ def _fold(char: str) -> str:
 
 # One byte for each character, so offsets carry over and RE2's ASCII word boundary holds for every language.
 _FOLDING = {code: _fold(chr(code)) for code in (*range(0xA0, 0x370), *range(0x2000, 0x200B), 0x202F)}
-_FOLDING |= str.maketrans("ß’‘‐‑–_", "s''--- ")
+_FOLDING |= dict(zip(map(ord, "ß’‘‐‑–_"), "s''--- ", strict=True))
 _SENTENCE_END = re2.compile(rb"[.!?]\s|\n\r?\n")
 
 

@@ -8,7 +8,7 @@ from deid_engine.kinds import Kind
 
 LABELS = {
     "email": "E-MAIL|e_mail|EmailAddress|contact email 2|CUSTOMEREMAIL|E-Mail-Adresse|Correo electrónico"
-    "|email_empresa|company_email|\ufeffEmail |emails|Email (work)",
+    "|email_empresa|company_email|\ufeffEmail |emails|Email (work)|What is your email?",
     "name": "firstName|FIRST NAME|lastname|Customer Name|Mother's maiden name|Nachname|Kundenname|Prénom"
     "|Nom du client|Apellidos|Cognome|nome_completo|Achternaam|full_name|Emergency contact name"
     "|Name of employee|NAME_FIRST|client_name",
@@ -16,7 +16,8 @@ LABELS = {
     "|Mobile No.|telefoonnummer|Fax|company phone|phoneNo",
     "address": "billing_address_line1|Street|addr2|Straße|Lieferadresse|Rechnungsanschrift|Dirección|Endereço"
     "|Street Address|street_name|Adresse de livraison",
-    "postcode": "zip|ZIP Code|Zip/Postal Code|address_zip|PLZ|Code postal|Código postal|postcode|BillingPostalCode",
+    "postcode": "zip|ZIP Code|Zip/Postal Code|address_zip|PLZ|Code postal|Código postal"
+    "|postcode|BillingPostalCode",
     "location": "city|BillingCity|address_city|Ort|Ville|Place of Birth|woonplaats|city_name",
     "ssn": "ssn|SSN#|Social Security No.|employee_ssn|ssn_last4|SSNs",
     "account": "acct_no|Account Number|ACCTNO|Kontonummer|Numéro de compte|rekeningnummer|bank_account",
@@ -36,7 +37,8 @@ LABELS = {
     "|is_mobile|has_phone|last_login|company_size|company_id|user_id|max_age|cache_age|page|usage|capacity"
     "|memory_address|password_expires|zip_file|next_page_token|long_description|Number of emails|email_subject"
     "|account_manager|Produktname|nom du produit|tipo_telefono|total_users|users|parent_name|hotel|#3|"
-    "|Please tell us how you heard about the company|login_time|tokens|AGE_GROUP|customer_number",
+    "|Please tell us how you heard about the company|login_time|tokens|AGE_GROUP|customer_number"
+    "|report|strip|newborn|lineage",
 }
 
 
@@ -112,6 +114,7 @@ def test_labels_that_suggest_a_person():
         ("phone", ["555-0142", "+1 202 555 0142 ext. 9"], ["0", "n/a", "mobile"]),
         ("address", ["12 Alder Row\nFlat 3", "Rose Cottage"], ["0x7ffe12", "ada@quill.example", "TBD"]),
         ("secret", ["correct horse battery staple is the one"], ["null", "****"]),
+        ("geo", ["-97.7431", "48,8566", "488566140"], ["1500", "north"]),
         ("age", ["93", "7 months"], ["adult", "1700000000"]),
         ("ip", ["192.0.2.1", "2001:db8::1"], ["localhost"]),
     ],
