@@ -15,8 +15,8 @@ _BATCH_TOKENS = 512
 
 
 class Bert:
-    window = 254
-    margin = 16
+    window = 126  # It learned from sentences: windows of 510 tokens find fewer names.
+    margin = 8
 
     def __init__(self, home: Path, compute: Compute) -> None:
         # No token is registered as special, so a text that spells `[SEP]` stays text.

@@ -50,7 +50,7 @@ def load_stock(architecture: type[PreTrainedModel], home: Path, compute: Compute
     logging.disable_progress_bar()
     config = architecture.config_class.from_json_file(home / "config.json")
     weights = load_file(home / "model.safetensors")
-    # On a CPU, plain products are about three times as quick as torch's fused attention.
+    # On a CPU, plain products are about twice as quick as torch's fused attention.
     model = architecture.from_pretrained(
         None, config=config, state_dict=weights, dtype=dtype, attn_implementation="eager"
     )

@@ -132,7 +132,7 @@ class _Band:
         blocks = slice(chunk.start // _BLOCK, chunk.stop // _BLOCK)
         stretch = self._keys[blocks]
         key_heads, width = keys.shape[1:]
-        # The query heads that share a key head go through one product: [block, key head, head * query, width].
+        # Query heads that share a key head go through one product: block, key head, query, width.
         grouped = (
             queries.unflatten(0, (-1, _BLOCK)).transpose(1, 2).reshape(len(stretch), key_heads, -1, width)
         )
