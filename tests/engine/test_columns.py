@@ -35,7 +35,8 @@ LABELS = {
     None: "product_name|file_name|filename|hostname|email_verified|phone_type|address_count|state|country"
     "|order_id|token_count|account_type|name|from|to|owner|author|customer|contact|assignee|manager|user_agent"
     "|is_mobile|has_phone|last_login|company_size|company_id|user_id|max_age|cache_age|page|usage|capacity"
-    "|memory_address|password_expires|zip_file|next_page_token|long_description|Number of emails|email_subject"
+    "|memory_address|password_expires|zip_file|next_page_token|long_description|Number of emails"
+    "|email_subject"
     "|account_manager|Produktname|nom du produit|tipo_telefono|total_users|users|parent_name|hotel|#3|"
     "|Please tell us how you heard about the company|login_time|tokens|AGE_GROUP|customer_number"
     "|report|strip|newborn|lineage",
