@@ -3,9 +3,9 @@
 import re
 from collections.abc import Collection, Iterator
 from functools import cache
+from importlib import import_module
 
 import phonenumbers
-from stdnum import get_cc_module
 
 from deid_engine import data
 from deid_engine.hits import Detector, Hit
@@ -93,12 +93,12 @@ def _ids(text: str, countries: frozenset[str]) -> Iterator[tuple[int, int, Kind,
         named = [scheme for scheme, names in _schemes(countries) if names.fullmatch(word[0])]
         for start, end in _numbers_after(text, word.end()) if named else ():
             for scheme in named:
-                if get_cc_module(scheme["country"], scheme["module"]).is_valid(text[start:end]):
+                if import_module(f"stdnum.{scheme['module']}").is_valid(text[start:end]):
                     yield (
                         start,
                         end,
                         Kind(scheme.get("kind", "gov_id")),
-                        f"{scheme['country']}_{scheme['module']}",
+                        scheme["module"],
                     )
 
 

@@ -1,5 +1,6 @@
+from importlib import import_module
+
 import pytest
-from stdnum import get_cc_module
 
 from deid_engine import data, libraries
 from deid_engine.hits import Detector
@@ -53,4 +54,4 @@ def test_vague_context_counts_only_in_its_country(text, country):
 
 def test_every_scheme_names_a_module_of_the_library():
     for scheme in data.load("national_ids")["schemes"]:
-        assert not get_cc_module(scheme["country"], scheme["module"]).is_valid("")
+        assert not import_module(f"stdnum.{scheme['module']}").is_valid("")

@@ -21,7 +21,8 @@ _PUNCTUATION = {"‘": "'", "’": "'", "′": "'", "“": '"', "”": '"', "„
 _HEX = "[0-9a-f]{10}(?:[0-9a-f]{6})?"
 _KINDS = "|".join(kind.name for kind in Kind)
 _STAND_IN = re2.compile(
-    rf"\[[A-Z][A-Z_]*_{_HEX}\]|(?:{_KINDS})_{_HEX}|(?:(?:user_)?{_HEX}@)?[0-9a-z]*[0-9a-f]{{6}}\.invalid\b"
+    rf"\[[A-Z][A-Z_]*_{_HEX}\]|(?:{_KINDS})_{_HEX}(?:\b|_)"
+    rf"|(?:(?:user_)?{_HEX}@)?[0-9a-z]*[0-9a-f]{{6}}\.invalid\b"
     r"|\b\d{3}XX\b".encode()
 )
 

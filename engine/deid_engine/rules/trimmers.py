@@ -65,11 +65,10 @@ def _phone(value: str) -> tuple[int, int]:
 
 
 def _ipv6(value: str) -> tuple[int, int]:
-    """Leave the colon of a label, and a port or a colon that follows."""
-    start = int(value.startswith(":") and not value.startswith("::"))
+    """Leave a port or a colon that follows."""
     for end in (len(value), value.rfind(":")):
-        if is_ipv6(value[start:end]):
-            return start, end
+        if is_ipv6(value[:end]):
+            return 0, end
     return 0, 0
 
 

@@ -119,7 +119,8 @@ def _ipv4(value: str) -> bool:
     if len(octets) != 4 or max(octets) > 255 or octets[0] in (0, 127):
         return False
     is_netmask = octets[0] == 255 and "01" not in "".join(f"{octet:08b}" for octet in octets)
-    return not is_netmask
+    is_whole_network = octets[0] < 240 and not any(octets[1:])
+    return not (is_netmask or is_whole_network)
 
 
 def is_ipv6(value: str) -> bool:
