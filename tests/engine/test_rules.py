@@ -97,11 +97,11 @@ FOUND = {
     Kind.IN_PAN: ["«ABCPE1234F»", "PAN: «abcde1234f»"],
     Kind.GOV_ID: [
         "Passport No. «X1234567», driver's license is «D123-4567-8901», EIN «12-3456789»",
-        "VAT: «GB 123 4567 89»",
+        "DL#«A1234567», VAT: «GB 123 4567 89»",
         "Case No. «01-16034», see «4:21-cv-01234»",
         "«P<UTOVOSS<<TAMSIN<<<<<<<<<<<<<<<<<<<<<<<<<<<»",
     ],
-    Kind.MRN: ["(MRN: «A-448812»), patient id «99812», MRN«4481234»", "the patient, «943 476 5919»"],
+    Kind.MRN: ["(MRN: «A-448812»), patient #«99812», MRN«4481234»", "the patient, «943 476 5919»"],
     Kind.NPI: ["NPI «1234567890»", "provider «1234567893»"],
     Kind.EMAIL: [
         "«a.voss@example.com» «o'neil+x@mail.example.org».",
@@ -220,7 +220,8 @@ FIELDS = [
 
 ORDINARY = [
     "password = get_password()\npassword=self.password\npassword = os.environ['DB']\npassword: str",
-    'password: ${DB_PASSWORD}\npassword="<your password>"\npassword: ********\npassword=$DB_PASS\npassword: null',
+    'password: ${DB_PASSWORD}\npassword="<your password>"',
+    "password: ********\npassword=$DB_PASS\npassword: null",
     'input("Password: ") + "!"',
     "Your password is incorrect. The password is required, and the password has expired.",
     "Password:\nPlease choose one.\nPASSWORD=\nQUEUE_WORKERS=6\nPWD=/srv/app",

@@ -54,7 +54,7 @@ def _phone(value: str) -> tuple[int, int]:
     for group in _WORD.finditer(value):
         more = sum(map(str.isdigit, group[0]))
         is_complete = digits >= 10 and (
-            value.startswith("+1") and digits == 11 or "-" in value[end - 5 : end]
+            (value.startswith("+1") and digits == 11) or "-" in value[end - 5 : end]
         )
         is_next_number = value[end - 1].isdigit() and group[0][0] != "x" and more > 0
         if is_next_number and (is_complete or (digits >= 7 and digits + more > 15)):
