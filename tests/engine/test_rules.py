@@ -97,7 +97,7 @@ FOUND = {
     Kind.IN_PAN: ["«ABCPE1234F»", "PAN: «abcde1234f»"],
     Kind.GOV_ID: [
         "Passport No. «X1234567», driver's license is «D123-4567-8901», EIN «12-3456789»",
-        "DL#«A1234567», VAT: «GB 123 4567 89»",
+        "EIN «12-3456789»,4412,DL#«A1234567», VAT: «GB 123 4567 89»",
         "Case No. «01-16034», see «4:21-cv-01234»",
         "«P<UTOVOSS<<TAMSIN<<<<<<<<<<<<<<<<<<<<<<<<<<<»",
     ],
