@@ -46,9 +46,12 @@ def parse(untrusted_text: str) -> Report:
 
 
 def _validate(report: Report) -> None:
-    errors = Draft202012Validator(definition()).iter_errors(report)
-    places = ["/".join(map(str, error.absolute_schema_path)) for error in errors]
-    if "properties/schemaVersion/enum" in places:
+    schema = definition()
+    # Only the first error: going on through a long, wrong array takes quadratic time.
+    error = next(Draft202012Validator(schema).iter_errors(report), None)
+    if error is None:
+        return
+    versions = schema["properties"]["schemaVersion"]["enum"]
+    if isinstance(report, dict) and report.get("schemaVersion", schema["version"]) not in versions:
         raise NewerReport("the report's schema version is unknown")
-    if places:
-        raise InvalidReport(f"the report breaks its schema at {places[0]}")
+    raise InvalidReport(f"the report breaks its schema at {'/'.join(map(str, error.absolute_schema_path))}")
