@@ -11,7 +11,6 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional
-from transformers import PreTrainedModel
 from transformers.utils import logging
 
 # torch sends fp32 products to MKL, which runs at half of oneDNN's speed on AMD processors.
@@ -44,10 +43,10 @@ class Compute:
         return self._pool.map(torch.inference_mode()(work), items)
 
 
-def load_stock(architecture: type[PreTrainedModel], home: Path, compute: Compute, dtype: torch.dtype) -> Any:
+def load_stock(architecture: Any, home: Path, compute: Compute, dtype: torch.dtype) -> Any:
     """Build the transformers model from the two pinned files; given the folder, it would read others too."""
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
+    logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+    logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     config = architecture.config_class.from_json_file(home / "config.json")
     weights = load_file(home / "model.safetensors")
     # On a CPU, plain products are about twice as quick as torch's fused attention.

@@ -69,7 +69,7 @@ class PrivacyFilter:
         def project(chunk: slice) -> tuple[Tensor, Tensor, Tensor]:
             rows = _normed(hidden[chunk], layer.input_layernorm).to(self._compute.dtype)
             query, key, value = (
-                linear(rows, part.weight, part.bias).unflatten(1, (-1, attention.head_dim))
+                linear(rows, part.weight, part.bias).view(len(rows), -1, attention.head_dim)
                 for part in (attention.q_proj, attention.k_proj, attention.v_proj)
             )
             turn = rotation[chunk] * attention.scaling
@@ -98,7 +98,7 @@ class PrivacyFilter:
 
         routes = self._compute.map(route, _chunks(len(hidden)))
         shares, chosen = map(torch.cat, zip(*routes, strict=True))
-        by_expert = chosen.argsort(stable=True).split(chosen.bincount().tolist())
+        by_expert = torch.split(chosen.argsort(stable=True), chosen.bincount().tolist())
         tasks = [(n, picks[chunk]) for n, picks in enumerate(by_expert) for chunk in _chunks(len(picks))]
 
         def consult(task: tuple[int, Tensor]) -> tuple[Tensor, Tensor]:
@@ -134,7 +134,9 @@ class _Band:
         key_heads, width = keys.shape[1:]
         # Query heads that share a key head go through one product: block, key head, query, width.
         grouped = (
-            queries.unflatten(0, (-1, _BLOCK)).transpose(1, 2).reshape(len(stretch), key_heads, -1, width)
+            torch.unflatten(queries, 0, (-1, _BLOCK))
+            .transpose(1, 2)
+            .reshape(len(stretch), key_heads, -1, width)
         )
         scores = grouped @ keys[stretch].permute(0, 2, 3, 1)
         by_head = scores.view(len(stretch), len(sinks), _BLOCK, -1)
@@ -165,7 +167,7 @@ def _normed(rows: Tensor, norm: Any) -> Tensor:
 
 def _rotated(heads: Tensor, rotation: Tensor) -> Tensor:
     """The rotary position embedding: neighbouring channels form a complex number, which is turned."""
-    pairs = torch.view_as_complex(heads.float().unflatten(-1, (-1, 2)))
+    pairs = torch.view_as_complex(torch.unflatten(heads.float(), -1, (-1, 2)))
     return torch.view_as_real(pairs * rotation).flatten(-2).to(heads.dtype)
 
 
