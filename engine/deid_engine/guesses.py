@@ -83,7 +83,7 @@ def _has_the_shape(hit: Hit, words: list[str]) -> bool:
     digits = len(_DIGIT.findall(hit.value))
     match hit.kind:
         case Kind.EMAIL:
-            return not all(map(is_ordinary, words))
+            return "@" in hit.value
         case Kind.PHONE | Kind.ACCOUNT:
             return digits >= 4
         case Kind.SECRET:

@@ -68,7 +68,9 @@ class Survey:
     def classify(self, samples_by_column: Sequence[Sequence[Passage]]) -> list[Kind | None]:
         hits = iter(self._read([sample for column in samples_by_column for sample in column]).hits)
         return [
-            columns.infer([(sample.text, _as_hits(ensemble.merge(sample.text, next(hits))[0])) for sample in column])
+            columns.infer(
+                [(sample.text, _as_hits(ensemble.merge(sample.text, next(hits))[0])) for sample in column]
+            )
             for column in samples_by_column
         ]
 
@@ -125,7 +127,9 @@ class Survey:
                 reading.failed.add(alias)
                 continue
             for (index, prompt), hits in zip(prompts.items(), found, strict=True):
-                reading.hits[index] += guesses.believed(passages[index], prompt, hits, english=index not in foreign)
+                reading.hits[index] += guesses.believed(
+                    passages[index], prompt, hits, english=index not in foreign
+                )
                 reading.ran[index].append(alias)
         return reading
 

@@ -1,10 +1,12 @@
 """An operator's own terms, patterns and field rules."""
 
 import hashlib
+import re
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from deid_engine.dates import Order
 from deid_engine.exemptions import compile_pattern
 from deid_engine.kinds import Kind
 from deid_engine.lexicon import fused
@@ -39,6 +41,7 @@ def _country(code: str) -> str:
 
 
 Lowered = BeforeValidator(_lower)
+Blankable = BeforeValidator(lambda value: None if _lower(value) in ("", "~", "null", "none") else value)
 Pattern = Annotated[str, AfterValidator(_checked_pattern)]
 Term = Annotated[str, AfterValidator(_checked_term)]
 Country = Annotated[str, Field(pattern="^[a-z]{2}$"), Lowered, AfterValidator(_country)]
@@ -49,6 +52,21 @@ class Closed(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _as_typed(cls, fields: object) -> object:
+        """`Deny-Terms` is `deny_terms`, and a list whose items are all commented out is absent."""
+        if not isinstance(fields, dict):
+            return fields
+        keys = [re.sub(r"[\s-]+", "_", str(key).strip().lower()) for key in fields]
+        if len(set(keys)) < len(keys):
+            raise ValueError("a key appears twice")
+        return {
+            key: value
+            for key, value in zip(keys, fields.values(), strict=True)
+            if value != "" or key == "age_cap"
+        }
+
 
 class ExtraPattern(Closed):
     pattern: Pattern
@@ -58,7 +76,7 @@ class ExtraPattern(Closed):
 class Overrides(Closed):
     dates: Annotated[Literal["deal_offset", "keep"], Lowered] = "deal_offset"
     zip3: bool = True
-    age_cap: Annotated[int, Field(ge=18, le=120)] | None = None
+    age_cap: Annotated[Annotated[int, Field(ge=18, le=120)] | None, Blankable] = None
     places: Annotated[Literal["tokenize", "keep"], Lowered] = "tokenize"
     third_party_companies: Annotated[Literal["tokenize", "keep"], Lowered] = "tokenize"
     special_categories: Annotated[Literal["hold", "flag"], Lowered] = "hold"
@@ -76,6 +94,7 @@ class Policy(Closed):
     ] = ()
     never_share: tuple[str, ...] = ()
     countries: tuple[Country, ...] = ("us", "uk", "ca", "au", "in")
+    date_order: Annotated[Order, Lowered] | None = None
     fields: dict[str, Annotated[str, Lowered, AfterValidator(_checked_action)]] = {}
     profile: Overrides = Overrides()  # Only the fields that the file names take effect.
 

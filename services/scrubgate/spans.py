@@ -61,7 +61,9 @@ def unpack_found(untrusted: Found, texts: Sequence[str]) -> list[list[Span]]:
     by_segment: list[list[Span]] = [[] for _ in texts]
     details = (untrusted.values, untrusted.sources, untrusted.disputed)
     try:
-        for stretch, value, sources, disputed in zip(stretches_of(untrusted.spans, texts), *details, strict=True):
+        for stretch, value, sources, disputed in zip(
+            stretches_of(untrusted.spans, texts), *details, strict=True
+        ):
             segment, start, end, kind = stretch
             if by_segment[segment] and start < by_segment[segment][-1].end:
                 raise FileFailure(FAILURE_CRASHED)

@@ -8,17 +8,21 @@ from deid_engine.passage import Passage, Role
 
 _WINDOW = 40
 _ADDRESSED = re.compile(
-    r"\b(?:dear|hi|hello|hey|thanks|thank you|regards|cheers|sincerely|mr|mrs|ms|dr|attn|cc)\b[.,:]?\s*$", re.I
+    r"\b(?:dear|hi|hello|hey|thanks|thank you|regards|cheers|sincerely|mr|mrs|ms|dr|attn|cc)\b[.,:]?\s*$",
+    re.I,
 )
 _MID_SENTENCE = re.compile(r"\b([a-z]+),? +$")
 # After these, a capitalised word is a thing or a place.
-_NOT_BEFORE_A_NAME = frozenset("a an the this that each any our your their its his her my no in of at on".split())
+_NOT_BEFORE_A_NAME = frozenset(
+    "a an the this that each any our your their its his her my no in of at on".split()
+)
 _STARTS_A_LINE = re.compile(r"(?:^|\n)[> \t-]*$")
 _ENDS_A_GREETING = re.compile(r" ?[,:-]{0,2}[ \t]*(?:\r?\n|$)|, | --? ")
 _ACTS = re.compile(r"['’]s\b| (?:said|says|wrote|asked|told|called|sent|thinks|wants|and I)\b")
 _GOES_ON_IN_CAPITALS = re.compile(r"[ -][A-Z][a-z]|['’]t\b")
 _NAMES_A_NUMBER = re.compile(
-    r"(?:#|\b(?:no|nr|num|number|id|ref|acct?|account|mrn|patient|member|pin|code|ext|phone|tel))\W{0,4}$", re.I
+    r"(?:#|\b(?:no|nr|num|number|id|ref|acct?|account|mrn|patient|member|pin|code|ext|phone|tel))\W{0,4}$",
+    re.I,
 )
 _CURRENCY = re.compile(r"[$€£] ?$")
 
@@ -38,7 +42,9 @@ def agrees(kind: Kind, text: str, start: int, end: int, passage: Passage) -> boo
     if kind is Kind.NAME and _ADDRESSED.search(before):
         return True
     if previous := _MID_SENTENCE.search(before):
-        return previous[1] not in _NOT_BEFORE_A_NAME or (kind is not Kind.NAME and previous[1] in ("at", "of"))
+        return previous[1] not in _NOT_BEFORE_A_NAME or (
+            kind is not Kind.NAME and previous[1] in ("at", "of")
+        )
     if _ACTS.match(after):
         return True
     on_its_own = _STARTS_A_LINE.search(before) and _ENDS_A_GREETING.match(after)

@@ -9,7 +9,7 @@ _SURE = 0.99
 
 def language_identifier() -> Callable[[str], str]:
     """In doubt a text counts as English, for which the most hits are believed."""
-    identifier = LanguageIdentifier.from_pickled_model(MODEL_FILE, norm_probs=True)
+    identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
     identifier.set_languages(_LANGUAGES)
 
     def language_of(text: str) -> str:

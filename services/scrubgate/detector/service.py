@@ -110,5 +110,7 @@ def serve(
 ) -> None:
     detector = _Detector(models, hashes, language_of)
     rpc.serve(
-        home, lambda server: add_DetectorServiceServicer_to_server(detector, server), rule_hashes=data.hashes()
+        home,
+        lambda server: add_DetectorServiceServicer_to_server(detector, server),
+        rule_hashes=data.hashes(),
     )

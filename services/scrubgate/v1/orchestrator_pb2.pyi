@@ -51,6 +51,7 @@ class RunRequest(_message.Message):
     EPHEMERAL_FIELD_NUMBER: _builtins.int
     PATH_KEY_FIELD_NUMBER: _builtins.int
     LAUNCHER_FIELD_NUMBER: _builtins.int
+    POLICY_SHA256_FIELD_NUMBER: _builtins.int
     mode: Global___Mode.ValueType
     claim_json: _builtins.str
     data_key: _builtins.bytes
@@ -59,6 +60,8 @@ class RunRequest(_message.Message):
     path_key: _builtins.bytes
     """Keys the path hashes in held.jsonl.gz."""
     launcher: _builtins.str
+    policy_sha256: _builtins.str
+    """Of the policy file, if the claim's policy came from one."""
     def __init__(
         self,
         *,
@@ -69,10 +72,11 @@ class RunRequest(_message.Message):
         ephemeral: _builtins.bool = ...,
         path_key: _builtins.bytes = ...,
         launcher: _builtins.str = ...,
+        policy_sha256: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim_json", b"claim_json", "data_key", b"data_key", "ephemeral", b"ephemeral", "launcher", b"launcher", "mode", b"mode", "path_key", b"path_key", "stand_in_digits", b"stand_in_digits"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim_json", b"claim_json", "data_key", b"data_key", "ephemeral", b"ephemeral", "launcher", b"launcher", "mode", b"mode", "path_key", b"path_key", "policy_sha256", b"policy_sha256", "stand_in_digits", b"stand_in_digits"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

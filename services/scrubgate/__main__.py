@@ -1,0 +1,3 @@
+from scrubgate.cli.main import main
+
+main()

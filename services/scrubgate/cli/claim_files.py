@@ -1,0 +1,113 @@
+"""Builds a claim from flags, a claim file and a policy file."""
+
+import difflib
+import hashlib
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import yaml
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from scrubgate.claim import Claim
+from scrubgate.errors import UsageProblem
+from scrubgate.policy import Closed, ExtraPattern, Overrides, Policy
+
+Model = TypeVar("Model", bound=Closed)
+
+_MAX_BYTES = 8 << 20
+_KEYS = [key for model in (Claim, Policy, Overrides, ExtraPattern) for key in model.model_fields]
+
+
+class Order(NamedTuple):
+    claim: Claim
+    policy_sha256: str = ""
+
+
+def build_claim(
+    *,
+    profile: str | None,
+    detectors: str | None,
+    claim_file: Path | None,
+    policy_file: Path | None,
+    release: Sequence[str],
+) -> Order:
+    fields = _claim_fields(claim_file) if claim_file else {}
+    fields |= {name: value for name, value in (("profile", profile), ("detectors", detectors)) if value}
+    if release:
+        earlier = fields.get("release")
+        fields["release"] = [*(earlier if isinstance(earlier, list) else ()), *release]
+    policy_sha256 = ""
+    if policy_file:
+        content = _read(policy_file, "policy")
+        fields["policy"] = _validated(
+            Policy, _policy_fields(content, policy_file), f"The policy {policy_file}"
+        )
+        policy_sha256 = hashlib.sha256(content).hexdigest()
+    return Order(
+        _validated(Claim, fields, f"The claim {claim_file}" if claim_file else "The job"), policy_sha256
+    )
+
+
+class _TextLoader(yaml.BaseLoader):
+    """Every scalar stays text: `no` is Norway and `007` a term. The model reads numbers and switches."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        mapping = super().construct_mapping(node, deep)
+        if len(mapping) < len(node.value):  # The second list would silently replace the first.
+            raise yaml.MarkedYAMLError(problem="a key appears twice", problem_mark=node.start_mark)
+        return mapping
+
+
+def _policy_fields(content: bytes, path: Path) -> object:
+    try:
+        return yaml.load(content, _TextLoader) or {}
+    except yaml.MarkedYAMLError as error:
+        line = f" near line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise UsageProblem(f"The policy {path} is not valid YAML{line}: {error.problem}.") from None
+    except (yaml.YAMLError, RecursionError):
+        raise UsageProblem(f"The policy {path} is not YAML text in UTF-8 or UTF-16.") from None
+
+
+def _claim_fields(path: Path) -> dict[str, object]:
+    try:
+        fields = json.loads(_read(path, "claim"))
+    except json.JSONDecodeError as error:
+        raise UsageProblem(
+            f"The claim {path} is not valid JSON at line {error.lineno}: {error.msg}."
+        ) from None
+    except (ValueError, RecursionError):
+        raise UsageProblem(f"The claim {path} is not JSON text in UTF-8 or UTF-16.") from None
+    if not isinstance(fields, dict):
+        raise UsageProblem(f"The claim {path} must be one JSON object.")
+    return fields
+
+
+def _read(path: Path, what: str) -> bytes:
+    try:
+        with path.open("rb") as file:
+            content = file.read(_MAX_BYTES + 1)
+    except OSError as error:
+        raise UsageProblem(f"Cannot read the {what} {path} ({error.strerror}).") from None
+    if len(content) > _MAX_BYTES:
+        raise UsageProblem(f"The {what} {path} is larger than {_MAX_BYTES >> 20} MiB.")
+    return content
+
+
+def _validated(model: type[Model], fields: object, subject: str) -> Model:
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        raise UsageProblem(f"{subject} {_complaint(error.errors()[0])}.") from None
+
+
+def _complaint(error: ErrorDetails) -> str:
+    place = ", ".join(f"item {step + 1}" if isinstance(step, int) else step for step in error["loc"])
+    if error["type"] == "extra_forbidden":
+        similar = difflib.get_close_matches(str(error["loc"][-1]), _KEYS, n=1, cutoff=0.5)
+        return f"has an unknown key `{error['loc'][-1]}`" + (f" (is it `{similar[0]}`?)" if similar else "")
+    plain = {"tuple_type": "it must be a list", "model_type": "it must be `key: value` lines"}
+    reason = plain.get(error["type"]) or error["msg"].removeprefix("Value error, ").replace("Input", "it", 1)
+    return f"has a problem in {place}: {reason}" if place else f"cannot be used: {reason}"

@@ -1,0 +1,126 @@
+import importlib.util
+import os
+import platform
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import click
+from rich.filesize import decimal
+
+from scrubgate import model_store, signing_key
+from scrubgate.cli.options import json_option
+from scrubgate.cli.terminal import console, print_json
+from scrubgate.errors import JobFailure, UsageProblem
+
+_PACKAGES = ("grpc", "py_landlock", "pyseccomp", "re2", "pydantic", "filetype", "torch", "transformers")
+_MEMORY_BYTES = 8 * 10**9
+_SCRATCH_BYTES = 10**9
+_STYLES = {"ok": "green", "warn": "yellow", "fail": "red"}
+
+
+class Check(NamedTuple):
+    name: str
+    status: str
+    found: str
+    remedy: str = ""
+
+
+@click.command()
+@json_option
+def doctor(as_json: bool) -> None:
+    """Say what this machine can do, and how to mend what it cannot."""
+    checks = [*_services(), *_models(), *_hardware(), _signing_key()]
+    is_fit = all(check.status != "fail" for check in checks)
+    if as_json:
+        print_json({"version": 1, "ok": is_fit, "checks": [check._asdict() for check in checks]})
+    else:
+        screen = console()
+        for name, status, found, remedy in checks:
+            screen.print(f"{status:<5}", style=_STYLES[status], end="")
+            screen.print(f"{name}: {found}" + (f"\n     {remedy}" if remedy else ""))
+    if not is_fit:
+        raise click.exceptions.Exit(1)
+
+
+def _check(name: str, is_good: bool, found: str, remedy: str, otherwise: str = "warn") -> Check:
+    return Check(name, "ok", found) if is_good else Check(name, otherwise, found, remedy)
+
+
+def _services() -> Iterator[Check]:
+    if platform.system() != "Linux":
+        yield Check("system", "fail", platform.system(), "Jobs need Linux; `verify` works anywhere.")
+        return
+    absent = [name for name in _PACKAGES if importlib.util.find_spec(name) is None]
+    found = f"{', '.join(absent)} missing" if absent else "all installed"
+    yield _check("packages", not absent, found, "Run: pip install 'scrubgate[all]'", "fail")
+    if not absent:
+        yield from _confinement()
+
+
+def _confinement() -> Iterator[Check]:
+    from scrubgate import rpc
+    from scrubgate.launcher.process import launched
+    from scrubgate.v1.worker_pb2 import DescribeRequest
+    from scrubgate.v1.worker_pb2_grpc import WorkerServiceStub
+
+    try:
+        with launched({"parser": []}) as homes, rpc.connect(homes / "parser") as channel:
+            measured = WorkerServiceStub(channel).Describe(DescribeRequest(), timeout=30).confinement
+    except JobFailure as failure:
+        remedy = "Install libseccomp2, and set TMPDIR to a short path that you can write to."
+        yield Check("services", "fail", failure.message.partition(";")[0], remedy)
+        return
+    is_filtered = measured.seccomp and measured.no_new_privs and measured.network_denied
+    found = "a worker has no network and no new privileges" if is_filtered else "not in force"
+    yield _check("seccomp", is_filtered, found, "Use a kernel with seccomp filters.")
+    found = f"ABI {measured.landlock_abi}" if measured.landlock_abi else "a worker can read this user's files"
+    yield _check(
+        "Landlock", measured.landlock_abi > 0, found, "Use Linux 5.13 or later, with landlock in lsm=."
+    )
+
+
+def _models() -> Iterator[Check]:
+    folder = model_store.default_folder()
+    for alias, model in model_store.LOCKED.items():
+        if model_store.missing(folder, [alias]):
+            remedy = f"The first job downloads it ({decimal(model.size)}), or run: scrubgate models fetch"
+            yield Check(model.repository, "warn", f"not in {folder}", remedy)
+            continue
+        try:
+            model_store.verify(folder, alias)
+        except model_store.ModelError as error:
+            yield Check(model.repository, "fail", "not as pinned", str(error))
+        else:
+            yield Check(model.repository, "ok", f"as pinned, in {folder}")
+
+
+def _hardware() -> Iterator[Check]:
+    if platform.system() != "Linux":
+        return
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    remedy = "Both models want 8 GB; with less, use --profile standard --detectors ner."
+    yield _check("memory", memory >= _MEMORY_BYTES, decimal(memory), remedy)
+    has_gpu = any(Path("/dev").glob("nvidia[0-9]*"))
+    gpu = "an NVIDIA GPU, used if torch is a CUDA build" if has_gpu else "no GPU"
+    yield Check("processors", "ok", f"{len(os.sched_getaffinity(0))} cores, {gpu}")
+    free = shutil.disk_usage(scratch := tempfile.gettempdir()).free
+    remedy = "A job needs about three times its source's size there; set TMPDIR to a larger disk."
+    yield _check("scratch space", free >= _SCRATCH_BYTES, f"{decimal(free)} free in {scratch}", remedy)
+
+
+def _signing_key() -> Check:
+    path = signing_key.private_key_path()
+    if not os.path.lexists(path):
+        return Check("signing key", "ok", f"the first job makes {path}")
+    try:
+        signing_key.read_seed(path)
+    except UsageProblem as problem:
+        return Check(
+            "signing key", "fail", problem.message, "Restore it, or move it away and run `scrubgate keygen`."
+        )
+    return _check(
+        "signing key", not path.stat().st_mode & 0o077, str(path), f"Others can read it: chmod 600 {path}"
+    )

@@ -1,0 +1,54 @@
+import importlib
+import signal
+import sys
+
+import click
+
+from scrubgate import __version__
+from scrubgate.errors import UsageProblem
+
+# Imported on use: `verify` and `keygen` must work where no service is installed.
+_COMMANDS = ("scrub", "verify", "explain", "held", "doctor", "models", "keygen")
+_INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = getattr(importlib.import_module(f"scrubgate.cli.{cmd_name}"), cmd_name)
+        return command
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="scrubgate")
+def scrubgate() -> None:
+    """Turn a folder of business files into a de-identified copy with a signed report."""
+
+
+def main() -> None:
+    # As Ctrl-C does, so that the services are stopped and the staging folder is removed.
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(ending) is not signal.SIG_IGN:
+            signal.signal(ending, signal.default_int_handler)
+    try:
+        sys.exit(_run())
+    except click.exceptions.NoArgsIsHelpError as usage:
+        usage.show()
+        sys.exit(usage.exit_code)
+    except click.ClickException as problem:
+        click.echo(f"Error: {problem.format_message()}", err=True)
+        sys.exit(problem.exit_code)
+    except click.Abort:
+        click.echo("Stopped.", err=True)
+        sys.exit(_INTERRUPTED)
+
+
+def _run() -> int:
+    try:
+        return scrubgate(prog_name="scrubgate", standalone_mode=False) or 0
+    except ModuleNotFoundError as error:
+        raise UsageProblem(f"This command needs {error.name}: pip install 'scrubgate[all]'.") from None

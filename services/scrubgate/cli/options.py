@@ -1,0 +1,43 @@
+"""The flags that `scrub` and `explain` share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+import click
+
+Command = TypeVar("Command", bound=Callable[..., None])
+
+ANY_PATH = click.Path(path_type=Path, readable=False)
+
+_CLAIM_OPTIONS = (
+    click.option(
+        "--profile",
+        type=click.Choice(["strict", "standard", "b2b"], case_sensitive=False),
+        help="What is removed, kept and held.  [default: strict]",
+    ),
+    click.option(
+        "--detectors",
+        type=click.Choice(["ensemble", "ner", "rules"], case_sensitive=False),
+        help="Rules with both models, with the name model, or alone.  [default: ensemble]",
+    ),
+    click.option("--claim", "claim_file", type=ANY_PATH, metavar="FILE", help="Settings as JSON; flags win."),
+    click.option(
+        "--policy", "policy_file", type=ANY_PATH, metavar="FILE", help="Your terms and field rules, as YAML."
+    ),
+    click.option(
+        "--release",
+        multiple=True,
+        metavar="REASON",
+        help="Ship what this reason would hold; may be repeated.",
+    ),
+)
+
+
+def claim_options(command: Command) -> Command:
+    for option in reversed(_CLAIM_OPTIONS):
+        command = option(command)
+    return command
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")

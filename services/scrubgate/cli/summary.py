@@ -1,0 +1,116 @@
+"""What `scrub` prints when it ends."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from rich.filesize import decimal
+
+from scrubgate import holds
+from scrubgate.cli.terminal import console, counted, one_line, table, warn
+
+Result = Mapping[str, Any]
+
+_PROTECTIONS = {"no_new_privs": "no_new_privs", "seccomp": "seccomp", "landlock_abi": "Landlock"}
+_HOLDS_SHOWN = 30
+
+
+def print_summary(result: Result, source: Path) -> None:
+    say, out = console().print, Path(result["out"])
+    shipped, held = result["shipped"], result["holds"]
+    total = counted(result["source"]["files"], "file")
+    say(
+        f"Shipped {shipped['files']:,} of {total} ({decimal(shipped['bytes'])}) to {out / 'clean'}",
+        style="bold",
+    )
+    say(f"Removed: {_by_kind(result['removed'])}")
+    if result["sensitive_flagged"]:
+        say(f"Shipped, but flagged as sensitive: {_by_kind(result['sensitive_flagged'])}")
+    if any(held.values()):
+        say("Held:", style="yellow")
+        for unit, counts in held.items():
+            for code, count in counts.items():
+                say(f"  {counted(count, unit.removesuffix('s'))}, {code}: {holds.describe(code).cause}")
+        say(f"  Which, and what to do: {shlex.join(['scrubgate', 'held', str(out), str(source)])}")
+    else:
+        say("Held: nothing")
+    say(
+        f"Deal: {result['deal']} (keep it private)"
+        if result["deal"]
+        else "Deal: ephemeral, and now forgotten"
+    )
+    say(f"Report: {out / 'clean/__report__/deid_report.html'}")
+    say(f"Send clean/ and, by another route, {result['public_key']}")
+    say("The recipient runs: scrubgate verify clean --public-key signing.pub")
+
+
+def warn_of_weaknesses(result: Result) -> None:
+    services = result["confinement"].values()
+    if lacking := [name for key, name in _PROTECTIONS.items() if not all(each[key] for each in services)]:
+        warn(
+            f"The services ran without {' and '.join(lacking)}, which this kernel lacks; the report says so."
+        )
+    if result["failed_detectors"]:
+        warn("A model failed on some text, which only the other detectors read; the report says so.")
+    if result["detectors"] == "rules":
+        warn("Rules alone miss a name that no header, column or label gives away.")
+
+
+def print_preview(result: Result) -> None:
+    screen = console()
+    screen.print(f"Dry run over {counted(result['files'], 'file')}. Nothing was written.", style="bold")
+    screen.print(f"Would remove: {_by_kind(result['removed'])}")
+    if result["columns"]:
+        columns = table("File", "Column", "Kind", "Count")
+        for row in result["columns"]:
+            columns.add_row(one_line(row["file"]), one_line(row["column"]), row["kind"], f"{row['count']:,}")
+        screen.print("\nBy column:", columns, sep="\n", soft_wrap=False)
+    if result["most_spread"]:
+        values = table("Value", "Kind", "Files", "Count", "First found")
+        for row in result["most_spread"]:
+            values.add_row(
+                one_line(row["value"]), row["kind"], str(row["files"]), str(row["count"]), _origin(row)
+            )
+        heading = "\nMost widely spread (list a false one under allow_terms in --policy):"
+        screen.print(heading, values, sep="\n", soft_wrap=False)
+    if result["likely_owner_terms"]:
+        screen.print(
+            f"\nLikely to name the data's owner: {one_line(', '.join(result['likely_owner_terms']))}"
+        )
+    screen.print(
+        "\nWould hold, before the gates:" if result["holds"] else "\nWould hold nothing before the gates."
+    )
+    print_holds(result["holds"][:_HOLDS_SHOWN])
+    if len(result["holds"]) > _HOLDS_SHOWN:
+        screen.print("  and more; --json lists up to 1,000.")
+
+
+def print_holds(listed: Sequence[Result]) -> None:
+    """Grouped by reason, so that each cause and remedy is said once."""
+    say = console().print
+    for code in dict.fromkeys(hold["reason"] for hold in listed):
+        cause, remedy = holds.describe(code)
+        say(f"{one_line(code)}: {cause}", style="yellow")
+        for hold in listed:
+            if hold["reason"] == code:
+                say(f"  {one_line(hold['file'] or '(no longer in SOURCE)')}{_place(hold)}")
+        say(f"  Remedy: {remedy}")
+
+
+def _place(hold: Result) -> str:
+    steps = [f"part {'.'.join(map(str, hold['part']))}"] if hold["part"] else []
+    if hold["unit"] == "record":
+        steps.append(f"record {hold['record']}" if hold["record"] else "a line")
+    return f" ({', '.join(steps)})" if steps else ""
+
+
+def _origin(row: Result) -> str:
+    if not (origin := row["origin"]):
+        return "the policy, a name or a login"
+    spelling = f" as {origin['as']}" if origin["as"] != row["value"] else ""
+    return one_line(f"{origin['file']}{spelling} ({origin['found_by']})")
+
+
+def _by_kind(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {kind}" for kind, count in counts.items()) or "nothing"

@@ -1,0 +1,143 @@
+"""What a finished job says about itself: the facts for the signed report, and the operator's exact figures."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+
+from deid_engine.hits import Detector
+from deid_engine.report import facts
+from deid_engine.report.manifest import ManifestEntry
+from scrubgate import __version__
+from scrubgate.claim import MODELS_BY_MODE
+from scrubgate.holds import Reason
+from scrubgate.orchestrator.context import Context
+from scrubgate.orchestrator.items import SourceFile, holds_in
+from scrubgate.orchestrator.pipeline import Pipeline
+from scrubgate.orchestrator.workers import SERVICES
+from scrubgate.policy import Policy
+from scrubgate.v1.orchestrator_pb2 import RunRequest
+
+_ALWAYS_ON = (Detector.RULES, Detector.LIBRARIES)
+
+
+def facts_of(
+    context: Context,
+    pipeline: Pipeline,
+    request: RunRequest,
+    *,
+    job_id: str,
+    started: datetime,
+    shipped: Sequence[ManifestEntry],
+    canaries: Mapping[str, facts.CanaryCount],
+) -> facts.Facts:
+    claim, tally, files = context.claim, context.tally, pipeline.files
+    described = {service: context.workers.describe(service) for service in SERVICES}
+    mode = next(mode for mode, models in MODELS_BY_MODE.items() if set(models) <= set(pipeline.model_hashes))
+    held = holds_by_unit(files)
+    all_holds = sum(held.values(), Counter())
+    return facts.Facts(
+        job_id=job_id,
+        started=started,
+        finished=datetime.now(UTC),
+        engine=facts.EngineFacts(
+            version=__version__,
+            mode=mode,
+            fell_back=mode != claim.detectors,
+            detectors=[*_ALWAYS_ON, *pipeline.model_hashes],
+            failed_detectors=sorted(tally.failed_detectors),
+            rule_hashes=dict(described["detector"].rule_hashes),
+            model_hashes=pipeline.model_hashes,
+            recheck_rules_hash=described["recheck"].rule_hashes["recheck"],
+        ),
+        profile=facts.ProfileFacts(**dataclasses.asdict(context.profile), overridden=sorted(claim.overrides)),
+        policy=claim.policy and _policy_facts(claim.policy, request.policy_sha256),
+        released_reasons=sorted(set(claim.release)),
+        stand_in_digits=request.stand_in_digits,
+        ephemeral=request.ephemeral,
+        source=_volume(files),
+        shipped=facts.Volume(files=len(shipped), bytes=sum(entry.size for entry in shipped)),
+        held=_volume([file for file in files if file.item.hold]),
+        formats=Counter(file.item.format for file in files if not file.item.hold),
+        held_files=held["file"],
+        held_parts=held["part"],
+        held_records=held["record"],
+        removed=tally.removed,
+        hits=tally.hits,
+        disputed=tally.figures["disputed"],
+        near_misses=tally.figures["near_misses"],
+        evasions=tally.figures["evasions"],
+        allowed=tally.figures["allowed"],
+        sensitive_flagged=tally.sensitive_flagged,
+        sensitive_held={
+            code.partition(":")[2]: count
+            for code, count in all_holds.items()
+            if code.startswith(Reason.SENSITIVE_HELD)
+        },
+        sensitive_released=tally.sensitive_released,
+        languages=sorted(tally.languages),
+        canaries=canaries,
+        gate_checked=tally.figures["gate_checked"],
+        gate_hits=tally.gate_hits,
+        launcher=request.launcher,
+        confinement={
+            service: facts.Confinement(
+                **{field.name: value for field, value in each.confinement.ListFields()}
+            )
+            for service, each in described.items()
+        },
+    )
+
+
+def holds_by_unit(files: Sequence[SourceFile]) -> dict[str, Counter[str]]:
+    counts: dict[str, Counter[str]] = {"file": Counter(), "part": Counter(), "record": Counter()}
+    for file in files:
+        for hold in holds_in(file.item):
+            counts[hold.unit][hold.code] += 1
+    return counts
+
+
+def scrub_report(known: facts.Facts, seconds: Mapping[str, float]) -> dict[str, object]:
+    return {
+        "job_id": known.job_id,
+        "profile": known.profile.name,
+        "detectors": known.engine.mode,
+        "fell_back": known.engine.fell_back,
+        "failed_detectors": known.engine.failed_detectors,
+        **{name: dataclasses.asdict(getattr(known, name)) for name in ("source", "shipped", "held")},
+        "holds": {"files": known.held_files, "parts": known.held_parts, "records": known.held_records},
+        "removed": dict(Counter(known.removed).most_common()),
+        "formats": known.formats,
+        "sensitive_flagged": known.sensitive_flagged,
+        "sensitive_released": known.sensitive_released,
+        "confinement": {service: dataclasses.asdict(each) for service, each in known.confinement.items()},
+        "seconds": {phase: round(spent, 2) for phase, spent in seconds.items()},
+    }
+
+
+def forensics(context: Context, known: facts.Facts, held_items: Mapping[str, object]) -> dict[str, object]:
+    return {
+        "job_id": known.job_id,
+        "hits_by_detector": known.hits,
+        **context.tally.figures,
+        "gate_hits": known.gate_hits,
+        "characters_by_language": context.tally.languages,
+        "canaries": {kind: dataclasses.asdict(count) for kind, count in known.canaries.items()},
+        "held_items": held_items,
+    }
+
+
+def _volume(files: Sequence[SourceFile]) -> facts.Volume:
+    return facts.Volume(files=len(files), bytes=sum(file.item.size for file in files))
+
+
+def _policy_facts(policy: Policy, file_hash: str) -> facts.PolicyFacts:
+    return facts.PolicyFacts(
+        sha256=file_hash or policy.sha256,
+        deny_terms=len(policy.deny_terms),
+        allow_terms=len(policy.allow_terms),
+        keep_patterns=len(policy.keep_patterns),
+        extra_patterns=len(policy.extra_patterns),
+        never_share_paths=len(policy.never_share),
+        field_rules=len(policy.fields),
+    )

@@ -1,0 +1,50 @@
+import functools
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from deid_engine.dates import Order
+from deid_engine.exemptions import Exemptions
+from deid_engine.profiles import Profile
+from deid_engine.replacements import Replacer
+from deid_engine.stand_ins import StandIns
+from scrubgate.claim import Claim
+from scrubgate.orchestrator.field_rules import FieldRules
+from scrubgate.orchestrator.store import Store
+from scrubgate.orchestrator.tally import Tally
+from scrubgate.orchestrator.workers import Workers
+from scrubgate.policy import Policy
+
+
+@dataclass(repr=False)
+class Context:
+    """What every step of one job works with."""
+
+    claim: Claim
+    stand_ins: StandIns
+    workers: Workers
+    store: Store
+    progress: Callable[[str, int, int], None] = lambda phase, done, total: None
+    tally: Tally = field(default_factory=Tally)
+    date_orders: Counter[Order] = field(default_factory=Counter)
+
+    @functools.cached_property
+    def profile(self) -> Profile:
+        return self.claim.resolved_profile
+
+    @functools.cached_property
+    def policy(self) -> Policy:
+        return self.claim.policy or Policy()
+
+    @functools.cached_property
+    def replacer(self) -> Replacer:
+        return Replacer(self.stand_ins, self.profile, datetime.now(UTC).year)
+
+    @functools.cached_property
+    def exemptions(self) -> Exemptions:
+        return Exemptions(self.policy.allow_terms, self.policy.keep_patterns)
+
+    @functools.cached_property
+    def field_rules(self) -> FieldRules:
+        return FieldRules(self.policy.fields)

@@ -1,0 +1,126 @@
+"""The survey: every stored segment goes through the detector once."""
+
+import contextlib
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
+
+from deid_engine import dates
+from deid_engine.kinds import Kind
+from scrubgate.errors import JobFailure
+from scrubgate.holds import Reason
+from scrubgate.orchestrator.context import Context
+from scrubgate.orchestrator.items import Held, Item
+from scrubgate.v1 import detector_pb2 as pb
+from scrubgate.v1.common_pb2 import SegmentBatch
+from scrubgate.wire import pack, unpack
+
+Batch = tuple[Item, SegmentBatch]
+Reply = TypeVar("Reply")
+
+# Enough to fill the models' batches, and little enough for the progress bar to move.
+_CALL_CHARS = 48_000
+_NUMERIC_DATE = re.compile(r"(?<![\d:./-])\d\d?[./-]\d")
+
+
+def configure(context: Context) -> dict[str, str]:
+    """Gives the hashes of the models that run, by alias."""
+    policy, profile = context.policy, context.profile
+    request = pb.ConfigureRequest(
+        countries=policy.countries,
+        kept_kinds=sorted(profile.kept_kinds),
+        age_cap=profile.age_cap,
+        fallback_allowed=profile.fallback_allowed,
+        deny_terms=policy.deny_terms,
+        allow_terms=policy.allow_terms,
+        keep_patterns=policy.keep_patterns,
+        extra_patterns=[
+            pb.ExtraPattern(pattern=each.pattern, kind=each.kind) for each in policy.extra_patterns
+        ],
+    )
+    return dict(_for_the_job(context, context.workers.detector.Configure, request).model_hashes)
+
+
+def survey(context: Context, items: Sequence[Item]) -> None:
+    """Ends with the job's known values frozen."""
+    for columns in _calls(_stored(context, items, "samples")):
+        with contextlib.suppress(Held):  # The same text comes round again below, where it can be held.
+            _classify(context, columns)
+    done, total = 0, sum(item.characters for item in items)
+    for batches in _calls(_stored(context, items, "segments")):
+        context.progress("Detecting", done, total)
+        _detect(context, batches)
+        done += sum(_characters(batch) for _, batch in batches)
+    context.progress("Detecting", total, total)
+    frozen = _for_the_job(context, context.workers.detector.Freeze, pb.FreezeRequest())
+    context.tally.figures["known_values"] = frozen.known_values
+
+
+def _for_the_job(context: Context, method: Callable[..., Reply], request: object) -> Reply:
+    try:
+        return context.workers.ask(method, request)
+    except Held:
+        raise JobFailure("The detector failed on the job as a whole; try `scrubgate doctor`.") from None
+
+
+def _stored(context: Context, items: Iterable[Item], what: str) -> Iterator[Batch]:
+    for item in items:
+        yield from ((item, SegmentBatch.FromString(raw)) for raw in context.store.read(item.stream(what)))
+
+
+def _calls(batches: Iterable[Batch]) -> Iterator[list[Batch]]:
+    call: list[Batch] = []
+    characters = 0
+    for batch in batches:
+        call.append(batch)
+        characters += _characters(batch[1]) + len(batch[1].texts)
+        if characters >= _CALL_CHARS:
+            yield call
+            call, characters = [], 0
+    if call:
+        yield call
+
+
+def _characters(batch: SegmentBatch) -> int:
+    return sum(map(len, batch.texts))
+
+
+def _classify(context: Context, columns: list[Batch]) -> None:
+    samples = pack(
+        sample._replace(record=number)
+        for number, (_, column) in enumerate(columns)
+        for sample in unpack(column)
+    )
+    kinds = context.workers.ask(context.workers.detector.Classify, pb.ClassifyRequest(samples=samples)).kinds
+    for number, (item, column) in enumerate(columns):
+        if number in kinds:
+            item.column_kinds[column.hint_table[0].path] = kinds[number]
+
+
+def _detect(context: Context, batches: list[Batch]) -> None:
+    work = [pb.Work(segments=batch, column_kinds=item.column_kinds) for item, batch in batches]
+    try:
+        reply = context.workers.ask(context.workers.detector.Detect, pb.DetectRequest(work=work))
+    except Held:
+        if len(batches) == 1:
+            batches[0][0].hold = Reason.DETECTOR_FAILED
+        else:
+            for batch in batches:
+                _detect(context, [batch])
+        return
+    for (item, _), found in zip(batches, reply.found, strict=True):
+        context.store.append(item.stream("found"), found.SerializeToString())
+        _note_dates(context, item, found)
+    context.tally.figures["near_misses"] += sum(len(each.starts) for each in reply.near_misses)
+    context.tally.failed_detectors.update(reply.failed)
+    context.tally.languages.update(dict(reply.languages))
+
+
+def _note_dates(context: Context, item: Item, found: pb.Found) -> None:
+    """A date such as 25/12/2020 tells how to read 03/04/2020 beside it."""
+    for kind, value in dict.fromkeys(zip(found.spans.kinds, found.values, strict=False)):
+        if kind == Kind.DATE:
+            item.year = item.year or dates.year_of(value)
+        if kind in (Kind.DATE, Kind.DOB) and _NUMERIC_DATE.search(value) and (order := dates.order_of(value)):
+            item.date_orders[order] += 1
+            context.date_orders[order] += 1

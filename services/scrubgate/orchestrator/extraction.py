@@ -1,0 +1,126 @@
+"""Has the parser turn a file, and every part inside it, into stored segments."""
+
+import functools
+from collections import defaultdict
+
+from deid_engine.kinds import Kind
+from deid_engine.passage import Role
+from scrubgate.holds import Reason
+from scrubgate.orchestrator.context import Context
+from scrubgate.orchestrator.items import Held, Item
+from scrubgate.orchestrator.workers import holding
+from scrubgate.policy import DROP, KEEP
+from scrubgate.v1 import common_pb2, parser_pb2
+from scrubgate.wire import MAX_SEGMENT_CHARS, Hint, Segment, pack, unpack
+
+# These budgets belong to the top-level file, however its parts are nested.
+MAX_DEPTH = 8
+MAX_PARTS = 100_000
+MAX_FILE_BYTES = 2 << 30
+MAX_UNPACKED_BYTES = 8 << 30
+
+_SAMPLES, _FEWEST_SAMPLES, _LONGEST_SAMPLE, _MOST_COLUMNS = 12, 3, 200, 2000
+_MEDIA_FORMATS = ("picture", "sound", "video")
+_FORMATS = ("text", "markdown", "log", "config", "code", "csv", "json", "jsonl", "html", "xml")
+_FORMATS += ("eml", "mbox", "gzip", "empty", *_MEDIA_FORMATS)
+_ROLES, _KINDS = frozenset(Role), frozenset({"", *Kind})
+
+
+def extract(context: Context, file: Item) -> None:
+    if file.hold is None:
+        _Extraction(context).run(file)
+
+
+class _Extraction:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._parts = 0
+        self._bytes = 0
+
+    def run(self, item: Item) -> None:
+        with holding(item):
+            if len(item.place) > MAX_DEPTH:
+                raise Held(Reason.LIMIT_DEPTH)
+            if item.size > MAX_FILE_BYTES:
+                raise Held(Reason.LIMIT_SIZE)
+            self._read(item)
+            for part in item.parts:
+                self.run(part)
+                if part.essential and part.hold:
+                    raise Held(part.hold)
+        if item.hold:
+            streams = ("bytes", "segments", "samples")
+            self._context.store.drop(*(each.stream(what) for each in item.family() for what in streams))
+
+    def _read(self, item: Item) -> None:
+        samples: dict[Hint, dict[str, None]] = defaultdict(dict)
+        for untrusted in self._context.workers.extract(item):
+            match untrusted.WhichOneof("item"):
+                case "format" if untrusted.format in _FORMATS:
+                    item.format = untrusted.format
+                case "segments":
+                    self._keep_segments(item, untrusted.segments, samples)
+                case "part":
+                    self._start_part(item, untrusted.part)
+                case "part_chunk" if item.parts:
+                    self._spend(len(untrusted.part_chunk))
+                    item.parts[-1].size += len(untrusted.part_chunk)
+                    self._context.store.append(item.parts[-1].stream("bytes"), untrusted.part_chunk)
+                case _:
+                    raise Held(Reason.PARSER_CRASHED)
+        if item.format in _MEDIA_FORMATS:
+            for untrusted_reading in self._context.workers.read_media(item):
+                self._keep_segments(item, untrusted_reading.segments, samples)
+        elif not item.format:
+            raise Held(Reason.PARSER_CRASHED)
+        columns = [(hint, texts) for hint, texts in samples.items() if len(texts) >= _FEWEST_SAMPLES]
+        for hint, texts in columns:
+            column = pack(Segment(text, hint) for text in texts)
+            self._context.store.append(item.stream("samples"), column.SerializeToString())
+
+    def _keep_segments(
+        self, item: Item, untrusted: common_pb2.SegmentBatch, samples: dict[Hint, dict[str, None]]
+    ) -> None:
+        for hint in untrusted.hint_table:
+            if hint.role not in _ROLES or hint.kind not in _KINDS:
+                raise Held(Reason.PARSER_CRASHED)
+            action = self._context.field_rules.action(Hint(hint.role, hint.label, hint.path), [item.name])
+            if action not in (None, KEEP, DROP):
+                hint.kind = str(action)
+        for text, hint, _ in unpack(untrusted):
+            if len(text) > MAX_SEGMENT_CHARS:
+                raise Held(Reason.PARSER_CRASHED)
+            item.characters += len(text)
+            if _is_sample(text, hint) and (hint in samples or len(samples) < _MOST_COLUMNS):
+                column = samples[hint]
+                if len(column) < _SAMPLES:
+                    column[text] = None
+        serialized = untrusted.SerializeToString()
+        self._spend(len(serialized))
+        self._context.store.append(item.stream("segments"), serialized)
+
+    def _start_part(self, item: Item, untrusted: parser_pb2.Part) -> None:
+        self._parts += 1
+        if self._parts > MAX_PARTS:
+            raise Held(Reason.LIMIT_COUNT)
+        part = Item(
+            name=untrusted.file.name,
+            read=lambda: iter(()),
+            media_type=untrusted.file.media_type,
+            charset=untrusted.file.charset,
+            place=(*item.place, len(item.parts) + 1),
+            record=untrusted.record,
+            essential=untrusted.essential,
+        )
+        part.read = functools.partial(self._context.store.read, part.stream("bytes"))
+        item.parts.append(part)
+
+    def _spend(self, size: int) -> None:
+        self._bytes += size
+        if self._bytes > MAX_UNPACKED_BYTES:
+            raise Held(Reason.LIMIT_SIZE)
+
+
+def _is_sample(text: str, hint: Hint) -> bool:
+    is_in_a_column = hint.role in (Role.FIELD, Role.NUMBER) and bool(hint.path) and not hint.kind
+    return is_in_a_column and len(text) <= _LONGEST_SAMPLE

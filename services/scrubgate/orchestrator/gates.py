@@ -1,0 +1,77 @@
+"""The re-check and the residual gate, over bytes that are about to ship."""
+
+import functools
+import re
+from collections.abc import Collection, Iterable, Iterator
+
+from deid_engine.kinds import Kind
+from scrubgate.holds import Reason
+from scrubgate.orchestrator.context import Context
+from scrubgate.orchestrator.items import GateHit, Held, Item
+from scrubgate.policy import KEEP
+from scrubgate.spans import stretches_of
+from scrubgate.v1.detector_pb2 import ResidualRequest
+from scrubgate.v1.recheck_pb2 import CheckResponse
+from scrubgate.wire import FileFailure, unpack
+
+_KINDS = frozenset({*Kind, "health_id"})
+
+
+def gate_hits(
+    context: Context, item: Item, clean: Iterable[bytes], lookalikes: set[str]
+) -> Iterator[GateHit]:
+    """`lookalikes` are the replacements written into this item that look like real values."""
+    written = _Written(lookalikes)
+    names = [each.name for each in item.family()] if context.policy.fields else []
+    for hit in _all_hits(context, item, clean):
+        text = hit.reading.text
+        if not (
+            written.covers(text[hit.start : hit.end], hit.kind)
+            or hit.kind in context.profile.kept_kinds
+            or context.field_rules.action(hit.reading.hint, names) == KEEP
+            or context.exemptions.within(text)(hit.start, hit.end)
+        ):
+            yield hit
+
+
+def _all_hits(context: Context, item: Item, clean: Iterable[bytes]) -> Iterator[GateHit]:
+    store, workers, stream = context.store, context.workers, item.stream("readings")
+    try:
+        try:
+            # Stored first, so that the re-check never waits on the detector.
+            for untrusted in workers.check(item, clean):
+                store.append(stream, untrusted.SerializeToString())
+        except Held as held:
+            raise Held(held.code if held.code.startswith("limit_") else Reason.RECHECK_UNREADABLE) from None
+        for untrusted in map(CheckResponse.FromString, store.read(stream)):
+            readings, texts = unpack(untrusted.readings), list(untrusted.readings.texts)
+            residual = workers.ask(workers.detector.Residual, ResidualRequest(readings=untrusted.readings))
+            for reason, spans in ((Reason.RESIDUAL, residual.hits), (Reason.RECHECK_HIT, untrusted.findings)):
+                for index, start, end, kind in stretches_of(spans, texts):
+                    if kind not in _KINDS:
+                        raise Held(Reason.RECHECK_UNREADABLE)
+                    yield GateHit(
+                        reason, Kind.MRN if kind == "health_id" else kind, readings[index], start, end
+                    )
+    except FileFailure:
+        raise Held(Reason.RECHECK_UNREADABLE) from None
+    finally:
+        store.drop(stream)
+
+
+class _Written:
+    def __init__(self, lookalikes: Collection[str]) -> None:
+        self._lookalikes = lookalikes
+        self._is_part_of_one = functools.cache(self._search)
+
+    def covers(self, value: str, kind: str) -> bool:
+        value = " ".join(value.split())
+        # The re-check reports a date without the weekday, time and zone that were written with it.
+        return value in self._lookalikes or (kind in (Kind.DATE, Kind.DOB) and self._is_part_of_one(value))
+
+    def _search(self, value: str) -> bool:
+        return re.search(rf"{re.escape(value)}(?<!\d.{{{len(value)}}})(?!\d)", self._joined) is not None
+
+    @functools.cached_property
+    def _joined(self) -> str:
+        return "\n".join(self._lookalikes)

@@ -1,0 +1,103 @@
+"""The files of a job, and the parts inside them."""
+
+import itertools
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from deid_engine.dates import Order
+from scrubgate.holds import Reason
+from scrubgate.wire import Segment
+
+_NUMBERS = itertools.count()
+
+
+class Held(Exception):
+    """The item in hand cannot ship."""
+
+    def __init__(self, code: str) -> None:
+        super().__init__(code)
+        self.code = code
+
+
+class GateHit(NamedTuple):
+    reason: Reason
+    kind: str
+    reading: Segment
+    start: int
+    end: int
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Item:
+    """A file or an inner part. To the orchestrator it is opaque bytes."""
+
+    name: str
+    read: Callable[[], Iterator[bytes]]
+    size: int = 0
+    media_type: str = ""
+    charset: str = ""
+    place: tuple[int, ...] = ()  # (2, 1) is the first part of the second part.
+    record: int = 0  # The record that carries it.
+    essential: bool = False
+    number: int = field(default_factory=lambda: next(_NUMBERS))
+
+    format: str = ""
+    digest: bytes = b""
+    characters: int = 0
+    parts: list["Item"] = field(default_factory=list)
+    column_kinds: dict[str, str] = field(default_factory=dict)
+    date_orders: Counter[Order] = field(default_factory=Counter)
+    year: int | None = None
+
+    hold: str | None = None
+    held_records: dict[int, str] = field(default_factory=dict)
+    held_lines: dict[int, str] = field(default_factory=dict)  # Of a log, by the line's hash.
+    first_gate_hit: GateHit | None = None
+
+    def stream(self, what: str) -> str:
+        """The name under which the store keeps something of this item's."""
+        return f"{self.number}/{what}"
+
+    def family(self) -> Iterator["Item"]:
+        yield self
+        for part in self.parts:
+            yield from part.family()
+
+    def live_family(self) -> Iterator["Item"]:
+        """Without what is held, or lies inside something held."""
+        if self.hold is None:
+            yield self
+            for part in self.parts:
+                if part.record not in self.held_records:
+                    yield from part.live_family()
+
+
+@dataclass(eq=False, repr=False)
+class SourceFile:
+    path: str  # Relative, with forward slashes.
+    item: Item
+    modified: float = 0
+    clean_path: str = ""
+
+
+class Hold(NamedTuple):
+    unit: str  # file, part or record
+    code: str
+    size: int
+    place: tuple[int, ...] = ()
+    record: int = 0
+
+
+def holds_in(item: Item) -> Iterator[Hold]:
+    if item.hold is not None:
+        yield Hold("part" if item.place else "file", item.hold, item.size, item.place)
+        return
+    for record, code in sorted(item.held_records.items()):
+        yield Hold("record", code, 0, item.place, record)
+    for code in item.held_lines.values():
+        yield Hold("record", code, 0, item.place)
+    for part in item.parts:
+        if part.record not in item.held_records:
+            yield from holds_in(part)

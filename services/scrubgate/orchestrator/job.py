@@ -1,0 +1,113 @@
+"""One job from its claim to its signed report."""
+
+import contextlib
+import hmac
+import secrets
+import time
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from deid_engine.kinds import Kind
+from deid_engine.stand_ins import MIN_KEY_BYTES, StandIns
+from scrubgate.claim import Claim
+from scrubgate.errors import JobFailure
+from scrubgate.orchestrator import accounts, output, preview
+from scrubgate.orchestrator.canaries import run_canaries
+from scrubgate.orchestrator.context import Context
+from scrubgate.orchestrator.pipeline import Pipeline
+from scrubgate.orchestrator.proof import write_proof
+from scrubgate.orchestrator.source import list_source
+from scrubgate.orchestrator.store import Store
+from scrubgate.orchestrator.workers import Workers
+from scrubgate.v1.orchestrator_pb2 import MODE_DRY_RUN, MODE_EXPLAIN, Progress, RunRequest, RunResponse
+
+# Every stand-in that users hold depends on this label.
+_SALT_LABEL = b"scrubgate stand-in salt v1"
+
+
+class Places(NamedTuple):
+    home: Path
+    source: Path
+    out: Path
+
+
+class Job:
+    def __init__(self, places: Places, request: RunRequest, send: Callable[[RunResponse], None]) -> None:
+        if len(request.data_key) < MIN_KEY_BYTES:
+            raise JobFailure("The deal's data key is too short.")
+        self._places = places
+        self._request = request
+        self._send = send
+        self._id = secrets.token_hex(16)
+        self._started = datetime.now(UTC)
+        self._seconds: dict[str, float] = {}
+        claim = Claim.model_validate_json(request.claim_json)
+        self._context = Context(
+            claim,
+            StandIns(hmac.digest(request.data_key, _SALT_LABEL, "sha256"), request.stand_in_digits),
+            Workers(places.home.parent, claim.seconds_per_file),
+            Store(places.home / f"{self._id}.store"),
+            self._progress,
+        )
+
+    def run(self) -> dict[str, object]:
+        if self._request.mode == MODE_DRY_RUN:
+            return preview.dry_run(self._context, self._surveyed())
+        if self._request.mode == MODE_EXPLAIN:
+            return preview.explain(
+                self._context, self._surveyed(), lambda each: self._send(RunResponse(explained=each))
+            )
+        return self._scrub()
+
+    def _scrub(self) -> dict[str, object]:
+        context, out, clean = self._context, self._places.out, self._places.out / "clean"
+        with self._timed("canaries"):
+            self._progress("Running the canaries", 0, 0)
+            canaries = run_canaries(context)
+        pipeline = self._surveyed()
+        with self._timed("rewrite"):
+            weeks = 0 if Kind.DATE in context.profile.kept_kinds else context.stand_ins.weeks
+            shipped = [
+                output.write_file(
+                    clean, file.clean_path, chunks, output.clean_time(file.modified, self._started, weeks)
+                )
+                for file, chunks in pipeline.cleaned()
+            ]
+            for folder in pipeline.clean_empty_folders:
+                (clean / folder).mkdir(parents=True, exist_ok=True)
+        with self._timed("report"):
+            shipped.sort(key=lambda entry: entry.path_bytes)
+            facts = accounts.facts_of(
+                context,
+                pipeline,
+                self._request,
+                job_id=self._id,
+                started=self._started,
+                shipped=shipped,
+                canaries=canaries,
+            )
+            held_items = output.write_holds(out, pipeline.files, self._request.path_key)
+            write_proof(clean, shipped, facts, context.workers.sign)
+        report = accounts.scrub_report(facts, self._seconds)
+        output.write_json(out / "scrub-report.json", report)
+        output.write_json(out / "forensics.json", accounts.forensics(context, facts, held_items))
+        return report
+
+    def _surveyed(self) -> Pipeline:
+        with self._timed("survey"):
+            pipeline = Pipeline(
+                self._context, *list_source(self._places.source, self._context.policy.never_share)
+            )
+            pipeline.survey()
+        return pipeline
+
+    def _progress(self, phase: str, done: int, total: int) -> None:
+        self._send(RunResponse(progress=Progress(phase=phase, done_bytes=done, total_bytes=total)))
+
+    @contextlib.contextmanager
+    def _timed(self, phase: str) -> Iterator[None]:
+        started = time.monotonic()
+        yield
+        self._seconds[phase] = time.monotonic() - started

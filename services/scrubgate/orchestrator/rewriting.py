@@ -1,0 +1,89 @@
+"""Writes an item's clean bytes into the store, innermost parts first, and passes them through the gates."""
+
+from collections.abc import Iterator
+
+from scrubgate.holds import Reason
+from scrubgate.orchestrator.context import Context
+from scrubgate.orchestrator.extraction import MAX_FILE_BYTES
+from scrubgate.orchestrator.gates import gate_hits
+from scrubgate.orchestrator.items import Held, Item
+from scrubgate.orchestrator.planning import Outcome, Planner
+from scrubgate.orchestrator.tally import Tally
+from scrubgate.orchestrator.workers import holding
+from scrubgate.v1.parser_pb2 import ApplyRequest, CleanPart, EditBatch
+
+_EDITS_PER_BATCH = 8192
+
+
+def rewrite(context: Context, item: Item, gates: Tally) -> Outcome:
+    """Afterwards the item is held, or its `clean` stream may ship. `gates` counts what the gates saw."""
+    outcome = Outcome()
+    if item.hold is None:
+        with holding(item):
+            outcome = _plan(context, item)
+            _rewrite_parts(context, item, outcome, gates)
+            _apply(context, item)
+            # An essential part is read again with the file around it, and held with it.
+            if not item.essential:
+                _gate(context, item, outcome, gates)
+    spent = (item.stream(what) for what in ("bytes", "segments", "samples", "found", "edits"))
+    context.store.drop(*spent, *(part.stream("clean") for part in item.parts))
+    return outcome
+
+
+def _plan(context: Context, item: Item) -> Outcome:
+    planner, batch = Planner(context, item), EditBatch()
+    for number, (_, changes) in enumerate(planner.changes()):
+        for span, replacement in changes:
+            batch.segments.append(number)
+            batch.starts.append(span.start)
+            batch.ends.append(span.end)
+            batch.replacements.append(replacement)
+        if len(batch.segments) >= _EDITS_PER_BATCH:
+            context.store.append(item.stream("edits"), batch.SerializeToString())
+            batch.Clear()
+    if item.hold:
+        raise Held(item.hold)
+    batch.held_records.extend(sorted(item.held_records))
+    context.store.append(item.stream("edits"), batch.SerializeToString())
+    return planner.outcome
+
+
+def _rewrite_parts(context: Context, item: Item, outcome: Outcome, gates: Tally) -> None:
+    for part in item.parts:
+        if part.record not in item.held_records:
+            inner = rewrite(context, part, gates)
+            if part.hold is None:
+                outcome.add(inner)
+            elif part.essential:
+                raise Held(part.hold)
+
+
+def _apply(context: Context, item: Item) -> None:
+    size = 0
+    for untrusted_chunk in context.workers.apply(item, _changes(context, item)):
+        size += len(untrusted_chunk)
+        if size > MAX_FILE_BYTES:
+            raise Held(Reason.LIMIT_SIZE)
+        context.store.append(item.stream("clean"), untrusted_chunk)
+
+
+def _changes(context: Context, item: Item) -> Iterator[ApplyRequest]:
+    for edits in context.store.read(item.stream("edits")):
+        yield ApplyRequest(edits=EditBatch.FromString(edits))
+    for part in item.parts:
+        is_held = part.hold is not None or part.record in item.held_records
+        yield ApplyRequest(part=CleanPart(held=is_held))
+        if not is_held:
+            yield from (ApplyRequest(part_chunk=chunk) for chunk in context.store.read(part.stream("clean")))
+
+
+def _gate(context: Context, item: Item, outcome: Outcome, gates: Tally) -> None:
+    reasons = set()
+    for hit in gate_hits(context, item, context.store.read(item.stream("clean")), outcome.lookalikes):
+        gates.gate_hits[hit.kind] += 1
+        reasons.add(hit.reason)
+        item.first_gate_hit = item.first_gate_hit or hit
+    gates.figures["gate_checked"] += not item.place
+    if reasons:
+        raise Held(Reason.RESIDUAL if Reason.RESIDUAL in reasons else Reason.RECHECK_HIT)

@@ -1,0 +1,46 @@
+"""A job's working data on disk, under a key that dies with the process."""
+
+import itertools
+import sqlite3
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+
+from nacl.secret import Aead
+from nacl.utils import random
+
+
+class Store:
+    """Named streams of chunks. Any thread may append to one, or read one."""
+
+    def __init__(self, path: Path) -> None:
+        self._box = Aead(random(Aead.KEY_SIZE))
+        self._lock = threading.Lock()
+        self._order = itertools.count()
+        self._database = sqlite3.connect(path, check_same_thread=False, isolation_level=None)
+        # Nothing here outlives the job, so nothing is spent on surviving a crash.
+        self._database.executescript(
+            "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY;"
+            "CREATE TABLE chunks (position INTEGER PRIMARY KEY, stream TEXT, sealed BLOB);"
+            "CREATE INDEX by_stream ON chunks (stream, position);"
+        )
+
+    def append(self, stream: str, chunk: bytes) -> None:
+        sealed = bytes(self._box.encrypt(chunk, stream.encode()))
+        with self._lock:
+            self._database.execute("INSERT INTO chunks VALUES (?, ?, ?)", (next(self._order), stream, sealed))
+
+    def read(self, stream: str) -> Iterator[bytes]:
+        query = "SELECT position, sealed FROM chunks WHERE stream = ? AND position > ? ORDER BY 1 LIMIT 1"
+        position = -1
+        while True:
+            with self._lock:
+                row = self._database.execute(query, (stream, position)).fetchone()
+            if row is None:
+                return
+            position = row[0]
+            yield self._box.decrypt(row[1], stream.encode())
+
+    def drop(self, *streams: str) -> None:
+        with self._lock:
+            self._database.executemany("DELETE FROM chunks WHERE stream = ?", [(each,) for each in streams])

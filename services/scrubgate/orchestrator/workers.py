@@ -1,0 +1,155 @@
+"""The orchestrator's calls to the other services. Their failures come back as holds, never as prose."""
+
+import contextlib
+import hashlib
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+import grpc
+
+from scrubgate import rpc
+from scrubgate.errors import JobFailure
+from scrubgate.holds import Reason
+from scrubgate.orchestrator.items import Held, Item
+from scrubgate.v1 import common_pb2, media_pb2, parser_pb2, recheck_pb2, signer_pb2, worker_pb2
+from scrubgate.v1.detector_pb2_grpc import DetectorServiceStub
+from scrubgate.v1.media_pb2_grpc import MediaServiceStub
+from scrubgate.v1.parser_pb2_grpc import ParserServiceStub
+from scrubgate.v1.recheck_pb2_grpc import RecheckServiceStub
+from scrubgate.v1.signer_pb2_grpc import SignerServiceStub
+from scrubgate.v1.worker_pb2_grpc import WorkerServiceStub
+from scrubgate.wire import FileFailure
+
+Reply = TypeVar("Reply")
+
+SERVICES = ("orchestrator", "parser", "detector", "recheck", "media", "signer")
+_CALL_SECONDS = 900
+_REASONS = {
+    "FAILURE_UNSUPPORTED_FORMAT": Reason.UNSUPPORTED_FORMAT,
+    "FAILURE_ENCRYPTED": Reason.ENCRYPTED,
+    "FAILURE_MALFORMED": Reason.MALFORMED,
+    "FAILURE_LIMIT_TIME": Reason.LIMIT_TIME,
+    "FAILURE_LIMIT_MEMORY": Reason.LIMIT_MEMORY,
+    "FAILURE_LIMIT_SIZE": Reason.LIMIT_SIZE,
+    "FAILURE_LIMIT_DEPTH": Reason.LIMIT_DEPTH,
+    "FAILURE_LIMIT_COUNT": Reason.LIMIT_COUNT,
+}
+
+
+class Workers:
+    def __init__(self, homes: Path, seconds_per_file: int) -> None:
+        self._channels = {name: rpc.connect(homes / name) for name in SERVICES}
+        self._seconds_per_file = seconds_per_file
+        self._parser = ParserServiceStub(self._channels["parser"])
+        self._recheck = RecheckServiceStub(self._channels["recheck"])
+        self._media = MediaServiceStub(self._channels["media"])
+        self.detector = DetectorServiceStub(self._channels["detector"])
+
+    def extract(self, item: Item) -> Iterator[parser_pb2.ExtractResponse]:
+        requests = self._file(parser_pb2.ExtractRequest, item, _unchanged(item))
+        return self._stream("parser", self._parser.Extract, requests)
+
+    def apply(self, item: Item, changes: Iterable[parser_pb2.ApplyRequest]) -> Iterator[bytes]:
+        def requests() -> Iterator[parser_pb2.ApplyRequest]:
+            yield from self._file(parser_pb2.ApplyRequest, item, _unchanged(item))
+            yield from changes
+
+        return (reply.chunk for reply in self._stream("parser", self._parser.Apply, requests()))
+
+    def check(self, item: Item, clean: Iterable[bytes]) -> Iterator[recheck_pb2.CheckResponse]:
+        return self._stream("recheck", self._recheck.Check, self._file(recheck_pb2.CheckRequest, item, clean))
+
+    def read_media(self, item: Item) -> Iterator[media_pb2.ReadResponse]:
+        return self._stream("media", self._media.Read, self._file(media_pb2.ReadRequest, item, item.read()))
+
+    def ask(self, method: Callable[..., Reply], request: object) -> Reply:
+        """One of the detector's calls."""
+        try:
+            return method(request, timeout=_CALL_SECONDS)
+        except grpc.RpcError as error:
+            if error.code() in (grpc.StatusCode.ABORTED, grpc.StatusCode.RESOURCE_EXHAUSTED):
+                raise Held(Reason.DETECTOR_FAILED) from None
+            raise _stopped("detector", error) from None
+
+    def sign(self, report_json: str) -> str:
+        try:
+            request = signer_pb2.SignRequest(report_json=report_json)
+            return (
+                SignerServiceStub(self._channels["signer"]).Sign(request, timeout=_CALL_SECONDS).envelope_json
+            )
+        except grpc.RpcError as error:
+            raise _stopped("signer", error) from None
+
+    def describe(self, service: str) -> worker_pb2.DescribeResponse:
+        try:
+            stub = WorkerServiceStub(self._channels[service])
+            return stub.Describe(worker_pb2.DescribeRequest(), timeout=_CALL_SECONDS)
+        except grpc.RpcError as error:
+            raise _stopped(service, error) from None
+
+    def _file(self, request: Callable[..., Any], item: Item, chunks: Iterable[bytes]) -> Iterator[Any]:
+        yield request(
+            header=common_pb2.FileHeader(
+                name=item.name,
+                media_type=item.media_type,
+                charset=item.charset,
+                time_limit_seconds=self._seconds_per_file,
+            )
+        )
+        yield from (request(chunk=chunk) for chunk in chunks)
+
+    def _stream(self, service: str, method: Callable[..., Any], requests: Iterator[Any]) -> Iterator[Any]:
+        # grpc draws requests in a thread of its own, and would turn an error there into a log line.
+        errors: list[Exception] = []
+
+        def guarded() -> Iterator[Any]:
+            try:
+                yield from requests
+            except Exception as error:
+                errors.append(error)
+
+        # The worker enforces the time limit. This deadline is for a worker that is itself stuck.
+        call = method(guarded(), timeout=2 * self._seconds_per_file + 60)
+        try:
+            yield from call
+        except grpc.RpcError as error:
+            errors.append(_failure_of(service, error))
+        finally:
+            call.cancel()
+        if errors:
+            raise errors[0]
+
+
+@contextlib.contextmanager
+def holding(item: Item) -> Iterator[None]:
+    """Whatever cannot be done to this item costs only the item."""
+    try:
+        yield
+    except Held as held:
+        item.hold = held.code
+    except FileFailure:
+        item.hold = Reason.PARSER_CRASHED
+
+
+def _unchanged(item: Item) -> Iterator[bytes]:
+    digest = hashlib.sha256()
+    for chunk in item.read():
+        digest.update(chunk)
+        yield chunk
+    item.digest = item.digest or digest.digest()
+    if item.digest != digest.digest():
+        raise Held(Reason.SOURCE_CHANGED)
+
+
+def _failure_of(service: str, error: grpc.RpcError) -> Exception:
+    match error.code():
+        case grpc.StatusCode.ABORTED:
+            return Held(_REASONS.get(error.details() or "", Reason.PARSER_CRASHED))
+        case grpc.StatusCode.DEADLINE_EXCEEDED:
+            return Held(Reason.LIMIT_TIME)
+    return _stopped(service, error)
+
+
+def _stopped(service: str, error: grpc.RpcError) -> JobFailure:
+    return JobFailure(f"The {service} service stopped working ({error.code().name}); try `scrubgate doctor`.")

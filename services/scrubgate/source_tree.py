@@ -1,0 +1,41 @@
+"""Lists a source without following a link or opening a file."""
+
+import hmac
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Entry(NamedTuple):
+    path: str  # Relative to the source. For a source that is one file, its name.
+    location: Path
+    status: os.stat_result | None  # None if it cannot be looked at or listed.
+
+
+def entries_of(source: Path) -> Iterator[Entry]:
+    """Everything but the folders that have something in them, in a fixed order."""
+    if not source.is_dir():
+        yield Entry(source.name, source, source.stat())
+        return
+    waiting = sorted(source.iterdir(), reverse=True)
+    while waiting:
+        location = waiting.pop()
+        status: os.stat_result | None
+        try:
+            status = location.lstat()
+            inside = sorted(location.iterdir(), reverse=True) if _is_folder(location) else []
+        except OSError:
+            status, inside = None, []
+        waiting += inside
+        if not inside:
+            yield Entry(location.relative_to(source).as_posix(), location, status)
+
+
+def _is_folder(location: Path) -> bool:
+    return location.is_dir() and not location.is_symlink()
+
+
+def keyed_hash(key: bytes, path: str, *inside: object) -> str:
+    """Names a path, or something inside it, only to whoever holds the key and the source."""
+    return hmac.digest(key, os.fsencode("\0".join([path, *map(str, inside)])), "sha256").hex()[:32]
