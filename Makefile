@@ -1,0 +1,89 @@
+# Each target sets up what it needs. See docs/development.md.
+
+PYTHON ?= python3
+VENV ?= .venv
+GPU ?= $(if $(wildcard $(VENV)/torch-cuda),1,0)
+TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
+
+BIN := $(VENV)/bin
+LOCK := constraints.txt
+INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --constraint $(LOCK)
+TORCH := $(shell sed -n 's/^torch==\([^ ]*\).*/\1/p' $(LOCK))
+TORCH_BUILD := $(if $(filter 1,$(GPU)),cuda,cpu)
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+DEMO := build/demo
+STUBS := build/stubs
+
+protoc = $(BIN)/python -m grpc_tools.protoc -I protos --python_out=$(1) --grpc_python_out=$(1) \
+	--mypy_out=quiet:$(1) --mypy_grpc_out=quiet:$(1) protos/scrubgate/v1/*.proto
+
+# protoc looks for its plugins on the PATH.
+export PATH := $(abspath $(BIN)):$(PATH)
+
+.PHONY: help setup demo test lint fix protos lock bench
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' Makefile
+
+setup: $(VENV)/installed ## Install everything into .venv; GPU=1 takes torch's CUDA build
+
+demo: setup ## Scrub the example company into build/demo, and verify the result
+	$(BIN)/scrubgate models fetch
+	rm -rf $(DEMO) && mkdir -p $(dir $(DEMO))
+	$(BIN)/scrubgate scrub docs/example/company $(DEMO) --profile standard
+	$(BIN)/scrubgate verify $(DEMO)
+
+test: setup ## Run the tests; ARGS goes to pytest
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: setup ## Check style, types, import contracts and generated stubs
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/lint-imports
+	rm -rf $(STUBS) && mkdir -p $(STUBS) && $(call protoc,$(STUBS))
+	diff -rq -x '__*' $(STUBS)/scrubgate/v1 services/scrubgate/v1 || { echo 'Run: make protos'; exit 1; }
+	$(BIN)/mypy
+
+fix: setup ## Format, and apply ruff's safe fixes
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+
+protos: setup ## Generate the gRPC stubs from protos/
+	rm -f services/scrubgate/v1/*_pb2*
+	$(call protoc,services)
+
+# Not after `setup`, which fails for as long as the lock and pyproject.toml disagree.
+lock: $(VENV)/created ## Pin the dependencies of pyproject.toml; UPGRADE='a b' moves those pins
+	$(INSTALL) --quiet uv
+	$(BIN)/uv pip compile pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
+		--system-certs --quiet --no-annotate --custom-compile-command 'make lock' --output-file $(LOCK) \
+		$(addprefix --upgrade-package=,$(UPGRADE))
+
+bench: setup ## Measure a job's speed and memory on DATA=folder
+	$(if $(DATA),,$(error Name a folder: make bench DATA=folder))
+	$(BIN)/python -m tests.benchmarks.throughput $(DATA)
+
+$(VENV)/created:
+	$(PYTHON) -c 'import ctypes, ensurepip; ctypes.CDLL("libseccomp.so.2")' 2>/dev/null || { \
+		$(SUDO) apt-get update && $(SUDO) env DEBIAN_FRONTEND=noninteractive \
+		apt-get install --yes --no-install-recommends ca-certificates libseccomp2 python3-venv; }
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Set PYTHON to Python 3.11 or later.")'
+	$(PYTHON) -m venv $(VENV)
+	$(INSTALL) --quiet --upgrade pip
+	touch $@
+
+# PyPI has only the CUDA build. pip's own sources come first, for a site that mirrors the CPU build.
+$(VENV)/torch-cpu: $(VENV)/created $(LOCK)
+	$(INSTALL) --no-deps 'torch==$(TORCH)+cpu' 2>/dev/null || \
+		$(INSTALL) --no-deps 'torch==$(TORCH)+cpu' --index-url $(TORCH_CPU_INDEX)
+	rm -f $(VENV)/torch-* && touch $@
+
+# With == the CPU build would do.
+$(VENV)/torch-cuda: $(VENV)/created $(LOCK)
+	$(INSTALL) --no-deps 'torch===$(TORCH)'
+	rm -f $(VENV)/torch-* && touch $@
+
+$(VENV)/installed: $(VENV)/torch-$(TORCH_BUILD) pyproject.toml
+	@echo 'Installing the locked dependencies; the first time takes a few minutes.'
+	$(INSTALL) --quiet --build-constraint $(LOCK) --editable '.[all]' --group dev
+	touch $@
