@@ -108,8 +108,6 @@ def _from_hex(escapes: str) -> str:
 
 
 def _from_backslash(escape: str) -> str:
-    if escape == "\\/":
-        return "/"
     units = "".join(chr(int(unit[1:].strip("{}"), 16)) for unit in escape.split("\\")[1:])
     return units.encode("utf-16", "surrogatepass").decode("utf-16")
 
@@ -195,14 +193,17 @@ def _homoglyphs(text: str) -> Iterator[_Edit]:
 _BRACKETED = r"[\[({<] ?(?i:at|dot|[@.]) ?[\])}>]"
 _SPELLED = r" (?:dot|DOT) | (?:at|AT) (?!(?:the|a) )(?=[\w-]{1,40}+ (?:dot|DOT) )"
 _MAY_BE_ENCODED = re.compile(rf"[%&=\\]|{_BRACKETED}| (?:dot|DOT) |(?<![\w+/-])[\w+/-]{{12}}", re.ASCII)
+_SHORT_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _DECODERS = (
     _quoted_printable,
     _replacing(f"(?i){_escaped_character('%')}", _from_hex),
     _replacing(r"&(?:#\d{1,7}+;?|#[xX][0-9a-fA-F]{1,6}+;?|[A-Za-z]\w{1,31}+;)", html.unescape),
     _replacing(
-        r"\\(?:u[dD][89abAB]\w\w\\u\w{4}|u[0-9a-fA-F]{4}|u\{[0-9a-fA-F]{1,6}\}|U00[01]\w{5}|x[2-7]\w|/)",
+        r"\\(?:u[dD][89abAB]\w\w\\u\w{4}|u[0-9a-fA-F]{4}|u\{[0-9a-fA-F]{1,6}\}|U00[01]\w{5}|x[2-7]\w)",
         _from_backslash,
     ),
+    # Each level of quoting doubles the backslashes. `DOMAIN\nancy` is misread here, and read in the original.
+    _replacing(r'(?<!\\)\\++[nrt"/]', lambda escape: _SHORT_ESCAPES.get(escape[-1], escape[-1])),
     _replacing(r"(?am)(?<![\w+/])(?:[\w+/]{60,76}+\r?\n){1,4096}+[\w+/]*+={0,2}+(?=\r?$)", _from_base64),
     _replacing(r"(?a)(?<![\w+/-])[\w+/-]{12,}+={0,2}", _from_base64),
     _fold,

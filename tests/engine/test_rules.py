@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 
 from deid_engine import data
 from deid_engine.kinds import Kind
+from deid_engine.passage import Passage
 from deid_engine.rules import RuleSet
+from deid_engine.survey import Settings, Survey
 
 RULES = RuleSet()
 RANDOM = "q7Zk2Lw9Xb4Tn6Vd1Rc8Hy3Jm5Pf0GsAe"
@@ -55,6 +57,7 @@ FOUND = {
         "machine example.com login tvoss password «plum»\nrequirepass «plum»\n| Password | «plum» |",
         "jdbc:oracle:thin:scott/«plum»@db:1521",
         "API_TOKEN=«SECRET_0123456789xyz»",
+        "API_TOKEN=«SECRET_0123456789» password=«[PLUM_0123456789]»",
         "BILLING_TOKEN=«plumtree»",
         '{"secret": "«plumtree»"}',
         f"the key is «{RANDOM}»",
@@ -80,6 +83,7 @@ FOUND = {
     Kind.ACCOUNT: [
         "bank account «48201937566», Acct #«00-12345-6», A/C No. «1234 5678»",
         "Member ID: «XK-4410», insurance policy «HP-987654»",
+        "ACCOUNT_«0123456789», ACCT-«482019»",
         "«0x" + "a1b2" * 10 + "»",
         "customer number «8812345», account number (checking): «12345678»",
         "send BTC to «1BoatSLRHtKNngkdXEeobR76b53LETtpyT»",
@@ -107,6 +111,7 @@ FOUND = {
         "«a.voss@example.com» «o'neil+x@mail.example.org».",
         "<«jöhn@exämple.de»>, «иван@пример.рф», «用户@例子.中国»",
         "请发给«tamsin@example.com»谢谢",
+        r"Hi\n«tamsin@example.com» CORP\«nancy@example.com» C:\mail\«tom@example.com»",
         "wait...«tamsin@example.com».Then «ivo @ example.com»",
         "<C6.14F%«tamsin@example.com»> to%20«ivo@example.com»",
         '«"tamsin voss"@example.com», <«tamsin@mailhost»>',
@@ -167,7 +172,7 @@ FOUND = {
         "zip code: «77002», «SW1A 1AA», «K1A 0B1», Sydney NSW «2000»",
         "Lärchenweg 12, «10115» Berlin",
     ],
-    Kind.AGE: ["a «93»-year-old, aged «101», «90» y/o, not 89 years old"],
+    Kind.AGE: ["a «93»-year-old, aged «101», «18» y/o, not 17 years old, aged 80+ or an 80+-year-old"],
     Kind.USERNAME: [
         "user=«tvoss» Username: «t.voss» is the one\nUser: «tvoss»",
         "my login is «tvoss».",
@@ -183,6 +188,7 @@ FOUND = {
         "linkedin.com/in/«tamsin-voss» https://github.com/«tvoss» https://example.edu/~«tvoss»/",
         "/home/«tvoss»/x C:\\Users\\«Tamsin Voss»\\x C:\\\\Users\\\\«tvoss»",
         "as CORP\\«tvoss».",
+        r"DOMAIN\«nancy» C:\Users\«robert»\temp",
         "/O=ACME/OU=NA/CN=RECIPIENTS/CN=«TVOSS»",
     ],
     Kind.NAME: [
@@ -245,12 +251,12 @@ ORDINARY = [
 
 STAND_INS = [
     "password: [SECRET_0123456789abcdef]",
-    'Password is "[SECRET_4111111111]", token=SECRET_4111111111111111',
-    "user=USERNAME_0123456789abcdef host=DEVICE_4111111111111111 /home/[USERNAME_0123456789]/x",
+    'Password is "[SECRET_4111111111]", token=SECRET_411111111111111a',
+    "user=USERNAME_0123456789abcdef host=DEVICE_411111111111111a /home/[USERNAME_0123456789]/x",
     "user_4111111111111111@0123456789abcdef.invalid <4111111111111111@3d23456789.invalid>",
     "https://[USERNAME_0123456789abcdef]:[SECRET_0123456789abcdef]@0123456789abcdef.invalid/",
     "Houston, TX 770XX, zip: 770XX, age: 90+, a 90+-year-old, SW1A",
-    "Tel: [PHONE_4155550146] card [CARD_4111111111111111] Dr. [NAME_0123456789abcdef] MRN MRN_0123456789",
+    "Tel: [PHONE_4155550146] card [CARD_4111111111111111] Dr. [NAME_0123456789abcdef] MRN MRN_012345678a",
 ]
 
 
@@ -356,6 +362,16 @@ def test_disguised_value_is_keyed_on_its_plain_form(disguised):
     hit = max(RULES.find(f"to {disguised} now"), key=lambda hit: hit.end - hit.start)
     assert (hit.start, hit.end, hit.value) == (3, 3 + len(disguised), "tamsin@example.com")
     assert hit.rule == "email+decoded"
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["MRN_0123456789", "card CARD_4111111111111111 180000000000002", f"token=ID_0123456789_{'ab' * 9}"],
+)
+def test_stand_in_of_decimal_digits_holds_nothing(text):
+    survey = Survey(Settings(), {}, lambda text: "en")
+    survey.freeze()
+    assert survey.residual(Passage(text)) == []
 
 
 def test_plain_value_beside_an_escape_is_no_evasion():

@@ -17,6 +17,7 @@ DECODED = [
     ("a&#64;b&#x2e;c&amp;d", "a@b.c&d"),
     ("J=C3=B6rg=20Vo=\r\nss a=40b =3D", "Jorg Voss a@b ="),
     (r"a\u0040b \ud83c\udf89 \x41\/", "a@b 🎉 A/"),
+    (r"Hi\nJane\r\tsaid \"no\" \\nIvo", 'Hi\nJane\r\tsaid "no" \nIvo'),
     ("a [at] b(dot)c, ivo at example dot org", "a@b.c, ivo@example.org"),
     ("x dGFtc2luQGV4YW1wbGUuY29t y", "x tamsin@example.com y"),
     (base64.encodebytes(WRAPPED.encode()).decode(), WRAPPED + "\n"),

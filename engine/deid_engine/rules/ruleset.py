@@ -1,6 +1,7 @@
 """Runs every rule over a text and over its decoded view."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
@@ -12,7 +13,7 @@ from deid_engine import data
 from deid_engine.hits import Hit
 from deid_engine.kinds import Kind
 from deid_engine.rules.rule import Rule, options
-from deid_engine.rules.shape import BLANK, labelled, shape_of, without_stand_ins
+from deid_engine.rules.shape import BLANK, doubtful_stand_ins, labelled, shape_of, without_stand_ins
 from deid_engine.view import View, decode
 
 _FILES = ("patterns_secrets", "patterns_numbers", "patterns_contact", "patterns_people")
@@ -82,15 +83,25 @@ class RuleSet:
 
     def find(self, text: str, label: str = "") -> list[Hit]:
         """Hits in order of position; they may overlap. `label` is the header or key over the text."""
-        text = without_stand_ins(text)
+        written, text = text, without_stand_ins(text)
         prefix = labelled(label)
         hits = list(self._scan(text, prefix))
+        if text != written:
+            hits += self._in_doubtful_stand_ins(written, prefix)
         view = decode(text)
         if view.changed:
             hits = [replace(hit, value=decode(hit.value).text) for hit in hits]
             hits += self._decoded_only(view, prefix, text, hits)
         distinct = {(hit.start, hit.end, hit.kind, hit.value): hit for hit in reversed(hits)}
         return [distinct[key] for key in sorted(distinct)]
+
+    def _in_doubtful_stand_ins(self, text: str, prefix: str) -> Iterator[Hit]:
+        """Only hits that lie mostly inside one. The residual gate ignores those, so no file is held."""
+        if doubtful := doubtful_stand_ins(text):
+            for hit in self._scan(without_stand_ins(text, sparing=set(doubtful)), prefix):
+                start, end = doubtful[bisect_left(doubtful, (hit.end, 0)) - 1]
+                if 2 * (min(end, hit.end) - max(start, hit.start)) >= hit.end - hit.start:
+                    yield hit
 
     def _decoded_only(self, view: View, prefix: str, text: str, plain: list[Hit]) -> list[Hit]:
         covered = {hit.kind: bytearray(len(text)) for hit in {hit.kind: hit for hit in plain}.values()}

@@ -5,11 +5,12 @@ automata small. Latin-1 stays as it is; any other character becomes the byte of 
 """
 
 import unicodedata
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 
 import re2
 
-from deid_engine.kinds import Kind
+from deid_engine.stand_ins import SHAPE
 
 BLANK = "\x1a"
 FIELD_START = "\x02"
@@ -18,13 +19,7 @@ _CLASSES = {"Lu": "\x81", "Lt": "\x81", "Ll": "\x82", "Mn": "\x82", "Lo": "\x83"
 _CLASSES |= {"Zs": " ", "Zl": "\n", "Zp": "\n", "Pd": "-"}
 _PUNCTUATION = {"‘": "'", "’": "'", "′": "'", "“": '"', "”": '"', "„": '"', "″": '"', "—": "\x84", "：": ":"}
 
-_HEX = "[0-9a-f]{10}(?:[0-9a-f]{6})?"
-_KINDS = "|".join(kind.name for kind in Kind)
-_STAND_IN = re2.compile(
-    rf"\[[A-Z][A-Z_]*_{_HEX}\]|(?:{_KINDS})_{_HEX}(?:\b|_)"
-    rf"|(?:(?:user_)?{_HEX}@)?[0-9a-z]*[0-9a-f]{{6}}\.invalid\b"
-    r"|\b\d{3}XX\b".encode()
-)
+_STAND_IN = re2.compile(rf"{SHAPE.pattern}|\b\d{{3}}XX\b".encode())
 
 
 @lru_cache(maxsize=8192)
@@ -40,17 +35,30 @@ def shape_of(text: str) -> bytes:
     return text.encode("latin-1")
 
 
-def without_stand_ins(text: str) -> str:
+def without_stand_ins(text: str, sparing: Collection[tuple[int, int]] = ()) -> str:
     """The same length of text, with each stand-in overwritten by BLANK."""
-    if "_" not in text and ".invalid" not in text and "XX" not in text:
-        return text
     pieces = []
     copied = 0
-    for match in _STAND_IN.finditer(text.encode("ascii", "replace")):
-        start, end = match.span()
-        pieces += [text[copied:start], BLANK * (end - start)]
-        copied = end
+    for start, end in _stand_ins(text):
+        if (start, end) not in sparing:
+            pieces += [text[copied:start], BLANK * (end - start)]
+            copied = end
     return "".join(pieces) + text[copied:]
+
+
+def doubtful_stand_ins(text: str) -> list[tuple[int, int]]:
+    """Those such as `ACCOUNT_0123456789`, which is far more often someone's data than a stand-in."""
+    return [(start, end) for start, end in _stand_ins(text) if text[start:end].rpartition("_")[2].isdigit()]
+
+
+def _stand_ins(text: str) -> Iterator[tuple[int, int]]:
+    if "_" in text or ".invalid" in text or "XX" in text:
+        plain = text.encode("ascii", "replace")
+        for match in _STAND_IN.finditer(plain):
+            start, end = match.span()
+            is_start_of_a_longer_value = plain[start : start + 1].isupper() and plain[end : end + 1].isalnum()
+            if not is_start_of_a_longer_value:
+                yield start, end
 
 
 def labelled(label: str) -> str:
