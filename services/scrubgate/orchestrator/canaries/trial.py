@@ -1,0 +1,113 @@
+"""Runs the shadow files through the pipeline, and fails the job on anything but a clean result."""
+
+import secrets
+from collections import Counter
+from pathlib import Path, PurePosixPath
+from random import Random
+
+from deid_engine.kinds import Kind
+from deid_engine.report.facts import CanaryCount
+from deid_engine.stand_ins import StandIns
+from scrubgate.claim import Claim
+from scrubgate.errors import JobFailure
+from scrubgate.holds import Reason
+from scrubgate.orchestrator.canaries.probes import require_every_rule
+from scrubgate.orchestrator.canaries.shadows import Shadow, fresh_shadows, readable
+from scrubgate.orchestrator.context import Context
+from scrubgate.orchestrator.gates import gate_hits
+from scrubgate.orchestrator.items import GateHit, Held, Item, SourceFile, holds_in
+from scrubgate.orchestrator.pipeline import Pipeline
+from scrubgate.orchestrator.store import Store
+from scrubgate.policy import Overrides, Policy
+
+_GATES = {Reason.RECHECK_HIT: "re-check", Reason.RESIDUAL: "residual gate"}
+_UNSEEN_BY = {
+    Reason.RECHECK_HIT: (Kind.NAME, Kind.USERNAME, Kind.ADDRESS),  # It has no rules for these.
+    Reason.RESIDUAL: (Kind.NAME,),
+}
+
+
+def run_canaries(context: Context) -> dict[str, CanaryCount]:
+    """Counts by kind, or JobFailure. It leaves the detector configured for the canaries, not for the job."""
+    random = Random(secrets.token_bytes(32))
+    throwaway = _throwaway(context)
+    require_every_rule(throwaway, random)
+    return _scrub(throwaway, fresh_shadows(random))
+
+
+def _throwaway(job: Context) -> Context:
+    """Removes all that any profile removes and holds nothing for its subject, whatever the job's claim."""
+    # Whether a broken model stops the job is the one thing that the job's profile still decides.
+    overrides = Overrides(
+        special_categories="flag", minors="flag", fallback_allowed=job.profile.fallback_allowed
+    )
+    claim = Claim(profile="strict", policy=Policy(profile=overrides))
+    return Context(claim, StandIns(secrets.token_bytes(32)), job.workers, Store(Path(":memory:")))
+
+
+def _scrub(context: Context, shadows: list[Shadow]) -> dict[str, CanaryCount]:
+    files = [_source_file(shadow) for shadow in shadows]
+    pipeline = Pipeline(context, files)
+    pipeline.survey()
+    # Before the rewrite, which drops the raw bytes of inner parts.
+    caught = Counter(
+        kind for shadow, file in zip(shadows, files, strict=True) for kind in _caught(context, shadow, file)
+    )
+    shipped = {file: readable(file.clean_path, b"".join(chunks)) for file, chunks in pipeline.cleaned()}
+    planted: Counter[Kind] = Counter()
+    removed: Counter[Kind] = Counter()
+    for shadow, file in zip(shadows, files, strict=True):
+        _require_no_hold(shadow, file)
+        for canary in shadow.canaries:
+            survived = canary.shows_in(shipped[file])
+            if survived and canary.kind is not Kind.NAME:
+                raise _failure(shadow, f"a value of kind {canary.kind} survived the scrub")
+            planted[canary.kind] += 1
+            removed[canary.kind] += not survived
+    return {
+        kind: CanaryCount(planted=planted[kind], removed=removed[kind], caught=caught[kind])
+        for kind in planted
+    }
+
+
+def _source_file(shadow: Shadow) -> SourceFile:
+    name = PurePosixPath(shadow.path).name
+    return SourceFile(
+        shadow.path, Item(name=name, read=lambda: iter([shadow.content]), size=len(shadow.content))
+    )
+
+
+def _caught(context: Context, shadow: Shadow, file: SourceFile) -> list[Kind]:
+    """The kind of each raw canary that the re-check sees. Neither gate may be blind to one."""
+    _require_no_hold(shadow, file)
+    hits = _raw_hits(context, shadow, file)
+    caught = []
+    for canary in shadow.canaries:
+        seen_by = {hit.reason for hit in hits if canary.shows_in(hit.reading.text[hit.start : hit.end])}
+        for reason, gate in _GATES.items():
+            if reason not in seen_by and canary.kind not in _UNSEEN_BY[reason]:
+                raise _failure(shadow, f"the {gate} is blind to a value of kind {canary.kind}")
+        if Reason.RECHECK_HIT in seen_by:
+            caught.append(canary.kind)
+    return caught
+
+
+def _raw_hits(context: Context, shadow: Shadow, file: SourceFile) -> list[GateHit]:
+    """What the gates would say if nothing had been rewritten."""
+    items = [item for item in file.item.family() if not item.essential]
+    if any(canary.shows_in(shadow.path) for canary in shadow.canaries):
+        items.append(Item(name="", read=lambda: iter([shadow.path.encode()]), media_type="text/x-path"))
+    try:
+        return [hit for item in items for hit in gate_hits(context, item, item.read(), set())]
+    except Held as held:
+        raise _failure(shadow, f"the gates could not read it ({held.code})") from None
+
+
+def _require_no_hold(shadow: Shadow, file: SourceFile) -> None:
+    if hold := next(holds_in(file.item), None):
+        kinds = (f", kind {item.first_gate_hit.kind}" for item in file.item.family() if item.first_gate_hit)
+        raise _failure(shadow, f"the {hold.unit} was held ({hold.code}{next(kinds, '')})")
+
+
+def _failure(shadow: Shadow, what: str) -> JobFailure:
+    return JobFailure(f"The {shadow.modality} canary failed: {what}.")
