@@ -19,7 +19,12 @@ _REVIEW_FLOOR: float = _SETTINGS["review_floor"]
 
 # A rule knows exactly where these end. A model or a known value that runs into one is cut there, so
 # two addresses in a row stay two addresses, and a date beside a name stays a date.
-_EXACT_KINDS = frozenset({Kind.EMAIL, Kind.PHONE, Kind.IP, Kind.CARD, Kind.IBAN, Kind.DATE, Kind.DOB})
+_EXACT_KINDS = frozenset(
+    {Kind.EMAIL, Kind.PHONE, Kind.IP, Kind.CARD, Kind.IBAN, Kind.DATE, Kind.DOB, Kind.ID, Kind.SECRET}
+)
+# What follows one of these is the next setting of a connection string or a query, not more of the value.
+_ENDS_A_VALUE = (";", "&", '"', "'")
+_NUMBER_KINDS = (Kind.PHONE, Kind.ACCOUNT)
 _LOOSE_DETECTORS = frozenset({*_THRESHOLDS, Detector.KNOWN})
 
 
@@ -87,9 +92,15 @@ def _cut(text: str, guess: Span, exact: Sequence[Span]) -> Iterator[Span]:
     starts = [guess.start, *(span.end for span in obstacles)]
     ends = [*(span.start for span in obstacles), guess.end]
     for start, end in zip(starts, ends, strict=True):
+        if guess.kind is Kind.SECRET and (
+            text.startswith(_ENDS_A_VALUE, start) or text.endswith("=", 0, end)
+        ):
+            continue
         if words := list(WORD.finditer(text, start, end)):
             first, last = words[0].start(), words[-1].end()
-            kind = Kind.ID if guess.kind in _EXACT_KINDS else guess.kind
+            if guess.kind in _NUMBER_KINDS and not any(map(str.isdecimal, text[first:last])):
+                continue  # Only the number's label is left.
+            kind = Kind.ID if guess.kind is Kind.EMAIL else guess.kind
             yield replace(guess, start=first, end=last, kind=kind, value=text[first:last])
 
 

@@ -8,6 +8,7 @@ from deid_engine import data
 
 _LISTS = data.load("lexicon")
 CALENDAR = frozenset(_LISTS["calendar"])
+LETTER_FRAME = frozenset(_LISTS["letter_frame"])  # Greetings, sign-offs and quoted headers.
 TITLES = frozenset(_LISTS["titles"])
 PARTICLES = frozenset(_LISTS["particles"])
 
@@ -33,6 +34,11 @@ def is_ordinary(folded_word: str) -> bool:
     return folded_word in _ordinary_words()
 
 
+def is_proper(folded_word: str) -> bool:
+    """Some person, place or brand is called this. It may be an ordinary word too."""
+    return folded_word in _proper_nouns()
+
+
 def is_region(name: str) -> bool:
     """A state, a country or anything larger."""
     return fused(name).removeprefix("the") in _regions() or fused(name) in _regions()
@@ -40,7 +46,14 @@ def is_region(name: str) -> bool:
 
 @cache
 def _ordinary_words() -> frozenset[str]:
-    return frozenset([*data.read("words.txt").decode().split(), *_LISTS["technical_words"], *CALENDAR])
+    return frozenset(
+        [*data.read("words.txt").decode().split(), *_LISTS["technical_words"], *CALENDAR, *LETTER_FRAME]
+    )
+
+
+@cache
+def _proper_nouns() -> frozenset[str]:
+    return frozenset(data.read("proper_nouns.txt").decode().split()) - CALENDAR - LETTER_FRAME
 
 
 @cache

@@ -114,10 +114,12 @@ class Survey:
     def _read(self, passages: Sequence[Passage]) -> "_Reading":
         reading = _Reading([self._evidence.find(passage) for passage in passages], [[] for _ in passages])
         prompts: dict[int, str] = {}
+        foreign: set[int] = set()
         for index, (passage, hits) in enumerate(zip(passages, reading.hits, strict=True)):
-            if self._models and not _is_settled(passage, hits) and (prompt := guesses.prompt_for(passage)):
-                prompts[index] = prompt
-        foreign = {index for index in prompts if self._note_language(passages[index], reading) != "en"}
+            if self._models and not _is_settled(passage, hits) and guesses.is_worth_reading(passage):
+                if self._note_language(passage, reading) != "en":
+                    foreign.add(index)
+                prompts[index] = guesses.prompt_for(passage, english=index not in foreign)
         for alias, model in self._models.items():
             try:
                 found = model(list(prompts.values()))

@@ -31,6 +31,8 @@ class Collector:
             for key, rival in candidates.items():
                 winners[key] = max(winners.get(key, rival), rival, key=self._standing)
         for key, winner in list(winners.items()):
+            if winner.kind is Kind.USERNAME:  # A surname is often a login too.
+                winner = self._candidates[Kind.NAME].get(key, winner)
             if winner.kind in kept_kinds:
                 del winners[key]
                 # Mostly a town, but also someone's surname.

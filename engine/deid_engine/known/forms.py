@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from deid_engine import companies
 from deid_engine.kinds import Kind
-from deid_engine.lexicon import CALENDAR, PARTICLES, is_ordinary, is_region, words_of
+from deid_engine.lexicon import CALENDAR, LETTER_FRAME, PARTICLES, is_ordinary, is_proper, is_region, words_of
 from deid_engine.normal import name_words, registered_domain
 
 _LONGEST_KEY = 128
@@ -69,7 +69,7 @@ def forms_of(kind: Kind, value: str, *, sure: bool) -> Iterator[Form]:
 
 def _proper_noun(words: list[str], kind: Kind, value: str, *, sure: bool) -> Iterator[Form]:
     key = "".join(words)
-    if key in CALENDAR or len(key) < 2 or key.isdecimal():
+    if key in CALENDAR or key in LETTER_FRAME or len(key) < 2 or key.isdecimal():
         return
     if len(words) == 1 and (is_ordinary(key) or is_region(key) or len(key) < 3):
         if sure or kind is Kind.NAME:
@@ -77,10 +77,12 @@ def _proper_noun(words: list[str], kind: Kind, value: str, *, sure: bool) -> Ite
     elif all(is_ordinary(word) or len(word) < 3 for word in words) or (len(words) == 1 and not sure):
         yield form(words, kind, value, Reach.CAPITALISED)
     else:
-        yield form(words, kind, value, Reach.ANYWHERE if len(key) > 3 else Reach.CAPITALISED)
+        yield form(
+            words, kind, value, Reach.ANYWHERE if len(key) > 3 or is_proper(key) else Reach.CAPITALISED
+        )
 
 
-def _person(words: list[str], *, sure: bool, ordinary_parts: bool = True) -> Iterator[Form]:
+def _person(words: list[str], *, sure: bool) -> Iterator[Form]:
     whole = " ".join(words)
     yield from _proper_noun(words, Kind.NAME, whole, sure=sure)
     parts = [word for word in words if len(word) > 1 and word.isalpha() and word not in PARTICLES]
@@ -89,7 +91,7 @@ def _person(words: list[str], *, sure: bool, ordinary_parts: bool = True) -> Ite
         return
     derived: list[Form] = []
     for part in parts:
-        if not is_ordinary(part) or (ordinary_parts and len(parts) <= 3):
+        if not is_ordinary(part) or (is_proper(part) and len(parts) <= 3):
             derived += _proper_noun([part], Kind.NAME, part, sure=True)
     if len(parts) > 1:
         given, family = parts[0], parts[-1]
@@ -112,7 +114,7 @@ def _login(login: str) -> Iterator[Form]:
     if all(is_ordinary(word) or len(word) < 3 for word in words) and not any(map(str.isdecimal, words)):
         return
     if _NAME_IN_ADDRESS.fullmatch(login):
-        yield from _person(words, sure=True, ordinary_parts=False)
+        yield from _person(words, sure=True)
     elif "".join(words).isalpha() and len(words) == 1:
         yield from _proper_noun(words, Kind.USERNAME, login, sure=True)
     else:

@@ -104,6 +104,8 @@ def _is_spelled_as(known: Form, text: str, start: int, end: int) -> bool:
 def _may_part(known: Form, gap: str) -> bool:
     if known.key.isdecimal():
         return bool(_GAP_IN_A_NUMBER.fullmatch(gap))
+    if known.kind in (Kind.USERNAME, Kind.EMAIL):
+        return " " not in gap
     if known.kind is Kind.DOMAIN:
         return gap in (".", "-")
     return known.kind not in (Kind.NAME, Kind.ORG, Kind.LOCATION) or bool(_GAP_IN_A_NAME.fullmatch(gap))
