@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, model_validator
 from deid_engine.hits import Detector
 from deid_engine.profiles import PROFILES, Profile
 from scrubgate import holds
-from scrubgate.policy import Closed, Lowered, Policy
+from scrubgate.policy import Closed, Lowered, Policy, Version
 
 MODELS_BY_MODE = {
     "ensemble": (Detector.NAME_MODEL, Detector.SPAN_MODEL),
@@ -32,7 +32,7 @@ def _checked_release(reason: str) -> str:
 
 
 class Claim(Closed):
-    version: Annotated[int, Field(ge=1, le=1)] = 1
+    version: Version = 1
     profile: Annotated[str, Lowered, AfterValidator(_checked_profile)] = "strict"
     detectors: Annotated[Literal["ensemble", "ner", "rules"], Lowered] = "ensemble"
     release: tuple[Annotated[str, Lowered, AfterValidator(_checked_release)], ...] = ()

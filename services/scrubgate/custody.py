@@ -12,7 +12,7 @@ from pathlib import Path
 
 from deid_engine.stand_ins import DIGIT_CHOICES
 from scrubgate.errors import UsageProblem
-from scrubgate.signing_key import config_folder
+from scrubgate.signing_key import config_folder, private_key_path, read_seed
 
 _DEAL_VERSION = 1
 _DEAL_FILE = "deal.json"
@@ -54,11 +54,15 @@ def open_deal(folder: Path, digits: int | None = None) -> Deal:
     return deal
 
 
-def path_key(*, create: bool = True) -> bytes:
+def path_key_file() -> Path:
+    return config_folder() / "path.key"
+
+
+def path_key() -> bytes:
     """Keys the path hashes of held files, so that only this operator can turn them into names."""
-    path = config_folder() / "path.key"
+    path = path_key_file()
     try:
-        if create and not path.exists():
+        if not path.exists():
             _create_secret(path, secrets.token_hex(_KEY_BYTES) + "\n")
         key = bytes.fromhex(path.read_text())
     except OSError as error:
@@ -68,6 +72,14 @@ def path_key(*, create: bool = True) -> bytes:
     if len(key) != _KEY_BYTES:
         raise UsageProblem(f"{path} is damaged: restore it from a backup, or delete it.")
     return key
+
+
+def check_keys() -> None:
+    """Refuses a damaged key, and makes none: a job that cannot start must not leave a new deal behind."""
+    if os.path.lexists(private_key_path()):
+        read_seed(private_key_path())
+    if os.path.lexists(path_key_file()):
+        path_key()
 
 
 def _create_deal(folder: Path, deal: Deal) -> None:

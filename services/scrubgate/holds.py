@@ -21,7 +21,6 @@ class Reason(StrEnum):
     MALFORMED = "malformed"
     PARSER_CRASHED = "parser_crashed"
     NEVER_SHARE = "never_share"
-    OWNER_IDENTITY = "owner_identity"
     SOURCE_CHANGED = "source_changed"
     UNREADABLE = "unreadable"
     NOT_A_FILE = "not_a_file"
@@ -52,7 +51,7 @@ _TABLE = {
     ),
     Reason.LIMIT_TIME: Description(
         "Reading it took longer than one file is allowed.",
-        "Split it into smaller files, or scrub it again on a less busy machine.",
+        "Split it into smaller files, or raise `seconds_per_file` in `--claim`.",
     ),
     Reason.LIMIT_MEMORY: Description(
         "Reading it needed more memory than one file is allowed.",
@@ -89,10 +88,6 @@ _TABLE = {
     Reason.NEVER_SHARE: Description(
         "The sender's policy says that it is never shared.",
         "Take its path off the never-share list in `--policy`.",
-    ),
-    Reason.OWNER_IDENTITY: Description(
-        "A term that identifies the data's owner was still there after cleaning.",
-        "Remove the term from the file, or from `--owner-terms` if it may be shared.",
     ),
     Reason.SOURCE_CHANGED: Description(
         "It changed while the job was running.",

@@ -26,6 +26,24 @@ def _checked_term(term: str) -> str:
     return term
 
 
+def _checked_field(field: str) -> str:
+    if not fused(field):
+        raise ValueError("a field's name needs a letter or a digit")
+    return field
+
+
+def _checked_path(pattern: str) -> str:
+    if not pattern.strip("./\\ "):
+        raise ValueError("a path cannot be empty")
+    return pattern.strip()
+
+
+def _checked_version(version: int) -> int:
+    if version != 1:
+        raise ValueError("this release reads only version 1")
+    return version
+
+
 def _checked_action(action: str) -> str:
     if action not in (KEEP, DROP, *Kind):
         raise ValueError(f"a rule is keep, drop or one of {', '.join(Kind)}")
@@ -37,14 +55,19 @@ def _lower(value: object) -> object:
 
 
 def _country(code: str) -> str:
+    if not re.fullmatch("[a-z]{2}", code):
+        raise ValueError("a country is its two-letter code, such as us or de")
     return "uk" if code == "gb" else code
 
 
 Lowered = BeforeValidator(_lower)
 Blankable = BeforeValidator(lambda value: None if _lower(value) in ("", "~", "null", "none") else value)
+Version = Annotated[int, AfterValidator(_checked_version)]
 Pattern = Annotated[str, AfterValidator(_checked_pattern)]
 Term = Annotated[str, AfterValidator(_checked_term)]
-Country = Annotated[str, Field(pattern="^[a-z]{2}$"), Lowered, AfterValidator(_country)]
+Country = Annotated[str, Lowered, AfterValidator(_country)]
+FieldName = Annotated[str, AfterValidator(_checked_field)]
+Action = Annotated[str, Lowered, AfterValidator(_checked_action)]
 
 
 class Closed(BaseModel):
@@ -85,17 +108,17 @@ class Overrides(Closed):
 
 
 class Policy(Closed):
-    version: Annotated[int, Field(ge=1, le=1)] = 1
+    version: Version = 1
     deny_terms: tuple[Term, ...] = ()
     allow_terms: tuple[Term, ...] = ()
     keep_patterns: tuple[Pattern, ...] = ()
     extra_patterns: tuple[
         Annotated[ExtraPattern, BeforeValidator(lambda v: {"pattern": v} if isinstance(v, str) else v)], ...
     ] = ()
-    never_share: tuple[str, ...] = ()
+    never_share: tuple[Annotated[str, AfterValidator(_checked_path)], ...] = ()
     countries: tuple[Country, ...] = ("us", "uk", "ca", "au", "in")
     date_order: Annotated[Order, Lowered] | None = None
-    fields: dict[str, Annotated[str, Lowered, AfterValidator(_checked_action)]] = {}
+    fields: dict[FieldName, Action] = {}
     profile: Overrides = Overrides()  # Only the fields that the file names take effect.
 
     @property

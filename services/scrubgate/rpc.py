@@ -1,7 +1,9 @@
 """gRPC on Unix sockets, as every service and its caller use it."""
 
 import itertools
+import os
 import traceback
+import weakref
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -28,15 +30,21 @@ _OPTIONS = [
     ("grpc.max_reconnect_backoff_ms", 200),
     ("grpc.enable_http_proxy", 0),
     ("grpc.enable_retries", 0),
+    # An address names a descriptor, whose number another service's folder may get later.
+    ("grpc.use_local_subchannel_pool", 1),
 ]
 
 
-def socket_in(home: Path) -> Path:
-    return home / "socket"
-
-
 def connect(home: Path) -> grpc.Channel:
-    return grpc.insecure_channel(f"unix:{socket_in(home)}", options=_OPTIONS)
+    folder = os.open(home, os.O_PATH)
+    channel = grpc.insecure_channel(_address_in(folder), options=_OPTIONS)
+    weakref.finalize(channel, os.close, folder)
+    return channel
+
+
+def _address_in(folder: int) -> str:
+    """A socket's address is a URI of at most 107 bytes, which a folder's own path need not fit."""
+    return f"unix:/proc/self/fd/{folder}/socket"
 
 
 def serve(
@@ -52,7 +60,7 @@ def serve(
     server = grpc.server(ThreadPoolExecutor(_THREADS), options=_OPTIONS)
     register(server)
     health_pb2_grpc.add_HealthServicer_to_server(health.HealthServicer(), server)
-    server.add_insecure_port(f"unix:{socket_in(home)}")
+    server.add_insecure_port(_address_in(os.open(home, os.O_PATH)))
     seal(calls_others=calls_others)
     description = worker_pb2.DescribeResponse(confinement=measure(), rule_hashes=rule_hashes)
     worker_pb2_grpc.add_WorkerServiceServicer_to_server(_Worker(description), server)

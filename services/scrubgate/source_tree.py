@@ -39,3 +39,8 @@ def _is_folder(location: Path) -> bool:
 def keyed_hash(key: bytes, path: str, *inside: object) -> str:
     """Names a path, or something inside it, only to whoever holds the key and the source."""
     return hmac.digest(key, os.fsencode("\0".join([path, *map(str, inside)])), "sha256").hex()[:32]
+
+
+def path_key_id(key: bytes) -> str:
+    """Tells a listing made with another key from one whose files have gone. No file has an empty path."""
+    return keyed_hash(key, "")

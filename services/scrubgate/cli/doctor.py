@@ -70,7 +70,7 @@ def _confinement() -> Iterator[Check]:
         with launched({"parser": []}) as homes, rpc.connect(homes / "parser") as channel:
             measured = WorkerServiceStub(channel).Describe(DescribeRequest(), timeout=30).confinement
     except JobFailure as failure:
-        remedy = "Install libseccomp2, and set TMPDIR to a short path that you can write to."
+        remedy = "Install libseccomp2, and set TMPDIR to a folder that you can write to."
         yield Check("services", "fail", failure.message.partition(";")[0], remedy)
         return
     is_filtered = measured.seccomp and measured.no_new_privs and measured.network_denied

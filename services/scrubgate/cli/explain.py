@@ -50,14 +50,23 @@ def explain(file: Path, as_json: bool, **claim_flags: Any) -> None:
     say = console().print
     for segment in segments:
         say(_highlighted(segment))
-    say(
-        f"\n{counted(sum(len(each.removals) for each in segments), 'value')} would be replaced.", style="bold"
-    )
+    if segments:
+        replaced = counted(sum(len(each.removals) for each in segments), "value")
+        say(f"\n{replaced} would be replaced.", style="bold")
     for name in result["shipped_as"]:
         say(f"The file would ship as {one_line(name)}")
+    if not result["shipped_as"]:
+        say("The file would be held.", style="bold")
     print_holds(result["holds"])
+    for mention in result["sensitive"]:
+        record = f", record {mention['record']}" if mention["record"] else ""
+        say(f"Sensitive ({mention['category']}{record}): {_quoted(mention)}")
     for hit in result["gate_hits"]:
-        say(f"Still there after cleaning ({hit['reason']}, {hit['kind']}): {one_line(hit['value'])}")
+        say(f"Still there after cleaning ({hit['reason']}, {hit['kind']}): {_quoted(hit)}")
+
+
+def _quoted(found: dict[str, str]) -> str:
+    return one_line(f"«{found['value']}» in: {found['context']}")
 
 
 def _highlighted(segment: "Explained") -> Text:

@@ -10,9 +10,9 @@ from scrubgate import custody, holds
 from scrubgate.cli.options import ANY_PATH, json_option
 from scrubgate.cli.scrub import readable_source
 from scrubgate.cli.summary import print_holds
-from scrubgate.cli.terminal import print_json, warn
+from scrubgate.cli.terminal import counted, print_json, warn
 from scrubgate.errors import UsageProblem
-from scrubgate.source_tree import entries_of, keyed_hash
+from scrubgate.source_tree import entries_of, keyed_hash, path_key_id
 
 _UNLISTED = {"unit": "file", "part": [], "record": 0}
 
@@ -35,26 +35,35 @@ def held(out: Path, source: Path, as_json: bool) -> None:
         print_holds(listed)
     else:
         click.echo("Nothing was held.")
-    if listed and not any(hold["file"] for hold in listed):
-        warn(
-            f"No name matches: {source} is not this job's SOURCE, or the job ran with another config folder."
-        )
 
 
 def _holds(out: Path, source: Path) -> list[dict[str, Any]]:
     try:
         with gzip.open(out / "held.jsonl.gz") as listing:
-            rows = [(path, str(reason), size, item) for path, reason, size, item in map(json.loads, listing)]
-        places = json.loads((out / "forensics.json").read_bytes())["held_items"]
-    except (OSError, EOFError, zlib.error, ValueError, TypeError, KeyError):
+            rows = [(str(path), str(code), size, item) for path, code, size, item in map(json.loads, listing)]
+        forensics = json.loads((out / "forensics.json").read_bytes())
+        places = [_UNLISTED | forensics["held_items"].get(item, {}) for *_, item in rows]
+        key_id = forensics["path_key_id"]
+    except (OSError, EOFError, zlib.error, ValueError, TypeError, KeyError, AttributeError):
         raise UsageProblem(
             f"{out} is not a job's OUT, with held.jsonl.gz and forensics.json whole."
         ) from None
-    if not rows:
-        return []
-    key = custody.path_key(create=False)
-    names = {keyed_hash(key, entry.path): entry.path for entry in entries_of(source)}
+    names = _names(source, key_id, {path for path, *_ in rows}) if rows else {}
     return [
-        {"file": names.get(path), "reason": reason, "size": size, **places.get(item, _UNLISTED)}
-        for path, reason, size, item in rows
+        {"file": names.get(path), "reason": code, "size": size, **place}
+        for (path, code, size, _), place in zip(rows, places, strict=True)
     ]
+
+
+def _names(source: Path, key_id: str, hashes: set[str]) -> dict[str, str]:
+    key = custody.path_key() if custody.path_key_file().exists() else None
+    if key is None or path_key_id(key) != key_id:
+        warn(
+            f"The names cannot be shown, since the job did not use {custody.path_key_file()}: "
+            "run this as the user who ran the job, with the same XDG_CONFIG_HOME."
+        )
+        return {}
+    names = {keyed_hash(key, entry.path): entry.path for entry in entries_of(source)}
+    if lost := hashes - names.keys():
+        warn(f"{source} no longer has {counted(len(lost), 'held file')}, or is not this job's SOURCE.")
+    return names

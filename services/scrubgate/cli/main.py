@@ -1,4 +1,5 @@
 import importlib
+import io
 import signal
 import sys
 
@@ -34,6 +35,9 @@ def main() -> None:
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) is not signal.SIG_IGN:
             signal.signal(ending, signal.default_int_handler)
+    # A path need not be valid in the terminal's encoding.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         sys.exit(_run())
     except click.exceptions.NoArgsIsHelpError as usage:

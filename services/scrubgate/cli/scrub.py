@@ -1,5 +1,6 @@
 import contextlib
 import os
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from scrubgate.errors import JobFailure, UsageProblem
 from scrubgate.launcher.workspace import workspace
 
 _HELD_EXIT = 3
+_NAME_BYTES = 255
 
 
 @click.command()
@@ -52,9 +54,12 @@ def scrub(
     if ephemeral and deal_folder:
         raise UsageProblem("Give --deal or --ephemeral, not both.")
     root = readable_source(source)
+    if _resolved(Path(tempfile.gettempdir())).is_relative_to(root):
+        raise UsageProblem("The job's temporary files would lie inside SOURCE: set TMPDIR to another folder.")
     order = build_claim(**claim_flags)
     if dry_run:
         result = run_job(MODE_DRY_RUN, order, custody.ephemeral_deal(), root)
+        summary.warn_of_unused_rules(result)
         print_json(result) if as_json else summary.print_preview(result)
         anything_held = bool(result["holds"])
     else:
@@ -62,6 +67,7 @@ def scrub(
             raise UsageProblem("Give an OUT folder after SOURCE, or use --dry-run.")
         deal_folder = None if ephemeral else deal_folder or custody.default_deal_folder(root)
         _check_places(root, out, deal_folder)
+        custody.check_keys()
         deal = (
             custody.open_deal(deal_folder, stand_in_digits)
             if deal_folder
@@ -75,6 +81,7 @@ def scrub(
             "public_key": str(signing_key.public_key_path()),
         }
         summary.warn_of_weaknesses(result)
+        summary.warn_of_unused_rules(result)
         print_json(result) if as_json else summary.print_summary(result, source)
         anything_held = any(result["holds"].values())
     if fail_on_hold and anything_held:
@@ -101,27 +108,45 @@ def readable_source(source: Path) -> Path:
 def _check_places(source: Path, out: Path, deal: Path | None) -> None:
     if os.path.lexists(out):
         raise UsageProblem(f"{out} already exists and is never overwritten: choose another OUT.")
-    target = out.resolve()
+    target = _resolved(out)
     if target.is_relative_to(source):
         raise UsageProblem("OUT lies inside SOURCE: choose a place outside it.")
-    nearest = next(folder for folder in target.parents if os.path.lexists(folder))
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
+    if any(len(os.fsencode(name)) > _NAME_BYTES for name in target.parts):
+        raise UsageProblem(f"A name in OUT is longer than {_NAME_BYTES} bytes.")
+    if not _is_writable(nearest := _nearest_existing(target)):
         raise UsageProblem(f"Cannot make {out}, since {nearest} is not a folder that you can write to.")
     for keys in filter(None, (deal, signing_key.config_folder())):
-        if keys.resolve().is_relative_to(source) or keys.resolve().is_relative_to(target):
+        if _resolved(keys).is_relative_to(source) or _resolved(keys).is_relative_to(target):
             raise UsageProblem(f"The keys in {keys} would lie inside SOURCE or OUT: keep them apart.")
+    config = _resolved(signing_key.config_folder())
+    if not (os.path.lexists(signing_key.private_key_path()) or _is_writable(_nearest_existing(config))):
+        raise UsageProblem(
+            f"Cannot keep keys in {config}: set XDG_CONFIG_HOME to a folder that you can write to."
+        )
+
+
+def _resolved(path: Path) -> Path:
+    return Path(os.path.realpath(path))  # Path.resolve raises on a loop of links.
+
+
+def _nearest_existing(path: Path) -> Path:
+    return next(each for each in (path, *path.parents) if os.path.lexists(each))
+
+
+def _is_writable(folder: Path) -> bool:
+    return os.access(folder, os.W_OK | os.X_OK) and folder.is_dir()
 
 
 @contextlib.contextmanager
 def _staged(out: Path) -> Iterator[Path]:
-    """OUT appears whole or not at all."""
-    target = out.resolve()
+    """OUT appears whole or not at all, and so do the folders above it."""
+    target = _resolved(out)
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with workspace(target.parent, ".scrubgate-staging-") as folder:
+        with workspace(_nearest_existing(target.parent), ".scrubgate-staging-") as folder:
             staging = folder / "out"
             staging.mkdir()
             yield staging
+            target.parent.mkdir(parents=True, exist_ok=True)
             staging.rename(target)  # Fails if anything has been put there meanwhile.
     except OSError as error:
         raise JobFailure(

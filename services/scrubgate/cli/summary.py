@@ -57,6 +57,11 @@ def warn_of_weaknesses(result: Result) -> None:
         warn("Rules alone miss a name that no header, column or label gives away.")
 
 
+def warn_of_unused_rules(result: Result) -> None:
+    if result["unused_rules"]:
+        warn(f"These rules of the policy matched nothing: {one_line(', '.join(result['unused_rules']))}")
+
+
 def print_preview(result: Result) -> None:
     screen = console()
     screen.print(f"Dry run over {counted(result['files'], 'file')}. Nothing was written.", style="bold")
@@ -94,7 +99,7 @@ def print_holds(listed: Sequence[Result]) -> None:
         say(f"{one_line(code)}: {cause}", style="yellow")
         for hold in listed:
             if hold["reason"] == code:
-                say(f"  {one_line(hold['file'] or '(no longer in SOURCE)')}{_place(hold)}")
+                say(f"  {one_line(hold['file'] or '(name unknown)')}{_place(hold)}")
         say(f"  Remedy: {remedy}")
 
 

@@ -2,18 +2,25 @@ import sys
 from pathlib import Path
 
 from deid_engine.hits import Detector
-from scrubgate.sandbox.process import enter
+from scrubgate.model_store import LOCKED, ModelError
+from scrubgate.sandbox.process import enter, refuse_to_start
 
 
 def main(home: Path, model_folder: Path, aliases: list[str]) -> None:
     gpus = list(Path("/dev").glob("nvidia*"))
-    enter(home, read=[model_folder, *([Path("/proc"), Path("/sys")] if gpus else [])], write=gpus)
+    # File by file, since each may be a link into a shared cache.
+    model_files = [model_folder / alias / file.name for alias in aliases for file in LOCKED[alias].files]
+    of_gpus = [Path("/proc"), Path("/sys")] if gpus else []
+    enter(home, read=[model_folder, *model_files, *of_gpus], write=gpus)
     from scrubgate.detector.cache import cached
     from scrubgate.detector.language import language_identifier
     from scrubgate.detector.models import load
     from scrubgate.detector.service import serve
 
-    models = {Detector(alias): load(model_folder, alias) for alias in aliases}
+    try:
+        models = {Detector(alias): load(model_folder, alias) for alias in aliases}
+    except ModelError as error:
+        refuse_to_start(str(error))
     serve(
         home,
         {alias: cached(model.find) for alias, model in models.items()},

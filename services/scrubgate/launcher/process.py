@@ -55,14 +55,17 @@ def _start(
 
 def _await_health(home: Path, process: subprocess.Popen[bytes], deadline: float) -> None:
     with rpc.connect(home) as channel:
-        health = health_pb2_grpc.HealthStub(channel)
+        check = health_pb2_grpc.HealthStub(channel).Check  # type: ignore[attr-defined]
         while process.poll() is None:
             with contextlib.suppress(grpc.RpcError):
-                reply = health.Check(health_pb2.HealthCheckRequest(), timeout=0.5, wait_for_ready=True)
+                reply = check(health_pb2.HealthCheckRequest(), timeout=0.5, wait_for_ready=True)
                 if reply.status == health_pb2.HealthCheckResponse.SERVING:
                     return
             if time.monotonic() > deadline:
                 raise JobFailure(f"The {home.name} service did not start within {_START_SECONDS} seconds.")
     # The service has seen no file yet, so its last words are safe to show.
-    *_, last_words = f"status {process.returncode}", *(home / "stderr").read_text().strip().splitlines()
+    said = (home / "stderr").read_text(errors="replace").strip().splitlines()
+    last_words = said[-1] if said else f"status {process.returncode}"
+    if process.returncode == os.EX_CONFIG:
+        raise JobFailure(last_words)
     raise JobFailure(f"The {home.name} service could not start ({last_words}); try `scrubgate doctor`.")

@@ -1,4 +1,4 @@
-"""What a finished job says about itself: the facts for the signed report, and the operator's exact figures."""
+"""What a finished job says about itself: the signed report's facts, and the operator's exact figures."""
 
 import dataclasses
 from collections import Counter
@@ -51,7 +51,7 @@ def facts_of(
             recheck_rules_hash=described["recheck"].rule_hashes["recheck"],
         ),
         profile=facts.ProfileFacts(**dataclasses.asdict(context.profile), overridden=sorted(claim.overrides)),
-        policy=claim.policy and _policy_facts(claim.policy, request.policy_sha256),
+        policy=_policy_facts(claim.policy, request.policy_sha256) if claim.policy else None,
         released_reasons=sorted(set(claim.release)),
         stand_in_digits=request.stand_in_digits,
         ephemeral=request.ephemeral,
@@ -115,7 +115,9 @@ def scrub_report(known: facts.Facts, seconds: Mapping[str, float]) -> dict[str, 
     }
 
 
-def forensics(context: Context, known: facts.Facts, held_items: Mapping[str, object]) -> dict[str, object]:
+def forensics(
+    context: Context, known: facts.Facts, held_items: Mapping[str, object], path_key_id: str
+) -> dict[str, object]:
     return {
         "job_id": known.job_id,
         "hits_by_detector": known.hits,
@@ -123,6 +125,7 @@ def forensics(context: Context, known: facts.Facts, held_items: Mapping[str, obj
         "gate_hits": known.gate_hits,
         "characters_by_language": context.tally.languages,
         "canaries": {kind: dataclasses.asdict(count) for kind, count in known.canaries.items()},
+        "path_key_id": path_key_id,
         "held_items": held_items,
     }
 

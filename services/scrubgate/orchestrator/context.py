@@ -11,6 +11,7 @@ from deid_engine.replacements import Replacer
 from deid_engine.stand_ins import StandIns
 from scrubgate.claim import Claim
 from scrubgate.orchestrator.field_rules import FieldRules
+from scrubgate.orchestrator.never_share import NeverShare
 from scrubgate.orchestrator.store import Store
 from scrubgate.orchestrator.tally import Tally
 from scrubgate.orchestrator.workers import Workers
@@ -48,3 +49,7 @@ class Context:
     @functools.cached_property
     def field_rules(self) -> FieldRules:
         return FieldRules(self.policy.fields)
+
+    @functools.cached_property
+    def never_share(self) -> NeverShare:
+        return NeverShare(self.policy.never_share)

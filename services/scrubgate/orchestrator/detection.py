@@ -29,7 +29,7 @@ def configure(context: Context) -> dict[str, str]:
     request = pb.ConfigureRequest(
         countries=policy.countries,
         kept_kinds=sorted(profile.kept_kinds),
-        age_cap=profile.age_cap,
+        age_cap=profile.age_cap or 0,
         fallback_allowed=profile.fallback_allowed,
         deny_terms=policy.deny_terms,
         allow_terms=policy.allow_terms,

@@ -21,9 +21,9 @@ MAX_UNPACKED_BYTES = 8 << 30
 
 _SAMPLES, _FEWEST_SAMPLES, _LONGEST_SAMPLE, _MOST_COLUMNS = 12, 3, 200, 2000
 _MEDIA_FORMATS = ("picture", "sound", "video")
-_FORMATS = ("text", "markdown", "log", "config", "code", "csv", "json", "jsonl", "html", "xml")
-_FORMATS += ("eml", "mbox", "gzip", "empty", *_MEDIA_FORMATS)
-_ROLES, _KINDS = frozenset(Role), frozenset({"", *Kind})
+_TEXT_FORMATS = ("text", "markdown", "log", "config", "code", "csv", "json", "jsonl", "html", "xml")
+_FORMATS = (*_TEXT_FORMATS, "eml", "mbox", "gzip", "empty", *_MEDIA_FORMATS)
+_ROLES, _KINDS = frozenset(map(int, Role)), frozenset({"", *Kind})
 
 
 def extract(context: Context, file: Item) -> None:
@@ -39,6 +39,8 @@ class _Extraction:
 
     def run(self, item: Item) -> None:
         with holding(item):
+            if item.place and self._context.never_share.bars(item.name):
+                raise Held(Reason.NEVER_SHARE)
             if len(item.place) > MAX_DEPTH:
                 raise Held(Reason.LIMIT_DEPTH)
             if item.size > MAX_FILE_BYTES:
@@ -81,12 +83,12 @@ class _Extraction:
     def _keep_segments(
         self, item: Item, untrusted: common_pb2.SegmentBatch, samples: dict[Hint, dict[str, None]]
     ) -> None:
-        for hint in untrusted.hint_table:
-            if hint.role not in _ROLES or hint.kind not in _KINDS:
+        for row in untrusted.hint_table:
+            if row.role not in _ROLES or row.kind not in _KINDS:
                 raise Held(Reason.PARSER_CRASHED)
-            action = self._context.field_rules.action(Hint(hint.role, hint.label, hint.path), [item.name])
+            action = self._context.field_rules.action(Hint(row.role, row.label, row.path), [item.name])
             if action not in (None, KEEP, DROP):
-                hint.kind = str(action)
+                row.kind = str(action)
         for text, hint, _ in unpack(untrusted):
             if len(text) > MAX_SEGMENT_CHARS:
                 raise Held(Reason.PARSER_CRASHED)
@@ -122,5 +124,5 @@ class _Extraction:
 
 
 def _is_sample(text: str, hint: Hint) -> bool:
-    is_in_a_column = hint.role in (Role.FIELD, Role.NUMBER) and bool(hint.path) and not hint.kind
+    is_in_a_column = Role(hint.role) in (Role.FIELD, Role.NUMBER) and bool(hint.path) and not hint.kind
     return is_in_a_column and len(text) <= _LONGEST_SAMPLE

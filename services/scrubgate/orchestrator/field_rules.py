@@ -1,33 +1,52 @@
 """The policy's rules for a `table.column`, a JSON path or a header."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
 from deid_engine.lexicon import fused
+from scrubgate.policy import KEEP
 from scrubgate.v1.common_pb2 import ROLE_IDENTIFIER, ROLE_KEY
 from scrubgate.wire import Hint
 
 _JSONPATH_NOISE = re.compile(r"^\$\.?|\[[\d*]*\]")
 
+Steps = tuple[str, ...]
+
 
 class FieldRules:
     def __init__(self, actions: Mapping[str, str]) -> None:
-        self._actions = {_steps(_JSONPATH_NOISE.sub("", field)): action for field, action in actions.items()}
+        self._actions = actions
+        self._fields = {_steps(_JSONPATH_NOISE.sub("", field)): field for field in actions}
+        self.unused = set(actions)
 
-    def action(self, hint: Hint, file_names: Iterable[str]) -> str | None:
+    def action(self, hint: Hint, file_names: Sequence[str]) -> str | None:
         """`keep`, `drop` or a kind. The rule that names the most of a field's place wins."""
         if not self._actions or hint.role in (ROLE_KEY, ROLE_IDENTIFIER):
             return None
         place = _steps(hint.path or hint.label)
-        for name in file_names:
-            for table in (_steps(name), _steps(name)[:-1], _steps(name)[:1]):
-                if action := self._actions.get((*table, *place)):
-                    return action
-        endings = (place[first:] for first in range(len(place)))
-        return next(filter(None, map(self._actions.get, [*endings, _steps(hint.label)])), None)
+        own = [*_names_of(place, file_names), _steps(hint.label)]
+        if field := next(filter(None, map(self._fields.get, own)), None):
+            return self._used(field)
+        # A rule on an object covers what is inside it, unless it would keep it.
+        for depth in reversed(range(len(place))):
+            for field in filter(None, map(self._fields.get, _names_of(place[:depth], file_names))):
+                if self._actions[field] != KEEP:
+                    return self._used(field)
+        return None
+
+    def _used(self, field: str) -> str:
+        self.unused.discard(field)
+        return self._actions[field]
+
+
+def _names_of(place: Steps, file_names: Sequence[str]) -> Iterator[Steps]:
+    """Fullest first. Text outside any field has none, even in a file that is named like a field."""
+    for name in map(_steps, file_names if place else ()):
+        yield from ((*table, *place) for table in (name, name[:-1], name[:1]))
+    yield from (place[first:] for first in range(len(place)))
 
 
 @lru_cache(4096)
-def _steps(place: str) -> tuple[str, ...]:
+def _steps(place: str) -> Steps:
     return tuple(filter(None, map(fused, place.split("."))))

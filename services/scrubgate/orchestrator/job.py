@@ -21,6 +21,7 @@ from scrubgate.orchestrator.proof import write_proof
 from scrubgate.orchestrator.source import list_source
 from scrubgate.orchestrator.store import Store
 from scrubgate.orchestrator.workers import Workers
+from scrubgate.source_tree import path_key_id
 from scrubgate.v1.orchestrator_pb2 import MODE_DRY_RUN, MODE_EXPLAIN, Progress, RunRequest, RunResponse
 
 # Every stand-in that users hold depends on this label.
@@ -53,6 +54,12 @@ class Job:
         )
 
     def run(self) -> dict[str, object]:
+        result = self._result()
+        # Only for the terminal: a mistyped rule would otherwise quietly ship what it was meant to stop.
+        unused = self._context.never_share.unused | self._context.field_rules.unused
+        return {**result, "unused_rules": sorted(unused)}
+
+    def _result(self) -> dict[str, object]:
         if self._request.mode == MODE_DRY_RUN:
             return preview.dry_run(self._context, self._surveyed())
         if self._request.mode == MODE_EXPLAIN:
@@ -92,14 +99,13 @@ class Job:
             write_proof(clean, shipped, facts, context.workers.sign)
         report = accounts.scrub_report(facts, self._seconds)
         output.write_json(out / "scrub-report.json", report)
-        output.write_json(out / "forensics.json", accounts.forensics(context, facts, held_items))
+        key_id = path_key_id(self._request.path_key)
+        output.write_json(out / "forensics.json", accounts.forensics(context, facts, held_items, key_id))
         return report
 
     def _surveyed(self) -> Pipeline:
         with self._timed("survey"):
-            pipeline = Pipeline(
-                self._context, *list_source(self._places.source, self._context.policy.never_share)
-            )
+            pipeline = Pipeline(self._context, *list_source(self._places.source, self._context.never_share))
             pipeline.survey()
         return pipeline
 

@@ -1,29 +1,37 @@
 """File and folder names are text like any other. Each name is cleaned once, so a folder stays one folder."""
 
+import itertools
 import mimetypes
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from deid_engine import dates
 from deid_engine.ensemble import span_of
+from deid_engine.hits import Hit
+from deid_engine.kinds import Kind
 from deid_engine.passage import Role
 from deid_engine.report.manifest import REPORT_FOLDER
 from scrubgate.errors import JobFailure
 from scrubgate.holds import Reason
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.gates import gate_hits
-from scrubgate.orchestrator.items import Held, Item
-from scrubgate.orchestrator.planning import Change, Planner, date_habits
+from scrubgate.orchestrator.items import GateHit, Held, Item
+from scrubgate.orchestrator.path_dates import Piece, shifted_pieces
+from scrubgate.orchestrator.planning import Planner, date_habits
 from scrubgate.v1.common_pb2 import ROLE_PATH
-from scrubgate.wire import CHUNK_BYTES, Hint, Segment, pack
+from scrubgate.wire import Hint, Segment, pack
 
 _NAMES_PER_BATCH = 512
 _NAME_BYTES, _PATH_BYTES = 240, 3500
+# The gates read many paths as one text. No rule takes what lies either side of this for one value.
+_BETWEEN_PATHS = "\n\0\n"
+_GATED_CHARS = 60_000  # With one more path, this still fits one reading.
 # Anything else after a dot is part of the name: `jane.doe` has no extension.
-_EXTENSIONS = frozenset(mimetypes.types_map) | {
-    f".{each}" for each in "cfg conf env gz htm ini jsonl log mbox md ndjson sql toml tsv yaml yml".split()
-}
+_EXTENSIONS = frozenset(
+    {*mimetypes.types_map, ".cfg", ".conf", ".env", ".gz", ".htm", ".ini", ".jsonl", ".log", ".mbox"}
+    | {".md", ".ndjson", ".sql", ".toml", ".tsv", ".yaml", ".yml"}
+)
 _LAST_SUFFIX = re.compile(r"\.[A-Za-z0-9]+$")
 _MAILDIR_FLAGS = re.compile(r"[:;!]2,[A-Za-z]{0,12}$")
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f]")
@@ -40,6 +48,7 @@ class Paths:
         """Its `item` goes through the survey with the files."""
         self._context = context
         self._paths = list(paths)
+        self.gate_hits: dict[str, GateHit] = {}  # By the path that each one holds.
         names = (name for path in self._paths for name in as_text(path).split("/"))
         self._stems = list(dict.fromkeys(filter(None, (_split(name)[0] for name in names))))
         self.item = Item(name="", read=lambda: iter(()), media_type="text/x-path")
@@ -58,53 +67,76 @@ class Paths:
 
     def _cleaned(self) -> tuple[dict[str, str], dict[str, str]]:
         planner = Planner(self._context, self.item)
-        stems = {segment.text: _applied(segment.text, changes) for segment, changes in planner.changes()}
+        edits = {
+            segment.text: [Piece(span.start, span.end, replacement) for span, replacement in changes]
+            for segment, changes in planner.changes()
+        }
         self._context.tally.add(planner.outcome.tally)
+        lookalikes = planner.outcome.lookalikes
         sensitive = {self._stems[record - 1]: code for record, code in self.item.held_records.items()}
         clean, held, tree = {}, {}, _Tree()
         for path in self._paths:
-            pieces = [_split(name) for name in as_text(path).split("/")]
-            names = [stems.get(stem, stem) + suffix for stem, suffix in pieces]
-            for index, name in self._dates_across_folders(pieces, planner.outcome.lookalikes):
-                names[index] = name
-            if code := next((sensitive[stem] for stem, _ in pieces if stem in sensitive), None):
+            stems, suffixes = zip(*map(_split, as_text(path).split("/")), strict=True)
+            names = map(str.__add__, self._clean_stems(stems, edits, lookalikes), suffixes)
+            if code := next((sensitive[stem] for stem in stems if stem in sensitive), None):
                 held[path] = code
-            elif len((placed := tree.place(path.split("/"), names)).encode()) > _PATH_BYTES:
+            elif len((placed := tree.place(path.split("/"), list(names))).encode()) > _PATH_BYTES:
                 held[path] = Reason.LIMIT_DEPTH
             else:
                 clean[path] = placed
-        refused = self._refused_by_the_gates(clean.values(), planner.outcome.lookalikes)
-        held |= {path: refused[placed] for path, placed in clean.items() if placed in refused}
+        for batch in _batches(clean):
+            self._gate(batch, lookalikes)
+        held |= {path: hit.reason for path, hit in self.gate_hits.items()}
         return {path: placed for path, placed in clean.items() if path not in held}, held
 
-    def _dates_across_folders(
-        self, pieces: list[tuple[str, str]], lookalikes: set[str]
-    ) -> Iterator[tuple[int, str]]:
-        """No single name of `2024/03/15` is a date."""
-        text = "/" + "/".join(stem for stem, _ in pieces) + "/"
-        for hit in dates.find(text) if "date" not in self._context.profile.kept_kinds else ():
-            if "/" in hit.value and text[hit.start - 1] == text[hit.end] == "/":
-                habits = date_habits(self._context, self.item)
-                shifted = self._context.replacer.replacement(text, span_of(hit), Role.PATH, habits)
-                lookalikes.add(shifted)
-                names = shifted.split("/") + ["_"] * hit.value.count("/")
-                first = text.count("/", 1, hit.start)
-                for index in range(first, first + hit.value.count("/") + 1):
-                    yield index, names[index - first] + pieces[index][1]
+    def _clean_stems(
+        self, stems: tuple[str, ...], edits: dict[str, list[Piece]], lookalikes: set[str]
+    ) -> list[str]:
+        text = "/".join(stems)
+        offsets = itertools.accumulate((len(stem) + 1 for stem in stems), initial=0)
+        pieces = [
+            Piece(offset + start, offset + end, replacement)
+            for stem, offset in zip(stems, offsets, strict=False)
+            for start, end, replacement in edits.get(stem, ())
+        ]
+        for date in (
+            () if Kind.DATE in self._context.profile.kept_kinds else shifted_pieces(text, self._shift)
+        ):
+            start, end = date[0].start, date[-1].end
+            # A date gives way to a value that reaches beyond it, and the gates judge what is left.
+            outside = [piece for piece in pieces if piece.start < start or piece.end > end]
+            if all(piece.end <= start or piece.start >= end for piece in outside):
+                pieces = [*outside, *date]
+                lookalikes.add(_applied(text[:end], date)[start:])
+        return _applied(text, pieces).split("/")
 
-    def _refused_by_the_gates(self, paths: Iterable[str], lookalikes: set[str]) -> dict[str, str]:
-        listing = "\n".join(paths).encode()
-        chunks = (listing[start : start + CHUNK_BYTES] for start in range(0, len(listing), CHUNK_BYTES))
-        suspects: dict[str, str] = {}
-        for hit in gate_hits(self._context, self.item, chunks, lookalikes):
-            text = hit.reading.text
-            line = text[text.rfind("\n", 0, hit.start) + 1 :].partition("\n")[0]
-            # A stand-in with an extension, or two names either side of a slash, can look like a value.
-            if not re.search("[/\n]", text[hit.start : hit.end]) or hit.kind == "date":
-                self._context.tally.gate_hits[hit.kind] += 1
-                suspects[line] = hit.reason
-        lines = listing.decode().split("\n")
-        return {line: code for suspect, code in suspects.items() for line in lines if line.endswith(suspect)}
+    def _shift(self, hit: Hit) -> str:
+        habits = date_habits(self._context, self.item)
+        return self._context.replacer.replacement(hit.value, span_of(hit), Role.PATH, habits)
+
+    def _gate(self, clean: dict[str, str], lookalikes: set[str]) -> None:
+        """The gates read whole paths, so they also see a value that is spread over several names."""
+        listing = _BETWEEN_PATHS.join(clean.values()).encode()
+        paths = list(clean)
+        for hit in gate_hits(self._context, self.item, [listing], lookalikes):
+            if hit.reading.text.count("\0") != len(paths) - 1:
+                raise Held(Reason.RECHECK_UNREADABLE)  # Only in the whole listing does a place name a path.
+            self._context.tally.gate_hits[hit.kind] += 1
+            first, last = (hit.reading.text.count("\0", 0, at) for at in (hit.start, hit.end))
+            self.gate_hits |= dict.fromkeys(paths[first : last + 1], hit)
+
+
+def _batches(clean: dict[str, str]) -> Iterator[dict[str, str]]:
+    batch: dict[str, str] = {}
+    characters = 0
+    for path, placed in clean.items():
+        batch[path] = placed
+        characters += len(placed) + len(_BETWEEN_PATHS)
+        if characters > _GATED_CHARS:
+            yield batch
+            batch, characters = {}, 0
+    if batch:
+        yield batch
 
 
 class _Tree:
@@ -113,6 +145,7 @@ class _Tree:
     def __init__(self) -> None:
         self._placed: dict[tuple[tuple[str, ...], str], str] = {}
         self._taken = {REPORT_FOLDER}
+        self._copies: Counter[str] = Counter()
 
     def place(self, original: list[str], names: list[str]) -> str:
         folder = ""
@@ -126,10 +159,11 @@ class _Tree:
     def _free(self, folder: str, name: str) -> str:
         stem, suffix = _split(name)
         stem = stem.encode()[: _NAME_BYTES - len(suffix)].decode(errors="ignore")
-        path, copy = folder + stem + suffix, 1
+        path = folder + stem + suffix
+        wanted = path.casefold()
         while path.casefold() in self._taken:
-            copy += 1
-            path = f"{folder}{stem}~{copy}{suffix}"
+            self._copies[wanted] += 1
+            path = f"{folder}{stem}~{self._copies[wanted] + 1}{suffix}"
         self._taken.add(path.casefold())
         return path
 
@@ -142,7 +176,7 @@ def _split(name: str) -> tuple[str, str]:
     return stem, name[len(stem) :]
 
 
-def _applied(stem: str, changes: list[Change]) -> str:
-    for span, replacement in reversed(changes):
-        stem = stem[: span.start] + replacement.replace("/", "_") + stem[span.end :]
-    return stem
+def _applied(text: str, pieces: list[Piece]) -> str:
+    for start, end, replacement in sorted(pieces, reverse=True):
+        text = text[:start] + replacement.replace("/", "_") + text[end:]
+    return text

@@ -41,6 +41,7 @@ class Pipeline:
         clean, held = paths.cleaned()
         for file in self.files:
             file.item.hold = file.item.hold or held.get(file.path)
+            file.item.first_gate_hit = paths.gate_hits.get(file.path)
             file.clean_path = clean.get(file.path, "")
         self.clean_empty_folders = [clean[path] for path in self._empty_folders if path in clean]
 

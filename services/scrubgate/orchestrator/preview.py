@@ -1,7 +1,8 @@
 """What a job would do, with the values themselves. It goes to the operator's terminal and nowhere else."""
 
+import itertools
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from deid_engine import companies
@@ -16,30 +17,51 @@ from scrubgate.orchestrator.paths import as_text
 from scrubgate.orchestrator.pipeline import Pipeline
 from scrubgate.orchestrator.planning import Change, Planner
 from scrubgate.orchestrator.workers import holding
+from scrubgate.spans import stretches_of
+from scrubgate.v1.common_pb2 import SegmentBatch
+from scrubgate.v1.detector_pb2 import Found, ResolveRequest
 from scrubgate.v1.orchestrator_pb2 import Explained, Removal
 from scrubgate.wire import Segment
 
 _SHOWN, _OWNER_TERMS_SHOWN, _MOST_TRACKED, _HOLDS_SHOWN = 30, 8, 500_000, 1000
+_CONTEXT_CHARS = 40
 _NOT_VALUES = (Kind.DATE, Kind.AGE)
 
 
 def explain(context: Context, pipeline: Pipeline, show: Callable[[Explained], None]) -> dict[str, object]:
-    for _, item, segment, changes in _planned(context, pipeline):
+    """A file that is held is shown too, as far as it could be read."""
+    items = [item for file in pipeline.files for item in file.item.family()]
+    sensitive = list(itertools.islice(_sensitive(context, items), _SHOWN))
+    for item, segment, changes in _planned(context, items):
         removals = [
-            Removal(start=span.start, end=span.end, kind=span.kind, sources=" ".join(span.sources), replacement=new)
+            Removal(
+                start=span.start,
+                end=span.end,
+                kind=span.kind,
+                sources=" ".join(span.sources),
+                replacement=new,
+            )
             for span, new in changes
         ]
         place = ".".join(map(str, item.place))
         show(Explained(place=place, label=segment.hint.label, text=segment.text, removals=removals))
     shipped = [file.clean_path for file, _ in pipeline.cleaned()]
-    return {"shipped_as": shipped, "holds": _holds(pipeline), "gate_hits": list(_gate_hits(pipeline))}
+    return {
+        "shipped_as": shipped,
+        "holds": _holds(pipeline),
+        "sensitive": sensitive,
+        "gate_hits": list(_gate_hits(items)),
+    }
 
 
 def dry_run(context: Context, pipeline: Pipeline) -> dict[str, object]:
     spread = _Spread()
     kinds: Counter[str] = Counter()
     columns: Counter[tuple[str, str, str]] = Counter()
-    for file, _, segment, changes in _planned(context, pipeline):
+    planned = (
+        (file, *each) for file in pipeline.files for each in _planned(context, file.item.live_family())
+    )
+    for file, _, segment, changes in planned:
         for span, _ in changes:
             if span.value:
                 kinds[span.kind] += 1
@@ -59,25 +81,52 @@ def dry_run(context: Context, pipeline: Pipeline) -> dict[str, object]:
     }
 
 
-def _planned(context: Context, pipeline: Pipeline) -> Iterator[tuple[SourceFile, Item, Segment, list[Change]]]:
-    for file in pipeline.files:
-        for item in list(file.item.live_family()):
-            with holding(item):
-                yield from ((file, item, *planned) for planned in Planner(context, item).changes())
+def _planned(context: Context, items: Iterable[Item]) -> Iterator[tuple[Item, Segment, list[Change]]]:
+    for item in list(items):
+        with holding(item):
+            yield from ((item, *planned) for planned in Planner(context, item).changes())
+
+
+def _sensitive(context: Context, items: Iterable[Item]) -> Iterator[dict[str, object]]:
+    """The words that make a record sensitive."""
+    store, workers = context.store, context.workers
+    for item in items:
+        batches = map(SegmentBatch.FromString, store.read(item.stream("segments")))
+        with holding(item):
+            for batch, found in zip(batches, store.read(item.stream("found")), strict=False):
+                request = ResolveRequest(segments=batch, found=Found.FromString(found))
+                texts, reply = list(batch.texts), workers.ask(workers.detector.Resolve, request)
+                for index, start, end, category in stretches_of(reply.sensitive, texts):
+                    yield {
+                        "category": category,
+                        "record": batch.records[index],
+                        **_quoted(texts[index], start, end),
+                    }
+
+
+def _quoted(text: str, start: int, end: int) -> dict[str, str]:
+    around = text[max(0, start - _CONTEXT_CHARS) : end + _CONTEXT_CHARS]
+    return {"value": text[start:end], "context": " ".join(around.split())}
 
 
 def _holds(pipeline: Pipeline) -> list[dict[str, object]]:
     holds = ((file, hold) for file in pipeline.files for hold in holds_in(file.item))
     return [
-        {"file": as_text(file.path), "reason": hold.code, "unit": hold.unit, "part": hold.place, "record": hold.record}
+        {
+            "file": as_text(file.path),
+            "reason": hold.code,
+            "unit": hold.unit,
+            "part": hold.place,
+            "record": hold.record,
+        }
         for (file, hold), _ in zip(holds, range(_HOLDS_SHOWN), strict=False)
     ]
 
 
-def _gate_hits(pipeline: Pipeline) -> Iterator[dict[str, str]]:
-    for item in (item for file in pipeline.files for item in file.item.family()):
+def _gate_hits(items: Iterable[Item]) -> Iterator[dict[str, str]]:
+    for item in items:
         if hit := item.first_gate_hit:
-            yield {"reason": hit.reason, "kind": hit.kind, "value": hit.reading.text[hit.start : hit.end]}
+            yield {"reason": hit.reason, "kind": hit.kind, **_quoted(hit.reading.text, hit.start, hit.end)}
 
 
 @dataclass
@@ -128,6 +177,8 @@ class _Spread:
             domain = registered_domain(value.spelling.rpartition("@")[2])
             if kind is Kind.ORG:
                 weights[value.spelling] += value.files
-            elif kind in (Kind.EMAIL, Kind.DOMAIN) and "." in domain and not companies.is_shared_domain(domain):
+            elif (
+                kind in (Kind.EMAIL, Kind.DOMAIN) and "." in domain and not companies.is_shared_domain(domain)
+            ):
                 weights[domain] += value.files
         return [term for term, files in weights.most_common(_OWNER_TERMS_SHOWN) if files > 1]

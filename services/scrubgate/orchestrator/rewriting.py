@@ -1,8 +1,9 @@
 """Writes an item's clean bytes into the store, innermost parts first, and passes them through the gates."""
 
+import codecs
 from collections.abc import Iterator
 
-from scrubgate.holds import Reason
+from scrubgate.holds import RELEASABLE, Reason
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.extraction import MAX_FILE_BYTES
 from scrubgate.orchestrator.gates import gate_hits
@@ -13,6 +14,7 @@ from scrubgate.orchestrator.workers import holding
 from scrubgate.v1.parser_pb2 import ApplyRequest, CleanPart, EditBatch
 
 _EDITS_PER_BATCH = 8192
+_BLANK = b" \t\r\n\0" + codecs.BOM_UTF8 + codecs.BOM_UTF16
 
 
 def rewrite(context: Context, item: Item, gates: Tally) -> Outcome:
@@ -60,12 +62,16 @@ def _rewrite_parts(context: Context, item: Item, outcome: Outcome, gates: Tally)
 
 
 def _apply(context: Context, item: Item) -> None:
-    size = 0
+    size, is_blank = 0, True
     for untrusted_chunk in context.workers.apply(item, _changes(context, item)):
         size += len(untrusted_chunk)
         if size > MAX_FILE_BYTES:
             raise Held(Reason.LIMIT_SIZE)
+        is_blank = is_blank and not untrusted_chunk.strip(_BLANK)
         context.store.append(item.stream("clean"), untrusted_chunk)
+    # With every record held, an empty file would ship and count as cleaned.
+    if is_blank and (codes := [*item.held_records.values(), *item.held_lines.values()]):
+        raise Held(min(codes, key=RELEASABLE.__contains__))
 
 
 def _changes(context: Context, item: Item) -> Iterator[ApplyRequest]:

@@ -3,28 +3,33 @@
 import functools
 import os
 import stat
-from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
-from pathlib import Path, PurePosixPath
-from unicodedata import normalize
+from collections.abc import Iterator
+from pathlib import Path
 
 from scrubgate.holds import Reason
 from scrubgate.orchestrator.items import Held, Item, SourceFile
+from scrubgate.orchestrator.never_share import NeverShare
 from scrubgate.orchestrator.paths import as_text
 from scrubgate.source_tree import Entry, entries_of
 from scrubgate.wire import chunks_of
 
+_MAILDIR_FOLDERS = ("cur", "new", "tmp")
 
-def list_source(source: Path, never_share: Sequence[str]) -> tuple[list[SourceFile], list[str]]:
-    """The files, and the empty folders: a maildir needs its own to be one."""
-    files, empty_folders = [], []
+
+def list_source(source: Path, never_share: NeverShare) -> tuple[list[SourceFile], list[str]]:
+    """The files, and the folders that ship even when empty: a maildir needs its three to be one."""
+    files: list[SourceFile] = []
+    folders: dict[str, None] = {}
     for entry in entries_of(source):
-        is_barred = any(_matches(entry.path, pattern) for pattern in never_share)
+        is_barred = never_share.bars(as_text(entry.path))
+        folder = entry.path.rpartition("/")[0]
         if entry.status is None or not stat.S_ISDIR(entry.status.st_mode):
             files.append(_file_of(entry, is_barred))
+            if folder.rpartition("/")[2] in _MAILDIR_FOLDERS and not never_share.bars(as_text(folder)):
+                folders[folder] = None
         elif not is_barred:
-            empty_folders.append(entry.path)
-    return files, empty_folders
+            folders[entry.path] = None
+    return files, list(folders)
 
 
 def _file_of(entry: Entry, is_barred: bool) -> SourceFile:
@@ -38,15 +43,6 @@ def _file_of(entry: Entry, is_barred: bool) -> SourceFile:
     if is_barred:
         item.hold = Reason.NEVER_SHARE
     return SourceFile(entry.path, item, entry.status.st_mtime if entry.status else 0)
-
-
-def _matches(path: str, pattern: str) -> bool:
-    """A pattern bars a file or a folder of that name at any depth, in any letter case."""
-    wanted = normalize("NFC", pattern).casefold().replace("\\", "/").removeprefix("./").strip("/")
-    wanted = wanted.removeprefix("**/").replace("/**/", "/*")
-    names = PurePosixPath(normalize("NFC", path).casefold()).parts
-    runs = ("/".join(names[first:last]) for last in range(1, len(names) + 1) for first in range(last))
-    return any(run == wanted or fnmatchcase(run, wanted) for run in runs)
 
 
 def _read(location: Path) -> Iterator[bytes]:

@@ -1,6 +1,7 @@
 """The orchestrator's calls to the other services. Their failures come back as holds, never as prose."""
 
 import contextlib
+import functools
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -39,12 +40,13 @@ _REASONS = {
 
 class Workers:
     def __init__(self, homes: Path, seconds_per_file: int) -> None:
-        self._channels = {name: rpc.connect(homes / name) for name in SERVICES}
+        # On first use, since a job that only looks has no signer.
+        self._channel = functools.cache(lambda service: rpc.connect(homes / service))
         self._seconds_per_file = seconds_per_file
-        self._parser = ParserServiceStub(self._channels["parser"])
-        self._recheck = RecheckServiceStub(self._channels["recheck"])
-        self._media = MediaServiceStub(self._channels["media"])
-        self.detector = DetectorServiceStub(self._channels["detector"])
+        self._parser = ParserServiceStub(self._channel("parser"))
+        self._recheck = RecheckServiceStub(self._channel("recheck"))
+        self._media = MediaServiceStub(self._channel("media"))
+        self.detector = DetectorServiceStub(self._channel("detector"))
 
     def extract(self, item: Item) -> Iterator[parser_pb2.ExtractResponse]:
         requests = self._file(parser_pb2.ExtractRequest, item, _unchanged(item))
@@ -76,14 +78,14 @@ class Workers:
         try:
             request = signer_pb2.SignRequest(report_json=report_json)
             return (
-                SignerServiceStub(self._channels["signer"]).Sign(request, timeout=_CALL_SECONDS).envelope_json
+                SignerServiceStub(self._channel("signer")).Sign(request, timeout=_CALL_SECONDS).envelope_json
             )
         except grpc.RpcError as error:
             raise _stopped("signer", error) from None
 
     def describe(self, service: str) -> worker_pb2.DescribeResponse:
         try:
-            stub = WorkerServiceStub(self._channels[service])
+            stub = WorkerServiceStub(self._channel(service))
             return stub.Describe(worker_pb2.DescribeRequest(), timeout=_CALL_SECONDS)
         except grpc.RpcError as error:
             raise _stopped(service, error) from None

@@ -5,9 +5,11 @@ import os
 import resource
 import signal
 import socket
+import sys
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NoReturn
 
 from scrubgate.sandbox import syscalls
 from scrubgate.sandbox.files import landlock_abi, restrict_files
@@ -23,6 +25,12 @@ def die_with_parent(parent: int) -> None:
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     if os.getppid() != parent:
         os._exit(1)
+
+
+def refuse_to_start(sentence: str) -> NoReturn:
+    """The launcher shows the sentence as it is."""
+    print(sentence, file=sys.stderr)
+    sys.exit(os.EX_CONFIG)
 
 
 def lower_limit(limit: int, soft: int, hard: int) -> None:

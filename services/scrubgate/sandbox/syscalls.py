@@ -29,9 +29,9 @@ ESCAPES = [
     *_whole("shmget shmat msgget msgsnd msgrcv semget mq_open"),
     ("ioctl", Arg(1, MASKED_EQ, _LOW_32_BITS, termios.TIOCSTI)),
 ]
-# Landlock does not cover a file's owner, mode or attributes.
+# Landlock does not cover a file's owner, mode or attributes, nor its length before Linux 6.2.
 METADATA = _whole(
-    "chmod fchmod fchmodat fchmodat2 chown fchown lchown fchownat "
+    "truncate chmod fchmod fchmodat fchmodat2 chown fchown lchown fchownat "
     "setxattr lsetxattr fsetxattr removexattr lremovexattr fremovexattr"
 )
 FILE_TIMES = _whole("utime utimes futimesat utimensat")
