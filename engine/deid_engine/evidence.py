@@ -27,6 +27,8 @@ class Evidence:
         self._age_cap = age_cap
 
     def of_rules(self, passage: Passage) -> list[Hit]:
+        if passage.role is Role.FIELD and columns.is_placeholder(passage.text):
+            return []
         text, label = passage.text, passage.label if passage.role is not Role.KEY else ""
         hits = [*self._rules.find(text, label), *dates.find(text, label)]
         if passage.role is Role.PATH and "_" in text:

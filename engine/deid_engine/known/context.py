@@ -13,9 +13,7 @@ _ADDRESSED = re.compile(
 )
 _MID_SENTENCE = re.compile(r"\b([a-z]+),? +$")
 # After these, a capitalised word is a thing or a place.
-_NOT_BEFORE_A_NAME = frozenset(
-    "a an the this that each any our your their its his her my no in of at on".split()
-)
+_NOT_BEFORE_A_NAME = re.compile("an?|the|this|that|each|any|y?our|their|its|his|her|my|no|in|of|at|on")
 _STARTS_A_LINE = re.compile(r"(?:^|\n)[> \t-]*$")
 _ENDS_A_GREETING = re.compile(r" ?[,:-]{0,2}[ \t]*(?:\r?\n|$)|, | --? ")
 _ACTS = re.compile(r"['’]s\b| (?:said|says|wrote|asked|told|called|sent|thinks|wants|and I)\b")
@@ -42,9 +40,8 @@ def agrees(kind: Kind, text: str, start: int, end: int, passage: Passage) -> boo
     if kind is Kind.NAME and _ADDRESSED.search(before):
         return True
     if previous := _MID_SENTENCE.search(before):
-        return previous[1] not in _NOT_BEFORE_A_NAME or (
-            kind is not Kind.NAME and previous[1] in ("at", "of")
-        )
+        is_a_place_of_work = kind is not Kind.NAME and previous[1] in ("at", "of")
+        return is_a_place_of_work or not _NOT_BEFORE_A_NAME.fullmatch(previous[1])
     if _ACTS.match(after):
         return True
     on_its_own = _STARTS_A_LINE.search(before) and _ENDS_A_GREETING.match(after)

@@ -116,7 +116,9 @@ def _login(login: str) -> Iterator[Form]:
     if _NAME_IN_ADDRESS.fullmatch(login):
         yield from _person(words, sure=True)
     elif "".join(words).isalpha() and len(words) == 1:
-        yield from _proper_noun(words, Kind.USERNAME, login, sure=True)
+        # A short one, as in `xml@` or `@elem`, is more often jargon than a person.
+        if len(words[0]) >= _LOGIN_LETTERS or is_proper(words[0]):
+            yield from _proper_noun(words, Kind.USERNAME, login, sure=True)
     else:
         yield from _opaque(words, Kind.USERNAME, login)
 

@@ -32,14 +32,15 @@ _KINDS = {
     "domain": "domain",
     "host": "domain",
 }
+# No brand belongs here: it may be a company that the job removes, and the gates would then see it.
 _TECHNICAL_WORD = re.compile(
     r"""from|by|with|via|for|id|on|of|as|using|helo|ehlo|(?:utf8)?e?[sl]mtp(?:s?a?|svc)|https?|dav|mapi
     |ipv6|imap|pop3?|local(?:host)?|unknown|network|invoked|uid|userid
-    |postfix|exim|sendmail|ezmlm|clamav|amavisd-new|microsoft|exchange|server|frontend|transport
+    |exchange|server|frontend|transport
     |cipher|bits|verify|ok|no|not|(?:tlsv?|sslv?|aes|sha|rsa|ecdhe?|gcm|_|\d{1,3}+(?!\d))++|mailto|rfc822
     |contact|run|checked|envelope|sender|authenticated|policy|pass|fail|neutral|none|softfail|client|ip
     |nnfmp|domain|designates|permitted
-    |mail|root|nobody|www-data|version|dns|qmail|qpsmtpd""",
+    |mail|root|nobody|www-data|version|dns""",
     re.VERBOSE | re.IGNORECASE,
 )
 _STANDARD_FOLDER = re.compile(

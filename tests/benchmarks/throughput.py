@@ -1,0 +1,64 @@
+"""Times one real job with both models, and follows the memory of all its processes.
+
+python -m tests.benchmarks.throughput SOURCE [scrub's flags]
+"""
+
+import contextlib
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+
+import psutil
+
+SECONDS_BETWEEN_SAMPLES = 0.25
+
+
+def resident_bytes(job):
+    """Shared pages count once for each process, so this errs high."""
+    total = 0
+    with contextlib.suppress(psutil.Error):
+        for process in (job, *job.children(recursive=True)):
+            with contextlib.suppress(psutil.Error):
+                total += process.memory_info().rss
+    return total
+
+
+def main(source, *flags):
+    with tempfile.TemporaryDirectory() as folder:
+        command = [
+            sys.executable,
+            "-m",
+            "scrubgate",
+            "scrub",
+            source,
+            f"{folder}/out",
+            "--ephemeral",
+            "--json",
+        ]
+        started, peak = time.monotonic(), 0
+        job = psutil.Popen(
+            [*command, "--profile", "standard", *flags],
+            stdout=subprocess.PIPE,
+            env={**os.environ, "XDG_CONFIG_HOME": folder},
+        )
+        while job.poll() is None:
+            peak = max(peak, resident_bytes(job))
+            time.sleep(SECONDS_BETWEEN_SAMPLES)
+        wall = time.monotonic() - started
+        if job.returncode:
+            sys.exit(job.returncode)
+        report = json.load(job.stdout)
+    working = sum(seconds for phase, seconds in report["seconds"].items() if phase != "canaries")
+    print(f"cores        {len(os.sched_getaffinity(0))}")
+    print(f"detectors    {report['detectors']}")
+    print(f"shipped      {report['shipped']['files']} of {report['source']['files']} files")
+    print(f"start-up     {wall - working:.1f} s (services, models and canaries)")
+    print(f"throughput   {report['source']['bytes'] / working / 1000:.1f} KB/s over {working:.1f} s")
+    print(f"peak memory  {peak / 1e9:.1f} GB")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

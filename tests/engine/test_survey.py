@@ -1,0 +1,115 @@
+"""The survey's decisions, given a model that says what the test tells it to. Jobs test the real ones."""
+
+import re
+
+import pytest
+
+from deid_engine.hits import Detector, Hit
+from deid_engine.kinds import Kind
+from deid_engine.passage import Passage, Role
+from deid_engine.stand_ins import StandIns
+from deid_engine.survey import DetectorFailed, Settings, Survey
+
+
+def saying(**patterns):
+    def model(texts):
+        return [
+            [
+                Hit(*found.span(), Kind(kind), found[0], Detector.NAME_MODEL, 0.99)
+                for kind, pattern in patterns.items()
+                for found in re.finditer(pattern, text)
+            ]
+            for text in texts
+        ]
+
+    return model
+
+
+def broken(texts):
+    raise RuntimeError(texts[0])
+
+
+def surveyed(passages, model=None, **settings):
+    survey = Survey(Settings(**settings), {Detector.NAME_MODEL: model} if model else {}, lambda text: "en")
+    passages = [each if isinstance(each, Passage) else Passage(each) for each in passages]
+    detected = survey.detect(passages)
+    survey.freeze()
+    return survey, [
+        (each.text, survey.resolve(each, spans).spans)
+        for each, spans in zip(passages, detected.spans, strict=True)
+    ]
+
+
+def removed(passages, model=None, **settings):
+    return [
+        [text[s.start : s.end] for s in spans] for text, spans in surveyed(passages, model, **settings)[1]
+    ]
+
+
+def test_a_name_in_a_later_header_goes_from_an_earlier_text():
+    header = Passage("Orla Vantreese", Role.FIELD, "From", declared=Kind.NAME)
+    assert removed(["ping vantreese", header]) == [["vantreese"], ["Orla Vantreese"]]
+
+
+def test_a_column_is_claimed_by_its_header_but_its_placeholders_stay():
+    cells = [Passage(text, Role.FIELD, "Last Name", "Last Name") for text in (" Kitchen ", "N/A")]
+    assert removed(cells) == [["Kitchen"], []]
+
+
+def test_a_column_is_claimed_by_its_samples():
+    survey, _ = surveyed([], saying(name="Ines [A-Z]\\w+"))
+    people = [
+        Passage(text, Role.FIELD) for text in ("Ines Dunmere", "Ines Vantreese", "Ines Okonkwo", "Xq Zed")
+    ]
+    things = [Passage(text, Role.FIELD) for text in ("bolts", "nuts", "Ines Okonkwo", "rivets")]
+    assert survey.classify([people, things]) == [Kind.NAME, None]
+
+
+def test_a_defined_alias_gets_the_stand_in_of_its_company_and_a_role_stays():
+    texts = ['Aldermoor Holdings Inc. ("AHI" or the "Distributor") agrees.', "AHI pays the Distributor."]
+    (_, defining), (_, using) = surveyed(texts)[1]
+    stand_ins = StandIns(bytes(16))
+    assert len(using) == 1
+    assert len({stand_ins.text(span.kind, span.value) for span in (*defining, *using)}) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "patterns", "expected"),
+    [
+        ("Regards,\nOrla", {"name": "Regards|Orla"}, ["Orla"]),
+        ("From: Finch, Orla\nSent: today", {"name": "Finch, Orla\nSent"}, ["Finch, Orla"]),
+        ("Mrs Vantreese's desk", {"name": "Mrs Vantreese's"}, ["Vantreese"]),
+        ("thanks, holden", {"name": "Holden"}, ["holden"]),
+        ("BOLTS 4\nParcel sent", {"org": "BOLTS|Parcel"}, []),
+        ("From Dunmere, Texas, to France", {"location": "Dunmere|Texas|France"}, ["Dunmere"]),
+    ],
+)
+def test_which_guesses_are_believed(text, patterns, expected):
+    assert removed([text], saying(**patterns)) == [expected]
+
+
+def test_kept_kinds_allow_terms_and_keep_patterns_stay():
+    text = "Aldermoor Ltd: help@fernhollow.example, orla@fernhollow.example, 415-555-0134"
+    settings = {
+        "kept_kinds": [Kind.ORG],
+        "allow_terms": ["Help@Fernhollow.example"],
+        "keep_patterns": [r"415-\S+"],
+    }
+    assert removed([text], **settings) == [["orla@fernhollow.example"]]
+
+
+def test_a_failing_model_is_an_error_without_its_words_unless_there_is_a_fallback():
+    with pytest.raises(DetectorFailed) as failure:
+        removed(["mail orla@fernhollow.example"], broken)
+    assert str(failure.value) == Detector.NAME_MODEL
+    assert removed(["mail orla@fernhollow.example"], broken, fallback_allowed=True) == [
+        ["orla@fernhollow.example"]
+    ]
+
+
+def test_the_residual_gate_sees_a_known_name_and_no_stand_in():
+    survey, _ = surveyed([Passage("Orla Vantreese", declared=Kind.NAME)], deny_terms=["invalid", "name"])
+    stand_ins = StandIns(bytes(16))
+    clean = f"{stand_ins.text(Kind.NAME, 'x')} <{stand_ins.text(Kind.EMAIL, 'x@y.example')}>"
+    assert survey.residual(Passage(clean)) == []
+    assert [hit.kind for hit in survey.residual(Passage(f"{clean} Vantreese"))] == [Kind.NAME]
