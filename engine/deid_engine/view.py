@@ -194,6 +194,7 @@ _BRACKETED = r"[\[({<] ?(?i:at|dot|[@.]) ?[\])}>]"
 _SPELLED = r" (?:dot|DOT) | (?:at|AT) (?!(?:the|a) )(?=[\w-]{1,40}+ (?:dot|DOT) )"
 _MAY_BE_ENCODED = re.compile(rf"[%&=\\]|{_BRACKETED}| (?:dot|DOT) |(?<![\w+/-])[\w+/-]{{12}}", re.ASCII)
 _SHORT_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+_WINDOWS_LOGIN = r"(?<=[A-Z]{3})\\++[nrt][a-z]++(?![=:])"  # As in `DOMAIN\nancy`.
 _DECODERS = (
     _quoted_printable,
     _replacing(f"(?i){_escaped_character('%')}", _from_hex),
@@ -202,8 +203,11 @@ _DECODERS = (
         r"\\(?:u[dD][89abAB]\w\w\\u\w{4}|u[0-9a-fA-F]{4}|u\{[0-9a-fA-F]{1,6}\}|U00[01]\w{5}|x[2-7]\w)",
         _from_backslash,
     ),
-    # Each level of quoting doubles the backslashes. `DOMAIN\nancy` is misread here, and read in the original.
-    _replacing(r'(?<!\\)\\++[nrt"/]', lambda escape: _SHORT_ESCAPES.get(escape[-1], escape[-1])),
+    # Each level of quoting doubles the backslashes.
+    _replacing(
+        rf'(?<!\\)(?=\\)(?!{_WINDOWS_LOGIN})\\++[nrt"/]',
+        lambda escape: _SHORT_ESCAPES.get(escape[-1], escape[-1]),
+    ),
     _replacing(r"(?am)(?<![\w+/])(?:[\w+/]{60,76}+\r?\n){1,4096}+[\w+/]*+={0,2}+(?=\r?$)", _from_base64),
     _replacing(r"(?a)(?<![\w+/-])[\w+/-]{12,}+={0,2}", _from_base64),
     _fold,

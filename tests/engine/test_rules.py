@@ -188,7 +188,7 @@ FOUND = {
         "linkedin.com/in/«tamsin-voss» https://github.com/«tvoss» https://example.edu/~«tvoss»/",
         "/home/«tvoss»/x C:\\Users\\«Tamsin Voss»\\x C:\\\\Users\\\\«tvoss»",
         "as CORP\\«tvoss».",
-        r"DOMAIN\«nancy» C:\Users\«robert»\temp",
+        r"UTC\nuser=«tvoss» user=DOMAIN\«nancy» C:\Users\«robert»\temp",
         "/O=ACME/OU=NA/CN=RECIPIENTS/CN=«TVOSS»",
     ],
     Kind.NAME: [

@@ -30,6 +30,7 @@ UNCHANGED = [
     "",
     "An ordinary sentence, 100% plain & simple.",
     "port=4433 retries=30",
+    r"user=DOMAIN\nancy",
     "CACHE_PASSWORD=\nQUEUE_WORKERS=6",
     "key: q7Zk2Lw9Xb4Tn6Vd1Rc=\nhost: x",
     "internationalization AbstractFactoryProvider 0123456789abcdef",

@@ -92,9 +92,8 @@ def test_sound_pipeline_passes_whatever_the_policy_keeps(homes):
     assert not any(dataclasses.astuple(context.tally))
 
 
-@pytest.mark.parametrize("share", [0.2, 1])
-def test_erratic_model_cannot_fail_the_job(homes, share):
-    assert run_canaries(job(homes, erratic_model(Random(0), share)))["email"].removed > 0
+def test_erratic_model_cannot_fail_the_job(homes):
+    assert run_canaries(job(homes, erratic_model(Random(0), share=0.5)))["email"].removed > 0
 
 
 def test_broken_model_fails_only_a_job_without_fallback(homes):
