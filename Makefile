@@ -74,7 +74,7 @@ $(VENV)/created:
 
 # PyPI has only the CUDA build. pip's own sources come first, for a site that mirrors the CPU build.
 $(VENV)/torch-cpu: $(VENV)/created $(LOCK)
-	$(INSTALL) --no-deps 'torch==$(TORCH)+cpu' 2>/dev/null || \
+	$(INSTALL) --no-deps 'torch==$(TORCH)+cpu' >/dev/null 2>&1 || \
 		$(INSTALL) --no-deps 'torch==$(TORCH)+cpu' --index-url $(TORCH_CPU_INDEX)
 	rm -f $(VENV)/torch-* && touch $@
 
