@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from functools import lru_cache
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -12,6 +13,7 @@ from deid_engine.kinds import Kind
 from deid_engine.lexicon import fused
 
 KEEP, DROP = "keep", "drop"
+_INDEXES = re.compile(r"\[[\d*]*\]")
 
 
 def _checked_pattern(pattern: str) -> str:
@@ -26,10 +28,19 @@ def _checked_term(term: str) -> str:
     return term
 
 
-def _checked_field(field: str) -> str:
-    if not fused(field):
+@lru_cache(4096)
+def steps_of(place: str) -> tuple[str, ...]:
+    """A field's place without what people spell differently: case, punctuation and list indexes."""
+    return tuple(filter(None, map(fused, _INDEXES.sub("", place).split("."))))
+
+
+def _checked_fields(actions: dict[str, str]) -> dict[str, str]:
+    places = set(map(steps_of, actions))
+    if () in places:
         raise ValueError("a field's name needs a letter or a digit")
-    return field
+    if len(places) < len(actions):
+        raise ValueError("two rules name the same field")
+    return actions
 
 
 def _checked_path(pattern: str) -> str:
@@ -66,14 +77,14 @@ Version = Annotated[int, AfterValidator(_checked_version)]
 Pattern = Annotated[str, AfterValidator(_checked_pattern)]
 Term = Annotated[str, AfterValidator(_checked_term)]
 Country = Annotated[str, Lowered, AfterValidator(_country)]
-FieldName = Annotated[str, AfterValidator(_checked_field)]
 Action = Annotated[str, Lowered, AfterValidator(_checked_action)]
 
 
 class Closed(BaseModel):
     """A misspelt key is refused: ignoring it would quietly ship what it was meant to remove."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
+    # With a length to check, pydantic also refuses text that is not valid Unicode.
+    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True, str_max_length=1 << 16)
 
     @model_validator(mode="before")
     @classmethod
@@ -118,7 +129,7 @@ class Policy(Closed):
     never_share: tuple[Annotated[str, AfterValidator(_checked_path)], ...] = ()
     countries: tuple[Country, ...] = ("us", "uk", "ca", "au", "in")
     date_order: Annotated[Order, Lowered] | None = None
-    fields: dict[FieldName, Action] = {}
+    fields: Annotated[dict[str, Action], AfterValidator(_checked_fields)] = {}
     profile: Overrides = Overrides()  # Only the fields that the file names take effect.
 
     @property

@@ -18,6 +18,11 @@ from scrubgate.policy import Closed, ExtraPattern, Overrides, Policy
 Model = TypeVar("Model", bound=Closed)
 
 _MAX_BYTES = 8 << 20
+_PLAIN_WORDS = {
+    "tuple_type": "it must be a list",
+    "string_type": "it must be text, in quotes",
+    **dict.fromkeys(("model_type", "dict_type"), "it must be `key: value` lines"),
+}
 _KEYS = [key for model in (Claim, Policy, Overrides, ExtraPattern) for key in model.model_fields]
 
 
@@ -68,20 +73,28 @@ def _policy_fields(content: bytes, path: Path) -> object:
         line = f" near line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise UsageProblem(f"The policy {path} is not valid YAML{line}: {error.problem}.") from None
     except (yaml.YAMLError, RecursionError):
-        raise UsageProblem(f"The policy {path} is not YAML text in UTF-8 or UTF-16.") from None
+        raise UsageProblem(f"The policy {path} is not YAML text: save it as UTF-8.") from None
 
 
 def _claim_fields(path: Path) -> dict[str, object]:
     try:
-        fields = json.loads(_read(path, "claim"))
+        fields = json.loads(_read(path, "claim"), object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         raise UsageProblem(
             f"The claim {path} is not valid JSON at line {error.lineno}: {error.msg}."
         ) from None
+    except KeyError:
+        raise UsageProblem(f"The claim {path} cannot be used: a key appears twice.") from None
     except (ValueError, RecursionError):
-        raise UsageProblem(f"The claim {path} is not JSON text in UTF-8 or UTF-16.") from None
+        raise UsageProblem(f"The claim {path} is not JSON text: save it as UTF-8.") from None
     if not isinstance(fields, dict):
         raise UsageProblem(f"The claim {path} must be one JSON object.")
+    return fields
+
+
+def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    if len(fields := dict(pairs)) < len(pairs):
+        raise KeyError
     return fields
 
 
@@ -104,10 +117,12 @@ def _validated(model: type[Model], fields: object, subject: str) -> Model:
 
 
 def _complaint(error: ErrorDetails) -> str:
-    place = ", ".join(f"item {step + 1}" if isinstance(step, int) else step for step in error["loc"])
+    steps = (f"item {step + 1}" if isinstance(step, int) else step for step in error["loc"])
+    place = ", ".join(step for step in steps if step != "[key]")
     if error["type"] == "extra_forbidden":
-        similar = difflib.get_close_matches(str(error["loc"][-1]), _KEYS, n=1, cutoff=0.5)
+        similar = difflib.get_close_matches(str(error["loc"][-1]), _KEYS, n=1, cutoff=0.6)
         return f"has an unknown key `{error['loc'][-1]}`" + (f" (is it `{similar[0]}`?)" if similar else "")
-    plain = {"tuple_type": "it must be a list", "model_type": "it must be `key: value` lines"}
-    reason = plain.get(error["type"]) or error["msg"].removeprefix("Value error, ").replace("Input", "it", 1)
+    reason = _PLAIN_WORDS.get(error["type"]) or error["msg"].removeprefix("Value error, ").replace(
+        "Input", "it", 1
+    )
     return f"has a problem in {place}: {reason}" if place else f"cannot be used: {reason}"

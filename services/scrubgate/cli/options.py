@@ -2,13 +2,21 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import click
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
-ANY_PATH = click.Path(path_type=Path, readable=False)
+
+class _AnyPath(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if value == "":  # An unset shell variable must not mean the current folder.
+            self.fail("A path cannot be empty.", param, ctx)
+        return super().convert(value, param, ctx)
+
+
+ANY_PATH = _AnyPath(path_type=Path, readable=False)
 
 _CLAIM_OPTIONS = (
     click.option(

@@ -1,15 +1,10 @@
 """The policy's rules for a `table.column`, a JSON path or a header."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
 
-from deid_engine.lexicon import fused
-from scrubgate.policy import KEEP
+from scrubgate.policy import KEEP, steps_of
 from scrubgate.v1.common_pb2 import ROLE_IDENTIFIER, ROLE_KEY
 from scrubgate.wire import Hint
-
-_JSONPATH_NOISE = re.compile(r"^\$\.?|\[[\d*]*\]")
 
 Steps = tuple[str, ...]
 
@@ -17,15 +12,15 @@ Steps = tuple[str, ...]
 class FieldRules:
     def __init__(self, actions: Mapping[str, str]) -> None:
         self._actions = actions
-        self._fields = {_steps(_JSONPATH_NOISE.sub("", field)): field for field in actions}
+        self._fields = {steps_of(field): field for field in actions}
         self.unused = set(actions)
 
     def action(self, hint: Hint, file_names: Sequence[str]) -> str | None:
         """`keep`, `drop` or a kind. The rule that names the most of a field's place wins."""
         if not self._actions or hint.role in (ROLE_KEY, ROLE_IDENTIFIER):
             return None
-        place = _steps(hint.path or hint.label)
-        own = [*_names_of(place, file_names), _steps(hint.label)]
+        place = steps_of(hint.path or hint.label)
+        own = [*_names_of(place, file_names), steps_of(hint.label)]
         if field := next(filter(None, map(self._fields.get, own)), None):
             return self._used(field)
         # A rule on an object covers what is inside it, unless it would keep it.
@@ -42,11 +37,6 @@ class FieldRules:
 
 def _names_of(place: Steps, file_names: Sequence[str]) -> Iterator[Steps]:
     """Fullest first. Text outside any field has none, even in a file that is named like a field."""
-    for name in map(_steps, file_names if place else ()):
+    for name in map(steps_of, file_names if place else ()):
         yield from ((*table, *place) for table in (name, name[:-1], name[:1]))
     yield from (place[first:] for first in range(len(place)))
-
-
-@lru_cache(4096)
-def _steps(place: str) -> Steps:
-    return tuple(filter(None, map(fused, place.split("."))))

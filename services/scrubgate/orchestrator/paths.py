@@ -19,6 +19,7 @@ from scrubgate.orchestrator.gates import gate_hits
 from scrubgate.orchestrator.items import GateHit, Held, Item
 from scrubgate.orchestrator.path_dates import Piece, shifted_pieces
 from scrubgate.orchestrator.planning import Planner, date_habits
+from scrubgate.orchestrator.unchanged import left_as_written
 from scrubgate.v1.common_pb2 import ROLE_PATH
 from scrubgate.wire import Hint, Segment, pack
 
@@ -67,12 +68,15 @@ class Paths:
 
     def _cleaned(self) -> tuple[dict[str, str], dict[str, str]]:
         planner = Planner(self._context, self.item)
+        planned = {segment.text: changes for segment, changes in planner.changes()}
         edits = {
-            segment.text: [Piece(span.start, span.end, replacement) for span, replacement in changes]
-            for segment, changes in planner.changes()
+            stem: [Piece(span.start, span.end, replacement) for span, replacement in changes]
+            for stem, changes in planned.items()
         }
         self._context.tally.add(planner.outcome.tally)
-        lookalikes = planner.outcome.lookalikes
+        lookalikes = planner.outcome.lookalikes.difference(
+            *itertools.starmap(left_as_written, planned.items())
+        )
         sensitive = {self._stems[record - 1]: code for record, code in self.item.held_records.items()}
         clean, held, tree = {}, {}, _Tree()
         for path in self._paths:

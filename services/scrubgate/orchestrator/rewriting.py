@@ -10,6 +10,7 @@ from scrubgate.orchestrator.gates import gate_hits
 from scrubgate.orchestrator.items import Held, Item
 from scrubgate.orchestrator.planning import Outcome, Planner
 from scrubgate.orchestrator.tally import Tally
+from scrubgate.orchestrator.unchanged import left_as_written
 from scrubgate.orchestrator.workers import holding
 from scrubgate.v1.parser_pb2 import ApplyRequest, CleanPart, EditBatch
 
@@ -35,7 +36,9 @@ def rewrite(context: Context, item: Item, gates: Tally) -> Outcome:
 
 def _plan(context: Context, item: Item) -> Outcome:
     planner, batch = Planner(context, item), EditBatch()
-    for number, (_, changes) in enumerate(planner.changes()):
+    unchanged: set[str] = set()
+    for number, (segment, changes) in enumerate(planner.changes()):
+        unchanged.update(left_as_written(segment.text, changes))
         for span, replacement in changes:
             batch.segments.append(number)
             batch.starts.append(span.start)
@@ -48,6 +51,7 @@ def _plan(context: Context, item: Item) -> Outcome:
         raise Held(item.hold)
     batch.held_records.extend(sorted(item.held_records))
     context.store.append(item.stream("edits"), batch.SerializeToString())
+    planner.outcome.lookalikes -= unchanged
     return planner.outcome
 
 

@@ -1,0 +1,23 @@
+"""The gates pass what the rewrite wrote. A value that it replaced by itself must not pass that way."""
+
+from collections.abc import Iterable, Iterator
+
+from deid_engine import dates
+from deid_engine.kinds import Kind
+from scrubgate.orchestrator.planning import Change
+
+# `90+`, a postcode's district and whole degrees are already what they would become.
+_MAY_BE_COARSE = (Kind.AGE, Kind.POSTCODE, Kind.GEO)
+
+
+def left_as_written(text: str, changes: Iterable[Change]) -> Iterator[str]:
+    for span, replacement in changes:
+        if replacement == text[span.start : span.end] and _must_change(span.kind, replacement):
+            yield " ".join(replacement.split())
+
+
+def _must_change(kind: Kind, value: str) -> bool:
+    if kind in (Kind.DATE, Kind.DOB):
+        # A month, a year or a placeholder can stay as it is. A day differs with every week that it moves.
+        return len({dates.shift(value, weeks, dates.Order.MONTH_FIRST, None) for weeks in (1, 2, 3)}) == 3
+    return kind not in _MAY_BE_COARSE
