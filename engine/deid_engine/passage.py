@@ -17,6 +17,9 @@ class Role(IntEnum):
     PATH = 8
 
 
+MACHINE_ROLES = frozenset({Role.CODE, Role.LOG, Role.KEY, Role.IDENTIFIER})
+
+
 @dataclass(frozen=True, slots=True)
 class Passage:
     """A text, and what its file says about it."""

@@ -88,6 +88,22 @@ def test_which_guesses_are_believed(text, patterns, expected):
     assert removed([text], saying(**patterns)) == [expected]
 
 
+@pytest.mark.parametrize(
+    ("text", "role", "label", "kind", "is_removed"),
+    [
+        ("SO-100231", Role.FIELD, "reference", "account", False),
+        ("A100231", Role.FIELD, "Invoice No.", "account", False),
+        ("A100231", Role.FIELD, "payee", "account", True),
+        ("Walnut Desk Lamp", Role.FIELD, "product", "org", False),
+        ("Walnut Desk Lamp", Role.FIELD, "bought from", "org", True),
+        ("Nachname", Role.KEY, "", "name", False),
+        ("Orla Vantreese", Role.KEY, "", "name", True),
+    ],
+)
+def test_a_guess_is_judged_by_its_field(text, role, label, kind, is_removed):
+    assert removed([Passage(text, role, label)], saying(**{kind: text})) == [[text] if is_removed else []]
+
+
 def test_kept_kinds_allow_terms_and_keep_patterns_stay():
     text = "Aldermoor Ltd: help@fernhollow.example, orla@fernhollow.example, 415-555-0134"
     settings = {

@@ -97,6 +97,8 @@ def _is_spelled_as(known: Form, text: str, start: int, end: int) -> bool:
     if known.reach is Reach.JOINED and spaced:
         return capitalised and len(words[0][0]) == 1 and gaps == [". "]
     if known.reach is Reach.CAPITALISED:
+        if known.kind is Kind.NAME and end - start < _INSIDE_A_WORD and text[start:end].isupper():
+            return False  # An acronym.
         return capitalised or (known.cuts > 0 and not spaced and known.kind is Kind.NAME)
     return True
 

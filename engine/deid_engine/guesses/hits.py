@@ -1,0 +1,55 @@
+"""Turns a model's hits on a prompt into hits on the passage, each cut to the value itself."""
+
+import re
+from bisect import bisect
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from deid_engine.guesses.plausibility import NAME_KINDS, Guess, is_plausible
+from deid_engine.hits import Hit
+from deid_engine.kinds import Kind
+from deid_engine.lexicon import LETTER_FRAME, TITLES, WORD, fold
+from deid_engine.passage import Passage, Role
+
+# No name or number runs over a line break, a tab, a wide gap or the end of an item in a list.
+_STRETCH = re.compile(r"(?:[^\r\n\t; ]| (?!  )|;(?! ))+")
+_NOT_PART_OF_A_NAME = re.compile(
+    r"(?:['’]s|\.(?:docx?|xlsx?|pptx?|pdf|txt|csv|html?|jpe?g|png|gif|zip|rtf))$", re.IGNORECASE
+)
+_LEADS_UP_TO_A_NAME = frozenset({"s", "of", "and", "the"})  # The `s` is that of a `/s/` signature.
+_MARKDOWN_CODE = re.compile(r"^```[^`]*+^```|`[^`\n]{1,200}+`", re.MULTILINE)
+
+
+def believed(passage: Passage, prompt: str, hits: Iterable[Hit], *, english: bool) -> Iterator[Hit]:
+    text, shift = passage.text, len(prompt) - len(passage.text)
+    code_edges = [edge for code in _MARKDOWN_CODE.finditer(text) for edge in code.span()]
+    for hit in hits:
+        stretches = list(_STRETCH.finditer(text, max(0, hit.start - shift), max(0, hit.end - shift)))
+        for stretch in stretches:
+            start, end = _trimmed(text, stretch.start(), stretch.end(), hit.kind)
+            piece = replace(hit, start=start, end=end, value=text[start:end])
+            role = Role.CODE if bisect(code_edges, start) % 2 else passage.role
+            if start < end and is_plausible(Guess(piece, passage, role, english, len(stretches) > 1)):
+                yield piece
+
+
+def _trimmed(text: str, start: int, end: int, kind: Kind) -> tuple[int, int]:
+    if kind is Kind.SECRET:  # Its punctuation is part of it, but not the quotes around it.
+        value = text[start:end]
+        return end - len(value.lstrip(" \"'`=:")), start + len(value.rstrip(" \"'`,;"))
+    if kind in NAME_KINDS and (ending := _NOT_PART_OF_A_NAME.search(text, start, end)):
+        end = ending.start()
+    words = list(WORD.finditer(text, start, end))
+    while kind in NAME_KINDS and words and _comes_before_the_name(words[0][0], kind):
+        del words[0]
+    if not words:
+        return start, start
+    first, last = words[0].start(), words[-1].end()
+    if kind is Kind.PHONE:
+        first = start + len(text[start:first].rstrip("(+"))
+    return first, last
+
+
+def _comes_before_the_name(word: str, kind: Kind) -> bool:
+    is_courtesy = kind is Kind.NAME and (fold(word) in TITLES or fold(word) in LETTER_FRAME)
+    return is_courtesy or word in _LEADS_UP_TO_A_NAME

@@ -1,0 +1,148 @@
+"""The models take headers for people and order numbers for accounts. A false hit would spread, too."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from deid_engine import columns, companies
+from deid_engine.hits import Detector, Hit
+from deid_engine.kinds import Kind
+from deid_engine.lexicon import (
+    BUSINESS_OBJECTS,
+    CALENDAR,
+    LETTER_FRAME,
+    THING_LABELS,
+    is_ordinary,
+    is_proper,
+    is_region,
+    words_of,
+)
+from deid_engine.passage import MACHINE_ROLES, Passage, Role
+
+NAME_KINDS = (Kind.NAME, Kind.ORG, Kind.LOCATION)
+
+_SURE = 0.95  # Asked of a hit that is made of dictionary words, or is a short acronym.
+_CUE_CHARS = 24
+_LETTERS = re.compile(r"[^\W\d_]{2}")
+_MID_SENTENCE = re.compile(r"[a-z,]\s$")
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_NUMBER_WORDS = frozenset({"id", "no", "nr", "num", "number", "ref", "code", "name", "s"})
+_ALSO_FIRST_NAMES = frozenset({"jan", "april", "may", "june", "august"})
+
+
+@dataclass(frozen=True)
+class Guess:
+    hit: Hit
+    passage: Passage
+    role: Role  # Code, where prose quotes some.
+    english: bool
+    is_wrapped: bool  # One line's share of a longer hit.
+
+    @cached_property
+    def words(self) -> list[str]:
+        return words_of(self.hit.value)
+
+    @cached_property
+    def is_all_ordinary(self) -> bool:
+        return all(map(is_ordinary, self.words))
+
+    @cached_property
+    def subject(self) -> str:
+        """What the field is about: `order`, for `Order No.`"""
+        return _last_noun(columns.label_words(self.passage.label))
+
+
+def is_plausible(guess: Guess) -> bool:
+    hit = guess.hit
+    if hit.kind not in NAME_KINDS:
+        return guess.role not in (Role.KEY, Role.IDENTIFIER) and _has_the_shape(guess)
+    if not _LETTERS.search(hit.value) or LETTER_FRAME.issuperset(guess.words):
+        return False
+    if hit.detector is Detector.NAME_MODEL and len(guess.words) < 2 and not guess.english:
+        return False  # It has read only English, and takes other languages' nouns for names.
+    return _may_be_a_person(guess) if hit.kind is Kind.NAME else _may_be_a_company_or_town(guess)
+
+
+def _may_be_a_person(guess: Guess) -> bool:
+    hit, words = guess.hit, guess.words
+    if len(words) == 1 and sum(map(str.isdecimal, words[0])) > 4:
+        return False  # A hash.
+    if guess.subject in THING_LABELS and any(is_ordinary(word) and not is_proper(word) for word in words):
+        return False
+    if guess.role in MACHINE_ROLES:
+        is_known_as_a_name = any(is_proper(word) and not is_ordinary(word) for word in words)
+        if hit.value.islower() and any(map(is_ordinary, words)):
+            return False
+        if len(words) == 1 and not is_known_as_a_name:
+            is_heading = guess.role in (Role.KEY, Role.IDENTIFIER)
+            return hit.detector is Detector.SPAN_MODEL and not (is_heading or guess.is_all_ordinary)
+    return not guess.is_all_ordinary or _ordinary_words_may_be_a_person(guess)
+
+
+def _ordinary_words_may_be_a_person(guess: Guess) -> bool:
+    hit, words = guess.hit, guess.words
+    if hit.value.islower():
+        return hit.detector is Detector.SPAN_MODEL and all(map(is_proper, words))
+    if len(words) > 1:
+        return hit.score >= _SURE or any(map(is_proper, words))
+    if words[0] in CALENDAR:
+        return words[0] in _ALSO_FIRST_NAMES
+    return is_proper(words[0]) or guess.is_wrapped or (hit.score >= _SURE and hit.value.istitle())
+
+
+def _may_be_a_company_or_town(guess: Guess) -> bool:
+    hit, words = guess.hit, guess.words
+    if guess.role in MACHINE_ROLES or is_region(hit.value) or CALENDAR.issuperset(words):
+        return False
+    if hit.kind is Kind.ORG and companies.is_generic(hit.value):
+        return False
+    if guess.subject in THING_LABELS and any(map(is_ordinary, words)):
+        return False
+    if not guess.is_all_ordinary:
+        return hit.score >= _SURE or not (hit.value.isupper() and len(hit.value) <= 4)
+    if hit.value.islower() or hit.score < _SURE:
+        return False
+    if len(words) > 1 or guess.is_wrapped:
+        return True
+    # One dictionary word: its capital has to mean something.
+    is_mid_sentence = _MID_SENTENCE.search(guess.passage.text, max(0, hit.start - 2), hit.start) is not None
+    return hit.value.istitle() and (is_mid_sentence or is_proper(words[0]))
+
+
+def _has_the_shape(guess: Guess) -> bool:
+    value = guess.hit.value
+    digits = sum(map(str.isdecimal, value))
+    if digits and _numbers_a_business_object(guess):
+        return False
+    match guess.hit.kind:
+        case Kind.EMAIL:
+            return "@" in value
+        case Kind.URL_PARAM:
+            return "/" in value
+        case Kind.PHONE | Kind.ACCOUNT:
+            # Files are numbered, and a name alone is too little context to tell a counter from an account.
+            return digits >= (7 if guess.role is Role.PATH else 4) and not _UUID.fullmatch(value)
+        case Kind.SECRET:
+            is_torn = value.count("[") != value.count("]") and guess.role is Role.LOG  # As in `sshd[2188`.
+            return len(value) >= 4 and not (guess.is_all_ordinary or is_torn or _UUID.fullmatch(value))
+        case Kind.ADDRESS if guess.role is Role.PATH:
+            return len(guess.words) > 2
+        case Kind.ADDRESS:
+            is_a_phrase = value.islower() and guess.is_all_ordinary
+            return not (is_a_phrase or is_region(value)) and (len(value) > digits or digits >= 5)
+    return True
+
+
+def _numbers_a_business_object(guess: Guess) -> bool:
+    if guess.hit.kind is Kind.EMAIL:
+        return False
+    before = guess.passage.text[max(0, guess.hit.start - _CUE_CHARS) : guess.hit.start]
+    cue = _last_noun(words_of(before.rpartition("\n")[2])) if before else guess.subject
+    # In a sentence, `so`, `part` and `deal` are just words.
+    is_cued = cue in BUSINESS_OBJECTS and (not before or cue in ("invoice", "order", "po", "sku", "ticket"))
+    has_the_prefix = guess.words[0] in BUSINESS_OBJECTS and "box" not in guess.words
+    return is_cued or (has_the_prefix and guess.hit.kind is not Kind.SECRET)
+
+
+def _last_noun(words: list[str]) -> str:
+    return next((word for word in reversed(words) if word not in _NUMBER_WORDS), "")
