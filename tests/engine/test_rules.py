@@ -108,6 +108,7 @@ FOUND = {
     Kind.MRN: ["(MRN: «A-448812»), patient #«99812», MRN«4481234»", "the patient, «943 476 5919»"],
     Kind.NPI: ["NPI «1234567890»", "provider «1234567893»"],
     Kind.EMAIL: [
+        "[mailto:«IMCEANOTES-+22Tamsin+22+20+3Ctam\nsin+40larch+2Eexample+3E@relay.example»]",
         "«a.voss@example.com» «o'neil+x@mail.example.org».",
         "<«jöhn@exämple.de»>, «иван@пример.рф», «用户@例子.中国»",
         "请发给«tamsin@example.com»谢谢",
@@ -153,6 +154,7 @@ FOUND = {
         "https://example.com/unsub.cgi?l=9&m=«1104938866»",
     ],
     Kind.ADDRESS: [
+        "> at «445 West Larch\n> Street», Springfield",
         "at «1400 N. Larch Street, Suite 200», Springfield",
         "«12B Old Mill Rd» and «633 17th St NW»; «P.O. Box 1188»",
         "it is «42 larch avenue» now",
@@ -192,6 +194,7 @@ FOUND = {
         "/O=ACME/OU=NA/CN=RECIPIENTS/CN=«TVOSS»",
     ],
     Kind.NAME: [
+        "ATTN-«TAMSIN QUILL»",
         "Please ask «Tamsin J Voss»/HOU/ECT@ECT, «Ivo Brandt»@ECT",
         "Forwarded by «Tamsin Voss»/HOU/ECT on 03/04/2001",
         "cc: «Tamsin Voss»/NA/Acme, «Ivo» \n«Brandt»/NA/Acme@Acme",
