@@ -11,11 +11,14 @@ from deid_engine.stand_ins import StandIns
 from deid_engine.survey import DetectorFailed, Settings, Survey
 
 
+FINDERS = {"account": Detector.SPAN_MODEL}
+
+
 def saying(**patterns):
     def model(texts):
         return [
             [
-                Hit(*found.span(), Kind(kind), found[0], Detector.NAME_MODEL, 0.99)
+                Hit(*found.span(), Kind(kind), found[0], FINDERS.get(kind, Detector.NAME_MODEL), 0.99)
                 for kind, pattern in patterns.items()
                 for found in re.finditer(pattern, text)
             ]
