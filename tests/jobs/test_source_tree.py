@@ -32,10 +32,10 @@ DATED_PATHS = [
     "by-prefix/%Y/%m/%d_access.txt",
     "by-month-name/%Y/%B/%d/notes.txt",
     "by-month/%Y-%m/%d/notes.txt",
-    "by-year/%Y/%m%d/notes.txt",
+    "by-year/%Y/%m-%d/notes.txt",
     "hive/year=%Y/month=%m/day=%d/part.txt",
 ]
-MAILDIR_NAME = f"{WRITTEN.timestamp():.0f}.M20046P2137.mailhost:2,S"
+MAILDIR_NAME = f"{WRITTEN.timestamp():.0f}.M20046P2137.ilses-laptop,S=212,W=219:2,S"
 PICTURE = b"\x89PNG\r\n\x1a\n" + bytes(64)
 
 
@@ -84,6 +84,9 @@ def job(new_user):
             "people/Corwin Blakeslee/two.txt": NOTE,
             "long/" + "Ilse Varnhagen, " * 15 + ".txt": NOTE,
             "odd/" + os.fsdecode(b"caf\xe9.txt"): NOTE,
+            "Users/kbrandt/Desktop/todo.txt": NOTE,
+            "app/users/models.txt": NOTE,
+            "invoices/2023/1001/copy.txt": NOTE,
             "odd/line\nbreak\x1b.txt": NOTE,
             "__report__/deid_report.json": "[1]\n",
             "empty.csv": "",
@@ -121,7 +124,7 @@ def test_file_times_move_with_the_dates_unless_that_would_tell_the_offset(job):
 def test_maildir_stays_a_maildir(job):
     box = mailbox.Maildir(job.clean / "Mail", create=False)
     [(key, delivered)] = box.items()
-    assert key.startswith(f"{SHIFTED.timestamp():.0f}.")
+    assert re.fullmatch(rf"{SHIFTED.timestamp():.0f}\.M20046P2137\.\w+\.invalid", key)
     assert (delivered.get_flags(), delivered["Date"]) == ("S", f"{SHIFTED:%a, %d %b %Y %H:%M:%S} +0000")
     assert len(box.get_folder("Photos")) == 0
     assert (job.clean / "Mail/tmp").is_dir()
@@ -137,6 +140,12 @@ def test_a_folder_stays_one_folder(job):
     [folder] = (path for path in (job.clean / "people").iterdir() if path.is_dir())
     assert re.fullmatch(STAND_IN, folder.name)
     assert sorted(path.name for path in folder.iterdir()) == ["one.txt", "two.txt"]
+
+
+def test_a_home_folder_loses_its_login_and_lookalikes_stay(job):
+    [home] = under(job, "Users/")
+    assert re.fullmatch(f"{STAND_IN}/Desktop/todo.txt", home)
+    assert {"app/users/models.txt", "invoices/2023/1001/copy.txt"} < set(job.files)
 
 
 def test_awkward_names(job):

@@ -6,7 +6,7 @@ import sys
 import click
 
 from scrubgate import __version__
-from scrubgate.errors import UsageProblem
+from scrubgate.errors import JobFailure, UsageProblem
 
 # Imported on use: `verify` and `keygen` must work where no service is installed.
 _COMMANDS = ("scrub", "verify", "explain", "held", "doctor", "models", "keygen")
@@ -56,3 +56,5 @@ def _run() -> int:
         return scrubgate(prog_name="scrubgate", standalone_mode=False) or 0
     except ModuleNotFoundError as error:
         raise UsageProblem(f"This command needs {error.name}: pip install 'scrubgate[all]'.") from None
+    except OSError as error:
+        raise JobFailure(f"Cannot use {error.filename or 'a file'} ({error.strerror}).") from None

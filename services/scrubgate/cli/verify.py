@@ -26,7 +26,7 @@ def verify(out: Path, key_files: tuple[Path, ...], as_json: bool) -> None:
 
     OUT is a job's output folder, or the clean/ folder from it.
     """
-    if not out.is_dir():
+    if not (os.access(out, os.X_OK) and out.is_dir()):
         raise UsageProblem(f"{out} is not a folder: give a job's output folder, or its clean/ folder.")
     if not key_files and os.path.lexists(signing_key.public_key_path()):
         key_files = (signing_key.public_key_path(),)

@@ -10,7 +10,7 @@ from deid_engine.hits import Hit
 _DIGIT_AT_A_SLASH = re.compile(r"\d/|/\d")
 # Ways of filing by date that nobody writes in a sentence: `year=2024/month=03/day=15`, `2024-03/15`.
 _FILED = re.compile(
-    r"(?i)(?<!\d)(\d{4})(?:/month=(\d\d?)(?:/day=(\d\d?))?|-(\d\d)/(\d\d?)|/(\d\d)-?(\d\d))(?=/|$)"
+    r"(?i)(?<!\d)(\d{4})(?:/month=(\d\d?)(?:/day=(\d\d?))?|-(\d\d)/(\d\d?)|/(\d\d)-(\d\d))(?=/|$)"
 )
 
 

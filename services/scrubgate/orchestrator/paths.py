@@ -1,9 +1,6 @@
 """File and folder names are text like any other. Each name is cleaned once, so a folder stays one folder."""
 
 import itertools
-import mimetypes
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
@@ -18,7 +15,8 @@ from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.gates import gate_hits
 from scrubgate.orchestrator.items import GateHit, Held, Item
 from scrubgate.orchestrator.path_dates import Piece, shifted_pieces
-from scrubgate.orchestrator.planning import Planner, date_habits
+from scrubgate.orchestrator.path_names import Name, Shown, names_in, split_suffix
+from scrubgate.orchestrator.planning import Change, Planner, date_habits
 from scrubgate.orchestrator.unchanged import left_as_written
 from scrubgate.v1.common_pb2 import ROLE_PATH
 from scrubgate.wire import Hint, Segment, pack
@@ -28,20 +26,6 @@ _NAME_BYTES, _PATH_BYTES = 240, 3500
 # The gates read many paths as one text. No rule takes what lies either side of this for one value.
 _BETWEEN_PATHS = "\n\0\n"
 _GATED_CHARS = 60_000  # With one more path, this still fits one reading.
-# Anything else after a dot is part of the name: `jane.doe` has no extension.
-_EXTENSIONS = frozenset(
-    {*mimetypes.types_map, ".cfg", ".conf", ".env", ".gz", ".htm", ".ini", ".jsonl", ".log", ".mbox"}
-    | {".md", ".ndjson", ".sql", ".toml", ".tsv", ".yaml", ".yml"}
-)
-_LAST_SUFFIX = re.compile(r"\.[A-Za-z0-9]+$")
-_MAILDIR_FLAGS = re.compile(r"[:;!]2,[A-Za-z]{0,12}$")
-_CONTROLS = re.compile(r"[\x00-\x1f\x7f]")
-# Python gives a name's bytes that are not UTF-8 as these code points.
-_AS_LATIN_1 = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
-
-
-def as_text(path: str) -> str:
-    return _CONTROLS.sub("_", unicodedata.normalize("NFC", path.translate(_AS_LATIN_1)))
 
 
 class Paths:
@@ -50,11 +34,14 @@ class Paths:
         self._context = context
         self._paths = list(paths)
         self.gate_hits: dict[str, GateHit] = {}  # By the path that each one holds.
-        names = (name for path in self._paths for name in as_text(path).split("/"))
-        self._stems = list(dict.fromkeys(filter(None, (_split(name)[0] for name in names))))
+        names = (name for path in self._paths for name in names_in(path))
+        self._shown = list(dict.fromkeys(shown for name in names for shown in name.shown.values()))
         self.item = Item(name="", read=lambda: iter(()), media_type="text/x-path")
-        self.item.characters = sum(map(len, self._stems))
-        segments = [Segment(stem, Hint(ROLE_PATH), record) for record, stem in enumerate(self._stems, 1)]
+        self.item.characters = sum(len(shown.text) for shown in self._shown)
+        segments = [
+            Segment(text, Hint(ROLE_PATH, kind=kind), record)
+            for record, (text, kind) in enumerate(self._shown, 1)
+        ]
         for first in range(0, len(segments), _NAMES_PER_BATCH):
             batch = pack(segments[first : first + _NAMES_PER_BATCH])
             context.store.append(self.item.stream("segments"), batch.SerializeToString())
@@ -68,23 +55,20 @@ class Paths:
 
     def _cleaned(self) -> tuple[dict[str, str], dict[str, str]]:
         planner = Planner(self._context, self.item)
-        planned = {segment.text: changes for segment, changes in planner.changes()}
-        edits = {
-            stem: [Piece(span.start, span.end, replacement) for span, replacement in changes]
-            for stem, changes in planned.items()
-        }
+        edits = {Shown(segment.text, segment.hint.kind): changes for segment, changes in planner.changes()}
         self._context.tally.add(planner.outcome.tally)
-        lookalikes = planner.outcome.lookalikes.difference(
-            *itertools.starmap(left_as_written, planned.items())
-        )
-        sensitive = {self._stems[record - 1]: code for record, code in self.item.held_records.items()}
+        unchanged = (left_as_written(shown.text, changes) for shown, changes in edits.items())
+        lookalikes = planner.outcome.lookalikes.difference(*unchanged)
+        sensitive = {self._shown[record - 1]: code for record, code in self.item.held_records.items()}
         clean, held, tree = {}, {}, _Tree()
         for path in self._paths:
-            stems, suffixes = zip(*map(_split, as_text(path).split("/")), strict=True)
-            names = map(str.__add__, self._clean_stems(stems, edits, lookalikes), suffixes)
-            if code := next((sensitive[stem] for stem in stems if stem in sensitive), None):
+            names = names_in(path)
+            codes = (sensitive.get(shown) for name in names for shown in name.shown.values())
+            if code := next(filter(None, codes), None):
                 held[path] = code
-            elif len((placed := tree.place(path.split("/"), list(names))).encode()) > _PATH_BYTES:
+                continue
+            placed = tree.place(path.split("/"), self._clean_names(names, edits, lookalikes))
+            if len(placed.encode()) > _PATH_BYTES:
                 held[path] = Reason.LIMIT_DEPTH
             else:
                 clean[path] = placed
@@ -93,15 +77,15 @@ class Paths:
         held |= {path: hit.reason for path, hit in self.gate_hits.items()}
         return {path: placed for path, placed in clean.items() if path not in held}, held
 
-    def _clean_stems(
-        self, stems: tuple[str, ...], edits: dict[str, list[Piece]], lookalikes: set[str]
+    def _clean_names(
+        self, names: list[Name], edits: dict[Shown, list[Change]], lookalikes: set[str]
     ) -> list[str]:
-        text = "/".join(stems)
-        offsets = itertools.accumulate((len(stem) + 1 for stem in stems), initial=0)
+        text = "/".join(name.stem for name in names)
+        offsets = itertools.accumulate((len(name.stem) + 1 for name in names), initial=0)
         pieces = [
-            Piece(offset + start, offset + end, replacement)
-            for stem, offset in zip(stems, offsets, strict=False)
-            for start, end, replacement in edits.get(stem, ())
+            piece
+            for name, offset in zip(names, offsets, strict=False)
+            for piece in _pieces(name, offset, edits)
         ]
         for date in (
             () if Kind.DATE in self._context.profile.kept_kinds else shifted_pieces(text, self._shift)
@@ -112,7 +96,8 @@ class Paths:
             if all(piece.end <= start or piece.start >= end for piece in outside):
                 pieces = [*outside, *date]
                 lookalikes.add(_applied(text[:end], date)[start:])
-        return _applied(text, pieces).split("/")
+        stems = _applied(text, pieces).split("/")
+        return [stem + name.suffix for stem, name in zip(stems, names, strict=True)]
 
     def _shift(self, hit: Hit) -> str:
         habits = date_habits(self._context, self.item)
@@ -161,7 +146,7 @@ class _Tree:
         return folder[:-1]
 
     def _free(self, folder: str, name: str) -> str:
-        stem, suffix = _split(name)
+        stem, suffix = split_suffix(name)
         stem = stem.encode()[: _NAME_BYTES - len(suffix)].decode(errors="ignore")
         path = folder + stem + suffix
         wanted = path.casefold()
@@ -172,12 +157,12 @@ class _Tree:
         return path
 
 
-def _split(name: str) -> tuple[str, str]:
-    stem = _MAILDIR_FLAGS.sub("", name)
-    for _ in range(2):  # As in `.csv.gz`.
-        if (suffix := _LAST_SUFFIX.search(stem)) and suffix[0].lower() in _EXTENSIONS:
-            stem = stem[: suffix.start()]
-    return stem, name[len(stem) :]
+def _pieces(name: Name, offset: int, edits: dict[Shown, list[Change]]) -> Iterator[Piece]:
+    for at, shown in name.shown.items():
+        for span, replacement in edits[shown]:
+            start, end = max(at + span.start, 0), min(at + span.end, len(name.stem))
+            if start < end:
+                yield Piece(offset + start, offset + end, replacement)
 
 
 def _applied(text: str, pieces: list[Piece]) -> str:

@@ -13,7 +13,7 @@ from deid_engine.lexicon import fused, words_of
 from deid_engine.normal import registered_domain
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.items import Item, SourceFile, holds_in
-from scrubgate.orchestrator.paths import as_text
+from scrubgate.orchestrator.path_names import as_text
 from scrubgate.orchestrator.pipeline import Pipeline
 from scrubgate.orchestrator.planning import Change, Planner
 from scrubgate.orchestrator.workers import holding

@@ -9,11 +9,9 @@ from pathlib import Path
 from scrubgate.holds import Reason
 from scrubgate.orchestrator.items import Held, Item, SourceFile
 from scrubgate.orchestrator.never_share import NeverShare
-from scrubgate.orchestrator.paths import as_text
+from scrubgate.orchestrator.path_names import MAILDIR_FOLDERS, as_text
 from scrubgate.source_tree import Entry, entries_of
 from scrubgate.wire import chunks_of
-
-_MAILDIR_FOLDERS = ("cur", "new", "tmp")
 
 
 def list_source(source: Path, never_share: NeverShare) -> tuple[list[SourceFile], list[str]]:
@@ -25,7 +23,7 @@ def list_source(source: Path, never_share: NeverShare) -> tuple[list[SourceFile]
         folder = entry.path.rpartition("/")[0]
         if entry.status is None or not stat.S_ISDIR(entry.status.st_mode):
             files.append(_file_of(entry, is_barred))
-            if folder.rpartition("/")[2] in _MAILDIR_FOLDERS and not never_share.bars(as_text(folder)):
+            if folder.rpartition("/")[2] in MAILDIR_FOLDERS and not never_share.bars(as_text(folder)):
                 folders[folder] = None
         elif not is_barred:
             folders[entry.path] = None
