@@ -13,3 +13,7 @@ class JobFailure(click.ClickException):
     """A job or a verification failed."""
 
     exit_code = 1
+
+
+class TransientFailure(JobFailure):
+    """The same job may succeed if it is tried again."""

@@ -8,6 +8,7 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from scrubgate.v1 import files_pb2 as _files_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -30,6 +31,8 @@ class _ModeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Mode.ValueType],
     MODE_DRY_RUN: _Mode.ValueType  # 2
     """These two write nothing, and answer with values from the files. They are for local use."""
     MODE_EXPLAIN: _Mode.ValueType  # 3
+    MODE_MANIFEST: _Mode.ValueType  # 4
+    """The source is a finished output. Writes its manifest.jsonl, and answers with the Merkle root."""
 
 class Mode(_Mode, metaclass=_ModeEnumTypeWrapper): ...
 
@@ -38,11 +41,103 @@ MODE_SCRUB: Mode.ValueType  # 1
 MODE_DRY_RUN: Mode.ValueType  # 2
 """These two write nothing, and answer with values from the files. They are for local use."""
 MODE_EXPLAIN: Mode.ValueType  # 3
+MODE_MANIFEST: Mode.ValueType  # 4
+"""The source is a finished output. Writes its manifest.jsonl, and answers with the Merkle root."""
 Global___Mode: _TypeAlias = Mode  # noqa: Y015
+
+@_typing.final
+class PutRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ITEMS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def items(self) -> _containers.RepeatedCompositeFieldContainer[_files_pb2.FileItem]: ...
+    def __init__(
+        self,
+        *,
+        items: _abc.Iterable[_files_pb2.FileItem] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["items", b"items"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PutRequest: _TypeAlias = PutRequest  # noqa: Y015
+
+@_typing.final
+class PutResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PutResponse: _TypeAlias = PutResponse  # noqa: Y015
+
+@_typing.final
+class TakeRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TakeRequest: _TypeAlias = TakeRequest  # noqa: Y015
+
+@_typing.final
+class TakeResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ITEMS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def items(self) -> _containers.RepeatedCompositeFieldContainer[_files_pb2.FileItem]: ...
+    def __init__(
+        self,
+        *,
+        items: _abc.Iterable[_files_pb2.FileItem] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["items", b"items"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TakeResponse: _TypeAlias = TakeResponse  # noqa: Y015
 
 @_typing.final
 class RunRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class ImageDigestsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
 
     MODE_FIELD_NUMBER: _builtins.int
     CLAIM_JSON_FIELD_NUMBER: _builtins.int
@@ -52,6 +147,9 @@ class RunRequest(_message.Message):
     PATH_KEY_FIELD_NUMBER: _builtins.int
     LAUNCHER_FIELD_NUMBER: _builtins.int
     POLICY_SHA256_FIELD_NUMBER: _builtins.int
+    IMAGE_DIGESTS_FIELD_NUMBER: _builtins.int
+    EGRESS_PINNED_FIELD_NUMBER: _builtins.int
+    SCAN_FOR_MALWARE_FIELD_NUMBER: _builtins.int
     mode: Global___Mode.ValueType
     claim_json: _builtins.str
     data_key: _builtins.bytes
@@ -62,6 +160,13 @@ class RunRequest(_message.Message):
     launcher: _builtins.str
     policy_sha256: _builtins.str
     """Of the policy file, if the claim's policy came from one."""
+    egress_pinned: _builtins.bool
+    scan_for_malware: _builtins.bool
+    """A clamd answers in the `clamd` home, and the job fails without it."""
+    @_builtins.property
+    def image_digests(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """What only the launcher can know."""
+
     def __init__(
         self,
         *,
@@ -73,10 +178,13 @@ class RunRequest(_message.Message):
         path_key: _builtins.bytes = ...,
         launcher: _builtins.str = ...,
         policy_sha256: _builtins.str = ...,
+        image_digests: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        egress_pinned: _builtins.bool = ...,
+        scan_for_malware: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim_json", b"claim_json", "data_key", b"data_key", "ephemeral", b"ephemeral", "launcher", b"launcher", "mode", b"mode", "path_key", b"path_key", "policy_sha256", b"policy_sha256", "stand_in_digits", b"stand_in_digits"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim_json", b"claim_json", "data_key", b"data_key", "egress_pinned", b"egress_pinned", "ephemeral", b"ephemeral", "image_digests", b"image_digests", "launcher", b"launcher", "mode", b"mode", "path_key", b"path_key", "policy_sha256", b"policy_sha256", "scan_for_malware", b"scan_for_malware", "stand_in_digits", b"stand_in_digits"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

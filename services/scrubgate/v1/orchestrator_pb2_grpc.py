@@ -34,18 +34,43 @@ class OrchestratorServiceStub:
         Args:
             channel: A grpc.Channel.
         """
+        self.Put = channel.stream_unary(
+                '/scrubgate.v1.OrchestratorService/Put',
+                request_serializer=scrubgate_dot_v1_dot_orchestrator__pb2.PutRequest.SerializeToString,
+                response_deserializer=scrubgate_dot_v1_dot_orchestrator__pb2.PutResponse.FromString,
+                _registered_method=True)
         self.Run = channel.unary_stream(
                 '/scrubgate.v1.OrchestratorService/Run',
                 request_serializer=scrubgate_dot_v1_dot_orchestrator__pb2.RunRequest.SerializeToString,
                 response_deserializer=scrubgate_dot_v1_dot_orchestrator__pb2.RunResponse.FromString,
+                _registered_method=True)
+        self.Take = channel.unary_stream(
+                '/scrubgate.v1.OrchestratorService/Take',
+                request_serializer=scrubgate_dot_v1_dot_orchestrator__pb2.TakeRequest.SerializeToString,
+                response_deserializer=scrubgate_dot_v1_dot_orchestrator__pb2.TakeResponse.FromString,
                 _registered_method=True)
 
 
 class OrchestratorServiceServicer:
     """Missing associated documentation comment in .proto file."""
 
+    def Put(self, request_iterator, context):
+        """Sends the source, to an orchestrator that was not given a folder.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Run(self, request, context):
-        """Runs one job. A job that fails ends in FAILED_PRECONDITION, with one sentence for the operator.
+        """Runs one job. A job that fails ends with one sentence for the operator, in FAILED_PRECONDITION if
+        trying again cannot help and otherwise in ABORTED.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Take(self, request, context):
+        """Fetches what such an orchestrator wrote.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -54,10 +79,20 @@ class OrchestratorServiceServicer:
 
 def add_OrchestratorServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
+            'Put': grpc.stream_unary_rpc_method_handler(
+                    servicer.Put,
+                    request_deserializer=scrubgate_dot_v1_dot_orchestrator__pb2.PutRequest.FromString,
+                    response_serializer=scrubgate_dot_v1_dot_orchestrator__pb2.PutResponse.SerializeToString,
+            ),
             'Run': grpc.unary_stream_rpc_method_handler(
                     servicer.Run,
                     request_deserializer=scrubgate_dot_v1_dot_orchestrator__pb2.RunRequest.FromString,
                     response_serializer=scrubgate_dot_v1_dot_orchestrator__pb2.RunResponse.SerializeToString,
+            ),
+            'Take': grpc.unary_stream_rpc_method_handler(
+                    servicer.Take,
+                    request_deserializer=scrubgate_dot_v1_dot_orchestrator__pb2.TakeRequest.FromString,
+                    response_serializer=scrubgate_dot_v1_dot_orchestrator__pb2.TakeResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -69,6 +104,33 @@ def add_OrchestratorServiceServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class OrchestratorService:
     """Missing associated documentation comment in .proto file."""
+
+    @staticmethod
+    def Put(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_unary(
+            request_iterator,
+            target,
+            '/scrubgate.v1.OrchestratorService/Put',
+            scrubgate_dot_v1_dot_orchestrator__pb2.PutRequest.SerializeToString,
+            scrubgate_dot_v1_dot_orchestrator__pb2.PutResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
 
     @staticmethod
     def Run(request,
@@ -87,6 +149,33 @@ class OrchestratorService:
             '/scrubgate.v1.OrchestratorService/Run',
             scrubgate_dot_v1_dot_orchestrator__pb2.RunRequest.SerializeToString,
             scrubgate_dot_v1_dot_orchestrator__pb2.RunResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Take(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/scrubgate.v1.OrchestratorService/Take',
+            scrubgate_dot_v1_dot_orchestrator__pb2.TakeRequest.SerializeToString,
+            scrubgate_dot_v1_dot_orchestrator__pb2.TakeResponse.FromString,
             options,
             channel_credentials,
             insecure,

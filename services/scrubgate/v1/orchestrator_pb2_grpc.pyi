@@ -31,22 +31,52 @@ class OrchestratorServiceStub:
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> OrchestratorServiceAsyncStub: ...
+    Put: _grpc.StreamUnaryMultiCallable[_orchestrator_pb2.PutRequest, _orchestrator_pb2.PutResponse]
+    """Sends the source, to an orchestrator that was not given a folder."""
     Run: _grpc.UnaryStreamMultiCallable[_orchestrator_pb2.RunRequest, _orchestrator_pb2.RunResponse]
-    """Runs one job. A job that fails ends in FAILED_PRECONDITION, with one sentence for the operator."""
+    """Runs one job. A job that fails ends with one sentence for the operator, in FAILED_PRECONDITION if
+    trying again cannot help and otherwise in ABORTED.
+    """
+    Take: _grpc.UnaryStreamMultiCallable[_orchestrator_pb2.TakeRequest, _orchestrator_pb2.TakeResponse]
+    """Fetches what such an orchestrator wrote."""
 
 @_typing.type_check_only
 class OrchestratorServiceAsyncStub(OrchestratorServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
+    Put: _aio.StreamUnaryMultiCallable[_orchestrator_pb2.PutRequest, _orchestrator_pb2.PutResponse]  # type: ignore[assignment]
+    """Sends the source, to an orchestrator that was not given a folder."""
     Run: _aio.UnaryStreamMultiCallable[_orchestrator_pb2.RunRequest, _orchestrator_pb2.RunResponse]  # type: ignore[assignment]
-    """Runs one job. A job that fails ends in FAILED_PRECONDITION, with one sentence for the operator."""
+    """Runs one job. A job that fails ends with one sentence for the operator, in FAILED_PRECONDITION if
+    trying again cannot help and otherwise in ABORTED.
+    """
+    Take: _aio.UnaryStreamMultiCallable[_orchestrator_pb2.TakeRequest, _orchestrator_pb2.TakeResponse]  # type: ignore[assignment]
+    """Fetches what such an orchestrator wrote."""
 
 class OrchestratorServiceServicer(metaclass=_abc_1.ABCMeta):
+    @_abc_1.abstractmethod
+    def Put(
+        self,
+        request_iterator: _MaybeAsyncIterator[_orchestrator_pb2.PutRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_orchestrator_pb2.PutResponse, _abc.Awaitable[_orchestrator_pb2.PutResponse]]:
+        """Sends the source, to an orchestrator that was not given a folder."""
+
     @_abc_1.abstractmethod
     def Run(
         self,
         request: _orchestrator_pb2.RunRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_orchestrator_pb2.RunResponse], _abc.AsyncIterator[_orchestrator_pb2.RunResponse]]:
-        """Runs one job. A job that fails ends in FAILED_PRECONDITION, with one sentence for the operator."""
+        """Runs one job. A job that fails ends with one sentence for the operator, in FAILED_PRECONDITION if
+        trying again cannot help and otherwise in ABORTED.
+        """
+
+    @_abc_1.abstractmethod
+    def Take(
+        self,
+        request: _orchestrator_pb2.TakeRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_orchestrator_pb2.TakeResponse], _abc.AsyncIterator[_orchestrator_pb2.TakeResponse]]:
+        """Fetches what such an orchestrator wrote."""
 
 def add_OrchestratorServiceServicer_to_server(servicer: OrchestratorServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
