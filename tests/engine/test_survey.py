@@ -10,7 +10,6 @@ from deid_engine.passage import Passage, Role
 from deid_engine.stand_ins import StandIns
 from deid_engine.survey import DetectorFailed, Settings, Survey
 
-
 FINDERS = {"account": Detector.SPAN_MODEL}
 
 

@@ -19,7 +19,7 @@ from scrubgate.errors import JobFailure
 from scrubgate.launcher.process import launched
 from scrubgate.orchestrator import rewriting
 from scrubgate.orchestrator.canaries import run_canaries, trial
-from scrubgate.orchestrator.canaries.shadows import Canary, fresh_shadows, readable
+from scrubgate.orchestrator.canaries.shadows import Canary, fresh_shadows
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.items import Held
 from scrubgate.orchestrator.workers import SERVICES, Workers
@@ -152,8 +152,8 @@ def test_blind_residual_gate_fails_the_job(homes, monkeypatch):
 
 
 @pytest.mark.parametrize("shadow", fresh_shadows(Random(0)), ids=lambda shadow: shadow.modality)
-def test_unscrubbed_shadow_shows_every_canary(shadow):
-    text = readable(shadow.path, shadow.content)
+def test_unscrubbed_shadow_shows_every_canary(homes, shadow):
+    text = trial.readable(job(homes), shadow.path, shadow.content)
     assert {canary.shows_in(text) for canary in shadow.canaries} == {True}
 
 

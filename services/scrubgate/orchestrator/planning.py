@@ -78,7 +78,7 @@ class Planner:
         action = self._context.field_rules.action(segment.hint, [self._item.name])
         if action == DROP:
             self.outcome.tally.figures["dropped_fields"] += 1
-            nothing = "null" if segment.hint.role == Role.NUMBER else ""
+            nothing = "null" if Role(segment.hint.role) is Role.NUMBER else ""
             return [Change(Span(0, len(segment.text), Kind.ID, "", _POLICY), nothing)]
         lines = sorted({line for at, category in mentions if (line := self._judge(segment, at, category))})
         if action == KEEP:
@@ -111,7 +111,7 @@ class Planner:
             # What can never be released must not hide behind something that can.
             if segment.record not in self._item.held_records or code not in holds.RELEASABLE:
                 self._item.held_records[segment.record] = code
-        elif segment.hint.role == Role.LOG:
+        elif Role(segment.hint.role) is Role.LOG:
             text = segment.text
             start, end = text.rfind("\n", 0, at) + 1, text.find("\n", at) + 1 or len(text)
             self._item.held_lines[hash(text[start:end])] = code

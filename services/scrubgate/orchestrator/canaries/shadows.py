@@ -1,9 +1,7 @@
 """A file of each modality with fresh values in it. Each is small, as the models read it in every job."""
 
 import base64
-import email
 import gzip
-import html
 import json
 import re
 from collections.abc import Callable
@@ -40,17 +38,6 @@ class Shadow:
 
 def fresh_shadows(random: Random) -> list[Shadow]:
     return [_shadow(modality, random) for modality in _WRITERS]
-
-
-def readable(path: str, content: bytes) -> str:
-    """A file's name and text with its encodings undone, by the standard library and not by the parser."""
-    if path.endswith(".gz"):
-        content = gzip.decompress(content)
-    texts = [path, content.decode(errors="replace")]
-    if path.endswith((".eml", ".mbox")):
-        payloads = (part.get_payload(decode=True) for part in email.message_from_bytes(content).walk())
-        texts += [payload.decode(errors="replace") for payload in payloads if isinstance(payload, bytes)]
-    return html.unescape("\n".join(texts))
 
 
 def _shadow(modality: str, random: Random) -> Shadow:

@@ -12,7 +12,7 @@ from scrubgate.claim import Claim
 from scrubgate.errors import JobFailure
 from scrubgate.holds import Reason
 from scrubgate.orchestrator.canaries.probes import require_every_rule
-from scrubgate.orchestrator.canaries.shadows import Shadow, fresh_shadows, readable
+from scrubgate.orchestrator.canaries.shadows import Shadow, fresh_shadows
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.gates import gate_hits
 from scrubgate.orchestrator.items import GateHit, Held, Item, SourceFile, holds_in
@@ -53,7 +53,9 @@ def _scrub(context: Context, shadows: list[Shadow]) -> dict[str, CanaryCount]:
     caught = Counter(
         kind for shadow, file in zip(shadows, files, strict=True) for kind in _caught(context, shadow, file)
     )
-    shipped = {file: readable(file.clean_path, b"".join(chunks)) for file, chunks in pipeline.cleaned()}
+    shipped = {
+        file: readable(context, file.clean_path, b"".join(chunks)) for file, chunks in pipeline.cleaned()
+    }
     planted: Counter[Kind] = Counter()
     removed: Counter[Kind] = Counter()
     for shadow, file in zip(shadows, files, strict=True):
@@ -68,6 +70,18 @@ def _scrub(context: Context, shadows: list[Shadow]) -> dict[str, CanaryCount]:
         kind: CanaryCount(planted=planted[kind], removed=removed[kind], caught=caught[kind])
         for kind in planted
     }
+
+
+def readable(context: Context, path: str, content: bytes) -> str:
+    """A file's name, its bytes, and the re-check's readings: this process holds a key and parses nothing."""
+    item = Item(name=PurePosixPath(path).name, read=lambda: iter([content]))
+    try:
+        readings = [
+            text for reply in context.workers.check(item, item.read()) for text in reply.readings.texts
+        ]
+    except Held as held:
+        raise JobFailure(f"The canaries failed: the re-check could not read one ({held.code}).") from None
+    return "\n".join([path, content.decode(errors="replace"), *readings])
 
 
 def _source_file(shadow: Shadow) -> SourceFile:
