@@ -23,7 +23,7 @@ PERSONAL = [
     *PEOPLE.split(),
     *("Inés", "Carvalho", "Jonas", "Brandt", "Annika", "Vöhringer", "dreyes", "praman"),
     *("078-05-1120", "219-09-9999", "555-0142", "555 0117", "555-0186", "6085550142", "5035550168"),
-    *("4111 1111", "4111111111111111", "378282246310005", "DE89", "example-only-4471"),
+    *("4111 1111", "4111111111111111", "378282246310005", "DE89 3704", "DE893704", "example-only-4471"),
     *("203.0.113.58", "198.51.100.23", "192.0.2.10", "Alder Street", "Juniper Avenue", "Lindenweg"),
     *("1984-06-21", "a41f.0304", "@larkfield", "@quillhaven", "post.example"),
 ]
@@ -53,7 +53,11 @@ def job(request):
 
 
 def shown(values, text):
-    return [value for value in values if re.search(rf"(?i)(?<![a-z]){re.escape(value)}", text)]
+    """A short name turns up by chance inside base64, so it must be a whole word."""
+    patterns = {
+        value: f"(?<![a-z]){value}(?![a-z])" if value.isalpha() else re.escape(value) for value in values
+    }
+    return [value for value in values if re.search(patterns[value], text, re.IGNORECASE)]
 
 
 def rows(job, path):

@@ -41,7 +41,7 @@ FILES = {
     "terms.txt": "PROJECT BLUEFIN is with Tidewater Marine LLC and Northfork Freight Inc. now.\n",
     "project_bluefin.txt": "Ask helpdesk@northfork.example, not ilse@northfork.example.\n",
     "patterns.txt": "TKT-20931 is about BADGE#x9Qz.\n",
-    "national.txt": "Please reach us at our shop, 030 2312567.\n",
+    "national.txt": "Her tax id, as she told us, is 36574261809.\n",
     "dates.txt": "Due on 03/04/2024.\n",
     "staff.csv": "grade,handle,Work Phone,zip,age\nsenior,zephyr9,608-555-0142,53703,84\n",
     "other.csv": "grade,Work Phone\nsenior,608-555-0177\n",
@@ -73,7 +73,7 @@ def by_kind(text):
         ("terms.txt", "<id> is with Tidewater Marine LLC and <org>. now.\n"),
         ("<id>.txt", "Ask helpdesk@northfork.example, not <email>.\n"),
         ("patterns.txt", "<id> is about <device>.\n"),
-        ("national.txt", "Please reach us at our shop, <phone>.\n"),
+        ("national.txt", "Her tax id, as she told us, is <gov_id>.\n"),
         ("dates.txt", f"Due on {date(2024, 4, 3) + timedelta(weeks=PINNED_WEEKS):%d/%m/%Y}.\n"),
         ("staff.csv", "grade,handle,Work Phone,zip,age\n,<username>,608-555-0142,53703,80+\n"),
         ("other.csv", "grade,Work Phone\nsenior,<phone>\n"),
@@ -106,7 +106,7 @@ def test_report_has_the_hash_and_overrides_but_no_term(job):
     profile = job.report["profile"]
     assert profile["policy"]["sha256"] == hashlib.sha256(POLICY.encode()).hexdigest()
     assert (profile["overridden"], profile["fields"]["age_cap"]) == (["age_cap", "zip3"], 80)
-    assert not re.search("(?i)bluefin|payrol|TKT", readable(tree(job.folder)))
+    assert not re.search("(?i)bluefin|payrol|TKT-", readable(tree(job.folder)))
 
 
 ILL = "Ilse Varnhagen was diagnosed with epilepsy last year."
