@@ -1,0 +1,1 @@
+"""Builds the container images, their bills of materials, and the bundle for a site with no network."""
