@@ -61,6 +61,7 @@ def serve(
     register(server)
     health_pb2_grpc.add_HealthServicer_to_server(health.HealthServicer(), server)
     server.add_insecure_port(_address_in(os.open(home, os.O_PATH)))
+    (home / "socket").chmod(0o666)  # Its caller may be another user. Only the caller can reach the folder.
     seal(calls_others=calls_others)
     description = worker_pb2.DescribeResponse(confinement=measure(), rule_hashes=rule_hashes)
     worker_pb2_grpc.add_WorkerServiceServicer_to_server(_Worker(description), server)

@@ -55,7 +55,7 @@ def _services() -> Iterator[Check]:
         return
     absent = [name for name in _PACKAGES if importlib.util.find_spec(name) is None]
     found = f"{', '.join(absent)} missing" if absent else "all installed"
-    yield _check("packages", not absent, found, "Run: pip install 'scrubgate[all]'", "fail")
+    yield _check("packages", not absent, found, "In a clone of Scrubgate, run: make setup", "fail")
     if not absent:
         yield from _confinement()
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from scrubgate import custody, holds
+from scrubgate import holds
 from scrubgate.cli.options import ANY_PATH, json_option
 from scrubgate.cli.scrub import readable_source
 from scrubgate.cli.summary import print_holds
@@ -56,6 +56,8 @@ def _holds(out: Path, source: Path) -> list[dict[str, Any]]:
 
 
 def _names(source: Path, key_id: str, hashes: set[str]) -> dict[str, str]:
+    from scrubgate import custody
+
     key = custody.path_key() if custody.path_key_file().exists() else None
     if key is None or path_key_id(key) != key_id:
         warn(

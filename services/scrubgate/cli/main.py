@@ -9,7 +9,7 @@ from scrubgate import __version__
 from scrubgate.errors import JobFailure, UsageProblem
 
 # Imported on use: `verify` and `keygen` must work where no service is installed.
-_COMMANDS = ("scrub", "verify", "explain", "held", "doctor", "models", "keygen")
+_COMMANDS = ("scrub", "verify", "explain", "held", "doctor", "models", "keygen", "serve", "certs")
 _INTERRUPTED = 130
 
 
@@ -55,6 +55,8 @@ def _run() -> int:
     try:
         return scrubgate(prog_name="scrubgate", standalone_mode=False) or 0
     except ModuleNotFoundError as error:
-        raise UsageProblem(f"This command needs {error.name}: pip install 'scrubgate[all]'.") from None
+        raise UsageProblem(
+            f"This command needs {error.name}: install Scrubgate with its `all` extra."
+        ) from None
     except OSError as error:
         raise JobFailure(f"Cannot use {error.filename or 'a file'} ({error.strerror}).") from None

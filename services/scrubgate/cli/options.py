@@ -49,3 +49,10 @@ def claim_options(command: Command) -> Command:
 
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+launcher_option = click.option(
+    "--launcher",
+    type=click.Choice(["process", "docker"], case_sensitive=False),
+    default="process",
+    show_default=True,
+    help="Run the services as confined processes, or as containers.",
+)

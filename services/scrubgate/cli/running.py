@@ -1,21 +1,21 @@
 """Starts a job's services and follows the job to its end."""
 
-import json
+import secrets
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
-import grpc
-
 from deid_engine.hits import Detector
-from scrubgate import custody, model_store, rpc, signing_key
+from scrubgate import custody, model_store, signing_key, transfer
 from scrubgate.claim import MODELS_BY_MODE, Claim
 from scrubgate.cli.claim_files import Order
 from scrubgate.cli.terminal import progress_bar, warn
 from scrubgate.errors import JobFailure
-from scrubgate.launcher.process import launched
-from scrubgate.v1.orchestrator_pb2 import Explained, Mode, RunRequest
-from scrubgate.v1.orchestrator_pb2_grpc import OrchestratorServiceStub
+from scrubgate.job_session import JobSession
+from scrubgate.launcher import process
+from scrubgate.launcher.plan import JobServices, Plan
+from scrubgate.v1.orchestrator_pb2 import Explained, Mode, RunRequest, RunResponse
 
 
 def run_job(
@@ -25,19 +25,12 @@ def run_job(
     source: Path,
     staging: Path | None = None,
     on_explained: Callable[[Explained], None] = lambda explained: None,
+    launcher: str = "process",
 ) -> dict[str, Any]:
-    """Without `staging` the job only looks, and needs neither a signer nor the operator's keys."""
-    folder = model_store.default_folder()
-    services: dict[str, list[str | Path]] = {
-        "detector": [folder, *_fetched_models(folder, order.claim)],
-        "orchestrator": [source, staging] if staging else [source],
-        "parser": [],
-        "recheck": [],
-        "media": [],
-    }
-    if staging:
-        services["signer"] = [signing_key.ensure_key().absolute()]
+    """Without `staging` the job only looks."""
+    plan = Plan(models=_fetched_models(order.claim))
     request = RunRequest(
+        job_id=secrets.token_hex(16),
         mode=mode,
         claim_json=order.claim.model_dump_json(exclude_unset=True),
         policy_sha256=order.policy_sha256,
@@ -45,35 +38,48 @@ def run_job(
         stand_in_digits=deal.stand_in_digits,
         ephemeral=deal.folder is None,
         path_key=custody.path_key() if staging else b"",
-        launcher="process",
     )
+    in_containers = launcher == "docker"
     with progress_bar() as show:
+
+        def on_reply(reply: RunResponse) -> None:
+            if reply.HasField("progress"):
+                show(reply.progress.phase, reply.progress.done_bytes, reply.progress.total_bytes)
+            elif reply.HasField("explained"):
+                on_explained(reply.explained)
+
         show("Starting the services", 0, 0)
-        with launched(services) as homes, rpc.connect(homes / "orchestrator") as channel:
-            try:
-                for reply in OrchestratorServiceStub(channel).Run(request):
-                    if reply.HasField("progress"):
-                        show(reply.progress.phase, reply.progress.done_bytes, reply.progress.total_bytes)
-                    elif reply.HasField("explained"):
-                        on_explained(reply.explained)
-            except grpc.RpcError as error:
-                if error.code() is grpc.StatusCode.FAILED_PRECONDITION:
-                    raise JobFailure(str(error.details())) from None
-                raise JobFailure("The orchestrator stopped unexpectedly; try `scrubgate doctor`.") from None
-    result: dict[str, Any] = json.loads(reply.result_json)
+        starting = (
+            launch_containers(request.job_id, plan)
+            if in_containers
+            else process.launch_on(source, staging, plan)
+        )
+        with starting as services, JobSession(services) as session:
+            if in_containers:
+                session.put(transfer.items_of(source))
+            result = session.run(request, on_reply)
+            if in_containers and staging:
+                transfer.write_items(session.take(), staging)
     return result
 
 
-def _fetched_models(folder: Path, claim: Claim) -> list[str]:
+def launch_containers(job_id: str, plan: Plan) -> AbstractContextManager[JobServices]:
+    from scrubgate.launcher.docker import DockerLauncher, DockerSettings
+
+    signing_key.ensure_key()
+    return DockerLauncher(DockerSettings.from_environment())(job_id, plan)
+
+
+def _fetched_models(claim: Claim) -> tuple[str, ...]:
     """Downloads happen here, outside the sandbox. Only the span model can be done without."""
     aliases: list[str] = []
     for alias in MODELS_BY_MODE[claim.detectors]:
         try:
-            model_store.fetch(folder, [alias])
+            model_store.fetch(model_store.default_folder(), [alias])
         except model_store.ModelError as error:
             if alias is Detector.NAME_MODEL or not claim.resolved_profile.fallback_allowed:
                 raise JobFailure(str(error)) from None
             warn(f"Going on with the rules and the name model only. {error}")
         else:
             aliases.append(alias)
-    return aliases
+    return tuple(aliases)

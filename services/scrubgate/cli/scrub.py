@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from scrubgate import signing_key
-from scrubgate.cli.options import ANY_PATH, claim_options, json_option
+from scrubgate.cli.options import ANY_PATH, claim_options, json_option, launcher_option
 from scrubgate.cli.terminal import print_json
 from scrubgate.errors import JobFailure, UsageProblem
 from scrubgate.launcher.workspace import workspace
@@ -26,7 +26,7 @@ _NAME_BYTES = 255
 )
 @click.option("--ephemeral", is_flag=True, help="Use a fresh key, and forget it.")
 @click.option("--stand-in-digits", type=click.Choice([16, 10]), help="For a new deal.  [default: 16]")
-@click.option("--launcher", type=click.Choice(["process"]), expose_value=False, help="How the services run.")
+@launcher_option
 @click.option("--dry-run", is_flag=True, help="Show what would go and what would be held; write nothing.")
 @click.option("--fail-on-hold", is_flag=True, help="Exit with 3 if anything is held.")
 @json_option
@@ -36,6 +36,7 @@ def scrub(
     deal_folder: Path | None,
     ephemeral: bool,
     stand_in_digits: int | None,
+    launcher: str,
     dry_run: bool,
     fail_on_hold: bool,
     as_json: bool,
@@ -58,7 +59,7 @@ def scrub(
         raise UsageProblem("The job's temporary files would lie inside SOURCE: set TMPDIR to another folder.")
     order = build_claim(**claim_flags)
     if dry_run:
-        result = run_job(MODE_DRY_RUN, order, custody.ephemeral_deal(), root)
+        result = run_job(MODE_DRY_RUN, order, custody.ephemeral_deal(), root, launcher=launcher)
         summary.warn_of_unused_rules(result)
         print_json(result) if as_json else summary.print_preview(result)
         anything_held = bool(result["holds"])
@@ -74,7 +75,7 @@ def scrub(
             else custody.ephemeral_deal(stand_in_digits)
         )
         with _staged(out) as staging:
-            result = run_job(MODE_SCRUB, order, deal, root, staging)
+            result = run_job(MODE_SCRUB, order, deal, root, staging, launcher=launcher)
         result |= {
             "out": str(out),
             "deal": deal_folder and str(deal_folder),

@@ -12,8 +12,9 @@ from pathlib import Path
 import grpc
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
-from scrubgate import rpc
-from scrubgate.errors import JobFailure
+from scrubgate import model_store, rpc, signing_key
+from scrubgate.errors import JobFailure, TransientFailure
+from scrubgate.launcher.plan import JobServices, Plan
 from scrubgate.launcher.workspace import workspace
 
 _START_SECONDS = 600  # Hashing and loading the models from a slow disk takes minutes.
@@ -21,11 +22,38 @@ _START_SECONDS = 600  # Hashing and loading the models from a slow disk takes mi
 _INHERITED = ("CUDA_VISIBLE_DEVICES", "LD_LIBRARY_PATH", "OMP_NUM_THREADS", "PATH", "PYTHONPATH")
 
 
+def launch(job_id: str, plan: Plan) -> contextlib.AbstractContextManager[JobServices]:
+    """The files come and go by stream. Egress is not pinned: the orchestrator gets no network socket."""
+    return _for_a_job(plan, [], signs=True)
+
+
+def launch_on(source: Path, out: Path | None, plan: Plan) -> contextlib.AbstractContextManager[JobServices]:
+    """The orchestrator reads and writes the folders itself. With no `out`, nothing is signed."""
+    return _for_a_job(plan, [source, out] if out else [source], signs=out is not None)
+
+
 @contextlib.contextmanager
-def launched(services: Mapping[str, Sequence[str | Path]]) -> Iterator[Path]:
+def _for_a_job(plan: Plan, folders: Sequence[Path], *, signs: bool) -> Iterator[JobServices]:
+    services: dict[str, Sequence[str | Path]] = {
+        "detector": [model_store.default_folder(), *plan.models],
+        "orchestrator": folders,
+        "parser": [],
+        "recheck": [],
+        "media": [],
+    }
+    if signs:
+        services["signer"] = [signing_key.ensure_key().absolute()]
+    with launched(services, audit=plan.audit) as homes:
+        yield JobServices("process", homes / "orchestrator")
+
+
+@contextlib.contextmanager
+def launched(services: Mapping[str, Sequence[str | Path]], *, audit: bool = False) -> Iterator[Path]:
     """Start each service with its arguments, and give the folder that holds their homes."""
     with workspace(Path(tempfile.gettempdir()), "scrubgate-job-") as folder, contextlib.ExitStack() as stack:
-        started = {name: _start(stack, folder / name, arguments) for name, arguments in services.items()}
+        started = {
+            name: _start(stack, folder / name, arguments, audit) for name, arguments in services.items()
+        }
         deadline = time.monotonic() + _START_SECONDS
         for name, process in started.items():
             _await_health(folder / name, process, deadline)
@@ -33,11 +61,13 @@ def launched(services: Mapping[str, Sequence[str | Path]]) -> Iterator[Path]:
 
 
 def _start(
-    stack: contextlib.ExitStack, home: Path, arguments: Sequence[str | Path]
+    stack: contextlib.ExitStack, home: Path, arguments: Sequence[str | Path], audit: bool
 ) -> subprocess.Popen[bytes]:
     home.mkdir(mode=0o700)
     environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
     environment |= {"HOME": str(home), "TMPDIR": str(home), "SCRUBGATE_PARENT": str(os.getpid())}
+    if audit:
+        environment["SCRUBGATE_AUDIT"] = "1"
     with (home / "stderr").open("wb") as log:
         process = subprocess.Popen(
             # -P keeps the working folder, which may be the user's data, off the import path.
@@ -62,10 +92,12 @@ def _await_health(home: Path, process: subprocess.Popen[bytes], deadline: float)
                 if reply.status == health_pb2.HealthCheckResponse.SERVING:
                     return
             if time.monotonic() > deadline:
-                raise JobFailure(f"The {home.name} service did not start within {_START_SECONDS} seconds.")
+                raise TransientFailure(
+                    f"The {home.name} service did not start within {_START_SECONDS} seconds."
+                )
     # The service has seen no file yet, so its last words are safe to show.
     said = (home / "stderr").read_text(errors="replace").strip().splitlines()
     last_words = said[-1] if said else f"status {process.returncode}"
     if process.returncode == os.EX_CONFIG:
         raise JobFailure(last_words)
-    raise JobFailure(f"The {home.name} service could not start ({last_words}); try `scrubgate doctor`.")
+    raise TransientFailure(f"The {home.name} service could not start ({last_words}); try `scrubgate doctor`.")

@@ -4,12 +4,12 @@ from pathlib import Path
 from scrubgate.sandbox.process import enter
 
 
-def main(home: Path, source: Path, out: Path | None = None) -> None:
-    enter(home, read=[source], write=[out] if out else [])
-    from scrubgate.orchestrator.job import Places
+def main(home: Path, source: Path | None = None, out: Path | None = None) -> None:
+    """Without a source, the files come and go by stream."""
+    scratch = enter(home, read=[source] if source else [], write=[out] if out else [])
     from scrubgate.orchestrator.service import serve
 
-    serve(Places(home, source, out or home))
+    serve(home, scratch, source, out)
 
 
 if __name__ == "__main__":

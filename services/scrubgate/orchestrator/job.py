@@ -1,10 +1,11 @@
 """One job from its claim to its signed report."""
 
 import contextlib
+import functools
 import hmac
 import secrets
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -16,44 +17,66 @@ from scrubgate.errors import JobFailure
 from scrubgate.orchestrator import accounts, output, preview
 from scrubgate.orchestrator.canaries import run_canaries
 from scrubgate.orchestrator.context import Context
+from scrubgate.orchestrator.manifest_job import write_manifest
 from scrubgate.orchestrator.pipeline import Pipeline
 from scrubgate.orchestrator.proof import write_proof
-from scrubgate.orchestrator.source import list_source
+from scrubgate.orchestrator.source import Listed, list_source
 from scrubgate.orchestrator.store import Store
 from scrubgate.orchestrator.workers import Workers
 from scrubgate.source_tree import path_key_id
-from scrubgate.v1.orchestrator_pb2 import MODE_DRY_RUN, MODE_EXPLAIN, Progress, RunRequest, RunResponse
+from scrubgate.v1.orchestrator_pb2 import (
+    MODE_DRY_RUN,
+    MODE_EXPLAIN,
+    MODE_MANIFEST,
+    Progress,
+    RunRequest,
+    RunResponse,
+)
 
 # Every stand-in that users hold depends on this label.
 _SALT_LABEL = b"scrubgate stand-in salt v1"
 
 
 class Places(NamedTuple):
-    home: Path
-    source: Path
+    homes: Path  # Of the services.
     out: Path
 
 
 class Job:
-    def __init__(self, places: Places, request: RunRequest, send: Callable[[RunResponse], None]) -> None:
-        if len(request.data_key) < MIN_KEY_BYTES:
-            raise JobFailure("The deal's data key is too short.")
+    def __init__(
+        self,
+        places: Places,
+        store: Store,
+        source: Iterable[Listed],
+        request: RunRequest,
+        send: Callable[[RunResponse], None],
+    ) -> None:
         self._places = places
         self._request = request
         self._send = send
-        self._id = secrets.token_hex(16)
+        self._source = source
+        self._store = store
+        self._id = request.job_id or secrets.token_hex(16)
         self._started = datetime.now(UTC)
         self._seconds: dict[str, float] = {}
+
+    @functools.cached_property
+    def _context(self) -> Context:
+        request = self._request
+        if len(request.data_key) < MIN_KEY_BYTES:
+            raise JobFailure("The deal's data key is too short.")
         claim = Claim.model_validate_json(request.claim_json)
-        self._context = Context(
+        return Context(
             claim,
             StandIns(hmac.digest(request.data_key, _SALT_LABEL, "sha256"), request.stand_in_digits),
-            Workers(places.home.parent, claim.seconds_per_file),
-            Store(places.home / f"{self._id}.store"),
+            Workers(self._places.homes, claim.seconds_per_file),
+            self._store,
             self._progress,
         )
 
     def run(self) -> dict[str, object]:
+        if self._request.mode == MODE_MANIFEST:
+            return write_manifest(self._source, self._places.out, self._progress)
         result = self._result()
         # Only for the terminal: a mistyped rule would otherwise quietly ship what it was meant to stop.
         unused = self._context.never_share.unused | self._context.field_rules.unused
@@ -105,7 +128,7 @@ class Job:
 
     def _surveyed(self) -> Pipeline:
         with self._timed("survey"):
-            pipeline = Pipeline(self._context, *list_source(self._places.source, self._context.never_share))
+            pipeline = Pipeline(self._context, *list_source(self._source, self._context.never_share))
             pipeline.survey()
         return pipeline
 

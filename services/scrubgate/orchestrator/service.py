@@ -3,15 +3,20 @@ import json
 import queue
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NoReturn
 
 import grpc
 
-from scrubgate import rpc
-from scrubgate.errors import JobFailure
+from scrubgate import rpc, transfer
+from scrubgate.errors import JobFailure, TransientFailure
 from scrubgate.orchestrator.job import Job, Places
 from scrubgate.orchestrator.output import FORMAT_VERSION
-from scrubgate.v1.orchestrator_pb2 import RunRequest, RunResponse
+from scrubgate.orchestrator.received import receive
+from scrubgate.orchestrator.source import Listed, on_disk
+from scrubgate.orchestrator.store import Store
+from scrubgate.v1 import orchestrator_pb2 as pb
 from scrubgate.v1.orchestrator_pb2_grpc import (
     OrchestratorServiceServicer,
     add_OrchestratorServiceServicer_to_server,
@@ -21,25 +26,47 @@ _REPLIES_BUFFERED = 256
 
 
 class _Orchestrator(OrchestratorServiceServicer):
-    def __init__(self, places: Places) -> None:
+    def __init__(self, places: Places, store: Store, source: Iterable[Listed]) -> None:
         self._places = places
+        self._store = store
+        self._source = source
 
-    def Run(self, request: RunRequest, context: grpc.ServicerContext) -> Iterator[RunResponse]:
-        replies: queue.Queue[RunResponse | Exception] = queue.Queue(_REPLIES_BUFFERED)
+    def Put(self, request_iterator: Iterator[pb.PutRequest], context: grpc.ServicerContext) -> pb.PutResponse:
+        try:
+            self._source = receive((item for each in request_iterator for item in each.items), self._store)
+        except Exception as error:
+            _abort(context, error)
+        return pb.PutResponse()
+
+    def Run(self, request: pb.RunRequest, context: grpc.ServicerContext) -> Iterator[pb.RunResponse]:
+        replies: queue.Queue[pb.RunResponse | Exception] = queue.Queue(_REPLIES_BUFFERED)
 
         def run() -> None:
             try:
-                result = Job(self._places, request, replies.put).run()
-                replies.put(RunResponse(result_json=json.dumps({"version": FORMAT_VERSION, **result})))
+                result = Job(self._places, self._store, self._source, request, replies.put).run()
+                replies.put(pb.RunResponse(result_json=json.dumps({"version": FORMAT_VERSION, **result})))
             except Exception as error:
                 replies.put(error)
 
         threading.Thread(target=run, daemon=True).start()
-        while isinstance(reply := replies.get(), RunResponse):
+        while isinstance(reply := replies.get(), pb.RunResponse):
             yield reply
             if reply.HasField("result_json"):
                 return
-        context.abort(grpc.StatusCode.FAILED_PRECONDITION, _sentence_for(reply))
+        _abort(context, reply)
+
+    def Take(self, request: pb.TakeRequest, context: grpc.ServicerContext) -> Iterator[pb.TakeResponse]:
+        try:
+            for items in transfer.in_messages(transfer.items_of(self._places.out)):
+                yield pb.TakeResponse(items=items)
+        except Exception as error:
+            _abort(context, error)
+
+
+def _abort(context: grpc.ServicerContext, error: Exception) -> NoReturn:
+    is_permanent = isinstance(error, JobFailure) and not isinstance(error, TransientFailure)
+    code = grpc.StatusCode.FAILED_PRECONDITION if is_permanent else grpc.StatusCode.ABORTED
+    context.abort(code, _sentence_for(error))
 
 
 def _sentence_for(error: Exception) -> str:
@@ -53,10 +80,12 @@ def _sentence_for(error: Exception) -> str:
     return f"The job stopped on an internal error ({rpc.safe_trace(error)})."
 
 
-def serve(places: Places) -> None:
-    orchestrator = _Orchestrator(places)
+def serve(home: Path, scratch: Path, source: Path | None, out: Path | None) -> None:
+    places = Places(home.parent, out or scratch / "out")
+    places.out.mkdir(exist_ok=True)
+    orchestrator = _Orchestrator(places, Store(scratch / "store"), on_disk(source) if source else [])
     rpc.serve(
-        places.home,
+        home,
         lambda server: add_OrchestratorServiceServicer_to_server(orchestrator, server),
         calls_others=True,
     )

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import grpc
 
 from scrubgate import rpc
-from scrubgate.errors import JobFailure
+from scrubgate.errors import TransientFailure
 from scrubgate.holds import Reason
 from scrubgate.orchestrator.items import Held, Item
 from scrubgate.v1 import common_pb2, media_pb2, parser_pb2, recheck_pb2, signer_pb2, worker_pb2
@@ -153,5 +153,7 @@ def _failure_of(service: str, error: grpc.RpcError) -> Exception:
     return _stopped(service, error)
 
 
-def _stopped(service: str, error: grpc.RpcError) -> JobFailure:
-    return JobFailure(f"The {service} service stopped working ({error.code().name}); try `scrubgate doctor`.")
+def _stopped(service: str, error: grpc.RpcError) -> TransientFailure:
+    return TransientFailure(
+        f"The {service} service stopped working ({error.code().name}); try `scrubgate doctor`."
+    )

@@ -4,7 +4,14 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from py_landlock import AccessFs, Landlock, LandlockDisabledError, LandlockNotAvailableError, get_abi_version
+from py_landlock import (
+    AccessFs,
+    AccessNet,
+    Landlock,
+    LandlockDisabledError,
+    LandlockNotAvailableError,
+    get_abi_version,
+)
 from py_landlock.prctl import set_no_new_privs
 
 # What the interpreter and its libraries open on their own.
@@ -41,7 +48,9 @@ def landlock_abi() -> int:
         return 0
 
 
-def restrict_files(*, read: Iterable[Path] = (), write: Iterable[Path] = ()) -> None:
+def restrict_files(
+    *, read: Iterable[Path] = (), write: Iterable[Path] = (), ports: Iterable[int] = ()
+) -> None:
     """Bind this thread and all that it starts. A kernel without Landlock shows in the report."""
     set_no_new_privs()
     if not landlock_abi():
@@ -55,4 +64,5 @@ def restrict_files(*, read: Iterable[Path] = (), write: Iterable[Path] = ()) -> 
     ):
         for path in filter(Path.exists, paths):
             rules.add_path_rule(path, access=access if path.is_dir() else access & _OF_ONE_FILE)
+    rules.add_net_rule(*ports, access=AccessNet.CONNECT_TCP)
     rules.apply()

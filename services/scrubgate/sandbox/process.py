@@ -7,6 +7,7 @@ import signal
 import socket
 import sys
 import tempfile
+import threading
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NoReturn
@@ -40,20 +41,39 @@ def lower_limit(limit: int, soft: int, hard: int) -> None:
     resource.setrlimit(limit, (soft, hard))
 
 
-def enter(home: Path, *, read: Iterable[Path] = (), write: Iterable[Path] = ()) -> None:
-    """`home` holds the service's socket and scratch files. The launcher gives each service its own."""
+def enter(home: Path, *, read: Iterable[Path] = (), write: Iterable[Path] = ()) -> Path:
+    """`home` holds the service's socket. Gives its scratch folder, which is `home` unless one is named."""
+    scratch = Path(os.environ.get("SCRUBGATE_SCRATCH", home))
     die_with_parent(int(os.environ.get("SCRUBGATE_PARENT", os.getppid())))
     if len(list(Path("/proc/self/task").iterdir())) > 1:
         raise RuntimeError("a thread that is already running would escape Landlock")
-    os.chdir(home)
-    tempfile.tempdir = str(home)
+    os.chdir(scratch)
+    tempfile.tempdir = str(scratch)
     lower_limit(resource.RLIMIT_CORE, 0, 0)  # A core dump would hold the user's text.
     lower_limit(resource.RLIMIT_NOFILE, _OPEN_FILES, _OPEN_FILES)
-    restrict_files(read=[*map(Path, _HARDWARE), *read], write=[home, *write])
+    ports = _pinned_ports()
+    facts = [*_HARDWARE, "/etc/hosts"] if ports else _HARDWARE
+    restrict_files(read=[*map(Path, facts), *read], write=[home, scratch, *write], ports=ports)
+    if os.environ.get("SCRUBGATE_LIFELINE") == "stdin":
+        threading.Thread(target=_exit_when_stdin_closes, daemon=True).start()
+    return scratch
+
+
+def _pinned_ports() -> list[int]:
+    """Set for an orchestrator whose network namespace is locked to these ports of a few hosts."""
+    return [int(port) for port in os.environ.get("SCRUBGATE_PINNED_PORTS", "").split(",") if port]
+
+
+def _exit_when_stdin_closes() -> None:
+    """A container has no parent to die with."""
+    while os.read(0, 1024):
+        pass
+    os._exit(1)
 
 
 def seal(*, calls_others: bool = False) -> None:
     """Only the orchestrator calls others, on Unix sockets, and sets file times."""
+    of_a_caller = syscalls.ALL_BUT_TCP if _pinned_ports() else syscalls.NETWORK_SOCKETS
     syscalls.deny(
         [
             *syscalls.ESCAPES,
@@ -61,7 +81,7 @@ def seal(*, calls_others: bool = False) -> None:
             *syscalls.NEW_PROCESSES,
             *syscalls.RAISING_LIMITS,
             *syscalls.signals_to_others(),
-            *(syscalls.NETWORK_SOCKETS if calls_others else [*syscalls.SOCKETS, *syscalls.FILE_TIMES]),
+            *(of_a_caller if calls_others else [*syscalls.SOCKETS, *syscalls.FILE_TIMES]),
         ]
     )
 
@@ -96,7 +116,7 @@ def _can_list_root() -> bool:
 
 def _can_make_network_socket() -> bool:
     try:
-        socket.socket(socket.AF_INET, socket.SOCK_DGRAM).close()
+        socket.socket(socket.AF_INET, socket.SOCK_STREAM).close()
     except OSError:
         return False
     return True

@@ -7,11 +7,12 @@ import termios
 from collections.abc import Iterable
 
 import pyseccomp
-from pyseccomp import EQ, MASKED_EQ, NE, Arg
+from pyseccomp import EQ, GT, MASKED_EQ, NE, Arg
 
 Rule = tuple[str, Arg | None]
 
 _CLONE_THREAD = 0x10000
+_SOCKET_TYPE_BITS = 0xF
 _LOW_32_BITS = 0xFFFFFFFF
 
 
@@ -37,6 +38,13 @@ METADATA = _whole(
 FILE_TIMES = _whole("utime utimes futimesat utimensat")
 SOCKETS = _whole("socket socketpair connect bind")
 NETWORK_SOCKETS: list[Rule] = [("socket", Arg(0, NE, socket.AF_UNIX))]
+ALL_BUT_TCP: list[Rule] = [
+    ("socket", Arg(0, GT, socket.AF_INET)),
+    *(
+        ("socket", Arg(1, MASKED_EQ, _SOCKET_TYPE_BITS, kind))
+        for kind in (socket.SOCK_DGRAM, socket.SOCK_RAW)
+    ),
+]
 NEW_PROCESSES = [*_whole("fork vfork clone3"), ("clone", Arg(0, MASKED_EQ, _CLONE_THREAD, 0))]
 RAISING_LIMITS: list[Rule] = [("setrlimit", None), ("prlimit64", Arg(2, NE, 0))]
 

@@ -150,6 +150,7 @@ class RunRequest(_message.Message):
     IMAGE_DIGESTS_FIELD_NUMBER: _builtins.int
     EGRESS_PINNED_FIELD_NUMBER: _builtins.int
     SCAN_FOR_MALWARE_FIELD_NUMBER: _builtins.int
+    JOB_ID_FIELD_NUMBER: _builtins.int
     mode: Global___Mode.ValueType
     claim_json: _builtins.str
     data_key: _builtins.bytes
@@ -163,6 +164,8 @@ class RunRequest(_message.Message):
     egress_pinned: _builtins.bool
     scan_for_malware: _builtins.bool
     """A clamd answers in the `clamd` home, and the job fails without it."""
+    job_id: _builtins.str
+    """32 hex digits, for the report. Drawn if it is empty."""
     @_builtins.property
     def image_digests(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """What only the launcher can know."""
@@ -181,10 +184,11 @@ class RunRequest(_message.Message):
         image_digests: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         egress_pinned: _builtins.bool = ...,
         scan_for_malware: _builtins.bool = ...,
+        job_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim_json", b"claim_json", "data_key", b"data_key", "egress_pinned", b"egress_pinned", "ephemeral", b"ephemeral", "image_digests", b"image_digests", "launcher", b"launcher", "mode", b"mode", "path_key", b"path_key", "policy_sha256", b"policy_sha256", "scan_for_malware", b"scan_for_malware", "stand_in_digits", b"stand_in_digits"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim_json", b"claim_json", "data_key", b"data_key", "egress_pinned", b"egress_pinned", "ephemeral", b"ephemeral", "image_digests", b"image_digests", "job_id", b"job_id", "launcher", b"launcher", "mode", b"mode", "path_key", b"path_key", "policy_sha256", b"policy_sha256", "scan_for_malware", b"scan_for_malware", "stand_in_digits", b"stand_in_digits"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -125,7 +125,7 @@ class JsonWalk:
         if cursor.token and not _NUMBER.fullmatch(token):
             raise FileFailure(FAILURE_MALFORMED)
         clean = self._visitor.text(token, Hint(ROLE_NUMBER, place.label, place.path))
-        return blank + (clean if clean == token or _NUMBER.fullmatch(clean) else json.dumps(clean))
+        return blank + (clean if clean in (token, "null") or _NUMBER.fullmatch(clean) else json.dumps(clean))
 
     def _string_edits(self, text: str, place: _Place) -> list[Edit]:
         if not is_json(text):
