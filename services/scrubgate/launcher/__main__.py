@@ -22,7 +22,13 @@ _PATH = click.Path(path_type=Path, readable=False)
 
 
 @click.command()
-@click.option("--exchange", envvar="SCRUBGATE_EXCHANGE", type=_PATH, default="/exchange", show_default=True)
+@click.option(
+    "--exchange",
+    envvar="SCRUBGATE_EXCHANGE",
+    type=_PATH,
+    default="/run/scrubgate/exchange",
+    show_default=True,
+)
 @click.option("--signing-key", envvar="SCRUBGATE_SIGNING_KEY", type=_PATH, help="Never opened here.")
 @click.option("--models", envvar="SCRUBGATE_MODELS", type=_PATH, default="/models", show_default=True)
 @click.option("--clamd", envvar="SCRUBGATE_DOCKER_CLAMD", type=_PATH, help="The folder of a clamd's socket.")

@@ -66,10 +66,13 @@ class JobContainer:
             self._fail()
 
     def open_gate(self) -> None:
-        """Returns once the service has bound its socket."""
+        """Returns once the service has bound its socket, and opened it to its caller."""
         with contextlib.suppress(BrokenPipeError):
             os.write(self._lifeline.fileno(), b"\n")
-        status, _ = self._shell(f"until [ -S {HOMES}/{self.service}/socket ]; do sleep 0.1; done")
+        socket = f"{HOMES}/{self.service}/socket"
+        status, _ = self._shell(
+            f"until [ -S {socket} ] && [ $(stat -c %a {socket}) = 666 ]; do sleep 0.1; done"
+        )
         if status != 0:
             self._fail()
         self._listening.close()  # From here on, what it says could quote a file.
