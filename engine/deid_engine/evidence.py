@@ -8,6 +8,7 @@ from functools import lru_cache
 from deid_engine import columns, dates, libraries
 from deid_engine.hits import Detector, Hit
 from deid_engine.kinds import Kind
+from deid_engine.lexicon import PARTICLES, is_ordinary, is_proper, is_region, words_of
 from deid_engine.passage import Passage, Role
 from deid_engine.rules import RuleSet
 
@@ -15,6 +16,8 @@ _NUMBER = re.compile(r"\d{1,3}")
 _YEAR = re.compile(r"\d{4}")
 _DATE_KINDS = (Kind.DATE, Kind.DOB)
 _LISTED = (Kind.EMAIL, Kind.PHONE, Kind.IP)
+_FULL_NAME = re.compile(r"[^\W\d_][^\W\d_'’.-]*+(?:(?:,? |['’-]|\. ?)[^\W\d_]++){1,5}\.?")
+_suggests_person = lru_cache(4096)(columns.suggests_person)
 _kind_of_label = lru_cache(4096)(columns.kind_of_label)
 
 
@@ -50,6 +53,8 @@ class Evidence:
         kind, value = passage.declared, passage.text.strip()
         if kind is None and passage.role in (Role.FIELD, Role.NUMBER):
             kind = _kind_of_label(passage.label, passage.path) or passage.sampled
+            if kind is None and _suggests_person(passage.label) and _is_shaped_like_a_name(value):
+                kind = Kind.NAME
             if kind is None or not columns.fits(kind, value):
                 return None
             # A cell that lists several addresses or numbers gives each its own stand-in.
@@ -66,3 +71,11 @@ class Evidence:
             return True
         years = _NUMBER.search(hit.value)
         return years is not None and self._age_cap is not None and int(years[0]) >= self._age_cap
+
+
+def _is_shaped_like_a_name(value: str) -> bool:
+    """A header such as `name` or `owner` is also put over products, files and teams."""
+    if " " not in value or value.islower() or not _FULL_NAME.fullmatch(value) or is_region(value):
+        return False
+    words = [word for word in words_of(value) if len(word) > 2 and word not in PARTICLES]
+    return bool(words) and all(is_proper(word) or not is_ordinary(word) for word in words)

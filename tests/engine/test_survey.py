@@ -58,6 +58,21 @@ def test_a_column_is_claimed_by_its_header_but_its_placeholders_stay():
     assert removed(cells) == [["Kitchen"], []]
 
 
+@pytest.mark.parametrize(
+    ("cell", "is_removed"),
+    [
+        ("CORWIN BLAKESLEE", True),
+        ("Brekke, Oda", True),
+        ("Will O'Dunmere", True),
+        ("Walnut Desk Lamp", False),
+        ("New Zealand", False),
+        ("nginx-prod", False),
+    ],
+)
+def test_under_a_bare_name_header_only_what_looks_like_a_person_goes(cell, is_removed):
+    assert removed([Passage(cell, Role.FIELD, "name", "name")]) == [[cell] if is_removed else []]
+
+
 def test_a_column_is_claimed_by_its_samples():
     survey, _ = surveyed([], saying(name="Ines [A-Z]\\w+"))
     people = [
