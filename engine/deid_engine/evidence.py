@@ -47,6 +47,8 @@ class Evidence:
             return [whole, *(hit for hit in hits if hit.kind is whole.kind)]
         if whole:
             return [whole, *hits]
+        if any(hit.kind is Kind.DATE and hit.value == passage.text for hit in hits):
+            return hits  # phonenumbers is at its slowest on a date.
         return hits + libraries.find(passage.text, passage.label, self._countries)
 
     def _whole_text(self, passage: Passage, hits: list[Hit]) -> Hit | None:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from deid_engine import data, dates
 from deid_engine.ensemble import Span
@@ -13,6 +14,7 @@ from deid_engine.stand_ins import StandIns
 
 # Areas of 20,000 people or fewer.
 _RESTRICTED_ZIP3 = frozenset(data.load("profiles")["restricted_zip3"])
+_DATES_REMEMBERED = 1 << 14
 _ZIP = re.compile(r"(\d{3,5})(?:[ -]?\d{4})?")
 _OUTWARD_PART = re.compile(r"([A-Z]{1,2}\d[A-Z\d]?) ?\d[A-Z][A-Z\d]|(\d{4}) ?[A-Z]{2}", re.IGNORECASE)
 _DEGREES = re.compile(r"-?\d{1,3}(?=\.\d+$)")
@@ -34,6 +36,7 @@ class Replacer:
         self._weeks = stand_ins.weeks
         self._age_cap = profile.age_cap
         self._this_year = this_year
+        self._shifted = lru_cache(_DATES_REMEMBERED)(dates.shift)
 
     def replacement(self, text: str, span: Span, role: Role, habits: DateHabits) -> str:
         if (coarse := self._coarser(span, role, habits)) is not None:
@@ -52,7 +55,7 @@ class Replacer:
         """For the kinds that keep part of their meaning. None if this value is not of the usual form."""
         match span.kind:
             case Kind.DATE if Detector.STRUCTURE not in span.detectors:
-                return dates.shift(span.value, self._weeks, habits.order, habits.year)
+                return self._shifted(span.value, self._weeks, habits.order, habits.year)
             case Kind.DOB if Detector.STRUCTURE not in span.detectors:
                 return dates.birth_year(span.value, habits.order, self._this_year, self._age_cap)
             case Kind.AGE:

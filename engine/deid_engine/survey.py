@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from deid_engine import columns, companies, ensemble, guesses, sensitive, stand_ins
@@ -18,6 +19,7 @@ from deid_engine.passage import Passage, Role
 Model = Callable[[Sequence[str]], list[list[Hit]]]
 
 _SHORTEST_WITH_A_LANGUAGE = 80
+_LONGEST_CELL, _CELLS_REMEMBERED = 200, 1 << 15
 _RELABELLED = (Kind.NAME, Kind.ORG, Kind.LOCATION)
 
 
@@ -64,6 +66,10 @@ class Survey:
             self._kept_kinds.add(Kind.DOMAIN)
         self._collector = Collector()
         self._known: KnownValues | None = None
+        # Tables repeat themselves.
+        self._hits_in_cell = lru_cache(_CELLS_REMEMBERED)(self._evidence.find)
+        self._resolved_cell = lru_cache(_CELLS_REMEMBERED)(self._resolved)
+        self._residual_in_cell = lru_cache(_CELLS_REMEMBERED)(self._residual)
 
     def classify(self, samples_by_column: Sequence[Sequence[Passage]]) -> list[Kind | None]:
         hits = iter(self._read([sample for column in samples_by_column for sample in column]).hits)
@@ -94,16 +100,26 @@ class Survey:
         return len(self._known)
 
     def resolve(self, passage: Passage, surveyed: Sequence[Span]) -> Resolved:
+        return (self._resolved_cell if _is_cell(passage) else self._resolved)(passage, tuple(surveyed))
+
+    def residual(self, passage: Passage) -> list[Hit]:
+        """What is still there in text that is about to ship. Shifted dates and stand-in IPs are included."""
+        return (self._residual_in_cell if _is_cell(passage) else self._residual)(passage)
+
+    def _resolved(self, passage: Passage, surveyed: tuple[Span, ...]) -> Resolved:
         spans = [self._as_the_job_sees_it(span) for span in surveyed]
-        if not (passage.declared and spans):
+        # A cell that goes whole has nothing left to find, and says nothing sensitive.
+        goes_whole = _is_settled(passage, spans) and not spans[0].is_guess
+        if not goes_whole:
             spans += map(ensemble.span_of, self._frozen().find(passage))
         is_exempt = self._exemptions.within(passage.text)
         exempt = {(span.start, span.end) for span in spans if is_exempt(span.start, span.end)}
         final = ensemble.unite(passage.text, [span for span in spans if (span.start, span.end) not in exempt])
-        return Resolved(final, _mentions(passage, final), len(exempt))
+        return Resolved(final, [] if goes_whole and not exempt else _mentions(passage, final), len(exempt))
 
-    def residual(self, passage: Passage) -> list[Hit]:
-        """What is still there in text that is about to ship. Shifted dates and stand-in IPs are included."""
+    def _residual(self, passage: Passage) -> list[Hit]:
+        if stand_ins.SHAPE.fullmatch(passage.text):
+            return []
         hits = [*self._evidence.of_rules(passage), *self._frozen().find(passage, unambiguous_only=True)]
         hits = [hit for hit in hits if not self._is_kept(hit)]
         if not hits:
@@ -112,7 +128,7 @@ class Survey:
         return [hit for hit in hits if _shows_through(hit, passage.text, masked)]
 
     def _read(self, passages: Sequence[Passage]) -> "_Reading":
-        reading = _Reading([self._evidence.find(passage) for passage in passages], [[] for _ in passages])
+        reading = _Reading([list(self._hits_in(passage)) for passage in passages], [[] for _ in passages])
         prompts: dict[int, str] = {}
         foreign: set[int] = set()
         for index, (passage, hits) in enumerate(zip(passages, reading.hits, strict=True)):
@@ -134,6 +150,9 @@ class Survey:
                 )
                 reading.ran[index].append(alias)
         return reading
+
+    def _hits_in(self, passage: Passage) -> list[Hit]:
+        return (self._hits_in_cell if _is_cell(passage) else self._evidence.find)(passage)
 
     def _note_language(self, passage: Passage, reading: "_Reading") -> str:
         if passage.role not in (Role.PROSE, Role.FIELD) or len(passage.text) < _SHORTEST_WITH_A_LANGUAGE:
@@ -176,7 +195,11 @@ class _Reading:
     languages: Counter[str] = field(default_factory=Counter)
 
 
-def _is_settled(passage: Passage, hits: list[Hit]) -> bool:
+def _is_cell(passage: Passage) -> bool:
+    return len(passage.text) <= _LONGEST_CELL
+
+
+def _is_settled(passage: Passage, hits: Sequence[Hit | Span]) -> bool:
     length = len(passage.text.strip())
     return any(hit.end - hit.start >= length for hit in hits)
 
