@@ -1,0 +1,182 @@
+import contextlib
+import json
+import secrets
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from scrubgate.cli.options import ANY_PATH, claim_options, json_option
+from scrubgate.cli.scrub import _HELD_EXIT, _check_places, _staged, readable_source
+from scrubgate.cli.terminal import one_line, print_json, progress_bar, warn
+from scrubgate.errors import JobFailure, UsageProblem
+from scrubgate.source_tree import entries_of
+
+if TYPE_CHECKING:
+    from scrubgate.client import Client, Job
+    from scrubgate.v1.gateway_pb2 import SubmitJobRequest
+
+_Show = Callable[[str, int, int], None]
+_WRONG_USAGE = ("INVALID_ARGUMENT", "OUT_OF_RANGE", "PERMISSION_DENIED")
+
+
+@click.command()
+@click.argument("source", type=ANY_PATH)
+@click.argument("out", type=ANY_PATH)
+@click.option(
+    "--server",
+    envvar="SCRUBGATE_SERVER",
+    default="localhost:8443",
+    show_default=True,
+    metavar="HOST:PORT",
+    help="The gateway.",
+)
+@click.option(
+    "--tls",
+    envvar="SCRUBGATE_TLS",
+    type=ANY_PATH,
+    required=True,
+    metavar="DIR",
+    help="Has your tls.crt and tls.key, and ca.crt.",
+)
+@claim_options
+@click.option(
+    "--deal", "deal_folder", type=ANY_PATH, metavar="DIR", help="Keeps stand-ins the same between runs."
+)
+@click.option("--ephemeral", is_flag=True, help="Use a fresh key, and forget it.")
+@click.option("--stand-in-digits", type=click.Choice([16, 10]), help="For a new deal.  [default: 16]")
+@click.option("--keep", is_flag=True, help="Leave the upload and the job on the gateway until they expire.")
+@click.option("--fail-on-hold", is_flag=True, help="Exit with 3 if anything is held.")
+@json_option
+def submit(
+    source: Path,
+    out: Path,
+    server: str,
+    tls: Path,
+    deal_folder: Path | None,
+    ephemeral: bool,
+    stand_in_digits: int | None,
+    keep: bool,
+    fail_on_hold: bool,
+    as_json: bool,
+    **claim_flags: Any,
+) -> None:
+    """As `scrub`, but on a gateway: upload SOURCE, follow the job, and download it to OUT."""
+    from scrubgate import custody
+    from scrubgate.cli import summary
+    from scrubgate.cli.claim_files import build_claim
+    from scrubgate.v1.gateway_pb2 import JOB_TYPE_SCRUB, Deal, SubmitJobRequest
+
+    if ephemeral and deal_folder:
+        raise UsageProblem("Give --deal or --ephemeral, not both.")
+    root = readable_source(source)
+    order = build_claim(**claim_flags)
+    deal_folder = None if ephemeral else deal_folder or custody.default_deal_folder(root)
+    _check_places(root, out, deal_folder)
+    if tls.resolve().is_relative_to(root):
+        raise UsageProblem(f"The keys in {tls} would lie inside SOURCE: keep them apart.")
+    with _connected(server, tls) as client:
+        next(client.uploads(), None)  # A wrong address or certificate must not leave a new deal behind.
+        path_key = custody.path_key()  # So that `scrubgate held` works on OUT.
+        deal = deal_folder and custody.open_deal(deal_folder, stand_in_digits)
+        request = SubmitJobRequest(
+            idempotency_key=secrets.token_hex(16),
+            type=JOB_TYPE_SCRUB,
+            claim_json=order.claim.model_dump_json(exclude_unset=True),
+            policy_sha256=order.policy_sha256,
+            deal=Deal(
+                data_key=deal.data_key if deal else None,
+                stand_in_digits=deal.stand_in_digits if deal else stand_in_digits,
+            ),
+            path_key=path_key,
+        )
+        with contextlib.ExitStack() as afterwards:
+
+            def erase_later(erase: Callable[["Client"], None]) -> None:
+                afterwards.pop_all()  # Deleting a job deletes its upload too.
+                if not keep:
+                    afterwards.callback(_erase, server, tls, erase)
+
+            with _staged(out) as staging, progress_bar() as show:
+                job = _run(client, request, root, show, erase_later)
+                staging.rmdir()
+                size = job.finish.shipped.bytes
+                client.download(job.id, staging, lambda done: show("Downloading", min(done, size), size))
+    key_id = json.loads(job.finish.envelope_json)["kid"]
+    result = json.loads(job.finish.summary_json) | {"out": str(out), "deal": deal_folder and str(deal_folder)}
+    summary.warn_of_weaknesses(result)
+    summary.warn_of_unused_rules(result)
+    if as_json:
+        print_json(result | {"public_key": None, "key_id": key_id})
+    else:
+        summary.print_summary(result | {"public_key": f"the gateway's signing.pub (key id {key_id})"}, source)
+    if fail_on_hold and any(result["holds"].values()):
+        raise click.exceptions.Exit(_HELD_EXIT)
+
+
+def _run(
+    client: "Client",
+    request: "SubmitJobRequest",
+    source: Path,
+    show: _Show,
+    erase_later: Callable[[Callable[["Client"], None]], None],
+) -> "Job":
+    from scrubgate.v1 import gateway_pb2 as api
+
+    size = sum(entry.status.st_size for entry in entries_of(source) if entry.status)
+    show("Uploading", 0, size)
+    upload_id = request.source.upload_id = client.upload(
+        source, lambda done: show("Uploading", done, size)
+    ).id
+    erase_later(lambda client: client.delete_upload(upload_id))
+    job_id = client.submit(request).id
+    erase_later(lambda client: client.delete(job_id))
+    for job in client.watch(job_id):
+        if job.progress.phase:
+            show(one_line(job.progress.phase), job.progress.done_bytes, job.progress.total_bytes)
+        elif job.state == api.JOB_STATE_QUEUED:
+            show(
+                f"Waiting to try again: {one_line(job.error.message)}" if job.error.message else "Queued",
+                0,
+                0,
+            )
+    if job.state != api.JOB_STATE_SUCCEEDED:
+        raise JobFailure(one_line(job.error.message) or "The job was cancelled on the gateway.")
+    return job
+
+
+@contextlib.contextmanager
+def _connected(server: str, tls: Path) -> Iterator["Client"]:
+    from scrubgate.client import Client, GatewayError
+    from scrubgate.transfer import InvalidStream
+
+    try:
+        client = Client(server, tls)
+    except OSError as error:
+        raise UsageProblem(f"Cannot read {error.filename} ({error.strerror}).") from None
+    try:
+        with client:
+            yield client
+    except InvalidStream as problem:
+        raise JobFailure(f"The gateway's result cannot be used: {problem}.") from None
+    except GatewayError as error:
+        if error.code.name == "UNAVAILABLE":
+            raise JobFailure(
+                f"The gateway at {server} does not answer, or does not accept the certificate in {tls} "
+                f"({one_line(str(error))})."
+            ) from None
+        raise (UsageProblem if error.code.name in _WRONG_USAGE else JobFailure)(
+            one_line(str(error))
+        ) from None
+
+
+def _erase(server: str, tls: Path, erase: Callable[["Client"], None]) -> None:
+    from scrubgate.client import Client, GatewayError
+
+    try:
+        with Client(server, tls) as client:  # A new one does not wait for a gateway that is away.
+            erase(client)
+    except GatewayError as error:
+        if error.code.name != "NOT_FOUND":
+            warn("The gateway could not be told to delete your files, so it keeps them until they expire.")

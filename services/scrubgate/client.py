@@ -1,0 +1,219 @@
+"""A client for the gateway. It needs only grpcio and protobuf. See docs/gateway.md."""
+
+import contextlib
+import json
+import os
+import secrets
+import shutil
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Self, TypeVar
+
+import grpc
+
+from scrubgate import transfer
+from scrubgate.v1 import gateway_pb2 as api
+from scrubgate.v1.files_pb2 import FileItem
+from scrubgate.v1.gateway_pb2 import Deal, Finish, Job, Source, Upload
+from scrubgate.v1.gateway_pb2_grpc import GatewayServiceStub
+from scrubgate.wire import MAX_MESSAGE_BYTES
+
+__all__ = ["Client", "Deal", "Finish", "GatewayError", "Job", "Source", "Upload"]
+
+_Reply = TypeVar("_Reply")
+_Path = str | os.PathLike[str]
+
+_CALL_SECONDS = 60
+_PAUSE_SECONDS = 0.5
+_OPTIONS = [
+    ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
+    ("grpc.max_reconnect_backoff_ms", 2000),
+    ("grpc.keepalive_time_ms", 30_000),
+    ("grpc.http2.max_pings_without_data", 0),
+    ("grpc.use_local_subchannel_pool", 1),
+]
+
+
+class GatewayError(Exception):
+    """The gateway refused a call, or could not be reached. For a job that fails, see `Job.error`."""
+
+    def __init__(self, code: grpc.StatusCode, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Client(contextlib.AbstractContextManager["Client"]):
+    def __init__(self, address: str, tls: _Path, *, patience_seconds: float = 300) -> None:
+        """`tls` is a folder with ca.crt, tls.crt and tls.key.
+
+        Once the gateway has answered, calls outlast its absence for up to `patience_seconds`. Before that
+        they fail at once, since a wrong address or certificate looks the same.
+        """
+        files = (Path(tls, name).read_bytes() for name in ("ca.crt", "tls.key", "tls.crt"))
+        self._channel = grpc.secure_channel(address, grpc.ssl_channel_credentials(*files), _OPTIONS)
+        self._gateway = GatewayServiceStub(self._channel)
+        self._patience_seconds = patience_seconds
+        self._has_answered = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._channel.close()
+
+    def upload(self, source: _Path, on_bytes: Callable[[int], None] = lambda done: None) -> Upload:
+        """A file or a folder. Links inside a folder are not followed, and the job lists them as held."""
+        root = Path(source).resolve(strict=True)
+
+        def send() -> Upload:
+            errors: list[Exception] = []
+
+            def requests() -> Iterator[api.CreateUploadRequest]:
+                try:
+                    for items in transfer.in_messages(_counted(transfer.items_of(root), on_bytes)):
+                        yield api.CreateUploadRequest(items=items)
+                except Exception as error:
+                    errors.append(error)
+                    raise  # gRPC cancels the call, so that half a folder is not stored.
+
+            try:
+                return self._gateway.CreateUpload(requests()).upload
+            except grpc.RpcError:
+                if errors:
+                    raise errors[0] from None
+                raise
+
+        return self._patiently(send)
+
+    def scrub(
+        self,
+        source: Source,
+        claim: Mapping[str, object] | None = None,
+        *,
+        deal: Deal | None = None,
+        path_key: bytes = b"",
+        hosts: Sequence[str] = (),
+        idempotency_key: str = "",
+    ) -> Job:
+        return self.submit(
+            api.SubmitJobRequest(
+                idempotency_key=idempotency_key or secrets.token_hex(16),
+                type=api.JOB_TYPE_SCRUB,
+                source=source,
+                claim_json=json.dumps(dict(claim or {}), sort_keys=True),
+                deal=deal,
+                path_key=path_key,
+                hosts=hosts,
+            )
+        )
+
+    def manifest(self, source: Source, *, idempotency_key: str = "") -> Job:
+        key = idempotency_key or secrets.token_hex(16)
+        return self.submit(
+            api.SubmitJobRequest(idempotency_key=key, type=api.JOB_TYPE_MANIFEST, source=source)
+        )
+
+    def submit(self, request: api.SubmitJobRequest) -> Job:
+        return self._call(self._gateway.SubmitJob, request).job
+
+    def get(self, job_id: str) -> Job:
+        return self._call(self._gateway.GetJob, api.GetJobRequest(job_id=job_id)).job
+
+    def watch(self, job_id: str) -> Iterator[Job]:
+        """The job now, and whenever it changes. The last one is finished."""
+
+        def begin() -> tuple[api.WatchJobResponse, "grpc._CallIterator[api.WatchJobResponse]"]:
+            replies = self._gateway.WatchJob(api.WatchJobRequest(job_id=job_id))
+            return next(replies), replies
+
+        while True:
+            first, replies = self._patiently(begin)
+            try:
+                yield first.job
+                yield from (reply.job for reply in replies)
+                return
+            except grpc.RpcError:  # Beginning again tells a gateway that is away from a job that is gone.
+                time.sleep(_PAUSE_SECONDS)
+            finally:
+                replies.cancel()
+
+    def wait(self, job_id: str) -> Job:
+        """The finished job."""
+        return next(job for job in self.watch(job_id) if job.HasField("finish_time"))
+
+    def download(self, job_id: str, out: _Path, on_bytes: Callable[[int], None] = lambda done: None) -> None:
+        """Into a new folder, which is removed again if the download fails."""
+        folder = Path(out)
+
+        def fetch() -> None:
+            folder.mkdir(parents=True)
+            replies = self._gateway.DownloadResult(api.DownloadResultRequest(job_id=job_id))
+            try:
+                transfer.write_items(_counted((i for each in replies for i in each.items), on_bytes), folder)
+            except BaseException:
+                replies.cancel()
+                shutil.rmtree(folder)
+                raise
+
+        self._patiently(fetch)
+
+    def cancel(self, job_id: str) -> Job:
+        return self._call(self._gateway.CancelJob, api.CancelJobRequest(job_id=job_id)).job
+
+    def delete(self, job_id: str) -> None:
+        """Also erases the job's upload, unless another job names it."""
+        self._call(self._gateway.DeleteJob, api.DeleteJobRequest(job_id=job_id))
+
+    def delete_upload(self, upload_id: str) -> None:
+        self._call(self._gateway.DeleteUpload, api.DeleteUploadRequest(upload_id=upload_id))
+
+    def jobs(self) -> Iterator[Job]:
+        """Newest first."""
+        request = api.ListJobsRequest()
+        while True:
+            page = self._call(self._gateway.ListJobs, request)
+            yield from page.jobs
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
+
+    def uploads(self) -> Iterator[Upload]:
+        """Newest first."""
+        request = api.ListUploadsRequest()
+        while True:
+            page = self._call(self._gateway.ListUploads, request)
+            yield from page.uploads
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
+
+    def _call(self, method: Callable[..., _Reply], request: object) -> _Reply:
+        return self._patiently(lambda: method(request, timeout=_CALL_SECONDS))
+
+    def _patiently(self, call: Callable[[], _Reply]) -> _Reply:
+        deadline = None
+        while True:
+            try:
+                reply = call()
+            except grpc.RpcError as error:
+                is_away = error.code() is grpc.StatusCode.UNAVAILABLE
+                self._has_answered |= not is_away and error.code() is not grpc.StatusCode.DEADLINE_EXCEEDED
+                deadline = deadline or time.monotonic() + self._patience_seconds
+                if not (is_away and self._has_answered and time.monotonic() < deadline):
+                    raise GatewayError(error.code(), str(error.details())) from None
+                time.sleep(_PAUSE_SECONDS)
+            else:
+                self._has_answered = True
+                return reply
+
+
+def _counted(items: Iterable[FileItem], on_bytes: Callable[[int], None]) -> Iterator[FileItem]:
+    done = 0
+    for item in items:
+        yield item
+        if item.HasField("chunk"):
+            on_bytes(done := done + len(item.chunk))

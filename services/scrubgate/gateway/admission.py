@@ -1,0 +1,72 @@
+"""Refuses at once a request that could never run."""
+
+import json
+import re
+
+from grpc import StatusCode
+from pydantic import ValidationError
+
+from deid_engine.stand_ins import DIGIT_CHOICES
+from scrubgate.claim import Claim
+from scrubgate.gateway.allowances import Allowances
+from scrubgate.gateway.refusal import Refusal
+from scrubgate.v1 import gateway_pb2 as api
+
+KEY_BYTES = 32
+CLAIM_BYTES = 8 << 20
+_IDEMPOTENCY_KEY_CHARS = 256
+_COMPLAINT_CHARS = 500  # It travels in a header.
+
+
+def admit(client: str, request: api.SubmitJobRequest, allowances: Allowances) -> None:
+    known = api.SubmitJobRequest()
+    known.CopyFrom(request)
+    known.DiscardUnknownFields()
+    is_scrub = request.type == api.JOB_TYPE_SCRUB
+    for_scrubs = request.claim_json or request.policy_sha256 or request.path_key or request.deal.ByteSize()
+    needs = {
+        "The request has a field that this gateway does not know.": known.ByteSize() == request.ByteSize(),
+        f"The idempotency key needs 1 to {_IDEMPOTENCY_KEY_CHARS} characters.": (
+            0 < len(request.idempotency_key) <= _IDEMPOTENCY_KEY_CHARS
+        ),
+        "The job's type must be scrub or manifest.": is_scrub or request.type == api.JOB_TYPE_MANIFEST,
+        "The job needs a source.": request.source.WhichOneof("place"),
+        "Only a manifest job can read another job's result.": not (is_scrub and request.source.job_id),
+        "A manifest job takes no claim and no keys.": is_scrub or not for_scrubs,
+        f"The data key must be {KEY_BYTES} bytes.": len(request.deal.data_key) in (0, KEY_BYTES),
+        f"The path key must be {KEY_BYTES} bytes.": len(request.path_key) in (0, KEY_BYTES),
+        "Stand-ins have 16 or 10 digits.": request.deal.stand_in_digits in (0, *DIGIT_CHOICES),
+        "The policy's hash must be 64 lower-case hex digits.": (
+            re.fullmatch("([0-9a-f]{64})?", request.policy_sha256)
+        ),
+        f"The claim is larger than {CLAIM_BYTES >> 20} MiB.": len(request.claim_json.encode()) <= CLAIM_BYTES,
+    }
+    for complaint, is_met in needs.items():
+        if not is_met:
+            raise Refusal(StatusCode.INVALID_ARGUMENT, complaint)
+    allowances.endpoints(client, request.hosts)
+    if request.source.HasField("path"):
+        allowances.path(client, request.source.path)
+    claim_of(request)
+
+
+def claim_of(request: api.SubmitJobRequest) -> Claim:
+    text = request.claim_json.removeprefix("\ufeff").strip() or "{}"
+    try:
+        return Claim.model_validate(json.loads(text, object_pairs_hook=_without_repeats))
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        reason = f"{place}: {first['msg']}".removeprefix(": ").replace("Value error, ", "")
+    except KeyError:
+        reason = "a key appears twice"
+    except (ValueError, RecursionError):
+        reason = "it is not valid JSON"
+    printable = reason[:_COMPLAINT_CHARS].encode(errors="replace").decode()
+    raise Refusal(StatusCode.INVALID_ARGUMENT, f"The claim cannot be used: {printable}.")
+
+
+def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    if len(fields := dict(pairs)) < len(pairs):
+        raise KeyError
+    return fields

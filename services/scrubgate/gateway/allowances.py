@@ -1,0 +1,122 @@
+"""The folders and hosts that the operator lets jobs name."""
+
+import os
+import re
+import socket
+import stat
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from grpc import StatusCode
+
+from scrubgate.errors import TransientFailure, UsageProblem
+from scrubgate.gateway.refusal import Refusal
+from scrubgate.launcher.plan import Pin
+from scrubgate.source_tree import entries_of
+from scrubgate.v1 import files_pb2
+from scrubgate.v1.files_pb2 import FileEntry, FileItem
+from scrubgate.wire import chunks_of
+
+_FOR_CLIENT = re.compile(r"(?:([^=/]+)=)?(.*)", re.DOTALL)
+_HOST_AND_PORT = re.compile(r"([a-z0-9][a-z0-9.-]{0,252}):([0-9]{1,5})")
+_PATH_BYTES = 4096
+
+
+class Allowances:
+    def __init__(self, roots: Sequence[str], hosts: Sequence[str], private: Sequence[Path]) -> None:
+        """Each is `VALUE` for every client or `CLIENT=VALUE`. No root may expose what is `private`."""
+        self._roots = [(client, _root(value, private)) for client, value in map(_for_client, roots)]
+        self._hosts = {(client, _endpoint(value)) for client, value in map(_for_client, hosts)}
+        if any(endpoint is None for _, endpoint in self._hosts):
+            raise UsageProblem("--allow-host takes a host name or an IPv4 address, a colon and a port.")
+
+    def path(self, client: str, untrusted_path: str) -> Path:
+        """With links and `..` resolved. Outside the roots, the answer never shows what exists."""
+        is_a_path = "\0" not in untrusted_path and len(untrusted_path.encode()) <= _PATH_BYTES
+        if not (is_a_path and untrusted_path.startswith("/")):
+            raise Refusal(StatusCode.INVALID_ARGUMENT, "The source's path must be an absolute path.")
+        path = Path(os.path.realpath(untrusted_path))
+        # After a loop of links, realpath leaves the rest of a path unresolved.
+        is_resolved = Path(os.path.realpath(path)) == path
+        if not (
+            is_resolved and any(path.is_relative_to(r) for who, r in self._roots if who in (None, client))
+        ):
+            message = "The source's path is outside the roots that this client may read."
+            raise Refusal(StatusCode.PERMISSION_DENIED, message)
+        if not (os.path.isdir(path) or os.path.isfile(path)):  # noqa: PTH112, PTH113 (these never raise)
+            raise Refusal(StatusCode.NOT_FOUND, "There is no file or folder at the source's path.")
+        return path
+
+    def endpoints(self, client: str, untrusted_hosts: Iterable[str]) -> list[tuple[str, int]]:
+        endpoints = set()
+        for endpoint in map(_endpoint, untrusted_hosts):
+            if endpoint is None or self._hosts.isdisjoint({(None, endpoint), (client, endpoint)}):
+                message = "A host is not a `host:port` that this client may name."
+                raise Refusal(StatusCode.PERMISSION_DENIED, message)
+            endpoints.add(endpoint)
+        return sorted(endpoints)
+
+
+def resolve(endpoints: Iterable[tuple[str, int]]) -> tuple[Pin, ...]:
+    try:
+        pins = {
+            Pin(host, str(address[0]), port)
+            for host, port in endpoints
+            for *_, address in socket.getaddrinfo(host, port, socket.AF_INET, socket.SOCK_STREAM)
+        }
+    except (OSError, UnicodeError):
+        raise TransientFailure("One of the job's hosts has no IPv4 address.") from None
+    return tuple(sorted(pins))
+
+
+def items_under(source: Path) -> Iterator[FileItem]:
+    """As `transfer.items_of`, for a folder in which a client may swap a subfolder for a link meanwhile."""
+    for entry in entries_of(source):
+        kind = files_pb2.ENTRY_TYPE_UNREADABLE
+        modified = int(entry.status.st_mtime) if entry.status else 0
+        described = FileEntry(path=os.fsencode(entry.path), modified_seconds=modified)
+        if entry.status and stat.S_ISDIR(entry.status.st_mode):
+            kind = files_pb2.ENTRY_TYPE_EMPTY_FOLDER
+        elif entry.status and not stat.S_ISREG(entry.status.st_mode):
+            kind = files_pb2.ENTRY_TYPE_NOT_A_FILE
+        elif entry.status:
+            try:
+                yield from _file_items(entry.location, described)
+                continue
+            except OSError:
+                pass
+        described.type = kind
+        yield FileItem(entry=described)
+
+
+def _file_items(location: Path, entry: FileEntry) -> Iterator[FileItem]:
+    handle = os.open(location, os.O_PATH | os.O_NOFOLLOW)
+    try:
+        opened = Path(f"/proc/self/fd/{handle}")  # The kernel's word on where the file really is.
+        if opened.readlink() != location or not stat.S_ISREG(os.fstat(handle).st_mode):
+            raise PermissionError
+        with opened.open("rb") as file:
+            yield FileItem(entry=entry)
+            yield from (FileItem(chunk=chunk) for chunk in chunks_of(file))
+    finally:
+        os.close(handle)
+
+
+def _for_client(allowance: str) -> tuple[str | None, str]:
+    [(client, value)] = _FOR_CLIENT.findall(allowance)[:1]
+    return client or None, value
+
+
+def _root(value: str, private: Sequence[Path]) -> Path:
+    root = Path(os.path.realpath(value))
+    if not (value and root.is_dir()):
+        raise UsageProblem(f"--allow-root takes a folder, and `{value}` is not one.")
+    for path in private:
+        if Path(os.path.realpath(path)).is_relative_to(root):
+            raise UsageProblem(f"The root {value} would let a job read {path}: keep them apart.")
+    return root
+
+
+def _endpoint(text: str) -> tuple[str, int] | None:
+    match = _HOST_AND_PORT.fullmatch(text.strip().lower())
+    return (match[1], int(match[2])) if match and 0 < int(match[2]) < 1 << 16 else None

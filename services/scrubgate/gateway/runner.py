@@ -1,0 +1,171 @@
+"""One attempt at one job: launch its services, feed them, and keep what they wrote."""
+
+import hashlib
+import json
+import secrets
+import threading
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from grpc import StatusCode
+
+from deid_engine.hits import Detector
+from deid_engine.report import manifest
+from deid_engine.stand_ins import DIGIT_CHOICES
+from scrubgate import model_store, transfer
+from scrubgate.claim import MODELS_BY_MODE, Claim
+from scrubgate.errors import JobFailure, TransientFailure
+from scrubgate.gateway.admission import KEY_BYTES, claim_of
+from scrubgate.gateway.allowances import Allowances, items_under, resolve
+from scrubgate.gateway.refusal import Refusal
+from scrubgate.gateway.store import Store
+from scrubgate.gateway.vault import Unreadable
+from scrubgate.job_session import JobSession
+from scrubgate.launcher.plan import Launcher, Plan
+from scrubgate.v1 import gateway_pb2 as api
+from scrubgate.v1.files_pb2 import FileItem
+from scrubgate.v1.orchestrator_pb2 import MODE_MANIFEST, MODE_SCRUB, RunRequest, RunResponse
+
+_REPORT = f"clean/{manifest.REPORT_FOLDER}/"
+_ENVELOPE = (_REPORT + manifest.ENVELOPE_FILE).encode()
+_MANIFESTS = (manifest.MANIFEST_FILE.encode(), (_REPORT + manifest.MANIFEST_FILE).encode())
+_ENVELOPE_BYTES = 1 << 20
+
+
+@dataclass
+class Attempt:
+    job_id: str
+    client: str
+    number: int
+    progress: api.JobProgress = field(default_factory=lambda: api.JobProgress(phase="Starting the services"))
+    has_begun: bool = False  # Until then, nothing that fails has seen the client's files.
+    stored_bytes: int = 0
+    stopped: threading.Event = field(default_factory=threading.Event)
+    session: JobSession | None = None
+
+    def stop(self) -> None:
+        self.stopped.set()
+        if self.session:
+            self.session.cancel()
+
+    @property
+    def launch_id(self) -> str:
+        """A launcher may still be removing the services of an attempt that a crash cut short."""
+        return f"{(int(self.job_id, 16) + self.number - 1) % (1 << 128):032x}"
+
+
+@dataclass(frozen=True)
+class Runner:
+    store: Store
+    allowances: Allowances
+    launch: Launcher
+    model_folder: Path | None  # None if only the launcher can see it.
+
+    def run(self, attempt: Attempt) -> api.Finish:
+        """Raises JobFailure, or TransientFailure if another attempt may do better."""
+        try:
+            [content] = self.store.vault.read(f"{attempt.job_id}.request")
+            return self._run(attempt, api.SubmitJobRequest.FromString(content))
+        except Refusal as refusal:
+            may_pass = refusal.code is StatusCode.RESOURCE_EXHAUSTED
+            raise (TransientFailure if may_pass else JobFailure)(refusal.message) from None
+        except Unreadable:
+            raise JobFailure("The job's stored request or source is damaged: send it again.") from None
+        except transfer.InvalidStream as problem:
+            raise TransientFailure(f"The job's result cannot be used: {problem}.") from None
+
+    def _run(self, attempt: Attempt, request: api.SubmitJobRequest) -> api.Finish:
+        is_scrub, claim = request.type == api.JOB_TYPE_SCRUB, claim_of(request)
+        # The operator's allowances, and where a link leads, may have changed while the job waited.
+        pins = resolve(self.allowances.endpoints(attempt.client, request.hosts))
+        source = self._source(attempt.client, request.source)
+        plan = Plan(models=self._models(claim) if is_scrub else (), pins=pins)
+        run_request = _run_request(attempt.job_id, request, claim)
+
+        def on_reply(reply: RunResponse) -> None:
+            if reply.HasField("progress"):
+                now = reply.progress
+                attempt.progress = api.JobProgress(
+                    phase=now.phase, done_bytes=now.done_bytes, total_bytes=now.total_bytes
+                )
+
+        finish = api.Finish(path_key=b"" if request.path_key or not is_scrub else run_request.path_key)
+        with self.launch(attempt.launch_id, plan) as services, JobSession(services) as session:
+            attempt.session, attempt.has_begun = session, True
+            if attempt.stopped.is_set():
+                session.cancel()
+            attempt.progress = api.JobProgress(phase="Sending the source")
+            session.put(source)
+            result = session.run(run_request, on_reply)
+            attempt.progress = api.JobProgress(phase="Storing the result")
+            items = _noting_proof(session.take(), finish)
+            attempt.stored_bytes = self.store.write_files(attempt.client, attempt.job_id, items)
+        finish.MergeFrom(
+            _scrub_counts(result, finish.envelope_json) if is_scrub else _manifest_counts(result)
+        )
+        return finish
+
+    def _source(self, client: str, source: api.Source) -> Iterator[FileItem]:
+        if source.HasField("path"):
+            path = self.allowances.path(client, source.path)
+            return self.store.within_limits(items_under(path), api.Volume())
+        return self.store.read_files(source.upload_id or source.job_id)
+
+    def _models(self, claim: Claim) -> tuple[str, ...]:
+        """Only the span model can be done without. The gateway downloads nothing."""
+        wanted = MODELS_BY_MODE[claim.detectors]
+        missing = model_store.missing(self.model_folder, wanted) if self.model_folder else []
+        if missing and (Detector.NAME_MODEL in missing or not claim.resolved_profile.fallback_allowed):
+            raise JobFailure("A model is missing: the gateway's operator must run `scrubgate models fetch`.")
+        return tuple(alias.value for alias in wanted if alias not in missing)
+
+
+def _run_request(job_id: str, request: api.SubmitJobRequest, claim: Claim) -> RunRequest:
+    return RunRequest(
+        job_id=job_id,
+        mode=MODE_SCRUB if request.type == api.JOB_TYPE_SCRUB else MODE_MANIFEST,
+        claim_json=claim.model_dump_json(exclude_unset=True),
+        policy_sha256=request.policy_sha256,
+        data_key=request.deal.data_key or secrets.token_bytes(KEY_BYTES),
+        stand_in_digits=request.deal.stand_in_digits or DIGIT_CHOICES[0],
+        ephemeral=not request.deal.data_key,
+        path_key=request.path_key or secrets.token_bytes(KEY_BYTES),
+    )
+
+
+def _noting_proof(items: Iterable[FileItem], finish: api.Finish) -> Iterator[FileItem]:
+    path, envelope, manifest_hash = b"", b"", hashlib.sha256()
+    for item in items:
+        if item.HasField("entry"):
+            path = item.entry.path
+        elif path in _MANIFESTS:
+            manifest_hash.update(item.chunk)
+        elif path == _ENVELOPE and len(envelope := envelope + item.chunk) > _ENVELOPE_BYTES:
+            raise transfer.InvalidStream("its envelope is too large")
+        yield item
+    finish.envelope_json, finish.manifest_sha256 = envelope.decode(), manifest_hash.hexdigest()
+
+
+def _scrub_counts(result: dict[str, Any], envelope_json: str) -> api.Finish:
+    report = json.loads(json.loads(envelope_json)["payload"])
+    return api.Finish(
+        source=_volume(result["source"]),
+        shipped=_volume(result["shipped"]),
+        held=_volume(result["held"]),
+        held_files=result["holds"]["files"],
+        held_parts=result["holds"]["parts"],
+        held_records=result["holds"]["records"],
+        removed=result["removed"],
+        merkle_root=report["provenance"]["manifest"]["merkleRoot"],
+        summary_json=json.dumps(result),
+    )
+
+
+def _manifest_counts(result: dict[str, Any]) -> api.Finish:
+    return api.Finish(shipped=_volume(result), merkle_root=result["merkle_root"])
+
+
+def _volume(counts: dict[str, int]) -> api.Volume:
+    return api.Volume(files=counts["files"], bytes=counts["bytes"])

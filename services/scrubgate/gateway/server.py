@@ -1,0 +1,163 @@
+"""Puts the gateway together, and runs it until a signal stops it."""
+
+import logging
+import os
+import re
+import signal
+import ssl
+import tempfile
+import threading
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import grpc
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+
+from scrubgate import __version__, model_store, signing_key
+from scrubgate.errors import JobFailure, UsageProblem
+from scrubgate.gateway.admission import CLAIM_BYTES
+from scrubgate.gateway.allowances import Allowances
+from scrubgate.gateway.calls import THREADS, Calls
+from scrubgate.gateway.job_queue import JobQueue
+from scrubgate.gateway.runner import Runner
+from scrubgate.gateway.service import Gateway
+from scrubgate.gateway.store import Limits, Store
+from scrubgate.gateway.telemetry import LibraryLogs, Metrics, log
+from scrubgate.gateway.vault import read_storage_key
+from scrubgate.launcher.plan import Launcher
+from scrubgate.v1 import gateway_pb2, gateway_pb2_grpc
+
+_SERVICE = gateway_pb2.DESCRIPTOR.services_by_name["GatewayService"].full_name
+_GRACE_SECONDS = 6  # Docker kills after 10.
+_OPTIONS = [
+    ("grpc.max_receive_message_length", CLAIM_BYTES + (1 << 20)),
+    ("grpc.so_reuseport", 0),  # Or a second gateway would quietly take half of the calls.
+    # A client that vanishes gives back its streams, and one that waits may ask whether we are alive.
+    ("grpc.keepalive_time_ms", 60_000),
+    ("grpc.http2.min_ping_interval_without_data_ms", 10_000),
+]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The flags of `scrubgate serve`."""
+
+    listen: str
+    tls: Path
+    storage_key: Path
+    store: Path
+    launcher: str
+    exchange: Path | None
+    roots: Sequence[str]
+    hosts: Sequence[str]
+    concurrency: int
+    attempts: int
+    keep_hours: float
+    max_source_gib: float
+    max_source_files: int
+    quota_gib: float
+    metrics: str | None
+
+
+def run(settings: Settings) -> None:
+    logging.basicConfig(handlers=[LibraryLogs()], level=logging.WARNING)
+    logging.captureWarnings(True)
+    host, _ = _address(settings.listen, "--listen")
+    metrics_address = settings.metrics and _address(settings.metrics, "--metrics")
+    credentials = _credentials(settings.tls)
+    runner = _runner(settings)
+    metrics = Metrics(runner.store)
+    queue = JobQueue(runner, metrics, settings.concurrency, settings.attempts)
+
+    server = grpc.server(ThreadPoolExecutor(THREADS), interceptors=[Calls(metrics)], options=_OPTIONS)
+    gateway_pb2_grpc.add_GatewayServiceServicer_to_server(
+        Gateway(runner.store, queue, runner.allowances), server
+    )
+    status = health.HealthServicer()
+    status.set(_SERVICE, health_pb2.HealthCheckResponse.SERVING)
+    health_pb2_grpc.add_HealthServicer_to_server(status, server)
+    reflection.enable_server_reflection([_SERVICE, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
+
+    stop = threading.Event()
+    for ending in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(ending, lambda *_: stop.set())
+    try:
+        port = server.add_secure_port(settings.listen, credentials)
+        metrics_port = metrics.serve(*metrics_address, lambda: not stop.is_set()) if metrics_address else None
+    except (RuntimeError, OSError):
+        places = " and ".join(filter(None, (settings.listen, settings.metrics)))
+        raise JobFailure(f"Cannot listen on {places}: is a port in use?") from None
+    queue.start()
+    server.start()
+    log("serving", address=f"{host}:{port}", metrics_port=metrics_port, version=__version__)
+    try:
+        while not stop.wait(0.5):  # A signal that reaches another thread does not wake this one.
+            pass
+    finally:
+        log("stopping")
+        status.enter_graceful_shutdown()
+        stopped = server.stop(_GRACE_SECONDS)
+        queue.stop(_GRACE_SECONDS)
+        stopped.wait()
+        log("stopped")
+
+
+def _runner(settings: Settings) -> Runner:
+    if (settings.launcher == "remote") != (settings.exchange is not None):
+        raise UsageProblem("--launcher remote and --exchange go together.")
+    private = [settings.store, settings.storage_key, settings.tls / "tls.key"]
+    # Where other clients' jobs work, and the key that signs their reports.
+    private += [settings.exchange] if settings.exchange else [Path(tempfile.gettempdir())]
+    allowances = Allowances(settings.roots, settings.hosts, [*private, signing_key.private_key_path()])
+    limits = Limits(
+        source_bytes=int(settings.max_source_gib * 2**30),
+        source_files=settings.max_source_files,
+        quota_bytes=int(settings.quota_gib * 2**30),
+        keep_seconds=settings.keep_hours * 3600,
+    )
+    storage_key, launch = read_storage_key(settings.storage_key), _launcher(settings)
+    sees_models = settings.exchange is None or "SCRUBGATE_MODELS" in os.environ
+    model_folder = model_store.default_folder() if sees_models else None
+    return Runner(Store(settings.store, storage_key, limits), allowances, launch, model_folder)
+
+
+def _launcher(settings: Settings) -> Launcher:
+    """The gateway's image holds only what the remote one imports."""
+    if settings.exchange:
+        from scrubgate.launcher.remote import RemoteLauncher
+
+        return RemoteLauncher(settings.exchange)
+    signing_key.ensure_key()
+    if settings.launcher == "docker":
+        from scrubgate.launcher.docker import DockerLauncher, DockerSettings
+
+        return DockerLauncher(DockerSettings.from_environment())
+    from scrubgate.launcher.process import launch
+
+    return launch
+
+
+def _address(text: str, flag: str) -> tuple[str, int]:
+    match = re.fullmatch(r"([\w.-]+|\[[0-9A-Fa-f:.]+\]):([0-9]{1,5})", text)
+    if not match or int(match[2]) >= 1 << 16 or match[1] == "unix":
+        raise UsageProblem(f"{flag} takes HOST:PORT, such as 127.0.0.1:8443.")
+    return match[1], int(match[2])
+
+
+def _credentials(folder: Path) -> grpc.ServerCredentials:
+    try:
+        key, certificate, authority = (
+            (folder / name).read_bytes() for name in ("tls.key", "tls.crt", "ca.crt")
+        )
+        # gRPC would report a bad key as a port that it cannot bind.
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(folder / "tls.crt", folder / "tls.key", password="")
+        context.load_verify_locations(folder / "ca.crt")
+    except ssl.SSLError:
+        raise UsageProblem(f"{folder} needs PEM certificates, and tls.crt's own unencrypted key.") from None
+    except OSError as error:
+        raise UsageProblem(f"Cannot read {error.filename} ({error.strerror}).") from None
+    return grpc.ssl_server_credentials([(key, certificate)], authority, require_client_auth=True)
