@@ -13,7 +13,7 @@ import grpc
 from google.protobuf.message import DecodeError, Message
 from grpc_health.v1 import health, health_pb2_grpc
 
-from scrubgate.v1 import common_pb2, worker_pb2, worker_pb2_grpc
+from scrubgate.v1 import audit_pb2_grpc, common_pb2, worker_pb2, worker_pb2_grpc
 from scrubgate.wire import MAX_MESSAGE_BYTES, FileFailure
 
 if TYPE_CHECKING:
@@ -53,13 +53,20 @@ def serve(
     *,
     rule_hashes: Mapping[str, str] | None = None,
     calls_others: bool = False,
+    nursery: "Nursery | None" = None,
 ) -> None:
     """Bind, give up the system calls that binding needed, and only then answer."""
-    from scrubgate.sandbox.process import measure, seal  # A mere caller needs no libseccomp.
+    # A mere caller needs no libseccomp.
+    from scrubgate.sandbox.facts import is_audited
+    from scrubgate.sandbox.probe_service import Prober
+    from scrubgate.sandbox.process import measure, seal
 
     server = grpc.server(ThreadPoolExecutor(_THREADS), options=_OPTIONS)
     register(server)
     health_pb2_grpc.add_HealthServicer_to_server(health.HealthServicer(), server)
+    if is_audited():
+        prober = Prober(nursery, lambda sibling: connect(home.parent / sibling))
+        audit_pb2_grpc.add_AuditServiceServicer_to_server(prober, server)
     server.add_insecure_port(_address_in(os.open(home, os.O_PATH)))
     (home / "socket").chmod(0o666)  # Its caller may be another user. Only the caller can reach the folder.
     seal(calls_others=calls_others)

@@ -25,4 +25,6 @@ class _Parser(ParserServiceServicer):
 
 
 def serve(home: Path, nursery: Nursery) -> None:
-    rpc.serve(home, lambda server: add_ParserServiceServicer_to_server(_Parser(nursery), server))
+    rpc.serve(
+        home, lambda server: add_ParserServiceServicer_to_server(_Parser(nursery), server), nursery=nursery
+    )

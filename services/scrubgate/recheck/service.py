@@ -24,4 +24,5 @@ def serve(home: Path, nursery: Nursery, rules_hash: str) -> None:
         home,
         lambda server: add_RecheckServiceServicer_to_server(_Recheck(nursery), server),
         rule_hashes={"recheck": rules_hash},
+        nursery=nursery,
     )

@@ -1,5 +1,6 @@
 """Landlock: which files a process may still touch."""
 
+import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -48,6 +49,19 @@ def landlock_abi() -> int:
         return 0
 
 
+def code_folders() -> list[Path]:
+    # Not the prefixes themselves: a virtual environment may share its folder with anything.
+    return [Path(sys.prefix, "lib"), Path(sys.base_prefix, "lib"), *map(Path, filter(None, sys.path))]
+
+
+def can_list(folder: Path) -> bool:
+    try:
+        os.scandir(folder).close()
+    except PermissionError:
+        return False
+    return True
+
+
 def restrict_files(
     *, read: Iterable[Path] = (), write: Iterable[Path] = (), ports: Iterable[int] = ()
 ) -> None:
@@ -55,11 +69,9 @@ def restrict_files(
     set_no_new_privs()
     if not landlock_abi():
         return
-    # Not the prefixes themselves: a virtual environment may share its folder with anything.
-    code = [Path(sys.prefix, "lib"), Path(sys.base_prefix, "lib"), *map(Path, filter(None, sys.path))]
     rules = Landlock(strict=False)
     for paths, access in (
-        ([*code, *map(Path, _SYSTEM_PATHS), *read], _READ),
+        ([*code_folders(), *map(Path, _SYSTEM_PATHS), *read], _READ),
         ([Path("/dev/null"), *write], _WRITE),
     ):
         for path in filter(Path.exists, paths):

@@ -16,7 +16,7 @@ from typing import NoReturn
 
 from google.protobuf.message import Message
 
-from scrubgate.sandbox import child, frames, syscalls
+from scrubgate.sandbox import child, facts, frames, probe, syscalls
 from scrubgate.sandbox.child import Task
 from scrubgate.sandbox.process import die_with_parent
 from scrubgate.v1 import common_pb2
@@ -27,6 +27,8 @@ class Nursery:
     """Make one before importing grpc: a fork of a process that runs it leaks descriptors, or hangs."""
 
     def __init__(self, tasks: Mapping[str, Task]) -> None:
+        if facts.is_audited():
+            tasks = {**tasks, probe.TASK_NAME: probe.TASK}
         self._orders, inbox = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         service = os.getpid()
         if os.fork() == 0:

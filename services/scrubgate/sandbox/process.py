@@ -8,12 +8,12 @@ import socket
 import sys
 import tempfile
 import threading
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from scrubgate.sandbox import syscalls
-from scrubgate.sandbox.files import landlock_abi, restrict_files
+from scrubgate.sandbox import capabilities, facts, syscalls
+from scrubgate.sandbox.files import can_list, code_folders, landlock_abi, restrict_files
 from scrubgate.v1.worker_pb2 import Confinement
 
 _PR_SET_PDEATHSIG = 1
@@ -41,9 +41,14 @@ def lower_limit(limit: int, soft: int, hard: int) -> None:
     resource.setrlimit(limit, (soft, hard))
 
 
-def enter(home: Path, *, read: Iterable[Path] = (), write: Iterable[Path] = ()) -> Path:
+def enter(
+    home: Path, *, read: Sequence[Path] = (), write: Sequence[Path] = (), reads_any_file: bool = False
+) -> Path:
     """`home` holds the service's socket. Gives its scratch folder, which is `home` unless one is named."""
     scratch = Path(os.environ.get("SCRUBGATE_SCRATCH", home))
+    if facts.is_audited():
+        facts.at_start()
+    capabilities.drop([home, scratch, *code_folders(), *read, *write], reads_any_file=reads_any_file)
     die_with_parent(int(os.environ.get("SCRUBGATE_PARENT", os.getppid())))
     if len(list(Path("/proc/self/task").iterdir())) > 1:
         raise RuntimeError("a thread that is already running would escape Landlock")
@@ -52,8 +57,8 @@ def enter(home: Path, *, read: Iterable[Path] = (), write: Iterable[Path] = ()) 
     lower_limit(resource.RLIMIT_CORE, 0, 0)  # A core dump would hold the user's text.
     lower_limit(resource.RLIMIT_NOFILE, _OPEN_FILES, _OPEN_FILES)
     ports = _pinned_ports()
-    facts = [*_HARDWARE, "/etc/hosts"] if ports else _HARDWARE
-    restrict_files(read=[*map(Path, facts), *read], write=[home, scratch, *write], ports=ports)
+    about = [*_HARDWARE, "/etc/hosts"] if ports else _HARDWARE
+    restrict_files(read=[*map(Path, about), *read], write=[home, scratch, *write], ports=ports)
     if os.environ.get("SCRUBGATE_LIFELINE") == "stdin":
         threading.Thread(target=_exit_when_stdin_closes, daemon=True).start()
     return scratch
@@ -91,7 +96,7 @@ def measure() -> Confinement:
     return Confinement(
         no_new_privs=status.get("NoNewPrivs") == "1",
         seccomp=status.get("Seccomp") == "2" and not _can_raise_limits(),
-        landlock_abi=0 if _can_list_root() else landlock_abi(),
+        landlock_abi=0 if can_list(Path("/")) else landlock_abi(),
         rlimits=resource.getrlimit(resource.RLIMIT_CORE) == (0, 0),
         network_denied=not _can_make_network_socket(),
     )
@@ -102,14 +107,6 @@ def _can_raise_limits() -> bool:
     try:
         resource.setrlimit(resource.RLIMIT_CORE, resource.getrlimit(resource.RLIMIT_CORE))
     except (OSError, ValueError):
-        return False
-    return True
-
-
-def _can_list_root() -> bool:
-    try:
-        os.scandir("/").close()
-    except PermissionError:
         return False
     return True
 

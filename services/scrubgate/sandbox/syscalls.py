@@ -1,5 +1,6 @@
 """seccomp: which system calls a process gives up. Filters add up, and none can be lifted."""
 
+import ctypes
 import errno
 import os
 import socket
@@ -14,6 +15,7 @@ Rule = tuple[str, Arg | None]
 _CLONE_THREAD = 0x10000
 _SOCKET_TYPE_BITS = 0xF
 _LOW_32_BITS = 0xFFFFFFFF
+_MOST_ARGUMENTS = 6
 
 
 def _whole(names: str) -> list[Rule]:
@@ -58,6 +60,14 @@ def signals_to_others() -> list[Rule]:
         ("fcntl", Arg(1, EQ, 8)),  # F_SETOWN
         ("fcntl", Arg(1, EQ, 15)),  # F_SETOWN_EX
     ]
+
+
+def call(name: str, *arguments: "int | ctypes.Array[ctypes.c_uint32]") -> int:
+    """Make a system call that Python has no function for. Gives its errno, or 0."""
+    number = pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, name)
+    padded = (number, *arguments, *[0] * (_MOST_ARGUMENTS - len(arguments)))
+    words = [ctypes.c_long(each) if isinstance(each, int) else each for each in padded]
+    return ctypes.get_errno() if ctypes.CDLL(None, use_errno=True).syscall(*words) == -1 else 0
 
 
 def deny(rules: Iterable[Rule]) -> None:

@@ -1,0 +1,1 @@
+"""`scrubgate audit`: starts the real services, probes each from inside, and judges the answers."""
