@@ -13,6 +13,8 @@ TORCH_BUILD := $(if $(filter 1,$(GPU)),cuda,cpu)
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 DEMO := build/demo
 STUBS := build/stubs
+BUF := $(or $(shell command -v buf),$(VENV)/buf/bin/buf)
+DAEMON := tests/containers/daemon.sh
 
 protoc = $(BIN)/python -m grpc_tools.protoc -I protos --python_out=$(1) --grpc_python_out=$(1) \
 	--mypy_out=quiet:$(1) --mypy_grpc_out=quiet:$(1) protos/scrubgate/v1/*.proto
@@ -20,28 +22,47 @@ protoc = $(BIN)/python -m grpc_tools.protoc -I protos --python_out=$(1) --grpc_p
 # protoc looks for its plugins on the PATH.
 export PATH := $(abspath $(BIN)):$(PATH)
 
-.PHONY: help setup demo test lint fix protos lock bench
+.PHONY: help setup demo models images deploy bundle test test-containers lint fix protos lock bench
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' Makefile
 
 setup: $(VENV)/installed ## Install everything into .venv; GPU=1 takes torch's CUDA build
 
-demo: setup ## Scrub the example company into build/demo, and verify the result
+models: setup
 	$(BIN)/scrubgate models fetch
+
+demo: models ## Scrub the example company into build/demo, and verify the result
 	rm -rf $(DEMO) && mkdir -p $(dir $(DEMO))
 	$(BIN)/scrubgate scrub docs/example/company $(DEMO) --profile standard
 	$(BIN)/scrubgate verify $(DEMO)
 
-test: setup ## Run the tests; ARGS goes to pytest
+images: setup ## Build the images and their SBOMs; ONLY='parser signer' builds those
+	$(BIN)/python -m images.build $(ONLY)
+
+deploy: images models ## Prepare all that `docker compose up` needs; SIGNATURES=folder for no download
+	deploy/compose/setup.sh "$$($(BIN)/python -c 'from scrubgate import model_store as m; print(m.default_folder())')" \
+		$(if $(SIGNATURES),"$(SIGNATURES)")
+
+bundle: images models ## Pack the images, the models and the stack for a site with no network
+	$(BIN)/python -m images.bundle
+
+test: setup ## Run the tests that need no Docker; ARGS goes to pytest
 	$(BIN)/python -m pytest $(ARGS)
 
-lint: setup ## Check style, types, import contracts and generated stubs
+test-containers: setup ## As root: start a Docker daemon of its own, build the images and test them
+	$(DAEMON) start
+	eval "$$($(DAEMON) env)" && $(BIN)/python -m images.build
+	$(DAEMON) run $(BIN)/python -m pytest $(or $(ARGS),tests/containers)
+
+lint: setup $(BUF) ## Check style, types, import contracts, protos and generated stubs
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/lint-imports
 	rm -rf $(STUBS) && mkdir -p $(STUBS) && $(call protoc,$(STUBS))
 	diff -rq -x '__*' $(STUBS)/scrubgate/v1 services/scrubgate/v1 || { echo 'Run: make protos'; exit 1; }
+	$(BUF) lint
+	$(BUF) breaking --against protos/public.binpb
 	$(BIN)/mypy
 
 fix: setup ## Format, and apply ruff's safe fixes
@@ -71,6 +92,10 @@ $(VENV)/created:
 	$(PYTHON) -m venv $(VENV)
 	$(INSTALL) --quiet --upgrade pip
 	touch $@
+
+$(VENV)/buf/bin/buf: | $(VENV)/created
+	@command -v micromamba >/dev/null || { echo 'Install buf (https://buf.build), or micromamba.'; exit 1; }
+	micromamba create --yes --quiet --prefix $(abspath $(VENV))/buf --channel conda-forge buf
 
 # PyPI has only the CUDA build. pip's own sources come first, for a site that mirrors the CPU build.
 $(VENV)/torch-cpu: $(VENV)/created $(LOCK)

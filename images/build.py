@@ -57,9 +57,9 @@ def require_docker() -> None:
 
 def _stage(name: str, context: Path, wheel: Path, graph: grimp.ImportGraph) -> None:
     """A context holds what its image gets and no more, so nothing else can slip in."""
-    context.mkdir()
-    for file in (*Path("images").glob("*.sh"), Path("images", name, "Dockerfile")):
-        shutil.copy(file, context)
+    shutil.copytree(Path("images", name), context)
+    for script in Path("images").glob("*.sh"):
+        shutil.copy(script, context)
     if name in _DEBIAN_SERVICES:
         shutil.copytree(Path("deploy", name), context / "deploy")
     else:

@@ -3,7 +3,7 @@
 set -eu
 
 python3 -c 'import sys; sys.exit(sys.version_info[:2] != (3, 11) and "BASE must have Python 3.11.")'
-sh "$(dirname "$0")/prepare-debian.sh" libseccomp2
+sh "$(dirname "$0")/prepare-debian.sh" libseccomp2 libstdc++6
 
 stdlib=$(python3 -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')
 rm -rf "$stdlib/ensurepip" "$stdlib"/site-packages/* /usr/local/bin/pip* /usr/local/bin/wheel

@@ -23,6 +23,12 @@ PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 BASE = PYPROJECT["project"]["dependencies"]
 EXTRAS = PYPROJECT["project"]["optional-dependencies"]
 PACKAGES = ("deid_engine", "scrubgate")
+# Imported only on use, for work that another extra is for: serving, fetching models, another launcher.
+LEFT_TO_OTHERS = {
+    "cli": {"grpc_reflection", "prometheus_client"},
+    "gateway": {"clamd", "docker", "filelock", "huggingface_hub"},
+    "launcher": {"clamd", "filelock", "huggingface_hub"},
+}
 
 
 def expanded(lines):
@@ -74,7 +80,9 @@ def wheel(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def imports():
-    return grimp.build_graph(*PACKAGES, include_external_packages=True, cache_dir=None)
+    return grimp.build_graph(
+        *PACKAGES, include_external_packages=True, exclude_type_checking_imports=True, cache_dir=None
+    )
 
 
 def test_the_wheel_holds_every_source_file_and_the_notice(wheel):
@@ -136,7 +144,7 @@ def test_an_extra_names_all_that_its_package_imports(imports, extra):
         queue -= reached
     needed = {module.partition(".")[0] for module in reached} - {*PACKAGES, *sys.stdlib_module_names}
     assert "grpc" in needed
-    assert needed - provided == set()
+    assert needed - provided == LEFT_TO_OTHERS.get(extra, set())
 
 
 def test_the_lock_pins_every_requirement():

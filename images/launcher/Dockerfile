@@ -14,7 +14,7 @@ RUN PYTHONPATH=$(ls /installer/*.whl) python -m pip install --quiet --no-index -
 
 FROM runtime
 COPY --from=libraries /opt/scrubgate /opt/scrubgate
-RUN sh /opt/build/add-user.sh launcher 10008 /run/scrubgate/exchange
+RUN sh /opt/build/add-user.sh launcher 10008 /exchange
 COPY code /opt/scrubgate/lib/python3.11/site-packages
 RUN cd /opt/scrubgate/lib/python3.11/site-packages && python -m compileall -q scrubgate deid_engine
 USER 10008:10008

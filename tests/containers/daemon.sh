@@ -34,9 +34,9 @@ install_tools() {
         apt-get update
         DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends "${packages[@]}"
     fi
-    if [ ! -x $TOOLS/bin/docker-compose ] || [ ! -x $TOOLS/bin/buf ]; then
+    if [ ! -x $TOOLS/bin/docker-compose ]; then
         rm -rf $TOOLS
-        micromamba create --yes --quiet --prefix $TOOLS --channel conda-forge docker-compose buf
+        micromamba create --yes --quiet --prefix $TOOLS --channel conda-forge docker-compose
     fi
     mkdir -p "$DOCKER_CONFIG/cli-plugins"
     ln -sf $TOOLS/bin/docker-compose "$DOCKER_CONFIG/cli-plugins/docker-compose"
@@ -104,7 +104,7 @@ start() {
         stop
         start_daemon
     fi
-    make_base "$BASE" libseccomp2,python3
+    make_base "$BASE" libseccomp2,libstdc++6,python3
     make_base "$CLAMD_BASE" ca-certificates,clamav-daemon,clamav-freshclam
     make_base "$EGRESS_BASE" nftables
 }
