@@ -26,7 +26,7 @@ _PATH = click.Path(path_type=Path, readable=False)
     "--exchange",
     envvar="SCRUBGATE_EXCHANGE",
     type=_PATH,
-    default="/run/scrubgate/exchange",
+    default="/exchange",
     show_default=True,
 )
 @click.option("--signing-key", envvar="SCRUBGATE_SIGNING_KEY", type=_PATH, help="Never opened here.")

@@ -141,13 +141,17 @@ def _equip_worker(options: dict[str, Any], service: str, job: Job, settings: Doc
         options["tmpfs"]["/scratch"] = f"size={options['mem_limit']},mode=700,{owned}"
     if service == "detector":
         # File by file: each may be a link into a cache, and the folder's own mode need not admit us.
-        names = [f"{alias}/{file.name}" for alias in job.plan.models for file in LOCKED[alias].files]
+        names = model_files(job.plan)
         options["mounts"] += [_read_only(f"/models/{name}", settings.models / name) for name in names]
         options["command"] = ["/models", *job.plan.models]
     if service == "signer" and settings.signing_key:
         options["mounts"].append(_read_only(OPERATORS_KEY, settings.signing_key))
         options["tmpfs"][str(Path(SIGNERS_KEY).parent)] = f"size=1m,mode=770,{owned}"
         options["command"] = [SIGNERS_KEY]
+
+
+def model_files(plan: Plan) -> list[str]:
+    return [f"{alias}/{file.name}" for alias in plan.models for file in LOCKED[alias].files]
 
 
 def _volume(target: str, job: Job) -> Mount:

@@ -1,10 +1,12 @@
 """The order in which a job's containers are made, locked, started and removed."""
 
 import contextlib
+import stat
 import threading
 import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
+from pathlib import Path
 from typing import Any
 
 import docker
@@ -35,6 +37,7 @@ class DockerLauncher:
         settings = self._settings
         workers = ["detector", "parser", "recheck", "media", *(["signer"] if settings.signing_key else [])]
         names = [*workers, "orchestrator", *(["egress"] if plan.pins else [])]
+        _require_readable_models(settings.models, plan)
         with contextlib.ExitStack() as stack:
             client = stack.enter_context(daemon.connected(settings))
             folder = stack.enter_context(workspace(settings.jobs, "scrubgate-job-"))
@@ -78,6 +81,13 @@ class DockerLauncher:
                 if name in job.images:
                     containers[name] = pool.submit(create, name).result()
         return containers
+
+
+def _require_readable_models(folder: Path, plan: Plan) -> None:
+    for name in confinement.model_files(plan):
+        with contextlib.suppress(OSError):  # The launcher service does not see the host's files.
+            if not (folder / name).stat().st_mode & stat.S_IROTH:
+                raise JobFailure(f"The detector runs as another user: run `chmod -R a+rX {folder}`.")
 
 
 def _start(service: str, containers: Mapping[str, JobContainer]) -> None:

@@ -13,9 +13,11 @@ from typing import Any
 import docker
 from docker.errors import APIError, NotFound
 
+from scrubgate.errors import TransientFailure
 from scrubgate.launcher.docker.confinement import FOLDER_LABEL
 from scrubgate.launcher.docker.settings import DockerSettings
 
+_RELEASE_SECONDS = 10
 _STALE_SECONDS = 600  # A live job starts its containers moments after it makes them.
 
 
@@ -25,9 +27,15 @@ def remove_job(client: docker.DockerClient, folder: Path) -> None:
         list(
             pool.map(lambda each: _remove(client, each["Id"]), client.api.containers(all=True, filters=ours))
         )
-    for volume in client.volumes.list(filters=ours):
-        with contextlib.suppress(NotFound):
-            volume.remove(force=True)
+    # A container that removes itself leaves the list a moment before it lets go of its volumes.
+    deadline = time.monotonic() + _RELEASE_SECONDS
+    while (volumes := client.volumes.list(filters=ours)) and time.monotonic() < deadline:
+        for volume in volumes:
+            with contextlib.suppress(APIError):
+                volume.remove(force=True)
+        time.sleep(0.05)
+    if volumes:
+        raise TransientFailure("Docker would not remove the job's volumes; the next job will try again.")
 
 
 def _remove(client: docker.DockerClient, container_id: str) -> None:
@@ -50,7 +58,9 @@ def sweep(client: docker.DockerClient, settings: DockerSettings) -> None:
         jobs[Path(container["Labels"][FOLDER_LABEL])].append(container)
     for folder, containers in jobs.items():
         if _is_dead(folder, containers, settings):
-            with contextlib.suppress(APIError):  # Another job's remains must not stop this one.
+            with contextlib.suppress(
+                APIError, TransientFailure
+            ):  # Another job's remains must not stop this one.
                 remove_job(client, folder)
 
 

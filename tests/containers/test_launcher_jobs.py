@@ -1,0 +1,62 @@
+"""Whole jobs through `scrubgate scrub --launcher docker`."""
+
+import signal
+
+import pytest
+
+from scrubgate.model_store import LOCKED
+from tests.containers.launching import eventually, remains_under
+from tests.jobs.running import COMPANY, RULES, tree
+
+IN_DOCKER = ("--launcher", "docker")
+
+
+@pytest.fixture(scope="module")
+def jobs(docker_client, new_user):
+    user = new_user()
+    return {
+        name: user.scrub(COMPANY, *RULES, "--deal", "deal", "--launcher", name, out=name)
+        for name in ("docker", "process")
+    }
+
+
+def test_both_launchers_give_the_same_files(jobs):
+    def times(job):
+        return {path: (job.clean / path).stat().st_mtime for path in job.files}
+
+    assert len(jobs["docker"].files) > 5 and jobs["docker"].files != tree(COMPANY)
+    assert jobs["docker"].files == jobs["process"].files
+    assert times(jobs["docker"]) == times(jobs["process"])
+    assert jobs["docker"].holds == jobs["process"].holds
+
+
+def test_the_copy_verifies_and_nothing_else_is_left(docker_client, jobs):
+    job = jobs["docker"]
+    assert job.user.run("verify", job.folder).status == 0
+    assert remains_under(docker_client, job.user.scratch) == []
+    assert list(job.user.scratch.iterdir()) == []
+
+
+def test_the_report_names_the_images_that_ran(docker_client, jobs):
+    digests = jobs["docker"].report["imageDigests"]
+    assert set(digests) == {"orchestrator", "parser", "detector", "recheck", "media", "signer"}
+    for name, digest in digests.items():
+        assert f"scrubgate.{name}" in docker_client.images.get(digest).attrs["Config"]["Entrypoint"]
+
+
+def test_both_models_run_in_the_detectors_container(docker_client, user, model_folder):
+    source = user.write({"note.txt": "Yesterday Ilse Varnhagen drove the pallets to the depot herself.\n"})
+    job = user.scrub(source, "--profile", "strict", *IN_DOCKER)
+    assert "Varnhagen" not in job.text("note.txt")
+    assert all(model.digest in str(job.report) for model in LOCKED.values())
+
+
+@pytest.mark.parametrize(("phase", "sent"), [("Starting", signal.SIGINT), ("Running", signal.SIGTERM)])
+def test_a_cancelled_job_leaves_nothing(docker_client, user, phase, sent):
+    run = user.start("scrub", COMPANY, "out", *RULES, *IN_DOCKER)
+    assert run.reaches(phase)
+    eventually(lambda: remains_under(docker_client, user.scratch))
+    run.process.send_signal(sent)
+    assert run.finish().status == 130
+    assert remains_under(docker_client, user.scratch) == []
+    assert not (user.home / "out").exists() and list(user.scratch.iterdir()) == []
