@@ -8,11 +8,13 @@ import shutil
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from stat import S_ISREG
 from typing import Self, TypeVar
 
 import grpc
 
 from scrubgate import transfer
+from scrubgate.source_tree import entries_of
 from scrubgate.v1 import gateway_pb2 as api
 from scrubgate.v1.files_pb2 import FileItem
 from scrubgate.v1.gateway_pb2 import Deal, Finish, Job, Source, Upload
@@ -23,9 +25,11 @@ __all__ = ["Client", "Deal", "Finish", "GatewayError", "Job", "Source", "Upload"
 
 _Reply = TypeVar("_Reply")
 _Path = str | os.PathLike[str]
+_Progress = Callable[[int, int], None]  # Bytes done, and in all.
 
 _CALL_SECONDS = 60
 _PAUSE_SECONDS = 0.5
+_AWAY = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)  # A stopping server may say either.
 _OPTIONS = [
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
     ("grpc.max_reconnect_backoff_ms", 2000),
@@ -65,17 +69,21 @@ class Client(contextlib.AbstractContextManager["Client"]):
     def close(self) -> None:
         self._channel.close()
 
-    def upload(self, source: _Path, on_bytes: Callable[[int], None] = lambda done: None) -> Upload:
+    def upload(self, source: _Path, on_bytes: _Progress = lambda done, total: None) -> Upload:
         """A file or a folder. Links inside a folder are not followed, and the job lists them as held."""
-        root = Path(source).resolve(strict=True)
+        root, expected = Path(source).resolve(strict=True), api.Volume()
+        for entry in entries_of(root):
+            expected.files += 1
+            expected.bytes += entry.status.st_size if entry.status and S_ISREG(entry.status.st_mode) else 0
 
         def send() -> Upload:
             errors: list[Exception] = []
 
             def requests() -> Iterator[api.CreateUploadRequest]:
+                yield api.CreateUploadRequest(expected=expected)
                 try:
-                    for items in transfer.in_messages(_counted(transfer.items_of(root), on_bytes)):
-                        yield api.CreateUploadRequest(items=items)
+                    items = _counted(transfer.items_of(root), expected.bytes, on_bytes)
+                    yield from (api.CreateUploadRequest(items=each) for each in transfer.in_messages(items))
                 except Exception as error:
                     errors.append(error)
                     raise  # gRPC cancels the call, so that half a folder is not stored.
@@ -145,15 +153,16 @@ class Client(contextlib.AbstractContextManager["Client"]):
         """The finished job."""
         return next(job for job in self.watch(job_id) if job.HasField("finish_time"))
 
-    def download(self, job_id: str, out: _Path, on_bytes: Callable[[int], None] = lambda done: None) -> None:
+    def download(self, job_id: str, out: _Path, on_bytes: _Progress = lambda done, total: None) -> None:
         """Into a new folder, which is removed again if the download fails."""
-        folder = Path(out)
+        folder, total = Path(out), self.get(job_id).finish.shipped.bytes
 
         def fetch() -> None:
             folder.mkdir(parents=True)
             replies = self._gateway.DownloadResult(api.DownloadResultRequest(job_id=job_id))
             try:
-                transfer.write_items(_counted((i for each in replies for i in each.items), on_bytes), folder)
+                items = (item for reply in replies for item in reply.items)
+                transfer.write_items(_counted(items, total, on_bytes), folder)
             except BaseException:
                 replies.cancel()
                 shutil.rmtree(folder)
@@ -200,7 +209,7 @@ class Client(contextlib.AbstractContextManager["Client"]):
             try:
                 reply = call()
             except grpc.RpcError as error:
-                is_away = error.code() is grpc.StatusCode.UNAVAILABLE
+                is_away = error.code() in _AWAY
                 self._has_answered |= not is_away and error.code() is not grpc.StatusCode.DEADLINE_EXCEEDED
                 deadline = deadline or time.monotonic() + self._patience_seconds
                 if not (is_away and self._has_answered and time.monotonic() < deadline):
@@ -211,9 +220,9 @@ class Client(contextlib.AbstractContextManager["Client"]):
                 return reply
 
 
-def _counted(items: Iterable[FileItem], on_bytes: Callable[[int], None]) -> Iterator[FileItem]:
+def _counted(items: Iterable[FileItem], total: int, on_bytes: _Progress) -> Iterator[FileItem]:
     done = 0
     for item in items:
         yield item
-        if item.HasField("chunk"):
-            on_bytes(done := done + len(item.chunk))
+        done += len(item.chunk)
+        on_bytes(min(done, total), total)

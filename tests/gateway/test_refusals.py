@@ -146,6 +146,11 @@ def test_a_refused_upload_leaves_nothing(gateway, items, status):
     assert [name for name in gateway.objects() if name not in before and ".files" in name] == []
 
 
+def test_an_upload_that_says_it_is_too_large_is_refused_at_once(gateway):
+    request = api.CreateUploadRequest(items=[entry(b"a")], expected=api.Volume(files=1, bytes=1 << 40))
+    assert refusal(gateway.stub().CreateUpload, iter([request])).startswith("OUT_OF_RANGE")
+
+
 def test_an_upload_that_is_cut_short_leaves_nothing(gateway):
     stub, cut = gateway.stub("bob"), threading.Event()
     before, calls = stub.ListUploads(api.ListUploadsRequest()), gateway.log.count("CreateUpload")

@@ -1,7 +1,10 @@
 import contextlib
 import json
+import os
 import secrets
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,14 +14,19 @@ from scrubgate.cli.options import ANY_PATH, claim_options, json_option
 from scrubgate.cli.scrub import _HELD_EXIT, _check_places, _staged, readable_source
 from scrubgate.cli.terminal import one_line, print_json, progress_bar, warn
 from scrubgate.errors import JobFailure, UsageProblem
-from scrubgate.source_tree import entries_of
 
 if TYPE_CHECKING:
     from scrubgate.client import Client, Job
-    from scrubgate.v1.gateway_pb2 import SubmitJobRequest
 
-_Show = Callable[[str, int, int], None]
 _WRONG_USAGE = ("INVALID_ARGUMENT", "OUT_OF_RANGE", "PERMISSION_DENIED")
+
+
+@dataclass
+class _Stored:
+    """What this command has put on the gateway so far."""
+
+    upload_id: str = ""
+    job_id: str = ""
 
 
 @click.command()
@@ -63,6 +71,7 @@ def submit(
     **claim_flags: Any,
 ) -> None:
     """As `scrub`, but on a gateway: upload SOURCE, follow the job, and download it to OUT."""
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     from scrubgate import custody
     from scrubgate.cli import summary
     from scrubgate.cli.claim_files import build_claim
@@ -86,23 +95,24 @@ def submit(
             claim_json=order.claim.model_dump_json(exclude_unset=True),
             policy_sha256=order.policy_sha256,
             deal=Deal(
-                data_key=deal.data_key if deal else None,
-                stand_in_digits=deal.stand_in_digits if deal else stand_in_digits,
+                data_key=deal.data_key if deal else b"",
+                stand_in_digits=deal.stand_in_digits if deal else stand_in_digits or 0,
             ),
             path_key=path_key,
         )
-        with contextlib.ExitStack() as afterwards:
-
-            def erase_later(erase: Callable[["Client"], None]) -> None:
-                afterwards.pop_all()  # Deleting a job deletes its upload too.
-                if not keep:
-                    afterwards.callback(_erase, server, tls, erase)
-
+        stored = _Stored()
+        try:
             with _staged(out) as staging, progress_bar() as show:
-                job = _run(client, request, root, show, erase_later)
+                stored.upload_id = request.source.upload_id = client.upload(
+                    root, partial(show, "Uploading")
+                ).id
+                stored.job_id = client.submit(request).id
+                job = _followed(client, stored.job_id, show)
                 staging.rmdir()
-                size = job.finish.shipped.bytes
-                client.download(job.id, staging, lambda done: show("Downloading", min(done, size), size))
+                client.download(job.id, staging, partial(show, "Downloading"))
+        finally:
+            if stored.upload_id and not keep:
+                _erase(server, tls, stored)
     key_id = json.loads(job.finish.envelope_json)["kid"]
     result = json.loads(job.finish.summary_json) | {"out": str(out), "deal": deal_folder and str(deal_folder)}
     summary.warn_of_weaknesses(result)
@@ -115,23 +125,9 @@ def submit(
         raise click.exceptions.Exit(_HELD_EXIT)
 
 
-def _run(
-    client: "Client",
-    request: "SubmitJobRequest",
-    source: Path,
-    show: _Show,
-    erase_later: Callable[[Callable[["Client"], None]], None],
-) -> "Job":
+def _followed(client: "Client", job_id: str, show: Callable[[str, int, int], None]) -> "Job":
     from scrubgate.v1 import gateway_pb2 as api
 
-    size = sum(entry.status.st_size for entry in entries_of(source) if entry.status)
-    show("Uploading", 0, size)
-    upload_id = request.source.upload_id = client.upload(
-        source, lambda done: show("Uploading", done, size)
-    ).id
-    erase_later(lambda client: client.delete_upload(upload_id))
-    job_id = client.submit(request).id
-    erase_later(lambda client: client.delete(job_id))
     for job in client.watch(job_id):
         if job.progress.phase:
             show(one_line(job.progress.phase), job.progress.done_bytes, job.progress.total_bytes)
@@ -171,12 +167,15 @@ def _connected(server: str, tls: Path) -> Iterator["Client"]:
         ) from None
 
 
-def _erase(server: str, tls: Path, erase: Callable[["Client"], None]) -> None:
+def _erase(server: str, tls: Path, stored: _Stored) -> None:
     from scrubgate.client import Client, GatewayError
 
     try:
         with Client(server, tls) as client:  # A new one does not wait for a gateway that is away.
-            erase(client)
+            if stored.job_id:
+                client.delete(stored.job_id)  # And with it the upload.
+            else:
+                client.delete_upload(stored.upload_id)
     except GatewayError as error:
         if error.code.name != "NOT_FOUND":
             warn("The gateway could not be told to delete your files, so it keeps them until they expire.")

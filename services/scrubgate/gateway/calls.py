@@ -7,7 +7,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, cast
 
 import grpc
 from grpc import StatusCode
@@ -29,7 +29,7 @@ _HANDLERS: dict[str, Callable[..., Any]] = {
 
 def client_of(context: grpc.ServicerContext) -> str:
     """TLS has already checked the certificate against the operator's authority."""
-    names = list(context.auth_context().get("x509_common_name", ()))
+    names = cast(list[bytes], context.auth_context().get("x509_common_name", []))
     if len(names) != 1 or not names[0]:
         raise Refusal(StatusCode.UNAUTHENTICATED, "The client's certificate needs one common name.")
     return names[0].decode()

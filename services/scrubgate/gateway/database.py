@@ -62,15 +62,15 @@ def open_database(path: Path, storage_key_digest: bytes) -> sqlite3.Connection:
         [version] = database.execute("PRAGMA user_version").fetchone()
         if version > len(_STEPS):
             raise UsageProblem(f"The store in {path.parent} was made by a later release: upgrade Scrubgate.")
+        known = database.execute("SELECT digest FROM storage_key").fetchone() if version else None
+        if known and known["digest"] != storage_key_digest:
+            raise UsageProblem(f"The store in {path.parent} was made with another storage key.")
         for pragma in _PRAGMAS:
             database.execute(f"PRAGMA {pragma}")
         for number, step in enumerate(_STEPS[version:], version + 1):
             database.executescript(f"BEGIN; {step} PRAGMA user_version = {number}; COMMIT;")
-        known = database.execute("SELECT digest FROM storage_key").fetchone()
-        if known is None:
+        if not known:
             database.execute("INSERT INTO storage_key VALUES (?)", (storage_key_digest,))
-        elif known["digest"] != storage_key_digest:
-            raise UsageProblem(f"The store in {path.parent} was made with another storage key.")
     except sqlite3.Error as error:
         raise UsageProblem(f"Cannot use the database {path} ({error}).") from None
     return database

@@ -73,6 +73,8 @@ class Runner:
             raise (TransientFailure if may_pass else JobFailure)(refusal.message) from None
         except Unreadable:
             raise JobFailure("The job's stored request or source is damaged: send it again.") from None
+        except OSError as error:
+            raise TransientFailure(f"The gateway cannot read or write a file ({error.strerror}).") from None
         except transfer.InvalidStream as problem:
             raise TransientFailure(f"The job's result cannot be used: {problem}.") from None
 

@@ -34,6 +34,8 @@ class Gateway(GatewayServiceServicer):
     ) -> api.CreateUploadResponse:
         def untrusted_items() -> Iterator[FileItem]:
             for request in request_iterator:
+                if request.HasField("expected"):
+                    self._store.require_fit(client, request.expected)
                 request.DiscardUnknownFields()
                 yield from request.items
 

@@ -55,18 +55,13 @@ class Store:
             raise UsageProblem(f"Another gateway is using the store in {folder}.") from None
         except OSError as error:
             raise UsageProblem(f"Cannot keep a store in {folder} ({error.strerror}).") from None
-        self.limits = limits
+        self._limits = limits
         self.changed = threading.Condition()  # Also the lock around whatever takes several statements.
         self._database = open_database(folder / "gateway.sqlite", self.vault.digest(b"storage key"))
         self._arriving: Counter[str] = Counter()  # Bytes of unfinished writes, by client.
         wanted = {f"{row['id']}.files" for row in self.query("SELECT id FROM uploads")}
         wanted.update(name for row in self.query("SELECT * FROM jobs") for name in _files_of(row))
         self.vault.erase(*self.vault.names() - wanted)
-
-    def close(self) -> None:
-        with self.changed:
-            self._database.close()
-            self._lock_file.close()
 
     def query(self, statement: str, *values: object) -> list[sqlite3.Row]:
         with self.changed:
@@ -97,6 +92,10 @@ class Store:
         )
         return rows[:size], len(rows) > size
 
+    def require_fit(self, client: str, expected: api.Volume) -> None:
+        self._require_size(expected)
+        self._require_room(client, expected.bytes)
+
     def add_upload(self, client: str, untrusted_items: Iterable[FileItem]) -> sqlite3.Row:
         upload_id, volume = secrets.token_hex(16), api.Volume()
         size = self.write_files(client, upload_id, self.within_limits(untrusted_items, volume))
@@ -113,9 +112,7 @@ class Store:
             for item in transfer.checked(untrusted_items):
                 volume.files += item.HasField("entry")
                 volume.bytes += len(item.chunk)
-                if volume.files > self.limits.source_files or volume.bytes > self.limits.source_bytes:
-                    most = f"{self.limits.source_files:,} files and {self.limits.source_bytes:,} bytes"
-                    raise Refusal(StatusCode.OUT_OF_RANGE, f"A source may have at most {most}.")
+                self._require_size(volume)
                 yield item
         except transfer.InvalidStream as problem:
             raise Refusal(StatusCode.INVALID_ARGUMENT, f"The files cannot be used: {problem}.") from None
@@ -201,7 +198,7 @@ class Store:
         return erased
 
     def expiry(self) -> int:
-        return time.time_ns() + int(self.limits.keep_seconds * 1e9)
+        return time.time_ns() + int(self._limits.keep_seconds * 1e9)
 
     def erase_leftovers(self, job_id: str) -> None:
         """What the job no longer needs in its present state, such as the keys of one that has finished."""
@@ -227,14 +224,19 @@ class Store:
             self.require_result(client, source.job_id)
         return source.upload_id or source.job_id
 
+    def _require_size(self, source: api.Volume) -> None:
+        if source.files > self._limits.source_files or source.bytes > self._limits.source_bytes:
+            most = f"{self._limits.source_files:,} files and {self._limits.source_bytes:,} bytes"
+            raise Refusal(StatusCode.OUT_OF_RANGE, f"A source may have at most {most}.")
+
     def _require_room(self, client: str, size: int) -> None:
         [[used]] = self.query(
             "SELECT total(stored_bytes + ?2) FROM (SELECT stored_bytes FROM uploads WHERE client = ?1 "
             "UNION ALL SELECT stored_bytes FROM jobs WHERE client = ?1)",
             *(client, _ROW_BYTES),
         )
-        if used + self._arriving[client] + size > self.limits.quota_bytes:
-            message = f"A client may store {self.limits.quota_bytes:,} bytes: delete some jobs or uploads."
+        if used + self._arriving[client] + size > self._limits.quota_bytes:
+            message = f"A client may store {self._limits.quota_bytes:,} bytes: delete some jobs or uploads."
             raise Refusal(StatusCode.RESOURCE_EXHAUSTED, message)
 
 
