@@ -19,6 +19,8 @@ class Reason(StrEnum):
     UNSUPPORTED_FORMAT = "unsupported_format"
     ENCRYPTED = "encrypted"
     MALFORMED = "malformed"
+    MALWARE = "malware"
+    SCAN_INCOMPLETE = "scan_incomplete"
     PARSER_CRASHED = "parser_crashed"
     NEVER_SHARE = "never_share"
     SOURCE_CHANGED = "source_changed"
@@ -80,6 +82,14 @@ _TABLE = {
     Reason.MALFORMED: Description(
         "It is damaged, or breaks the rules of its format.",
         "Export it again from the program that made it.",
+    ),
+    Reason.MALWARE: Description(
+        "The malware scan found something harmful in it.",
+        "Do not open it: give it to your security team, since no flag or profile releases it.",
+    ),
+    Reason.SCAN_INCOMPLETE: Description(
+        "The malware scan could not read it to the end.",
+        "Unpack or split it, or raise the size and time limits in clamd.conf.",
     ),
     Reason.PARSER_CRASHED: Description(
         "The program that was reading it stopped unexpectedly.",

@@ -5,7 +5,15 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from deid_engine.report import build, envelope
-from deid_engine.report.facts import CanaryCount, Confinement, EngineFacts, Facts, ProfileFacts, Volume
+from deid_engine.report.facts import (
+    CanaryCount,
+    Confinement,
+    EngineFacts,
+    Facts,
+    MalwareScan,
+    ProfileFacts,
+    Volume,
+)
 from deid_engine.report.manifest import ManifestDigest, ManifestEntry
 from scrubgate.orchestrator.proof import write_proof
 
@@ -55,6 +63,7 @@ FACTS = Facts(
         "name": CanaryCount(planted=6, removed=6),
     },
     gate_checked=4,
+    malware_scan=MalwareScan(engine="1.4.3", signatures=27800),
     launcher="process",
     confinement={"orchestrator": Confinement(), "parser": CONFINED, "signer": CONFINED},
 )

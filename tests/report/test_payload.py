@@ -13,7 +13,7 @@ from deid_engine.hits import Detector
 from deid_engine.kinds import Kind
 from deid_engine.report import schema
 from deid_engine.report.bounds import miss_upper_bound
-from deid_engine.report.facts import CanaryCount, Confinement, PolicyFacts, Volume
+from deid_engine.report.facts import CanaryCount, Confinement, MalwareScan, PolicyFacts, Volume
 from tests.report.sample import CONFINED, FACTS, HASH, report_with
 
 VALUE = "Odile Fenwick"
@@ -59,7 +59,14 @@ def test_no_place_in_a_report_takes_free_text():
 
 @pytest.mark.parametrize(
     "changes",
-    [{"job_id": VALUE}, {"removed": {VALUE: 20}}, {"held_files": {VALUE: 1}}, {"released_reasons": [VALUE]}],
+    [
+        {"job_id": VALUE},
+        {"removed": {VALUE: 20}},
+        {"held_files": {VALUE: 1}},
+        {"released_reasons": [VALUE]},
+        {"image_digests": {"parser": VALUE}},
+        {"malware_scan": MalwareScan(engine=VALUE)},
+    ],
 )
 def test_a_value_among_the_facts_is_refused_unquoted(changes):
     with pytest.raises(schema.InvalidReport) as refusal:
@@ -160,6 +167,7 @@ def test_gates(changes, gates):
         ({"sensitive_released": {"health": 1}}, {"sensitive_shipped"}),
         ({"allowed": 1}, {"policy_kept_values"}),
         ({"confinement": {"parser": replace(CONFINED, landlock_abi=0)}}, {"confinement_partial"}),
+        ({"malware_scan": None}, {"no_malware_scan"}),
         ({"confinement": {}}, {"confinement_partial"}),
         (
             {"confinement": {"parser": CONFINED, "orchestrator": Confinement(egress_pinned=True)}},

@@ -8,7 +8,7 @@ import pytest
 from deid_engine.hits import Detector
 from deid_engine.kinds import Kind
 from deid_engine.report import schema
-from deid_engine.report.facts import PolicyFacts
+from deid_engine.report.facts import Confinement, MalwareScan, PolicyFacts
 from scrubgate import holds
 from scrubgate.errors import JobFailure
 from scrubgate.orchestrator.report_page import render_page
@@ -78,6 +78,20 @@ def test_page_has_words_for_every_code():
     assert page.count(">&lt;11<") == len(holds.CODES)
     assert page.count(">12<") == len(categories)
     assert page.split('id="limits"')[1].split("</ul>")[0].count("<li>") == len(codes)
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({}, "engine 1.4.3, signatures 27800"),
+        ({"malware_scan": MalwareScan()}, "scanned for known malware"),
+        ({"malware_scan": None}, "No malware scan ran"),
+        ({"image_digests": {"parser": f"sha256:{HASH}"}}, f"Image of parser</th><td><code>sha256:{HASH}"),
+        ({"confinement": {"orchestrator": Confinement(egress_pinned=True)}}, "<td>pinned</td>"),
+    ],
+)
+def test_page_says_how_the_job_ran(changes, words):
+    assert words in render_page(report_with(**changes))
 
 
 def test_page_is_self_contained_and_escaped():

@@ -77,6 +77,14 @@ class Confinement:
 
 
 @dataclass(frozen=True, kw_only=True)
+class MalwareScan:
+    """The scanner's versions when the job began, where it told them."""
+
+    engine: str = ""
+    signatures: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
 class Facts:
     job_id: str  # 16 to 64 hex digits, or a UUID.
     started: datetime  # With a time zone.
@@ -114,6 +122,8 @@ class Facts:
     canaries: Mapping[str, CanaryCount]  # By `Kind`. Names are reported apart from the rest.
     gate_checked: int  # Files that the re-check and the residual rules read to the end.
     gate_hits: Counts = field(default_factory=dict)  # By `Kind`.
+    malware_scan: MalwareScan | None = None  # None: no scan ran.
 
     launcher: str  # process, docker or kubernetes
     confinement: Mapping[str, Confinement]  # orchestrator, parser, detector, recheck, media, signer
+    image_digests: Mapping[str, str] = field(default_factory=dict)  # `sha256:...`, by service.

@@ -30,6 +30,7 @@ def limitations(facts: Facts) -> list[str]:
         "canary_names_missed": names is not None and names.removed < names.planted,
         "confinement_partial": not workers or not all(map(_is_confined, workers)),
         "egress_unpinned": not (orchestrator.egress_pinned or orchestrator.network_denied),
+        "no_malware_scan": facts.malware_scan is None,
     }
     return [code for code, is_true in applies.items() if is_true]
 

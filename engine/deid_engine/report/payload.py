@@ -14,7 +14,7 @@ from datetime import UTC, datetime
 from deid_engine.kinds import Kind
 from deid_engine.report import schema
 from deid_engine.report.bounds import miss_upper_bound
-from deid_engine.report.facts import CanaryCount, Confinement, Counts, Facts, PolicyFacts
+from deid_engine.report.facts import CanaryCount, Confinement, Counts, Facts, MalwareScan, PolicyFacts
 from deid_engine.report.limitations import limitations
 from deid_engine.report.manifest import ManifestDigest
 from deid_engine.report.schema import Report
@@ -50,10 +50,17 @@ def build(facts: Facts, manifest: ManifestDigest, page_sha256: str) -> Report:
             "manifest": manifest.section(),
             "pageSha256": page_sha256,
             "launcher": facts.launcher,
+            "images": dict(facts.image_digests),
             "confinement": {name: _confinement(measured) for name, measured in facts.confinement.items()},
+            "malwareScan": malware_scan(facts.malware_scan),
         },
     }
     return schema.parse(schema.serialize(report))
+
+
+def malware_scan(scan: MalwareScan | None) -> Report:
+    versions = asdict(scan) if scan else {}
+    return {"ran": scan is not None, **{name: version for name, version in versions.items() if version}}
 
 
 def _cell(count: int) -> int | str:

@@ -15,7 +15,17 @@ from scrubgate.cli.options import json_option
 from scrubgate.cli.terminal import console, print_json
 from scrubgate.errors import JobFailure, UsageProblem
 
-_PACKAGES = ("grpc", "py_landlock", "pyseccomp", "re2", "pydantic", "filetype", "torch", "transformers")
+_PACKAGES = (
+    "grpc",
+    "py_landlock",
+    "pyseccomp",
+    "re2",
+    "pydantic",
+    "filetype",
+    "clamd",
+    "torch",
+    "transformers",
+)
 _MEMORY_BYTES = 8 * 10**9
 _SCRATCH_BYTES = 10**9
 _STYLES = {"ok": "green", "warn": "yellow", "fail": "red"}
@@ -58,6 +68,7 @@ def _services() -> Iterator[Check]:
     yield _check("packages", not absent, found, "In a clone of Scrubgate, run: make setup", "fail")
     if not absent:
         yield from _confinement()
+        yield _malware_scan()
 
 
 def _confinement() -> Iterator[Check]:
@@ -80,6 +91,29 @@ def _confinement() -> Iterator[Check]:
     yield _check(
         "Landlock", measured.landlock_abi > 0, found, "Use Linux 5.13 or later, with landlock in lsm=."
     )
+
+
+def _malware_scan() -> Check:
+    from scrubgate.clamd_client import PASSES_UNREAD_FILES, Clamd
+    from scrubgate.launcher import clamd
+    from scrubgate.launcher.process import launched
+
+    name, scanner = "malware scan", clamd.find()
+    if isinstance(scanner, clamd.Absent):
+        remedy = (
+            "To get one, install clamav-daemon and run freshclam, "
+            "or set SCRUBGATE_CLAMD to a running clamd's socket."
+        )
+        return Check(name, "warn", f"none: {scanner.why}", remedy)
+    try:
+        with launched({}, scanner=scanner) as homes:
+            client = Clamd(homes / "clamd")
+            is_lax, versions = client.passes_unread_files(), client.versions()
+    except JobFailure as failure:
+        return Check(name, "fail", "no answer", failure.message)
+    where = f"at {scanner.socket}" if isinstance(scanner, clamd.Running) else f"on {scanner.signatures}"
+    found = " ".join(filter(None, ("clamd", versions.engine, where)))
+    return _check(name, not is_lax, found, PASSES_UNREAD_FILES, "fail")
 
 
 def _models() -> Iterator[Check]:

@@ -27,6 +27,9 @@ def print_summary(result: Result, source: Path) -> None:
     say(f"Removed: {_by_kind(result['removed'])}")
     if result["sensitive_flagged"]:
         say(f"Shipped, but flagged as sensitive: {_by_kind(result['sensitive_flagged'])}")
+    if result["credentials"]:
+        say(f"Credentials in the source, so rotate these: {_by_kind(result['credentials'])}", style="yellow")
+    say(f"Malware scan: {_scan(result['malware_scan'])}")
     if any(held.values()):
         say("Held:", style="yellow")
         for unit, counts in held.items():
@@ -115,6 +118,12 @@ def _origin(row: Result) -> str:
         return "the policy, a name or a login"
     spelling = f" as {origin['as']}" if origin["as"] != row["value"] else ""
     return one_line(f"{origin['file']}{spelling} ({origin['found_by']})")
+
+
+def _scan(scan: Result) -> str:
+    if not scan["ran"]:
+        return "none ran (`scrubgate doctor` says how to get one)"
+    return ", ".join(["ran", *(f"{name} {scan[name]}" for name in ("engine", "signatures") if name in scan)])
 
 
 def _by_kind(counts: Mapping[str, int]) -> str:

@@ -14,6 +14,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from scrubgate import model_store, rpc, signing_key
 from scrubgate.errors import JobFailure, TransientFailure
+from scrubgate.launcher import clamd
 from scrubgate.launcher.plan import JobServices, Plan
 from scrubgate.launcher.workspace import workspace
 
@@ -43,25 +44,62 @@ def _for_a_job(plan: Plan, folders: Sequence[Path], *, signs: bool) -> Iterator[
     }
     if signs:
         services["signer"] = [signing_key.ensure_key().absolute()]
-    with launched(services, audit=plan.audit) as homes:
-        yield JobServices("process", homes / "orchestrator")
+    found = clamd.find()
+    scanner = None if isinstance(found, clamd.Absent) else found
+    with launched(services, audit=plan.audit, scanner=scanner) as homes:
+        yield JobServices("process", homes / "orchestrator", scans_for_malware=scanner is not None)
 
 
 @contextlib.contextmanager
-def launched(services: Mapping[str, Sequence[str | Path]], *, audit: bool = False) -> Iterator[Path]:
+def launched(
+    services: Mapping[str, Sequence[str | Path]],
+    *,
+    audit: bool = False,
+    scanner: clamd.Running | clamd.Installed | None = None,
+) -> Iterator[Path]:
     """Start each service with its arguments, and give the folder that holds their homes."""
     with workspace(Path(tempfile.gettempdir()), "scrubgate-job-") as folder, contextlib.ExitStack() as stack:
         started = {
             name: _start(stack, folder / name, arguments, audit) for name, arguments in services.items()
         }
         deadline = time.monotonic() + _START_SECONDS
+        if scanner:
+            _provide_scanner(stack, folder / "clamd", scanner, deadline)
         for name, process in started.items():
             _await_health(folder / name, process, deadline)
         yield folder
 
 
+def _provide_scanner(
+    stack: contextlib.ExitStack, home: Path, scanner: clamd.Running | clamd.Installed, deadline: float
+) -> None:
+    from scrubgate.clamd_client import Clamd  # A job with no scan needs no client.
+
+    if isinstance(scanner, clamd.Running):
+        home.mkdir(mode=0o700)
+        (home / "socket").symlink_to(scanner.socket)
+        if not Clamd(home).answers():
+            raise TransientFailure(f"No clamd answers at {scanner.socket}, which SCRUBGATE_CLAMD names.")
+        return
+    process = _start(stack, home, scanner, audit=False, package="scrubgate.launcher")
+    client = Clamd(home)
+    while not client.answers():
+        if process.poll() is not None:
+            raise JobFailure(
+                f"clamd could not start ({_last_words(home, process)}): mend the signatures in "
+                f"{scanner.signatures}, or set SCRUBGATE_CLAMD to a running clamd's socket, or to `off`."
+            )
+        if time.monotonic() > deadline:
+            raise TransientFailure(f"clamd did not start within {_START_SECONDS} seconds.")
+        time.sleep(0.05)
+
+
 def _start(
-    stack: contextlib.ExitStack, home: Path, arguments: Sequence[str | Path], audit: bool
+    stack: contextlib.ExitStack,
+    home: Path,
+    arguments: Sequence[str | Path],
+    audit: bool,
+    package: str = "scrubgate",
 ) -> subprocess.Popen[bytes]:
     home.mkdir(mode=0o700)
     environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
@@ -71,7 +109,7 @@ def _start(
     with (home / "stderr").open("wb") as log:
         process = subprocess.Popen(
             # -P keeps the working folder, which may be the user's data, off the import path.
-            [sys.executable, "-P", "-X", "utf8", "-m", f"scrubgate.{home.name}", home, *arguments],
+            [sys.executable, "-P", "-X", "utf8", "-m", f"{package}.{home.name}", home, *arguments],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=log,
@@ -95,9 +133,13 @@ def _await_health(home: Path, process: subprocess.Popen[bytes], deadline: float)
                 raise TransientFailure(
                     f"The {home.name} service did not start within {_START_SECONDS} seconds."
                 )
-    # The service has seen no file yet, so its last words are safe to show.
-    said = (home / "stderr").read_text(errors="replace").strip().splitlines()
-    last_words = said[-1] if said else f"status {process.returncode}"
+    last_words = _last_words(home, process)
     if process.returncode == os.EX_CONFIG:
         raise JobFailure(last_words)
     raise TransientFailure(f"The {home.name} service could not start ({last_words}); try `scrubgate doctor`.")
+
+
+def _last_words(home: Path, process: subprocess.Popen[bytes]) -> str:
+    """Safe to show, from a service that has seen no file yet."""
+    said = (home / "stderr").read_text(errors="replace").strip().splitlines()
+    return said[-1] if said else f"status {process.returncode}"

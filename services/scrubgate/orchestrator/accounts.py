@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from deid_engine.hits import Detector
 from deid_engine.report import facts
 from deid_engine.report.manifest import ManifestEntry
+from deid_engine.report.payload import malware_scan
 from scrubgate import __version__
 from scrubgate.claim import MODELS_BY_MODE
 from scrubgate.holds import Reason
@@ -79,13 +80,17 @@ def facts_of(
         canaries=canaries,
         gate_checked=tally.figures["gate_checked"],
         gate_hits=tally.gate_hits,
+        malware_scan=context.scanner.versions if context.scanner else None,
         launcher=request.launcher,
         confinement={
             service: facts.Confinement(
-                **{field.name: value for field, value in each.confinement.ListFields()}
+                **{field.name: value for field, value in each.confinement.ListFields()},
+                # The lock lies outside the orchestrator, where only the launcher can see it.
+                egress_pinned=service == "orchestrator" and request.egress_pinned,
             )
             for service, each in described.items()
         },
+        image_digests=dict(sorted(request.image_digests.items())),
     )
 
 
@@ -97,7 +102,9 @@ def holds_by_unit(files: Sequence[SourceFile]) -> dict[str, Counter[str]]:
     return counts
 
 
-def scrub_report(known: facts.Facts, seconds: Mapping[str, float]) -> dict[str, object]:
+def scrub_report(
+    known: facts.Facts, credentials: Counter[str], seconds: Mapping[str, float]
+) -> dict[str, object]:
     return {
         "job_id": known.job_id,
         "profile": known.profile.name,
@@ -110,6 +117,10 @@ def scrub_report(known: facts.Facts, seconds: Mapping[str, float]) -> dict[str, 
         "formats": known.formats,
         "sensitive_flagged": known.sensitive_flagged,
         "sensitive_released": known.sensitive_released,
+        "credentials": dict(credentials.most_common()),
+        "malware_scan": malware_scan(known.malware_scan),
+        "launcher": known.launcher,
+        "image_digests": known.image_digests,
         "confinement": {service: dataclasses.asdict(each) for service, each in known.confinement.items()},
         "seconds": {phase: round(spent, 2) for phase, spent in seconds.items()},
     }

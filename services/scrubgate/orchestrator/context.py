@@ -11,6 +11,7 @@ from deid_engine.replacements import Replacer
 from deid_engine.stand_ins import StandIns
 from scrubgate.claim import Claim
 from scrubgate.orchestrator.field_rules import FieldRules
+from scrubgate.orchestrator.malware import Scanner
 from scrubgate.orchestrator.never_share import NeverShare
 from scrubgate.orchestrator.store import Store
 from scrubgate.orchestrator.tally import Tally
@@ -27,6 +28,7 @@ class Context:
     workers: Workers
     store: Store
     progress: Callable[[str, int, int], None] = lambda phase, done, total: None
+    scanner: Scanner | None = None
     tally: Tally = field(default_factory=Tally)
     date_orders: Counter[Order] = field(default_factory=Counter)
 

@@ -1,13 +1,16 @@
 """Has the parser turn a file, and every part inside it, into stored segments."""
 
 import functools
+import hashlib
 from collections import defaultdict
+from collections.abc import Iterator
 
 from deid_engine.kinds import Kind
 from deid_engine.passage import Role
 from scrubgate.holds import Reason
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.items import Held, Item
+from scrubgate.orchestrator.malware import Scanner
 from scrubgate.orchestrator.workers import holding
 from scrubgate.policy import DROP, KEEP
 from scrubgate.v1 import common_pb2, parser_pb2
@@ -23,6 +26,7 @@ _SAMPLES, _FEWEST_SAMPLES, _LONGEST_SAMPLE, _MOST_COLUMNS = 12, 3, 200, 2000
 _MEDIA_FORMATS = ("picture", "sound", "video")
 _TEXT_FORMATS = ("text", "markdown", "log", "config", "code", "csv", "json", "jsonl", "html", "xml")
 _FORMATS = (*_TEXT_FORMATS, "eml", "mbox", "gzip", "empty", *_MEDIA_FORMATS)
+_CONTAINER_FORMATS = ("eml", "mbox", "gzip")
 _ROLES, _KINDS = frozenset(map(int, Role)), frozenset({"", *Kind})
 
 
@@ -45,20 +49,45 @@ class _Extraction:
                 raise Held(Reason.LIMIT_DEPTH)
             if item.size > MAX_FILE_BYTES:
                 raise Held(Reason.LIMIT_SIZE)
-            self._read(item)
-            for part in item.parts:
-                self.run(part)
-                if part.essential and part.hold:
-                    raise Held(part.hold)
+            scanner = self._context.scanner
+            if scanner and (alarm := scanner.hold_for(_fingerprinted(item))):
+                self._open_suspect(item, scanner, alarm)
+            else:
+                self._open(item)
         if item.hold:
             streams = ("bytes", "segments", "samples")
             self._context.store.drop(*(each.stream(what) for each in item.family() for what in streams))
 
-    def _read(self, item: Item) -> None:
+    def _open(self, item: Item, formats: tuple[str, ...] = _FORMATS) -> None:
+        self._read(item, formats)
+        for part in item.parts:
+            self.run(part)
+            if part.essential and part.hold:
+                raise Held(part.hold)
+
+    def _open_suspect(self, item: Item, scanner: Scanner, alarm: Reason) -> None:
+        """clamd sees inside a mail, and one bad attachment should not cost a mailbox.
+
+        The item goes on only if a part raised the same alarm, and it scans clean without its parts.
+        """
+        with holding(item):
+            self._open(item, _CONTAINER_FORMATS)
+            is_explained = any(part.hold == alarm for part in item.family())
+            if not is_explained:
+                raise Held(alarm)
+            emptied = (parser_pb2.CleanPart(held=not part.essential) for part in item.parts)
+            shell = self._context.workers.apply(
+                item, (parser_pb2.ApplyRequest(part=each) for each in emptied)
+            )
+            item.hold = scanner.hold_for(shell)
+        if item.hold and item.hold != Reason.MALWARE:
+            raise Held(alarm)
+
+    def _read(self, item: Item, formats: tuple[str, ...]) -> None:
         samples: dict[Hint, dict[str, None]] = defaultdict(dict)
         for untrusted in self._context.workers.extract(item):
             match untrusted.WhichOneof("item"):
-                case "format" if untrusted.format in _FORMATS:
+                case "format" if untrusted.format in formats:
                     item.format = untrusted.format
                 case "segments":
                     self._keep_segments(item, untrusted.segments, samples)
@@ -121,6 +150,15 @@ class _Extraction:
         self._bytes += size
         if self._bytes > MAX_UNPACKED_BYTES:
             raise Held(Reason.LIMIT_SIZE)
+
+
+def _fingerprinted(item: Item) -> Iterator[bytes]:
+    """The parser is then held to the very bytes that were scanned."""
+    digest = hashlib.sha256()
+    for chunk in item.read():
+        digest.update(chunk)
+        yield chunk
+    item.digest = digest.digest()
 
 
 def _is_sample(text: str, hint: Hint) -> bool:

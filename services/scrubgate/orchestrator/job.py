@@ -17,6 +17,8 @@ from scrubgate.errors import JobFailure
 from scrubgate.orchestrator import accounts, output, preview
 from scrubgate.orchestrator.canaries import run_canaries
 from scrubgate.orchestrator.context import Context
+from scrubgate.orchestrator.credentials import count_credentials
+from scrubgate.orchestrator.malware import Scanner
 from scrubgate.orchestrator.manifest_job import write_manifest
 from scrubgate.orchestrator.pipeline import Pipeline
 from scrubgate.orchestrator.proof import write_proof
@@ -72,6 +74,9 @@ class Job:
             Workers(self._places.homes, claim.seconds_per_file),
             self._store,
             self._progress,
+            Scanner(self._places.homes / "clamd", claim.seconds_per_file)
+            if request.scan_for_malware
+            else None,
         )
 
     def run(self) -> dict[str, object]:
@@ -97,6 +102,9 @@ class Job:
             self._progress("Running the canaries", 0, 0)
             canaries = run_canaries(context)
         pipeline = self._surveyed()
+        credentials = count_credentials(
+            context.store, (item for file in pipeline.files for item in file.item.family())
+        )
         with self._timed("rewrite"):
             weeks = 0 if Kind.DATE in context.profile.kept_kinds else context.stand_ins.weeks
             shipped = [
@@ -120,7 +128,7 @@ class Job:
             )
             held_items = output.write_holds(out, pipeline.files, self._request.path_key)
             write_proof(clean, shipped, facts, context.workers.sign)
-        report = accounts.scrub_report(facts, self._seconds)
+        report = accounts.scrub_report(facts, credentials, self._seconds)
         output.write_json(out / "scrub-report.json", report)
         key_id = path_key_id(self._request.path_key)
         output.write_json(out / "forensics.json", accounts.forensics(context, facts, held_items, key_id))

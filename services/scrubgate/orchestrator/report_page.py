@@ -94,6 +94,7 @@ _LIMITATIONS = {
     "canary_names_missed": "Some of the invented names in the self-test were missed.",
     "confinement_partial": "The programs that read the files ran without some of their usual isolation.",
     "egress_unpinned": "The program that ran the job was not itself cut off from the network.",
+    "no_malware_scan": "The files were not scanned for malware.",
 }
 
 
