@@ -32,6 +32,7 @@ _PLACEHOLDERS = frozenset(_TABLES["placeholders"])
 _PLACEHOLDERS_THAT_ARE_NAMES = frozenset(_TABLES["placeholders_that_are_names"])
 _NAME_PARTICLES = frozenset(_TABLES["name_particles"])
 _SENTENCE_WORDS = frozenset(_TABLES["sentence_words"])
+_PARTS_OF_A_DATE = frozenset({"date", "day", "month", "iso", "value", "seconds", "numberlong", "timestamp"})
 
 
 def _fused(phrase: str) -> str:
@@ -83,6 +84,8 @@ def kind_of_label(label: str, path: str = "") -> Kind | None:
         return _kind_of_name((*owner, "name")) or _kind(words)
     if kind := _kind(words):
         return kind
+    if owner and "".join(words) in _PARTS_OF_A_DATE and _kind(_date_owner(label, path)) is Kind.DOB:
+        return Kind.DOB
     # `phone.number` and `name.first` say nothing without their parent.
     if owner and _QUALIFIERS.issuperset(words):
         kind = _kind(owner + words)
@@ -221,6 +224,12 @@ def _owner(label: str, path: str) -> _Words:
         if words := tuple(word for word in _words(step) if word not in _CONTAINERS):
             return words
     return ()
+
+
+def _date_owner(label: str, path: str) -> _Words:
+    """`birthDate`, for `birthDate.$date.$numberLong`."""
+    steps = map(_words, reversed(path.removesuffix(label)[-_LONGEST_LABEL:].split(".")))
+    return next((words for words in steps if words and "".join(words) not in _PARTS_OF_A_DATE), ())
 
 
 def _is_person(word: str) -> bool:

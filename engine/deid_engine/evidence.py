@@ -8,7 +8,7 @@ from functools import lru_cache
 from deid_engine import columns, dates, libraries
 from deid_engine.hits import Detector, Hit
 from deid_engine.kinds import Kind
-from deid_engine.lexicon import PARTICLES, is_ordinary, is_proper, is_region, words_of
+from deid_engine.lexicon import BUSINESS_OBJECTS, PARTICLES, is_ordinary, is_proper, is_region, words_of
 from deid_engine.passage import Passage, Role
 from deid_engine.rules import RuleSet
 
@@ -16,6 +16,7 @@ _NUMBER = re.compile(r"\d{1,3}")
 _YEAR = re.compile(r"\d{4}")
 _DATE_KINDS = (Kind.DATE, Kind.DOB)
 _LISTED = (Kind.EMAIL, Kind.PHONE, Kind.IP)
+_MAY_BE_KEPT = (Kind.ORG, Kind.LOCATION, Kind.POSTCODE)
 _FULL_NAME = re.compile(r"[^\W\d_][^\W\d_'’.-]*+(?:(?:,? |['’-]|\. ?)[^\W\d_]++){1,5}\.?")
 _suggests_person = lru_cache(4096)(columns.suggests_person)
 _kind_of_label = lru_cache(4096)(columns.kind_of_label)
@@ -45,11 +46,20 @@ class Evidence:
             return [replace(hit, kind=whole.kind) if hit.kind is Kind.DATE else hit for hit in hits]
         if whole and passage.declared and whole.kind is not Kind.NAME:
             return [whole, *(hit for hit in hits if hit.kind is whole.kind)]
-        if whole:
+        if whole and whole.kind not in _MAY_BE_KEPT:
             return [whole, *hits]
         if any(hit.kind is Kind.DATE and hit.value == passage.text for hit in hits):
             return hits  # phonenumbers is at its slowest on a date.
-        return hits + libraries.find(passage.text, passage.label, self._countries)
+        hits += libraries.find(passage.text, passage.label, self._countries)
+        return [whole, *hits] if whole else hits
+
+    def are_all_phone_numbers(self, column: Sequence[Passage]) -> bool:
+        """One run of digits may be anything. A whole column that could be dialled is no chance."""
+        words = columns.label_words(column[0].label)
+        if "id" in words or not BUSINESS_OBJECTS.isdisjoint(words):
+            return False
+        values = [cell.text.strip() for cell in column if not columns.is_placeholder(cell.text)]
+        return len(values) >= 3 and all(libraries.is_phone_number(each, self._countries) for each in values)
 
     def _whole_text(self, passage: Passage, hits: list[Hit]) -> Hit | None:
         kind, value = passage.declared, passage.text.strip()

@@ -70,6 +70,18 @@ def find(text: str, label: str, countries: Collection[str]) -> list[Hit]:
     ]
 
 
+def is_phone_number(digits: str, countries: Collection[str]) -> bool:
+    """Only North American numbers, and those with a trunk 0: most other runs of digits are valid somewhere."""
+    if not digits.isdecimal() or not 10 <= len(digits) <= 11:
+        return False
+    regions = {"GB" if country == "uk" else country.upper() for country in countries}
+    return any(
+        phonenumbers.is_valid_number(phonenumbers.parse(digits, region))
+        for region in regions & phonenumbers.SUPPORTED_REGIONS
+        if region in ("US", "CA") or (digits[0] == "0" and digits[1] != "0")
+    )
+
+
 def _phones(text: str, regions: frozenset[str]) -> Iterator[tuple[int, int, Kind, str]]:
     for run in _PHONE.finditer(text):
         if len(run[0]) > _MOST_PHONE_CHARACTERS or _DATE_OR_DECIMAL.match(run[0]):

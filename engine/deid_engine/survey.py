@@ -1,7 +1,7 @@
 """One job's detection: survey every text, freeze what was learned, then resolve and check."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -20,7 +20,7 @@ Model = Callable[[Sequence[str]], list[list[Hit]]]
 
 _SHORTEST_WITH_A_LANGUAGE = 80
 _LONGEST_CELL, _CELLS_REMEMBERED = 200, 1 << 15
-_RELABELLED = (Kind.NAME, Kind.ORG, Kind.LOCATION)
+_RELABELLED = (Kind.NAME, Kind.ORG, Kind.LOCATION, Kind.ACCOUNT)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,6 +77,7 @@ class Survey:
             columns.infer(
                 [(sample.text, _as_hits(ensemble.merge(sample.text, next(hits))[0])) for sample in column]
             )
+            or (Kind.PHONE if self._evidence.are_all_phone_numbers(column) else None)
             for column in samples_by_column
         ]
 
@@ -132,7 +133,9 @@ class Survey:
         prompts: dict[int, str] = {}
         foreign: set[int] = set()
         for index, (passage, hits) in enumerate(zip(passages, reading.hits, strict=True)):
-            if self._models and not _is_settled(passage, hits) and guesses.is_worth_reading(passage):
+            # A cell of a kind that is kept stays, so the models must still look for a person in it.
+            goes_whole = _is_settled(passage, [hit for hit in hits if not self._is_kept(hit)])
+            if self._models and not goes_whole and guesses.is_worth_reading(passage):
                 if self._note_language(passage, reading) != "en":
                     foreign.add(index)
                 prompts[index] = guesses.prompt_for(passage, english=index not in foreign)
@@ -145,9 +148,8 @@ class Survey:
                 reading.failed.add(alias)
                 continue
             for (index, prompt), hits in zip(prompts.items(), found, strict=True):
-                reading.hits[index] += guesses.believed(
-                    passages[index], prompt, hits, english=index not in foreign
-                )
+                believed = guesses.believed(passages[index], prompt, hits, english=index not in foreign)
+                reading.hits[index] += _beside_the_header(reading.hits[index], believed)
                 reading.ran[index].append(alias)
         return reading
 
@@ -202,6 +204,17 @@ def _is_cell(passage: Passage) -> bool:
 def _is_settled(passage: Passage, hits: Sequence[Hit | Span]) -> bool:
     length = len(passage.text.strip())
     return any(hit.end - hit.start >= length for hit in hits)
+
+
+def _beside_the_header(found: list[Hit], guessed: Iterable[Hit]) -> list[Hit]:
+    """Under `city`, Charlotte is a town and no address. A full name is still a person."""
+    if not any(hit.detector is Detector.STRUCTURE for hit in found):
+        return list(guessed)
+    return [hit for hit in guessed if hit.kind not in (Kind.NAME, Kind.ADDRESS) or _is_more_than_a_town(hit)]
+
+
+def _is_more_than_a_town(hit: Hit) -> bool:
+    return " " in hit.value if hit.kind is Kind.NAME else any(map(str.isdecimal, hit.value))
 
 
 def _as_hits(spans: list[Span]) -> list[Hit]:

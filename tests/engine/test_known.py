@@ -89,6 +89,16 @@ def test_a_reversed_name_is_keyed_as_the_name_itself():
     assert forward.value == backward.value
 
 
+def test_names_from_two_cells_are_found_fused():
+    values = known([(Kind.NAME, "Odile"), (Kind.NAME, "Fenwright")])
+    assert matches(values, "odilefenwright.example, ofenwright") == ["odilefenwright", "ofenwright"]
+
+
+def test_a_robot_sender_is_nobody():
+    values = known([(Kind.NAME, "Order Confirmation"), (Kind.NAME, "Google")])
+    assert matches(values, "from google.cloud import order_confirmation") == []
+
+
 def test_deny_terms_spread_and_allow_terms_do_not():
     values = known(deny=["blue heron"], allow=["Vantreese"])
     assert matches(values, "Blue-Heron, says Vantreese") == ["Blue-Heron"]

@@ -82,6 +82,25 @@ def test_a_column_is_claimed_by_its_samples():
     assert survey.classify([people, things]) == [Kind.NAME, None]
 
 
+@pytest.mark.parametrize(("label", "kind"), [("Primary", Kind.PHONE), ("Order No", None), ("id", None)])
+def test_a_column_of_bare_numbers_that_can_all_be_dialled_is_of_phones(label, kind):
+    dialled = [Passage(f"608555010{last}", Role.FIELD, label) for last in range(3)]
+    mixed = [*dialled, Passage("1000000001", Role.FIELD, label)]
+    assert surveyed([])[0].classify([dialled, mixed]) == [kind, None]
+
+
+def test_a_person_in_a_column_of_a_kept_kind_still_goes():
+    cells = [Passage(text, Role.FIELD, "city", "city") for text in ("c/o Ines Dunmere", "Charlotte")]
+    model = saying(name="Ines Dunmere|Charlotte")
+    assert removed(cells, model, kept_kinds=[Kind.LOCATION]) == [["Ines Dunmere"], []]
+
+
+@pytest.mark.parametrize("path", ["dob.date", "birthDate.$date"])
+def test_a_date_inside_a_birth_date_is_a_birth_date(path):
+    ((_, spans),) = surveyed([Passage("1931-07-22", Role.FIELD, path.partition(".")[2], path)])[1]
+    assert [span.kind for span in spans] == [Kind.DOB]
+
+
 def test_a_defined_alias_gets_the_stand_in_of_its_company_and_a_role_stays():
     texts = ['Aldermoor Holdings Inc. ("AHI" or the "Distributor") agrees.', "AHI pays the Distributor."]
     (_, defining), (_, using) = surveyed(texts)[1]

@@ -17,18 +17,23 @@ _NOT_PART_OF_A_NAME = re.compile(
     r"(?:['’]s|\.(?:docx?|xlsx?|pptx?|pdf|txt|csv|html?|jpe?g|png|gif|zip|rtf))$", re.IGNORECASE
 )
 _LEADS_UP_TO_A_NAME = frozenset({"s", "of", "and", "the"})  # The `s` is that of a `/s/` signature.
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _MARKDOWN_CODE = re.compile(r"^```[^`]*+^```|`[^`\n]{1,200}+`", re.MULTILINE)
 
 
 def believed(passage: Passage, prompt: str, hits: Iterable[Hit], *, english: bool) -> Iterator[Hit]:
     text, shift = passage.text, len(prompt) - len(passage.text)
     code_edges = [edge for code in _MARKDOWN_CODE.finditer(text) for edge in code.span()]
+    uuid_edges = [edge for uuid in _UUID.finditer(text) for edge in uuid.span()]
     for hit in hits:
         stretches = list(_STRETCH.finditer(text, max(0, hit.start - shift), max(0, hit.end - shift)))
         for stretch in stretches:
             start, end = _trimmed(text, stretch.start(), stretch.end(), hit.kind)
             piece = replace(hit, start=start, end=end, value=text[start:end])
             role = Role.CODE if bisect(code_edges, start) % 2 else passage.role
+            at = bisect(uuid_edges, start)
+            if at % 2 and end <= uuid_edges[at]:
+                continue  # The rules find the UUIDs that are keys or devices, by their labels.
             if start < end and is_plausible(Guess(piece, passage, role, english, len(stretches) > 1)):
                 yield piece
 

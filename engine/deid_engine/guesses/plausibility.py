@@ -25,7 +25,7 @@ _SURE = 0.95  # Asked of a hit that is made of dictionary words, or is a short a
 _CUE_CHARS = 24
 _LETTERS = re.compile(r"[^\W\d_]{2}")
 _MID_SENTENCE = re.compile(r"[a-z,]\s$")
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_JARGON = re.compile(r"[A-Z]{2,4}|[a-z]{2,4}\d+")  # `UID`, `web01`
 _NUMBER_WORDS = frozenset({"id", "no", "nr", "num", "number", "ref", "code", "name", "s"})
 _ALSO_FIRST_NAMES = frozenset({"jan", "april", "may", "june", "august"})
 
@@ -69,13 +69,17 @@ def _may_be_a_person(guess: Guess) -> bool:
         return False  # A hash.
     if guess.subject in THING_LABELS and any(is_ordinary(word) and not is_proper(word) for word in words):
         return False
+    is_known_as_a_name = any(is_proper(word) and not is_ordinary(word) for word in words)
+    if guess.passage.label.lower() == "name" and hit.value.islower() and len(words) == 1:
+        return is_known_as_a_name  # Programs keep the names of tags, emoji and packages there.
+    if guess.role is Role.IDENTIFIER:
+        return is_known_as_a_name
     if guess.role in MACHINE_ROLES:
-        is_known_as_a_name = any(is_proper(word) and not is_ordinary(word) for word in words)
         if hit.value.islower() and any(map(is_ordinary, words)):
             return False
         if len(words) == 1 and not is_known_as_a_name:
-            is_heading = guess.role in (Role.KEY, Role.IDENTIFIER)
-            return hit.detector is Detector.SPAN_MODEL and not (is_heading or guess.is_all_ordinary)
+            is_jargon = guess.role is Role.KEY or guess.is_all_ordinary or _JARGON.fullmatch(hit.value)
+            return hit.detector is Detector.SPAN_MODEL and not is_jargon
     return not guess.is_all_ordinary or _ordinary_words_may_be_a_person(guess)
 
 
@@ -121,10 +125,12 @@ def _has_the_shape(guess: Guess) -> bool:
             return "/" in value
         case Kind.PHONE | Kind.ACCOUNT:
             # Files are numbered, and a name alone is too little context to tell a counter from an account.
-            return digits >= (7 if guess.role is Role.PATH else 4) and not _UUID.fullmatch(value)
+            return digits >= (7 if guess.role is Role.PATH else 4)
         case Kind.SECRET:
             is_torn = value.count("[") != value.count("]") and guess.role is Role.LOG  # As in `sshd[2188`.
-            return len(value) >= 4 and not (guess.is_all_ordinary or is_torn or _UUID.fullmatch(value))
+            return len(value) >= (16 if guess.role is Role.PATH else 4) and not (
+                guess.is_all_ordinary or is_torn
+            )
         case Kind.ADDRESS if guess.role is Role.PATH:
             return len(guess.words) > 2
         case Kind.ADDRESS:

@@ -6,7 +6,7 @@ from deid_engine.ensemble import RANK
 from deid_engine.kinds import Kind
 from deid_engine.known.forms import Form, Reach, form, forms_of
 from deid_engine.known.matcher import KnownValues
-from deid_engine.lexicon import fused, is_ordinary, words_of
+from deid_engine.lexicon import fused, is_ordinary, is_proper, words_of
 
 _DERIVED_VOTE, _GUESS_VOTE, _SURE_VOTE = 1, 4, 64
 
@@ -33,6 +33,8 @@ class Collector:
         for key, winner in list(winners.items()):
             if winner.kind is Kind.USERNAME:  # A surname is often a login too.
                 winner = self._candidates[Kind.NAME].get(key, winner)
+            if winner.kind is Kind.NAME and not (winner.derived or winner.cuts or is_proper(key)):
+                winner = self._candidates[Kind.ORG].get(key, winner)  # A sender named after its domain.
             if winner.kind in kept_kinds:
                 del winners[key]
                 # Mostly a town, but also someone's surname.

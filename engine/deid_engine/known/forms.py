@@ -84,6 +84,8 @@ def _proper_noun(words: list[str], kind: Kind, value: str, *, sure: bool) -> Ite
 
 def _person(words: list[str], *, sure: bool) -> Iterator[Form]:
     whole = " ".join(words)
+    if _is_a_robot(words):
+        return
     yield from _proper_noun(words, Kind.NAME, whole, sure=sure)
     parts = [word for word in words if len(word) > 1 and word.isalpha() and word not in PARTICLES]
     # Longer ones are mailing lists and departments, whose words are nobody's name.
@@ -101,6 +103,13 @@ def _person(words: list[str], *, sure: bool) -> Iterator[Form]:
             if sum(map(len, login)) >= _LOGIN_LETTERS:
                 derived.append(form(login, Kind.NAME, "", Reach.JOINED))
     yield from (each._replace(derived=True) for each in derived)
+
+
+def _is_a_robot(words: list[str]) -> bool:
+    """Mail comes from `Order Confirmation` and `Google` too."""
+    if len(words) > 1 and all(is_ordinary(word) and not is_proper(word) for word in words):
+        return True
+    return bool(words) and len(words[0]) > 4 and companies.is_shared_domain(f"{words[0]}.com")
 
 
 def _email(address: str) -> Iterator[Form]:

@@ -9,7 +9,7 @@ from deid_engine.hits import Detector, Hit
 from deid_engine.kinds import Kind
 from deid_engine.known.context import agrees
 from deid_engine.known.forms import Form, Reach
-from deid_engine.lexicon import PARTICLES, WORD, fold, fused, is_ordinary
+from deid_engine.lexicon import PARTICLES, WORD, fold, fused, is_ordinary, is_proper
 from deid_engine.passage import Passage
 
 _UNSPACED = "\u3040-\u9fff\uac00-\ud7af"
@@ -67,7 +67,22 @@ class KnownValues:
                     yield Hit(start, end, known.kind, known.value or text[start:end], Detector.KNOWN)
                     first = last
                     break
+            else:
+                if self._is_two_names_fused(folded[first]):
+                    yield Hit(*tokens[first].span(), Kind.NAME, tokens[first][0], Detector.KNOWN)
             first += 1
+
+    def _is_two_names_fused(self, word: str) -> bool:
+        """`orlavantreese` or `ovantreese`, where a table gave the two names in two cells."""
+        if not 7 <= len(word) <= 32 or word in self._forms or is_ordinary(word) or is_proper(word):
+            return False
+        for cut in range(1, len(word) - 3):
+            family = self._forms.get(word[cut:])
+            if family and family.kind is Kind.NAME and family.reach is Reach.ANYWHERE:
+                given = self._forms.get(word[:cut])
+                if (given and given.kind is Kind.NAME and cut > 2) or (cut == 1 and len(word) > 7):
+                    return True
+        return False
 
     def _candidates(self, folded: list[str], first: int) -> list[tuple[int, Form]]:
         key, found = "", []
