@@ -156,7 +156,7 @@ def test_a_delete_leaves_no_file_or_database_page(gateway, user):
 
         client.delete(first.id)
         assert gateway.objects(upload.id)  # The second job names it.
-        until(lambda: client.get(second.id).state == api.JOB_STATE_RUNNING)
+        until(lambda: client.get(second.id).attempts)
         client.delete(second.id)
         assert [trace for trace in traces if trace in on_disk(gateway)] == []
         assert [name for each in ids for name in gateway.objects(each)] == []

@@ -24,7 +24,8 @@ def submitted(client, user, claim=RULES_CLAIM, **options):
 
 
 def in_mid_job(client, job, attempt=1):
-    next(now for now in client.watch(job.id) if now.attempts == attempt and "canaries" in now.progress.phase)
+    before = ("", "Starting the services")
+    next(now for now in client.watch(job.id) if now.attempts == attempt and now.progress.phase not in before)
 
 
 def kill_services(gateway):
@@ -145,7 +146,7 @@ def test_everything_expires_but_not_under_a_job(own_gateway):
         assert job.state == api.JOB_STATE_SUCCEEDED
         until(lambda: own_gateway.objects() == own_gateway.objects(job.id))
         assert list(client.uploads()) == []
-    assert round((job.expire_time - job.finish_time).ToSeconds() / 3600) == 2
+    assert round((job.expire_time - job.finish_time).total_seconds() / 3600) == 2
 
 
 @pytest.mark.parametrize("damage", [lambda data: data[:-21], lambda data: data[:200] + b"?!" + data[202:]])
