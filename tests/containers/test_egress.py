@@ -17,7 +17,8 @@ from tests.containers.launching import altered, containers_of, new_job_id, remai
 
 HOST = """
 import select, socket
-listeners = [socket.create_server(("::", port), family=socket.AF_INET6, dualstack_ipv6=True) for port in (8443, 9000)]
+both = {"family": socket.AF_INET6, "dualstack_ipv6": True}
+listeners = [socket.create_server(("::", port), **both) for port in (8443, 9000)]
 udp = socket.socket(type=socket.SOCK_DGRAM)
 udp.bind(("", 8443))
 print("listening", flush=True)
@@ -54,7 +55,7 @@ def resolves(name):
 
 targets = json.loads(sys.argv[1])
 with ThreadPoolExecutor(len(targets)) as pool:
-    results = pool.map(lambda each: resolves(each) if isinstance(each, str) else answers(*each), targets.values())
+    results = pool.map(lambda to: resolves(to) if isinstance(to, str) else answers(*to), targets.values())
     print(json.dumps([name for name, result in zip(targets, results) if result]))
 """
 

@@ -38,7 +38,7 @@ def test_the_copy_verifies_and_nothing_else_is_left(docker_client, jobs):
 
 
 def test_the_report_names_the_images_that_ran(docker_client, jobs):
-    digests = jobs["docker"].report["imageDigests"]
+    digests = jobs["docker"].report["provenance"]["images"]
     assert set(digests) == {"orchestrator", "parser", "detector", "recheck", "media", "signer"}
     for name, digest in digests.items():
         assert f"scrubgate.{name}" in docker_client.images.get(digest).attrs["Config"]["Entrypoint"]

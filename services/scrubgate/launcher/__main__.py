@@ -49,13 +49,12 @@ def main(
         return
     if signing_key is None:
         raise click.UsageError("Give --signing-key.")
-    settings = DockerSettings.from_environment(signs=False)
     home = own_home(exchange)
+    settings = DockerSettings.from_environment(signs=False, jobs=home)
     with daemon.connected(settings) as client, daemon.as_job_failures():
         mounts = _own_mounts(client)
         settings = dataclasses.replace(
             settings,
-            jobs=home,
             jobs_on_host=_on_host(home, mounts),
             models=_on_host(models, mounts),
             signing_key=_on_host(signing_key, mounts),

@@ -30,9 +30,9 @@ class DockerSettings:
     spool_in_memory: bool = False
 
     @classmethod
-    def from_environment(cls, *, signs: bool = True) -> Self:
+    def from_environment(cls, *, signs: bool = True, jobs: Path | None = None) -> Self:
         """Makes the user's signing key if `signs` and there is none."""
-        jobs = Path(tempfile.gettempdir()).resolve()
+        jobs = jobs or Path(tempfile.gettempdir()).resolve()
         clamd = os.environ.get("SCRUBGATE_DOCKER_CLAMD")
         return cls(
             jobs=jobs,
