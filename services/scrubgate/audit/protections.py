@@ -73,7 +73,8 @@ def of_container(service: str, scene: Scene, all_facts: Mapping[str, StartingFac
     in_memory = [mount for mount in mounts.values() if mount.type == "tmpfs" and "rw" in mount.options]
     runnable = [mount.path for mount in in_memory if "noexec" not in mount.options]
     own = _own_mounts(service, scene)
-    verdicts = {
+    interfaces = scene.interfaces_without_pins if service == "orchestrator" else facts.interfaces
+    return {
         "container_no_new_privs": _on_if(facts.no_new_privs, "not set before the service set it"),
         "container_seccomp": _on_if(facts.has_allowlist, "a call that is not on the list went through"),
         "container_capabilities": _on_if(
@@ -96,11 +97,8 @@ def of_container(service: str, scene: Scene, all_facts: Mapping[str, StartingFac
         **{
             f"{name}_limit": _on_if(name in facts.cgroup_limits, "none") for name in ("pids", "memory", "cpu")
         },
-        "no_network": _on_unless("it has", facts.interfaces),
+        "no_network": _on_unless("it has", interfaces),
     }
-    if service == "orchestrator":
-        verdicts["no_network"] = Verdict(Status.ALLOWED, "for its pin; a job with no pins has none")
-    return verdicts
 
 
 def of_egress(scene: Scene, tried: Mapping[str, Verdict]) -> Verdict:

@@ -55,6 +55,7 @@ class Scene:
     listener: Listener  # No service may reach it.
     is_listener_reachable: bool
     pin: Listener | None = None  # The orchestrator must reach it.
+    interfaces_without_pins: tuple[str, ...] = ()  # The orchestrator's, in a job of its own.
     key_copies: tuple[Path, ...] = ()
     writable_folders: tuple[Path, ...] = ()  # Outside scratch, yet open to a service's user.
 
