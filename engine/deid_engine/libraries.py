@@ -71,7 +71,7 @@ def find(text: str, label: str, countries: Collection[str]) -> list[Hit]:
 
 
 def is_phone_number(digits: str, countries: Collection[str]) -> bool:
-    """Only North American numbers, and those with a trunk 0: most other runs of digits are valid somewhere."""
+    """Only North American numbers and those with a trunk 0: most digits are valid somewhere else."""
     if not digits.isdecimal() or not 10 <= len(digits) <= 11:
         return False
     regions = {"GB" if country == "uk" else country.upper() for country in countries}

@@ -17,6 +17,13 @@ MODELS_BY_MODE = {
 }
 
 
+def without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    """For `json.loads`, which would let a second key silently replace the first. Raises KeyError."""
+    if len(fields := dict(pairs)) < len(pairs):
+        raise KeyError
+    return fields
+
+
 def _checked_profile(name: str) -> str:
     if name not in PROFILES:
         raise ValueError(f"the profiles are {', '.join(PROFILES)}")

@@ -1,10 +1,11 @@
-"""Lists a source without following a link or opening a file."""
+"""Lists a source without following a link."""
 
 import hmac
 import os
+import stat
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 
 class Entry(NamedTuple):
@@ -34,6 +35,19 @@ def entries_of(source: Path) -> Iterator[Entry]:
 
 def _is_folder(location: Path) -> bool:
     return location.is_dir() and not location.is_symlink()
+
+
+class NotAFile(OSError):
+    pass
+
+
+def open_listed(location: Path) -> IO[bytes]:
+    """It may have become a link or a pipe since it was listed."""
+    file = os.fdopen(os.open(location, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb")
+    if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+        file.close()
+        raise NotAFile
+    return file
 
 
 def keyed_hash(key: bytes, path: str, *inside: object) -> str:

@@ -2,12 +2,12 @@
 
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import IO
 
-from scrubgate.source_tree import Entry, entries_of
+from scrubgate.source_tree import Entry, NotAFile, entries_of, open_listed
 from scrubgate.v1 import files_pb2
 from scrubgate.v1.files_pb2 import FileEntry, FileItem
 from scrubgate.wire import CHUNK_BYTES, chunks_of
@@ -21,7 +21,7 @@ class InvalidStream(ValueError):
     """The message never quotes a path."""
 
 
-def items_of(source: Path) -> Iterator[FileItem]:
+def items_of(source: Path, open_file: Callable[[Path], IO[bytes]] = open_listed) -> Iterator[FileItem]:
     """Follows no link."""
     for entry in entries_of(source):
         if entry.status is None:
@@ -29,7 +29,7 @@ def items_of(source: Path) -> Iterator[FileItem]:
         elif stat.S_ISDIR(entry.status.st_mode):
             yield _item(entry, files_pb2.ENTRY_TYPE_EMPTY_FOLDER)
         elif stat.S_ISREG(entry.status.st_mode):
-            yield from _file_items(entry)
+            yield from _file_items(entry, open_file)
         else:
             yield _item(entry, files_pb2.ENTRY_TYPE_NOT_A_FILE)
 
@@ -55,9 +55,9 @@ def checked(untrusted_items: Iterable[FileItem]) -> Iterator[FileItem]:
 def write_items(untrusted_items: Iterable[FileItem], folder: Path) -> None:
     """Into an empty folder. Only files and folders are made, and nothing is overwritten."""
     with ExitStack() as current:
-        file: IO[bytes]
+        file: IO[bytes] | None = None
         for item in checked(untrusted_items):
-            if not item.HasField("entry"):
+            if file and not item.HasField("entry"):
                 file.write(item.chunk)
                 continue
             current.close()
@@ -87,15 +87,13 @@ def in_messages(items: Iterable[FileItem]) -> Iterator[list[FileItem]]:
         yield batch
 
 
-def _file_items(entry: Entry) -> Iterator[FileItem]:
+def _file_items(entry: Entry, open_file: Callable[[Path], IO[bytes]]) -> Iterator[FileItem]:
     try:
-        # It may have become a link or a pipe since it was listed.
-        with os.fdopen(os.open(entry.location, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
-            if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
-                yield _item(entry, files_pb2.ENTRY_TYPE_NOT_A_FILE)
-                return
+        with open_file(entry.location) as file:
             yield _item(entry, files_pb2.ENTRY_TYPE_UNSPECIFIED)
             yield from (FileItem(chunk=chunk) for chunk in chunks_of(file))
+    except NotAFile:
+        yield _item(entry, files_pb2.ENTRY_TYPE_NOT_A_FILE)
     except OSError:
         yield _item(entry, files_pb2.ENTRY_TYPE_UNREADABLE)
 

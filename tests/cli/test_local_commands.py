@@ -69,7 +69,8 @@ def test_models_fetch(user, model_folder):
 
 
 def test_every_command_and_flag_is_documented():
-    page = (Path(__file__).parents[2] / "docs/commands.md").read_text()
+    docs = Path(__file__).parents[2] / "docs"
+    page = (docs / "commands.md").read_text() + (docs / "gateway.md").read_text()
     context = click.Context(scrubgate)
     for name in scrubgate.list_commands(context):
         command = scrubgate.get_command(context, name)

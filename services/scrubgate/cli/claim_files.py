@@ -11,7 +11,7 @@ import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from scrubgate.claim import Claim
+from scrubgate.claim import Claim, without_repeats
 from scrubgate.errors import UsageProblem
 from scrubgate.policy import Closed, ExtraPattern, Overrides, Policy
 
@@ -78,7 +78,7 @@ def _policy_fields(content: bytes, path: Path) -> object:
 
 def _claim_fields(path: Path) -> dict[str, object]:
     try:
-        fields = json.loads(_read(path, "claim"), object_pairs_hook=_without_repeats)
+        fields = json.loads(_read(path, "claim"), object_pairs_hook=without_repeats)
     except json.JSONDecodeError as error:
         raise UsageProblem(
             f"The claim {path} is not valid JSON at line {error.lineno}: {error.msg}."
@@ -89,12 +89,6 @@ def _claim_fields(path: Path) -> dict[str, object]:
         raise UsageProblem(f"The claim {path} is not JSON text: save it as UTF-8.") from None
     if not isinstance(fields, dict):
         raise UsageProblem(f"The claim {path} must be one JSON object.")
-    return fields
-
-
-def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    if len(fields := dict(pairs)) < len(pairs):
-        raise KeyError
     return fields
 
 

@@ -5,7 +5,7 @@ import click
 from rich.text import Text
 
 from scrubgate.cli.options import ANY_PATH, claim_options, json_option
-from scrubgate.cli.scrub import readable_source
+from scrubgate.cli.places import readable_source
 from scrubgate.cli.summary import print_holds
 from scrubgate.cli.terminal import console, counted, one_line, print_json, printable
 from scrubgate.errors import UsageProblem

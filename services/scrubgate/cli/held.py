@@ -8,7 +8,7 @@ import click
 
 from scrubgate import holds
 from scrubgate.cli.options import ANY_PATH, json_option
-from scrubgate.cli.scrub import readable_source
+from scrubgate.cli.places import readable_source
 from scrubgate.cli.summary import print_holds
 from scrubgate.cli.terminal import counted, print_json, warn
 from scrubgate.errors import UsageProblem

@@ -9,7 +9,19 @@ from scrubgate import __version__
 from scrubgate.errors import JobFailure, UsageProblem
 
 # Imported on use: `verify` and `keygen` must work where no service is installed.
-_COMMANDS = ("scrub", "verify", "explain", "held", "doctor", "audit", "models", "keygen", "serve", "certs")
+_COMMANDS = (
+    "scrub",
+    "verify",
+    "explain",
+    "held",
+    "doctor",
+    "audit",
+    "models",
+    "keygen",
+    "serve",
+    "submit",
+    "certs",
+)
 _INTERRUPTED = 130
 
 

@@ -1,4 +1,4 @@
-"""The flags that `scrub` and `explain` share."""
+"""The flags that several commands share."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -48,6 +48,19 @@ def claim_options(command: Command) -> Command:
     return command
 
 
+def deal_options(command: Command) -> Command:
+    deal = click.option(
+        "--deal", "deal_folder", type=ANY_PATH, metavar="DIR", help="Keeps stand-ins the same between runs."
+    )
+    ephemeral = click.option("--ephemeral", is_flag=True, help="Use a fresh key, and forget it.")
+    digits = click.option(
+        "--stand-in-digits", type=click.Choice([16, 10]), help="For a new deal.  [default: 16]"
+    )
+    return deal(ephemeral(digits(command)))
+
+
+HELD_EXIT = 3
+fail_on_hold_option = click.option("--fail-on-hold", is_flag=True, help="Exit with 3 if anything is held.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 launcher_option = click.option(
     "--launcher",

@@ -10,8 +10,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from scrubgate.cli.options import ANY_PATH, claim_options, json_option
-from scrubgate.cli.scrub import _HELD_EXIT, _check_places, _staged, readable_source
+from scrubgate.cli.options import (
+    ANY_PATH,
+    HELD_EXIT,
+    claim_options,
+    deal_options,
+    fail_on_hold_option,
+    json_option,
+)
+from scrubgate.cli.places import check_places, readable_source, staged
 from scrubgate.cli.terminal import one_line, print_json, progress_bar, warn
 from scrubgate.errors import JobFailure, UsageProblem
 
@@ -49,13 +56,9 @@ class _Stored:
     help="Has your tls.crt and tls.key, and ca.crt.",
 )
 @claim_options
-@click.option(
-    "--deal", "deal_folder", type=ANY_PATH, metavar="DIR", help="Keeps stand-ins the same between runs."
-)
-@click.option("--ephemeral", is_flag=True, help="Use a fresh key, and forget it.")
-@click.option("--stand-in-digits", type=click.Choice([16, 10]), help="For a new deal.  [default: 16]")
+@deal_options
 @click.option("--keep", is_flag=True, help="Leave the upload and the job on the gateway until they expire.")
-@click.option("--fail-on-hold", is_flag=True, help="Exit with 3 if anything is held.")
+@fail_on_hold_option
 @json_option
 def submit(
     source: Path,
@@ -82,7 +85,7 @@ def submit(
     root = readable_source(source)
     order = build_claim(**claim_flags)
     deal_folder = None if ephemeral else deal_folder or custody.default_deal_folder(root)
-    _check_places(root, out, deal_folder)
+    check_places(root, out, deal_folder)
     if tls.resolve().is_relative_to(root):
         raise UsageProblem(f"The keys in {tls} would lie inside SOURCE: keep them apart.")
     with _connected(server, tls) as client:
@@ -102,7 +105,7 @@ def submit(
         )
         stored = _Stored()
         try:
-            with _staged(out) as staging, progress_bar() as show:
+            with staged(out) as staging, progress_bar() as show:
                 stored.upload_id = request.source.upload_id = client.upload(
                     root, partial(show, "Uploading")
                 ).id
@@ -122,7 +125,7 @@ def submit(
     else:
         summary.print_summary(result | {"public_key": f"the gateway's signing.pub (key id {key_id})"}, source)
     if fail_on_hold and any(result["holds"].values()):
-        raise click.exceptions.Exit(_HELD_EXIT)
+        raise click.exceptions.Exit(HELD_EXIT)
 
 
 def _followed(client: "Client", job_id: str, show: Callable[[str, int, int], None]) -> "Job":

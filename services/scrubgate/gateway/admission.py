@@ -7,7 +7,7 @@ from grpc import StatusCode
 from pydantic import ValidationError
 
 from deid_engine.stand_ins import DIGIT_CHOICES
-from scrubgate.claim import Claim
+from scrubgate.claim import Claim, without_repeats
 from scrubgate.gateway.allowances import Allowances
 from scrubgate.gateway.refusal import Refusal
 from scrubgate.v1 import gateway_pb2 as api
@@ -53,7 +53,7 @@ def admit(client: str, request: api.SubmitJobRequest, allowances: Allowances) ->
 def claim_of(request: api.SubmitJobRequest) -> Claim:
     text = request.claim_json.removeprefix("\ufeff").strip() or "{}"
     try:
-        return Claim.model_validate(json.loads(text, object_pairs_hook=_without_repeats))
+        return Claim.model_validate(json.loads(text, object_pairs_hook=without_repeats))
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))
@@ -64,9 +64,3 @@ def claim_of(request: api.SubmitJobRequest) -> Claim:
         reason = "it is not valid JSON"
     printable = reason[:_COMPLAINT_CHARS].encode(errors="replace").decode()
     raise Refusal(StatusCode.INVALID_ARGUMENT, f"The claim cannot be used: {printable}.")
-
-
-def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    if len(fields := dict(pairs)) < len(pairs):
-        raise KeyError
-    return fields

@@ -6,16 +6,15 @@ import socket
 import stat
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import IO
 
 from grpc import StatusCode
 
+from scrubgate import transfer
 from scrubgate.errors import TransientFailure, UsageProblem
 from scrubgate.gateway.refusal import Refusal
 from scrubgate.launcher.plan import Pin
-from scrubgate.source_tree import entries_of
-from scrubgate.v1 import files_pb2
-from scrubgate.v1.files_pb2 import FileEntry, FileItem
-from scrubgate.wire import chunks_of
+from scrubgate.v1.files_pb2 import FileItem
 
 _FOR_CLIENT = re.compile(r"(?:([^=/]+)=)?(.*)", re.DOTALL)
 _HOST_AND_PORT = re.compile(r"([a-z0-9][a-z0-9.-]{0,252}):([0-9]{1,5})")
@@ -71,33 +70,16 @@ def resolve(endpoints: Iterable[tuple[str, int]]) -> tuple[Pin, ...]:
 
 def items_under(source: Path) -> Iterator[FileItem]:
     """As `transfer.items_of`, for a folder in which a client may swap a subfolder for a link meanwhile."""
-    for entry in entries_of(source):
-        kind = files_pb2.ENTRY_TYPE_UNREADABLE
-        modified = int(entry.status.st_mtime) if entry.status else 0
-        described = FileEntry(path=os.fsencode(entry.path), modified_seconds=modified)
-        if entry.status and stat.S_ISDIR(entry.status.st_mode):
-            kind = files_pb2.ENTRY_TYPE_EMPTY_FOLDER
-        elif entry.status and not stat.S_ISREG(entry.status.st_mode):
-            kind = files_pb2.ENTRY_TYPE_NOT_A_FILE
-        elif entry.status:
-            try:
-                yield from _file_items(entry.location, described)
-                continue
-            except OSError:
-                pass
-        described.type = kind
-        yield FileItem(entry=described)
+    return transfer.items_of(source, _open_where_listed)
 
 
-def _file_items(location: Path, entry: FileEntry) -> Iterator[FileItem]:
+def _open_where_listed(location: Path) -> IO[bytes]:
     handle = os.open(location, os.O_PATH | os.O_NOFOLLOW)
     try:
         opened = Path(f"/proc/self/fd/{handle}")  # The kernel's word on where the file really is.
         if opened.readlink() != location or not stat.S_ISREG(os.fstat(handle).st_mode):
             raise PermissionError
-        with opened.open("rb") as file:
-            yield FileItem(entry=entry)
-            yield from (FileItem(chunk=chunk) for chunk in chunks_of(file))
+        return opened.open("rb")
     finally:
         os.close(handle)
 

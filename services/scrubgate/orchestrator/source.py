@@ -1,7 +1,6 @@
 """A job's files, from a folder on disk or from a stream."""
 
 import functools
-import os
 import stat
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -11,7 +10,7 @@ from scrubgate.holds import Reason
 from scrubgate.orchestrator.items import Held, Item, SourceFile
 from scrubgate.orchestrator.never_share import NeverShare
 from scrubgate.orchestrator.path_names import MAILDIR_FOLDERS, as_text
-from scrubgate.source_tree import entries_of
+from scrubgate.source_tree import NotAFile, entries_of, open_listed
 from scrubgate.wire import chunks_of
 
 
@@ -56,11 +55,10 @@ def on_disk(source: Path) -> Iterator[Listed]:
 
 def _read(location: Path) -> Iterator[bytes]:
     try:
-        # It may have become a link or a pipe since it was listed.
-        with os.fdopen(os.open(location, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
-            if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
-                raise Held(Reason.NOT_A_FILE)
+        with open_listed(location) as file:
             yield from chunks_of(file)
+    except NotAFile:
+        raise Held(Reason.NOT_A_FILE) from None
     except FileNotFoundError:
         raise Held(Reason.SOURCE_CHANGED) from None
     except OSError:
