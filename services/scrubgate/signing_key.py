@@ -3,6 +3,7 @@
 import os
 import tempfile
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 from cryptography.exceptions import UnsupportedAlgorithm
@@ -11,7 +12,8 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
 from platformdirs import user_config_path
 
-from deid_engine.report.envelope import key_id
+from deid_engine.report.envelope import key_id, public_key_of
+from scrubgate import trust
 from scrubgate.errors import UsageProblem
 
 _MAX_KEY_FILE_BYTES = 1 << 16
@@ -29,22 +31,58 @@ def public_key_path() -> Path:
     return config_folder() / "signing.pub"
 
 
+def trust_path() -> Path:
+    return config_folder() / "trust.json"
+
+
+def local_trust() -> list[trust.TrustedKey]:
+    return trust.read(trust_path()) if os.path.lexists(trust_path()) else []
+
+
 def ensure_key() -> Path:
     """The private key's path. The pair is made on first use, and the public half mended if need be."""
     path = private_key_path()
     try:
         if not path.exists():
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            key = Ed25519PrivateKey.generate()
-            _create(path, key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()), 0o600)
+            _create(path, _pem(Ed25519PrivateKey.generate()), 0o600)
         # Read back, since another run's key may have got there first.
         _publish(Ed25519PrivateKey.from_private_bytes(read_seed(path)).public_key())
     except OSError as error:
-        raise UsageProblem(
-            f"Cannot keep a signing key in {path.parent} ({error.strerror}): "
-            "set XDG_CONFIG_HOME to a folder that you can write to."
-        ) from None
+        raise _unwritable(error) from None
     return path
+
+
+def rotate() -> str:
+    """Retire the key, whose private half is then gone, and make another. Gives the retired key's id."""
+    path = private_key_path()
+    if not os.path.lexists(path):
+        raise UsageProblem(f"There is no key in {path.parent} to retire: run `scrubgate keygen` first.")
+    known = local_trust()
+    old, new = public_key_of(read_seed(ensure_key())), Ed25519PrivateKey.generate()
+    changes = [
+        trust.TrustedKey(old, trust.Status.RETIRED, datetime.now(UTC)),
+        trust.TrustedKey(new.public_key().public_bytes_raw()),
+    ]
+    try:
+        # The record comes first: if this is cut short, rotating again loses nothing.
+        _draft(path.parent, trust.serialize(trust.strictest([*known, *changes])), 0o644).replace(trust_path())
+        _draft(path.parent, _pem(new), 0o600).replace(path)
+    except OSError as error:
+        raise _unwritable(error) from None
+    ensure_key()
+    return key_id(old)
+
+
+def _pem(key: Ed25519PrivateKey) -> bytes:
+    return key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+
+
+def _unwritable(error: OSError) -> UsageProblem:
+    return UsageProblem(
+        f"Cannot keep a signing key in {config_folder()} ({error.strerror}): "
+        "set XDG_CONFIG_HOME to a folder that you can write to."
+    )
 
 
 def read_seed(path: Path) -> bytes:

@@ -8,12 +8,14 @@ import hashlib
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import IO, NamedTuple
 
 from deid_engine.report import envelope, manifest, schema
 from deid_engine.report.manifest import ENVELOPE_FILE, MANIFEST_FILE, PAGE_FILE, REPORT_FOLDER
 from deid_engine.report.schema import Report
+from scrubgate import trust
 
 _MAX_LISTED_PROBLEMS = 100
 _MAX_ENVELOPE_BYTES = 4 * schema.MAX_REPORT_CHARS
@@ -26,6 +28,8 @@ _PHRASES = {
     "not_a_file": "is a link or a special file",
     "unreadable": "cannot be read",
     "untrusted_key": "is signed by a key that you have not trusted",
+    "revoked_key": "is signed by a revoked key",
+    "retired_key": "is dated after its key was retired",
     "bad_signature": "does not match its signature",
     "newer_version": "comes from a later release of Scrubgate",
     "invalid_report": "does not fit the report's schema",
@@ -45,7 +49,8 @@ class Problem(NamedTuple):
 class Verdict:
     folder: Path
     key_id: str | None = None  # As the envelope names it, trusted or not.
-    report: Report | None = None  # Set once its signature and schema hold.
+    key: trust.TrustedKey | None = None  # What you hold of that key.
+    report: Report | None = None  # Set once its signature, key and schema hold.
     files: int = 0  # Those that match.
     problem_count: int = 0
     problems: list[Problem] = field(default_factory=list)  # The first hundred.
@@ -60,13 +65,14 @@ class Verdict:
             self.problems.append(Problem(code, path))
 
 
-def verify(out: Path, public_keys: Iterable[bytes]) -> Verdict:
-    """Check OUT, or its clean/ folder under any name, against raw Ed25519 public keys."""
+def verify(out: Path, public_keys: Iterable[bytes], listed: Iterable[trust.TrustedKey] = ()) -> Verdict:
+    """Check OUT, or its clean/ folder under any name, against raw Ed25519 public keys and a trust file's."""
+    keys = trust.strictest([*map(trust.TrustedKey, public_keys), *listed])
     is_out = not os.path.lexists(out / REPORT_FOLDER) and os.path.lexists(out / "clean" / REPORT_FOLDER)
     verdict = Verdict(out / "clean" if is_out else out)
     try:
         # Each step relies on the one before it: the signature, the two hashes it covers, the files.
-        if _check_proof_folder(verdict) and (report := _check_envelope(verdict, public_keys)):
+        if _check_proof_folder(verdict) and (report := _check_envelope(verdict, keys)):
             _check_page(verdict, report)
             with (verdict.folder / REPORT_FOLDER / MANIFEST_FILE).open("rb") as listing:
                 if _check_manifest(verdict, report, listing):
@@ -92,14 +98,20 @@ def _check_proof_folder(verdict: Verdict) -> bool:
     return all(is_file.get(name) for name in _PROOF_FILES)
 
 
-def _check_envelope(verdict: Verdict, public_keys: Iterable[bytes]) -> Report | None:
+def _check_envelope(verdict: Verdict, keys: list[trust.TrustedKey]) -> Report | None:
     path = f"{REPORT_FOLDER}/{ENVELOPE_FILE}"
     with (verdict.folder / path).open("rb") as file:
         untrusted_bytes = file.read(_MAX_ENVELOPE_BYTES)
     try:
-        opened = envelope.open_envelope(untrusted_bytes.decode(), public_keys)
+        opened = envelope.open_envelope(untrusted_bytes.decode(), (key.public_key for key in keys))
         verdict.key_id = opened.kid.hex()
-        verdict.report = schema.parse(opened.payload.decode())
+        verdict.key = next(key for key in keys if envelope.key_id(key.public_key) == verdict.key_id)
+        if verdict.key.status is trust.Status.REVOKED:
+            verdict.note("revoked_key", path)
+        elif _is_too_late(report := schema.parse(opened.payload.decode()), verdict.key.retired_at):
+            verdict.note("retired_key", path)
+        else:
+            verdict.report = report
     except (envelope.MalformedEnvelope, UnicodeDecodeError):
         verdict.note("changed", path)
     except envelope.UnknownKey as unknown:
@@ -110,6 +122,12 @@ def _check_envelope(verdict: Verdict, public_keys: Iterable[bytes]) -> Report | 
     except schema.InvalidReport as invalid:
         verdict.note("newer_version" if isinstance(invalid, schema.NewerReport) else "invalid_report", path)
     return verdict.report
+
+
+def _is_too_late(report: Report, retired_at: datetime | None) -> bool:
+    """The times are the signer's own word. They catch a key left in use, and not a stolen one."""
+    latest: str = max(report["subject"]["startedAt"], report["subject"]["finishedAt"])
+    return retired_at is not None and latest > trust.spelled(retired_at)
 
 
 def _check_page(verdict: Verdict, report: Report) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from scrubgate import signing_key, verification
+from scrubgate import signing_key, trust, verification
 from scrubgate.errors import JobFailure, UsageProblem
 
 _PROBLEMS_SHOWN = 20
@@ -18,25 +18,36 @@ _PROBLEMS_SHOWN = 20
     type=click.Path(path_type=Path, readable=False),
     multiple=True,
     metavar="FILE",
-    help="The sender's signing.pub; may be repeated. Without it, your own key is trusted.",
+    help="The sender's signing.pub; may be repeated. Without it or --trust, your own keys are trusted.",
+)
+@click.option(
+    "--trust",
+    "trust_files",
+    type=click.Path(path_type=Path, readable=False),
+    multiple=True,
+    metavar="FILE",
+    help="The sender's trust.json, of active, retired and revoked keys; may be repeated.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the verdict as JSON.")
-def verify(out: Path, key_files: tuple[Path, ...], as_json: bool) -> None:
+def verify(out: Path, key_files: tuple[Path, ...], trust_files: tuple[Path, ...], as_json: bool) -> None:
     """Check that a copy is exactly what was signed.
 
     OUT is a job's output folder, or the clean/ folder from it.
     """
     if not (os.access(out, os.X_OK) and out.is_dir()):
         raise UsageProblem(f"{out} is not a folder: give a job's output folder, or its clean/ folder.")
-    if not key_files and os.path.lexists(signing_key.public_key_path()):
-        key_files = (signing_key.public_key_path(),)
-    verdict = verification.verify(out, [signing_key.read_public_key(path) for path in key_files])
+    verdict = verification.verify(out, [], _keys(key_files, trust_files))
     if as_json:
         click.echo(json.dumps(_as_json(verdict), indent=2))
     elif verdict.ok:
         files = "1 file" if verdict.files == 1 else f"{verdict.files:,} files"
         folder = click.format_filename(verdict.folder)
         click.echo(f"Verified: {files} and the report in {folder}, signed by key {verdict.key_id}.")
+        if retired_at := _retired_at(verdict):
+            click.echo(
+                f"That key was retired at {retired_at}. The report is dated no later, "
+                "but its date is only the word of whoever held the key."
+            )
     elif verdict.problem_count > 1:
         for problem in verdict.problems[:_PROBLEMS_SHOWN]:
             click.echo(str(problem), err=True)
@@ -44,8 +55,29 @@ def verify(out: Path, key_files: tuple[Path, ...], as_json: bool) -> None:
         raise JobFailure(f"Verification failed: {_reason(verdict)}.")
 
 
+def _keys(key_files: tuple[Path, ...], trust_files: tuple[Path, ...]) -> list[trust.TrustedKey]:
+    local = signing_key.local_trust()
+    if not key_files and not trust_files:
+        own = filter(os.path.lexists, [signing_key.public_key_path()])
+        return [*local, *(trust.TrustedKey(signing_key.read_public_key(path)) for path in own)]
+    given = [trust.TrustedKey(signing_key.read_public_key(path)) for path in key_files]
+    given += (key for path in trust_files for key in trust.read(path))
+    # Your own file then adds no key, but what it has retired or revoked stays so.
+    named = {key.public_key for key in given}
+    return [*given, *(key for key in local if key.public_key in named)]
+
+
+def _retired_at(verdict: verification.Verdict) -> str | None:
+    return trust.spelled(verdict.key.retired_at) if verdict.key and verdict.key.retired_at else None
+
+
 def _reason(verdict: verification.Verdict) -> str:
-    if any(problem.code == "untrusted_key" for problem in verdict.problems):
+    codes = {problem.code for problem in verdict.problems}
+    if "revoked_key" in codes:
+        return f"key {verdict.key_id} is revoked, so ask the sender for a new copy"
+    if "retired_key" in codes:
+        return f"the report is dated after key {verdict.key_id} was retired, at {_retired_at(verdict)}"
+    if "untrusted_key" in codes:
         return (
             f"the report names key {verdict.key_id}, which you have not trusted, "
             "so ask the sender for their signing.pub and give it with --public-key"
@@ -61,6 +93,8 @@ def _as_json(verdict: verification.Verdict) -> dict[str, object]:
         "ok": verdict.ok,
         "folder": str(verdict.folder),
         "key_id": verdict.key_id,
+        "key_status": verdict.key.status.name.lower() if verdict.key else None,
+        "key_retired_at": _retired_at(verdict),
         "files": verdict.files,
         "problem_count": verdict.problem_count,
         "problems": [problem._asdict() for problem in verdict.problems],

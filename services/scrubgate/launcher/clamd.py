@@ -74,7 +74,7 @@ def _become_clamd(home: Path, program: Path, signatures: Path) -> None:
     # In this order: Landlock's library starts a process to find libc, and without one sees no Landlock.
     _restrict_files(home, program, signatures)
     _restrict_system_calls()
-    os.execv(program, [program, "--config-file=clamd.conf"])
+    os.execv(program, [str(program), "--config-file=clamd.conf"])
 
 
 def _restrict_system_calls() -> None:
