@@ -75,13 +75,14 @@ services:
       clamd: {condition: service_healthy}
     healthcheck:
       <<: *often
+      interval: 10s  # Each check starts an interpreter with gRPC.
       test: [CMD, python, -P, -m, scrubgate.launcher, --check]
 
   clamd:
     <<: *confined
     image: ${SCRUBGATE_IMAGE_PREFIX:-scrubgate/}clamd:0.1.0
     network_mode: none  # It opens strangers' files.
-    tmpfs: ["/scratch:size=3g,uid=10009,noexec,nosuid,nodev"]  # What it scans never reaches a disk.
+    tmpfs: ["/tmp:size=3g,noexec,nosuid,nodev"]  # What it scans never reaches a disk.
     volumes:
       - clamd-socket:/run/scrubgate/clamd
       - signatures:/var/lib/clamav:ro

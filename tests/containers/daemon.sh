@@ -110,6 +110,7 @@ start() {
 }
 
 eval "$(variables)"
+[ "${1:-}" = env ] || [ "$(id -u)" = 0 ] || { echo "The test daemon needs root." >&2; exit 1; }
 case "${1:-}" in
     start) start ;;
     env) variables ;;
