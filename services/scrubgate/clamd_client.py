@@ -10,7 +10,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
-import clamd
+import clamd  # type: ignore[import-untyped]
 
 from deid_engine.report.facts import MalwareScan
 from scrubgate.holds import Reason

@@ -73,7 +73,7 @@ def launched(
 def _provide_scanner(
     stack: contextlib.ExitStack, home: Path, scanner: clamd.Running | clamd.Installed, deadline: float
 ) -> None:
-    from scrubgate.clamd_client import Clamd  # A job with no scan needs no client.
+    from scrubgate.clamd_client import Clamd  # The gateway's image has this module and no clamd package.
 
     if isinstance(scanner, clamd.Running):
         home.mkdir(mode=0o700)
