@@ -1,8 +1,13 @@
+import os
+
 import pytest
 from hypothesis import settings
 
 from scrubgate import model_store
 from tests.jobs.running import User
+
+# A machine with real signatures would otherwise load them for every job. The malware tests set their own.
+os.environ["SCRUBGATE_CLAMD"] = "off"
 
 # Property tests draw the same examples on every run, and speed is the benchmarks' business.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
