@@ -24,8 +24,7 @@ def drop(needed: Iterable[Path], *, reads_any_file: bool) -> None:
     for bit in _BITS:
         call("prctl", _PR_CAPBSET_DROP, bit)
     kept = held & READ_ANY_FILE
-    if keep_only(permitted=kept, effective=0):
-        return  # A container's filter refuses the call. Its capabilities are the launcher's to drop.
+    keep_only(permitted=kept, effective=0)
     # The code or the models may be in another user's home, as they are under sudo.
     if not reads_any_file and all(os.access(path, os.R_OK, effective_ids=True) for path in paths):
         kept = 0
@@ -38,7 +37,7 @@ def keep_only(*, permitted: int, effective: int) -> int:
 
 
 def permitted() -> int:
-    """Where a container's filter refuses to say, the most that it can be."""
+    """Where a seccomp filter refuses to say, the most that it can be."""
     sets = _Sets()
     return bounding_set() if call("capget", _header(), sets) else int(sets[1] | sets[4] << 32)
 
