@@ -54,6 +54,8 @@ class Replacer:
     def _coarser(self, span: Span, role: Role, habits: DateHabits) -> str | None:
         """For the kinds that keep part of their meaning. None if this value is not of the usual form."""
         match span.kind:
+            case Kind.DATE if is_constant(span):
+                return span.value
             case Kind.DATE if Detector.STRUCTURE not in span.detectors:
                 return self._shifted(span.value, self._weeks, habits.order, habits.year)
             case Kind.DOB if Detector.STRUCTURE not in span.detectors:
@@ -65,6 +67,11 @@ class Replacer:
             case Kind.GEO if role is Role.NUMBER and (degrees := _DEGREES.match(span.value)):
                 return f"{degrees[0]}.0"
         return None
+
+
+def is_constant(span: Span) -> bool:
+    """Whether it is a public date, such as an API's version, that stays as it is."""
+    return f"{Detector.RULES}:{dates.CONSTANT}" in span.sources
 
 
 def _district(postcode: str, role: Role) -> str | None:

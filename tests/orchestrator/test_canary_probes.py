@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from deid_engine import data, view
+from deid_engine import data, dates, view
 from deid_engine.dates.forms import _SPELLINGS
 from deid_engine.hits import Detector
 from deid_engine.rules.ruleset import _catalogue
@@ -27,6 +27,7 @@ def test_every_rule_date_form_and_scheme_has_a_probe():
     schemes = [scheme["module"] for scheme in data.load("national_ids")["schemes"]]
     expected = {f"detector_a:{name}" for name in RULE_IDS}
     expected |= {f"detector_a:date.{name}" for name, _, _ in _SPELLINGS}
+    expected.add(f"detector_a:{dates.CONSTANT}")
     expected |= {f"detector_b:{name}" for name in ["phonenumbers", *schemes]}
     assert {probe.name for probe in PROBES if "+decoded" not in probe.name} == expected
 

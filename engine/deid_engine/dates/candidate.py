@@ -32,13 +32,18 @@ class Candidate:
         self.after = text.view[reading.end : reading.end + _WINDOW]
 
     def is_birth_date(self) -> bool:
-        if self.reading.form.shape in (Shape.LONE_DAY, Shape.LONE_ZONE):
+        if self.reading.form.shape in (Shape.LONE_DAY, Shape.LONE_ZONE, Shape.CALENDAR_FIELD):
             return False
         return self.label.birth or bool(_BIRTH.search(self.before) or _BIRTH_AFTER.match(self.after))
 
     @property
     def is_whole_text(self) -> bool:
         return not self.before.strip() and not self.after.strip()
+
+    @property
+    def is_only_numbers(self) -> bool:
+        """A label speaks for a list of numbers. In a sentence or a URL, the words beside a number do."""
+        return not (self.before + self.after).strip(b"0123456789.,;|-[] \t\r\n")
 
     @property
     def is_named(self) -> bool:

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 
+from deid_engine.dates import numbers
 from deid_engine.dates.candidate import FILLER, QUANTITY_NAME, Candidate
 from deid_engine.dates.forms import Shape
 from deid_engine.dates.meaning import epoch_year, ticks_per_second
 from deid_engine.dates.reading import NOT_A_DAY, Point, is_label
-from deid_engine.dates.words import DATA, WEEKDAYS, any_of, compiled, folded_set, listed
+from deid_engine.dates.words import DATA, RARE_MONTHS, WEEKDAYS, any_of, compiled, folded_set, listed
 
 _EPOCH_SECONDS = range(600_000_000, 2_200_000_000)  # 1989 to 2039.
+_SHORTEST_UNMISTAKABLE_MONTH = 6
 _WEEKDAY = any_of(WEEKDAYS + DATA["languages"]["en"]["short_weekdays"])
 _PREPOSITION = compiled(rf"\b{listed('prepositions')}[\s>]{{1,6}}$")
 _FIRM_PREPOSITION = compiled(
@@ -35,6 +37,7 @@ _CLOCK = compiled(
 _LOG_LINE_END = compiled(r"[\]:,;|]? +\S|[\]|\t]|\.(?:[mpqvr]\d|\d+[~.]\w)")
 _DAY_FOLLOWS = compiled(r"\.? {1,2}(?:0?[1-9]|[12]\d|3[01])(?:[^\d:]|:\D)")
 _FILE_EXTENSION = compiled(r"\.[a-z]{2,4}\b")
+_MORE_ARGUMENTS = compiled(r"(?:, ?[0-2]?\d, ?[0-5]?\d(?:, ?\d+){0,2})?(?:[\])]|, ?tz)")
 _NUMBER = compiled(r"\d+")
 _UUID_REST = compiled(r"-[0-9a-f]{4}-[0-9a-f]{4}-")
 _WORD_BEFORE, _WORD_AFTER = compiled(r"[a-z\d]*$"), compiled(r"[a-z\d]{0,32}")
@@ -52,7 +55,9 @@ def is_date(found: Candidate) -> bool:
 
 def _is_inside_a_token(found: Candidate) -> bool:
     """A name such as "report20010514" holds a date; a hash or a run of base64 does not."""
-    if not found.before[-1:].isalnum() and not found.after[:1].isalnum():
+    if _cuts_a_foreign_word(found):
+        return True
+    if numbers.is_message_link(found) or not (found.before[-1:].isalnum() or found.after[:1].isalnum()):
         return False
     left, right = _WORD_BEFORE.search(found.before).group(), _WORD_AFTER.match(found.after).group()
     if found.reading.form.shape is Shape.LONE_ZONE or found.has_clock:
@@ -65,6 +70,13 @@ def _is_inside_a_token(found: Candidate) -> bool:
         return True
     is_short = found.reading.form.shape not in (Shape.COMPACT, Shape.WRITTEN, Shape.CERTAIN)
     return is_short or not (left + right.rstrip(b"0123456789")).isalpha() or len(left + right) > 24
+
+
+def _cuts_a_foreign_word(found: Candidate) -> bool:
+    """The folded view does not show a Cyrillic letter as a letter."""
+    raw, start, end = found.text.raw, found.reading.start, found.reading.end
+    edges = (raw[start - 1 : start + 1], raw[end - 1 : end + 1])
+    return any(all("а" <= letter <= "ӿ" for letter in edge.lower()) for edge in edges)
 
 
 def _written(found: Candidate) -> bool:
@@ -94,6 +106,9 @@ def _is_partial_date(found: Candidate, point: Point, last_field: str, has_full_y
     month = text.at(point["month"])
     if reading.form.name == "year_month_day":
         return month not in _MOSTLY_WORDS or b" " not in found.value
+    is_short = len(month) < _SHORTEST_UNMISTAKABLE_MONTH and month.isalpha()
+    if month in RARE_MONTHS and (is_short or last_field == "day"):
+        return reading.has("day") and reading.has("year") and (found.is_named or b" " not in found.value)
     if reading.form.name == "month_spelled":
         return (
             text.raw_at(point["month"]).istitle()
@@ -258,6 +273,11 @@ def _compact(found: Candidate) -> bool:
     return not (found.is_called_a_number or is_amount or _UNIT.match(found.after))
 
 
+def _arguments(found: Candidate) -> bool:
+    """`[2024,3,14,9,12]` and `date(2024, 3, 14)`."""
+    return found.before[-1] in b"[(" and bool(_MORE_ARGUMENTS.match(found.after))
+
+
 def _labelled(found: Candidate) -> bool:
     if found.continues(b"-/.,:"):
         return False
@@ -275,15 +295,11 @@ def _epoch(found: Candidate) -> bool:
     if QUANTITY_NAME.search(found.before) and not found.is_plainly_named:
         return False
     has_microseconds = len(digits) == 10 and len(found.value) == 17 and not found.is_called_a_number
-    if (
-        has_microseconds
-        or _TIME_NAME.search(found.before)
-        or (found.label.time and not found.is_called_a_number)
-    ):
+    if has_microseconds or _TIME_NAME.search(found.before) or (found.label.time and found.is_only_numbers):
         return not _UNIT.match(found.after)
     if not found.is_called_a_number and _is_beside_its_year(found, epoch_year(digits)):
         return True
-    if found.label.number or found.before.removesuffix(b"[")[-1] not in b"\r\n/":
+    if (found.label.number and found.is_only_numbers) or found.before.removesuffix(b"[")[-1] not in b"\r\n/":
         return False
     if found.after.startswith(b".") or (b"." in found.value and found.after[0] in b"~."):
         return bool(_LOG_LINE_END.match(found.after)) or b"." in found.value
@@ -334,6 +350,10 @@ _TESTS: dict[Shape, Callable[[Candidate], bool]] = {
     Shape.COMPACT: _compact,
     Shape.LABELLED: _labelled,
     Shape.EPOCH: _epoch,
+    Shape.BARE_EPOCH: numbers.is_bare_epoch,
+    Shape.SERIAL: numbers.is_serial,
+    Shape.CALENDAR_FIELD: numbers.is_calendar_field,
+    Shape.ARGUMENTS: _arguments,
     Shape.LONE_DAY: _lone_day,
     Shape.LONE_ZONE: _lone_zone,
 }

@@ -3,24 +3,41 @@
 from bisect import bisect_right
 
 from deid_engine.dates.candidate import Candidate
+from deid_engine.dates.constants import is_constant
+from deid_engine.dates.escapes import Unescaped
 from deid_engine.dates.evidence import is_date
-from deid_engine.dates.labels import Label
+from deid_engine.dates.forms import Shape
+from deid_engine.dates.labels import label_of
 from deid_engine.dates.reading import Text, readings
 from deid_engine.dates.words import any_of, compiled
 from deid_engine.hits import Hit
 from deid_engine.kinds import Kind
 
+CONSTANT = "date.constant"  # The rule of a date that must stay as it is.
+
+_GUESSED = (Shape.BARE_EPOCH, Shape.SERIAL, Shape.CALENDAR_FIELD)
 _HEX = "(?:[0-9a-f]{16}|[0-9a-f]{10})"
 _STAND_IN = compiled(rf"\b{any_of([*Kind, 'user'])}~{_HEX}\b|\b(?:{_HEX}@)?[0-9a-f]+\.invalid\b")
 
 
 def find(text: str, label: str = "") -> list[Hit]:
     """The dates in `text`, in order. `label` is its column header, JSON key or mail header."""
+    plain = Unescaped(text)
+    return [_hit(text, plain, date) for date in _dates(plain.text, label)]
+
+
+def guesses(text: str, label: str) -> set[tuple[int, int]]:
+    """Where `find` took a bare number for a date. Under another label it may be an id or an amount."""
+    plain = Unescaped(text)
+    return {_extent(plain, date) for date in _dates(plain.text, label) if date.reading.form.shape in _GUESSED}
+
+
+def _dates(text: str, label: str) -> list[Candidate]:
     padded = Text(text)
     found = list(readings(padded))
     if not found:
         return []
-    meaning = Label(label)
+    meaning = label_of(label)
     stand_ins = [match.span() for match in _STAND_IN.finditer(padded.view)]
     dates = []
     for reading in found:
@@ -29,13 +46,18 @@ def find(text: str, label: str = "") -> list[Hit]:
             candidate = Candidate(padded, reading, meaning)
             if is_date(candidate):
                 dates.append(candidate)
-    return [_hit(text, date) for date in _best_cover(dates)]
+    return _best_cover(dates)
 
 
-def _hit(text: str, date: Candidate) -> Hit:
-    start, end = date.reading.start - 1, date.reading.end - 1
+def _extent(plain: Unescaped, date: Candidate) -> tuple[int, int]:
+    return plain.source_offset(date.reading.start - 1), plain.source_offset(date.reading.end - 1)
+
+
+def _hit(text: str, plain: Unescaped, date: Candidate) -> Hit:
+    start, end = _extent(plain, date)
     kind = Kind.DOB if date.is_birth_date() else Kind.DATE
-    return Hit(start, end, kind, text[start:end], rule=f"date.{date.reading.form.name}")
+    rule = CONSTANT if kind is Kind.DATE and is_constant(date) else f"date.{date.reading.form.name}"
+    return Hit(start, end, kind, text[start:end], rule=rule)
 
 
 def _best_cover(dates: list[Candidate]) -> list[Candidate]:

@@ -36,6 +36,10 @@ class Shape(Enum):
     COMPACT = auto()
     LABELLED = auto()
     EPOCH = auto()
+    BARE_EPOCH = auto()
+    SERIAL = auto()
+    CALENDAR_FIELD = auto()
+    ARGUMENTS = auto()
     LONE_DAY = auto()
     LONE_ZONE = auto()
 
@@ -132,6 +136,8 @@ _SPELLINGS: list[tuple[str, Shape, str]] = [
         )
     ),
     ("spaced_marks", Shape.NUMERIC, rf"{_FIRST}(?:\. | ?/ | - ){_SECOND}(?:\. | ?/ | - ){_YEAR}"),
+    ("spaced_dots", Shape.NUMERIC, rf"{_YEAR}\. {_MONTH}\. {_DAY}"),
+    ("arguments", Shape.ARGUMENTS, f"{_RECENT_YEAR}, ?{_MONTH}, ?{_DAY}"),
     ("exif", Shape.NUMERIC, f"{_YEAR}:{_MONTH2}:{_DAY2}"),
     ("cjk", Shape.CERTAIN, rf"(?:{_YEAR}\x01 ?)?{_MONTH}\x02 ?{_DAY}\x03"),
     ("cjk_month", Shape.CERTAIN, rf"{_YEAR}\x01 ?{_MONTH}\x02"),
@@ -153,7 +159,7 @@ _SPELLINGS: list[tuple[str, Shape, str]] = [
     ("day_month_dashed", Shape.WRITTEN, f"{_DAY} - {_NAMED} - {_YEAR}"),
     ("month_day_comma_year", Shape.WRITTEN, rf"{_NAMED}{_TO_DAY}{_NTH}, (?P<year>[09]\d)"),
     ("day_month_comma_year", Shape.WRITTEN, rf"{_NTH}{_TO_MONTH}{_NAMED}, (?P<year>[09]\d)"),
-    ("year_month_day", Shape.WRITTEN, f"{_YEAR}[-/.~ ]?{_NAMED}(?:[-/.~]| {{1,2}})?{_DAY}"),
+    ("year_month_day", Shape.WRITTEN, rf"{_YEAR}(?:[-/.~ ]|\. )?{_NAMED}(?:[-/.~]|\.? {{1,2}})?{_DAY}"),
     ("month_year", Shape.WRITTEN, f"{_NAMED}(?:{_TO_YEAR}|{_TIGHT})?{_YEAR}"),
     ("month_short_year", Shape.WRITTEN, f"{_NAMED}(?:{_TO_SHORT_YEAR}|[-/~]){_YEAR2}"),
     ("month_late_year", Shape.WRITTEN, rf"{_NAMED} ?(?P<year>00|[7-9]\d)"),
@@ -207,6 +213,9 @@ _SPELLINGS: list[tuple[str, Shape, str]] = [
     ("packed_short", Shape.LABELLED, f"{_YEAR2}{_MONTH2}{_DAY2}"),
     ("packed_short_year_last", Shape.LABELLED, f"{_PAIR}{_YEAR2}"),
     ("epoch", Shape.EPOCH, r"(?P<epoch>-?[1-9]\d{8,18})(?:\.\d{1,9})?"),
+    ("bare_epoch", Shape.BARE_EPOCH, r"(?P<epoch>1[4-9]\d{8}(?:\d{3}){0,3})(?:\.\d{1,9})?"),
+    ("serial", Shape.SERIAL, r"(?P<serial>[1-5]\d{4})(?:[.,]\d{1,12})?"),
+    ("calendar_field", Shape.CALENDAR_FIELD, rf"(?P<field>\d{{1,3}}|{_NAME})"),
     (
         "lone_day",
         Shape.LONE_DAY,
@@ -218,6 +227,8 @@ _SPELLINGS: list[tuple[str, Shape, str]] = [
 
 def _bounded(shape: Shape, pattern: str) -> str:
     """RE2 has no look-around, so the boundaries are matched. Letters beside digits are judged later."""
+    if shape in (Shape.SERIAL, Shape.CALENDAR_FIELD):
+        return rf"^\s+({pattern})\s+$"
     is_lone = shape in (Shape.LONE_DAY, Shape.LONE_ZONE)
     starts_with_word = pattern.removeprefix("(?:").startswith((_NAME, _NAMED, _SPELLED_DAY))
     left = "[^a-z]" if is_lone or starts_with_word else r"\D"

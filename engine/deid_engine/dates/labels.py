@@ -1,6 +1,6 @@
 """What a column header, JSON key or mail header says about the dates under it."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -19,20 +19,37 @@ _QUANTITY = compiled(rf"\b{listed('quantity_names')}\b")
 _TIME = compiled(rf"\b{listed('time_names')}\b|time\b|timestamp|date\b|datum\b| (?:at|on)$|edat$|^t$")
 _NUMBER = compiled(rf"\b{listed('number_names')}$")
 _VERSION = compiled(rf"\b{listed('version_names')}$")
+_API_VERSION = compiled(rf"\b{listed('versioned_things')} ?version$")
+_NAMESPACE = compiled(r"^xmlns\b|(?:namespace|schema|schema ?location)$")
+_WHOLE_DATE = compiled(rf"{FUSED_DATE}\b|datum\b|\b(?:dt|dos|fecha|dob|birthday|data d[aeio])\b")
+_OTHER_NUMBER = compiled(
+    rf"\b(?:{listed('number_names')}|{listed('quantity_names')}|{listed('other_number_names')})s?\b"
+    r"|[a-z](?:[^al]id|key|num)\b|^value$"
+)
+_CALENDAR_FIELDS = {
+    largest: compiled(rf"^(?:{listed('calendar_owners')} ?)?{listed(names)}(?: ?(?:name|number|num|no|nr))?$")
+    for largest, names in (
+        (12, "month_fields"),
+        (31, "day_fields"),
+        (53, "week_fields"),
+        (366, "year_day_fields"),
+    )
+}
 _ONLY_LETTERS = bytes(code if bytes([code]).isalpha() else ord(" ") for code in range(256))
 
 
 class Label:
     def __init__(self, label: str) -> None:
-        label = label[-_LONGEST:]
+        # HTML's `data-` says nothing, and one reader keeps it where another drops it.
+        label = label.removeprefix("data-")[-_LONGEST:]
         humps = (
             f" {this}" if last.islower() and this.isupper() else this for last, this in pairwise(f" {label}")
         )
-        self._words = b" ".join(fold("".join(humps)).translate(_ONLY_LETTERS).split())
+        self.words = b" ".join(fold("".join(humps)).translate(_ONLY_LETTERS).split())
         self.birth = self._says(_BIRTH)
 
     def _says(self, pattern: Any) -> bool:
-        return bool(self._words and pattern.search(self._words))
+        return bool(self.words and pattern.search(self.words))
 
     @cached_property
     def number(self) -> bool:
@@ -53,3 +70,28 @@ class Label:
     @cached_property
     def time(self) -> bool:
         return self.date or (self._says(_TIME) and not self.number)
+
+    @cached_property
+    def whole_date(self) -> bool:
+        return self._says(_WHOLE_DATE) and not self._says(_OTHER_NUMBER)
+
+    @cached_property
+    def other_number(self) -> bool:
+        """Whether any word of it speaks of an id or an amount. MongoDB's `$numberLong` is only a type."""
+        return self._says(_OTHER_NUMBER) and self.words != b"number long"
+
+    @cached_property
+    def api_version(self) -> bool:
+        return self._says(_API_VERSION)
+
+    @cached_property
+    def namespace(self) -> bool:
+        return self._says(_NAMESPACE)
+
+    @cached_property
+    def largest_in_calendar(self) -> int:
+        """12 over the month of a date, 31 over its day, and so on. 0 over anything else."""
+        return next((largest for largest, names in _CALENDAR_FIELDS.items() if self._says(names)), 0)
+
+
+label_of = lru_cache(4096)(Label)

@@ -6,10 +6,12 @@ from enum import StrEnum
 from itertools import pairwise
 
 from deid_engine.dates.reading import Point, Reading, Text, read
+from deid_engine.dates.spelling import first_like
 
 _CENTURY_PIVOT = 50
 _COMMON_YEAR = 2001  # For a yearless date with no hint.
 _MID_MONTH = 15
+_SERIAL_ZERO = date(1899, 12, 30)
 
 
 class Order(StrEnum):
@@ -27,18 +29,18 @@ def order_of(value: str) -> Order | None:
 def year_of(value: str) -> int | None:
     """The year of a found value, or of its first date if it is a range. None if it names none."""
     text, reading = read(value)
-    if "epoch" in reading.marks:
-        return epoch_year(text.at(reading.marks["epoch"]))
     if not reading.has("year"):
-        return None
+        return _counted_year(text, reading)
     return days_of(text, with_order(text, reading, Order.MONTH_FIRST), None)[0].year
 
 
 def birth_year(value: str, order: Order, this_year: int, age_cap: int | None) -> str:
     """What replaces a birth date. Everyone at or over the cap shares one year."""
     text, reading = read(value)
-    if "epoch" in reading.marks:
-        year = epoch_year(text.at(reading.marks["epoch"]))
+    if "field" in reading.marks:
+        return first_like(text, reading.marks["field"])
+    if counted := _counted_year(text, reading):
+        year = counted
     elif reading.has("year"):
         year = days_of(text, with_order(text, reading, order), None)[0].year
         start, end = next(point["year"] for point in reading.points if "year" in point)
@@ -56,6 +58,12 @@ def ticks_per_second(epoch: bytes) -> int:
 
 def epoch_year(epoch: bytes) -> int:
     return (datetime(1970, 1, 1) + timedelta(seconds=int(epoch) // ticks_per_second(epoch))).year
+
+
+def _counted_year(text: Text, reading: Reading) -> int | None:
+    if "serial" in reading.marks:
+        return (_SERIAL_ZERO + timedelta(text.number(reading.marks["serial"]))).year
+    return epoch_year(text.at(reading.marks["epoch"])) if "epoch" in reading.marks else None
 
 
 def _proven_order(text: Text, reading: Reading) -> Order | None:

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from deid_engine.dates import forms
+from deid_engine.dates.escapes import Unescaped
 from deid_engine.dates.forms import Form, Shape
 from deid_engine.dates.words import NUMBER_OF, SHORT_WEEKDAYS, compiled, fold, folded_set, listed
 
@@ -75,13 +76,25 @@ def readings(text: Text) -> Iterator[Reading]:
                 yield reading
 
 
+def unescaped(value: str) -> Unescaped:
+    """A found value no longer shows whether it stood in a query. It did if that explains more of it."""
+    plain = Unescaped(value)
+    if "+" not in value:
+        return plain
+    return max(plain, Unescaped(value, is_query=True), key=lambda each: _longest_extent(Text(each.text)))
+
+
 def read(value: str) -> tuple[Text, Reading]:
     """Reads a found value again. It was cut to a reading's extent, so that reading is the longest."""
-    text = Text(value)
+    text = Text(unescaped(value).text)
     longest = max(readings(text), key=lambda reading: reading.end - reading.start, default=None)
     if longest is None:
         raise ValueError("not a date")
     return text, longest
+
+
+def _longest_extent(text: Text) -> int:
+    return max((reading.end - reading.start for reading in readings(text)), default=0)
 
 
 def _from(form: Form, match: Any) -> Reading:

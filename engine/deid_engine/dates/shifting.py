@@ -5,14 +5,15 @@ from datetime import date, datetime, time, timedelta
 
 from deid_engine.dates import zones
 from deid_engine.dates.meaning import Order, days_of, ticks_per_second, with_order
-from deid_engine.dates.reading import Point, Reading, Text, read
-from deid_engine.dates.spelling import Edit, field_edits, month_like
+from deid_engine.dates.reading import Point, Reading, Text, read, unescaped
+from deid_engine.dates.spelling import Edit, field_edits, first_like, month_like
 from deid_engine.dates.words import DATA, in_case_of
 
 _WEEK_SECONDS = 7 * 24 * 3600
 _FILETIME_TICKS = 10**7
 # Everyone knows these stand for "no date", so moving one would publish the offset.
 _PLACEHOLDERS = frozenset(map(date.fromisoformat, DATA["placeholders"]))
+_LAST_EPOCHS = (2**31 - 1, 2**31)
 
 
 def shift(value: str, weeks: int, order: Order, year: int | None = None) -> str:
@@ -26,14 +27,20 @@ def shift(value: str, weeks: int, order: Order, year: int | None = None) -> str:
     for (start, end), replacement in sorted(edits, key=lambda edit: edit[0]):
         pieces += [text.raw[position:start], replacement]
         position = end
-    return "".join(pieces) + text.raw[position:-1]
+    return unescaped(value).escaped_alike("".join(pieces) + text.raw[position:-1])
 
 
 def _other_edits(text: Text, reading: Reading, weeks: int) -> Iterator[Edit]:
     marks = reading.marks
     if "epoch" in marks:
         epoch = text.at(marks["epoch"])
-        yield marks["epoch"], str(int(epoch) + weeks * _WEEK_SECONDS * ticks_per_second(epoch))
+        if int(epoch) // ticks_per_second(epoch) not in _LAST_EPOCHS:
+            yield marks["epoch"], str(int(epoch) + weeks * _WEEK_SECONDS * ticks_per_second(epoch))
+    elif "serial" in marks:
+        yield marks["serial"], str(text.number(marks["serial"]) + 7 * weeks)
+    elif "field" in marks:
+        # The rest of its date is in other fields, so it cannot be moved.
+        yield marks["field"], first_like(text, marks["field"])
     elif "high" in marks:
         ticks = int(text.at(marks["high"]) + text.at(marks["low"]), 16)
         digits = in_case_of(text.raw, f"{ticks + weeks * _WEEK_SECONDS * _FILETIME_TICKS:016x}")

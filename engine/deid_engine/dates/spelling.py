@@ -15,6 +15,7 @@ from deid_engine.dates.words import (
 
 Edit = tuple[Span, str]
 
+_DOT_AFTER_DAY = ("de", "da", "no")
 _WORD = compiled("[a-z]+")
 _ENGLISH_SUFFIXES = {1: "st", 2: "nd", 3: "rd", 21: "st", 22: "nd", 23: "rd", 31: "st"}
 
@@ -30,6 +31,16 @@ def field_edits(text: Text, reading: Reading, point: Point, new: date) -> list[E
     if "ordinal" in point:
         edits.append((point["ordinal"], _ordinal(text, point["ordinal"], new.day)))
     return edits
+
+
+def first_like(text: Text, field: Span) -> str:
+    """The first day or month. A leading zero would tell that the old number was below 10."""
+    old = text.at(field)
+    return "1" if old.isdigit() else in_case_of(text.raw_at(field), _longest_name(old).siblings[0])
+
+
+def _longest_name(month: bytes) -> MonthName:
+    return min(MONTH_NAMES[month], key=lambda name: (name.language != "en", name.short))
 
 
 def month_like(text: Text, reading: Reading, model: Point, new: date) -> str:
@@ -52,7 +63,7 @@ def _month_name(text: Text, reading: Reading, point: Point) -> MonthName:
         return names[0]
     months = [other["month"] for other in reading.points if "month" in other]
     words = {word.group() for word in _WORD.finditer(text.view) if word.span() not in months}
-    is_german = "day" in point and text.view.startswith(b". ", point["day"][1]) and reading.day_leads
+    has_dot = "day" in point and text.view.startswith(b". ", point["day"][1]) and reading.day_leads
     written = text.raw_at(point["month"])
     short = _looks_short(text, reading, point)
 
@@ -60,7 +71,7 @@ def _month_name(text: Text, reading: Reading, point: Point) -> MonthName:
         return (
             written.isascii() or written.lower() == name.spelling.lower(),
             sum(other.language == name.language for span in months for other in _languages(text, span)),
-            len(words & LANGUAGE_CLUES[name.language]) + (is_german and name.language == "de"),
+            len(words & LANGUAGE_CLUES[name.language]) + (has_dot and name.language in _DOT_AFTER_DAY),
             not (written.islower() and name.language == "de"),
             name.language == "en",
             name.short == short,
@@ -100,7 +111,8 @@ def _is_zero_padded(text: Text, reading: Reading, span: Span) -> bool:
     point = next(point for point in reading.points if "month" in point)
     if not text.at(point["month"]).isdigit():
         return _is_tight(text, point) and not reading.has("ordinal") and len(reading.points) == 1
-    if reading.form.name.startswith("cjk") or (b"/" in text.view and not reading.has("year")):
+    is_never_padded = reading.form.name.startswith(("cjk", "spaced_dots", "arguments"))
+    if is_never_padded or (b"/" in text.view and not reading.has("year")):
         return False
     is_year_first = "year" in point and point["year"] < point["month"]
     return is_year_first or "hour" not in reading.marks or len(text.at(reading.marks["hour"])) == 2

@@ -22,7 +22,10 @@ _MARKS = {
     "'": "’‘",
     "$": "€£¥",
     "/": "⁄∕",
+    "i": "ı",
 }
+# The letters of the Russian months become control codes, which no pattern takes for part of a word.
+_CYRILLIC = dict(zip("абвгдеийклмнопрстуфьюя", map(chr, [*range(5, 9), *range(14, 32)]), strict=True))
 
 
 def _folding_table() -> dict[int, str]:
@@ -33,6 +36,7 @@ def _folding_table() -> dict[int, str]:
             table[code] = parts[0].lower()
     for superscript in "¹²³":
         del table[ord(superscript)]
+    table |= {ord(cased): code for letter, code in _CYRILLIC.items() for cased in letter + letter.upper()}
     return table | {ord(mark): plain for plain, marks in _MARKS.items() for mark in marks}
 
 
@@ -105,6 +109,12 @@ def _in_every_language(key: str) -> list[str]:
 
 
 MONTH_NAMES = _month_names()
+# Only these languages have them, and elsewhere many are words: "marca", "sie", "mart".
+RARE_MONTHS = frozenset(
+    name
+    for name, names in MONTH_NAMES.items()
+    if all(each.language in DATA["rare_languages"] for each in names)
+)
 ORDINALS: list[str] = DATA["ordinals"]
 NUMBER_OF = {name: names[0].number for name, names in MONTH_NAMES.items()} | {
     fold(word.replace("-", joint)): at + 1 for at, word in enumerate(ORDINALS) for joint in "- "

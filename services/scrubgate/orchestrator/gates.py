@@ -4,6 +4,7 @@ import functools
 import re
 from collections.abc import Collection, Iterable, Iterator
 
+from deid_engine import dates
 from deid_engine.kinds import Kind
 from scrubgate.holds import Reason
 from scrubgate.orchestrator.context import Context
@@ -22,6 +23,7 @@ def gate_hits(
 ) -> Iterator[GateHit]:
     """`lookalikes` are the replacements written into this item that look like real values."""
     written = _Written(lookalikes)
+    guesses = functools.lru_cache(1)(dates.guesses)
     names = [each.name for each in item.family()] if context.policy.fields else []
     for hit in _all_hits(context, item, clean):
         text = hit.reading.text
@@ -30,8 +32,14 @@ def gate_hits(
             or hit.kind in context.profile.kept_kinds
             or context.field_rules.action(hit.reading.hint, names) == KEEP
             or context.exemptions.within(text)(hit.start, hit.end)
+            # The parser may have had a label that this reading lacks, and seen that the number is an id.
+            or (_may_be_a_guess(hit) and (hit.start, hit.end) in guesses(text, hit.reading.hint.label))
         ):
             yield hit
+
+
+def _may_be_a_guess(hit: GateHit) -> bool:
+    return hit.reason == Reason.RESIDUAL and hit.kind == Kind.DATE
 
 
 def _all_hits(context: Context, item: Item, clean: Iterable[bytes]) -> Iterator[GateHit]:
@@ -70,7 +78,10 @@ class _Written:
         return value in self._lookalikes or (kind in (Kind.DATE, Kind.DOB) and self._is_part_of_one(value))
 
     def _search(self, value: str) -> bool:
-        return re.search(rf"{re.escape(value)}(?<!\d.{{{len(value)}}})(?!\d)", self._joined) is not None
+        # No digit runs into it, but for the last one of an escape such as `%20`.
+        back = f".{{{len(value)}}}"
+        starts_well = rf"(?:(?<!\d{back})|(?<=%20{back})|(?<=%2520{back})|(?<=\\u00[2aA]0{back}))"
+        return re.search(rf"{re.escape(value)}{starts_well}(?!\d)", self._joined) is not None
 
     @functools.cached_property
     def _joined(self) -> str:

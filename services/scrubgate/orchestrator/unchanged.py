@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from deid_engine import dates
 from deid_engine.kinds import Kind
+from deid_engine.replacements import is_constant
 from scrubgate.orchestrator.planning import Change
 
 # `90+`, a postcode's district and whole degrees are already what they would become.
@@ -12,6 +13,8 @@ _MAY_BE_COARSE = (Kind.AGE, Kind.POSTCODE, Kind.GEO)
 
 def left_as_written(text: str, changes: Iterable[Change]) -> Iterator[str]:
     for span, replacement in changes:
+        if span.kind is Kind.DATE and is_constant(span):
+            continue
         if replacement == text[span.start : span.end] and _must_change(span.kind, replacement):
             yield " ".join(replacement.split())
 

@@ -1,0 +1,81 @@
+"""Dates in a URL or an escaped string: read without the escapes, and written back with the same ones."""
+
+import html
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from urllib.parse import quote, unquote
+
+_PERCENT = "%(?:25){0,2}"
+_ESCAPE = (
+    rf"{_PERCENT}(?:[2-7][0-9a-f]|[cd][0-9a-f]{_PERCENT}[89ab][0-9a-f]|e[0-9a-f](?:{_PERCENT}[89ab][0-9a-f]){{2}})"
+    r"|&(?:#\d{2,5}|#x[0-9a-f]{2,4}|nbsp|sol|[a-z](?:uml|acute|circ));|\\{1,4}/|\\u00[2-9a-f][0-9a-f]"
+)
+_ESCAPES = re.compile(_ESCAPE, re.IGNORECASE)
+_ESCAPES_AND_PLUS = re.compile(rf"{_ESCAPE}|\+", re.IGNORECASE)
+_QUERY = re.compile(r"[?&;][\w.%\[\]-]{1,64}+=\S*+|(?<!\S)[\w.-]{1,64}+=\S*+")
+_OFFSET = re.compile(r"\+(?:0\d|1[0-4])(?::|%3a)?[034][05](?![\d:]|%3a)", re.IGNORECASE)
+_BEFORE_OFFSET = re.compile(r"(?:(?::|%3a|t\d{4})\d\d(?:\.\d+)?|gmt|utc|\+|%20)$", re.IGNORECASE)
+_LONGEST_CLOCK = 20
+
+
+class Unescaped:
+    """A plus is a space within a query, or everywhere if `is_query` says the text was cut from one."""
+
+    def __init__(self, source: str, *, is_query: bool = False) -> None:
+        self._places: list[int] = []  # Of each unescaped character.
+        self._lost = [0]  # How many characters the escapes before each place have lost.
+        self._spellings: dict[str, str] = {}
+        literals, pieces, position = [], [], 0
+        for escape in _escapes(source, is_query):
+            character = _character(escape[0])
+            if len(character) != 1 or character == "\ufffd":
+                continue
+            literals.append(source[position : escape.start()])
+            pieces += [literals[-1], character]
+            self._places.append(escape.start() - self._lost[-1])
+            self._lost.append(self._lost[-1] + len(escape[0]) - 1)
+            self._spellings.setdefault(character, escape[0])
+            position = escape.end()
+        self.text = "".join(pieces) + source[position:]
+        self._literals = [*literals, source[position:]]
+
+    def source_offset(self, offset: int) -> int:
+        return offset + self._lost[bisect_left(self._places, offset)]
+
+    def escaped_alike(self, new: str) -> str:
+        """`new`, with each character spelled as the source spelled it."""
+        if not self._spellings:
+            return new
+        is_url = any(spelling[0] in "%+" for spelling in self._spellings.values())
+        as_written = {character: character for character in "".join(self._literals)}
+        known = as_written | self._spellings
+        return "".join(known.get(each) or (quote(each, safe="") if is_url else each) for each in new)
+
+
+def _escapes(source: str, is_query: bool) -> Iterator[re.Match[str]]:
+    position = 0
+    if "+" in source:
+        for start, end in [(0, len(source))] if is_query else (run.span() for run in _QUERY.finditer(source)):
+            yield from _ESCAPES.finditer(source, position, start)
+            yield from (each for each in _ESCAPES_AND_PLUS.finditer(source, start, end) if not _is_sign(each))
+            position = end
+    if "%" in source or "&" in source or "\\" in source:
+        yield from _ESCAPES.finditer(source, position)
+
+
+def _is_sign(plus: re.Match[str]) -> bool:
+    """Many programs leave the plus of `09:12:00+02:00` unescaped."""
+    source, at = plus.string, plus.start()
+    return bool(_OFFSET.match(source, at) and _BEFORE_OFFSET.search(source, max(0, at - _LONGEST_CLOCK), at))
+
+
+def _character(escape: str) -> str:
+    match escape[0]:
+        case "+":
+            return " "
+        case "%":
+            return unquote(re.sub(f"{_PERCENT}(?=[^%]{{2}})", "%", escape))
+        case "&":
+            return html.unescape(escape)
+    return "/" if escape.endswith("/") else chr(int(escape[2:], 16))
