@@ -63,6 +63,7 @@ def find() -> Running | Installed | Absent:
 
 
 def _become_clamd(home: Path, program: Path, signatures: Path) -> None:
+    from scrubgate.sandbox import capabilities
     from scrubgate.sandbox.process import die_with_parent, lower_limit
 
     die_with_parent(int(os.environ["SCRUBGATE_PARENT"]))
@@ -71,6 +72,7 @@ def _become_clamd(home: Path, program: Path, signatures: Path) -> None:
     (home / "signatures").symlink_to(signatures)
     (home / "clamd.conf").write_text(CONFIGURATION)
     lower_limit(resource.RLIMIT_CORE, 0, 0)
+    capabilities.drop([], reads_any_file=True)  # Only until the exec, which leaves root with none.
     # In this order: Landlock's library starts a process to find libc, and without one sees no Landlock.
     _restrict_files(home, program, signatures)
     _restrict_system_calls()
