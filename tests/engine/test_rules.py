@@ -30,6 +30,10 @@ FOUND = {
         "Authorization: Basic «dGFtc2luOnBsdW0=»\nHost: example.com",
         f"-H 'Bearer «{RANDOM}»'",
         "Set-Cookie: visit=«a81f; theme=dark»; Path=/",
+        "secret: |\n  «plumtree»\nimage: nginx",
+        "a:\r\n  client_secret: >- # old\r\n    «plum tree\r\n    4:b»\r\n  port: 80\r\n  other:\r\n    - x",
+        "- api_key: !!binary |\n    «cGx1bQ==»\n- next",
+        "auth:\n  token:\n    «plum58tree»\n  secret:\n    name: store1234",
         "postgres://app:«p@ss!w»@db.example.com/orders",
         '{"user":"x","password":"«plum tree»","theme":"dark"}',
         '{\\"dbPassword\\": \\"«plum»\\"}',
@@ -100,6 +104,7 @@ FOUND = {
     Kind.IN_AADHAAR: ["«2341 2341 2346»", "Aadhaar no: «234123412340»"],
     Kind.IN_PAN: ["«ABCPE1234F»", "PAN: «abcde1234f»"],
     Kind.GOV_ID: [
+        "passport expires «20270», PASSPORT ISSUED «55012345», passport «AB 1234567»",
         "Passport No. «X1234567», driver's license is «D123-4567-8901», EIN «12-3456789»",
         "EIN «12-3456789»,4412,DL#«A1234567», VAT: «GB 123 4567 89»",
         "Case No. «01-16034», see «4:21-cv-01234»",
@@ -108,6 +113,9 @@ FOUND = {
     Kind.MRN: ["(MRN: «A-448812»), patient #«99812», MRN«4481234»", "the patient, «943 476 5919»"],
     Kind.NPI: ["NPI «1234567890»", "provider «1234567893»"],
     Kind.EMAIL: [
+        "postgres://app:Zx9kqPl2@db.example.net:5432/app for «a@example.net»",
+        f"amqp://app:{RANDOM}.x@mq.example.net «a@example.net»",
+        "https://example.com:8443?to=«tamsin@example.net»",
         "[mailto:«IMCEANOTES-+22Tamsin+22+20+3Ctam\nsin+40larch+2Eexample+3E@relay.example»]",
         "«a.voss@example.com» «o'neil+x@mail.example.org».",
         "<«jöhn@exämple.de»>, «иван@пример.рф», «用户@例子.中国»",
@@ -176,6 +184,9 @@ FOUND = {
     ],
     Kind.AGE: ["a «93»-year-old, aged «101», «18» y/o, not 17 years old, aged 80+ or an 80+-year-old"],
     Kind.USERNAME: [
+        "password changed for «tvoss»\nuseradd[12]: new user: name=«okeel», UID=1005",
+        "add '«tvoss»' to group 'sudo'; delete user '«okeel»'; su: (to root) «rlarch» on pts/1",
+        "user «tvoss» added by root to group adm; Successful su for «okeel» by «rlarch»",
         "user=«tvoss» Username: «t.voss» is the one\nUser: «tvoss»",
         "my login is «tvoss».",
         "Invalid user «kevin» from x; Authentication failure for «kevin» from y",
@@ -228,6 +239,10 @@ FIELDS = [
 ]
 
 ORDINARY = [
+    "passwd[13]: pam_unix(passwd:chauthtok): password changed for root",
+    "chpasswd[20114]: pam_unix(chpasswd:chauthtok): password changed for the third time",
+    "password: |\n  {{ vault_value }}\nsecret: |\nnext: 1",
+    "an account since 2019",
     "password = get_password()\npassword=self.password\npassword = os.environ['DB']\npassword: str",
     'password: ${DB_PASSWORD}\npassword="<your password>"',
     "password: ********\npassword=$DB_PASS\npassword: null",

@@ -55,6 +55,7 @@ class Rule:
         self.context = _compile(fields.get("context"), "(?i){}")
         self._unless_before = _compile(fields.get("unless_before"), "(?:{})$")
         self._unless_after = _compile(fields.get("unless_after"), "^(?:{})")
+        self._reach = int(fields.get("reach", _VETO_REACH))
         self._trim = TRIMMERS[fields["trim"]] if "trim" in fields else None
         self._validate = VALIDATORS[fields["validator"]] if "validator" in fields else None
         named = {index: Kind(name.decode()) for name, index in self.pattern.groupindex.items()}
@@ -91,7 +92,7 @@ class Rule:
         value = text[start:end]
         if BLANK in value or _splits_word(text, end) or (self._validate and not self._validate(value)):
             return False
-        if self._unless_before and self._unless_before.search(shape[max(0, start - _VETO_REACH) : start]):
+        if self._unless_before and self._unless_before.search(shape[max(0, start - self._reach) : start]):
             return False
         if self._unless_after and self._unless_after.search(shape[end : end + _VETO_REACH]):
             return False

@@ -11,6 +11,9 @@ from deid_engine.rules.words import COMMON, NOT_A_COMPANY, NOT_A_NAME
 _WORD = re.compile(r"[^\s,]+")
 _NEXT_SETTING = re.compile(r"[;&,][A-Za-z][\w.-]{0,30}+(?:=|$)|\\[nr\"]|</|<br|[\"'][,;)}\]>/]")
 _COOKIE_ATTRIBUTE = re.compile(r"(?i); ?(?:path|domain|expires|max-age|samesite)=")
+_WORD_BEFORE_NUMBER = re.compile(
+    r"(?:[A-Z]{1,4} )?(?:[A-Za-z][a-z]{2,}+(?:-[a-z]++)*+|[A-Z]{5,}+|a[st]|[io]n|of|to) "
+)
 _CLOSERS = {")": "(", "]": "[", "}": "{", ">": "<"}
 _NAMES_TOO = frozenset({"will", "may", "an", "do", "he", "so", "a", "i"})
 
@@ -37,6 +40,12 @@ def _unquoted(value: str) -> tuple[int, int]:
         if opener not in value:
             value = value.rstrip(closer)
     return 0, len(value)
+
+
+def _code(value: str) -> tuple[int, int]:
+    """Leave a word that stands between the label and the number, as in "account ending 55012"."""
+    word = _WORD_BEFORE_NUMBER.match(value)
+    return word.end() if word else 0, len(value)
 
 
 def _escaped_lines(value: str) -> tuple[int, int]:
@@ -123,6 +132,7 @@ def _company(value: str) -> tuple[int, int]:
 
 TRIMMERS: dict[str, Callable[[str], tuple[int, int]]] = {
     "caseless_email": _caseless_email,
+    "code": _code,
     "company": _company,
     "cookie": _cookie,
     "email": _email,
