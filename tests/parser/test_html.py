@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scrubgate.parser.formats.markup import looks_like_html, walk_html
-from scrubgate.v1.common_pb2 import ROLE_CODE, ROLE_FIELD, ROLE_PROSE
+from scrubgate.v1.common_pb2 import ROLE_CODE, ROLE_FIELD, ROLE_NUMBER, ROLE_PROSE
 from scrubgate.wire import Hint
 from tests.parser.visiting import Replacing
 
@@ -173,3 +173,24 @@ def test_edits_map_back_through_tags_and_entities(spelling):
     clean = cleaned(page)
     assert re.findall("<.*?>", clean) == re.findall("<.*?>", page)
     assert html.unescape(re.sub("<.*?>", "", clean)) == "é<[NAME_1]&x."
+
+
+def test_drawings_and_typefaces_are_kept_from_the_models():
+    page = (
+        '<style>p {font-family: "Cambria Math", "Ada Quill Hand", Georgia}</style>'
+        '<svg><path d="M12 2C6.4.5 12.3456,45.6789z"/><polygon points="1,2 3e1,4"/>'
+        '<path d="Ada Quill"/></svg>'
+    )
+    visitor = Replacing()
+    visitor.run(walk_html, page.encode())
+    numbers = [each.text for each in visitor.segments if each.hint.role == ROLE_NUMBER]
+    assert sorted(numbers) == ["1,2 3e1,4", "Cambria Math", "Georgia"]
+    assert not any("45.6789" in each.text for each in visitor.segments)
+    assert cleaned(page) == page.replace("Ada Quill", "[NAME_1]")
+
+
+def test_a_term_labels_its_description():
+    visitor = Replacing()
+    visitor.run(walk_html, b"<dl><dt>First name:</dt><dd>Ada</dd><dt>Age<dd>93</dl><p>end")
+    labels = {each.text.strip(): each.hint.label for each in visitor.segments}
+    assert (labels["Ada"], labels["93"], labels["end"]) == ("First name", "Age", "")

@@ -65,17 +65,25 @@ def test_values_carry_their_key_path_and_record():
     ("data", "label", "path"),
     [
         ('{"fields": [{"name": "Email", "value": "v"}]}', "Email", "fields.value.Email"),
+        ('{"type": "text", "value": "v", "x": {"name": "a"}, "name": "Phone"}', "Phone", "value.Phone"),
+        ('{"answer": "v", /* , */ "question": "Age"}', "Age", "answer.Age"),
+        ('{"field": "pin", "old": "v"}', "pin", "old.pin"),
+        ('{"type": "sms", "to": "v"}', "to", "to"),
+        ('{"a": [{"value": "v"}, {"name": "b"}]}', "value", "a.value"),
+        ('{"columns": ["a", "dob"], "data": [[1, 2], [[3], "v"]]}', "dob", "data.dob"),
+        ('{"rows": [[1, "v"]], "cols": [{"name": "a"}, {"type": "t", "name": "b"}]}', "b", "rows.b"),
+        ('{"values": [["Name", "Age"], ["a", "v"]]}', "Age", "values.Age"),
         (json.dumps({"body": json.dumps({"user": {"ssn": "v"}})}), "ssn", "body.user.ssn"),
         ('// note\n{"a": {"b": "v",},}', "b", "a.b"),
         ('[{"a": 1}, {"b": "v', "b", "b"),
         ('{"a": 1}\n{"a": 2}\n{"b": "v\n', "b", "b"),
         (json.dumps({"k" * 3000: "v"}), "k" * 1024, "k" * 1024),
     ],
-    ids=["pair", "inner", "comment", "cut short", "line cut short", "long key"],
+    ids=lambda value: value[:30],
 )
-def test_label_of_the_last_value(data, label, path):
-    last = extract(data).segments[-1]
-    assert (last.text, last.hint.label, last.hint.path) == ("v", label, path)
+def test_label_of_a_value(data, label, path):
+    (hint,) = (each.hint for each in extract(data).segments if each.text == "v")
+    assert (hint.label, hint.path) == (label, path)
 
 
 @pytest.mark.parametrize(

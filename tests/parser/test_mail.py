@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from scrubgate.parser.formats.mail import looks_like_message, walk_message
 from scrubgate.parser.formats.mail.message import MAX_DEPTH
-from scrubgate.parser.walk import Edit
+from scrubgate.parser.walk import VOCABULARY, Edit
 from scrubgate.v1.common_pb2 import (
     FAILURE_ENCRYPTED,
     FAILURE_LIMIT_DEPTH,
@@ -144,6 +144,12 @@ def test_a_message_saved_by_an_editor_reads_the_same(encoding):
 )
 def test_headers_that_encode_originals_are_dropped(header):
     assert Replacing().run(walk_message, f"{header}\nSubject: a\n\nb".encode()) == b"Subject: a\n\nb"
+
+
+def test_a_vendor_header_name_is_kept_from_the_models():
+    visitor = Replacing()
+    visitor.run(walk_message, b"From: a@example.com\nX-MS-Exchange-CrossTenant-id: 1\n\nhi")
+    assert [each.hint for each in visitor.segments if each.text.startswith("X-MS")] == [VOCABULARY]
 
 
 def test_an_unusual_header_name_is_read():

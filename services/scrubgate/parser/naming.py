@@ -27,7 +27,10 @@ _BY_MEDIA_TYPE = {
 _ROTATION = re.compile(r"[.-][\d-]{1,20}$")
 
 
+def extension_of(source: Source) -> str:
+    return _ROTATION.sub("", source.name.lower().rpartition("/")[2]).rpartition(".")[2]
+
+
 def claimed_format(source: Source) -> str:
-    name = _ROTATION.sub("", source.name.lower().rpartition("/")[2])
     media_type = source.media_type.partition(";")[0].strip().lower()
-    return _BY_EXTENSION.get(name.rpartition(".")[2]) or _BY_MEDIA_TYPE.get(media_type, "")
+    return _BY_EXTENSION.get(extension_of(source)) or _BY_MEDIA_TYPE.get(media_type, "")

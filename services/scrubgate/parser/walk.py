@@ -12,7 +12,12 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import IO, NamedTuple
 
+from scrubgate.v1.common_pb2 import ROLE_NUMBER
 from scrubgate.wire import Hint
+
+# For a format's own vocabulary, which models take for names. They do not read numbers. The rules and
+# the known values do, so whatever the gates would find in it is still removed.
+VOCABULARY = Hint(ROLE_NUMBER)
 
 
 class Edit(NamedTuple):

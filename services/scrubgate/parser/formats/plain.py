@@ -1,14 +1,21 @@
-"""Text with no structure to keep: prose, logs, configuration and code."""
+"""Plain text: prose, logs, configuration and code."""
 
 import re
 from collections.abc import Iterator
 from functools import partial
 
 from scrubgate.parser.encoding import open_text
+from scrubgate.parser.formats.text.cells import rewritten_parts
+from scrubgate.parser.formats.text.settings import toml_edited, yaml_edited
+from scrubgate.parser.formats.text.sql import with_inserts
+from scrubgate.parser.formats.text.tables import with_tables
+from scrubgate.parser.naming import extension_of
 from scrubgate.parser.walk import Source, Visitor
-from scrubgate.v1.common_pb2 import ROLE_CODE, ROLE_LOG, ROLE_PROSE, Role
+from scrubgate.v1.common_pb2 import ROLE_CODE, ROLE_LOG, ROLE_PROSE
 from scrubgate.wire import CHUNK_BYTES, Hint
 
+_MAX_SETTINGS_CHARS = 16 << 20
+_SETTINGS_WRITERS = {"yaml": yaml_edited, "yml": yaml_edited, "toml": toml_edited}
 _LOG_LINE = re.compile(
     r"""(?:\S{1,60}\ ){0,3}(?:\w{1,12}=)?[\["<(]?(?:\d{1,3}>\d?\ ?)?(?:
         \d{2,4}[-/.]\d\d?[-/.]\d{1,4},?[T\ _-]\d\d?:\d\d     # 2024-03-01 09:30
@@ -22,14 +29,35 @@ _LOG_LINE = re.compile(
 _SETTING = re.compile(r"\s*(?:(?:export )?[\w.-]+ ?=|\[[\w .\"-]+\]\s*$)")
 
 
-def _walk(role: Role.ValueType, source: Source, visitor: Visitor) -> Iterator[bytes]:
+def walk_prose(source: Source, visitor: Visitor) -> Iterator[bytes]:
+    return _walk_with_cells(source, Hint(ROLE_PROSE), visitor)
+
+
+def walk_log(source: Source, visitor: Visitor) -> Iterator[bytes]:
+    return _walk(source, Hint(ROLE_LOG), visitor)
+
+
+def walk_code(source: Source, visitor: Visitor) -> Iterator[bytes]:
+    extension = extension_of(source)
+    if extension == "sql":
+        return _walk_with_cells(source, Hint(ROLE_CODE), visitor)
+    if write := _SETTINGS_WRITERS.get(extension):
+        text = open_text(source)
+        settings = text.reader.read(_MAX_SETTINGS_CHARS + 1)
+        if len(settings) <= _MAX_SETTINGS_CHARS:
+            return text.encode([write(settings, visitor.edits(settings, Hint(ROLE_CODE)))])
+    return _walk(source, Hint(ROLE_CODE), visitor)
+
+
+def _walk(source: Source, hint: Hint, visitor: Visitor) -> Iterator[bytes]:
     text = open_text(source)
-    return text.encode(visitor.stream(iter(partial(text.reader.read, CHUNK_BYTES), ""), Hint(role)))
+    return text.encode(visitor.stream(iter(partial(text.reader.read, CHUNK_BYTES), ""), hint))
 
 
-walk_prose = partial(_walk, ROLE_PROSE)
-walk_log = partial(_walk, ROLE_LOG)
-walk_code = partial(_walk, ROLE_CODE)
+def _walk_with_cells(source: Source, hint: Hint, visitor: Visitor) -> Iterator[bytes]:
+    text = open_text(source)
+    lines = iter(partial(text.reader.readline, CHUNK_BYTES), "")
+    return text.encode(rewritten_parts(with_tables(with_inserts(lines)), hint, visitor))
 
 
 def looks_like_log(head: str) -> bool:

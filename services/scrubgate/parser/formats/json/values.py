@@ -6,10 +6,13 @@ cut-off export is still read under its keys.
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, repeat
 from typing import NamedTuple
 
 from scrubgate.parser.escaped import rewrite_escaped
+from scrubgate.parser.formats.json.siblings import Siblings
 from scrubgate.parser.formats.json.tokens import Token, tokens_of
 from scrubgate.parser.walk import Edit, Visitor, edited
 from scrubgate.v1.common_pb2 import (
@@ -25,20 +28,30 @@ from scrubgate.wire import FileFailure, Hint
 _MAX_DEPTH = 200
 _MAX_PATH_CHARS = 1024
 _MAX_REMEMBERED_KEYS = 4096
+_MAX_TOKENS_AHEAD = 20_000
+_MAX_CHARS_AHEAD = 1 << 20
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
 _LITERALS = {"true", "false", "null", "NaN", "Infinity", "-Infinity"}
 _ESCAPE = re.compile(r'\\u(?i:d[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|[0-9a-f]{4})|\\["\\/bfnrt]')
-_NAMING_KEYS = {"name", "key", "label", "field", "fieldname", "field_name", "title", "type", "system"}
 
 
 class _Place(NamedTuple):
     label: str = ""
     path: str = ""
     depth: int = 0
+    # Set on an array of rows, and on each of its rows.
+    columns: Sequence[str] = ()
+    is_row: bool = False
 
     def under(self, key: str) -> "_Place":
         path = f"{self.path}.{key}" if self.path else key
         return _Place(key, path[:_MAX_PATH_CHARS], self.depth)
+
+    def elements(self) -> Iterator["_Place"]:
+        if not self.is_row:
+            return repeat(self._replace(is_row=True) if self.columns else self)
+        names = (name or f"#{number}" for number, name in enumerate(chain(self.columns, repeat("")), 1))
+        return map(self.under, names)
 
 
 def is_json(text: str) -> bool:
@@ -71,21 +84,20 @@ class JsonWalk:
             return iter((self._scalar(cursor, place),))
         if place.depth >= _MAX_DEPTH:
             raise FileFailure(FAILURE_LIMIT_DEPTH)
-        inside = _Place(place.label, place.path, place.depth + 1)
+        inside = _Place(place.label, place.path, place.depth + 1, place.columns, place.is_row)
         return self._object(cursor, inside) if cursor.token == "{" else self._array(cursor, inside)
 
     def _object(self, cursor: "_Cursor", place: _Place) -> Iterator[str]:
         yield cursor.take()
-        given_name = ""
+        siblings = Siblings(cursor.ahead, _decoded)
         while cursor.token not in ("}", ""):
             blank, token = cursor.advance()
             key, clean_token = self._keys.get(token) or self._new_key(token, cursor)
             yield blank + clean_token + cursor.expect(":")
             member = place.under(key)
-            if given_name and key.lower() == "value":
-                member = member.under(given_name)
-            elif key.lower() in _NAMING_KEYS and cursor.token.startswith('"'):
-                given_name = given_name or _decoded(cursor.token[1:-1])
+            name, columns = siblings.of(key, cursor.token)
+            if name or columns:
+                member = member.under(name) if name else member._replace(columns=columns)
             yield from self._value(cursor, member)
             if cursor.token != "}":
                 yield cursor.expect(",")
@@ -95,15 +107,16 @@ class JsonWalk:
         yield cursor.take()
         # A comma waits for the next element that is kept.
         comma = ""
+        elements = place.elements()
         while cursor.token not in ("]", ""):
             kept = True
             if place.depth == 1 or (place.depth == 2 and cursor.token == "{"):
                 with self._visitor.record() as kept:
                     yield comma if kept else ""
-                    yield from (piece for piece in self._value(cursor, place) if kept)
+                    yield from (piece for piece in self._value(cursor, next(elements)) if kept)
             else:
                 yield comma
-                yield from self._value(cursor, place)
+                yield from self._value(cursor, next(elements))
             following = "" if cursor.token == "]" else cursor.expect(",")
             if kept or not following:
                 comma = following
@@ -148,12 +161,13 @@ class _Cursor:
     def __init__(self, tokens: Iterator[Token], visitor: Visitor) -> None:
         self._tokens = tokens
         self._visitor = visitor
+        self._peeked: deque[Token] = deque()
         self.blank = self.token = ""
         self.advance()
 
     def advance(self) -> Token:
         passed = (self.blank, self.token)
-        self.blank, self.token = next(self._tokens, ("", ""))
+        self.blank, self.token = self._peeked.popleft() if self._peeked else next(self._tokens, ("", ""))
         if self.token.startswith("/"):
             self._absorb_comments()
         return passed
@@ -162,9 +176,23 @@ class _Cursor:
         pieces = [self.blank]
         while self.token.startswith(("//", "/*")):
             pieces.append(self._visitor.text(self.token, Hint(ROLE_CODE)))
-            blank, self.token = next(self._tokens, ("", ""))
+            blank, self.token = self._peeked.popleft() if self._peeked else next(self._tokens, ("", ""))
             pieces.append(blank)
         self.blank = "".join(pieces)
+
+    def ahead(self) -> Iterator[str]:
+        """This token and those after it, without comments and without passing any."""
+        yield self.token
+        characters = 0
+        for index in range(_MAX_TOKENS_AHEAD):
+            if index == len(self._peeked):
+                self._peeked.append(next(self._tokens, ("", "")))
+            blank, token = self._peeked[index]
+            characters += len(blank) + len(token)
+            if not token or characters > _MAX_CHARS_AHEAD:
+                return
+            if not token.startswith("/"):
+                yield token
 
     def take(self) -> str:
         blank, token = self.advance()

@@ -1,6 +1,7 @@
 """Plain text bodies, with the files and signatures that are pasted into them."""
 
 import binascii
+import io
 import re
 from collections.abc import Iterator
 
@@ -10,7 +11,10 @@ from scrubgate.parser.formats.mail.fields import one_line
 from scrubgate.parser.formats.mail.reading import Reader
 from scrubgate.parser.formats.mail.transfer import uudecode
 from scrubgate.parser.formats.markup.blobs import Splice, blob_splices, clean_part, edits_around
+from scrubgate.parser.formats.text.cells import stretches
+from scrubgate.parser.formats.text.tables import with_tables
 from scrubgate.parser.walk import Edit, Visitor, edited
+from scrubgate.parser.windows import shifted
 from scrubgate.v1.common_pb2 import FAILURE_ENCRYPTED, ROLE_PROSE
 from scrubgate.wire import FileFailure, Hint
 
@@ -64,7 +68,15 @@ def rewritten_plain(text: str, visitor: Visitor, *, is_flowed: bool = False, del
 
 
 def _edits(text: str, visitor: Visitor) -> list[Edit]:
-    return edits_around(text, blob_splices(text, visitor, when_held=HELD_NOTE), Hint(ROLE_PROSE), visitor)
+    def edits_of(piece: str, hint: Hint) -> list[Edit]:
+        return edits_around(piece, blob_splices(piece, visitor, when_held=HELD_NOTE), hint, visitor)
+
+    edits: list[Edit] = []
+    position = 0
+    for piece, hint in stretches(with_tables(io.StringIO(text, newline="")), Hint(ROLE_PROSE)):
+        edits += shifted(edits_of(piece, hint), position) if hint else ()
+        position += len(piece)
+    return edits
 
 
 def _flowed(text: str, visitor: Visitor, delsp: bool) -> str:

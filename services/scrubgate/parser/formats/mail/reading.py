@@ -2,13 +2,14 @@
 
 import re
 
-from scrubgate.parser.walk import Visitor
+from scrubgate.parser.walk import VOCABULARY, Visitor
 from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_IDENTIFIER, Role
 from scrubgate.wire import Hint
 
 _ATOMS = r"[\w!#$%&'*+/=?^`{|}~-]{1,200}(?:\.[\w!#$%&'*+/=?^`{|}~-]{1,200}){0,20}"
 _ADDRESS = re.compile(f"{_ATOMS}@{_ATOMS}", re.ASCII)
 _MAX_ADDRESS_CHARS = 250
+_VENDOR_HEADER = re.compile(r"x-(?:ms|microsoft|google|gm|gmail)-[a-z0-9-]++|x-originatororg", re.IGNORECASE)
 
 
 class Reader:
@@ -36,5 +37,5 @@ def valid_address(text: str) -> str:
 
 def clean_token(name: str, visitor: Visitor) -> str:
     """The name of a header or of a parameter."""
-    clean = visitor.text(name, Hint(ROLE_IDENTIFIER))
+    clean = visitor.text(name, VOCABULARY if _VENDOR_HEADER.fullmatch(name) else Hint(ROLE_IDENTIFIER))
     return name if clean == name else re.sub(r"[^A-Za-z0-9_.-]", "", clean)[:200] or "X"

@@ -8,9 +8,10 @@ from scrubgate.parser.formats.markup import html_vocabulary as vocabulary
 from scrubgate.parser.formats.markup.blobs import Splice, edits_around, edits_with_blobs
 from scrubgate.parser.formats.markup.html_tokens import Tag
 from scrubgate.parser.formats.markup.names import Names
+from scrubgate.parser.formats.markup.styles import style_edits
 from scrubgate.parser.formats.markup.syntaxes import CHARACTERS, DECLARATION
 from scrubgate.parser.walk import Edit, Visitor
-from scrubgate.v1.common_pb2 import ROLE_CODE, ROLE_FIELD, ROLE_KEY
+from scrubgate.v1.common_pb2 import ROLE_CODE, ROLE_FIELD, ROLE_KEY, ROLE_NUMBER
 from scrubgate.wire import Hint
 
 _ATTRIBUTE = re.compile(
@@ -75,6 +76,8 @@ class TagWriter:
     def _value_edits(self, value: str, key: str, named: str) -> list[Edit]:
         if _is_presentational(key, value, named):
             return []
+        if key == "style":
+            return style_edits(value, self._visitor)
         hint = _hint(key, value, named)
         if link := _LINK.match(value):
             kind = "email" if link["email"] else "message_id"
@@ -95,6 +98,8 @@ def _is_presentational(key: str, value: str, named: str) -> bool:
         return bool(vocabulary.PLAIN_VALUE.fullmatch(value)) and not is_named
     if key == "style":
         return not vocabulary.TELLING_STYLE.search(value)
+    if key == "d":
+        return bool(vocabulary.OUTLINE.fullmatch(value))
     if key.startswith("xmlns"):
         return bool(vocabulary.STANDARD_NAMESPACE.fullmatch(value))
     return key == "class" and bool(vocabulary.EDITOR_CLASS.fullmatch(value))
@@ -105,7 +110,9 @@ def _hint(key: str, value: str, named: str) -> Hint:
         return Hint(ROLE_FIELD, named, named)
     if key in ("name", "property", "itemprop") and named:
         return Hint(ROLE_KEY)
-    if key in (*_HOOKS, "name", "style", "srcdoc", "d", "points", "transform") or key.startswith("on"):
+    if key in ("points", "transform") and vocabulary.GEOMETRY.fullmatch(value):
+        return Hint(ROLE_NUMBER, key, key)
+    if key in (*_HOOKS, "name", "srcdoc", "d", "points", "transform") or key.startswith("on"):
         return Hint(ROLE_CODE)
     label = "phone" if value.lower().startswith(("tel:", "sms:", "fax:")) else key.removeprefix("data-")
     return Hint(ROLE_FIELD, label, label)

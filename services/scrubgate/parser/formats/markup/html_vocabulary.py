@@ -44,6 +44,20 @@ TECHNICAL_META = _words("color-scheme content-type robots theme-color viewport x
 PLAIN_VALUE = re.compile(r"#[0-9A-Fa-f]{3,8}|(?!.*\d{5})[A-Za-z0-9 ,.;:=%/+()'_-]{0,80}")
 EDITOR_CLASS = re.compile(r"Mso[A-Za-z]+|WordSection\d|gmail_[a-z]+|Apple-[a-z-]+|moz-[a-z-]+")
 TELLING_STYLE = re.compile(r"url\s*\(|(?<!-)content\s*:|/\*|@|--|author|comment|bookmark|\d{7}|^[^:]*$", re.I)
+# Path data, in which `12.5.75,45.6789` is neither an address nor a place.
+OUTLINE = re.compile(r"\s*+[Mm][\s\d.,eMmZzLlHhVvCcSsQqTtAa+-]++")
+GEOMETRY = re.compile(r"(?:[\s\d.,e()+-]|matrix|translate|scale|rotate|skew[XY])++")
+FONT_LIST = re.compile(r"font(?:-family|-name)?\s?:[^;{}]{1,400}", re.IGNORECASE)
+TYPEFACE = re.compile(
+    r"""\b(?:Aptos|Arial|Bookman|Book\ Antiqua|Calibri|Cambria|Candara|Century|Comic\ Sans|Consolas|Constantia
+    |Corbel|Courier|DengXian|Franklin\ Gothic|Garamond|Geneva|Georgia|Gill\ Sans|Helvetica|Inter|Lato
+    |Lucida|Malgun|Menlo|Monaco|Montserrat|MS\ (?:Gothic|Mincho)|Noto|Open\ Sans|Oxygen|Palatino|Roboto
+    |Tahoma|Times|Trebuchet|Ubuntu|Verdana|Webdings|Wingdings|Yu\ (?:Gothic|Mincho)
+    |Segoe|SimSun|Symbol|BlinkMacSystemFont|Cantarell)
+    (?:\ (?:Math|New|Roman|UI|MS|Neue|Light|Black|Narrow|Display|Sans|Serif|Mono|Console|Grande|Unicode|Gothic
+    |Linotype|Emoji|Symbol|Semibold|Medium|Book|Old|Style))*+(?=\s*+(?:[,"'!]|\Z))""",
+    re.IGNORECASE | re.VERBOSE,
+)
 STANDARD_DOCTYPE = re.compile(
     r"""doctype\s+html(?:\s+public\s+"-//(?:W3C|IETF)//DTD\s[\w\s.+]{1,60}//EN"
     (?:\s+"https?://www\.w3\.org/[\w/.-]{1,80}")?)?\s*""",

@@ -12,6 +12,7 @@ from scrubgate.parser.formats.markup.html_tags import TagWriter, attributes_of, 
 from scrubgate.parser.formats.markup.html_tokens import Aside, Tag, Text, tokens
 from scrubgate.parser.formats.markup.html_vocabulary import INLINE_TAGS, STANDARD_DOCTYPE, TAGS
 from scrubgate.parser.formats.markup.runs import Run, Syntax
+from scrubgate.parser.formats.markup.styles import style_edits
 from scrubgate.parser.walk import Source, Visitor
 from scrubgate.v1.common_pb2 import FAILURE_LIMIT_SIZE, ROLE_CODE, ROLE_FIELD, ROLE_PROSE
 from scrubgate.wire import FileFailure, Hint
@@ -26,6 +27,8 @@ _FRAGMENT_START = re.compile(
 )
 _OUTLOOK_CONDITION = re.compile(r"\[(?:endif|if [\w !()|&]{1,40})\]")
 _TABLE_TAGS = ("table", "thead", "tbody", "tr", "td", "th")
+# A description list is a table of two columns.
+_LIST_TAGS = {"dl": ("table",), "dt": ("tr", "th"), "dd": ("td",)}
 
 
 def looks_like_html(head: str) -> bool:
@@ -75,6 +78,9 @@ class _Page:
         name = tag.name.lower()
         if name in _TABLE_TAGS:
             self._follow_table(name, tag)
+        elif name in _LIST_TAGS:
+            for equivalent in _LIST_TAGS[name]:
+                self._follow_table(equivalent, tag)
         elif name == "pre":
             self._is_preformatted = not tag.is_end
         elif name in ("b", "strong") and (cell := self._runs[-1][1]):
@@ -85,7 +91,11 @@ class _Page:
         self._previous_tag = tag
 
     def add_text(self, text: Text) -> None:
-        if text.inside in ("script", "style"):
+        if text.inside == "style":
+            self._run.add_markup(
+                syntaxes.SCRIPT.rewritten(text.raw, partial(style_edits, visitor=self._visitor))
+            )
+        elif text.inside == "script":
             self._run.add_markup(self._read(text.raw, syntaxes.SCRIPT, Hint(ROLE_CODE)))
         elif text.inside == "textarea":
             label = field_name(self._previous_tag)

@@ -83,7 +83,7 @@ def starts_another_table(row: list[str]) -> bool:
     """Asked of a row that follows an empty one. A wrong yes mislabels all below, so it asks for more."""
     names = [cell for cell in row if cell]
     return (
-        len(names) >= 2 and sum(map(_is_column_name, names)) > len(names) / 2 and not any(map(_shape, names))
+        len(names) >= 2 and sum(map(is_column_name, names)) > len(names) / 2 and not any(map(_shape, names))
     )
 
 
@@ -142,17 +142,17 @@ def _first_row(rows: _Rows, width: int) -> tuple[int, bool]:
 
 
 def _names_rows(rows: _Rows) -> bool:
-    labels = {row[0] for row in rows if _is_column_name(row[0]) and not _shape(row[0])}
-    return len(labels) >= max(2, 0.6 * len(rows)) and not any(map(_is_column_name, rows[0][1:]))
+    labels = {row[0] for row in rows if is_column_name(row[0]) and not _shape(row[0])}
+    return len(labels) >= max(2, 0.6 * len(rows)) and not any(map(is_column_name, rows[0][1:]))
 
 
 def _names_columns(row: list[str]) -> bool:
     names = [cell for cell in row if cell]
-    usual = [name for name in names if _is_column_name(name)]
+    usual = [name for name in names if is_column_name(name)]
     return len(names) >= 2 and len(usual) >= max(len(names) / 3, min(2, len(names) - 1))
 
 
-def _is_column_name(cell: str) -> bool:
+def is_column_name(cell: str) -> bool:
     is_short = len(cell) <= 40 and cell.count(" ") < 4 and not re.search(r"[@:=,;|\t]", cell.rstrip(":"))
     return is_short and bool(_HEADER_WORD.search(cell))
 
@@ -174,7 +174,7 @@ def _is_header(row: list[str], below: _Rows) -> bool:
             resembling += 1
     if alike or unlike:
         return unlike > alike or (unlike == alike and _names_columns(row))
-    return any(map(_is_column_name, row)) or (len(row) > 1 and bool(below) and not resembling)
+    return any(map(is_column_name, row)) or (len(row) > 1 and bool(below) and not resembling)
 
 
 def _shape(cell: str) -> str:
