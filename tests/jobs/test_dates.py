@@ -22,6 +22,7 @@ UNCHANGED = {
     "LICENSE.txt": "Version 3, 29 June 2007\n",
     "bucket.xml": '<List xmlns="http://s3.amazonaws.com/doc/2006-03-01/"/>',
     "ranges.csv": "id,valid_to\n1,2038-01-19\n2,2079-06-06\n",
+    "revenue.csv": "month,revenue\nMarch,10\nApril,12\n",
     # The parser and the re-check label this number differently.
     "fields.xml": '<r><field name="order_id">1610403964</field></r>',
 }

@@ -10,7 +10,7 @@ from deid_engine.kinds import Kind
 from scrubgate.errors import JobFailure
 from scrubgate.holds import Reason
 from scrubgate.orchestrator.context import Context
-from scrubgate.orchestrator.items import Held, Item
+from scrubgate.orchestrator.items import CALENDAR_FIELD_SOURCE, Held, Item
 from scrubgate.v1 import detector_pb2 as pb
 from scrubgate.v1.common_pb2 import SegmentBatch
 from scrubgate.wire import pack, unpack
@@ -108,9 +108,10 @@ def _detect(context: Context, batches: list[Batch]) -> None:
             for batch in batches:
                 _detect(context, [batch])
         return
-    for (item, _), found in zip(batches, reply.found, strict=True):
+    for (item, batch), found in zip(batches, reply.found, strict=True):
         context.store.append(item.stream("found"), found.SerializeToString())
         _note_dates(context, item, found)
+        _note_calendar_fields(item, batch, found)
     context.tally.figures["near_misses"] += sum(len(each.starts) for each in reply.near_misses)
     context.tally.failed_detectors.update(reply.failed)
     context.tally.languages.update(dict(reply.languages))
@@ -124,3 +125,11 @@ def _note_dates(context: Context, item: Item, found: pb.Found) -> None:
         if kind in (Kind.DATE, Kind.DOB) and _NUMERIC_DATE.search(value) and (order := dates.order_of(value)):
             item.date_orders[order] += 1
             context.date_orders[order] += 1
+
+
+def _note_calendar_fields(item: Item, batch: SegmentBatch, found: pb.Found) -> None:
+    for segment, kind, sources in zip(found.spans.segments, found.spans.kinds, found.sources, strict=False):
+        if sources == CALENDAR_FIELD_SOURCE and segment < len(batch.hints):
+            item.calendar_fields.add(batch.hint_table[batch.hints[segment]].label)
+        elif kind == Kind.DATE:
+            item.has_dates = True

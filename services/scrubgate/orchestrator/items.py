@@ -10,6 +10,7 @@ from deid_engine.dates import Order
 from scrubgate.holds import Reason
 from scrubgate.wire import Segment
 
+CALENDAR_FIELD_SOURCE = "detector_a:date.calendar_field"
 _NUMBERS = itertools.count()
 
 
@@ -50,6 +51,8 @@ class Item:
     column_kinds: dict[str, str] = field(default_factory=dict)
     date_orders: Counter[Order] = field(default_factory=Counter)
     year: int | None = None
+    has_dates: bool = False
+    calendar_fields: set[str] = field(default_factory=set)  # Labels such as `day` and `month`.
 
     hold: str | None = None
     held_records: dict[int, str] = field(default_factory=dict)

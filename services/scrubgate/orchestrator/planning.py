@@ -14,7 +14,7 @@ from deid_engine.replacements import DateHabits
 from deid_engine.sensitive import Category
 from scrubgate import holds
 from scrubgate.orchestrator.context import Context
-from scrubgate.orchestrator.items import Held, Item
+from scrubgate.orchestrator.items import CALENDAR_FIELD_SOURCE, Held, Item
 from scrubgate.orchestrator.tally import Tally
 from scrubgate.policy import DROP, KEEP
 from scrubgate.spans import stretches_of, unpack_found
@@ -84,6 +84,11 @@ class Planner:
         if action == KEEP:
             self.outcome.tally.figures["allowed"] += len(spans)
             spans = []
+        if not self._item.has_dates and len(self._item.calendar_fields) < 2:
+            # A lone `month` column, with no date beside it to compare, tells nothing of the offset.
+            spans = [
+                span for span in spans if span.kind is Kind.DOB or span.sources != (CALENDAR_FIELD_SOURCE,)
+            ]
         changes = [self._change(segment, span) for span in spans]
         return _without_lines(changes, lines) if lines else changes
 
