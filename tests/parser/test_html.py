@@ -189,6 +189,10 @@ def test_drawings_and_typefaces_are_kept_from_the_models():
     assert cleaned(page) == page.replace("Ada Quill", "[NAME_1]")
 
 
+def test_a_keyboard_shortcut_is_not_read_as_a_key():
+    assert cleaned('<a accesskey="p">x</a>', {"p": "[SECRET_1]"}) == '<a accesskey="p">x</a>'
+
+
 def test_a_term_labels_its_description():
     visitor = Replacing()
     visitor.run(walk_html, b"<dl><dt>First name:</dt><dd>Ada</dd><dt>Age<dd>93</dl><p>end")

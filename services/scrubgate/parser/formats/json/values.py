@@ -28,7 +28,7 @@ from scrubgate.wire import FileFailure, Hint
 _MAX_DEPTH = 200
 _MAX_PATH_CHARS = 1024
 _MAX_REMEMBERED_KEYS = 4096
-_MAX_TOKENS_AHEAD = 20_000
+_MAX_TOKENS_AHEAD = 4096
 _MAX_CHARS_AHEAD = 1 << 20
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
 _LITERALS = {"true", "false", "null", "NaN", "Infinity", "-Infinity"}

@@ -27,7 +27,8 @@ PRESENTATIONAL_ATTRIBUTES = _words(
     """align alink aria-hidden autocomplete bgcolor border bordercolor cellpadding cellspacing charset clear
     color cols colspan dir face fill frameborder height hspace http-equiv lang leftmargin loading marginheight
     marginwidth maxlength media method rel role rows rowspan scope scrolling shape size span start stroke
-    stroke-width tabindex target topmargin type valign viewbox vlink vspace width xml:lang"""
+    stroke-width tabindex target topmargin type valign viewbox vlink vspace width xml:lang
+    accesskey"""
 )
 ATTRIBUTES = (
     BOOLEAN_ATTRIBUTES
