@@ -17,11 +17,61 @@ from scrubgate import transfer
 from scrubgate.source_tree import entries_of
 from scrubgate.v1 import gateway_pb2 as api
 from scrubgate.v1.files_pb2 import FileItem
-from scrubgate.v1.gateway_pb2 import Deal, Finish, Job, Source, Upload
+from scrubgate.v1.gateway_pb2 import (
+    JOB_ERROR_CODE_DATA_LOSS,
+    JOB_ERROR_CODE_INTERNAL,
+    JOB_ERROR_CODE_INTERRUPTED,
+    JOB_ERROR_CODE_MISCONFIGURED,
+    JOB_ERROR_CODE_NOT_ALLOWED,
+    JOB_ERROR_CODE_QUOTA_EXCEEDED,
+    JOB_ERROR_CODE_REFUSED,
+    JOB_ERROR_CODE_SOURCE_UNUSABLE,
+    JOB_ERROR_CODE_UNAVAILABLE,
+    JOB_STATE_CANCELLED,
+    JOB_STATE_FAILED,
+    JOB_STATE_QUEUED,
+    JOB_STATE_RUNNING,
+    JOB_STATE_SUCCEEDED,
+    JOB_TYPE_MANIFEST,
+    JOB_TYPE_SCRUB,
+    Deal,
+    Finish,
+    Job,
+    JobError,
+    Source,
+    SubmitJobRequest,
+    Upload,
+)
 from scrubgate.v1.gateway_pb2_grpc import GatewayServiceStub
 from scrubgate.wire import MAX_MESSAGE_BYTES
 
-__all__ = ["Client", "Deal", "Finish", "GatewayError", "Job", "Source", "Upload"]
+__all__ = [
+    "JOB_ERROR_CODE_DATA_LOSS",
+    "JOB_ERROR_CODE_INTERNAL",
+    "JOB_ERROR_CODE_INTERRUPTED",
+    "JOB_ERROR_CODE_MISCONFIGURED",
+    "JOB_ERROR_CODE_NOT_ALLOWED",
+    "JOB_ERROR_CODE_QUOTA_EXCEEDED",
+    "JOB_ERROR_CODE_REFUSED",
+    "JOB_ERROR_CODE_SOURCE_UNUSABLE",
+    "JOB_ERROR_CODE_UNAVAILABLE",
+    "JOB_STATE_CANCELLED",
+    "JOB_STATE_FAILED",
+    "JOB_STATE_QUEUED",
+    "JOB_STATE_RUNNING",
+    "JOB_STATE_SUCCEEDED",
+    "JOB_TYPE_MANIFEST",
+    "JOB_TYPE_SCRUB",
+    "Client",
+    "Deal",
+    "Finish",
+    "GatewayError",
+    "Job",
+    "JobError",
+    "Source",
+    "SubmitJobRequest",
+    "Upload",
+]
 
 _Reply = TypeVar("_Reply")
 _Path = str | os.PathLike[str]
@@ -131,11 +181,27 @@ class Client(contextlib.AbstractContextManager["Client"]):
     def get(self, job_id: str) -> Job:
         return self._call(self._gateway.GetJob, api.GetJobRequest(job_id=job_id)).job
 
-    def watch(self, job_id: str) -> Iterator[Job]:
-        """The job now, and whenever it changes. The last one is finished."""
+    def find(self, idempotency_key: str) -> Job | None:
+        """The job that was submitted with this key, for as long as it is kept."""
+        try:
+            return self._call(self._gateway.GetJob, api.GetJobRequest(idempotency_key=idempotency_key)).job
+        except GatewayError as error:
+            if error.code is grpc.StatusCode.NOT_FOUND:
+                return None
+            raise
+
+    def watch(self, job_id: str, *, timeout: float | None = None) -> Iterator[Job]:
+        """The job now, and whenever it changes. The last one is finished.
+
+        After `timeout` seconds it raises a GatewayError with DEADLINE_EXCEEDED, and the job goes on.
+        """
+        deadline = None if timeout is None else time.monotonic() + timeout
 
         def begin() -> tuple[api.WatchJobResponse, "grpc._CallIterator[api.WatchJobResponse]"]:
-            replies = self._gateway.WatchJob(api.WatchJobRequest(job_id=job_id))
+            left = None if deadline is None else deadline - time.monotonic()
+            if left is not None and left <= 0:
+                raise GatewayError(grpc.StatusCode.DEADLINE_EXCEEDED, "The job has not finished in time.")
+            replies = self._gateway.WatchJob(api.WatchJobRequest(job_id=job_id), timeout=left)
             return next(replies), replies
 
         while True:
@@ -149,9 +215,9 @@ class Client(contextlib.AbstractContextManager["Client"]):
             finally:
                 replies.cancel()
 
-    def wait(self, job_id: str) -> Job:
-        """The finished job."""
-        return next(job for job in self.watch(job_id) if job.HasField("finish_time"))
+    def wait(self, job_id: str, *, timeout: float | None = None) -> Job:
+        """The finished job, which may have failed or been cancelled. `timeout` is as for `watch`."""
+        return next(job for job in self.watch(job_id, timeout=timeout) if job.HasField("finish_time"))
 
     def download(self, job_id: str, out: _Path, on_bytes: _Progress = lambda done, total: None) -> None:
         """Into a new folder, which is removed again if the download fails."""

@@ -3,7 +3,7 @@
 import hmac
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -14,27 +14,34 @@ class Entry(NamedTuple):
     status: os.stat_result | None  # None if it cannot be looked at or listed.
 
 
+Sight = tuple[os.stat_result, list[str]]  # What is at a location, and the names in it if it is a folder.
+
+
 def entries_of(source: Path) -> Iterator[Entry]:
     """Everything but the folders that have something in them, in a fixed order."""
-    if not source.is_dir():
-        yield Entry(source.name, source, source.stat())
-        return
-    waiting = sorted(source.iterdir(), reverse=True)
+
+    def look(location: Path) -> Sight:
+        status = location.stat(follow_symlinks=location == source)
+        return status, [each.name for each in location.iterdir()] if stat.S_ISDIR(status.st_mode) else []
+
+    return entries_seen(source, look)
+
+
+def entries_seen(source: Path, look: Callable[[Path], Sight]) -> Iterator[Entry]:
+    status: os.stat_result | None
+    status, names = look(source)
+    if not stat.S_ISDIR(status.st_mode):
+        yield Entry(source.name, source, status)
+    waiting = [source / name for name in sorted(names, reverse=True)]
     while waiting:
         location = waiting.pop()
-        status: os.stat_result | None
         try:
-            status = location.lstat()
-            inside = sorted(location.iterdir(), reverse=True) if _is_folder(location) else []
+            status, names = look(location)
         except OSError:
-            status, inside = None, []
-        waiting += inside
-        if not inside:
+            status, names = None, []
+        waiting += (location / name for name in sorted(names, reverse=True))
+        if not names:
             yield Entry(location.relative_to(source).as_posix(), location, status)
-
-
-def _is_folder(location: Path) -> bool:
-    return location.is_dir() and not location.is_symlink()
 
 
 class NotAFile(OSError):

@@ -21,9 +21,13 @@ class InvalidStream(ValueError):
     """The message never quotes a path."""
 
 
-def items_of(source: Path, open_file: Callable[[Path], IO[bytes]] = open_listed) -> Iterator[FileItem]:
+def items_of(source: Path) -> Iterator[FileItem]:
     """Follows no link."""
-    for entry in entries_of(source):
+    return items_for(entries_of(source), open_listed)
+
+
+def items_for(entries: Iterable[Entry], open_file: Callable[[Path], IO[bytes]]) -> Iterator[FileItem]:
+    for entry in entries:
         if entry.status is None:
             yield _item(entry, files_pb2.ENTRY_TYPE_UNREADABLE)
         elif stat.S_ISDIR(entry.status.st_mode):
@@ -47,6 +51,8 @@ def checked(untrusted_items: Iterable[FileItem]) -> Iterator[FileItem]:
             if item.entry.type not in files_pb2.EntryType.values():
                 raise InvalidStream("an entry is of an unknown type")
             is_in_a_file = item.entry.type == files_pb2.ENTRY_TYPE_UNSPECIFIED
+        elif not item.HasField("chunk"):
+            raise InvalidStream("an item is neither an entry nor a chunk")
         elif not is_in_a_file or len(item.chunk) > CHUNK_BYTES:
             raise InvalidStream("a chunk follows no file's entry, or is larger than 1 MiB")
         yield item

@@ -21,6 +21,7 @@ class Gateway:
         self.operator = operator
         self.certs, self.store = operator.home / "certs", operator.home / "store"
         self.address = "127.0.0.1:0"
+        self.entry = ["-m", "scrubgate"]
         self.process = None
         self._log = operator.home / "gateway.log"
         self._log.touch()
@@ -37,7 +38,7 @@ class Gateway:
         places = ("--listen", self.address, "--metrics", "127.0.0.1:0")
         with self._log.open("ab") as log:
             self.process = subprocess.Popen(
-                [sys.executable, "-m", "scrubgate", *self.arguments, *places, *flags],
+                [sys.executable, *self.entry, *self.arguments, *places, *flags],
                 env=self.operator.environment,
                 stdin=subprocess.DEVNULL,
                 stderr=log,

@@ -80,9 +80,10 @@ def test_the_documented_formula_names_a_held_file(done):
 
 
 def test_a_key_gives_its_job_again_and_nothing_else(done, gateway):
-    assert done.submit() == done.job
+    assert done.submit() == done.job == done.client.find("order-7731")
     assert refusal(done.submit, RULES_CLAIM).startswith("ALREADY_EXISTS")
     with gateway.client("bob") as bob:
+        assert bob.find("order-7731") is None
         upload = bob.upload(done.user.home / "source/plan.txt")
         job = bob.scrub(Source(upload_id=upload.id), idempotency_key="order-7731")
         assert job.id != done.job.id

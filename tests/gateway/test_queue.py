@@ -61,6 +61,7 @@ def test_a_retryable_failure_is_tried_a_bounded_number_of_times(own_gateway, use
         kill_services(own_gateway)
         failed = client.wait(job.id)
     assert (failed.state, failed.attempts, failed.error.retryable) == (api.JOB_STATE_FAILED, 2, True)
+    assert failed.error.code == api.JOB_ERROR_CODE_INTERRUPTED
     assert own_gateway.objects(job.id) == [f"{job.id}.error"]
 
 
@@ -68,10 +69,13 @@ def test_a_permanent_failure_is_not_tried_again(gateway, user):
     with gateway.client() as client:
         strict = submitted(client, user, {})
         manifest = client.manifest(Source(upload_id=client.upload(user.home / "source").id))
-        for job, words in ((strict, "models fetch"), (manifest, "not a finished output")):
+        for job, words, code in (
+            (strict, "models fetch", api.JOB_ERROR_CODE_MISCONFIGURED),
+            (manifest, "not a finished output", api.JOB_ERROR_CODE_REFUSED),
+        ):
             failed = client.wait(job.id)
             assert (failed.state, failed.attempts, failed.error.retryable) == (api.JOB_STATE_FAILED, 1, False)
-            assert words in failed.error.message
+            assert words in failed.error.message and failed.error.code == code
 
 
 def test_cancelling_stops_the_services_and_a_waiting_path_is_checked_again(gateway, user):
@@ -84,6 +88,7 @@ def test_cancelling_stops_the_services_and_a_waiting_path_is_checked_again(gatew
         in_mid_job(client, running)
         assert [client.cancel(job.id).state for job in (queued, running)] == [api.JOB_STATE_CANCELLED] * 2
         assert "outside the roots" in client.wait(swapped.id).error.message
+        assert client.get(swapped.id).error.code == api.JOB_ERROR_CODE_NOT_ALLOWED
         assert client.cancel(swapped.id).state == api.JOB_STATE_FAILED
         ended = [client.get(job.id) for job in (running, queued)]
     assert [(job.state, job.attempts) for job in ended] == [(api.JOB_STATE_CANCELLED, n) for n in (1, 0)]

@@ -7,8 +7,8 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from scrubgate.client import Source
 from scrubgate.gateway.allowances import items_under
+from scrubgate.gateway.refusal import Refusal
 from scrubgate.transfer import items_of
-from scrubgate.v1 import files_pb2
 from scrubgate.v1 import gateway_pb2 as api
 from scrubgate.v1.files_pb2 import FileEntry, FileItem
 from scrubgate.v1.gateway_pb2_grpc import GatewayServiceStub
@@ -70,13 +70,16 @@ def test_a_path_must_lie_under_the_clients_roots(gateway, client, path, status):
         assert refusal(caller.scrub, Source(path=path.format(home=home)), RULES_CLAIM).startswith(status)
 
 
-def test_a_folder_that_becomes_a_link_while_it_is_read_is_not_followed(user):
-    source = user.write({"inner/a.txt": "ours", "inner/b.txt": "ours"})
-    items = items_under(source)
-    assert [next(items).entry.path, next(items).chunk] == [b"inner/a.txt", b"ours"]
-    (source / "inner").rename(user.home / "moved")
-    (source / "inner").symlink_to(user.write({"b.txt": "theirs"}, "outside"))
-    assert [item.entry.type for item in items] == [files_pb2.ENTRY_TYPE_UNREADABLE]
+@pytest.mark.parametrize(("swapped", "after"), [("source", 0), ("source", 2), ("source/inner", 2)])
+@pytest.mark.parametrize("theirs", ["a.txt", "b/secret.txt", "inner/b/secret.txt"])
+def test_a_folder_that_becomes_a_link_while_it_is_read_is_not_followed(user, swapped, after, theirs):
+    items = items_under(user.write({"inner/a.txt": "ours", "inner/b/c.txt": "ours"}))
+    for _ in range(after):
+        next(items)
+    (user.home / swapped).rename(user.home / "moved")
+    (user.home / swapped).symlink_to(user.write({theirs: "theirs"}, "outside"))
+    with pytest.raises(Refusal, match="moved or replaced"):
+        next(items)
 
 
 def test_a_root_is_read_as_an_upload_is(user):
@@ -119,6 +122,11 @@ def test_a_request_that_could_never_run_is_refused(gateway, fields, words):
 def test_a_field_from_a_later_release_is_refused(gateway):
     request = api.SubmitJobRequest.FromString(b"\xf8\x07\x01")
     assert "does not know" in refusal(gateway.stub().SubmitJob, request)
+    for upload in (
+        api.CreateUploadRequest.FromString(b"\xf8\x07\x01"),
+        api.CreateUploadRequest(items=[entry(b"a"), FileItem.FromString(b"\x1a\x03abc")]),
+    ):
+        assert "does not know" in refusal(gateway.stub().CreateUpload, iter([upload]))
 
 
 @pytest.mark.parametrize(
@@ -135,6 +143,7 @@ def test_a_host_must_be_allowed(gateway, client, host):
         ([], "INVALID_ARGUMENT"),
         ([entry(b"../a")], "INVALID_ARGUMENT"),
         ([MIB], "INVALID_ARGUMENT"),
+        ([entry(b"a"), FileItem()], "INVALID_ARGUMENT"),
         ([entry(b"%d" % number) for number in range(51)], "OUT_OF_RANGE"),
         ([entry(b"a"), *[MIB] * 11], "OUT_OF_RANGE"),
     ],
@@ -172,7 +181,7 @@ def test_an_upload_that_is_cut_short_leaves_nothing(gateway):
 def test_watchers_cannot_starve_other_calls(gateway):
     with gateway.channel(gateway.tls("bob")) as channel:
         watch = health_pb2_grpc.HealthStub(channel).Watch
-        watchers = [watch(health_pb2.HealthCheckRequest()) for _ in range(64)]
+        watchers = [watch(health_pb2.HealthCheckRequest()) for _ in range(32)]
         assert {next(watcher).status for watcher in watchers} == {health_pb2.HealthCheckResponse.SERVING}
         assert refusal(next, watch(health_pb2.HealthCheckRequest())).startswith("RESOURCE_EXHAUSTED")
         with gateway.client("bob") as bob, gateway.client("alice") as alice:

@@ -31,7 +31,7 @@ _GIB = click.FloatRange(min=0, max=1 << 20, min_open=True)
 )
 @click.option("--allow-host", "hosts", multiple=True, metavar="[CLIENT=]HOST:PORT", help="Jobs may name it.")
 @click.option("--concurrency", type=click.IntRange(1, 64), default=1, help="Jobs that run at once.")
-@click.option("--attempts", type=click.IntRange(1, 10), default=3, help="Tries, where a retry may help.")
+@click.option("--attempts", type=click.IntRange(1, 10), default=3, help="Tries, not counting outages.")
 @click.option(
     "--keep-hours",
     type=click.FloatRange(min=0, max=24 * 366, min_open=True),

@@ -3,6 +3,7 @@
 import json
 import re
 
+from google.protobuf.message import Message
 from grpc import StatusCode
 from pydantic import ValidationError
 
@@ -18,14 +19,18 @@ _IDEMPOTENCY_KEY_CHARS = 256
 _COMPLAINT_CHARS = 500  # It travels in a header.
 
 
+def require_known_fields(request: Message) -> None:
+    size = request.ByteSize()
+    request.DiscardUnknownFields()
+    if request.ByteSize() != size:
+        raise Refusal(StatusCode.INVALID_ARGUMENT, "The request has a field that this gateway does not know.")
+
+
 def admit(client: str, request: api.SubmitJobRequest, allowances: Allowances) -> None:
-    known = api.SubmitJobRequest()
-    known.CopyFrom(request)
-    known.DiscardUnknownFields()
+    require_known_fields(request)
     is_scrub = request.type == api.JOB_TYPE_SCRUB
     for_scrubs = request.claim_json or request.policy_sha256 or request.path_key or request.deal.ByteSize()
     needs = {
-        "The request has a field that this gateway does not know.": known.ByteSize() == request.ByteSize(),
         f"The idempotency key needs 1 to {_IDEMPOTENCY_KEY_CHARS} characters.": (
             0 < len(request.idempotency_key) <= _IDEMPOTENCY_KEY_CHARS
         ),

@@ -1,5 +1,6 @@
 """The folders and hosts that the operator lets jobs name."""
 
+import contextlib
 import os
 import re
 import socket
@@ -14,11 +15,13 @@ from scrubgate import transfer
 from scrubgate.errors import TransientFailure, UsageProblem
 from scrubgate.gateway.refusal import Refusal
 from scrubgate.launcher.plan import Pin
+from scrubgate.source_tree import Sight, entries_seen
 from scrubgate.v1.files_pb2 import FileItem
 
 _FOR_CLIENT = re.compile(r"(?:([^=/]+)=)?(.*)", re.DOTALL)
 _HOST_AND_PORT = re.compile(r"([a-z0-9][a-z0-9.-]{0,252}):([0-9]{1,5})")
 _PATH_BYTES = 4096
+_MOVED = "A folder of the source was moved or replaced while it was read."
 
 
 class Allowances:
@@ -70,18 +73,43 @@ def resolve(endpoints: Iterable[tuple[str, int]]) -> tuple[Pin, ...]:
 
 def items_under(source: Path) -> Iterator[FileItem]:
     """As `transfer.items_of`, for a folder in which a client may swap a subfolder for a link meanwhile."""
-    return transfer.items_of(source, _open_where_listed)
+
+    def look(location: Path) -> Sight:
+        with _held_where_listed(location) as (held, status):
+            if location == source and stat.S_ISLNK(status.st_mode):
+                raise Refusal(StatusCode.PERMISSION_DENIED, _MOVED)
+            return status, [each.name for each in held.iterdir()] if stat.S_ISDIR(status.st_mode) else []
+
+    return transfer.items_for(entries_seen(source, look), _open_where_listed)
 
 
 def _open_where_listed(location: Path) -> IO[bytes]:
-    handle = os.open(location, os.O_PATH | os.O_NOFOLLOW)
-    try:
-        opened = Path(f"/proc/self/fd/{handle}")  # The kernel's word on where the file really is.
-        if opened.readlink() != location or not stat.S_ISREG(os.fstat(handle).st_mode):
+    with _held_where_listed(location) as (held, status):
+        if not stat.S_ISREG(status.st_mode):
             raise PermissionError
-        return opened.open("rb")
-    finally:
-        os.close(handle)
+        return held.open("rb")
+
+
+@contextlib.contextmanager
+def _held_where_listed(location: Path) -> Iterator[tuple[Path, os.stat_result]]:
+    """A path that no rename can redirect. The folder is checked first, so no name is tried in another."""
+    with contextlib.ExitStack() as handles:
+
+        def hold(path: Path) -> Path:
+            handle = os.open(path, os.O_PATH | os.O_NOFOLLOW)
+            handles.callback(os.close, handle)
+            return Path(f"/proc/self/fd/{handle}")
+
+        try:
+            folder = hold(location.parent)
+            # The kernel's word on where the folder really is.
+            is_in_place = folder.readlink() == location.parent and stat.S_ISDIR(folder.stat().st_mode)
+        except OSError:
+            is_in_place = False
+        if not is_in_place:
+            raise Refusal(StatusCode.PERMISSION_DENIED, _MOVED)
+        held = hold(folder / location.name)
+        yield held, held.stat()
 
 
 def _for_client(allowance: str) -> tuple[str | None, str]:

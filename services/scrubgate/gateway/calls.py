@@ -16,15 +16,13 @@ from scrubgate import rpc
 from scrubgate.gateway.refusal import Refusal
 from scrubgate.gateway.telemetry import Metrics, log
 
-# A stream keeps a thread for as long as it lasts. The other threads are there for the short calls.
-THREADS = 256
-_STREAMS, _STREAMS_PER_CLIENT = 192, 64
-_HANDLERS: dict[str, Callable[..., Any]] = {
-    "unary_unary": grpc.unary_unary_rpc_method_handler,
-    "unary_stream": grpc.unary_stream_rpc_method_handler,
-    "stream_unary": grpc.stream_unary_rpc_method_handler,
-    "stream_stream": grpc.stream_stream_rpc_method_handler,
-}
+# A stream keeps a thread for as long as it lasts, and any call does until its request has arrived.
+THREADS = 160
+_STREAMS, _STREAMS_PER_CLIENT = 96, 32
+_ARRIVING_PER_CLIENT = 32
+_REQUEST_SECONDS, _SILENCE_SECONDS = 30, 120
+_SHAPES = ("unary_unary", "unary_stream", "stream_unary", "stream_stream")
+_STALLED = "The client kept the call waiting for too long."
 
 
 def client_of(context: grpc.ServicerContext) -> str:
@@ -40,28 +38,76 @@ class Calls(grpc.ServerInterceptor):
         self._metrics = metrics
         self._lock = threading.Lock()
         self._streams: Counter[str] = Counter()
+        self._arriving: Counter[str] = Counter()  # Calls whose one request is awaited.
+        self._deadlines: dict[grpc.ServicerContext, float] = {}
         metrics.streams.set_function(lambda: sum(self._streams.copy().values()))
+
+    def cut_off_stalled(self) -> None:
+        with self._lock:
+            for context in [each for each, end in self._deadlines.items() if end < time.monotonic()]:
+                del self._deadlines[context]
+                context.cancel()
 
     def intercept_service(self, continuation: Callable[..., Any], handler_call_details: Any) -> Any:
         if (handler := continuation(handler_call_details)) is None:
             return None
         method = handler_call_details.method.rpartition("/")[2]
-        shape = next(shape for shape in _HANDLERS if getattr(handler, shape))
-        behaviour = getattr(handler, shape)
+        behaviour = next(filter(None, (getattr(handler, shape) for shape in _SHAPES)))
+        argument = self._stream_from if handler.request_streaming else self._one_from
 
-        def reply(request: object, context: grpc.ServicerContext) -> object:
+        def reply(requests: Iterator[object], context: grpc.ServicerContext) -> object:
             with self._call(method, context, is_stream=handler.request_streaming):
-                return behaviour(request, context)
+                return behaviour(argument(requests, context), context)
 
-        def replies(request: object, context: grpc.ServicerContext) -> Iterator[object]:
+        def replies(requests: Iterator[object], context: grpc.ServicerContext) -> Iterator[object]:
             with self._call(method, context, is_stream=True):
-                yield from behaviour(request, context)
+                for each in behaviour(argument(requests, context), context):
+                    with self._waiting(context, _SILENCE_SECONDS):
+                        yield each
 
-        return _HANDLERS[shape](
-            replies if handler.response_streaming else reply,
-            handler.request_deserializer,
-            handler.response_serializer,
-        )
+        # Every call is taken as a stream of requests: gRPC would wait for a single one before any limit.
+        codecs = handler.request_deserializer, handler.response_serializer
+        if handler.response_streaming:
+            return grpc.stream_stream_rpc_method_handler(replies, *codecs)
+        return grpc.stream_unary_rpc_method_handler(reply, *codecs)
+
+    def _one_from(self, requests: Iterator[object], context: grpc.ServicerContext) -> object:
+        client = client_of(context)
+        with self._lock:
+            if self._arriving[client] >= _ARRIVING_PER_CLIENT:
+                message = f"The requests of {_ARRIVING_PER_CLIENT} of this client's calls have yet to arrive."
+                raise Refusal(StatusCode.UNAVAILABLE, message)
+            self._arriving[client] += 1
+        try:
+            with self._waiting(context, _REQUEST_SECONDS):
+                request = next(requests, None)
+        finally:
+            with self._lock:
+                self._arriving[client] -= 1
+        if request is None:
+            raise Refusal(StatusCode.INVALID_ARGUMENT, "The call has no request that can be read.")
+        return request
+
+    def _stream_from(self, requests: Iterator[object], context: grpc.ServicerContext) -> Iterator[object]:
+        while True:
+            with self._waiting(context, _SILENCE_SECONDS):
+                request = next(requests, None)
+            if request is None:
+                return
+            yield request
+
+    @contextlib.contextmanager
+    def _waiting(self, context: grpc.ServicerContext, seconds: float) -> Iterator[None]:
+        """For the client. A stream that was cut off must not pass for one that ended."""
+        with self._lock:
+            self._deadlines[context] = time.monotonic() + seconds
+        try:
+            yield
+        finally:
+            with self._lock:
+                was_cut_off = self._deadlines.pop(context, None) is None
+        if was_cut_off:
+            raise Refusal(StatusCode.CANCELLED, _STALLED)
 
     @contextlib.contextmanager
     def _call(self, method: str, context: grpc.ServicerContext, *, is_stream: bool) -> Iterator[None]:

@@ -4,11 +4,11 @@ import contextlib
 import sqlite3
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 
 from scrubgate import rpc
-from scrubgate.errors import JobFailure, TransientFailure
-from scrubgate.gateway.runner import Attempt, Runner
+from scrubgate.gateway.runner import Attempt, AttemptFailure, Runner
 from scrubgate.gateway.store import Store
 from scrubgate.gateway.telemetry import Metrics, label, log
 from scrubgate.gateway.vault import Unreadable
@@ -17,11 +17,9 @@ from scrubgate.v1 import gateway_pb2 as api
 _TICK_SECONDS = 0.5
 _FIRST_BACKOFF_SECONDS, _LONGEST_BACKOFF_SECONDS = 2, 300
 _CRASHES = 10  # A job that was running at this many may be their cause.
-# The client with the fewest running jobs goes first, so that one client's backlog cannot take every turn.
-_NEXT = f"""
-    SELECT * FROM jobs WHERE state = {api.JOB_STATE_QUEUED} AND not_before <= ? ORDER BY
-    (SELECT count(*) FROM jobs busy WHERE state = {api.JOB_STATE_RUNNING} AND busy.client = jobs.client),
-    created LIMIT 1
+_OUTAGE_TRIES, _LONGEST_OUTAGE_BACKOFF_SECONDS = 360, 60  # About six hours.
+_OLDEST_OF_EACH_CLIENT = f"""
+    SELECT *, min(created) FROM jobs WHERE state = {api.JOB_STATE_QUEUED} AND not_before <= ? GROUP BY client
 """
 
 Outcome = api.Finish | api.JobError
@@ -34,16 +32,17 @@ class JobQueue:
         self._metrics = metrics
         self._most_failures = attempts
         self._running: dict[str, Attempt] = {}
+        self._last_served: dict[str, float] = {}  # By client.
         self.stopping = threading.Event()
         steps = [self._expire, *[self._run_next] * concurrency]
         self._threads = [threading.Thread(target=self._repeat, args=[step], daemon=True) for step in steps]
 
     def start(self) -> None:
+        self._survive(self._store.expire)  # First, since it may be what frees a full disk.
         self._store.change(
             "UPDATE jobs SET state = ?, crashes = crashes + 1 WHERE state = ?",
             *(api.JOB_STATE_QUEUED, api.JOB_STATE_RUNNING),
         )
-        self._store.expire()
         for thread in self._threads:
             thread.start()
 
@@ -74,7 +73,7 @@ class JobQueue:
         with contextlib.suppress(Unreadable):  # One damaged file must not stop a list, or a delete.
             if job.state == api.JOB_STATE_SUCCEEDED:
                 job.finish.ParseFromString(b"".join(self._store.vault.read(f"{job.id}.finish")))
-            elif job.state in (api.JOB_STATE_QUEUED, api.JOB_STATE_FAILED) and row["failures"]:
+            elif job.state in (api.JOB_STATE_QUEUED, api.JOB_STATE_FAILED) and job.attempts:
                 job.error.ParseFromString(b"".join(self._store.vault.read(f"{job.id}.error")))
         if job.state == api.JOB_STATE_RUNNING and (attempt := self._running.get(job.id)):
             job.progress.CopyFrom(attempt.progress)
@@ -100,7 +99,7 @@ class JobQueue:
         while not self.stopping.is_set():
             self._survive(step)
 
-    def _survive(self, step: Callable[[], None]) -> bool:
+    def _survive(self, step: Callable[[], object]) -> bool:
         """A full disk passes, and must not end the thread."""
         try:
             step()
@@ -117,11 +116,12 @@ class JobQueue:
 
     def _run_next(self) -> None:
         with self._store.changed:
-            rows = [] if self.stopping.is_set() else self._store.query(_NEXT, time.time_ns())
+            rows = [] if self.stopping.is_set() else self._store.query(_OLDEST_OF_EACH_CLIENT, time.time_ns())
             if not rows:
                 self._store.changed.wait(_TICK_SECONDS)
                 return
-            [row] = rows
+            row = self._whose_turn(rows)
+            self._last_served[row["client"]] = time.monotonic()
             self._store.change(
                 "UPDATE jobs SET state = ?, attempts = attempts + 1 WHERE id = ?",
                 *(api.JOB_STATE_RUNNING, row["id"]),
@@ -133,19 +133,30 @@ class JobQueue:
         while not (self._survive(lambda: self._settle(attempt, outcome)) or self.stopping.is_set()):
             pass
 
+    def _whose_turn(self, rows: list[sqlite3.Row]) -> sqlite3.Row:
+        """So that one client's backlog cannot take every turn."""
+        busy = Counter(attempt.client for attempt in self._running.values())
+        return min(
+            rows,
+            key=lambda row: (busy[row["client"]], self._last_served.get(row["client"], 0), row["created"]),
+        )
+
     def _outcome(self, attempt: Attempt, crashes: int) -> Outcome:
+        if crashes >= _CRASHES:
+            message = f"The gateway died {_CRASHES} times while this job ran."
+            return api.JobError(code=api.JOB_ERROR_CODE_INTERRUPTED, message=message)
         try:
-            if crashes >= _CRASHES:
-                raise JobFailure(f"The gateway died {_CRASHES} times while this job ran.")
             return self._runner.run(attempt)
-        except JobFailure as failure:
-            error = api.JobError(message=failure.message, retryable=isinstance(failure, TransientFailure))
-            cause = "see the job" if attempt.has_begun else failure.message
+        except AttemptFailure as failure:
+            error = failure.error
+            cause = "see the job" if attempt.has_begun else error.message
         except Exception as fault:
             cause = rpc.safe_trace(fault)
-            error = api.JobError(message=f"The gateway could not run the job ({cause}).", retryable=True)
+            message = f"The gateway could not run the job ({cause})."
+            error = api.JobError(code=api.JOB_ERROR_CODE_INTERNAL, message=message, retryable=True)
         if not attempt.stopped.is_set():
-            log("attempt_failed", level="warning", job=attempt.job_id, retryable=error.retryable, cause=cause)
+            facts = {"code": api.JobErrorCode.Name(error.code), "retryable": error.retryable, "cause": cause}
+            log("attempt_failed", "warning", job=attempt.job_id, **facts)
         return error
 
     def _settle(self, attempt: Attempt, outcome: Outcome) -> None:
@@ -165,13 +176,19 @@ class JobQueue:
 
     def _fail(self, row: sqlite3.Row, error: api.JobError) -> None:
         self._store.vault.write(f"{row['id']}.error", [error.SerializeToString()])
-        if not error.retryable or row["failures"] + 1 >= self._most_failures:
+        is_an_outage = error.code == api.JOB_ERROR_CODE_UNAVAILABLE  # No fault of the job's.
+        if is_an_outage:
+            tries = row["attempts"] - row["failures"]
+            is_over, seconds = tries >= _OUTAGE_TRIES, min(2**tries, _LONGEST_OUTAGE_BACKOFF_SECONDS)
+        else:
+            is_over = not error.retryable or row["failures"] + 1 >= self._most_failures
+            seconds = min(_FIRST_BACKOFF_SECONDS * 4 ** row["failures"], _LONGEST_BACKOFF_SECONDS)
+        if is_over:
             self._finish(row, api.JOB_STATE_FAILED)
             return
-        seconds = min(_FIRST_BACKOFF_SECONDS * 4 ** row["failures"], _LONGEST_BACKOFF_SECONDS)
         self._store.change(
-            "UPDATE jobs SET state = ?, failures = failures + 1, not_before = ? WHERE id = ?",
-            *(api.JOB_STATE_QUEUED, time.time_ns() + seconds * 10**9, row["id"]),
+            "UPDATE jobs SET state = ?, failures = failures + ?, not_before = ? WHERE id = ?",
+            *(api.JOB_STATE_QUEUED, not is_an_outage, time.time_ns() + seconds * 10**9, row["id"]),
         )
         self._metrics.retries.inc()
 

@@ -1,5 +1,6 @@
 """One attempt at one job: launch its services, feed them, and keep what they wrote."""
 
+import contextlib
 import hashlib
 import json
 import secrets
@@ -23,7 +24,7 @@ from scrubgate.gateway.refusal import Refusal
 from scrubgate.gateway.store import Store
 from scrubgate.gateway.vault import Unreadable
 from scrubgate.job_session import JobSession
-from scrubgate.launcher.plan import Launcher, Plan
+from scrubgate.launcher.plan import JobServices, Launcher, Plan
 from scrubgate.v1 import gateway_pb2 as api
 from scrubgate.v1.files_pb2 import FileItem
 from scrubgate.v1.orchestrator_pb2 import MODE_MANIFEST, MODE_SCRUB, RunRequest, RunResponse
@@ -32,6 +33,22 @@ _REPORT = f"clean/{manifest.REPORT_FOLDER}/"
 _ENVELOPE = (_REPORT + manifest.ENVELOPE_FILE).encode()
 _MANIFESTS = (manifest.MANIFEST_FILE.encode(), (_REPORT + manifest.MANIFEST_FILE).encode())
 _ENVELOPE_BYTES = 1 << 20
+_NO_SCANNER = "(clamd) does not answer"  # The orchestrator's words.
+_CODES = {
+    StatusCode.PERMISSION_DENIED: api.JOB_ERROR_CODE_NOT_ALLOWED,
+    StatusCode.RESOURCE_EXHAUSTED: api.JOB_ERROR_CODE_QUOTA_EXCEEDED,
+}
+_RETRYABLE = (
+    api.JOB_ERROR_CODE_QUOTA_EXCEEDED,
+    api.JOB_ERROR_CODE_UNAVAILABLE,
+    api.JOB_ERROR_CODE_INTERRUPTED,
+)
+
+
+class AttemptFailure(Exception):
+    def __init__(self, code: api.JobErrorCode.ValueType, message: str) -> None:
+        super().__init__(message)
+        self.error = api.JobError(code=code, message=message, retryable=code in _RETRYABLE)
 
 
 @dataclass
@@ -41,6 +58,7 @@ class Attempt:
     number: int
     progress: api.JobProgress = field(default_factory=lambda: api.JobProgress(phase="Starting the services"))
     has_begun: bool = False  # Until then, nothing that fails has seen the client's files.
+    is_under_way: bool = False  # The orchestrator has replied.
     stored_bytes: int = 0
     stopped: threading.Event = field(default_factory=threading.Event)
     session: JobSession | None = None
@@ -64,19 +82,28 @@ class Runner:
     model_folder: Path | None  # None if only the launcher can see it.
 
     def run(self, attempt: Attempt) -> api.Finish:
-        """Raises JobFailure, or TransientFailure if another attempt may do better."""
+        """Raises AttemptFailure."""
         try:
             [content] = self.store.vault.read(f"{attempt.job_id}.request")
             return self._run(attempt, api.SubmitJobRequest.FromString(content))
         except Refusal as refusal:
-            may_pass = refusal.code is StatusCode.RESOURCE_EXHAUSTED
-            raise (TransientFailure if may_pass else JobFailure)(refusal.message) from None
+            code, message = _CODES.get(refusal.code, api.JOB_ERROR_CODE_SOURCE_UNUSABLE), refusal.message
+        except TransientFailure as failure:
+            code, message = api.JOB_ERROR_CODE_INTERRUPTED, failure.message
+            # A scanner that goes away in mid-job may have been killed by one of this job's files.
+            if _NO_SCANNER in message and not attempt.is_under_way:
+                code = api.JOB_ERROR_CODE_UNAVAILABLE
+        except JobFailure as failure:
+            code, message = api.JOB_ERROR_CODE_REFUSED, failure.message
         except Unreadable:
-            raise JobFailure("The job's stored request or source is damaged: send it again.") from None
+            code = api.JOB_ERROR_CODE_DATA_LOSS
+            message = "The job's stored request or source is damaged: send it again."
         except OSError as error:
-            raise TransientFailure(f"The gateway cannot read or write a file ({error.strerror}).") from None
+            code = api.JOB_ERROR_CODE_INTERRUPTED
+            message = f"The gateway cannot read or write a file ({error.strerror})."
         except transfer.InvalidStream as problem:
-            raise TransientFailure(f"The job's result cannot be used: {problem}.") from None
+            code, message = api.JOB_ERROR_CODE_INTERRUPTED, f"The job's result cannot be used: {problem}."
+        raise AttemptFailure(code, message)
 
     def _run(self, attempt: Attempt, request: api.SubmitJobRequest) -> api.Finish:
         is_scrub, claim = request.type == api.JOB_TYPE_SCRUB, claim_of(request)
@@ -87,6 +114,7 @@ class Runner:
         run_request = _run_request(attempt.job_id, request, claim)
 
         def on_reply(reply: RunResponse) -> None:
+            attempt.is_under_way = True
             if reply.HasField("progress"):
                 now = reply.progress
                 attempt.progress = api.JobProgress(
@@ -94,7 +122,7 @@ class Runner:
                 )
 
         finish = api.Finish(path_key=b"" if request.path_key or not is_scrub else run_request.path_key)
-        with self.launch(attempt.launch_id, plan) as services, JobSession(services) as session:
+        with self._launched(attempt, plan) as services, JobSession(services) as session:
             attempt.session, attempt.has_begun = session, True
             if attempt.stopped.is_set():
                 session.cancel()
@@ -109,6 +137,17 @@ class Runner:
         )
         return finish
 
+    @contextlib.contextmanager
+    def _launched(self, attempt: Attempt, plan: Plan) -> Iterator[JobServices]:
+        with contextlib.ExitStack() as stack:
+            try:
+                services = stack.enter_context(self.launch(attempt.launch_id, plan))
+            except TransientFailure as failure:
+                raise AttemptFailure(api.JOB_ERROR_CODE_UNAVAILABLE, failure.message) from None
+            except JobFailure as failure:
+                raise AttemptFailure(api.JOB_ERROR_CODE_MISCONFIGURED, failure.message) from None
+            yield services
+
     def _source(self, client: str, source: api.Source) -> Iterator[FileItem]:
         if source.HasField("path"):
             path = self.allowances.path(client, source.path)
@@ -120,7 +159,8 @@ class Runner:
         wanted = MODELS_BY_MODE[claim.detectors]
         missing = model_store.missing(self.model_folder, wanted) if self.model_folder else []
         if missing and (Detector.NAME_MODEL in missing or not claim.resolved_profile.fallback_allowed):
-            raise JobFailure("A model is missing: the gateway's operator must run `scrubgate models fetch`.")
+            message = "A model is missing: the gateway's operator must run `scrubgate models fetch`."
+            raise AttemptFailure(api.JOB_ERROR_CODE_MISCONFIGURED, message)
         return tuple(alias.value for alias in wanted if alias not in missing)
 
 

@@ -72,7 +72,8 @@ def run(settings: Settings) -> None:
     metrics = Metrics(runner.store)
     queue = JobQueue(runner, metrics, settings.concurrency, settings.attempts)
 
-    server = grpc.server(ThreadPoolExecutor(THREADS), interceptors=[Calls(metrics)], options=_OPTIONS)
+    calls = Calls(metrics)
+    server = grpc.server(ThreadPoolExecutor(THREADS), interceptors=[calls], options=_OPTIONS)
     gateway_pb2_grpc.add_GatewayServiceServicer_to_server(
         Gateway(runner.store, queue, runner.allowances), server
     )
@@ -95,7 +96,7 @@ def run(settings: Settings) -> None:
     log("serving", address=f"{host}:{port}", metrics_port=metrics_port, version=__version__)
     try:
         while not stop.wait(0.5):  # A signal that reaches another thread does not wake this one.
-            pass
+            calls.cut_off_stalled()
     finally:
         log("stopping")
         status.enter_graceful_shutdown()

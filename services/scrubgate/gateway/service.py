@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from grpc import ServicerContext, StatusCode
 
 from scrubgate import transfer
-from scrubgate.gateway.admission import admit
+from scrubgate.gateway.admission import admit, require_known_fields
 from scrubgate.gateway.allowances import Allowances
 from scrubgate.gateway.calls import client_of
 from scrubgate.gateway.job_queue import JobQueue
@@ -36,7 +36,7 @@ class Gateway(GatewayServiceServicer):
             for request in request_iterator:
                 if request.HasField("expected"):
                     self._store.require_fit(client, request.expected)
-                request.DiscardUnknownFields()
+                require_known_fields(request)
                 yield from request.items
 
         client = client_of(context)
@@ -68,7 +68,9 @@ class Gateway(GatewayServiceServicer):
         return api.SubmitJobResponse(job=self._queue.described(row))
 
     def GetJob(self, request: api.GetJobRequest, context: ServicerContext) -> api.GetJobResponse:
-        return api.GetJobResponse(job=self._queue.job(client_of(context), request.job_id))
+        client = client_of(context)
+        job_id = request.job_id or self._store.job_id_for(client, request.idempotency_key)
+        return api.GetJobResponse(job=self._queue.job(client, job_id))
 
     def ListJobs(self, request: api.ListJobsRequest, context: ServicerContext) -> api.ListJobsResponse:
         rows, more = self._store.page("jobs", client_of(context), request.page_size, request.page_token)

@@ -1,7 +1,7 @@
 """What clients keep here: uploads, jobs and results.
 
 A file is written before its row and erased after it, so a crash can only leave a file that no row names.
-Those are erased when the store is opened.
+Those are erased when the store is opened. Only on a full disk does a file go before its row.
 """
 
 import fcntl
@@ -100,7 +100,7 @@ class Store:
         upload_id, volume = secrets.token_hex(16), api.Volume()
         size = self.write_files(client, upload_id, self.within_limits(untrusted_items, volume))
         with self.changed:
-            self.change(
+            self._insert(
                 "INSERT INTO uploads VALUES (?, ?, ?, ?, ?, ?, ?)",
                 *(upload_id, client, volume.files, volume.bytes, size, time.time_ns(), self.expiry()),
             )
@@ -161,13 +161,19 @@ class Store:
             self._require_room(client, len(content))
             job_id = secrets.token_hex(16)
             size = self.vault.write(f"{job_id}.request", [content])
-            self.change(
+            self._insert(
                 "INSERT INTO jobs (id, client, key_digest, request_digest, type, source_id, state, "
                 "stored_bytes, created) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 *(job_id, client, *digests, request.type, source_id),
                 *(api.JOB_STATE_QUEUED, size, time.time_ns()),
             )
             return self.row("jobs", client, job_id)
+
+    def job_id_for(self, client: str, idempotency_key: str) -> str:
+        """Empty if there is none."""
+        digest = self.vault.digest(idempotency_key.encode())
+        rows = self.query("SELECT id FROM jobs WHERE client = ? AND key_digest = ?", client, digest)
+        return rows[0]["id"] if rows else ""
 
     def require_result(self, client: str, job_id: str) -> None:
         if self.row("jobs", client, job_id)["state"] != api.JOB_STATE_SUCCEEDED:
@@ -181,20 +187,26 @@ class Store:
                 raise Refusal(StatusCode.FAILED_PRECONDITION, message)
             # The upload goes first, so that a delete which a crash cuts short can be repeated.
             if table == "jobs" and self.query(_UPLOAD_OF_ONE_JOB, row["source_id"]):
-                self._remove("uploads", row["source_id"])
-            self._remove(table, its_id)
+                self._remove(("uploads", row["source_id"]), (table, its_id))
+            else:
+                self._remove((table, its_id))
 
     def expire(self) -> Counter[Table]:
         erased: Counter[Table] = Counter()
+        failure = None
         tables: tuple[Table, ...] = ("jobs", "uploads")
         for table in tables:
-            due = f"SELECT id FROM {table} WHERE expires <= ? AND NOT {_IS_BEING_READ.format(table)} LIMIT 1"
-            while True:
-                with self.changed:
-                    if not (rows := self.query(due, time.time_ns())):
-                        break
-                    self._remove(table, rows[0]["id"])
-                erased[table] += 1
+            due = f"SELECT id FROM {table} WHERE expires <= ? AND NOT {_IS_BEING_READ.format(table)}"
+            for [its_id] in self.query(due, now := time.time_ns()):
+                try:
+                    with self.changed:
+                        if self.query(f"{due} AND id = ?", now, its_id):
+                            self._remove((table, its_id))
+                            erased[table] += 1
+                except sqlite3.OperationalError as error:  # The next one may free enough of the disk.
+                    failure = error
+        if failure:
+            raise failure
         return erased
 
     def expiry(self) -> int:
@@ -206,9 +218,26 @@ class Store:
             rows = self.query("SELECT * FROM jobs WHERE id = ?", job_id)
             self.vault.erase(*{f"{job_id}.{part}" for part in _PARTS}.difference(*map(_files_of, rows)))
 
-    def _remove(self, table: Table, its_id: str) -> None:
-        self.change(f"DELETE FROM {table} WHERE id = ?", its_id)
-        self.vault.erase(*(f"{its_id}.{part}" for part in _PARTS))
+    def _insert(self, statement: str, its_id: str, *values: object) -> None:
+        try:
+            self.change(statement, its_id, *values)
+        except sqlite3.Error:
+            self._erase(its_id)
+            raise
+
+    def _remove(self, *rows: tuple[Table, str]) -> None:
+        for table, its_id in rows:
+            try:
+                self.change(f"DELETE FROM {table} WHERE id = ?", its_id)
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode != sqlite3.SQLITE_FULL:
+                    raise
+                self._erase(*(each for _, each in rows))  # A delete needs room for its journal.
+                self.change(f"DELETE FROM {table} WHERE id = ?", its_id)
+            self._erase(its_id)
+
+    def _erase(self, *ids: str) -> None:
+        self.vault.erase(*(f"{its_id}.{part}" for its_id in ids for part in _PARTS))
 
     def _earlier_job(self, client: str, key_digest: bytes, request_digest: bytes) -> sqlite3.Row | None:
         for row in self.query("SELECT * FROM jobs WHERE client = ? AND key_digest = ?", client, key_digest):

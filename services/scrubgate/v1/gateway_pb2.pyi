@@ -69,6 +69,56 @@ JOB_STATE_FAILED: JobState.ValueType  # 4
 JOB_STATE_CANCELLED: JobState.ValueType  # 5
 Global___JobState: _TypeAlias = JobState  # noqa: Y015
 
+class _JobErrorCode:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _JobErrorCodeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_JobErrorCode.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    JOB_ERROR_CODE_UNSPECIFIED: _JobErrorCode.ValueType  # 0
+    JOB_ERROR_CODE_NOT_ALLOWED: _JobErrorCode.ValueType  # 1
+    """The path or a host is no longer allowed, or a folder of the path was moved or replaced as it was read."""
+    JOB_ERROR_CODE_SOURCE_UNUSABLE: _JobErrorCode.ValueType  # 2
+    """The path's source is gone, empty or past a limit."""
+    JOB_ERROR_CODE_DATA_LOSS: _JobErrorCode.ValueType  # 3
+    """The stored request or source is damaged."""
+    JOB_ERROR_CODE_QUOTA_EXCEEDED: _JobErrorCode.ValueType  # 4
+    """The result does not fit the client's quota."""
+    JOB_ERROR_CODE_MISCONFIGURED: _JobErrorCode.ValueType  # 5
+    """The services cannot start until the operator acts, as when a model is missing or altered."""
+    JOB_ERROR_CODE_UNAVAILABLE: _JobErrorCode.ValueType  # 6
+    """The launcher, Docker or the malware scanner is away or busy."""
+    JOB_ERROR_CODE_REFUSED: _JobErrorCode.ValueType  # 7
+    """The pipeline would not go on, as when a canary survives or a manifest job's source is no finished output."""
+    JOB_ERROR_CODE_INTERRUPTED: _JobErrorCode.ValueType  # 8
+    """An attempt was cut short: a service or the gateway died, a disk was full, or a host did not resolve."""
+    JOB_ERROR_CODE_INTERNAL: _JobErrorCode.ValueType  # 9
+    """A fault of the gateway's own."""
+
+class JobErrorCode(_JobErrorCode, metaclass=_JobErrorCodeEnumTypeWrapper):
+    """More may be added: for one that you do not know, go by `JobError.retryable`."""
+
+JOB_ERROR_CODE_UNSPECIFIED: JobErrorCode.ValueType  # 0
+JOB_ERROR_CODE_NOT_ALLOWED: JobErrorCode.ValueType  # 1
+"""The path or a host is no longer allowed, or a folder of the path was moved or replaced as it was read."""
+JOB_ERROR_CODE_SOURCE_UNUSABLE: JobErrorCode.ValueType  # 2
+"""The path's source is gone, empty or past a limit."""
+JOB_ERROR_CODE_DATA_LOSS: JobErrorCode.ValueType  # 3
+"""The stored request or source is damaged."""
+JOB_ERROR_CODE_QUOTA_EXCEEDED: JobErrorCode.ValueType  # 4
+"""The result does not fit the client's quota."""
+JOB_ERROR_CODE_MISCONFIGURED: JobErrorCode.ValueType  # 5
+"""The services cannot start until the operator acts, as when a model is missing or altered."""
+JOB_ERROR_CODE_UNAVAILABLE: JobErrorCode.ValueType  # 6
+"""The launcher, Docker or the malware scanner is away or busy."""
+JOB_ERROR_CODE_REFUSED: JobErrorCode.ValueType  # 7
+"""The pipeline would not go on, as when a canary survives or a manifest job's source is no finished output."""
+JOB_ERROR_CODE_INTERRUPTED: JobErrorCode.ValueType  # 8
+"""An attempt was cut short: a service or the gateway died, a disk was full, or a host did not resolve."""
+JOB_ERROR_CODE_INTERNAL: JobErrorCode.ValueType  # 9
+"""A fault of the gateway's own."""
+Global___JobErrorCode: _TypeAlias = JobErrorCode  # noqa: Y015
+
 @_typing.final
 class Upload(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
@@ -371,19 +421,22 @@ class JobError(_message.Message):
 
     MESSAGE_FIELD_NUMBER: _builtins.int
     RETRYABLE_FIELD_NUMBER: _builtins.int
+    CODE_FIELD_NUMBER: _builtins.int
     message: _builtins.str
-    """One sentence, which quotes no file."""
+    """One sentence for people, which quotes no file. The wording may change."""
     retryable: _builtins.bool
     """The same request may succeed later, under a new idempotency key."""
+    code: Global___JobErrorCode.ValueType
     def __init__(
         self,
         *,
         message: _builtins.str = ...,
         retryable: _builtins.bool = ...,
+        code: Global___JobErrorCode.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["message", b"message", "retryable", b"retryable"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["code", b"code", "message", b"message", "retryable", b"retryable"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -446,6 +499,8 @@ Global___Deal: _TypeAlias = Deal  # noqa: Y015
 
 @_typing.final
 class CreateUploadRequest(_message.Message):
+    """A field that this gateway does not know is refused, and so is an item with neither entry nor chunk."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     ITEMS_FIELD_NUMBER: _builtins.int
@@ -454,7 +509,9 @@ class CreateUploadRequest(_message.Message):
     def items(self) -> _containers.RepeatedCompositeFieldContainer[_files_pb2.FileItem]: ...
     @_builtins.property
     def expected(self) -> Global___Volume:
-        """Optional, in the first message: the whole upload, so that one too large is refused at once."""
+        """Optional, in the first message: the whole upload, so that one too large is refused at once.
+        It is never compared with what arrives: `Upload.volume` says what was stored.
+        """
 
     def __init__(
         self,
@@ -653,17 +710,23 @@ class GetJobRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     JOB_ID_FIELD_NUMBER: _builtins.int
+    IDEMPOTENCY_KEY_FIELD_NUMBER: _builtins.int
     job_id: _builtins.str
+    idempotency_key: _builtins.str
+    """Finds the job of a SubmitJob whose reply was lost."""
     def __init__(
         self,
         *,
         job_id: _builtins.str = ...,
+        idempotency_key: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["idempotency_key", b"idempotency_key", "job_id", b"job_id", "name", b"name"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["job_id", b"job_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["idempotency_key", b"idempotency_key", "job_id", b"job_id", "name", b"name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType_name: _TypeAlias = _typing.Literal["job_id", "idempotency_key"]  # noqa: Y015
+    _WhichOneofArgType_name: _TypeAlias = _typing.Literal["name", b"name"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_name) -> _WhichOneofReturnType_name | None: ...
 
 Global___GetJobRequest: _TypeAlias = GetJobRequest  # noqa: Y015
 
