@@ -3,10 +3,12 @@
 import functools
 import json
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
 
+from images import bundle
 from images.build import NAMES, SBOMS, tag
 from scrubgate import __version__
 
@@ -129,3 +131,19 @@ def test_the_bill_of_materials_describes_the_image(docker_client, inside, name):
     }
     if name in PYTHON_SERVICES:
         assert listed("pypi") == inside(name)["packages"]
+
+
+def test_a_bundle_unpacks_into_files_that_its_checksums_cover(tmp_path):
+    (tmp_path / "blob").write_bytes(b"weights")
+    (tmp_path / "blob").chmod(0o600)
+    (tmp_path / "link").symlink_to("blob")
+    files = {"models/a/model": tmp_path / "link", "setup.sh": ROOT / "deploy/compose/setup.sh"}
+    bundle.pack(tmp_path / "bundle.tar", files)
+
+    subprocess.run(["tar", "-xpf", "bundle.tar"], cwd=tmp_path, check=True)
+    top = tmp_path / f"scrubgate-{__version__}"
+    assert [(top / name).lstat().st_mode for name in files] == [0o100644, 0o100755]
+    check = ["sha256sum", "--check", "--quiet", "SHA256SUMS"]
+    assert subprocess.run(check, cwd=top).returncode == 0
+    (top / "models/a/model").write_bytes(b"altered")
+    assert subprocess.run(check, cwd=top).returncode == 1
