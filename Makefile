@@ -14,6 +14,7 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 DEMO := build/demo
 STUBS := build/stubs
 BUF := $(or $(shell command -v buf),$(VENV)/buf/bin/buf)
+CLAMD := $(or $(shell command -v clamd),/usr/sbin/clamd)
 DAEMON := tests/containers/daemon.sh
 
 protoc = $(BIN)/python -m grpc_tools.protoc -I protos --python_out=$(1) --grpc_python_out=$(1) \
@@ -47,7 +48,7 @@ deploy: images models ## Prepare all that `docker compose up` needs; SIGNATURES=
 bundle: images models ## Pack the images, the models and the stack for a site with no network
 	$(BIN)/python -m images.bundle
 
-test: setup ## Run the tests that need no Docker; ARGS goes to pytest
+test: setup $(CLAMD) ## Run the tests that need no Docker; ARGS goes to pytest
 	$(BIN)/python -m pytest $(ARGS)
 
 test-containers: setup ## As root: start a Docker daemon of its own, build the images and test them
@@ -92,6 +93,11 @@ $(VENV)/created:
 	$(PYTHON) -m venv $(VENV)
 	$(INSTALL) --quiet --upgrade pip
 	touch $@
+
+# The malware tests start a clamd of their own, with a signature of their own.
+/usr/sbin/clamd:
+	$(SUDO) apt-get update
+	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends clamav-daemon
 
 $(VENV)/buf/bin/buf: | $(VENV)/created
 	@command -v micromamba >/dev/null || { echo 'Install buf (https://buf.build), or micromamba.'; exit 1; }

@@ -1,10 +1,9 @@
 """Dates in a URL or an escaped string: read without the escapes, and written back with the same ones."""
 
-import html
 import re
+import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterator
-from urllib.parse import quote, unquote
 
 _PERCENT = "%(?:25){0,2}"
 _ESCAPE = (
@@ -17,6 +16,8 @@ _QUERY = re.compile(r"[?&;][\w.%\[\]-]{1,64}+=\S*+|(?<!\S)[\w.-]{1,64}+=\S*+")
 _OFFSET = re.compile(r"\+(?:0\d|1[0-4])(?::|%3a)?[034][05](?![\d:]|%3a)", re.IGNORECASE)
 _BEFORE_OFFSET = re.compile(r"(?:(?::|%3a|t\d{4})\d\d(?:\.\d+)?|gmt|utc|\+|%20)$", re.IGNORECASE)
 _LONGEST_CLOCK = 20
+_ENTITIES = {"nbsp": "\xa0", "sol": "/"}
+_ACCENTS = {"uml": "\u0308", "acute": "\u0301", "circ": "\u0302"}
 
 
 class Unescaped:
@@ -29,7 +30,11 @@ class Unescaped:
         literals, pieces, position = [], [], 0
         for escape in _escapes(source, is_query):
             character = _character(escape[0])
-            if len(character) != 1 or character == "\ufffd":
+            if (
+                len(character) != 1
+                or character == "\ufffd"
+                or (not character.isprintable() and not character.isspace())
+            ):
                 continue
             literals.append(source[position : escape.start()])
             pieces += [literals[-1], character]
@@ -50,7 +55,7 @@ class Unescaped:
         is_url = any(spelling[0] in "%+" for spelling in self._spellings.values())
         as_written = {character: character for character in "".join(self._literals)}
         known = as_written | self._spellings
-        return "".join(known.get(each) or (quote(each, safe="") if is_url else each) for each in new)
+        return "".join(known.get(each) or (_percent_encoded(each) if is_url else each) for each in new)
 
 
 def _escapes(source: str, is_query: bool) -> Iterator[re.Match[str]]:
@@ -75,7 +80,19 @@ def _character(escape: str) -> str:
         case "+":
             return " "
         case "%":
-            return unquote(re.sub(f"{_PERCENT}(?=[^%]{{2}})", "%", escape))
+            return bytes.fromhex(re.sub(f"{_PERCENT}(?=[^%]{{2}})", "", escape)).decode(errors="replace")
         case "&":
-            return html.unescape(escape)
+            return _entity(escape[1:-1])
     return "/" if escape.endswith("/") else chr(int(escape[2:], 16))
+
+
+# The engine imports no urllib, and the orchestrator, which shifts dates, no html.
+def _percent_encoded(character: str) -> str:
+    is_safe = character.isascii() and (character.isalnum() or character in "-._~")
+    return character if is_safe else "".join(f"%{byte:02X}" for byte in character.encode())
+
+
+def _entity(name: str) -> str:
+    if name.startswith("#"):
+        return chr(int(name[2:], 16) if name[1] in "xX" else int(name[1:]))
+    return _ENTITIES.get(name.lower()) or unicodedata.normalize("NFC", name[0] + _ACCENTS[name[1:].lower()])

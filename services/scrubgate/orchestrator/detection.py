@@ -105,8 +105,8 @@ def _detect(context: Context, batches: list[Batch]) -> None:
         if len(batches) == 1:
             batches[0][0].hold = Reason.DETECTOR_FAILED
         else:
-            for batch in batches:
-                _detect(context, [batch])
+            for single in batches:
+                _detect(context, [single])
         return
     for (item, batch), found in zip(batches, reply.found, strict=True):
         context.store.append(item.stream("found"), found.SerializeToString())
