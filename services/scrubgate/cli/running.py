@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from deid_engine.hits import Detector
-from scrubgate import custody, model_store, signing_key, transfer
+from scrubgate import custody, model_store, transfer
 from scrubgate.claim import MODELS_BY_MODE, Claim
 from scrubgate.cli.claim_files import Order
 from scrubgate.cli.terminal import progress_bar, warn
@@ -50,7 +50,7 @@ def run_job(
 
         show("Starting the services", 0, 0)
         starting = (
-            launch_containers(request.job_id, plan)
+            _launch_containers(request.job_id, plan, signs=staging is not None)
             if in_containers
             else process.launch_on(source, staging, plan)
         )
@@ -63,11 +63,10 @@ def run_job(
     return result
 
 
-def launch_containers(job_id: str, plan: Plan) -> AbstractContextManager[JobServices]:
+def _launch_containers(job_id: str, plan: Plan, *, signs: bool) -> AbstractContextManager[JobServices]:
     from scrubgate.launcher.docker import DockerLauncher, DockerSettings
 
-    signing_key.ensure_key()
-    return DockerLauncher(DockerSettings.from_environment())(job_id, plan)
+    return DockerLauncher(DockerSettings.from_environment(signs=signs))(job_id, plan)
 
 
 def _fetched_models(claim: Claim) -> tuple[str, ...]:
