@@ -94,6 +94,11 @@ def test_names_from_two_cells_are_found_fused():
     assert matches(values, "odilefenwright.example, ofenwright") == ["odilefenwright", "ofenwright"]
 
 
+def test_a_short_login_needs_its_separator():
+    assert matches(known([(Kind.NAME, "Orla Buy")]), "buy-o_sent, obuy") == ["buy-o"]
+    assert matches(known([(Kind.ID, "Price-W")]), "price-w_inbox at price w") == ["price-w"]
+
+
 def test_a_robot_sender_is_nobody():
     values = known([(Kind.NAME, "Order Confirmation"), (Kind.NAME, "Google")])
     assert matches(values, "from google.cloud import order_confirmation") == []

@@ -114,6 +114,7 @@ def test_a_defined_alias_gets_the_stand_in_of_its_company_and_a_role_stays():
     [
         ("Regards,\nOrla", {"name": "Regards|Orla"}, ["Orla"]),
         ("From: Finch, Orla\nSent: today", {"name": "Finch, Orla\nSent"}, ["Finch, Orla"]),
+        ("To: Port, Ines\nThanks, Ines", {"name": "Ines"}, ["Port, Ines", "Ines"]),
         ("Mrs Vantreese's desk", {"name": "Mrs Vantreese's"}, ["Vantreese"]),
         ("thanks, holden", {"name": "Holden"}, ["holden"]),
         ("BOLTS 4\nParcel sent", {"org": "BOLTS|Parcel"}, []),

@@ -17,6 +17,9 @@ _NOT_PART_OF_A_NAME = re.compile(
     r"(?:['’]s|\.(?:docx?|xlsx?|pptx?|pdf|txt|csv|html?|jpe?g|png|gif|zip|rtf))$", re.IGNORECASE
 )
 _LEADS_UP_TO_A_NAME = frozenset({"s", "of", "and", "the"})  # The `s` is that of a `/s/` signature.
+# In a quoted `To: Port, Ines; Kitchen, Orla`, the models often miss a surname that is a word.
+_FAMILY_NAME_FIRST = re.compile(r"(?:; |\b(?:From|To|Cc|Bcc):[ \t]+)([A-Z][a-z]+), $")
+_ENDS_A_RECIPIENT = re.compile(r"\.? *(?:[;\r\n]|$)")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _MARKDOWN_CODE = re.compile(r"^```[^`]*+^```|`[^`\n]{1,200}+`", re.MULTILINE)
 
@@ -29,6 +32,9 @@ def believed(passage: Passage, prompt: str, hits: Iterable[Hit], *, english: boo
         stretches = list(_STRETCH.finditer(text, max(0, hit.start - shift), max(0, hit.end - shift)))
         for stretch in stretches:
             start, end = _trimmed(text, stretch.start(), stretch.end(), hit.kind)
+            if hit.kind is Kind.NAME and _ENDS_A_RECIPIENT.match(text, end):
+                family = _FAMILY_NAME_FIRST.search(text, max(0, start - 40), start)
+                start = family.start(1) if family else start
             piece = replace(hit, start=start, end=end, value=text[start:end])
             role = Role.CODE if bisect(code_edges, start) % 2 else passage.role
             at = bisect(uuid_edges, start)

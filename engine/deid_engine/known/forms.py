@@ -100,7 +100,7 @@ def _person(words: list[str], *, sure: bool) -> Iterator[Form]:
         for order in ([given, family], [family, given]):
             derived += _proper_noun(order, Kind.NAME, whole, sure=sure)
         for login in ([given[0], family], [family, given[0]], [given, family[0]]):
-            if sum(map(len, login)) >= _LOGIN_LETTERS:
+            if sum(map(len, login)) > 3:
                 derived.append(form(login, Kind.NAME, "", Reach.JOINED))
     yield from (each._replace(derived=True) for each in derived)
 
@@ -160,6 +160,8 @@ def _opaque(words: list[str], kind: Kind, value: str) -> Iterator[Form]:
     if not key.isdecimal():
         if len(key) >= 5 and not all(is_ordinary(word) or len(word) < 3 for word in words):
             yield form(words, kind, value, Reach.ANYWHERE)
+        elif kind is Kind.ID and len(words) == 2 and len(words[1]) == 1 and len(key) > 3:
+            yield form(words, kind, value, Reach.JOINED)  # A mailbox such as `Price-W`.
     elif len(key) >= 5 and len(set(key)) > 2:
         yield form(words, kind, value, Reach.ANYWHERE if len(key) >= 9 else Reach.CUED)
         if kind is Kind.PHONE and len(key) > 10:  # Without its country code.

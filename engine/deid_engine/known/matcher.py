@@ -109,6 +109,8 @@ def _is_spelled_as(known: Form, text: str, start: int, end: int) -> bool:
         return False  # `T. Rain` is not in "train".
     spaced = any(character.isspace() for gap in gaps for character in gap)
     capitalised = not any(word[0].islower() and fold(word[0]) not in _LOWER_CASE_WORDS for word in words)
+    if known.reach is Reach.JOINED and not gaps and len(known.key) < _INSIDE_A_WORD:
+        return False
     if known.reach is Reach.JOINED and spaced:
         return capitalised and len(words[0][0]) == 1 and gaps == [". "]
     if known.reach is Reach.CAPITALISED:
