@@ -19,10 +19,13 @@ class Reason(StrEnum):
     UNSUPPORTED_FORMAT = "unsupported_format"
     ENCRYPTED = "encrypted"
     MALFORMED = "malformed"
+    MACRO = "macro"
+    MISSING_PROGRAM = "missing_program"
     MALWARE = "malware"
     SCAN_INCOMPLETE = "scan_incomplete"
     PARSER_CRASHED = "parser_crashed"
     NEVER_SHARE = "never_share"
+    OWNER_IDENTITY = "owner_identity"
     SOURCE_CHANGED = "source_changed"
     UNREADABLE = "unreadable"
     NOT_A_FILE = "not_a_file"
@@ -73,7 +76,7 @@ _TABLE = {
     ),
     Reason.UNSUPPORTED_FORMAT: Description(
         "It is in a format that cannot be cleaned.",
-        "Export it as text, CSV, JSON, HTML, XML or mail, and scrub the export.",
+        "Export it as text, CSV, PDF, an Office document or mail, and scrub the export.",
     ),
     Reason.ENCRYPTED: Description(
         "It is encrypted or protected by a password.",
@@ -82,6 +85,14 @@ _TABLE = {
     Reason.MALFORMED: Description(
         "It is damaged, or breaks the rules of its format.",
         "Export it again from the program that made it.",
+    ),
+    Reason.MACRO: Description(
+        "It is a macro, and macros are always removed.",
+        "No flag or profile releases it: if the recipient needs the code, export it as text and scrub that.",
+    ),
+    Reason.MISSING_PROGRAM: Description(
+        "It needs a system program that is not installed.",
+        "Run `scrubgate doctor`, install what it names, and scrub it again.",
     ),
     Reason.MALWARE: Description(
         "The malware scan found something harmful in it.",
@@ -98,6 +109,10 @@ _TABLE = {
     Reason.NEVER_SHARE: Description(
         "The sender's policy says that it is never shared.",
         "Take its path off the never-share list in `--policy`.",
+    ),
+    Reason.OWNER_IDENTITY: Description(
+        "One of the owner's terms was still there after cleaning.",
+        "Look with `scrubgate explain FILE --owner-terms TERMS`, then add that spelling to the terms.",
     ),
     Reason.SOURCE_CHANGED: Description(
         "It changed while the job was running.",

@@ -4,7 +4,7 @@ import io
 import re
 from contextlib import contextmanager
 
-from scrubgate.parser.walk import Edit, Source, Visitor
+from scrubgate.parser.walk import Cleaned, Edit, Source, Visitor, edited
 from scrubgate.wire import Segment
 
 
@@ -15,11 +15,16 @@ class Replacing(Visitor):
         self.clean_part = clean_part
         self.segments = []
         self.parts = []
+        self.refused = []
+        self.concealments = []
         self._records = 0
         self._current = 0
 
     def edits(self, text, hint):
         self.segments.append(Segment(text, hint, self._current))
+        return self._found(text)
+
+    def _found(self, text):
         if not self.replacements:
             return []
         pattern = "|".join(map(re.escape, sorted(self.replacements, key=len, reverse=True)))
@@ -38,11 +43,19 @@ class Replacing(Visitor):
         yield self._current not in self.held_records
         self._current = 0
 
-    def part(self, chunks, *, name="", media_type="", charset="", essential=False):
-        data = b"".join(chunks)
-        self.parts.append((name, media_type, data))
+    def hand_over(self, inner):
+        path = edited(inner.path, self._found(inner.path))
+        if inner.refused:
+            self.refused.append(inner.refused)
+        if inner.refused or inner.chunks is None:
+            return Cleaned(None, path)
+        data = b"".join(inner.chunks)
+        self.parts.append((inner.name or inner.path, inner.media_type, data))
         clean = self.clean_part(data)
-        return None if clean is None else iter([clean])
+        return Cleaned(None if clean is None else iter([clean]), path)
+
+    def concealed(self, what):
+        self.concealments.append(what)
 
     def run(self, walk, data, name=""):
         return b"".join(walk(Source(io.BytesIO(data), name), self))

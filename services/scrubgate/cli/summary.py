@@ -14,6 +14,14 @@ Result = Mapping[str, Any]
 
 _PROTECTIONS = {"no_new_privs": "no_new_privs", "seccomp": "seccomp", "landlock_abi": "Landlock"}
 _HOLDS_SHOWN = 30
+_CONCEALED = {
+    "Cleaned, and still hidden": {"hidden_sheet": "sheet", "hidden_slide": "slide"},
+    "Deleted outright": {
+        "tracked_deletion": "tracked deletion",
+        "cropped_picture": "cropped picture margin",
+        "covered_text": "covered text",
+    },
+}
 
 
 def print_summary(result: Result, source: Path) -> None:
@@ -25,6 +33,11 @@ def print_summary(result: Result, source: Path) -> None:
         style="bold",
     )
     say(f"Removed: {_by_kind(result['removed'])}")
+    for heading, names in _CONCEALED.items():
+        if found := [
+            counted(count, names[key]) for key, count in result["concealed"].items() if key in names
+        ]:
+            say(f"{heading}: {', '.join(found)}")
     if result["sensitive_flagged"]:
         say(f"Shipped, but flagged as sensitive: {_by_kind(result['sensitive_flagged'])}")
     if result["credentials"]:

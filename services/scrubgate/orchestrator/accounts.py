@@ -103,7 +103,7 @@ def holds_by_unit(files: Sequence[SourceFile]) -> dict[str, Counter[str]]:
 
 
 def scrub_report(
-    known: facts.Facts, credentials: Counter[str], seconds: Mapping[str, float]
+    known: facts.Facts, pipeline: Pipeline, credentials: Counter[str], seconds: Mapping[str, float]
 ) -> dict[str, object]:
     return {
         "job_id": known.job_id,
@@ -115,6 +115,7 @@ def scrub_report(
         "holds": {"files": known.held_files, "parts": known.held_parts, "records": known.held_records},
         "removed": dict(Counter(known.removed).most_common()),
         "formats": known.formats,
+        "concealed": dict(sum((item.concealed for item in pipeline.live_items()), Counter())),
         "sensitive_flagged": known.sensitive_flagged,
         "sensitive_released": known.sensitive_released,
         "credentials": dict(credentials.most_common()),

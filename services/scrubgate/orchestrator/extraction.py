@@ -7,11 +7,12 @@ from collections.abc import Iterator
 
 from deid_engine.kinds import Kind
 from deid_engine.passage import Role
+from scrubgate import file_formats
 from scrubgate.holds import Reason
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.items import Held, Item
 from scrubgate.orchestrator.malware import Scanner
-from scrubgate.orchestrator.workers import holding
+from scrubgate.orchestrator.workers import holding, reason_for
 from scrubgate.policy import DROP, KEEP
 from scrubgate.v1 import common_pb2, parser_pb2
 from scrubgate.wire import MAX_SEGMENT_CHARS, Hint, Segment, pack, unpack
@@ -23,10 +24,12 @@ MAX_FILE_BYTES = 2 << 30
 MAX_UNPACKED_BYTES = 8 << 30
 
 _SAMPLES, _FEWEST_SAMPLES, _LONGEST_SAMPLE, _MOST_COLUMNS = 12, 3, 200, 2000
-_MEDIA_FORMATS = ("picture", "sound", "video")
-_TEXT_FORMATS = ("text", "markdown", "log", "config", "code", "csv", "json", "jsonl", "html", "xml")
-_FORMATS = (*_TEXT_FORMATS, "eml", "mbox", "gzip", "empty", *_MEDIA_FORMATS)
-_CONTAINER_FORMATS = ("eml", "mbox", "gzip")
+_LONGEST_PATH = 4096
+_CONTAINER_FORMATS = (*file_formats.MAIL, "gzip", *file_formats.ARCHIVES)
+_FAILURES = {number: name for name, number in common_pb2.Failure.items()}
+_CONCEALED = {
+    number: name.removeprefix("CONCEALED_").lower() for name, number in parser_pb2.Concealed.items()
+}
 _ROLES, _KINDS = frozenset(map(int, Role)), frozenset({"", *Kind})
 
 
@@ -43,8 +46,12 @@ class _Extraction:
 
     def run(self, item: Item) -> None:
         with holding(item):
-            if item.place and self._context.never_share.bars(item.name):
+            if item.place and self._context.never_share.bars(item.path or item.name):
                 raise Held(Reason.NEVER_SHARE)
+            if item.hold:
+                raise Held(item.hold)
+            if item.only_a_path:
+                return
             if len(item.place) > MAX_DEPTH:
                 raise Held(Reason.LIMIT_DEPTH)
             if item.size > MAX_FILE_BYTES:
@@ -58,7 +65,7 @@ class _Extraction:
             streams = ("bytes", "segments", "samples")
             self._context.store.drop(*(each.stream(what) for each in item.family() for what in streams))
 
-    def _open(self, item: Item, formats: tuple[str, ...] = _FORMATS) -> None:
+    def _open(self, item: Item, formats: tuple[str, ...] = file_formats.ALL) -> None:
         self._read(item, formats)
         for part in item.parts:
             self.run(part)
@@ -97,9 +104,16 @@ class _Extraction:
                     self._spend(len(untrusted.part_chunk))
                     item.parts[-1].size += len(untrusted.part_chunk)
                     self._context.store.append(item.parts[-1].stream("bytes"), untrusted.part_chunk)
+                case "concealed" if untrusted.concealed in _CONCEALED:
+                    item.concealed[_CONCEALED[untrusted.concealed]] += 1
+                case "part_failure" if item.parts:
+                    item.parts[-1].hold = reason_for(_FAILURES.get(untrusted.part_failure, ""))
                 case _:
                     raise Held(Reason.PARSER_CRASHED)
-        if item.format in _MEDIA_FORMATS:
+        self._finish_reading(item, samples)
+
+    def _finish_reading(self, item: Item, samples: dict[Hint, dict[str, None]]) -> None:
+        if item.format in file_formats.MEDIA:
             for untrusted_reading in self._context.workers.read_media(item):
                 self._keep_segments(item, untrusted_reading.segments, samples)
         elif not item.format:
@@ -142,7 +156,11 @@ class _Extraction:
             place=(*item.place, len(item.parts) + 1),
             record=untrusted.record,
             essential=untrusted.essential,
+            path=untrusted.path,
+            only_a_path=untrusted.only_a_path,
         )
+        if len(part.path) > _LONGEST_PATH:
+            part.path, part.hold = "", Reason.LIMIT_DEPTH
         part.read = functools.partial(self._context.store.read, part.stream("bytes"))
         item.parts.append(part)
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from deid_engine.dates import Order
+from scrubgate import file_formats
 from scrubgate.holds import Reason
 from scrubgate.wire import Segment
 
@@ -42,6 +43,8 @@ class Item:
     place: tuple[int, ...] = ()  # (2, 1) is the first part of the second part.
     record: int = 0  # The record that carries it.
     essential: bool = False
+    path: str = ""  # Of a member, in the file around it.
+    only_a_path: bool = False
     number: int = field(default_factory=lambda: next(_NUMBERS))
 
     format: str = ""
@@ -54,6 +57,11 @@ class Item:
     has_dates: bool = False
     calendar_fields: set[str] = field(default_factory=set)  # Labels such as `day` and `month`.
 
+    concealed: Counter[str] = field(default_factory=Counter)
+
+    clean_path: str = ""
+    path_lookalikes: set[str] = field(default_factory=set)  # Written into its members' paths.
+
     hold: str | None = None
     held_records: dict[int, str] = field(default_factory=dict)
     held_lines: dict[int, str] = field(default_factory=dict)  # Of a log, by the line's hash.
@@ -62,6 +70,12 @@ class Item:
     def stream(self, what: str) -> str:
         """The name under which the store keeps something of this item's."""
         return f"{self.number}/{what}"
+
+    @property
+    def new_extension(self) -> str:
+        """Empty unless it, or the one file that it wraps, ships in another format."""
+        wrapped = (part.new_extension for part in self.parts if part.essential)
+        return file_formats.CONVERTED.get(self.format) or next(wrapped, "")
 
     def family(self) -> Iterator["Item"]:
         yield self
@@ -82,7 +96,10 @@ class SourceFile:
     path: str  # Relative, with forward slashes.
     item: Item
     modified: float = 0
-    clean_path: str = ""
+
+    @property
+    def clean_path(self) -> str:
+        return self.item.clean_path
 
 
 class Hold(NamedTuple):

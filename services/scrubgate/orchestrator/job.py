@@ -15,7 +15,7 @@ from deid_engine.stand_ins import MIN_KEY_BYTES, StandIns
 from scrubgate.claim import Claim
 from scrubgate.errors import JobFailure
 from scrubgate.orchestrator import accounts, output, preview
-from scrubgate.orchestrator.canaries import run_canaries
+from scrubgate.orchestrator.canaries import run_canaries, run_format_canaries
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.credentials import count_credentials
 from scrubgate.orchestrator.malware import Scanner
@@ -101,7 +101,11 @@ class Job:
         with self._timed("canaries"):
             self._progress("Running the canaries", 0, 0)
             canaries = run_canaries(context)
-        pipeline = self._surveyed()
+        pipeline = self._read()
+        with self._timed("canaries"):
+            canaries = run_format_canaries(context, {item.format for item in pipeline.live_items()}, canaries)
+        with self._timed("survey"):
+            pipeline.survey()
         credentials = count_credentials(
             context.store, (item for file in pipeline.files for item in file.item.family())
         )
@@ -128,16 +132,21 @@ class Job:
             )
             held_items = output.write_holds(out, pipeline.files, self._request.path_key)
             write_proof(clean, shipped, facts, context.workers.sign)
-        report = accounts.scrub_report(facts, credentials, self._seconds)
+        report = accounts.scrub_report(facts, pipeline, credentials, self._seconds)
         output.write_json(out / "scrub-report.json", report)
         key_id = path_key_id(self._request.path_key)
         output.write_json(out / "forensics.json", accounts.forensics(context, facts, held_items, key_id))
         return report
 
-    def _surveyed(self) -> Pipeline:
+    def _read(self) -> Pipeline:
         with self._timed("survey"):
             pipeline = Pipeline(self._context, *list_source(self._source, self._context.never_share))
-            pipeline.survey()
+            pipeline.read()
+        return pipeline
+
+    def _surveyed(self) -> Pipeline:
+        pipeline = self._read()
+        pipeline.survey()
         return pipeline
 
     def _progress(self, phase: str, done: int, total: int) -> None:
@@ -147,4 +156,4 @@ class Job:
     def _timed(self, phase: str) -> Iterator[None]:
         started = time.monotonic()
         yield
-        self._seconds[phase] = time.monotonic() - started
+        self._seconds[phase] = self._seconds.get(phase, 0) + time.monotonic() - started

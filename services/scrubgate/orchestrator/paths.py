@@ -9,7 +9,6 @@ from deid_engine.hits import Hit
 from deid_engine.kinds import Kind
 from deid_engine.passage import Role
 from deid_engine.report.manifest import REPORT_FOLDER
-from scrubgate.errors import JobFailure
 from scrubgate.holds import Reason
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.gates import gate_hits
@@ -34,6 +33,7 @@ class Paths:
         self._context = context
         self._paths = list(paths)
         self.gate_hits: dict[str, GateHit] = {}  # By the path that each one holds.
+        self.lookalikes: set[str] = set()
         names = (name for path in self._paths for name in names_in(path))
         self._shown = list(dict.fromkeys(shown for name in names for shown in name.shown.values()))
         self.item = Item(name="", read=lambda: iter(()), media_type="text/x-path")
@@ -48,17 +48,11 @@ class Paths:
 
     def cleaned(self) -> tuple[dict[str, str], dict[str, str]]:
         """The clean path of each path that may ship, and the hold code of each that may not."""
-        try:
-            return self._cleaned()
-        except Held as held:
-            raise JobFailure(f"The file names could not be cleaned ({held.code}).") from None
-
-    def _cleaned(self) -> tuple[dict[str, str], dict[str, str]]:
         planner = Planner(self._context, self.item)
         edits = {Shown(segment.text, segment.hint.kind): changes for segment, changes in planner.changes()}
         self._context.tally.add(planner.outcome.tally)
         unchanged = (left_as_written(shown.text, changes) for shown, changes in edits.items())
-        lookalikes = planner.outcome.lookalikes.difference(*unchanged)
+        self.lookalikes = lookalikes = planner.outcome.lookalikes.difference(*unchanged)
         sensitive = {self._shown[record - 1]: code for record, code in self.item.held_records.items()}
         clean, held, tree = {}, {}, _Tree()
         for path in self._paths:

@@ -4,13 +4,16 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from scrubgate import file_formats
+from scrubgate.errors import JobFailure
 from scrubgate.orchestrator import detection
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.extraction import extract
-from scrubgate.orchestrator.items import SourceFile
+from scrubgate.orchestrator.items import Held, Item, SourceFile
 from scrubgate.orchestrator.paths import Paths
 from scrubgate.orchestrator.rewriting import rewrite
 from scrubgate.orchestrator.tally import Tally
+from scrubgate.orchestrator.workers import holding
 
 Result = TypeVar("Result")
 
@@ -27,23 +30,31 @@ class Pipeline:
         self.clean_empty_folders: list[str] = []
         self.model_hashes: dict[str, str] = {}
 
+    def read(self) -> None:
+        for _ in self._each("Reading", lambda file: extract(self._context, file.item)):
+            pass
+
+    def live_items(self) -> Iterator[Item]:
+        return (item for file in self.files for item in file.item.live_family())
+
     def survey(self) -> None:
-        """Read everything, fix the known values and name the clean files."""
+        """Fix the known values of what was read, and name the clean files."""
         context = self._context
         self.model_hashes = detection.configure(context)
-        for _ in self._each("Reading", lambda file: extract(context, file.item)):
-            pass
         # A held file's name is read too: it may hold the only full spelling of someone's name.
-        paths = Paths(context, [*(file.path for file in self.files), *self._empty_folders])
-        detection.survey(
-            context, [paths.item, *(item for file in self.files for item in file.item.live_family())]
-        )
-        clean, held = paths.cleaned()
-        for file in self.files:
-            file.item.hold = file.item.hold or held.get(file.path)
-            file.item.first_gate_hit = paths.gate_hits.get(file.path)
-            file.clean_path = clean.get(file.path, "")
+        wanted = _wanted_paths({file.item: file.path for file in self.files})
+        paths = Paths(context, [*wanted.values(), *self._empty_folders])
+        members = [
+            _Members(context, item) for item in self.live_items() if any(part.path for part in item.parts)
+        ]
+        detection.survey(context, [paths.item, *(each.paths.item for each in members), *self.live_items()])
+        try:
+            clean = _name(wanted, paths)
+        except Held as held:
+            raise JobFailure(f"The file names could not be cleaned ({held.code}).") from None
         self.clean_empty_folders = [clean[path] for path in self._empty_folders if path in clean]
+        for each in members:
+            each.name()
 
     def cleaned(self) -> Iterator[tuple[SourceFile, Iterator[bytes]]]:
         """Each file that passes the gates, with its clean bytes. The others are left marked as held."""
@@ -73,3 +84,36 @@ class Pipeline:
                 self._context.progress(phase, done, total)
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _wanted_paths(paths: dict[Item, str]) -> dict[Item, str]:
+    """A converted file takes its new extension, but never the path of another file."""
+    taken = set(paths.values())
+    wanted = {}
+    for item, path in paths.items():
+        wanted[item] = file_formats.renamed(path, item.new_extension)
+        while wanted[item] != path and wanted[item] in taken:
+            wanted[item] += f".{item.new_extension}"
+        taken.add(wanted[item])
+    return wanted
+
+
+class _Members:
+    def __init__(self, context: Context, container: Item) -> None:
+        self._container = container
+        self._wanted = _wanted_paths({part: part.path for part in container.parts if part.path})
+        self.paths = Paths(context, self._wanted.values())
+
+    def name(self) -> None:
+        with holding(self._container):
+            _name(self._wanted, self.paths)
+            self._container.path_lookalikes = self.paths.lookalikes
+
+
+def _name(wanted: dict[Item, str], paths: Paths) -> dict[str, str]:
+    clean, held = paths.cleaned()
+    for item, path in wanted.items():
+        item.hold = item.hold or held.get(path)
+        item.first_gate_hit = paths.gate_hits.get(path)
+        item.clean_path = clean.get(path, "")
+    return clean

@@ -21,7 +21,7 @@ _BLANK = b" \t\r\n\0" + codecs.BOM_UTF8 + codecs.BOM_UTF16
 def rewrite(context: Context, item: Item, gates: Tally) -> Outcome:
     """Afterwards the item is held, or its `clean` stream may ship. `gates` counts what the gates saw."""
     outcome = Outcome()
-    if item.hold is None:
+    if item.hold is None and not item.only_a_path:
         with holding(item):
             outcome = _plan(context, item)
             _rewrite_parts(context, item, outcome, gates)
@@ -52,6 +52,7 @@ def _plan(context: Context, item: Item) -> Outcome:
     batch.held_records.extend(sorted(item.held_records))
     context.store.append(item.stream("edits"), batch.SerializeToString())
     planner.outcome.lookalikes -= unchanged
+    planner.outcome.lookalikes |= item.path_lookalikes
     return planner.outcome
 
 
@@ -83,7 +84,7 @@ def _changes(context: Context, item: Item) -> Iterator[ApplyRequest]:
         yield ApplyRequest(edits=EditBatch.FromString(edits))
     for part in item.parts:
         is_held = part.hold is not None or part.record in item.held_records
-        yield ApplyRequest(part=CleanPart(held=is_held))
+        yield ApplyRequest(part=CleanPart(held=is_held, path=part.clean_path, extension=part.new_extension))
         if not is_held:
             yield from (ApplyRequest(part_chunk=chunk) for chunk in context.store.read(part.stream("clean")))
 

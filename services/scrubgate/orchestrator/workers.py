@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import hashlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -35,6 +35,8 @@ _REASONS = {
     "FAILURE_LIMIT_SIZE": Reason.LIMIT_SIZE,
     "FAILURE_LIMIT_DEPTH": Reason.LIMIT_DEPTH,
     "FAILURE_LIMIT_COUNT": Reason.LIMIT_COUNT,
+    "FAILURE_MACRO": Reason.MACRO,
+    "FAILURE_MISSING_PROGRAM": Reason.MISSING_PROGRAM,
 }
 
 
@@ -58,6 +60,11 @@ class Workers:
             yield from changes
 
         return (reply.chunk for reply in self._stream("parser", self._parser.Apply, requests()))
+
+    def plant(self, format_name: str, values: Mapping[str, str]) -> Iterator[bytes]:
+        header = common_pb2.FileHeader(time_limit_seconds=_CALL_SECONDS)
+        request = parser_pb2.PlantRequest(header=header, format=format_name, values=values)
+        return (reply.chunk for reply in self._stream("parser", self._parser.Plant, iter([request])))
 
     def check(self, item: Item, clean: Iterable[bytes]) -> Iterator[recheck_pb2.CheckResponse]:
         return self._stream("recheck", self._recheck.Check, self._file(recheck_pb2.CheckRequest, item, clean))
@@ -134,6 +141,10 @@ def holding(item: Item) -> Iterator[None]:
         item.hold = Reason.PARSER_CRASHED
 
 
+def reason_for(untrusted_failure: str) -> Reason:
+    return _REASONS.get(untrusted_failure, Reason.PARSER_CRASHED)
+
+
 def _unchanged(item: Item) -> Iterator[bytes]:
     digest = hashlib.sha256()
     for chunk in item.read():
@@ -147,7 +158,7 @@ def _unchanged(item: Item) -> Iterator[bytes]:
 def _failure_of(service: str, error: grpc.RpcError) -> Exception:
     match error.code():
         case grpc.StatusCode.ABORTED:
-            return Held(_REASONS.get(error.details() or "", Reason.PARSER_CRASHED))
+            return Held(reason_for(error.details() or ""))
         case grpc.StatusCode.DEADLINE_EXCEEDED:
             return Held(Reason.LIMIT_TIME)
     return _stopped(service, error)

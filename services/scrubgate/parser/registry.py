@@ -3,11 +3,11 @@
 import codecs
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import filetype
 
 from scrubgate.parser.encoding import open_text
+from scrubgate.parser.formats import archives, cards, data, git, legacy, odf, office, pdf
 from scrubgate.parser.formats.compressed import walk_gzip
 from scrubgate.parser.formats.json import looks_like_json, looks_like_jsonl, walk_json, walk_jsonl
 from scrubgate.parser.formats.mail import looks_like_mbox, looks_like_message, walk_mbox, walk_message
@@ -18,7 +18,7 @@ from scrubgate.parser.formats.table.layout import HEAD_CHARS
 from scrubgate.parser.naming import claimed_format
 from scrubgate.parser.opaque import is_binary, is_encrypted_binary, refuse_opaque
 from scrubgate.parser.visitors import Rehearsal
-from scrubgate.parser.walk import Source, Walk
+from scrubgate.parser.walk import Format, Source, Walk
 from scrubgate.v1.common_pb2 import FAILURE_ENCRYPTED, FAILURE_MALFORMED, FAILURE_UNSUPPORTED_FORMAT
 from scrubgate.wire import FileFailure
 
@@ -42,6 +42,12 @@ _WALKS: dict[str, Walk | None] = {
     "sound": None,
     "video": None,
 }
+# Each has `FORMATS` and `recognise`. One that is built on another comes before it, as Office before zip.
+_FAMILIES = (legacy, office, odf, git, archives, data, pdf, cards)
+FORMATS: dict[str, Format] = {
+    **{name: Format(name, walk) for name, walk in _WALKS.items()},
+    **{each.name: each for family in _FAMILIES for each in family.FORMATS},
+}
 _MEDIA = {"image": "picture", "audio": "sound", "video": "video"}
 _SVG = re.compile(
     r"(?:\s|<\?[^>]*>|<!--(?:[^-]|-(?!->))*-->|<!DOCTYPE[^>\[]*(?:\[[^\]]*\]\s*)?>)*<(?:\w+:)?svg[\s>]"
@@ -49,16 +55,11 @@ _SVG = re.compile(
 _WHOLE_DOCUMENT = re.compile(r"\s*<(?:html|!doctype|\?xml)", re.IGNORECASE)
 
 
-class Format(NamedTuple):
-    name: str
-    walk: Walk | None
-
-
 def format_of(source: Source) -> Format:
     """Leaves the file at its start."""
     name = _name_of(source)
     source.file.seek(0)
-    return Format(name, _WALKS[name])
+    return FORMATS[name]
 
 
 def _name_of(source: Source) -> str:
@@ -66,6 +67,10 @@ def _name_of(source: Source) -> str:
     raw_head = source.file.read(HEAD_CHARS)
     if not raw_head:
         return "empty"
+    for family in _FAMILIES:
+        source.file.seek(0)
+        if known := family.recognise(source, raw_head):
+            return str(known)
     # Each part of a mail has an encoding of its own, so the file as a whole need not decode.
     if name := _mail_name(raw_head.removeprefix(codecs.BOM_UTF8).decode("latin_1")):
         return name

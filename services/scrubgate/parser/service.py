@@ -5,7 +5,14 @@ import grpc
 
 from scrubgate import rpc
 from scrubgate.sandbox.nursery import Nursery
-from scrubgate.v1.parser_pb2 import ApplyRequest, ApplyResponse, ExtractRequest, ExtractResponse
+from scrubgate.v1.parser_pb2 import (
+    ApplyRequest,
+    ApplyResponse,
+    ExtractRequest,
+    ExtractResponse,
+    PlantRequest,
+    PlantResponse,
+)
 from scrubgate.v1.parser_pb2_grpc import ParserServiceServicer, add_ParserServiceServicer_to_server
 
 
@@ -22,6 +29,11 @@ class _Parser(ParserServiceServicer):
         self, request_iterator: Iterator[ApplyRequest], context: grpc.ServicerContext
     ) -> Iterator[ApplyResponse]:
         return rpc.in_child(self._nursery, "apply", request_iterator, ApplyResponse, context)
+
+    def Plant(
+        self, request_iterator: Iterator[PlantRequest], context: grpc.ServicerContext
+    ) -> Iterator[PlantResponse]:
+        return rpc.in_child(self._nursery, "plant", request_iterator, PlantResponse, context)
 
 
 def serve(home: Path, nursery: Nursery) -> None:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import IO
 
-from scrubgate.parser.walk import Edit
+from scrubgate.parser.walk import Cleaned, Edit
 from scrubgate.v1.common_pb2 import FAILURE_CRASHED
-from scrubgate.v1.parser_pb2 import EditBatch
+from scrubgate.v1.parser_pb2 import CleanPart, EditBatch
 from scrubgate.wire import CHUNK_BYTES, FileFailure
 
 
@@ -31,10 +31,12 @@ class PartSpool:
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
         self._extents: list[range | None] = []
+        self._names: list[tuple[str, str]] = []
 
-    def start(self, *, held: bool) -> None:
+    def start(self, part: CleanPart) -> None:
         position = self._file.tell()
-        self._extents.append(None if held else range(position, position))
+        self._extents.append(None if part.held else range(position, position))
+        self._names.append((part.path, part.extension))
 
     def add(self, chunk: bytes) -> None:
         extent = self._extents[-1] if self._extents else None
@@ -42,8 +44,9 @@ class PartSpool:
             raise FileFailure(FAILURE_CRASHED)
         self._extents[-1] = range(extent.start, extent.stop + self._file.write(chunk))
 
-    def __iter__(self) -> Iterator[Iterator[bytes] | None]:
-        return (None if extent is None else self._read(extent) for extent in self._extents)
+    def __iter__(self) -> Iterator[Cleaned]:
+        for extent, names in zip(self._extents, self._names, strict=True):
+            yield Cleaned(None if extent is None else self._read(extent), *names)
 
     def _read(self, extent: range) -> Iterator[bytes]:
         for position in extent[::CHUNK_BYTES]:

@@ -5,12 +5,19 @@ from contextlib import contextmanager
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
-from scrubgate.parser.registry import format_of
+from scrubgate.parser.registry import FORMATS, format_of
 from scrubgate.parser.spool import EditSpool, PartSpool, RecordSet
 from scrubgate.parser.visitors import MAX_OUTPUT_BYTES, Applier, Extractor, even_chunks
-from scrubgate.parser.walk import Source
+from scrubgate.parser.walk import Planted, Source
 from scrubgate.v1 import common_pb2
-from scrubgate.v1.parser_pb2 import ApplyRequest, ApplyResponse, ExtractRequest, ExtractResponse
+from scrubgate.v1.parser_pb2 import (
+    ApplyRequest,
+    ApplyResponse,
+    ExtractRequest,
+    ExtractResponse,
+    PlantRequest,
+    PlantResponse,
+)
 from scrubgate.wire import CHUNK_BYTES, FileFailure
 
 
@@ -20,7 +27,7 @@ def extract(requests: Iterator[ExtractRequest], send: Callable[[ExtractResponse]
         for request in requests:
             file.write(request.chunk)
         source = Source(file, header.name, header.media_type, header.charset)
-        name, walk = format_of(source)
+        name, walk, _ = format_of(source)
         send(ExtractResponse(format=name))
         if walk is None:
             return
@@ -51,6 +58,14 @@ def apply(requests: Iterator[ApplyRequest], send: Callable[[ApplyResponse], None
             raise FileFailure(common_pb2.FAILURE_CRASHED)
 
 
+def plant(requests: Iterator[PlantRequest], send: Callable[[PlantResponse], None]) -> None:
+    request = next(requests)
+    if (canary := FORMATS[request.format].canary) is None:
+        raise FileFailure(common_pb2.FAILURE_UNSUPPORTED_FORMAT)
+    for chunk in even_chunks([canary(Planted(**request.values))]):
+        send(PlantResponse(chunk=chunk))
+
+
 def _receive(
     requests: Iterator[ApplyRequest],
     file: IO[bytes],
@@ -70,7 +85,7 @@ def _receive(
                         raise FileFailure(common_pb2.FAILURE_CRASHED)
                     held_records.add(record)
             case "part":
-                parts.start(held=request.part.held)
+                parts.start(request.part)
             case "part_chunk":
                 parts.add(request.part_chunk)
             case _:

@@ -5,15 +5,18 @@ from abc import abstractmethod
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
-from scrubgate.parser.walk import Edit, Visitor
+from scrubgate.parser.walk import Cleaned, Edit, Inner, Visitor
 from scrubgate.parser.windows import merged, rewritten, shifted, windows
 from scrubgate.v1.common_pb2 import (
     FAILURE_CRASHED,
     FAILURE_LIMIT_COUNT,
     FAILURE_LIMIT_SIZE,
+    FAILURE_LIMIT_TIME,
+    FAILURE_UNSPECIFIED,
+    Failure,
     FileHeader,
 )
-from scrubgate.v1.parser_pb2 import ExtractResponse, Part
+from scrubgate.v1.parser_pb2 import Concealed, ExtractResponse, Part
 from scrubgate.wire import (
     BATCH_CHARS,
     BATCH_SEGMENTS,
@@ -46,17 +49,8 @@ class Rehearsal(Visitor):
     def record(self) -> AbstractContextManager[bool]:
         return nullcontext(True)
 
-    def part(
-        self,
-        chunks: Iterable[bytes],
-        *,
-        name: str = "",
-        media_type: str = "",
-        charset: str = "",
-        essential: bool = False,
-    ) -> None:
-        for _ in chunks:
-            pass
+    def hand_over(self, inner: Inner) -> Cleaned:
+        return Cleaned()
 
 
 class _Numbering(Visitor):
@@ -123,28 +117,41 @@ class Extractor(_Numbering):
             self._send(ExtractResponse(segments=pack(self._batch)))
         self._batch, self._batch_chars, self._sendable_hints = [], 0, {}
 
-    def part(
-        self,
-        chunks: Iterable[bytes],
-        *,
-        name: str = "",
-        media_type: str = "",
-        charset: str = "",
-        essential: bool = False,
-    ) -> None:
+    def hand_over(self, inner: Inner) -> Cleaned:
         self._part_count += 1
         if self._part_count > MAX_PARTS:
             raise FileFailure(FAILURE_LIMIT_COUNT)
         # The end of a name holds its extension.
-        header = FileHeader(
-            name=_label(name[-_MAX_LABEL_CHARS:]), media_type=_label(media_type), charset=_label(charset)
+        name = (inner.name or inner.path.rpartition("/")[2])[-_MAX_LABEL_CHARS:]
+        part = Part(
+            file=FileHeader(
+                name=_label(name), media_type=_label(inner.media_type), charset=_label(inner.charset)
+            ),
+            record=self._record,
+            essential=inner.essential,
+            path=_sendable(inner.path),
+            only_a_path=inner.chunks is None,
         )
-        self._send(ExtractResponse(part=Part(file=header, record=self._record, essential=essential)))
-        for chunk in even_chunks(chunks):
-            self._part_bytes += len(chunk)
-            if self._part_bytes > MAX_OUTPUT_BYTES:
-                raise FileFailure(FAILURE_LIMIT_SIZE)
-            self._send(ExtractResponse(part_chunk=chunk))
+        self._send(ExtractResponse(part=part))
+        if failure := inner.refused or self._send_bytes(inner):
+            self._send(ExtractResponse(part_failure=failure))
+        return Cleaned()
+
+    def _send_bytes(self, inner: Inner) -> Failure.ValueType:
+        try:
+            for chunk in even_chunks(inner.chunks or ()):
+                self._part_bytes += len(chunk)
+                if self._part_bytes > MAX_OUTPUT_BYTES:
+                    raise FileFailure(FAILURE_LIMIT_SIZE)
+                self._send(ExtractResponse(part_chunk=chunk))
+        except FileFailure as failure:
+            if inner.essential or failure.code == FAILURE_LIMIT_TIME or self._part_bytes > MAX_OUTPUT_BYTES:
+                raise
+            return failure.code
+        return FAILURE_UNSPECIFIED
+
+    def concealed(self, what: Concealed.ValueType) -> None:
+        self._send(ExtractResponse(concealed=what))
 
 
 class Applier(_Numbering):
@@ -154,7 +161,7 @@ class Applier(_Numbering):
         self,
         numbered_edits: Iterator[tuple[int, Edit]],
         held_records: Container[int],
-        parts: Iterator[Iterator[bytes] | None],
+        parts: Iterator[Cleaned],
     ) -> None:
         super().__init__(held_records)
         self._edits = numbered_edits
@@ -175,23 +182,11 @@ class Applier(_Numbering):
             self._upcoming = next(self._edits, None)
         return edits
 
-    def part(
-        self,
-        chunks: Iterable[bytes],
-        *,
-        name: str = "",
-        media_type: str = "",
-        charset: str = "",
-        essential: bool = False,
-    ) -> Iterator[bytes] | None:
-        # A walk may read its way through the file by way of these chunks.
-        for _ in chunks:
-            pass
-        for clean in self._parts:
-            if clean is not None or not essential:
-                return clean
-            break
-        raise FileFailure(FAILURE_CRASHED)
+    def hand_over(self, inner: Inner) -> Cleaned:
+        cleaned = next(self._parts, None)
+        if cleaned is None or (cleaned.chunks is None and inner.essential):
+            raise FileFailure(FAILURE_CRASHED)
+        return cleaned
 
     def check_all_used(self) -> None:
         if self._upcoming or any(True for _ in self._parts):

@@ -12,7 +12,8 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import IO, NamedTuple
 
-from scrubgate.v1.common_pb2 import ROLE_NUMBER
+from scrubgate.v1.common_pb2 import FAILURE_UNSPECIFIED, ROLE_NUMBER, Failure
+from scrubgate.v1.parser_pb2 import Concealed
 from scrubgate.wire import Hint
 
 # For a format's own vocabulary, which models take for names. They do not read numbers. The rules and
@@ -32,6 +33,38 @@ class Source:
     name: str = field(default="", repr=False)
     media_type: str = ""
     charset: str = ""
+
+
+@dataclass(frozen=True, repr=False)
+class Inner:
+    """A file inside a file.
+
+    Only Extract draws `chunks`, so make it lazy. If drawing it raises FileFailure, the part is held for that.
+    """
+
+    chunks: Iterable[bytes] | None  # None where there is only a path to clean, as for a folder.
+    name: str = ""
+    media_type: str = ""
+    charset: str = ""
+    essential: bool = False  # The file around it is nothing without it, so the two are held together.
+    path: str = ""  # Of a member: relative, with forward slashes. It is cleaned as the source's paths are.
+    refused: Failure.ValueType = FAILURE_UNSPECIFIED  # Holds it unread.
+
+
+class Cleaned(NamedTuple):
+    chunks: Iterator[bytes] | None = None  # None if it is held, as every part is during Extract.
+    path: str = ""  # Given for a held part too, unless the path is what is held. No two paths collide.
+    extension: str = ""  # Set if it was converted to another format. `path` already has it.
+
+
+class Planted(NamedTuple):
+    """Fresh fake values, all of which go into a canary."""
+
+    name: str
+    email: str
+    phone: str
+    ssn: str
+    iban: str
 
 
 class Visitor(ABC):
@@ -54,6 +87,16 @@ class Visitor(ABC):
         """
 
     @abstractmethod
+    def hand_over(self, inner: Inner) -> Cleaned:
+        """Send an inner file back through the queue."""
+
+    def concealed(self, what: Concealed.ValueType) -> None:  # noqa: B027
+        """Count one for the operator's summary."""
+
+    def left_out(self, reason: Failure.ValueType) -> None:
+        """List among the holds something that the walk drops, such as a macro."""
+        self.hand_over(Inner((), refused=reason))
+
     def part(
         self,
         chunks: Iterable[bytes],
@@ -63,10 +106,20 @@ class Visitor(ABC):
         charset: str = "",
         essential: bool = False,
     ) -> Iterator[bytes] | None:
-        """An inner file's clean bytes, or None if it is held, as every part is during Extract."""
+        """`hand_over`, for a walk that reads its way through the file by way of these chunks."""
+        cleaned = self.hand_over(Inner(chunks, name, media_type, charset, essential))
+        for _ in chunks:
+            pass
+        return cleaned.chunks
 
 
 Walk = Callable[[Source, Visitor], Iterator[bytes]]
+
+
+class Format(NamedTuple):
+    name: str
+    walk: Walk | None
+    canary: Callable[[Planted], bytes] | None = None
 
 
 def edited(text: str, edits: Iterable[Edit]) -> str:

@@ -35,6 +35,8 @@ class _FailureEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Failure.Value
     FAILURE_LIMIT_SIZE: _Failure.ValueType  # 7
     FAILURE_LIMIT_DEPTH: _Failure.ValueType  # 8
     FAILURE_LIMIT_COUNT: _Failure.ValueType  # 9
+    FAILURE_MACRO: _Failure.ValueType  # 10
+    FAILURE_MISSING_PROGRAM: _Failure.ValueType  # 11
 
 class Failure(_Failure, metaclass=_FailureEnumTypeWrapper):
     """Why a worker gave up on a file. It travels as the name in an ABORTED status, because a
@@ -51,6 +53,8 @@ FAILURE_LIMIT_MEMORY: Failure.ValueType  # 6
 FAILURE_LIMIT_SIZE: Failure.ValueType  # 7
 FAILURE_LIMIT_DEPTH: Failure.ValueType  # 8
 FAILURE_LIMIT_COUNT: Failure.ValueType  # 9
+FAILURE_MACRO: Failure.ValueType  # 10
+FAILURE_MISSING_PROGRAM: Failure.ValueType  # 11
 Global___Failure: _TypeAlias = Failure  # noqa: Y015
 
 class _Role:

@@ -7,6 +7,7 @@ from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from scrubgate.v1 import common_pb2 as _common_pb2
 import builtins as _builtins
 import sys
@@ -18,6 +19,30 @@ else:
     from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class _Concealed:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _ConcealedEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Concealed.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    CONCEALED_UNSPECIFIED: _Concealed.ValueType  # 0
+    CONCEALED_HIDDEN_SHEET: _Concealed.ValueType  # 1
+    CONCEALED_HIDDEN_SLIDE: _Concealed.ValueType  # 2
+    CONCEALED_TRACKED_DELETION: _Concealed.ValueType  # 3
+    CONCEALED_CROPPED_PICTURE: _Concealed.ValueType  # 4
+    CONCEALED_COVERED_TEXT: _Concealed.ValueType  # 5
+
+class Concealed(_Concealed, metaclass=_ConcealedEnumTypeWrapper):
+    """Something that its author may not know is still in the file."""
+
+CONCEALED_UNSPECIFIED: Concealed.ValueType  # 0
+CONCEALED_HIDDEN_SHEET: Concealed.ValueType  # 1
+CONCEALED_HIDDEN_SLIDE: Concealed.ValueType  # 2
+CONCEALED_TRACKED_DELETION: Concealed.ValueType  # 3
+CONCEALED_CROPPED_PICTURE: Concealed.ValueType  # 4
+CONCEALED_COVERED_TEXT: Concealed.ValueType  # 5
+Global___Concealed: _TypeAlias = Concealed  # noqa: Y015
 
 @_typing.final
 class ExtractRequest(_message.Message):
@@ -52,9 +77,14 @@ class ExtractResponse(_message.Message):
     SEGMENTS_FIELD_NUMBER: _builtins.int
     PART_FIELD_NUMBER: _builtins.int
     PART_CHUNK_FIELD_NUMBER: _builtins.int
+    PART_FAILURE_FIELD_NUMBER: _builtins.int
+    CONCEALED_FIELD_NUMBER: _builtins.int
     format: _builtins.str
     """Comes first. `picture`, `sound` and `video` end the stream: they are the media service's."""
     part_chunk: _builtins.bytes
+    part_failure: _common_pb2.Failure.ValueType
+    """The latest part cannot be had, or must not ship."""
+    concealed: Global___Concealed.ValueType
     @_builtins.property
     def segments(self) -> _common_pb2.SegmentBatch: ...
     @_builtins.property
@@ -68,12 +98,14 @@ class ExtractResponse(_message.Message):
         segments: _common_pb2.SegmentBatch | None = ...,
         part: Global___Part | None = ...,
         part_chunk: _builtins.bytes = ...,
+        part_failure: _common_pb2.Failure.ValueType = ...,
+        concealed: Global___Concealed.ValueType = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "item", b"item", "part", b"part", "part_chunk", b"part_chunk", "segments", b"segments"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["concealed", b"concealed", "format", b"format", "item", b"item", "part", b"part", "part_chunk", b"part_chunk", "part_failure", b"part_failure", "segments", b"segments"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "item", b"item", "part", b"part", "part_chunk", b"part_chunk", "segments", b"segments"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["concealed", b"concealed", "format", b"format", "item", b"item", "part", b"part", "part_chunk", b"part_chunk", "part_failure", b"part_failure", "segments", b"segments"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_item: _TypeAlias = _typing.Literal["format", "segments", "part", "part_chunk"]  # noqa: Y015
+    _WhichOneofReturnType_item: _TypeAlias = _typing.Literal["format", "segments", "part", "part_chunk", "part_failure", "concealed"]  # noqa: Y015
     _WhichOneofArgType_item: _TypeAlias = _typing.Literal["item", b"item"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_item) -> _WhichOneofReturnType_item | None: ...
 
@@ -86,9 +118,15 @@ class Part(_message.Message):
     FILE_FIELD_NUMBER: _builtins.int
     RECORD_FIELD_NUMBER: _builtins.int
     ESSENTIAL_FIELD_NUMBER: _builtins.int
+    PATH_FIELD_NUMBER: _builtins.int
+    ONLY_A_PATH_FIELD_NUMBER: _builtins.int
     record: _builtins.int
     essential: _builtins.bool
     """The file around it is nothing without it, so the two are held together."""
+    path: _builtins.str
+    """A member's relative path, which is cleaned as the source's own paths are."""
+    only_a_path: _builtins.bool
+    """A folder, say. No bytes follow."""
     @_builtins.property
     def file(self) -> _common_pb2.FileHeader: ...
     def __init__(
@@ -97,10 +135,12 @@ class Part(_message.Message):
         file: _common_pb2.FileHeader | None = ...,
         record: _builtins.int = ...,
         essential: _builtins.bool = ...,
+        path: _builtins.str = ...,
+        only_a_path: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["file", b"file"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["essential", b"essential", "file", b"file", "record", b"record"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["essential", b"essential", "file", b"file", "only_a_path", b"only_a_path", "path", b"path", "record", b"record"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -189,15 +229,23 @@ class CleanPart(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     HELD_FIELD_NUMBER: _builtins.int
+    PATH_FIELD_NUMBER: _builtins.int
+    EXTENSION_FIELD_NUMBER: _builtins.int
     held: _builtins.bool
+    path: _builtins.str
+    """Empty if the path is itself held."""
+    extension: _builtins.str
+    """Set if the part was converted to another format."""
     def __init__(
         self,
         *,
         held: _builtins.bool = ...,
+        path: _builtins.str = ...,
+        extension: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["held", b"held"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["extension", b"extension", "held", b"held", "path", b"path"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -221,3 +269,71 @@ class ApplyResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ApplyResponse: _TypeAlias = ApplyResponse  # noqa: Y015
+
+@_typing.final
+class PlantRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class ValuesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    HEADER_FIELD_NUMBER: _builtins.int
+    FORMAT_FIELD_NUMBER: _builtins.int
+    VALUES_FIELD_NUMBER: _builtins.int
+    format: _builtins.str
+    @_builtins.property
+    def header(self) -> _common_pb2.FileHeader: ...
+    @_builtins.property
+    def values(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """By kind."""
+
+    def __init__(
+        self,
+        *,
+        header: _common_pb2.FileHeader | None = ...,
+        format: _builtins.str = ...,
+        values: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["header", b"header"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "header", b"header", "values", b"values"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PlantRequest: _TypeAlias = PlantRequest  # noqa: Y015
+
+@_typing.final
+class PlantResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CHUNK_FIELD_NUMBER: _builtins.int
+    chunk: _builtins.bytes
+    def __init__(
+        self,
+        *,
+        chunk: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chunk", b"chunk"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PlantResponse: _TypeAlias = PlantResponse  # noqa: Y015

@@ -44,6 +44,11 @@ class ParserServiceStub:
                 request_serializer=scrubgate_dot_v1_dot_parser__pb2.ApplyRequest.SerializeToString,
                 response_deserializer=scrubgate_dot_v1_dot_parser__pb2.ApplyResponse.FromString,
                 _registered_method=True)
+        self.Plant = channel.stream_stream(
+                '/scrubgate.v1.ParserService/Plant',
+                request_serializer=scrubgate_dot_v1_dot_parser__pb2.PlantRequest.SerializeToString,
+                response_deserializer=scrubgate_dot_v1_dot_parser__pb2.PlantResponse.FromString,
+                _registered_method=True)
 
 
 class ParserServiceServicer:
@@ -63,6 +68,13 @@ class ParserServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Plant(self, request_iterator, context):
+        """Writes a canary: a small file of one format, with the given values in it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ParserServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -75,6 +87,11 @@ def add_ParserServiceServicer_to_server(servicer, server):
                     servicer.Apply,
                     request_deserializer=scrubgate_dot_v1_dot_parser__pb2.ApplyRequest.FromString,
                     response_serializer=scrubgate_dot_v1_dot_parser__pb2.ApplyResponse.SerializeToString,
+            ),
+            'Plant': grpc.stream_stream_rpc_method_handler(
+                    servicer.Plant,
+                    request_deserializer=scrubgate_dot_v1_dot_parser__pb2.PlantRequest.FromString,
+                    response_serializer=scrubgate_dot_v1_dot_parser__pb2.PlantResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -131,6 +148,33 @@ class ParserService:
             '/scrubgate.v1.ParserService/Apply',
             scrubgate_dot_v1_dot_parser__pb2.ApplyRequest.SerializeToString,
             scrubgate_dot_v1_dot_parser__pb2.ApplyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Plant(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/scrubgate.v1.ParserService/Plant',
+            scrubgate_dot_v1_dot_parser__pb2.PlantRequest.SerializeToString,
+            scrubgate_dot_v1_dot_parser__pb2.PlantResponse.FromString,
             options,
             channel_credentials,
             insecure,

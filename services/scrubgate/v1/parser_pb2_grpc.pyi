@@ -35,6 +35,8 @@ class ParserServiceStub:
     """Turns a file into text segments and inner parts."""
     Apply: _grpc.StreamStreamMultiCallable[_parser_pb2.ApplyRequest, _parser_pb2.ApplyResponse]
     """Walks the same file again and writes it with the given edits and parts."""
+    Plant: _grpc.StreamStreamMultiCallable[_parser_pb2.PlantRequest, _parser_pb2.PlantResponse]
+    """Writes a canary: a small file of one format, with the given values in it."""
 
 @_typing.type_check_only
 class ParserServiceAsyncStub(ParserServiceStub):
@@ -43,6 +45,8 @@ class ParserServiceAsyncStub(ParserServiceStub):
     """Turns a file into text segments and inner parts."""
     Apply: _aio.StreamStreamMultiCallable[_parser_pb2.ApplyRequest, _parser_pb2.ApplyResponse]  # type: ignore[assignment]
     """Walks the same file again and writes it with the given edits and parts."""
+    Plant: _aio.StreamStreamMultiCallable[_parser_pb2.PlantRequest, _parser_pb2.PlantResponse]  # type: ignore[assignment]
+    """Writes a canary: a small file of one format, with the given values in it."""
 
 class ParserServiceServicer(metaclass=_abc_1.ABCMeta):
     @_abc_1.abstractmethod
@@ -60,5 +64,13 @@ class ParserServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_parser_pb2.ApplyResponse], _abc.AsyncIterator[_parser_pb2.ApplyResponse]]:
         """Walks the same file again and writes it with the given edits and parts."""
+
+    @_abc_1.abstractmethod
+    def Plant(
+        self,
+        request_iterator: _MaybeAsyncIterator[_parser_pb2.PlantRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_parser_pb2.PlantResponse], _abc.AsyncIterator[_parser_pb2.PlantResponse]]:
+        """Writes a canary: a small file of one format, with the given values in it."""
 
 def add_ParserServiceServicer_to_server(servicer: ParserServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -15,6 +15,7 @@ _Plant = Callable[[str], str]
 
 # A piece this long counts as the value, and is too long to turn up in a stand-in by chance.
 _TELLING_CHARS = 10
+_PLANTED_KINDS = ("name", "email", "phone", "ssn", "iban")
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,13 @@ class Shadow:
 
 def fresh_shadows(random: Random) -> list[Shadow]:
     return [_shadow(modality, random) for modality in _WRITERS]
+
+
+def planted_shadow(format_name: str, write: Callable[[dict[str, str]], bytes], random: Random) -> Shadow:
+    """For a format that this process, which holds a key, has no library to write."""
+    values = {kind: draw("values", kind, random).value for kind in _PLANTED_KINDS}
+    canaries = [Canary(Kind(kind), value) for kind, value in values.items()]
+    return Shadow(format_name, f"canary.{format_name}", write(values), canaries)
 
 
 def _shadow(modality: str, random: Random) -> Shadow:

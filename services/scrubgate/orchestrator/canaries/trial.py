@@ -1,18 +1,21 @@
 """Runs the shadow files through the pipeline, and fails the job on anything but a clean result."""
 
+import functools
 import secrets
 from collections import Counter
+from collections.abc import Collection, Iterator
 from pathlib import Path, PurePosixPath
 from random import Random
 
 from deid_engine.kinds import Kind
 from deid_engine.report.facts import CanaryCount
 from deid_engine.stand_ins import StandIns
+from scrubgate import file_formats
 from scrubgate.claim import Claim
 from scrubgate.errors import JobFailure
 from scrubgate.holds import Reason
 from scrubgate.orchestrator.canaries.probes import require_every_rule
-from scrubgate.orchestrator.canaries.shadows import Shadow, fresh_shadows
+from scrubgate.orchestrator.canaries.shadows import Shadow, fresh_shadows, planted_shadow
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.gates import gate_hits
 from scrubgate.orchestrator.items import GateHit, Held, Item, SourceFile, holds_in
@@ -35,6 +38,30 @@ def run_canaries(context: Context) -> dict[str, CanaryCount]:
     return _scrub(throwaway, fresh_shadows(random))
 
 
+def run_format_canaries(
+    context: Context, formats: Collection[str], earlier: dict[str, CanaryCount]
+) -> dict[str, CanaryCount]:
+    """Tries the documents, archives and databases among `formats`, and adds their counts to `earlier`."""
+    random = Random(secrets.token_bytes(32))
+    wanted = [name for name in file_formats.PLANTED if name in formats]
+    shadows = [planted_shadow(name, functools.partial(_planted, context, name), random) for name in wanted]
+    counts = dict(earlier)
+    for kind, count in _scrub(_throwaway(context), shadows).items() if shadows else ():
+        counts[kind] = CanaryCount(
+            planted=count.planted + earlier[kind].planted,
+            removed=count.removed + earlier[kind].removed,
+            caught=count.caught + earlier[kind].caught,
+        )
+    return counts
+
+
+def _planted(context: Context, format_name: str, values: dict[str, str]) -> bytes:
+    try:
+        return b"".join(context.workers.plant(format_name, values))
+    except Held as held:
+        raise JobFailure(f"The {format_name} canary failed: it could not be written ({held.code}).") from None
+
+
 def _throwaway(job: Context) -> Context:
     """Removes all that any profile removes and holds nothing for its subject, whatever the job's claim."""
     # Whether a broken model stops the job is the one thing that the job's profile still decides.
@@ -48,6 +75,7 @@ def _throwaway(job: Context) -> Context:
 def _scrub(context: Context, shadows: list[Shadow]) -> dict[str, CanaryCount]:
     files = [_source_file(shadow) for shadow in shadows]
     pipeline = Pipeline(context, files)
+    pipeline.read()
     pipeline.survey()
     # Before the rewrite, which drops the raw bytes of inner parts.
     caught = Counter(
@@ -94,6 +122,8 @@ def _source_file(shadow: Shadow) -> SourceFile:
 def _caught(context: Context, shadow: Shadow, file: SourceFile) -> list[Kind]:
     """The kind of each raw canary that the re-check sees. Neither gate may be blind to one."""
     _require_no_hold(shadow, file)
+    if shadow.modality in file_formats.PLANTED and file.item.format != shadow.modality:
+        raise _failure(shadow, "it was read as another format")
     hits = _raw_hits(context, shadow, file)
     caught = []
     for canary in shadow.canaries:
@@ -108,13 +138,22 @@ def _caught(context: Context, shadow: Shadow, file: SourceFile) -> list[Kind]:
 
 def _raw_hits(context: Context, shadow: Shadow, file: SourceFile) -> list[GateHit]:
     """What the gates would say if nothing had been rewritten."""
-    items = [item for item in file.item.family() if not item.essential]
+    items = list(_readable_raw(file.item))
     if any(canary.shows_in(shadow.path) for canary in shadow.canaries):
         items.append(Item(name="", read=lambda: iter([shadow.path.encode()]), media_type="text/x-path"))
     try:
         return [hit for item in items for hit in gate_hits(context, item, item.read(), set())]
     except Held as held:
         raise _failure(shadow, f"the gates could not read it ({held.code})") from None
+
+
+def _readable_raw(item: Item, *, is_read_already: bool = False) -> Iterator[Item]:
+    """The re-check reads only formats that ship, so of a converted file it is shown the modern form."""
+    is_converted = item.format in file_formats.CONVERTED
+    if not (is_converted or is_read_already or item.only_a_path):
+        yield item
+    for part in item.parts:
+        yield from _readable_raw(part, is_read_already=part.essential and not is_converted)
 
 
 def _require_no_hold(shadow: Shadow, file: SourceFile) -> None:

@@ -6,13 +6,11 @@ import zlib
 from collections.abc import Iterator
 from typing import IO
 
+from scrubgate.parser.expansion import is_too_expanded
 from scrubgate.parser.walk import Source, Visitor
 from scrubgate.v1.common_pb2 import FAILURE_LIMIT_SIZE, FAILURE_MALFORMED
 from scrubgate.wire import CHUNK_BYTES, FileFailure
 
-# Deflate tops out near 1,030 to 1, and only on one byte repeated.
-_MAX_RATIO = 500
-_ALWAYS_ALLOWED_BYTES = 32 << 20
 _GZIP_FRAMING = 16 + zlib.MAX_WBITS
 
 
@@ -29,7 +27,7 @@ def _expanded(file: IO[bytes]) -> Iterator[bytes]:
     try:
         with gzip.GzipFile(fileobj=file, mode="rb") as members:
             while chunk := members.read(CHUNK_BYTES):
-                if members.tell() > max(_ALWAYS_ALLOWED_BYTES, _MAX_RATIO * file.tell()):
+                if is_too_expanded(members.tell(), file.tell()):
                     raise FileFailure(FAILURE_LIMIT_SIZE)
                 yield chunk
     except (gzip.BadGzipFile, EOFError, zlib.error):

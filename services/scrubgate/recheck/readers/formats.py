@@ -4,12 +4,30 @@ import re
 from collections.abc import Iterator
 from typing import IO
 
-from scrubgate.recheck.readers import compressed, json_values, mail, pages, tables, xml_elements
+from scrubgate.notes import HELD_PICTURE
+from scrubgate.recheck.readers import (
+    archives,
+    cards,
+    compressed,
+    data,
+    git,
+    json_values,
+    mail,
+    odf,
+    office,
+    pages,
+    pdf,
+    tables,
+    xml_elements,
+)
 from scrubgate.recheck.readers.plain import read_plain, readings
 from scrubgate.recheck.readers.source import OtherFormatError, Source, refuse_binary, whole
 from scrubgate.v1 import common_pb2
 from scrubgate.wire import FileFailure, Hint, Segment
 
+_HEAD_BYTES = 1 << 16
+# One that is built on another comes before it, as Office before zip.
+_FAMILIES = (office, odf, git, archives, data, pdf, cards)
 _PATH_MEDIA_TYPE = "text/x-path"
 # Formats that can pass for text while their words are out of a text reader's sight.
 _OPAQUE = re.compile(rb"%PDF-\d|\{\\rtf|PK\x03\x04|GIF8[79]a|\x89PNG|\xff\xd8\xff|BZh\d1AY|\xd0\xcf\x11\xe0")
@@ -25,10 +43,18 @@ def read_file(file: IO[bytes], name: str, media_type: str, charset: str) -> Iter
 
 def _read(source: Source) -> Iterator[Segment]:
     source.file.seek(0)
-    magic = source.file.read(16)
-    if magic.startswith(compressed.MAGIC):
+    head = source.file.read(_HEAD_BYTES)
+    if head == HELD_PICTURE:
+        return
+    for family in _FAMILIES:
+        source.file.seek(0)
+        if family.resembles(source, head):
+            source.file.seek(0)
+            yield from family.read(source, _read)
+            return
+    if head.startswith(compressed.MAGIC):
         yield from compressed.read(source, _read)
-    elif _OPAQUE.match(magic):
+    elif _OPAQUE.match(head):
         raise FileFailure(common_pb2.FAILURE_UNSUPPORTED_FORMAT)
     elif mail.resembles(source):
         # Each part has an encoding of its own, and may be binary.

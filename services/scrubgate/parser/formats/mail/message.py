@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
+from scrubgate.notes import HELD_NOTE
 from scrubgate.parser.formats.mail import transfer
 from scrubgate.parser.formats.mail.charsets import decoded
 from scrubgate.parser.formats.mail.content import Content, content_disposition, content_type
@@ -10,7 +11,7 @@ from scrubgate.parser.formats.mail.envelope import ENVELOPE, clean_envelope
 from scrubgate.parser.formats.mail.fields import Field, line_ending, split_head, written
 from scrubgate.parser.formats.mail.headers import clean_field
 from scrubgate.parser.formats.mail.multipart import Multipart, joined, split_parts
-from scrubgate.parser.formats.mail.plain import HELD_NOTE, rewritten_plain
+from scrubgate.parser.formats.mail.plain import rewritten_plain
 from scrubgate.parser.formats.mail.transfer import Body
 from scrubgate.parser.formats.markup.blobs import clean_part
 from scrubgate.parser.formats.markup.html_walk import rewritten_html

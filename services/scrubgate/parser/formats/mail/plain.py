@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 
+from scrubgate.notes import HELD_NOTE
 from scrubgate.parser.escaped import rewrite_escaped
 from scrubgate.parser.formats.mail.content import clean_file_name
 from scrubgate.parser.formats.mail.fields import one_line
@@ -17,8 +18,6 @@ from scrubgate.parser.walk import Edit, Visitor, edited
 from scrubgate.parser.windows import shifted
 from scrubgate.v1.common_pb2 import FAILURE_ENCRYPTED, ROLE_PROSE
 from scrubgate.wire import FileFailure, Hint
-
-HELD_NOTE = "(An attachment was removed because it could not be cleaned.)"
 
 _EOL = r"(?:\r\n|\r|\n)"
 _ENCRYPTED = re.compile(r"(?<![^\r\n])[> \t]*+-----BEGIN PGP MESSAGE-----")

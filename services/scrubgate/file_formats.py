@@ -1,0 +1,27 @@
+"""The parser's names for formats, as the orchestrator and the report know them."""
+
+import re
+
+MEDIA = ("picture", "sound", "video")
+TEXT = ("text", "markdown", "log", "config", "code", "csv", "json", "jsonl", "html", "xml")
+MAIL = ("eml", "mbox")
+# Each ships as its modern form, with that extension.
+CONVERTED = {"doc": "docx", "rtf": "docx", "xls": "xlsx", "ppt": "pptx", "msg": "eml", "pst": "mbox"}
+DOCUMENTS = ("docx", "xlsx", "pptx", "odt", "ods", "odp", "odg", "pdf")
+ARCHIVES = ("zip", "tar", "7z", "bzip2", "xz", "zstd")
+DATA = ("parquet", "sqlite", "notebook", "vcard", "icalendar")
+GIT = ("git", "git_bundle")
+
+# Only the parser can write these, so it is asked for their canaries.
+PLANTED = (*DOCUMENTS, *CONVERTED, *ARCHIVES, *DATA, *GIT)
+ALL = (*TEXT, *MAIL, "gzip", "empty", *PLANTED, *MEDIA)
+
+_LEGACY_EXTENSION = re.compile(
+    r"(?i)(?:\.(?:do[ct]|rtf|xl[st]|pp[st]|pot|msg|oft|[po]st|docx|xlsx|pptx|eml|mbox))?"
+    r"(?=(?:\.(?:gz|bz2|xz|zst))*\Z)"
+)
+
+
+def renamed(name: str, extension: str) -> str:
+    """The name of a converted file: `a.doc.gz` becomes `a.docx.gz`."""
+    return _LEGACY_EXTENSION.sub(f".{extension}", name, count=1) if extension else name
