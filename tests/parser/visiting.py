@@ -48,11 +48,11 @@ class Replacing(Visitor):
         if inner.refused:
             self.refused.append(inner.refused)
         if inner.refused or inner.chunks is None:
-            return Cleaned(None, path)
+            return Cleaned(None, path, modified=inner.modified)
         data = b"".join(inner.chunks)
         self.parts.append((inner.name or inner.path, inner.media_type, data))
         clean = self.clean_part(data)
-        return Cleaned(None if clean is None else iter([clean]), path)
+        return Cleaned(None if clean is None else iter([clean]), path, modified=inner.modified)
 
     def concealed(self, what):
         self.concealments.append(what)

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from deid_engine.dates import Order
 from deid_engine.exemptions import Exemptions
+from deid_engine.kinds import Kind
 from deid_engine.profiles import Profile
 from deid_engine.replacements import Replacer
 from deid_engine.stand_ins import StandIns
@@ -55,3 +56,7 @@ class Context:
     @functools.cached_property
     def never_share(self) -> NeverShare:
         return NeverShare(self.policy.never_share)
+
+    @property
+    def file_time_weeks(self) -> int:
+        return 0 if Kind.DATE in self.profile.kept_kinds else self.stand_ins.weeks

@@ -158,6 +158,7 @@ class _Extraction:
             essential=untrusted.essential,
             path=untrusted.path,
             only_a_path=untrusted.only_a_path,
+            modified=untrusted.modified,
         )
         if len(part.path) > _LONGEST_PATH:
             part.path, part.hold = "", Reason.LIMIT_DEPTH

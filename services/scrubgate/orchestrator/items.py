@@ -45,6 +45,7 @@ class Item:
     essential: bool = False
     path: str = ""  # Of a member, in the file around it.
     only_a_path: bool = False
+    modified: int = 0  # Of a member.
     number: int = field(default_factory=lambda: next(_NUMBERS))
 
     format: str = ""

@@ -10,7 +10,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from deid_engine.kinds import Kind
 from deid_engine.stand_ins import MIN_KEY_BYTES, StandIns
 from scrubgate.claim import Claim
 from scrubgate.errors import JobFailure
@@ -110,7 +109,7 @@ class Job:
             context.store, (item for file in pipeline.files for item in file.item.family())
         )
         with self._timed("rewrite"):
-            weeks = 0 if Kind.DATE in context.profile.kept_kinds else context.stand_ins.weeks
+            weeks = context.file_time_weeks
             shipped = [
                 output.write_file(
                     clean, file.clean_path, chunks, output.clean_time(file.modified, self._started, weeks)

@@ -13,6 +13,7 @@ MAILDIR_FOLDERS = ("cur", "new", "tmp")
 _EXTENSIONS = frozenset(
     {*mimetypes.types_map, ".cfg", ".conf", ".env", ".gz", ".htm", ".ini", ".jsonl", ".log", ".mbox"}
     | {".md", ".ndjson", ".sql", ".toml", ".tsv", ".yaml", ".yml"}
+    | {".7z", ".bundle", ".bz2", ".git", ".tbz2", ".tgz", ".txz", ".tzst", ".xz", ".zst"}
 )
 _LAST_SUFFIX = re.compile(r"\.[A-Za-z0-9]+$")
 _MAILDIR_FLAGS = re.compile(r"[:;!]2,[A-Za-z]{0,12}$")

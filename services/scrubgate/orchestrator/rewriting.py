@@ -2,12 +2,14 @@
 
 import codecs
 from collections.abc import Iterator
+from datetime import UTC, datetime
 
 from scrubgate.holds import RELEASABLE, Reason
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.extraction import MAX_FILE_BYTES
 from scrubgate.orchestrator.gates import gate_hits
 from scrubgate.orchestrator.items import Held, Item
+from scrubgate.orchestrator.output import clean_time
 from scrubgate.orchestrator.planning import Outcome, Planner
 from scrubgate.orchestrator.tally import Tally
 from scrubgate.orchestrator.unchanged import left_as_written
@@ -84,7 +86,11 @@ def _changes(context: Context, item: Item) -> Iterator[ApplyRequest]:
         yield ApplyRequest(edits=EditBatch.FromString(edits))
     for part in item.parts:
         is_held = part.hold is not None or part.record in item.held_records
-        yield ApplyRequest(part=CleanPart(held=is_held, path=part.clean_path, extension=part.new_extension))
+        path = "" if part.hold == Reason.NEVER_SHARE else part.clean_path
+        modified = int(clean_time(part.modified, datetime.now(UTC), context.file_time_weeks))
+        yield ApplyRequest(
+            part=CleanPart(held=is_held, path=path, extension=part.new_extension, modified=modified)
+        )
         if not is_held:
             yield from (ApplyRequest(part_chunk=chunk) for chunk in context.store.read(part.stream("clean")))
 

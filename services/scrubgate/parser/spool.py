@@ -31,12 +31,12 @@ class PartSpool:
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
         self._extents: list[range | None] = []
-        self._names: list[tuple[str, str]] = []
+        self._names: list[tuple[str, str, int]] = []
 
     def start(self, part: CleanPart) -> None:
         position = self._file.tell()
         self._extents.append(None if part.held else range(position, position))
-        self._names.append((part.path, part.extension))
+        self._names.append((part.path, part.extension, part.modified))
 
     def add(self, chunk: bytes) -> None:
         extent = self._extents[-1] if self._extents else None

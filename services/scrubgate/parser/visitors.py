@@ -131,6 +131,7 @@ class Extractor(_Numbering):
             essential=inner.essential,
             path=_sendable(inner.path),
             only_a_path=inner.chunks is None,
+            modified=inner.modified,
         )
         self._send(ExtractResponse(part=part))
         if failure := inner.refused or self._send_bytes(inner):

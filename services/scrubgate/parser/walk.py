@@ -49,12 +49,14 @@ class Inner:
     essential: bool = False  # The file around it is nothing without it, so the two are held together.
     path: str = ""  # Of a member: relative, with forward slashes. It is cleaned as the source's paths are.
     refused: Failure.ValueType = FAILURE_UNSPECIFIED  # Holds it unread.
+    modified: int = 0  # Of a member, in seconds since 1970.
 
 
 class Cleaned(NamedTuple):
     chunks: Iterator[bytes] | None = None  # None if it is held, as every part is during Extract.
     path: str = ""  # Given for a held part too, unless the path is what is held. No two paths collide.
     extension: str = ""  # Set if it was converted to another format. `path` already has it.
+    modified: int = 0  # Moved as the times of the source's own files are.
 
 
 class Planted(NamedTuple):

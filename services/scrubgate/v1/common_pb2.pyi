@@ -37,6 +37,7 @@ class _FailureEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Failure.Value
     FAILURE_LIMIT_COUNT: _Failure.ValueType  # 9
     FAILURE_MACRO: _Failure.ValueType  # 10
     FAILURE_MISSING_PROGRAM: _Failure.ValueType  # 11
+    FAILURE_NOT_A_FILE: _Failure.ValueType  # 12
 
 class Failure(_Failure, metaclass=_FailureEnumTypeWrapper):
     """Why a worker gave up on a file. It travels as the name in an ABORTED status, because a
@@ -55,6 +56,7 @@ FAILURE_LIMIT_DEPTH: Failure.ValueType  # 8
 FAILURE_LIMIT_COUNT: Failure.ValueType  # 9
 FAILURE_MACRO: Failure.ValueType  # 10
 FAILURE_MISSING_PROGRAM: Failure.ValueType  # 11
+FAILURE_NOT_A_FILE: Failure.ValueType  # 12
 Global___Failure: _TypeAlias = Failure  # noqa: Y015
 
 class _Role:

@@ -120,6 +120,7 @@ class Part(_message.Message):
     ESSENTIAL_FIELD_NUMBER: _builtins.int
     PATH_FIELD_NUMBER: _builtins.int
     ONLY_A_PATH_FIELD_NUMBER: _builtins.int
+    MODIFIED_FIELD_NUMBER: _builtins.int
     record: _builtins.int
     essential: _builtins.bool
     """The file around it is nothing without it, so the two are held together."""
@@ -127,6 +128,8 @@ class Part(_message.Message):
     """A member's relative path, which is cleaned as the source's own paths are."""
     only_a_path: _builtins.bool
     """A folder, say. No bytes follow."""
+    modified: _builtins.int
+    """A member's time, in seconds since 1970."""
     @_builtins.property
     def file(self) -> _common_pb2.FileHeader: ...
     def __init__(
@@ -137,10 +140,11 @@ class Part(_message.Message):
         essential: _builtins.bool = ...,
         path: _builtins.str = ...,
         only_a_path: _builtins.bool = ...,
+        modified: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["file", b"file"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["essential", b"essential", "file", b"file", "only_a_path", b"only_a_path", "path", b"path", "record", b"record"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["essential", b"essential", "file", b"file", "modified", b"modified", "only_a_path", b"only_a_path", "path", b"path", "record", b"record"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -231,21 +235,25 @@ class CleanPart(_message.Message):
     HELD_FIELD_NUMBER: _builtins.int
     PATH_FIELD_NUMBER: _builtins.int
     EXTENSION_FIELD_NUMBER: _builtins.int
+    MODIFIED_FIELD_NUMBER: _builtins.int
     held: _builtins.bool
     path: _builtins.str
     """Empty if the path is itself held."""
     extension: _builtins.str
     """Set if the part was converted to another format."""
+    modified: _builtins.int
+    """Moved as the times of the source's own files are."""
     def __init__(
         self,
         *,
         held: _builtins.bool = ...,
         path: _builtins.str = ...,
         extension: _builtins.str = ...,
+        modified: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["extension", b"extension", "held", b"held", "path", b"path"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["extension", b"extension", "held", b"held", "modified", b"modified", "path", b"path"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
