@@ -1,0 +1,107 @@
+"""Text that formatting cuts into runs, read whole, and the labels that a table gives its cells."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+
+from scrubgate.parser.formats.office.elements import XML_SPACE, Element, children, local, named, split_name
+from scrubgate.parser.formats.office.package import Part
+from scrubgate.parser.formats.office.values import PROSE
+from scrubgate.parser.formats.table.layout import HEAD_CHARS, is_column_name, layout_of
+from scrubgate.parser.walk import Edit, Visitor, edited
+from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_KEY
+from scrubgate.wire import Hint
+
+Piece = (
+    Element | str
+)  # A string is how markup reads, such as a line break. It stays whatever the edits cover.
+
+_MAX_LABEL_CHARS = 60
+_MAX_FIELD_CHARS = 200
+
+
+def text_of(pieces: Iterable[Piece]) -> str:
+    return "".join(piece if isinstance(piece, str) else piece.text or "" for piece in pieces)
+
+
+def rewrite_runs(visitor: Visitor, pieces: Sequence[Piece], hint: Hint) -> None:
+    """A replacement goes into the run where its value began; the rest of the value leaves the later runs."""
+    text = text_of(pieces)
+    end = len(text.lstrip()) - len(text)
+    pending = visitor.edits(text.strip(), hint)[::-1] if text.strip() else []
+    for piece in pieces:
+        if not pending:
+            return
+        start, end = end, end + len(text_of([piece]))
+        if isinstance(piece, str) or not piece.text:
+            continue
+        share = []
+        while pending and pending[-1].start < end:
+            low, high, replacement = pending.pop()
+            share.append(Edit(max(low - start, 0), max(min(high, end) - start, 0), replacement))
+            if high > end:
+                pending.append(Edit(end, high, ""))
+        if share:
+            piece.text = edited(piece.text, share)
+            if piece.text != piece.text.strip() and "drawingml" not in split_name(str(piece.tag))[0]:
+                piece.set(XML_SPACE, "preserve")
+
+
+def clean_runs(part: Part, pieces: Sequence[Piece], hint: Hint) -> None:
+    rewrite_runs(part.visitor, pieces, hint)
+    for piece in pieces:
+        if not isinstance(piece, str):
+            part.settle(piece)
+
+
+def clean_drawing_text(part: Part, root: Element) -> None:
+    """Every DrawingML text under the root: shapes, table cells, chart titles and SmartArt."""
+    hints: dict[Element, Hint] = {}
+    for table in filter(_is_drawing, named(root, "tbl")):
+        rows = [list(children(row, "tc")) for row in children(table, "tr")]
+        texts = [[text_of(_drawing_pieces(cell)).strip() for cell in row] for row in rows]
+        for row, row_hints in zip(rows, cell_hints(texts), strict=True):
+            for cell, hint in zip(row, row_hints, strict=True):
+                hints.update(dict.fromkeys(children(cell, "txBody"), hint))
+    for body in dict.fromkeys(each.getparent() for each in named(root, "p") if _is_drawing(each)):
+        if body is not None:
+            clean_runs(part, list(_drawing_pieces(body)), hints.get(body, PROSE))
+
+
+def _is_drawing(element: Element) -> bool:
+    return "drawingml" in split_name(str(element.tag))[0]
+
+
+def _drawing_pieces(body: Element) -> Iterator[Piece]:
+    for paragraph in named(body, "p"):
+        yield from (each if local(each) == "t" else "\n" for each in named(paragraph, "t", "br"))
+        yield "\n"
+
+
+def cell_hints(rows: list[list[str]]) -> list[list[Hint]]:
+    """Labels each cell with its column's header, or with the cell before it as on a form."""
+    sample = io.StringIO()
+    csv.writer(sample, "excel-tab").writerows(
+        [" ".join(cell[:100].split()) for cell in row] for row in rows[:60]
+    )
+    layout = layout_of("sep=\t\n" + sample.getvalue()[:HEAD_CHARS])
+    header_row = layout.first_row - 1 if layout.has_header and len(rows) > 1 else len(rows)
+    hints = []
+    for number, row in enumerate(rows):
+        header = rows[header_row] if number > header_row else []
+        above = header if len(header) == len(row) else [""] * len(row)
+        hints.append([_cell_hint(*each) for each in zip(row, above, ["", *row], strict=False)])
+        if number == header_row:
+            hints[-1] = [
+                Hint(ROLE_KEY) if is_column_name(cell) else hint
+                for cell, hint in zip(row, hints[-1], strict=True)
+            ]
+    return hints
+
+
+def _cell_hint(cell: str, above: str, before: str) -> Hint:
+    if len(cell) > _MAX_FIELD_CHARS or cell.endswith(":"):
+        return PROSE
+    is_on_a_form = before.endswith(":") or (is_column_name(before) and not is_column_name(above))
+    label = " ".join((before if is_on_a_form else above).rstrip(":").split())
+    return Hint(ROLE_FIELD, label, label) if 0 < len(label) <= _MAX_LABEL_CHARS else PROSE
