@@ -129,7 +129,7 @@ class Part:
             self._settled.add((element, key))
 
     def sweep(self, root: Element) -> None:
-        """Cleans all that is not settled, and follows the references. A streamed part may call it per subtree."""
+        """Cleans all that is not settled, and follows references. A streamed part calls it per subtree."""
         self.package.sweeper.sweep(root, self._settled)
         self._settled.clear()
         # Listed first: what is handed over may not depend on what an answer makes `mend` remove.

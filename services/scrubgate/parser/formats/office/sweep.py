@@ -20,9 +20,8 @@ from scrubgate.parser.walk import VOCABULARY, Visitor
 from scrubgate.v1.common_pb2 import FAILURE_MALFORMED
 from scrubgate.wire import FileFailure, Hint
 
-Settled = Container[
-    tuple[Element, str]
-]  # An element with an attribute's qualified name, or with "" for its text.
+# An element with an attribute's qualified name, or with "" for its text.
+Settled = Container[tuple[Element, str]]
 
 _GUID = r"\{?[\dA-Fa-f]{8}(?:-[\dA-Fa-f]{4}){3}-[\dA-Fa-f]{12}\}?"
 _MEASURE = r"[-+]?\d*\.?\d+(?:[eE][-+]?\d+)?(?:%|pt|in|cm|mm|px|pc|pi|em|fd?)?"
@@ -148,8 +147,11 @@ def drop_foreign(root: Element) -> None:
             has_foreign = True
     for element in named(root, *_DROPPED_ELEMENTS):
         remove_with_wrappers(element)
-    if not has_foreign:
-        return
+    if has_foreign:
+        _keep_only(root, prefixes)
+
+
+def _keep_only(root: Element, prefixes: set[str]) -> None:
     for element in list(root.iter()):
         namespace = split_name(str(element.tag))[0]
         if namespace and not _is_office(namespace):

@@ -38,8 +38,7 @@ class WrittenPackage:
     def name_for(self, stored_name: str, kind: str, content_type: str) -> str:
         usual = _USUAL_NAME.fullmatch(stored_name)
         if usual and usual["stem"] in (kind, *_USUAL_STEMS) and stored_name not in self._content_types:
-            self._content_types[stored_name] = content_type
-            return stored_name
+            return self.declare(stored_name, content_type)
         return self.fresh_name(kind, "vml" if kind == "vmlDrawing" else "xml", content_type)
 
     def fresh_name(self, stem: str, extension: str, content_type: str) -> str:
@@ -47,8 +46,11 @@ class WrittenPackage:
             self._counts[stem] += 1
             name = f"{self._folder}/{stem}{self._counts[stem]}.{extension}"
             if name not in self._content_types:
-                self._content_types[name] = content_type
-                return name
+                return self.declare(name, content_type)
+
+    def declare(self, name: str, content_type: str) -> str:
+        self._content_types[name] = content_type
+        return name
 
     def add(self, name: str, chunks: Iterable[bytes]) -> None:
         self._stretches[name] = [(self._spool.seek(0, 2), self._spool.write(chunk)) for chunk in chunks]
@@ -83,7 +85,8 @@ class WrittenPackage:
         namespace = f"{_PACKAGE}/content-types"
         root = etree.fromstring(
             f'<Types xmlns="{namespace}"><Default Extension="xml" ContentType="application/xml"/>'
-            '<Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/></Types>'
+            '<Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>'
+            "</Types>"
         )
         for name, content_type in self._content_types.items():
             etree.SubElement(root, f"{{{namespace}}}Override", PartName=f"/{name}", ContentType=content_type)

@@ -1,12 +1,25 @@
+"""DOCX, XLSX and PPTX."""
+
+import zipfile
 from collections.abc import Iterator
 
+from scrubgate.recheck.readers.office.package import CONTENT_TYPES, Package
+from scrubgate.recheck.readers.office.parts import PartReader, read_parts
 from scrubgate.recheck.readers.source import ReadInner, Source
+from scrubgate.recheck.readers.zipped import MAGIC
 from scrubgate.wire import Segment
 
 
 def resembles(source: Source, head: bytes) -> bool:
-    return False
+    try:
+        return head.startswith(MAGIC) and {CONTENT_TYPES, "_rels/.rels"} <= set(
+            zipfile.ZipFile(source.file).namelist()
+        )
+    except zipfile.BadZipFile:
+        return False
 
 
 def read(source: Source, read_inner: ReadInner) -> Iterator[Segment]:
-    raise NotImplementedError
+    # By the kind of relationship. Any other part is read as markup.
+    readers: dict[str, PartReader] = {}
+    return read_parts(Package(source), read_inner, readers)
