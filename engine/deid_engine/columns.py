@@ -126,20 +126,18 @@ def fits(kind: Kind, value: str) -> bool:
     if len(value) > _LONGEST_VALUE:
         return False
     words = value.split()
-    digits = sum(map(str.isdigit, value))
     match kind:
         case Kind.NAME | Kind.ORG | Kind.LOCATION:
             return any(map(str.isalpha, value)) and not _is_link(value) and not _is_sentence(words)
         case Kind.ADDRESS:
-            return (
-                not _is_link(value) and not value.startswith("0x") and (digits > 0 or not _is_sentence(words))
-            )
+            is_place = any(map(str.isdigit, value)) or not _is_sentence(words)
+            return is_place and not _is_link(value) and not value.startswith("0x")
         case Kind.USERNAME:
             return len(words) <= 4 and not _is_sentence(words)
         case Kind.EMAIL:
             return len(words) == 1 and value.count("@") == 1
         case _:
-            return _fits_number(kind, value, words, digits)
+            return _fits_number(kind, value, words)
 
 
 def infer(samples: Sequence[tuple[str, Sequence[Hit]]]) -> Kind | None:
@@ -164,7 +162,8 @@ def _kinds_filling(text: str, hits: Sequence[Hit]) -> Iterator[Kind]:
             yield kind
 
 
-def _fits_number(kind: Kind, value: str, words: list[str], digits: int) -> bool:
+def _fits_number(kind: Kind, value: str, words: list[str]) -> bool:
+    digits = sum(map(str.isdigit, value))
     match kind:
         case Kind.AGE:
             return 1 <= digits <= 5 and len(words) <= 4
@@ -188,6 +187,8 @@ def _is_link(value: str) -> bool:
 
 
 def _is_sentence(words: list[str]) -> bool:
+    if len(words) < 3:
+        return False
     plain = [word for word in words if word.islower() and word not in _NAME_PARTICLES]
     telling = sum(word in _SENTENCE_WORDS for word in plain)
     return len(plain) > 5 or (len(plain) >= 3 and telling > 0)

@@ -2,7 +2,8 @@
 
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import NamedTuple
 
 from deid_engine import data
 from deid_engine.hits import Detector, Hit
@@ -28,23 +29,30 @@ _NUMBER_KINDS = (Kind.PHONE, Kind.ACCOUNT)
 _LOOSE_DETECTORS = frozenset({*_THRESHOLDS, Detector.KNOWN})
 
 
-@dataclass(frozen=True, slots=True)
-class Span:
+class Span(NamedTuple):
     start: int
     end: int
     kind: Kind
-    value: str = field(repr=False)
+    value: str
     sources: tuple[str, ...] = ()  # Each is `detector` or `detector:rule`.
     disputed: bool = False
 
+    def __repr__(self) -> str:
+        return f"Span({self.start}, {self.end}, {self.kind}, {self.sources})"
+
     @property
-    def detectors(self) -> set[Detector]:
-        return {Detector(source.partition(":")[0]) for source in self.sources}
+    def detectors(self) -> frozenset[Detector]:
+        return _detectors_of(self.sources)
 
     @property
     def is_guess(self) -> bool:
         """No rule and no structure stands behind it."""
-        return self.detectors <= _LOOSE_DETECTORS
+        return _detectors_of(self.sources) <= _LOOSE_DETECTORS
+
+
+@lru_cache(4096)
+def _detectors_of(sources: tuple[str, ...]) -> frozenset[Detector]:
+    return frozenset(Detector(source.partition(":")[0]) for source in sources)
 
 
 def merge(text: str, hits: Iterable[Hit], ran: Collection[Detector] = ()) -> tuple[list[Span], list[Hit]]:
@@ -58,11 +66,11 @@ def merge(text: str, hits: Iterable[Hit], ran: Collection[Detector] = ()) -> tup
         elif threshold is not None and hit.score >= _REVIEW_FLOOR:
             doubtful.append(hit)
     spans = [_with_dispute(span, ran) for span in unite(text, kept)] if ran else unite(text, kept)
-    return spans, [hit for hit in doubtful if not any(overlapping(spans, hit.start, hit.end))]
+    return spans, doubtful and [hit for hit in doubtful if not any(overlapping(spans, hit.start, hit.end))]
 
 
 def span_of(hit: Hit) -> Span:
-    source = f"{hit.detector}:{hit.rule}" if hit.rule else hit.detector.value
+    source = f"{hit.detector}:{hit.rule}" if hit.rule else str(hit.detector)
     return Span(hit.start, hit.end, hit.kind, hit.value, (source,))
 
 
@@ -88,7 +96,7 @@ def _cut(text: str, guess: Span, exact: Sequence[Span]) -> Iterator[Span]:
         yield guess
         return
     # Agreement is kept, so that the span does not count as disputed.
-    yield from (replace(span, sources=guess.sources) for span in obstacles if span.kind == guess.kind)
+    yield from (span._replace(sources=guess.sources) for span in obstacles if span.kind == guess.kind)
     starts = [guess.start, *(span.end for span in obstacles)]
     ends = [*(span.start for span in obstacles), guess.end]
     for start, end in zip(starts, ends, strict=True):
@@ -101,7 +109,7 @@ def _cut(text: str, guess: Span, exact: Sequence[Span]) -> Iterator[Span]:
             if guess.kind in _NUMBER_KINDS and not any(map(str.isdecimal, text[first:last])):
                 continue  # Only the number's label is left.
             kind = Kind.ID if guess.kind is Kind.EMAIL else guess.kind
-            yield replace(guess, start=first, end=last, kind=kind, value=text[first:last])
+            yield guess._replace(start=first, end=last, kind=kind, value=text[first:last])
 
 
 def _union(text: str, spans: Iterable[Span]) -> list[Span]:
@@ -131,4 +139,4 @@ def _joined(text: str, group: list[Span]) -> Span:
 
 def _with_dispute(span: Span, ran: Collection[Detector]) -> Span:
     silent = [model for model in ran if span.kind in _THRESHOLDS[model] and model not in span.detectors]
-    return replace(span, disputed=True) if silent else span
+    return span._replace(disputed=True) if silent else span

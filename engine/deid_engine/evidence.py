@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from deid_engine import columns, dates, libraries
+from deid_engine.ensemble import RANK
 from deid_engine.hits import Detector, Hit
 from deid_engine.kinds import Kind
 from deid_engine.lexicon import BUSINESS_OBJECTS, PARTICLES, is_ordinary, is_proper, is_region, words_of
@@ -15,9 +15,16 @@ from deid_engine.rules import RuleSet
 _NUMBER = re.compile(r"\d{1,3}")
 _YEAR = re.compile(r"\d{4}")
 _DATE_KINDS = (Kind.DATE, Kind.DOB)
+_CELL_ROLES = (Role.FIELD, Role.NUMBER)
 _LISTED = (Kind.EMAIL, Kind.PHONE, Kind.IP)
 _MAY_BE_KEPT = (Kind.ORG, Kind.LOCATION, Kind.POSTCODE)
 _FULL_NAME = re.compile(r"[^\W\d_][^\W\d_'’.-]*+(?:(?:,? |['’-]|\. ?)[^\W\d_]++){1,5}\.?")
+_PLAIN_VALUES = {
+    Kind.NAME: re.compile(r"[^\d@]++"),
+    Kind.EMAIL: re.compile(r"[\w.+-]++@[\w.-]++"),
+    Kind.PHONE: re.compile(r"(?:[ +().-]*+\d){7,13}+"),
+    Kind.ADDRESS: re.compile(r"[\w ,.#'-]++"),
+}
 _suggests_person = lru_cache(4096)(columns.suggests_person)
 _kind_of_label = lru_cache(4096)(columns.kind_of_label)
 
@@ -28,27 +35,36 @@ class Evidence:
     ) -> None:
         self._countries = frozenset(countries)
         self._rules = RuleSet(countries, extra_patterns)
+        self._rules_above = cache(
+            lambda kind: RuleSet(countries, extra_patterns, [each for each in Kind if RANK[each] < RANK[kind]])
+        )
         self._age_cap = age_cap
 
     def of_rules(self, passage: Passage) -> list[Hit]:
-        if passage.role is Role.FIELD and columns.is_placeholder(passage.text):
+        text, role = passage.text, passage.role
+        if role is Role.FIELD and columns.is_placeholder(text):
             return []
-        text, label = passage.text, passage.label if passage.role is not Role.KEY else ""
-        hits = [*self._rules.find(text, label), *dates.find(text, label)]
-        if passage.role is Role.PATH and "_" in text:
+        label = passage.label if role is not Role.KEY else ""
+        hits = self._rules.find(text, label) + dates.find(text, label)
+        if role is Role.PATH and "_" in text:
             hits += self._rules.find(text.replace("_", " "))
-        return [hit for hit in hits if self._is_identifying(hit)]
+        return hits and [hit for hit in hits if self._is_identifying(hit)]
 
     def find(self, passage: Passage) -> list[Hit]:
+        whole = self._whole_text(passage)
+        if whole and passage.role is Role.FIELD and not passage.declared and _is_one_plain_value(whole):
+            # It goes whole, so a rule matters only if it can change the kind.
+            return [whole, *self._rules_above(whole.kind).find(passage.text, passage.label)]
         hits = self.of_rules(passage)
-        whole = self._whole_text(passage, hits)
+        if whole and not passage.declared and _lists_several(whole.kind, hits):
+            whole = None
         if whole and whole.kind in _DATE_KINDS and any(hit.kind in _DATE_KINDS for hit in hits):
-            return [replace(hit, kind=whole.kind) if hit.kind is Kind.DATE else hit for hit in hits]
+            return [hit._replace(kind=whole.kind) if hit.kind is Kind.DATE else hit for hit in hits]
         if whole and passage.declared and whole.kind is not Kind.NAME:
             return [whole, *(hit for hit in hits if hit.kind is whole.kind)]
         if whole and whole.kind not in _MAY_BE_KEPT:
             return [whole, *hits]
-        if any(hit.kind is Kind.DATE and hit.value == passage.text for hit in hits):
+        if hits and any(hit.kind is Kind.DATE and hit.value == passage.text for hit in hits):
             return hits  # phonenumbers is at its slowest on a date.
         hits += libraries.find(passage.text, passage.label, self._countries)
         return [whole, *hits] if whole else hits
@@ -61,16 +77,13 @@ class Evidence:
         values = [cell.text.strip() for cell in column if not columns.is_placeholder(cell.text)]
         return len(values) >= 3 and all(libraries.is_phone_number(each, self._countries) for each in values)
 
-    def _whole_text(self, passage: Passage, hits: list[Hit]) -> Hit | None:
+    def _whole_text(self, passage: Passage) -> Hit | None:
         kind, value = passage.declared, passage.text.strip()
-        if kind is None and passage.role in (Role.FIELD, Role.NUMBER):
+        if kind is None and passage.role in _CELL_ROLES:
             kind = _kind_of_label(passage.label, passage.path) or passage.sampled
             if kind is None and _suggests_person(passage.label) and _is_shaped_like_a_name(value):
                 kind = Kind.NAME
             if kind is None or not columns.fits(kind, value):
-                return None
-            # A cell that lists several addresses or numbers gives each its own stand-in.
-            if len({(hit.start, hit.end) for hit in hits if hit.kind is kind}) > 1 and kind in _LISTED:
                 return None
         if kind is None or not value or (kind is Kind.DOB and _YEAR.fullmatch(value)):
             return None
@@ -83,6 +96,16 @@ class Evidence:
             return True
         years = _NUMBER.search(hit.value)
         return years is not None and self._age_cap is not None and int(years[0]) >= self._age_cap
+
+
+def _is_one_plain_value(whole: Hit) -> bool:
+    return whole.kind in _PLAIN_VALUES and _PLAIN_VALUES[whole.kind].fullmatch(whole.value) is not None
+
+
+def _lists_several(kind: Kind, hits: list[Hit]) -> bool:
+    """A cell that lists several addresses or numbers gives each its own stand-in."""
+    own = [hit for hit in hits if hit.kind is kind] if kind in _LISTED else []
+    return bool(own) and min(hit.end for hit in own) <= max(hit.start for hit in own)
 
 
 def _is_shaped_like_a_name(value: str) -> bool:

@@ -18,6 +18,8 @@ class Exemptions:
 
     def within(self, text: str) -> Callable[[int, int], bool]:
         """Tells whether a stretch of this text is kept."""
+        if not self._terms and not self._patterns:
+            return _never
         kept = [found.span() for pattern in self._patterns for found in pattern.finditer(text)]
 
         def is_kept(start: int, end: int) -> bool:
@@ -26,6 +28,10 @@ class Exemptions:
             return any(first <= start and end <= last for first, last in kept)
 
         return is_kept
+
+
+def _never(start: int, end: int) -> bool:
+    return False
 
 
 def compile_pattern(pattern: str) -> "re2._Regexp":

@@ -1,5 +1,5 @@
-from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple
 
 from deid_engine.kinds import Kind
 
@@ -15,14 +15,16 @@ class Detector(StrEnum):
     KNOWN = "known"  # Found elsewhere in the job.
 
 
-@dataclass(frozen=True, slots=True)
-class Hit:
+class Hit(NamedTuple):
     """One detector's claim on `text[start:end]`, in code points."""
 
     start: int
     end: int
     kind: Kind
-    value: str = field(repr=False)  # What the stand-in is keyed on: decoded, so not always the slice.
+    value: str  # What the stand-in is keyed on: decoded, so not always the slice.
     detector: Detector = Detector.RULES
     score: float = 1.0
     rule: str = ""
+
+    def __repr__(self) -> str:
+        return f"Hit({self.start}, {self.end}, {self.kind}, {self.detector}:{self.rule}, {self.score})"

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Collection, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
+from typing import Any
 
 import phonenumbers
+import re2
 
 from deid_engine import data
 from deid_engine.hits import Detector, Hit
@@ -17,6 +19,9 @@ _MOST_GROUPS = 7
 _MOST_PHONE_CHARACTERS = 64
 
 _WORDS = data.load("national_ids")
+_SCHEME_PHRASES = sorted(
+    {phrase for scheme in _WORDS["schemes"] for phrase in scheme["names"] + scheme.get("context", [])}
+)
 _HAS_NUMBER = re.compile(r"\d(?:\D{0,3}+\d){3}")
 _PHONE = re.compile(r"(?<![\w.+/-])[+(]{0,2}\d(?:[ ()./-]{0,3}+\d){6,}+(?![\w:])")
 _DATE_OR_DECIMAL = re.compile(r"\d{4}([-/.])\d\d?\1\d\d?\b|\d\d?([-/.])\d\d?\2\d{2,4}(?: |$)|\+?\d++\.\d++$")
@@ -46,28 +51,42 @@ def _schemes(countries: frozenset[str]) -> list[tuple[dict[str, str], re.Pattern
 
 @cache
 def _any_scheme() -> re.Pattern[str]:
-    phrases = [
-        phrase for scheme in _WORDS["schemes"] for phrase in scheme["names"] + scheme.get("context", [])
-    ]
-    return _any_of(sorted(set(phrases), key=len, reverse=True))
+    return _any_of(sorted(_SCHEME_PHRASES, key=len, reverse=True))
+
+
+@cache
+def _scheme_words() -> Any:
+    """A quick test of ASCII text in lower case. It passes whatever `_any_scheme` can match."""
+    phrases = "|".join(re2.escape(phrase.lower()).replace(r"\ ", "[ _-]?") for phrase in _SCHEME_PHRASES)
+    words = re2.Set.SearchSet()
+    words.Add(f"(?:^|[^a-z0-9])(?:{phrases})(?:$|[^a-z])")
+    words.Add("^")  # A search that gave up matches nothing at all.
+    words.Compile()
+    return words
 
 
 def find(text: str, label: str, countries: Collection[str]) -> list[Hit]:
     """`label` is the header or key over the text, and `countries` are two-letter codes."""
     if not _HAS_NUMBER.search(text):
         return []
-    prefix = f"{_HUMP.sub(' ', label[-80:])}: "
+    prefix = _prefix(label)
     whole = without_stand_ins(prefix + text)
+    names_a_scheme = not whole.isascii() or _scheme_words().Match(whole.lower().encode()) != [1]
+    if not names_a_scheme and not _PHONE.search(text):
+        return []
     regions = frozenset(country.lower().replace("uk", "gb") for country in countries)
-    spans = {
-        (start, end, kind): rule
-        for start, end, kind, rule in (*_phones(whole, regions), *_ids(whole, regions))
-    }
+    found = (*_phones(whole, regions), *(_ids(whole, regions) if names_a_scheme else ()))
+    spans = {(start, end, kind): rule for start, end, kind, rule in found}
     return [
         Hit(start - len(prefix), end - len(prefix), kind, whole[start:end], Detector.LIBRARIES, rule=rule)
         for (start, end, kind), rule in sorted(spans.items())
         if start >= len(prefix)
     ]
+
+
+@lru_cache(4096)
+def _prefix(label: str) -> str:
+    return f"{_HUMP.sub(' ', label[-80:])}: "
 
 
 def is_phone_number(digits: str, countries: Collection[str]) -> bool:

@@ -1,5 +1,5 @@
-from dataclasses import dataclass, field
 from enum import IntEnum
+from typing import NamedTuple
 
 from deid_engine.kinds import Kind
 
@@ -20,13 +20,15 @@ class Role(IntEnum):
 MACHINE_ROLES = frozenset({Role.CODE, Role.LOG, Role.KEY, Role.IDENTIFIER})
 
 
-@dataclass(frozen=True, slots=True)
-class Passage:
+class Passage(NamedTuple):
     """A text, and what its file says about it."""
 
-    text: str = field(repr=False)
+    text: str
     role: Role = Role.PROSE
-    label: str = field(default="", repr=False)
-    path: str = field(default="", repr=False)
+    label: str = ""
+    path: str = ""
     declared: Kind | None = None  # The format or the policy is sure what the whole text is.
     sampled: Kind | None = None  # What other values of its column were.
+
+    def __repr__(self) -> str:
+        return f"Passage({len(self.text)} characters, {self.role.name})"

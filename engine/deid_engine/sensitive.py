@@ -3,9 +3,8 @@
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from enum import StrEnum
-from functools import cache
+from functools import cache, lru_cache
 from itertools import accumulate, groupby, pairwise
 from typing import Any, NamedTuple
 
@@ -38,8 +37,7 @@ class Category(StrEnum):
     SEXUAL_MINOR = "sexual_minor"
 
 
-@dataclass(frozen=True, order=True, slots=True)
-class Mention:
+class Mention(NamedTuple):
     start: int
     end: int
     category: Category
@@ -74,16 +72,21 @@ def find(text: str, label: str = "", people: Sequence[_Span] = ()) -> list[Menti
     """The mentions in a text, in order. `label` is a field's header or key; `people` are spans of names."""
     is_note = False
     mentions: list[Mention] = []
-    if label and (categories := _labels().Match(" ".join(label_words(label)))):
+    if label and (categories := _under_label(label)):
         is_note = len(Category) in categories and len(text) <= _LONGEST_LABELLED_NOTE
         if not _denies(text):
             mentions = [Mention(0, len(text), name) for at, name in enumerate(Category) if at in categories]
-    folded = text.translate(_FOLDING).encode("ascii", "replace")
+    folded = (text.replace("_", " ") if text.isascii() else text.translate(_FOLDING)).encode("ascii", "replace")
     if present := _any_terms().Match(folded):
         labelled = {mention.category for mention in mentions}
         candidates = [name for at, name in enumerate(Category) if at in present and name not in labelled]
         mentions += _in_text(folded, candidates, [(0, len(text))] if is_note else people)
     return sorted(mentions)
+
+
+@lru_cache(4096)
+def _under_label(label: str) -> Sequence[int]:
+    return _labels().Match(" ".join(label_words(label))) or ()
 
 
 def _denies(value: str) -> bool:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ Model = Callable[[Sequence[str]], list[list[Hit]]]
 
 _SHORTEST_WITH_A_LANGUAGE = 80
 _LONGEST_CELL, _CELLS_REMEMBERED = 200, 1 << 15
+_WITHOUT_MENTIONS = (Role.CODE, Role.KEY, Role.IDENTIFIER)
 _RELABELLED = (Kind.NAME, Kind.ORG, Kind.LOCATION, Kind.ACCOUNT)
 
 
@@ -40,8 +41,8 @@ class DetectorFailed(Exception):
 
 
 class Detected(NamedTuple):
-    spans: list[list[Span]]
-    near_misses: list[list[Hit]]
+    spans: list[Sequence[Span]]
+    near_misses: list[Sequence[Hit]]
     failed: set[Detector]
     languages: Counter[str]
 
@@ -83,15 +84,18 @@ class Survey:
 
     def detect(self, passages: Sequence[Passage]) -> Detected:
         reading = self._read(passages)
-        detected = Detected([], [], reading.failed, reading.languages)
-        for passage, hits, ran in zip(passages, reading.hits, reading.ran, strict=True):
+        detected = Detected([()] * len(passages), [()] * len(passages), reading.failed, reading.languages)
+        for index, hits in enumerate(reading.hits):
+            if not hits:
+                continue
+            text = passages[index].text
             wanted = [hit for hit in hits if not self._is_kept(hit)]
-            spans, near_misses = ensemble.merge(passage.text, wanted, ran)
-            detected.spans.append(spans)
-            detected.near_misses.append(near_misses)
-            # Kept kinds are learned too: they outvote the one mistake that takes a town for a person.
-            kept = [hit for hit in hits if self._is_kept(hit)] if len(wanted) < len(hits) else []
-            self._learn(passage.text, [*spans, *ensemble.merge(passage.text, kept)[0]])
+            spans, detected.near_misses[index] = ensemble.merge(text, wanted, reading.ran.get(index, ()))
+            detected.spans[index] = spans
+            self._learn(text, spans)
+            if len(wanted) < len(hits):
+                # Kept kinds are learned too: they outvote the one mistake that takes a town for a person.
+                self._learn(text, ensemble.merge(text, filter(self._is_kept, hits))[0])
         return detected
 
     def freeze(self) -> int:
@@ -105,37 +109,43 @@ class Survey:
 
     def residual(self, passage: Passage) -> list[Hit]:
         """What is still there in text that is about to ship. Shifted dates and stand-in IPs are included."""
+        if stand_ins.SHAPE.fullmatch(passage.text):
+            return []
         return (self._residual_in_cell if _is_cell(passage) else self._residual)(passage)
 
     def _resolved(self, passage: Passage, surveyed: tuple[Span, ...]) -> Resolved:
         spans = [self._as_the_job_sees_it(span) for span in surveyed]
         # A cell that goes whole has nothing left to find, and says nothing sensitive.
-        goes_whole = _is_settled(passage, spans) and not spans[0].is_guess
+        goes_whole = spans and _is_settled(passage, spans) and not spans[0].is_guess
         if not goes_whole:
             spans += map(ensemble.span_of, self._frozen().find(passage))
+        if not spans:
+            return Resolved([], _mentions(passage, []), 0)
         is_exempt = self._exemptions.within(passage.text)
+        if goes_whole and len(spans) == 1 and not is_exempt(spans[0].start, spans[0].end):
+            return Resolved(spans, [], 0)
         exempt = {(span.start, span.end) for span in spans if is_exempt(span.start, span.end)}
         final = ensemble.unite(passage.text, [span for span in spans if (span.start, span.end) not in exempt])
         return Resolved(final, [] if goes_whole and not exempt else _mentions(passage, final), len(exempt))
 
     def _residual(self, passage: Passage) -> list[Hit]:
-        if stand_ins.SHAPE.fullmatch(passage.text):
-            return []
-        hits = [*self._evidence.of_rules(passage), *self._frozen().find(passage, unambiguous_only=True)]
-        hits = [hit for hit in hits if not self._is_kept(hit)]
+        hits = self._evidence.of_rules(passage) + self._frozen().find(passage, unambiguous_only=True)
+        hits = hits and [hit for hit in hits if not self._is_kept(hit)]
         if not hits:
             return []
         masked = stand_ins.SHAPE.sub(lambda found: " " * len(found[0]), passage.text)
         return [hit for hit in hits if _shows_through(hit, passage.text, masked)]
 
     def _read(self, passages: Sequence[Passage]) -> "_Reading":
-        reading = _Reading([list(self._hits_in(passage)) for passage in passages], [[] for _ in passages])
+        reading = _Reading(list(map(self._hits_in, passages)))
+        if not self._models:
+            return reading
         prompts: dict[int, str] = {}
         foreign: set[int] = set()
         for index, (passage, hits) in enumerate(zip(passages, reading.hits, strict=True)):
             # A cell of a kind that is kept stays, so the models must still look for a person in it.
             goes_whole = _is_settled(passage, [hit for hit in hits if not self._is_kept(hit)])
-            if self._models and not goes_whole and guesses.is_worth_reading(passage):
+            if not goes_whole and guesses.is_worth_reading(passage):
                 if self._note_language(passage, reading) != "en":
                     foreign.add(index)
                 prompts[index] = guesses.prompt_for(passage, english=index not in foreign)
@@ -149,8 +159,9 @@ class Survey:
                 continue
             for (index, prompt), hits in zip(prompts.items(), found, strict=True):
                 believed = guesses.believed(passages[index], prompt, hits, english=index not in foreign)
-                reading.hits[index] += _beside_the_header(reading.hits[index], believed)
-                reading.ran[index].append(alias)
+                # A new list, since the old one may be remembered for another cell.
+                reading.hits[index] = reading.hits[index] + _beside_the_header(reading.hits[index], believed)
+                reading.ran.setdefault(index, []).append(alias)
         return reading
 
     def _hits_in(self, passage: Passage) -> list[Hit]:
@@ -180,7 +191,7 @@ class Survey:
     def _as_the_job_sees_it(self, span: Span) -> Span:
         """One value gets one stand-in, even where a model took it for another kind."""
         if span.is_guess and span.kind in _RELABELLED and (known := self._frozen().verdict_on(span.value)):
-            return replace(span, kind=known.kind, value=known.value or span.value)
+            return span._replace(kind=known.kind, value=known.value or span.value)
         return span
 
     def _frozen(self) -> KnownValues:
@@ -192,7 +203,7 @@ class Survey:
 @dataclass
 class _Reading:
     hits: list[list[Hit]]
-    ran: list[list[Detector]]
+    ran: dict[int, list[Detector]] = field(default_factory=dict)
     failed: set[Detector] = field(default_factory=set)
     languages: Counter[str] = field(default_factory=Counter)
 
@@ -222,7 +233,7 @@ def _as_hits(spans: list[Span]) -> list[Hit]:
 
 
 def _mentions(passage: Passage, spans: list[Span]) -> list[sensitive.Mention]:
-    if passage.declared or passage.role in (Role.CODE, Role.KEY, Role.IDENTIFIER):
+    if passage.declared or passage.role in _WITHOUT_MENTIONS:
         return []
     people = [(span.start, span.end) for span in spans if span.kind is Kind.NAME]
     return sensitive.find(passage.text, passage.label, people)

@@ -9,8 +9,7 @@ import html
 import re
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 
 _NESTINGS = 3
@@ -46,14 +45,13 @@ class _Layer:
         return source_end + offset - end, source_end + offset - end + 1
 
 
-@dataclass(frozen=True, slots=True)
 class View:
-    text: str = field(repr=False)
-    _layers: tuple[_Layer, ...] = field(default=(), repr=False)
+    __slots__ = ("_layers", "changed", "text")
 
-    @property
-    def changed(self) -> bool:
-        return bool(self._layers)
+    def __init__(self, text: str, layers: Sequence[_Layer]) -> None:
+        self.text = text
+        self.changed = bool(layers)
+        self._layers = layers
 
     def original(self, start: int, end: int) -> tuple[int, int]:
         """The stretch of the original behind `text[start:end]`. It never splits an escape or a base64 run."""
@@ -67,7 +65,7 @@ class View:
 def decode(text: str) -> View:
     layers = []
     for _ in range(_NESTINGS):
-        if text.isascii() and not _MAY_BE_ENCODED.search(text):
+        if text.isascii() and not _may_be_encoded(text):
             break
         before = text
         for decoder in _DECODERS:
@@ -76,7 +74,16 @@ def decode(text: str) -> View:
                 text = layers[-1].text
         if text == before:
             break
-    return View(text, tuple(layers))
+    return View(text, layers)
+
+
+def _may_be_encoded(ascii_text: str) -> bool:
+    return bool(
+        b"x" * 12 in ascii_text.encode().translate(_AS_BASE64)
+        or " dot " in ascii_text
+        or " DOT " in ascii_text
+        or _ESCAPE_OR_BRACKET.search(ascii_text)
+    )
 
 
 def _replacing(pattern: str, replace: Callable[[str], str]) -> Callable[[str], Iterator[_Edit]]:
@@ -192,7 +199,10 @@ def _homoglyphs(text: str) -> Iterator[_Edit]:
 
 _BRACKETED = r"[\[({<] ?(?i:at|dot|[@.]) ?[\])}>]"
 _SPELLED = r" (?:dot|DOT) | (?:at|AT) (?!(?:the|a) )(?=[\w-]{1,40}+ (?:dot|DOT) )"
-_MAY_BE_ENCODED = re.compile(rf"[%&=\\]|{_BRACKETED}| (?:dot|DOT) |(?<![\w+/-])[\w+/-]{{12}}", re.ASCII)
+_ESCAPE_OR_BRACKET = re.compile(rf"[%&=\\]|{_BRACKETED}")
+_AS_BASE64 = bytes(
+    ord("x") if chr(code).isalnum() or chr(code) in "_+/-" else ord(" ") for code in range(256)
+)
 _SHORT_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _WINDOWS_LOGIN = r"(?<=[A-Z]{3})\\++[nrt][a-z]++(?![=:])"  # As in `DOMAIN\nancy`.
 _DECODERS = (

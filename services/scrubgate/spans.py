@@ -1,38 +1,38 @@
 """The engine's passages and spans, to and from the columnar messages that carry them."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Protocol
+from collections.abc import Mapping, Sequence
+from itertools import chain
 
 from deid_engine.ensemble import Span
+from deid_engine.hits import Hit
 from deid_engine.kinds import Kind
 from deid_engine.passage import Passage, Role
+from deid_engine.sensitive import Mention
 from scrubgate.v1.common_pb2 import FAILURE_CRASHED, SegmentBatch, SpanBatch
 from scrubgate.v1.detector_pb2 import Found
-from scrubgate.wire import FileFailure, unpack
+from scrubgate.wire import FileFailure
 
 
-class _Stretch(Protocol):
-    @property
-    def start(self) -> int: ...
-    @property
-    def end(self) -> int: ...
+_Stretch = Hit | Span | Mention  # Each opens with its start, its end and its kind.
+_KINDS: dict[str, Kind] = {kind: kind for kind in Kind}
 
 
 def passages_of(batch: SegmentBatch, column_kinds: Mapping[str, str] | None = None) -> list[Passage]:
     sampled = {path: Kind(kind) for path, kind in (column_kinds or {}).items()}
-    return [
-        Passage(text, Role(role), label, path, Kind(kind) if kind else None, sampled.get(path))
-        for text, (role, label, path, kind), _ in unpack(batch)
+    settings = [
+        (Role(hint.role), hint.label, hint.path, Kind(hint.kind) if hint.kind else None, sampled.get(hint.path))
+        for hint in batch.hint_table
     ]
+    return [Passage(text, *settings[hint]) for text, hint in zip(batch.texts, batch.hints, strict=True)]
 
 
-def pack_stretches(by_segment: Iterable[Iterable[tuple[_Stretch, str]]]) -> SpanBatch:
-    rows = [(index, *row) for index, segment in enumerate(by_segment) for row in segment]
+def pack_stretches(by_segment: Sequence[Sequence[_Stretch]]) -> SpanBatch:
+    stretches = list(chain.from_iterable(by_segment))
     return SpanBatch(
-        segments=[index for index, _, _ in rows],
-        starts=[stretch.start for _, stretch, _ in rows],
-        ends=[stretch.end for _, stretch, _ in rows],
-        kinds=[kind for _, _, kind in rows],
+        segments=[index for index, segment in enumerate(by_segment) for _ in segment],
+        starts=[each[0] for each in stretches],
+        ends=[each[1] for each in stretches],
+        kinds=[each[2] for each in stretches],
     )
 
 
@@ -50,7 +50,7 @@ def stretches_of(untrusted: SpanBatch, texts: Sequence[str]) -> list[tuple[int, 
 def pack_found(by_segment: Sequence[Sequence[Span]]) -> Found:
     spans = [span for segment in by_segment for span in segment]
     return Found(
-        spans=pack_stretches([(span, span.kind) for span in segment] for segment in by_segment),
+        spans=pack_stretches(by_segment),
         values=[span.value for span in spans],
         sources=[" ".join(span.sources) for span in spans],
         disputed=[span.disputed for span in spans],
@@ -67,7 +67,7 @@ def unpack_found(untrusted: Found, texts: Sequence[str]) -> list[list[Span]]:
             segment, start, end, kind = stretch
             if by_segment[segment] and start < by_segment[segment][-1].end:
                 raise FileFailure(FAILURE_CRASHED)
-            by_segment[segment].append(Span(start, end, Kind(kind), value, tuple(sources.split()), disputed))
-    except ValueError:
+            by_segment[segment].append(Span(start, end, _KINDS[kind], value, tuple(sources.split()), disputed))
+    except (KeyError, ValueError):
         raise FileFailure(FAILURE_CRASHED) from None
     return by_segment

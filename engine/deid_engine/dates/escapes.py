@@ -12,6 +12,7 @@ _ESCAPE = (
 )
 _ESCAPES = re.compile(_ESCAPE, re.IGNORECASE)
 _ESCAPES_AND_PLUS = re.compile(rf"{_ESCAPE}|\+", re.IGNORECASE)
+_OPENS_AN_ESCAPE = re.compile(r"[%&\\+]")
 _QUERY = re.compile(r"[?&;][\w.%\[\]-]{1,64}+=\S*+|(?<!\S)[\w.-]{1,64}+=\S*+")
 _OFFSET = re.compile(r"\+(?:0\d|1[0-4])(?::|%3a)?[034][05](?![\d:]|%3a)", re.IGNORECASE)
 _BEFORE_OFFSET = re.compile(r"(?:(?::|%3a|t\d{4})\d\d(?:\.\d+)?|gmt|utc|\+|%20)$", re.IGNORECASE)
@@ -27,6 +28,11 @@ class Unescaped:
         self._places: list[int] = []  # Of each unescaped character.
         self._lost = [0]  # How many characters the escapes before each place have lost.
         self._spellings: dict[str, str] = {}
+        self.text, self._literals = source, [source]
+        if _OPENS_AN_ESCAPE.search(source):
+            self._unescape(source, is_query)
+
+    def _unescape(self, source: str, is_query: bool) -> None:
         literals, pieces, position = [], [], 0
         for escape in _escapes(source, is_query):
             character = _character(escape[0])
@@ -65,8 +71,7 @@ def _escapes(source: str, is_query: bool) -> Iterator[re.Match[str]]:
             yield from _ESCAPES.finditer(source, position, start)
             yield from (each for each in _ESCAPES_AND_PLUS.finditer(source, start, end) if not _is_sign(each))
             position = end
-    if "%" in source or "&" in source or "\\" in source:
-        yield from _ESCAPES.finditer(source, position)
+    yield from _ESCAPES.finditer(source, position)
 
 
 def _is_sign(plus: re.Match[str]) -> bool:

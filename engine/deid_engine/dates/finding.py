@@ -16,12 +16,15 @@ from deid_engine.kinds import Kind
 CONSTANT = "date.constant"  # The rule of a date that must stay as it is.
 
 _GUESSED = (Shape.BARE_EPOCH, Shape.SERIAL, Shape.CALENDAR_FIELD)
+_SHORTEST_BARE_DATE = 8  # Fewer digits are a date only under a label that says so.
 _HEX = "(?:[0-9a-f]{16}|[0-9a-f]{10})"
 _STAND_IN = compiled(rf"\b{any_of([*Kind, 'user'])}~{_HEX}\b|\b(?:{_HEX}@)?[0-9a-f]+\.invalid\b")
 
 
 def find(text: str, label: str = "") -> list[Hit]:
     """The dates in `text`, in order. `label` is its column header, JSON key or mail header."""
+    if len(text) < _SHORTEST_BARE_DATE and text.isdecimal() and not label_of(label).speaks_of_dates:
+        return []
     plain = Unescaped(text)
     return [_hit(text, plain, date) for date in _dates(plain.text, label)]
 

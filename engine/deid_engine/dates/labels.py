@@ -93,5 +93,9 @@ class Label:
         """12 over the month of a date, 31 over its day, and so on. 0 over anything else."""
         return next((largest for largest, names in _CALENDAR_FIELDS.items() if self._says(names)), 0)
 
+    @cached_property
+    def speaks_of_dates(self) -> bool:
+        return self.date or self.whole_date or self.largest_in_calendar > 0
+
 
 label_of = lru_cache(4096)(Label)

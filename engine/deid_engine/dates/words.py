@@ -41,10 +41,13 @@ def _folding_table() -> dict[int, str]:
 
 
 _FOLDING = _folding_table()
+_ASCII_FOLDING = bytes(range(256)).decode("latin_1").translate(_FOLDING).encode("ascii", "replace")
 
 
 def fold(text: str) -> bytes:
     """Lower-case ASCII with one byte a code point, so offsets carry over and RE2 never re-encodes."""
+    if text.isascii():
+        return text.encode().translate(_ASCII_FOLDING)
     return text.translate(_FOLDING).encode("ascii", "replace")
 
 

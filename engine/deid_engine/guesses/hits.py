@@ -3,7 +3,6 @@
 import re
 from bisect import bisect
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from deid_engine.guesses.plausibility import NAME_KINDS, Guess, is_plausible
 from deid_engine.hits import Hit
@@ -35,7 +34,7 @@ def believed(passage: Passage, prompt: str, hits: Iterable[Hit], *, english: boo
             if hit.kind is Kind.NAME and _ENDS_A_RECIPIENT.match(text, end):
                 family = _FAMILY_NAME_FIRST.search(text, max(0, start - 40), start)
                 start = family.start(1) if family else start
-            piece = replace(hit, start=start, end=end, value=text[start:end])
+            piece = hit._replace(start=start, end=end, value=text[start:end])
             role = Role.CODE if bisect(code_edges, start) % 2 else passage.role
             at = bisect(uuid_edges, start)
             if at % 2 and end <= uuid_edges[at]:

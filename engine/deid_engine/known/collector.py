@@ -27,10 +27,16 @@ class Collector:
 
     def freeze(self, kept_kinds: Collection[Kind], deny: Iterable[str], allow: Iterable[str]) -> KnownValues:
         winners: dict[str, Form] = {}
+        reaches: dict[str, Reach] = {}  # Of the keys that several kinds claim.
         for candidates in self._candidates.values():
-            for key, rival in candidates.items():
-                winners[key] = max(winners.get(key, rival), rival, key=self._standing)
-        for key, winner in list(winners.items()):
+            contested = {key: winners[key] for key in candidates.keys() & winners.keys()}
+            winners |= candidates
+            for key, holder in contested.items():
+                winners[key] = max(holder, candidates[key], key=self._standing)
+                reaches[key] = max(reaches.get(key, holder.reach), candidates[key].reach)
+        doubtful = {*reaches, *(key for kind in kept_kinds for key in self._candidates[kind])}
+        for key in doubtful:
+            winner = winners[key]
             if winner.kind is Kind.USERNAME:  # A surname is often a login too.
                 winner = self._candidates[Kind.NAME].get(key, winner)
             if winner.kind is Kind.NAME and not (winner.derived or winner.cuts or is_proper(key)):
@@ -41,8 +47,7 @@ class Collector:
                 if person := self._candidates[Kind.NAME].get(key):
                     winners[key] = person._replace(reach=Reach.CUED) if not person.cuts else person
             else:
-                reaches = (each[key].reach for each in self._candidates.values() if key in each)
-                winners[key] = winner._replace(reach=max(reaches))
+                winners[key] = winner._replace(reach=reaches[key])
         for term in deny:
             winners[fused(term)] = form(words_of(term), Kind.ID, term, Reach.ANYWHERE)
         for term in allow:

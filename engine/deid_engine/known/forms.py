@@ -1,9 +1,9 @@
 """The spellings in which a found value may turn up again, and how far each may spread."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import IntEnum
-from itertools import accumulate
+from functools import lru_cache
 from typing import NamedTuple
 
 from deid_engine import companies
@@ -13,6 +13,7 @@ from deid_engine.normal import name_words, registered_domain
 
 _LONGEST_KEY = 128
 _LOGIN_LETTERS = 5
+_REMEMBERED = 1 << 14  # Tables repeat their names and domains.
 _NAME_IN_ADDRESS = re.compile(r"[^\W\d_]{2,}(?:[._-]+[^\W\d_]+){1,2}")
 # Rules find these wherever they stand, or they are too coarse to mean one person.
 _NEVER_SPREAD = frozenset({Kind.DATE, Kind.DOB, Kind.AGE, Kind.IP, Kind.POSTCODE})
@@ -38,21 +39,27 @@ class Form(NamedTuple):
 
 
 def form(words: list[str], kind: Kind, value: str, reach: Reach, *, derived: bool = False) -> Form:
-    key = "".join(words)
-    cuts = -1 if key.isdecimal() else sum(1 << cut for cut in accumulate(map(len, words[:-1])))
-    return Form(key, cuts, kind, value, reach, derived)
+    key, cuts = words[0] if words else "", 0
+    for word in words[1:]:
+        cuts |= 1 << len(key)
+        key += word
+    return Form(key, -1 if key.isdecimal() else cuts, kind, value, reach, derived)
+
+
+def _derived(forms: Iterable[Form]) -> list[Form]:
+    return [Form(key, cuts, kind, value, reach, True) for key, cuts, kind, value, reach, _ in forms]
 
 
 def forms_of(kind: Kind, value: str, *, sure: bool) -> Iterator[Form]:
     """`sure` means that a rule or the file's structure found it, not only a model."""
-    words = words_of(value)
-    if kind in _NEVER_SPREAD or not 1 < sum(map(len, words)) <= _LONGEST_KEY:
+    words = [] if kind in _NEVER_SPREAD else words_of(value)
+    if not 1 < len("".join(words)) <= _LONGEST_KEY:
         return
     match kind:
         case Kind.NAME if "@" not in value:
-            yield from _person(name_words(value), sure=sure)
+            yield from _person(" ".join(name_words(value)), sure)
         case Kind.NAME | Kind.EMAIL:
-            yield from _email(value)
+            yield from _email(words, value)
         case Kind.ORG:
             yield from _company(value, sure=sure)
         case Kind.DOMAIN:
@@ -67,6 +74,10 @@ def forms_of(kind: Kind, value: str, *, sure: bool) -> Iterator[Form]:
             yield from _opaque(words, kind, value)
 
 
+def _are_all_plain(words: list[str]) -> bool:
+    return all(map(is_ordinary, [word for word in words if len(word) > 2]))
+
+
 def _proper_noun(words: list[str], kind: Kind, value: str, *, sure: bool) -> Iterator[Form]:
     key = "".join(words)
     if key in CALENDAR or key in LETTER_FRAME or len(key) < 2 or key.isdecimal():
@@ -74,7 +85,7 @@ def _proper_noun(words: list[str], kind: Kind, value: str, *, sure: bool) -> Ite
     if len(words) == 1 and (is_ordinary(key) or is_region(key) or len(key) < 3):
         if sure or kind is Kind.NAME:
             yield form(words, kind, value, Reach.CUED)
-    elif all(is_ordinary(word) or len(word) < 3 for word in words) or (len(words) == 1 and not sure):
+    elif _are_all_plain(words) or (len(words) == 1 and not sure):
         yield form(words, kind, value, Reach.CAPITALISED)
     else:
         yield form(
@@ -82,48 +93,64 @@ def _proper_noun(words: list[str], kind: Kind, value: str, *, sure: bool) -> Ite
         )
 
 
-def _person(words: list[str], *, sure: bool) -> Iterator[Form]:
-    whole = " ".join(words)
+@lru_cache(_REMEMBERED)
+def _person(whole: str, sure: bool) -> list[Form]:
+    words = whole.split()
     if _is_a_robot(words):
-        return
-    yield from _proper_noun(words, Kind.NAME, whole, sure=sure)
+        return []
+    forms = list(_proper_noun(words, Kind.NAME, whole, sure=sure))
     parts = [word for word in words if len(word) > 1 and word.isalpha() and word not in PARTICLES]
     # Longer ones are mailing lists and departments, whose words are nobody's name.
     if not 1 < len(words) <= 5:
-        return
-    derived: list[Form] = []
+        return forms
     for part in parts:
         if not is_ordinary(part) or (is_proper(part) and len(parts) <= 3):
-            derived += _proper_noun([part], Kind.NAME, part, sure=True)
+            forms += _part_of_a_name(part)
     if len(parts) > 1:
         given, family = parts[0], parts[-1]
         for order in ([given, family], [family, given]):
-            derived += _proper_noun(order, Kind.NAME, whole, sure=sure)
-        for login in ([given[0], family], [family, given[0]], [given, family[0]]):
-            if sum(map(len, login)) > 3:
-                derived.append(form(login, Kind.NAME, "", Reach.JOINED))
-    yield from (each._replace(derived=True) for each in derived)
+            forms += _derived(_proper_noun(order, Kind.NAME, whole, sure=sure))
+        for left, right in ((given[0], family), (family, given[0]), (given, family[0])):
+            if len(left + right) > 3:
+                forms.append(Form(left + right, 1 << len(left), Kind.NAME, "", Reach.JOINED, True))
+    return forms
+
+
+@lru_cache(_REMEMBERED)
+def _part_of_a_name(word: str) -> list[Form]:
+    return _derived(_proper_noun([word], Kind.NAME, word, sure=True))
 
 
 def _is_a_robot(words: list[str]) -> bool:
     """Mail comes from `Order Confirmation` and `Google` too."""
     if len(words) > 1 and all(is_ordinary(word) and not is_proper(word) for word in words):
         return True
-    return bool(words) and len(words[0]) > 4 and companies.is_shared_domain(f"{words[0]}.com")
+    return bool(words) and _is_a_platform(words[0])
 
 
-def _email(address: str) -> Iterator[Form]:
+@lru_cache(_REMEMBERED)
+def _is_a_platform(word: str) -> bool:
+    return len(word) > 4 and companies.is_shared_domain(f"{word}.com")
+
+
+def _email(words: list[str], address: str) -> Iterator[Form]:
     local, _, domain = address.rpartition("@")
-    yield from _opaque(words_of(address), Kind.EMAIL, address)
-    yield from (each._replace(derived=True) for each in (*_login(local), *_domain(domain)))
+    yield from _opaque(words, Kind.EMAIL, address)
+    yield from _derived(_login(local))
+    yield from _mail_domain(domain)
+
+
+@lru_cache(_REMEMBERED)
+def _mail_domain(host: str) -> list[Form]:
+    return _derived(_domain(host))
 
 
 def _login(login: str) -> Iterator[Form]:
     words = words_of(login)
-    if all(is_ordinary(word) or len(word) < 3 for word in words) and not any(map(str.isdecimal, words)):
+    if _are_all_plain(words) and not any(map(str.isdecimal, words)):
         return
     if _NAME_IN_ADDRESS.fullmatch(login):
-        yield from _person(words, sure=True)
+        yield from _person(" ".join(words), True)
     elif "".join(words).isalpha() and len(words) == 1:
         # A short one, as in `xml@` or `@elem`, is more often jargon than a person.
         if len(words[0]) >= _LOGIN_LETTERS or is_proper(words[0]):
@@ -158,7 +185,7 @@ def _company(name: str, *, sure: bool) -> Iterator[Form]:
 def _opaque(words: list[str], kind: Kind, value: str) -> Iterator[Form]:
     key = "".join(words)
     if not key.isdecimal():
-        if len(key) >= 5 and not all(is_ordinary(word) or len(word) < 3 for word in words):
+        if len(key) >= 5 and not _are_all_plain(words):
             yield form(words, kind, value, Reach.ANYWHERE)
         elif kind is Kind.ID and len(words) == 2 and len(words[1]) == 1 and len(key) > 3:
             yield form(words, kind, value, Reach.JOINED)  # A mailbox such as `Price-W`.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from itertools import pairwise
 
 from deid_engine import view
@@ -16,6 +17,7 @@ _UNSPACED = "\u3040-\u9fff\uac00-\ud7af"
 _LETTER = rf"[^\W\d_{_UNSPACED}]"
 # Digits, letters and the humps of camelCase are tokens of their own.
 _TOKEN = re.compile(rf"\d+|[{_UNSPACED}]|{_LETTER}(?:(?!(?<=[a-z])[A-Z]){_LETTER})*+")
+_ASCII_TOKEN = re.compile(r"[0-9]+|[A-Z]+[a-z]*|[a-z]+")  # The same, and quicker.
 _JOINS_A_WORD = re.compile(rf"\d|{_LETTER}")
 # A little punctuation, or the end of a line and the next one's quote marks.
 _GAP = re.compile(r"[^\r\n]{1,3}|[ ,]{0,2}\r?\n[> \t]{0,12}")
@@ -24,15 +26,16 @@ _GAP_IN_A_NAME = re.compile(r"[\s>]+|[._'’+/-]|\.?,? ?|\.?\s?[&-]\s?|,\s+")
 _SUBDOMAINS = re.compile(r"(?<![\w.-])(?:www\.)?((?:[a-z0-9-]+\.)*)$", re.IGNORECASE)
 _LOWER_CASE_WORDS = PARTICLES | {"of", "and", "the", "for", "s"}
 _PREFIX = 4
+_WORDS_REMEMBERED = 1 << 16
 _INSIDE_A_WORD = 5  # Shorter values turn up by chance inside hashes and other words.
 
 
 class KnownValues:
     def __init__(self, forms: Mapping[str, Form]) -> None:
         self._forms = forms
-        self._longest: dict[str, int] = {}
-        for key in forms:
-            self._longest[key[:_PREFIX]] = max(len(key), self._longest.get(key[:_PREFIX], 0))
+        self._longest = {key[:_PREFIX]: len(key) for key in sorted(forms, key=len)}
+        self._openings = {prefix[:length] for prefix in self._longest for length in range(_PREFIX + 1)}
+        self._may_start_with = lru_cache(_WORDS_REMEMBERED)(self._opens_a_value)
 
     def __len__(self) -> int:
         return len(self._forms)
@@ -53,24 +56,34 @@ class KnownValues:
         return hits
 
     def _scan(self, text: str, passage: Passage, unambiguous_only: bool) -> Iterator[Hit]:
-        tokens = list(_TOKEN.finditer(text))
-        folded = [fold(token[0]) for token in tokens]
-        first = 0
-        while first < len(tokens):
-            for last, known in reversed(self._candidates(folded, first)):
-                start, end = tokens[first].start(), tokens[last].end()
+        words = (_ASCII_TOKEN if text.isascii() else _TOKEN).findall(text)
+        folded = list(map(str.lower if text.isascii() else fold, words))
+        starts = [first for first, word in enumerate(folded) if self._may_start_with(word)]
+        tokens: list[re.Match[str]] = []
+        last = -1
+        for first in starts:
+            if first <= last:
+                continue
+            candidates = self._candidates(folded, first)
+            is_fused = self._is_two_names_fused(folded[first])
+            if not tokens and (candidates or is_fused):
+                tokens = list(_TOKEN.finditer(text))
+            for closing, known in reversed(candidates):
+                start, end = tokens[first].start(), tokens[closing].end()
                 if _is_spelled_as(known, text, start, end) and (
                     known.reach is not Reach.CUED
                     or (not unambiguous_only and agrees(known.kind, text, start, end, passage))
                 ):
                     start, end = _extent(known, text, start, end)
                     yield Hit(start, end, known.kind, known.value or text[start:end], Detector.KNOWN)
-                    first = last
+                    last = closing
                     break
             else:
-                if self._is_two_names_fused(folded[first]):
+                if is_fused:
                     yield Hit(*tokens[first].span(), Kind.NAME, tokens[first][0], Detector.KNOWN)
-            first += 1
+
+    def _opens_a_value(self, word: str) -> bool:
+        return word[:_PREFIX] in self._openings or self._is_two_names_fused(word)
 
     def _is_two_names_fused(self, word: str) -> bool:
         """`orlavantreese` or `ovantreese`, where a table gave the two names in two cells."""

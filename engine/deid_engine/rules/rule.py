@@ -61,6 +61,7 @@ class Rule:
         named = {index: Kind(name.decode()) for name, index in self.pattern.groupindex.items()}
         groups = range(1, self.pattern.groups + 1) or [0]
         self._kinds = {group: named.get(group, Kind(fields["kind"])) for group in groups}
+        self.kinds = frozenset(self._kinds.values())
 
     def spans(self, text: str, shape: bytes) -> Iterator[tuple[int, int, Kind]]:
         position = 0

@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -48,6 +47,8 @@ class _Catalogue:
         matched = self._set.Match(shape)
         if not matched:
             return self.rules
+        if len(matched) == 1:
+            return []
         return [
             self.rules[index]
             for index in sorted(matched)
@@ -73,12 +74,20 @@ class RuleSet:
         self,
         countries: Collection[str] = ("us", "uk", "ca", "au", "in"),
         extra: Sequence[tuple[str, Kind]] = (),
+        kinds: Collection[Kind] = frozenset(Kind),
     ) -> None:
+        """A rule that finds none of `kinds` is left out."""
         self._catalogue = _catalogue()
-        self._countries = {None, *(country.lower().replace("gb", "uk") for country in countries)}
+        everywhere_and_here = {None, *(country.lower().replace("gb", "uk") for country in countries)}
+        self._rules = {
+            rule
+            for rule in self._catalogue.rules
+            if rule.country in everywhere_and_here and not rule.kinds.isdisjoint(kinds)
+        }
         self._extra = [
             (f"extra_{number}", _compile_extra(pattern, number), kind)
             for number, (pattern, kind) in enumerate(extra, 1)
+            if kind in kinds
         ]
 
     def find(self, text: str, label: str = "") -> list[Hit]:
@@ -90,8 +99,10 @@ class RuleSet:
             hits += self._in_doubtful_stand_ins(written, prefix)
         view = decode(text)
         if view.changed:
-            hits = [replace(hit, value=decode(hit.value).text) for hit in hits]
+            hits = [hit._replace(value=decode(hit.value).text) for hit in hits]
             hits += self._decoded_only(view, prefix, text, hits)
+        if len(hits) < 2:
+            return hits
         distinct = {(hit.start, hit.end, hit.kind, hit.value): hit for hit in reversed(hits)}
         return [distinct[key] for key in sorted(distinct)]
 
@@ -111,14 +122,14 @@ class RuleSet:
         for hit in self._scan(without_stand_ins(view.text), prefix):
             start, end = view.original(hit.start, hit.end)
             if hit.kind not in covered or covered[hit.kind].find(0, start, end) >= 0:
-                hits.append(replace(hit, start=start, end=end, rule=f"{hit.rule}+decoded"))
+                hits.append(hit._replace(start=start, end=end, rule=f"{hit.rule}+decoded"))
         return hits
 
     def _scan(self, text: str, prefix: str) -> Iterator[Hit]:
         whole = prefix + text
         shape = shape_of(whole)
         for rule in self._catalogue.candidates(shape):
-            if rule.country in self._countries:
+            if rule in self._rules:
                 for start, end, kind in rule.spans(whole, shape):
                     if start >= len(prefix):
                         yield Hit(

@@ -37,6 +37,8 @@ def shape_of(text: str) -> bytes:
 
 def without_stand_ins(text: str, sparing: Collection[tuple[int, int]] = ()) -> str:
     """The same length of text, with each stand-in overwritten by BLANK."""
+    if not _may_hold_a_stand_in(text):
+        return text
     pieces = []
     copied = 0
     for start, end in _stand_ins(text):
@@ -51,8 +53,12 @@ def doubtful_stand_ins(text: str) -> list[tuple[int, int]]:
     return [(start, end) for start, end in _stand_ins(text) if text[start:end].rpartition("_")[2].isdigit()]
 
 
+def _may_hold_a_stand_in(text: str) -> bool:
+    return "_" in text or ".invalid" in text or "XX" in text
+
+
 def _stand_ins(text: str) -> Iterator[tuple[int, int]]:
-    if "_" in text or ".invalid" in text or "XX" in text:
+    if _may_hold_a_stand_in(text):
         plain = text.encode("ascii", "replace")
         for match in _STAND_IN.finditer(plain):
             start, end = match.span()
@@ -61,6 +67,7 @@ def _stand_ins(text: str) -> Iterator[tuple[int, int]]:
                 yield start, end
 
 
+@lru_cache(4096)
 def labelled(label: str) -> str:
     """What goes before a field's text, so that "Phone 2 (home)" reads as "Phone:" does."""
     words = label[-80:].partition("(")[0].rstrip("0123456789 _-.:*?[]\t\r\n")

@@ -77,10 +77,9 @@ class _Detector(DetectorServiceServicer):
         detected = self._survey.detect([passage for batch in batches for passage in batch])
         bounds = itertools.pairwise(itertools.accumulate(map(len, batches), initial=0))
         slices = list(itertools.starmap(slice, bounds))
-        near_misses = [[(hit, hit.kind) for hit in hits] for hits in detected.near_misses]
         return pb.DetectResponse(
             found=[pack_found(detected.spans[each]) for each in slices],
-            near_misses=[pack_stretches(near_misses[each]) for each in slices],
+            near_misses=[pack_stretches(detected.near_misses[each]) for each in slices],
             failed=detected.failed,
             languages=detected.languages,
         )
@@ -95,14 +94,14 @@ class _Detector(DetectorServiceServicer):
         resolved = list(map(self._survey.resolve, passages_of(request.segments), surveyed))
         return pb.ResolveResponse(
             found=pack_found([each.spans for each in resolved]),
-            sensitive=pack_stretches([(m, m.category) for m in each.sensitive] for each in resolved),
+            sensitive=pack_stretches([each.sensitive for each in resolved]),
             allowed=sum(each.allowed for each in resolved),
         )
 
     @_guarded
     def Residual(self, request: pb.ResidualRequest, context: grpc.ServicerContext) -> pb.ResidualResponse:
-        hits = map(self._survey.residual, passages_of(request.readings))
-        return pb.ResidualResponse(hits=pack_stretches([(hit, hit.kind) for hit in each] for each in hits))
+        hits = list(map(self._survey.residual, passages_of(request.readings)))
+        return pb.ResidualResponse(hits=pack_stretches(hits))
 
 
 def serve(
