@@ -36,7 +36,9 @@ class Evidence:
         self._countries = frozenset(countries)
         self._rules = RuleSet(countries, extra_patterns)
         self._rules_above = cache(
-            lambda kind: RuleSet(countries, extra_patterns, [each for each in Kind if RANK[each] < RANK[kind]])
+            lambda kind: RuleSet(
+                countries, extra_patterns, [each for each in Kind if RANK[each] < RANK[kind]]
+            )
         )
         self._age_cap = age_cap
 

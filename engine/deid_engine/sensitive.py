@@ -76,7 +76,9 @@ def find(text: str, label: str = "", people: Sequence[_Span] = ()) -> list[Menti
         is_note = len(Category) in categories and len(text) <= _LONGEST_LABELLED_NOTE
         if not _denies(text):
             mentions = [Mention(0, len(text), name) for at, name in enumerate(Category) if at in categories]
-    folded = (text.replace("_", " ") if text.isascii() else text.translate(_FOLDING)).encode("ascii", "replace")
+    folded = (text.replace("_", " ") if text.isascii() else text.translate(_FOLDING)).encode(
+        "ascii", "replace"
+    )
     if present := _any_terms().Match(folded):
         labelled = {mention.category for mention in mentions}
         candidates = [name for at, name in enumerate(Category) if at in present and name not in labelled]

@@ -12,7 +12,6 @@ from scrubgate.v1.common_pb2 import FAILURE_CRASHED, SegmentBatch, SpanBatch
 from scrubgate.v1.detector_pb2 import Found
 from scrubgate.wire import FileFailure
 
-
 _Stretch = Hit | Span | Mention  # Each opens with its start, its end and its kind.
 _KINDS: dict[str, Kind] = {kind: kind for kind in Kind}
 
@@ -20,7 +19,13 @@ _KINDS: dict[str, Kind] = {kind: kind for kind in Kind}
 def passages_of(batch: SegmentBatch, column_kinds: Mapping[str, str] | None = None) -> list[Passage]:
     sampled = {path: Kind(kind) for path, kind in (column_kinds or {}).items()}
     settings = [
-        (Role(hint.role), hint.label, hint.path, Kind(hint.kind) if hint.kind else None, sampled.get(hint.path))
+        (
+            Role(hint.role),
+            hint.label,
+            hint.path,
+            Kind(hint.kind) if hint.kind else None,
+            sampled.get(hint.path),
+        )
         for hint in batch.hint_table
     ]
     return [Passage(text, *settings[hint]) for text, hint in zip(batch.texts, batch.hints, strict=True)]
@@ -67,7 +72,9 @@ def unpack_found(untrusted: Found, texts: Sequence[str]) -> list[list[Span]]:
             segment, start, end, kind = stretch
             if by_segment[segment] and start < by_segment[segment][-1].end:
                 raise FileFailure(FAILURE_CRASHED)
-            by_segment[segment].append(Span(start, end, _KINDS[kind], value, tuple(sources.split()), disputed))
+            by_segment[segment].append(
+                Span(start, end, _KINDS[kind], value, tuple(sources.split()), disputed)
+            )
     except (KeyError, ValueError):
         raise FileFailure(FAILURE_CRASHED) from None
     return by_segment

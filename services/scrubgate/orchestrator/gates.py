@@ -9,8 +9,10 @@ from deid_engine.kinds import Kind
 from scrubgate.holds import Reason
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.items import GateHit, Held, Item
+from scrubgate.orchestrator.overlap import answered, buffered
 from scrubgate.policy import KEEP
 from scrubgate.spans import stretches_of
+from scrubgate.v1.common_pb2 import SpanBatch
 from scrubgate.v1.detector_pb2 import ResidualRequest
 from scrubgate.v1.recheck_pb2 import CheckResponse
 from scrubgate.wire import FileFailure, unpack
@@ -43,18 +45,18 @@ def _may_be_a_guess(hit: GateHit) -> bool:
 
 
 def _all_hits(context: Context, item: Item, clean: Iterable[bytes]) -> Iterator[GateHit]:
-    store, workers, stream = context.store, context.workers, item.stream("readings")
+    workers = context.workers
+
+    def residual_in(untrusted: CheckResponse) -> SpanBatch:
+        request = ResidualRequest(readings=untrusted.readings)
+        hits: SpanBatch = workers.ask(workers.detector.Residual, request).hits
+        return hits
+
+    checked = buffered(context.store, item.stream("readings"), _checked(context, item, clean))
     try:
-        try:
-            # Stored first, so that the re-check never waits on the detector.
-            for untrusted in workers.check(item, clean):
-                store.append(stream, untrusted.SerializeToString())
-        except Held as held:
-            raise Held(held.code if held.code.startswith("limit_") else Reason.RECHECK_UNREADABLE) from None
-        for untrusted in map(CheckResponse.FromString, store.read(stream)):
+        for untrusted, residual in answered(residual_in, map(CheckResponse.FromString, checked)):
             readings, texts = unpack(untrusted.readings), list(untrusted.readings.texts)
-            residual = workers.ask(workers.detector.Residual, ResidualRequest(readings=untrusted.readings))
-            for reason, spans in ((Reason.RESIDUAL, residual.hits), (Reason.RECHECK_HIT, untrusted.findings)):
+            for reason, spans in ((Reason.RESIDUAL, residual), (Reason.RECHECK_HIT, untrusted.findings)):
                 for index, start, end, kind in stretches_of(spans, texts):
                     if kind not in _KINDS:
                         raise Held(Reason.RECHECK_UNREADABLE)
@@ -63,8 +65,14 @@ def _all_hits(context: Context, item: Item, clean: Iterable[bytes]) -> Iterator[
                     )
     except FileFailure:
         raise Held(Reason.RECHECK_UNREADABLE) from None
-    finally:
-        store.drop(stream)
+
+
+def _checked(context: Context, item: Item, clean: Iterable[bytes]) -> Iterator[bytes]:
+    try:
+        for untrusted in context.workers.check(item, clean):
+            yield untrusted.SerializeToString()
+    except Held as held:
+        raise Held(held.code if held.code.startswith("limit_") else Reason.RECHECK_UNREADABLE) from None
 
 
 class _Written:

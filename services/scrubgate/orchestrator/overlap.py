@@ -11,7 +11,9 @@ Question = TypeVar("Question")
 Answer = TypeVar("Answer")
 
 
-def answered(ask: Callable[[Question], Answer], questions: Iterable[Question]) -> Iterator[tuple[Question, Answer]]:
+def answered(
+    ask: Callable[[Question], Answer], questions: Iterable[Question]
+) -> Iterator[tuple[Question, Answer]]:
     """In order, and one at a time. The next question is already out when an answer is given."""
     with ThreadPoolExecutor(1) as pool:
         waiting: tuple[Question, Future[Answer]] | None = None

@@ -1,5 +1,6 @@
 """Turns an item's spans into edits, and decides which of its records are held."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -15,13 +16,15 @@ from deid_engine.sensitive import Category
 from scrubgate import holds
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.items import CALENDAR_FIELD_SOURCE, Held, Item
+from scrubgate.orchestrator.overlap import answered
 from scrubgate.orchestrator.tally import Tally
 from scrubgate.policy import DROP, KEEP
 from scrubgate.spans import stretches_of, unpack_found
 from scrubgate.v1.common_pb2 import SegmentBatch
-from scrubgate.v1.detector_pb2 import Found, ResolveRequest
+from scrubgate.v1.detector_pb2 import Found, ResolveRequest, ResolveResponse
 from scrubgate.wire import Segment, unpack
 
+_ROLES: dict[int, Role] = {role: role for role in Role}
 _POLICY = (f"{Detector.STRUCTURE}:policy",)
 _SENSITIVE = (f"{Detector.RULES}:sensitive",)
 
@@ -50,27 +53,42 @@ class Planner:
         self._item = item
         self._habits = date_habits(context, item)
         self._seen_categories: set[tuple[int, Category]] = set()
+        self._uncounted: list[Span] = []
         self.outcome = Outcome()
 
     def changes(self) -> Iterator[tuple[Segment, list[Change]]]:
         """Every segment in file order. A sensitive one marks its record, or the item, as held."""
+        for request, reply in answered(self._resolve, self._requests()):
+            yield from self._of_batch(request.segments, reply)
+
+    def _requests(self) -> Iterator[ResolveRequest]:
         store, item = self._context.store, self._item
         founds = store.read(item.stream("found"))
         for raw_batch in store.read(item.stream("segments")):
             if (raw_found := next(founds, None)) is None:  # A missing record never means clean.
                 raise Held(holds.Reason.DETECTOR_FAILED)
-            yield from self._of_batch(SegmentBatch.FromString(raw_batch), Found.FromString(raw_found))
+            yield ResolveRequest(
+                segments=SegmentBatch.FromString(raw_batch), found=Found.FromString(raw_found)
+            )
 
-    def _of_batch(self, batch: SegmentBatch, found: Found) -> Iterator[tuple[Segment, list[Change]]]:
+    def _resolve(self, request: ResolveRequest) -> ResolveResponse:
         workers = self._context.workers
-        reply = workers.ask(workers.detector.Resolve, ResolveRequest(segments=batch, found=found))
+        reply: ResolveResponse = workers.ask(workers.detector.Resolve, request)
+        return reply
+
+    def _of_batch(
+        self, batch: SegmentBatch, reply: ResolveResponse
+    ) -> Iterator[tuple[Segment, list[Change]]]:
         self.outcome.tally.figures["allowed"] += reply.allowed
         segments, texts = unpack(batch), list(batch.texts)
         mentions: dict[int, list[tuple[int, Category]]] = {}
         for index, start, _, category in stretches_of(reply.sensitive, texts):
             mentions.setdefault(index, []).append((start, Category(category)))
         for index, spans in enumerate(unpack_found(reply.found, texts)):
-            yield segments[index], self._of_segment(segments[index], spans, mentions.get(index, []))
+            may_change = spans or index in mentions or self._context.policy.fields
+            changes = self._of_segment(segments[index], spans, mentions.get(index, [])) if may_change else []
+            yield segments[index], changes
+        self._count_changes()
 
     def _of_segment(
         self, segment: Segment, spans: list[Span], mentions: list[tuple[int, Category]]
@@ -93,16 +111,25 @@ class Planner:
         return _without_lines(changes, lines) if lines else changes
 
     def _change(self, segment: Segment, span: Span) -> Change:
-        role = Role(segment.hint.role)
+        role = _ROLES[segment.hint.role]
         replacement = self._context.replacer.replacement(segment.text, span, role, self._habits)
         if not stand_ins.SHAPE.match(replacement):
             self.outcome.lookalikes.add(" ".join(replacement.split()))
-        tally = self.outcome.tally
-        tally.removed[span.kind] += 1
-        tally.hits.update(span.detectors)
-        tally.figures["disputed"] += span.disputed
-        tally.figures["evasions"] += all(source.endswith("+decoded") for source in span.sources)
+        self._uncounted.append(span)
         return Change(span, replacement)
+
+    def _count_changes(self) -> None:
+        tally, spans = self.outcome.tally, self._uncounted
+        tally.removed.update(span.kind for span in spans)
+        tally.hits.update(detector for span in spans for detector in span.detectors)
+        tally.figures["disputed"] += sum(span.disputed for span in spans)
+        by_sources = Counter(span.sources for span in spans)
+        tally.figures["evasions"] += sum(
+            count
+            for sources, count in by_sources.items()
+            if all(each.endswith("+decoded") for each in sources)
+        )
+        spans.clear()
 
     def _judge(self, segment: Segment, at: int, category: Category) -> tuple[int, int] | None:
         """Gives the line to delete, if this is a log."""

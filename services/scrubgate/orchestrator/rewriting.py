@@ -40,6 +40,8 @@ def _plan(context: Context, item: Item) -> Outcome:
     planner, batch = Planner(context, item), EditBatch()
     unchanged: set[str] = set()
     for number, (segment, changes) in enumerate(planner.changes()):
+        if not changes:
+            continue
         unchanged.update(left_as_written(segment.text, changes))
         for span, replacement in changes:
             batch.segments.append(number)

@@ -1,6 +1,7 @@
 """A service confines itself in two steps: `enter` before it has threads, `seal` once it is bound."""
 
 import ctypes
+import gc
 import os
 import resource
 import signal
@@ -17,6 +18,8 @@ from scrubgate.sandbox.files import can_list, code_folders, landlock_abi, restri
 from scrubgate.v1.worker_pb2 import Confinement
 
 _PR_SET_PDEATHSIG = 1
+# At Python's 700, a third of the time on a large table goes to looking for cycles that are not there.
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _OPEN_FILES = 1024
 # Runtimes size their thread pools and caches from these.
 _HARDWARE = ("/proc/self", "/proc/cpuinfo", "/proc/meminfo", "/sys/devices/system", "/sys/fs/cgroup")
@@ -52,6 +55,7 @@ def enter(
     die_with_parent(int(os.environ.get("SCRUBGATE_PARENT", os.getppid())))
     if len(list(Path("/proc/self/task").iterdir())) > 1:
         raise RuntimeError("a thread that is already running would escape Landlock")
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     os.chdir(scratch)
     tempfile.tempdir = str(scratch)
     lower_limit(resource.RLIMIT_CORE, 0, 0)  # A core dump would hold the user's text.
