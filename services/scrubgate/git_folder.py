@@ -28,6 +28,8 @@ _LENGTH = struct.Struct(">I")
 
 def roots_of(paths: Collection[str]) -> dict[str, str]:
     """For each path that is part of a git folder, that folder: empty, or with a slash at its end."""
+    if not any(path.endswith("HEAD") or ".git/" in path.lower() for path in paths):
+        return {}
     folders = {folder for path in paths for folder in _folders_above(f"{path}/")}
     bare = {
         root

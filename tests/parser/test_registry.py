@@ -72,7 +72,7 @@ def test_format(data, name, expected):
         NOISE,
         bytes(4096),
         b"II*\0" + bytes(124) + b"DICM\x02\0\0\0UL\x04\0" + NOISE,
-        b"PK\x03\x04\x14\0\0\0" + NOISE,
+        b"Rar!\x1a\x07\0" + NOISE,
         "Oriel Vance was here".encode("utf-16-le"),
         LOG.encode() * 2000 + "Oriel Vance".encode("utf-16-le"),
         "Иван Петров живёт в Москве, на улице Ленина".encode("cp1251"),

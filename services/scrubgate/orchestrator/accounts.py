@@ -57,7 +57,10 @@ def facts_of(
         stand_in_digits=request.stand_in_digits,
         ephemeral=request.ephemeral,
         source=_volume(files),
-        shipped=facts.Volume(files=len(shipped), bytes=sum(entry.size for entry in shipped)),
+        # A repository is one file here, as it is in the source's count.
+        shipped=facts.Volume(
+            files=sum(not file.item.hold for file in files), bytes=sum(entry.size for entry in shipped)
+        ),
         held=_volume([file for file in files if file.item.hold]),
         formats=Counter(file.item.format for file in files if not file.item.hold),
         held_files=held["file"],

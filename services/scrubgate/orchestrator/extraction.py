@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -25,6 +26,7 @@ MAX_UNPACKED_BYTES = 8 << 30
 
 _SAMPLES, _FEWEST_SAMPLES, _LONGEST_SAMPLE, _MOST_COLUMNS = 12, 3, 200, 2000
 _LONGEST_PATH = 4096
+_FILE_OR_GIT_FOLDER = re.compile(r"(?:(?<![^/])\.git/)?[^/]*\Z")
 _CONTAINER_FORMATS = (*file_formats.MAIL, "gzip", *file_formats.ARCHIVES)
 _FAILURES = {number: name for name, number in common_pb2.Failure.items()}
 _CONCEALED = {
@@ -46,7 +48,7 @@ class _Extraction:
 
     def run(self, item: Item) -> None:
         with holding(item):
-            if item.place and self._context.never_share.bars(item.path or item.name):
+            if item.place and self._context.never_share.bars(item.folder + (item.path or item.name)):
                 raise Held(Reason.NEVER_SHARE)
             if item.hold:
                 raise Held(item.hold)
@@ -159,6 +161,7 @@ class _Extraction:
             path=untrusted.path,
             only_a_path=untrusted.only_a_path,
             modified=untrusted.modified,
+            folder=item.folder + _FILE_OR_GIT_FOLDER.sub("", item.path),
         )
         if len(part.path) > _LONGEST_PATH:
             part.path, part.hold = "", Reason.LIMIT_DEPTH

@@ -43,7 +43,8 @@ class Item:
     place: tuple[int, ...] = ()  # (2, 1) is the first part of the second part.
     record: int = 0  # The record that carries it.
     essential: bool = False
-    path: str = ""  # Of a member, in the file around it.
+    path: str = ""  # Of a member, in the file around it. Of a repository, in the source.
+    folder: str = ""  # Where `path` starts, for never-share patterns to reach into a history.
     only_a_path: bool = False
     modified: int = 0  # Of a member.
     number: int = field(default_factory=lambda: next(_NUMBERS))
@@ -97,6 +98,7 @@ class SourceFile:
     path: str  # Relative, with forward slashes.
     item: Item
     modified: float = 0
+    is_repository: bool = False  # Its bytes are a whole git folder, and its path is that of the HEAD in it.
 
     @property
     def clean_path(self) -> str:

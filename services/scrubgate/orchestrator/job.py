@@ -111,10 +111,11 @@ class Job:
         with self._timed("rewrite"):
             weeks = context.file_time_weeks
             shipped = [
-                output.write_file(
-                    clean, file.clean_path, chunks, output.clean_time(file.modified, self._started, weeks)
-                )
+                entry
                 for file, chunks in pipeline.cleaned()
+                for entry in output.write_shipped(
+                    clean, file, chunks, output.clean_time(file.modified, self._started, weeks)
+                )
             ]
             for folder in pipeline.clean_empty_folders:
                 (clean / folder).mkdir(parents=True, exist_ok=True)

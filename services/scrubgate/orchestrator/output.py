@@ -4,11 +4,12 @@ import gzip
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from deid_engine.report.manifest import ManifestEntry
+from scrubgate import git_folder
 from scrubgate.orchestrator.items import SourceFile, holds_in
 from scrubgate.source_tree import keyed_hash
 
@@ -26,6 +27,18 @@ def clean_time(modified: float, started: datetime, weeks: int) -> float:
     # Images and packages stamp their files with well-known early times, which would give it away too.
     is_telling = modified > (started - _RECENT).timestamp() or modified <= _NO_TIME
     return _NO_TIME if is_telling else int(modified) + timedelta(weeks=weeks).total_seconds()
+
+
+def write_shipped(
+    clean: Path, file: SourceFile, chunks: Iterable[bytes], modified: float
+) -> Iterator[ManifestEntry]:
+    if not file.is_repository:
+        yield write_file(clean, file.clean_path, chunks, modified)
+        return
+    root = "".join(file.clean_path.rpartition("/")[:2])
+    (clean / root / git_folder.EMPTY_FOLDER).mkdir(parents=True, exist_ok=True)
+    for path, content in git_folder.unframed(chunks, git_folder.CLEAN_FILE):
+        yield write_file(clean, root + path, content, modified)
 
 
 def write_file(clean: Path, path: str, chunks: Iterable[bytes], modified: float) -> ManifestEntry:

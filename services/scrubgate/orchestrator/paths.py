@@ -31,7 +31,7 @@ class Paths:
     def __init__(self, context: Context, paths: Iterable[str]) -> None:
         """Its `item` goes through the survey with the files."""
         self._context = context
-        self._paths = list(paths)
+        self._paths = list(dict.fromkeys(paths))
         self.gate_hits: dict[str, GateHit] = {}  # By the path that each one holds.
         self.lookalikes: set[str] = set()
         names = (name for path in self._paths for name in names_in(path))

@@ -1,5 +1,6 @@
 """The path that every file takes, canaries included."""
 
+import functools
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -89,13 +90,16 @@ class Pipeline:
 def _wanted_paths(paths: dict[Item, str]) -> dict[Item, str]:
     """A converted file takes its new extension, but never the path of another file."""
     taken = set(paths.values())
-    wanted = {}
-    for item, path in paths.items():
-        wanted[item] = file_formats.renamed(path, item.new_extension)
-        while wanted[item] != path and wanted[item] in taken:
-            wanted[item] += f".{item.new_extension}"
-        taken.add(wanted[item])
-    return wanted
+
+    @functools.cache  # In a history, the versions of a file share its path.
+    def wanted(path: str, extension: str) -> str:
+        renamed = file_formats.renamed(path, extension)
+        while renamed != path and renamed in taken:
+            renamed += f".{extension}"
+        taken.add(renamed)
+        return renamed
+
+    return {item: wanted(path, item.new_extension) for item, path in paths.items()}
 
 
 class _Members:
