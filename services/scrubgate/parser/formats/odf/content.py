@@ -1,0 +1,222 @@
+"""The walk over one XML tree: every text and every attribute, each with its hint."""
+
+import re
+
+from lxml import etree
+
+from scrubgate.parser.formats.markup.blobs import edits_with_blobs
+from scrubgate.parser.formats.odf.attributes import Attributes, field_hint
+from scrubgate.parser.formats.odf.flow import PARAGRAPHS, Flow, flow_of
+from scrubgate.parser.formats.odf.tables import Row, labelled_rows
+from scrubgate.parser.formats.odf.tree import Element, get, name_of, q, unset
+from scrubgate.parser.formats.odf.values import clean_date, clean_typed, is_typed
+from scrubgate.parser.walk import Visitor, edited
+from scrubgate.parser.windows import shifted
+from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_PROSE
+from scrubgate.wire import Hint
+
+_PROSE = Hint(ROLE_PROSE)
+_AUTHOR = Hint(ROLE_FIELD, "author", "author", "name")
+_AUTHORS = (
+    "dc:creator",
+    "meta:initial-creator",
+    "meta:printed-by",
+    "text:author-name",
+    "text:author-initials",
+)
+_AUTHOR_FIELDS = ("text:creator", "text:initial-creator", "text:printed-by")
+_NOBODY = re.compile(
+    r"(?i)(?:unknown )?author|unknown|anonymous|\(anonymous\)|\(no author\)|user|admin(?:istrator)?"
+)
+_SENDER = {
+    "firstname": "first name",
+    "lastname": "last name",
+    "phone-private": "phone",
+    "phone-work": "phone",
+    "postal-code": "postal code",
+    **{name: name for name in ("email", "fax", "company", "street", "city")},
+}
+_HINTS = {
+    **dict.fromkeys((*_AUTHORS, *_AUTHOR_FIELDS), _AUTHOR),
+    **{f"text:sender-{name}": Hint(ROLE_FIELD, label, label) for name, label in _SENDER.items()},
+}
+_NAMED_FIELDS = re.compile(
+    r"(?:meta|text):user-defined|text:(?:user-field-\w+|variable-\w+|database-display|text-input|drop-down)"
+)
+_DATES = ("dc:date", "meta:creation-date", "meta:print-date")
+# Pruning, or the pass over pictures, has settled what these hold.
+_SETTLED = ("meta:generator", "config:config-item", "office:binary-data")
+# A sentence, or an address, runs on through these.
+_TRANSPARENT = (
+    "text:list",
+    "text:section",
+    "text:soft-page-break",
+    "text:change",
+    "math:mrow",
+    "math:mstyle",
+)
+
+
+class Cleaner:
+    """One for a file and the objects in it, which refer to each other's sheets by name."""
+
+    def __init__(self, visitor: Visitor) -> None:
+        self._visitor = visitor
+        self._attributes = Attributes(visitor)
+        self.held_rows: list[Element] = []
+
+    def clean(self, element: Element, hint: Hint = _PROSE) -> None:
+        name = name_of(element)
+        if name == "table:table":
+            self._table(element)
+        elif name in ("table:table-cell", "table:covered-table-cell"):
+            self._cell(element, hint)
+        elif len(element):
+            self._children(element, hint)
+            if is_typed(element):
+                clean_typed(element, "", field_hint(element), self._visitor)
+        elif name not in _SETTLED:
+            self._leaf(element, name)
+        if name == "config:config-item-map-entry" and (sheet := get(element, "config:name")):
+            element.attrib.clear()
+            element.set(q("config:name"), self._attributes.names.clean(sheet))
+        else:
+            self._attributes.clean(element)
+
+    def _children(self, parent: Element, hint: Hint) -> None:
+        self._flow(self._gather(parent, Flow(), hint), hint)
+
+    def _gather(self, parent: Element, flow: Flow, hint: Hint) -> Flow:
+        """Gives the flow that is still open. Text between blocks is never shown, and goes."""
+        parent.text = None
+        for child in parent:
+            child.tail = None
+            name = name_of(child)
+            if name in PARAGRAPHS:
+                flow.add(child)
+            elif name.startswith(_TRANSPARENT):
+                self._attributes.clean(child)
+                flow = self._gather(child, flow, hint)
+            else:
+                if flow.paragraphs:
+                    self._flow(flow, hint)
+                    flow = Flow()
+                self.clean(child)
+        return flow
+
+    def _flow(self, flow: Flow, hint: Hint, *, is_read: bool = False) -> None:
+        fields = [
+            (each, self._field(each, "".join(each.itertext()))) for each in flow.inline if _is_field(each)
+        ]
+        if not is_read and (value := (text := flow.text).strip()):
+            if edits := edits_with_blobs(value, hint, self._visitor):
+                flow.apply(shifted(edits, len(text) - len(text.lstrip())))
+        for field, answer in fields:
+            if answer is not None:
+                field[:], field.text = [], answer
+        for element in (*flow.paragraphs, *flow.inline):
+            self._attributes.clean(element)
+        for aside in flow.asides:
+            self.clean(aside)
+
+    def _field(self, field: Element, shown: str) -> str | None:
+        """What its own label makes of a field's text. None leaves it to the sentence around it."""
+        hint = _HINTS.get(name_of(field)) or field_hint(field)
+        if is_typed(field):
+            return clean_typed(field, shown, hint, self._visitor)
+        if hint is _AUTHOR and _NOBODY.fullmatch(shown):
+            return None
+        clean = self._visitor.text(shown, hint)
+        return None if clean == shown else clean
+
+    def _leaf(self, element: Element, name: str) -> None:
+        text = element.text or ""
+        if text and (name in _DATES or get(element, "meta:value-type") == "date"):
+            moved, answer = clean_date(text.strip(), field_hint(element), self._visitor)
+            element.text = moved or answer
+        elif _is_field(element):
+            if (answer := self._field(element, text)) is not None and text:
+                element.text = answer
+                if get(element, "meta:value-type") == "float":
+                    unset(element, "meta:value-type")
+        elif name == "svg:desc" and _is_a_source_range(element):
+            element.text = self._attributes.references.formula(text)
+        elif name == "math:annotation" or any(map(str.isalnum, text)):
+            element.text = edited(text, edits_with_blobs(text, _PROSE, self._visitor))
+
+    def _table(self, table: Element) -> None:
+        rows = set()
+        for row in labelled_rows(table):
+            rows.add(row.element)
+            if row.is_header or not row.hints:
+                self._row(row)
+                continue
+            with self._visitor.record() as is_kept:
+                self._row(row)
+            if not is_kept:
+                self.held_rows.append(row.element)
+        self._around_rows(table, rows)
+
+    def _around_rows(self, parent: Element, rows: set[Element]) -> None:
+        parent.text = None
+        for child in parent:
+            child.tail = None
+            if child in rows:
+                continue
+            if name_of(child).endswith(("-rows", "-row-group")):
+                self._attributes.clean(child)
+                self._around_rows(child, rows)
+            else:
+                self.clean(child)
+
+    def _row(self, row: Row) -> None:
+        self._attributes.clean(row.element)
+        row.element.text = None
+        for cell in row.element:
+            cell.tail = None
+            self.clean(cell, row.hints.get(cell, _PROSE))
+
+    def _cell(self, cell: Element, hint: Hint) -> None:
+        if is_typed(cell):
+            self._typed_cell(cell, hint)
+        elif len(cell) or cell.text:
+            self._children(cell, hint)
+
+    def _typed_cell(self, cell: Element, hint: Hint) -> None:
+        flow = flow_of(cell)
+        shown = flow.text
+        if (answer := clean_typed(cell, shown.strip(), hint, self._visitor)) is not None:
+            flow.replace(answer)
+            unset(cell, "office:string-value")
+        self._flow(flow, hint, is_read=True)
+        cell.text = None
+        for child in cell:
+            child.tail = None
+            if name_of(child) not in PARAGRAPHS:
+                self.clean(child)
+        if answer is not None and not shown.strip():
+            (flow.paragraphs or [etree.SubElement(cell, q("text:p"))])[0].text = answer
+
+    def empty_held_rows(self) -> None:
+        """A held row keeps its place, so that the addresses in formulas still hold."""
+        for row in self.held_rows:
+            for cell in row:
+                layout = {
+                    key: value for key, value in cell.items() if "}number-" in key or "style-name" in key
+                }
+                cell.clear()
+                cell.attrib.update(layout)
+        self.held_rows.clear()
+
+
+def _is_field(element: Element) -> bool:
+    name = name_of(element)
+    if name == "text:span":
+        return is_typed(element)
+    return name in _HINTS or _NAMED_FIELDS.fullmatch(name) is not None or is_typed(element)
+
+
+def _is_a_source_range(description: Element) -> bool:
+    """A chart notes in its own table where each series came from."""
+    tables = description.iterancestors(q("table:table"))
+    return any(get(table, "table:name") == "local-table" for table in tables)

@@ -1,0 +1,158 @@
+"""The package, built afresh: it holds what the cleaned XML refers to, and nothing else."""
+
+import posixpath
+from collections.abc import Iterator
+from itertools import count
+from urllib.parse import unquote
+from zipfile import ZipFile
+
+from lxml import etree
+
+from scrubgate.parser.formats.odf import embedded
+from scrubgate.parser.formats.odf.content import Cleaner
+from scrubgate.parser.formats.odf.pruning import prune
+from scrubgate.parser.formats.odf.tree import Element, get, new_root, parsed, q, unset, written
+from scrubgate.parser.walk import Inner, Source, Visitor
+from scrubgate.parser.zipped import ZipWriter, member_chunks, open_zip
+from scrubgate.v1 import common_pb2
+from scrubgate.wire import FileFailure, chunks_of
+
+MAX_OBJECT_DEPTH = 8
+
+_MANIFEST = "META-INF/manifest.xml"
+_XML_PARTS = ("content.xml", "styles.xml", "meta.xml", "settings.xml")
+_LIBRARY_LISTS = ("script-lc.xml", "script-lb.xml", "dialog-lc.xml", "dialog-lb.xml")
+_OPENDOCUMENT = "application/vnd.oasis.opendocument."
+_BODIES = {
+    **{f"office:{name}": name for name in ("text", "spreadsheet", "presentation", "chart")},
+    "office:drawing": "graphics",
+}
+_VERSIONS = ("1.0", "1.1", "1.2", "1.3", "1.4")
+
+
+def walk_flat(source: Source, visitor: Visitor) -> Iterator[bytes]:
+    root = parsed(chunks_of(source.file))
+    _Document(None, "", visitor, Cleaner(visitor), count(1)).clean([root])
+    yield written(root)
+
+
+def walk_package(source: Source, visitor: Visitor) -> Iterator[bytes]:
+    archive = open_zip(source.file)
+    _refuse_encrypted(archive)
+    if any(map(_is_a_macro, archive.namelist())):
+        visitor.left_out(common_pb2.FAILURE_MACRO)
+    media_type = archive.read("mimetype").strip()
+    files = _Document(archive, "", visitor, Cleaner(visitor), count(1)).files()
+    files[0] = files[0]._replace(path="/", media_type=media_type.decode())
+    writer = ZipWriter()
+    writer.add("mimetype", [media_type], stored=True)
+    for file in files:
+        if file.content is not None:
+            writer.add(file.path, [file.content])
+    writer.add(_MANIFEST, [_manifest(files)])
+    return writer.finished()
+
+
+class _Document:
+    """The package's own document, or an object in one of its folders."""
+
+    def __init__(
+        self, archive: ZipFile | None, folder: str, visitor: Visitor, cleaner: Cleaner, numbers: Iterator[int]
+    ) -> None:
+        self._archive, self._folder = archive, folder
+        self._visitor, self._cleaner, self._numbers = visitor, cleaner, numbers
+        self._attached: dict[str, embedded.Attached | None] = {}
+
+    def files(self) -> list[embedded.File]:
+        """The first is the folder itself."""
+        roots = {name: parsed(chunks) for name in _XML_PARTS if (chunks := self._chunks(name))}
+        if "content.xml" not in roots:
+            raise FileFailure(common_pb2.FAILURE_MALFORMED)
+        content = roots["content.xml"]
+        bodies = (kind for body, kind in _BODIES.items() if content.find(f"*/{q(body)}") is not None)
+        version = get(content, "office:version")
+        folder = embedded.File(
+            "", _OPENDOCUMENT + next(bodies, "formula"), None, version * (version in _VERSIONS)
+        )
+        attached = self.clean(list(roots.values()))
+        return [folder, *(embedded.File(name, "text/xml", written(roots[name])) for name in roots), *attached]
+
+    def clean(self, roots: list[Element]) -> list[embedded.File]:
+        """Gives the files that the trees still refer to."""
+        for root in roots:
+            prune(root, self._visitor)
+        links = embedded.clean_embedded(roots, self._visitor, self)
+        # The new addresses are nobody's words, so the walk is not shown them.
+        for element, attribute, _ in links:
+            unset(element, attribute)
+        for root in roots:
+            self._cleaner.clean(root)
+        self._cleaner.empty_held_rows()
+        files = {}
+        for element, attribute, attached in links:
+            if any(top in roots for top in element.iterancestors()):
+                element.set(q(attribute), attached.address)
+                files.update({file.path: file for file in attached.files})
+        return list(files.values())
+
+    def _path(self, address: str) -> str:
+        names = self._archive.NameToInfo if self._archive else {}
+        plain = address.removeprefix("#")
+        paths = (posixpath.normpath(self._folder + each) for each in (plain, unquote(plain)))
+        return next((path for path in paths if path in names or f"{path}/content.xml" in names), "")
+
+    def _chunks(self, name: str) -> Iterator[bytes] | None:
+        member = self._archive.NameToInfo.get(self._folder + name) if self._archive else None
+        return member_chunks(self._archive, member) if self._archive and member else None
+
+    def holds(self, address: str) -> bool:
+        return bool(self._path(address))
+
+    def attach(self, address: str, *, is_refused: bool = False) -> embedded.Attached | None:
+        """None if it is held."""
+        path = self._path(address)
+        if path not in self._attached:
+            self._attached[path] = self._read(path, is_refused)
+        return self._attached[path]
+
+    def _read(self, path: str, is_refused: bool) -> embedded.Attached | None:
+        number = next(self._numbers)
+        if self._archive and (member := self._archive.NameToInfo.get(path)):
+            refusal = common_pb2.FAILURE_UNSUPPORTED_FORMAT if is_refused else common_pb2.FAILURE_UNSPECIFIED
+            inner = Inner(member_chunks(self._archive, member), posixpath.basename(path), refused=refusal)
+            chunks = self._visitor.hand_over(inner).chunks
+            return None if chunks is None else embedded.attached_part(number, b"".join(chunks))
+        # A folder that is not further in could be the one that is being read.
+        if not path.startswith(self._folder) or path.count("/") >= MAX_OBJECT_DEPTH:
+            raise FileFailure(common_pb2.FAILURE_LIMIT_DEPTH)
+        files = _Document(self._archive, f"{path}/", self._visitor, self._cleaner, self._numbers).files()
+        folder = f"Object {number}"
+        return embedded.Attached(
+            f"./{folder}", [file._replace(path=f"{folder}/{file.path}") for file in files]
+        )
+
+
+def _refuse_encrypted(archive: ZipFile) -> None:
+    member = archive.NameToInfo.get(_MANIFEST)
+    # The manifests of old files name a DTD, and have no namespace that is known here.
+    if member and b"encryption-data" in b"".join(member_chunks(archive, member)):
+        raise FileFailure(common_pb2.FAILURE_ENCRYPTED)
+
+
+def _is_a_macro(path: str) -> bool:
+    """Every document that ever had its macros listed has an empty library."""
+    *folders, name = path.split("/")
+    return not {"Basic", "Scripts", "Dialogs"}.isdisjoint(folders) and name not in ("", *_LIBRARY_LISTS)
+
+
+def _manifest(files: list[embedded.File]) -> bytes:
+    manifest = new_root("manifest:manifest")
+    if files[0].version:
+        manifest.set(q("manifest:version"), files[0].version)
+    for file in files:
+        entry = etree.SubElement(manifest, q("manifest:file-entry"))
+        entry.set(q("manifest:full-path"), file.path)
+        entry.set(q("manifest:media-type"), file.media_type)
+        if file.version:
+            entry.set(q("manifest:version"), file.version)
+    return written(manifest)
