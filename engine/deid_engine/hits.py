@@ -13,6 +13,7 @@ class Detector(StrEnum):
     NAME_MODEL = "ner-a"
     STRUCTURE = "structure"  # A column, a header or the policy says what the value is.
     KNOWN = "known"  # Found elsewhere in the job.
+    OWNER = "owner"  # One of the owner's terms.
 
 
 class Hit(NamedTuple):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
-from deid_engine import columns, companies, ensemble, guesses, sensitive, stand_ins
+from deid_engine import columns, ensemble, guesses, sensitive, stand_ins
 from deid_engine.ensemble import Span
 from deid_engine.evidence import Evidence
 from deid_engine.exemptions import Exemptions
@@ -14,6 +14,7 @@ from deid_engine.hits import Detector, Hit
 from deid_engine.kinds import Kind
 from deid_engine.known import Collector, KnownValues
 from deid_engine.lexicon import WORD, is_region
+from deid_engine.owner import Owner
 from deid_engine.passage import Passage, Role
 
 Model = Callable[[Sequence[str]], list[list[Hit]]]
@@ -32,6 +33,7 @@ class Settings:
     fallback_allowed: bool = False
     deny_terms: Sequence[str] = field(default=(), repr=False)
     allow_terms: Sequence[str] = field(default=(), repr=False)
+    owner_terms: Sequence[str] = field(default=(), repr=False)
     keep_patterns: Sequence[str] = field(default=(), repr=False)
     extra_patterns: Sequence[tuple[str, Kind]] = field(default=(), repr=False)
 
@@ -67,6 +69,7 @@ class Survey:
             self._kept_kinds.add(Kind.DOMAIN)
         self._collector = Collector()
         self._known: KnownValues | None = None
+        self._owner: Owner | None = None
         # Tables repeat themselves.
         self._hits_in_cell = lru_cache(_CELLS_REMEMBERED)(self._evidence.find)
         self._resolved_cell = lru_cache(_CELLS_REMEMBERED)(self._resolved)
@@ -101,6 +104,7 @@ class Survey:
     def freeze(self) -> int:
         settings = self._settings
         self._known = self._collector.freeze(self._kept_kinds, settings.deny_terms, settings.allow_terms)
+        self._owner = Owner(settings.owner_terms, self._collector.aliases) if settings.owner_terms else None
         self._collector = Collector()
         return len(self._known)
 
@@ -119,13 +123,16 @@ class Survey:
         goes_whole = spans and _is_settled(passage, spans) and not spans[0].is_guess
         if not goes_whole:
             spans += map(ensemble.span_of, self._frozen().find(passage))
-        if not spans:
+        if not spans and not self._owner:
             return Resolved([], _mentions(passage, []), 0)
         is_exempt = self._exemptions.within(passage.text)
-        if goes_whole and len(spans) == 1 and not is_exempt(spans[0].start, spans[0].end):
+        if goes_whole and len(spans) == 1 and not (self._owner or is_exempt(spans[0].start, spans[0].end)):
             return Resolved(spans, [], 0)
         exempt = {(span.start, span.end) for span in spans if is_exempt(span.start, span.end)}
-        final = ensemble.unite(passage.text, [span for span in spans if (span.start, span.end) not in exempt])
+        spans = [span for span in spans if (span.start, span.end) not in exempt]
+        if self._owner:
+            spans += map(ensemble.span_of, self._owner.find(passage, is_exempt))
+        final = ensemble.unite(passage.text, spans)
         return Resolved(final, [] if goes_whole and not exempt else _mentions(passage, final), len(exempt))
 
     def _residual(self, passage: Passage) -> list[Hit]:
@@ -180,8 +187,7 @@ class Survey:
             if not is_exempt(span.start, span.end):
                 self._collector.learn(span.kind, span.value, sure=not span.is_guess)
                 if span.kind is Kind.ORG:
-                    for alias in companies.defined_aliases(text, span.end, span.value):
-                        self._collector.learn_alias(alias, span.value)
+                    self._collector.learn_aliases(text, span.end, span.value)
 
     def _is_kept(self, hit: Hit) -> bool:
         if hit.kind is Kind.DOMAIN and hit.detector is Detector.STRUCTURE:

@@ -8,8 +8,9 @@ from pydantic import AfterValidator, Field, model_validator
 from deid_engine.hits import Detector
 from deid_engine.profiles import PROFILES, Profile
 from scrubgate import holds
-from scrubgate.policy import Closed, Lowered, Policy, Version
+from scrubgate.policy import Closed, Lowered, Policy, Term, Version
 
+MAX_OWNER_TERMS = 2000
 MODELS_BY_MODE = {
     "ensemble": (Detector.NAME_MODEL, Detector.SPAN_MODEL),
     "ner": (Detector.NAME_MODEL,),
@@ -45,6 +46,7 @@ class Claim(Closed):
     release: tuple[Annotated[str, Lowered, AfterValidator(_checked_release)], ...] = ()
     seconds_per_file: Annotated[int, Field(ge=1, le=86_400)] = 900
     policy: Policy | None = None
+    owner_terms: Annotated[tuple[Term, ...], Field(max_length=MAX_OWNER_TERMS, repr=False)] = ()
 
     @property
     def overrides(self) -> dict[str, object]:

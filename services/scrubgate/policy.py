@@ -22,7 +22,7 @@ def _checked_pattern(pattern: str) -> str:
     return pattern
 
 
-def _checked_term(term: str) -> str:
+def checked_term(term: str) -> str:
     if not 2 <= len(fused(term)) <= 128:
         raise ValueError("a term needs 2 to 128 letters or digits")
     return term
@@ -75,7 +75,7 @@ Lowered = BeforeValidator(_lower)
 Blankable = BeforeValidator(lambda value: None if _lower(value) in ("", "~", "null", "none") else value)
 Version = Annotated[int, AfterValidator(_checked_version)]
 Pattern = Annotated[str, AfterValidator(_checked_pattern)]
-Term = Annotated[str, AfterValidator(_checked_term)]
+Term = Annotated[str, AfterValidator(checked_term)]
 Country = Annotated[str, Lowered, AfterValidator(_country)]
 Action = Annotated[str, Lowered, AfterValidator(_checked_action)]
 

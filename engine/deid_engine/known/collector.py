@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
+from deid_engine import companies
 from deid_engine.ensemble import RANK
 from deid_engine.kinds import Kind
 from deid_engine.known.forms import Form, Reach, form, forms_of
@@ -15,12 +16,19 @@ class Collector:
     def __init__(self) -> None:
         self._candidates: dict[Kind, dict[str, Form]] = {kind: {} for kind in Kind}
         self._votes: dict[Kind, dict[str, int]] = {kind: {} for kind in Kind}
+        self.aliases: dict[str, str] = {}  # The company that each short name stands for.
 
     def learn(self, kind: Kind, value: str, *, sure: bool) -> None:
         for each in forms_of(kind, value, sure=sure):
             self._add(each, _DERIVED_VOTE if each.derived else _SURE_VOTE if sure else _GUESS_VOTE)
 
+    def learn_aliases(self, text: str, company_end: int, company: str) -> None:
+        """Learns the short names that the text gives to the company whose name ends here."""
+        for alias in companies.defined_aliases(text, company_end, company):
+            self.learn_alias(alias, company)
+
     def learn_alias(self, alias: str, company: str) -> None:
+        self.aliases[alias] = max(self.aliases.get(alias, ""), company)
         words = words_of(alias)
         reach = Reach.CUED if len(words) == 1 and is_ordinary(words[0]) else Reach.CAPITALISED
         self._add(form(words, Kind.ORG, company, reach), _SURE_VOTE)

@@ -92,6 +92,7 @@ class Facts:
     engine: EngineFacts
     profile: ProfileFacts
     policy: PolicyFacts | None = None
+    owner_terms: int = 0  # How many were given. Not their hash, since a name can be guessed.
     released_reasons: Collection[str] = ()  # Hold codes given to --release.
     stand_in_digits: int = 16
     ephemeral: bool = False

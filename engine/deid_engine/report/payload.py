@@ -89,6 +89,7 @@ def _profile(facts: Facts) -> Report:
         "standInDigits": facts.stand_in_digits,
         "ephemeral": facts.ephemeral,
         **({"policy": _policy(facts.policy)} if facts.policy else {}),
+        **({"ownerTerms": _cell(facts.owner_terms)} if facts.owner_terms else {}),
     }
 
 

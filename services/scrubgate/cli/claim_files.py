@@ -1,4 +1,4 @@
-"""Builds a claim from flags, a claim file and a policy file."""
+"""Builds a claim from flags, a claim file, a policy file and a file of owner terms."""
 
 import difflib
 import hashlib
@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from scrubgate.claim import Claim, without_repeats
+from scrubgate.cli.owner_terms import owner_terms_in
 from scrubgate.errors import UsageProblem
 from scrubgate.policy import Closed, ExtraPattern, Overrides, Policy
 
@@ -38,12 +39,17 @@ def build_claim(
     claim_file: Path | None,
     policy_file: Path | None,
     release: Sequence[str],
+    owner_terms_file: Path | None = None,
 ) -> Order:
     fields = _claim_fields(claim_file) if claim_file else {}
     fields |= {name: value for name, value in (("profile", profile), ("detectors", detectors)) if value}
     if release:
         earlier = fields.get("release")
         fields["release"] = [*(earlier if isinstance(earlier, list) else ()), *release]
+    if owner_terms_file:
+        fields["owner_terms"] = owner_terms_in(
+            _read(owner_terms_file, "list of owner terms"), owner_terms_file
+        )
     policy_sha256 = ""
     if policy_file:
         content = _read(policy_file, "policy")

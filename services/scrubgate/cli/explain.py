@@ -20,6 +20,7 @@ _DETECTORS = {
     "ner-a": "name model",
     "structure": "field",
     "known": "found elsewhere",
+    "owner": "owner",
 }
 
 

@@ -34,6 +34,13 @@ _CLAIM_OPTIONS = (
         "--policy", "policy_file", type=ANY_PATH, metavar="FILE", help="Your terms and field rules, as YAML."
     ),
     click.option(
+        "--owner-terms",
+        "owner_terms_file",
+        type=ANY_PATH,
+        metavar="FILE",
+        help="Your company, brands, domains and people, one a line.",
+    ),
+    click.option(
         "--release",
         multiple=True,
         metavar="REASON",

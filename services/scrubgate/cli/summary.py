@@ -33,6 +33,8 @@ def print_summary(result: Result, source: Path) -> None:
         style="bold",
     )
     say(f"Removed: {_by_kind(result['removed'])}")
+    if (owner := result.get("owner")) and owner["terms"]:
+        say(f"Owner: {counted(owner['removed'], 'mention')} of {counted(owner['terms'], 'term')} removed")
     for heading, names in _CONCEALED.items():
         if found := [
             counted(count, names[key]) for key, count in result["concealed"].items() if key in names

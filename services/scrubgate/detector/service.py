@@ -55,6 +55,7 @@ class _Detector(DetectorServiceServicer):
             fallback_allowed=request.fallback_allowed,
             deny_terms=tuple(request.deny_terms),
             allow_terms=tuple(request.allow_terms),
+            owner_terms=tuple(request.owner_terms),
             keep_patterns=tuple(request.keep_patterns),
             extra_patterns=[(extra.pattern, Kind(extra.kind)) for extra in request.extra_patterns],
         )

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+from deid_engine import owner
 from deid_engine.dates import Order
 from deid_engine.exemptions import Exemptions
 from deid_engine.kinds import Kind
@@ -18,6 +19,7 @@ from scrubgate.orchestrator.store import Store
 from scrubgate.orchestrator.tally import Tally
 from scrubgate.orchestrator.workers import Workers
 from scrubgate.policy import Policy
+from scrubgate.v1.recheck_pb2 import OwnerTerms
 
 
 @dataclass(repr=False)
@@ -52,6 +54,12 @@ class Context:
     @functools.cached_property
     def field_rules(self) -> FieldRules:
         return FieldRules(self.policy.fields)
+
+    @functools.cached_property
+    def owner_terms(self) -> OwnerTerms | None:
+        """As the re-check is given them."""
+        names, common_words = owner.sought(self.claim.owner_terms)
+        return OwnerTerms(names=names, common_words=common_words) if names else None
 
     @functools.cached_property
     def never_share(self) -> NeverShare:

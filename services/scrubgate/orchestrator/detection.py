@@ -33,6 +33,7 @@ def configure(context: Context) -> dict[str, str]:
         fallback_allowed=profile.fallback_allowed,
         deny_terms=policy.deny_terms,
         allow_terms=policy.allow_terms,
+        owner_terms=context.claim.owner_terms,
         keep_patterns=policy.keep_patterns,
         extra_patterns=[
             pb.ExtraPattern(pattern=each.pattern, kind=each.kind) for each in policy.extra_patterns

@@ -4,7 +4,7 @@ import functools
 import re
 from collections.abc import Collection, Iterable, Iterator
 
-from deid_engine import dates
+from deid_engine import dates, owner
 from deid_engine.kinds import Kind
 from scrubgate.holds import Reason
 from scrubgate.orchestrator.context import Context
@@ -15,7 +15,7 @@ from scrubgate.spans import stretches_of
 from scrubgate.v1.common_pb2 import SpanBatch
 from scrubgate.v1.detector_pb2 import ResidualRequest
 from scrubgate.v1.recheck_pb2 import CheckResponse
-from scrubgate.wire import FileFailure, unpack
+from scrubgate.wire import FileFailure, Segment, unpack
 
 _KINDS = frozenset({*Kind, "health_id"})
 
@@ -29,7 +29,7 @@ def gate_hits(
     names = [each.name for each in item.family()] if context.policy.fields else []
     for hit in _all_hits(context, item, clean):
         text = hit.reading.text
-        if not (
+        if hit.reason == Reason.OWNER_IDENTITY or not (
             written.covers(text[hit.start : hit.end], hit.kind)
             or hit.kind in context.profile.kept_kinds
             or context.field_rules.action(hit.reading.hint, names) == KEEP
@@ -56,6 +56,7 @@ def _all_hits(context: Context, item: Item, clean: Iterable[bytes]) -> Iterator[
     try:
         for untrusted, residual in answered(residual_in, map(CheckResponse.FromString, checked)):
             readings, texts = unpack(untrusted.readings), list(untrusted.readings.texts)
+            yield from _owner_hits(context, untrusted, readings)
             for reason, spans in ((Reason.RESIDUAL, residual), (Reason.RECHECK_HIT, untrusted.findings)):
                 for index, start, end, kind in stretches_of(spans, texts):
                     if kind not in _KINDS:
@@ -69,10 +70,20 @@ def _all_hits(context: Context, item: Item, clean: Iterable[bytes]) -> Iterator[
 
 def _checked(context: Context, item: Item, clean: Iterable[bytes]) -> Iterator[bytes]:
     try:
-        for untrusted in context.workers.check(item, clean):
+        for untrusted in context.workers.check(item, clean, context.owner_terms):
             yield untrusted.SerializeToString()
     except Held as held:
         raise Held(held.code if held.code.startswith("limit_") else Reason.RECHECK_UNREADABLE) from None
+
+
+def _owner_hits(context: Context, untrusted: CheckResponse, readings: list[Segment]) -> Iterator[GateHit]:
+    """Nothing excuses a term. What comes close to one may be another word, or kept by the policy."""
+    for index, start, end, kind in stretches_of(untrusted.owner, untrusted.readings.texts):
+        text = readings[index].text
+        if kind != "owner_near" or not (
+            owner.is_only_common_words(text[start:end]) or context.exemptions.within(text)(start, end)
+        ):
+            yield GateHit(Reason.OWNER_IDENTITY, Kind.ORG, readings[index], start, end)
 
 
 class _Written:

@@ -14,7 +14,7 @@ from deid_engine.stand_ins import MIN_KEY_BYTES, StandIns
 from scrubgate.claim import Claim
 from scrubgate.errors import JobFailure
 from scrubgate.orchestrator import accounts, output, preview
-from scrubgate.orchestrator.canaries import run_canaries, run_format_canaries
+from scrubgate.orchestrator.canaries import run_canaries, run_format_canaries, run_owner_canary
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.credentials import count_credentials
 from scrubgate.orchestrator.malware import Scanner
@@ -100,6 +100,8 @@ class Job:
         with self._timed("canaries"):
             self._progress("Running the canaries", 0, 0)
             canaries = run_canaries(context)
+            if context.claim.owner_terms:
+                run_owner_canary(context)
         pipeline = self._read()
         with self._timed("canaries"):
             canaries = run_format_canaries(context, {item.format for item in pipeline.live_items()}, canaries)

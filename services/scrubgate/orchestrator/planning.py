@@ -100,8 +100,9 @@ class Planner:
             return [Change(Span(0, len(segment.text), Kind.ID, "", _POLICY), nothing)]
         lines = sorted({line for at, category in mentions if (line := self._judge(segment, at, category))})
         if action == KEEP:
-            self.outcome.tally.figures["allowed"] += len(spans)
-            spans = []
+            owners = [span for span in spans if Detector.OWNER in span.detectors]
+            self.outcome.tally.figures["allowed"] += len(spans) - len(owners)
+            spans = owners
         if not self._item.has_dates and len(self._item.calendar_fields) < 2:
             # A lone `month` column, with no date beside it to compare, tells nothing of the offset.
             spans = [

@@ -67,6 +67,7 @@ _DETECTORS = {
     "detector_c": "detector C (multilingual model)",
     "ner-a": "name model A",
     "langid-a": "language model A",
+    "owner": "the sender's own terms",
     "structure": "columns and headers",
     "known": "values found elsewhere in the files",
 }

@@ -17,6 +17,11 @@ from scrubgate.orchestrator.workers import holding
 from scrubgate.v1.parser_pb2 import ApplyRequest, CleanPart, EditBatch
 
 _EDITS_PER_BATCH = 8192
+_GATES = (
+    Reason.OWNER_IDENTITY,
+    Reason.RESIDUAL,
+    Reason.RECHECK_HIT,
+)  # The first that objects names the hold.
 _BLANK = b" \t\r\n\0" + codecs.BOM_UTF8 + codecs.BOM_UTF16
 
 
@@ -105,4 +110,4 @@ def _gate(context: Context, item: Item, outcome: Outcome, gates: Tally) -> None:
         item.first_gate_hit = item.first_gate_hit or hit
     gates.figures["gate_checked"] += not item.place
     if reasons:
-        raise Held(Reason.RESIDUAL if Reason.RESIDUAL in reasons else Reason.RECHECK_HIT)
+        raise Held(min(reasons, key=_GATES.index))

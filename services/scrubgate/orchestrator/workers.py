@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import hashlib
+import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -67,8 +68,12 @@ class Workers:
         request = parser_pb2.PlantRequest(header=header, format=format_name, values=values)
         return (reply.chunk for reply in self._stream("parser", self._parser.Plant, iter([request])))
 
-    def check(self, item: Item, clean: Iterable[bytes]) -> Iterator[recheck_pb2.CheckResponse]:
-        return self._stream("recheck", self._recheck.Check, self._file(recheck_pb2.CheckRequest, item, clean))
+    def check(
+        self, item: Item, clean: Iterable[bytes], owner: recheck_pb2.OwnerTerms | None = None
+    ) -> Iterator[recheck_pb2.CheckResponse]:
+        last = [recheck_pb2.CheckRequest(owner=owner)] if owner else []
+        requests = itertools.chain(self._file(recheck_pb2.CheckRequest, item, clean), last)
+        return self._stream("recheck", self._recheck.Check, requests)
 
     def read_media(self, item: Item) -> Iterator[media_pb2.ReadResponse]:
         return self._stream("media", self._media.Read, self._file(media_pb2.ReadRequest, item, item.read()))

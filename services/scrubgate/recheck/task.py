@@ -7,8 +7,9 @@ from typing import IO
 
 from scrubgate import wire
 from scrubgate.recheck import rules
+from scrubgate.recheck.owner import OwnerSearch
 from scrubgate.recheck.readers.formats import read_file
-from scrubgate.recheck.search import findings_in
+from scrubgate.recheck.search import Finding, findings_in
 from scrubgate.v1 import common_pb2
 from scrubgate.v1.common_pb2 import FileHeader, SpanBatch
 from scrubgate.v1.recheck_pb2 import CheckRequest, CheckResponse
@@ -17,14 +18,17 @@ from scrubgate.wire import FileFailure, Segment
 
 def check(requests: Iterator[CheckRequest], send: Callable[[CheckResponse], None]) -> None:
     """Send the file's readings and findings, or raise FileFailure if part of it cannot be read."""
-    header = FileHeader()
+    header, owner = FileHeader(), None
     with tempfile.SpooledTemporaryFile(wire.CHUNK_BYTES) as file:
         for request in requests:
             if request.HasField("header"):
                 header = request.header
+            elif request.HasField("owner"):
+                owner = OwnerSearch(request.owner.names, request.owner.common_words)
             file.write(request.chunk)
         for batch in _batches(_readings(file, header)):
-            send(CheckResponse(readings=wire.pack(batch), findings=_findings(batch)))
+            owners = _packed(owner.findings_in(batch)) if owner else None
+            send(CheckResponse(readings=wire.pack(batch), findings=_packed(findings_in(batch)), owner=owners))
 
 
 def rules_hash() -> str:
@@ -51,8 +55,7 @@ def _batches(readings: Iterable[Segment]) -> Iterator[list[Segment]]:
         yield batch
 
 
-def _findings(batch: list[Segment]) -> SpanBatch:
-    found = findings_in(batch)
+def _packed(found: list[Finding]) -> SpanBatch:
     return SpanBatch(
         segments=[finding.reading for finding in found],
         starts=[finding.start for finding in found],

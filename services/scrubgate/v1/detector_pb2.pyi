@@ -31,6 +31,7 @@ class ConfigureRequest(_message.Message):
     ALLOW_TERMS_FIELD_NUMBER: _builtins.int
     KEEP_PATTERNS_FIELD_NUMBER: _builtins.int
     EXTRA_PATTERNS_FIELD_NUMBER: _builtins.int
+    OWNER_TERMS_FIELD_NUMBER: _builtins.int
     age_cap: _builtins.int
     fallback_allowed: _builtins.bool
     @_builtins.property
@@ -47,6 +48,8 @@ class ConfigureRequest(_message.Message):
     def keep_patterns(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
     def extra_patterns(self) -> _containers.RepeatedCompositeFieldContainer[Global___ExtraPattern]: ...
+    @_builtins.property
+    def owner_terms(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
         self,
         *,
@@ -58,10 +61,11 @@ class ConfigureRequest(_message.Message):
         allow_terms: _abc.Iterable[_builtins.str] | None = ...,
         keep_patterns: _abc.Iterable[_builtins.str] | None = ...,
         extra_patterns: _abc.Iterable[Global___ExtraPattern] | None = ...,
+        owner_terms: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["age_cap", b"age_cap", "allow_terms", b"allow_terms", "countries", b"countries", "deny_terms", b"deny_terms", "extra_patterns", b"extra_patterns", "fallback_allowed", b"fallback_allowed", "keep_patterns", b"keep_patterns", "kept_kinds", b"kept_kinds"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["age_cap", b"age_cap", "allow_terms", b"allow_terms", "countries", b"countries", "deny_terms", b"deny_terms", "extra_patterns", b"extra_patterns", "fallback_allowed", b"fallback_allowed", "keep_patterns", b"keep_patterns", "kept_kinds", b"kept_kinds", "owner_terms", b"owner_terms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -33,7 +33,7 @@ _UNSEEN_BY = {
 def run_canaries(context: Context) -> dict[str, CanaryCount]:
     """Counts by kind, or JobFailure. It leaves the detector configured for the canaries, not for the job."""
     random = Random(secrets.token_bytes(32))
-    throwaway = _throwaway(context)
+    throwaway = throwaway_context(context)
     require_every_rule(throwaway, random)
     return _scrub(throwaway, fresh_shadows(random))
 
@@ -46,7 +46,7 @@ def run_format_canaries(
     wanted = [name for name in file_formats.PLANTED if name in formats]
     shadows = [planted_shadow(name, functools.partial(_planted, context, name), random) for name in wanted]
     counts = dict(earlier)
-    for kind, count in _scrub(_throwaway(context), shadows).items() if shadows else ():
+    for kind, count in _scrub(throwaway_context(context), shadows).items() if shadows else ():
         counts[kind] = CanaryCount(
             planted=count.planted + earlier[kind].planted,
             removed=count.removed + earlier[kind].removed,
@@ -62,7 +62,7 @@ def _planted(context: Context, format_name: str, values: dict[str, str]) -> byte
         raise JobFailure(f"The {format_name} canary failed: it could not be written ({held.code}).") from None
 
 
-def _throwaway(job: Context) -> Context:
+def throwaway_context(job: Context) -> Context:
     """Removes all that any profile removes and holds nothing for its subject, whatever the job's claim."""
     # Whether a broken model stops the job is the one thing that the job's profile still decides.
     overrides = Overrides(

@@ -1,0 +1,115 @@
+"""Whether a spelling that is also a word, an acronym or a pair of initials means the owner at this place."""
+
+import re
+
+from deid_engine import columns
+from deid_engine.kinds import Kind
+from deid_engine.known.context import agrees
+from deid_engine.lexicon import PARTICLES, WORD, fold, fused, is_ordinary
+from deid_engine.owner.spellings import TABLES, Spelling, Where, is_common
+from deid_engine.passage import Passage, Role
+
+_WINDOW = 30
+_NEVER_BY_CHANCE = 14  # So many letters do not turn up as other words.
+_NAMES_A_THING = (Role.KEY, Role.IDENTIFIER, Role.PATH)
+_LOWER_CASE_WORDS = PARTICLES | {"of", "and", "the", "for", "s"}
+_ENDS_A_CLAUSE = re.compile(r"[.,;:!?]\s")
+_JOINED_BEFORE = re.compile(r"(?:\w[_./\\:]|[_@#\d]|://)\Z")
+_JOINED_AFTER = re.compile(
+    r"[_\d@]|[./\\]\w|[A-Z]|-(?:\d|(?:prod|dev|staging|test|internal|api|app|db|web|corp|team|inc)\b)"
+)
+_NAMED_BEFORE = re.compile(r"(?i)\b(?:at|from|with|by|join|joins|joined|joining|left|per|cc|ask|asked) \Z")
+_NAMED_AFTER = re.compile(r"(?i),? (?:inc|corp|llc|ltd|gmbh|plc|hq|team|staff|employees?)\b")
+_GOES_ON = re.compile(
+    r" (?!(?:and|or|in|on|at|for|to|as|is|was|has|will|last|next|this|about|before|after)\b)[a-z]"
+)
+_SIGNS = re.compile(
+    r"(?i)(?:(?:^|\s)[-–—~/]{1,2} ?|\b(?:thanks|regards|cheers|best|signed|initials|cc)[,:]?\s+)\Z"
+)
+_ACTS = re.compile(r"['’]s\b| (?:said|says|wrote|asked|approved|signed|to (?:review|approve|sign|send))\b")
+_HAS_LOWER_CASE = re.compile(r"[a-z]")
+
+
+def means_the_owner(spelling: Spelling, text: str, start: int, end: int, passage: Passage) -> bool:
+    value = text[start:end]
+    before, after = text[max(0, start - _WINDOW) : start], text[end : end + _WINDOW]
+    pieces = WORD.findall(value)
+    folded = tuple(map(fold, pieces))
+    is_worded = all(is_common(piece) or len(piece) < 3 for piece in folded)
+    if is_worded and _ENDS_A_CLAUSE.search(value) and _is_two_clauses(spelling, folded):
+        return False
+    capitalised = not any(piece[0].islower() and piece not in _LOWER_CASE_WORDS for piece in pieces)
+    is_spaced = any(map(str.isspace, value))
+    match spelling.where:
+        case Where.SIGNED:
+            return _are_initials(value, before, after, passage)
+        case Where.UPPER:
+            return _is_an_acronym(value, before, after)
+        case Where.JOINED:
+            is_dotted = is_spaced and capitalised and ("." in value or "," in value or after[:1] == ".")
+            return folded == spelling.words and is_dotted if is_spaced else not is_ordinary(fused(value))
+        case Where.NAMED:
+            return len(pieces) == 1 and (
+                (capitalised and bool(_NAMED_AFTER.match(after)))
+                or agrees(spelling.kind, text, start, end, passage)
+            )
+        case Where.ANYWHERE if (
+            not is_worded or folded == spelling.words or len(fused(value)) >= _NEVER_BY_CHANCE
+        ):
+            return True
+    if len(pieces) > 1 and not is_spaced:
+        return True
+    if len(pieces) > 1 and max(map(len, pieces)) == 1:  # Spaced out.
+        return True
+    return capitalised or _is_a_name_in_lower_case(spelling, value, before, after, passage)
+
+
+def _is_two_clauses(spelling: Spelling, pieces: tuple[str, ...]) -> bool:
+    """`…at harvest. Gold fell`, but not `Price, Dana`, `H. G. F.` or `Acme, Inc`."""
+    return (
+        spelling.kind is not Kind.NAME
+        and min(map(len, pieces)) > 1
+        and not _NAMED_AFTER.match(f" {pieces[-1]}")
+    )
+
+
+def _is_a_name_in_lower_case(
+    spelling: Spelling, value: str, before: str, after: str, passage: Passage
+) -> bool:
+    if len(spelling.words) > 1 and not any(map(str.isspace, value)):
+        return True
+    if passage.role in _NAMES_A_THING or passage.text.strip() == value:
+        return True
+    if _JOINED_BEFORE.search(before) or _JOINED_AFTER.match(after) or _NAMED_AFTER.match(after):
+        return True
+    # A common noun would have an article, or another noun after it: `at the summit`, `with apple juice`.
+    return bool(_NAMED_BEFORE.search(before)) and not _GOES_ON.match(after)
+
+
+def _is_an_acronym(value: str, before: str, after: str) -> bool:
+    letters = fused(value)
+    if before[-1:].isalnum() or (after[:1].isalpha() and not after[1:2].islower()):
+        return False
+    if not is_ordinary(letters):
+        return value.isupper() or (value.isalnum() and _is_joined(before, after))
+    is_shouted = not _HAS_LOWER_CASE.search(before + after) and bool(WORD.search(before + after))
+    return value.isupper() and not is_shouted
+
+
+def _is_joined(before: str, after: str) -> bool:
+    return bool(_JOINED_BEFORE.search(before) or _JOINED_AFTER.match(after))
+
+
+def _are_initials(value: str, before: str, after: str, passage: Passage) -> bool:
+    if not value.isupper() or before[-1:].isalnum() or after[:1].isalnum():
+        return False
+    if "." in value:  # But not two of a longer row, as in `U.S.A.`
+        return not re.search(r"\b[A-Z]\.\Z", before) and not re.match(r"\.[A-Z]\b", after)
+    if len(value) != 2:
+        return False
+    if passage.text.strip() == value:
+        return columns.suggests_person(passage.label) or "initial" in passage.label.lower()
+    if _SIGNS.search(before) and after[:1] in ("", "\r", "\n"):
+        return True
+    is_named = _NAMED_BEFORE.search(before) or _NAMED_AFTER.match(after) or _ACTS.match(after)
+    return bool(is_named) and not is_common(value.lower()) and value.lower() not in TABLES["common_initials"]

@@ -1,0 +1,46 @@
+"""Reads a file of owner terms. A complaint names a line, never what is on it."""
+
+import codecs
+import csv
+import re
+from pathlib import Path
+
+from deid_engine.lexicon import fused
+from scrubgate.claim import MAX_OWNER_TERMS
+from scrubgate.errors import UsageProblem
+from scrubgate.policy import checked_term
+
+_COMMENT = re.compile(r"(?:^|\s)#+(?:\s.*|$)")
+_BULLET = re.compile(r"^(?:[-*•]|\d{1,4}[.)])\s+")
+
+
+def owner_terms_in(content: bytes, path: Path) -> list[str]:
+    terms = []
+    for number, line in enumerate(_text(content, path).splitlines(), 1):
+        # A spreadsheet quotes its cells, and may have more than one in a row.
+        cells = next(
+            csv.reader([re.sub("[;|]", "\t", _COMMENT.sub("", line).strip())[: 1 << 16]], delimiter="\t"), []
+        )
+        for term in filter(fused, (_BULLET.sub("", cell).strip(", ") for cell in cells)):
+            try:
+                terms.append(checked_term(" ".join(term.split())))
+            except ValueError as error:
+                raise UsageProblem(
+                    f"The owner terms {path} have a problem in line {number}: {error}."
+                ) from None
+    terms = list(dict.fromkeys(terms))
+    if not 0 < len(terms) <= MAX_OWNER_TERMS:
+        raise UsageProblem(f"{path} must list 1 to {MAX_OWNER_TERMS:,} owner terms, one a line.")
+    return terms
+
+
+def _text(content: bytes, path: Path) -> str:
+    """A guess at any other encoding could misspell a term, and so ship it."""
+    is_utf_16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = content.decode("utf-16" if is_utf_16 else "utf-8-sig")
+    except UnicodeError:
+        text = "\0"
+    if "\0" in text:
+        raise UsageProblem(f"The owner terms {path} are not UTF-8 text: save them as UTF-8.")
+    return text
