@@ -8,13 +8,6 @@ from scrubgate.parser.zipped import MAGIC
 from scrubgate.v1.common_pb2 import FAILURE_UNSUPPORTED_FORMAT
 from scrubgate.wire import FileFailure
 
-# Words of the main part's content type. A binary workbook has none of them.
-_MAIN_TYPES = {
-    "docx": ("wordprocessingml.", "ms-word."),
-    "xlsx": ("spreadsheetml.", "ms-excel."),
-    "pptx": ("presentationml.", "ms-powerpoint."),
-}
-
 
 def _format(name: str, walk: str, canary: str) -> Format:
     def lazy_walk(source: Source, visitor: Visitor) -> Iterator[bytes]:
@@ -26,7 +19,10 @@ def _format(name: str, walk: str, canary: str) -> Format:
     return Format(name, lazy_walk, lazy_canary)
 
 
-FORMATS: tuple[Format, ...] = ()
+FORMATS: tuple[Format, ...] = (
+    _format("docx", "document.walk:walk_document", "document.canary:document_canary"),
+    _format("pptx", "presentation.walk:walk_presentation", "presentation.canary:presentation_canary"),
+)
 
 
 def recognise(source: Source, head: bytes) -> str:
@@ -40,9 +36,7 @@ def recognise(source: Source, head: bytes) -> str:
         return ""  # The zip format says what is wrong with it.
     if not package.is_opc:
         return ""
-    main_type = package.main_content_type()
-    for name, *_ in FORMATS:
-        if main_type.endswith("+xml") and any(word in main_type for word in _MAIN_TYPES[name]):
-            return name
+    if (name := package.format_name()) in (each.name for each in FORMATS):
+        return name
     # As a plain zip, its text would be read run by run.
     raise FileFailure(FAILURE_UNSUPPORTED_FORMAT)

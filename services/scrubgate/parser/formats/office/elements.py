@@ -37,6 +37,12 @@ def parsed(chunks: Iterable[bytes]) -> Element:
     return root
 
 
+def parsed_vml(chunks: Iterable[bytes]) -> Element:
+    """Office writes HTML's line breaks and conditions into it."""
+    markup = re.sub(rb"(?i)<br>", b"<br/>", b"".join(chunks))
+    return parsed([re.sub(rb"<!\[(?:if [^\]]*|endif)\]>", b"", markup)])
+
+
 def serialised(root: Element) -> bytes:
     return b'<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\r\n' + etree.tostring(
         root, encoding="utf-8"

@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import count
 
-from scrubgate.parser.formats.office.elements import Element, key_of, parsed, serialised
-from scrubgate.parser.formats.office.embedded import Embedded, embed
+from scrubgate.parser.formats.office.elements import Element, key_of, named, parsed, serialised
+from scrubgate.parser.formats.office.embedded import Embedded, embed, import_chunk
 from scrubgate.parser.formats.office.pictures import Pictures, take_crop
 from scrubgate.parser.formats.office.references import mend, references_in
 from scrubgate.parser.formats.office.stored import Relationship, StoredPackage
@@ -25,7 +25,10 @@ from scrubgate.wire import FileFailure, Hint
 Handler = Callable[["Part"], Iterable[bytes]]
 
 # Kept only while an element points at them, so that they go with a tracked deletion.
-_POINTED_AT = frozenset({"chart", "chartEx", "header", "footer", "diagramData", "diagramLayout"})
+_POINTED_AT = frozenset(
+    {"chart", "chartEx", "header", "footer", "slide"}
+    | {"diagramData", "diagramLayout", "diagramQuickStyle", "diagramColors", "diagramDrawing"}
+)
 _OUTSIDE = frozenset({"hyperlink", "image", "oleObject", "externalLinkPath", "xlPathMissing", "xlStartup"})
 _MACROS = frozenset({"vbaProject", "xlMacrosheet", "xlIntlMacrosheet"})
 # Content that a reader will miss, so its removal is listed among the holds.
@@ -200,6 +203,10 @@ class Part:
         if stored.is_external and stored.kind in _OUTSIDE:
             return stored._replace(target=clean_address(self.visitor, stored.target))
         if part := self.package.part(stored):
+            # A diagram's data names its drawing by an id of this part.
+            for drawing in named(part.xml(), "dataModelExt") if stored.kind == "diagramData" else ():
+                if self.target(drawing.get("relId", "")) is not part:
+                    self.keep(drawing.get("relId", ""))
             return stored._replace(target=part.name)
         if stored.kind in _MISSED:
             self.visitor.left_out(FAILURE_UNSUPPORTED_FORMAT)
@@ -214,10 +221,15 @@ class Part:
         if stored.kind == "image":
             name = package.pictures.name_of(stored.target, chunks, take_crop(element))
             return self.link(stored._replace(target=name), identifier)
-        if stored.kind not in ("oleObject", "package"):
+        if stored.kind not in ("oleObject", "package", "aFChunk"):
             return self.keep(identifier)
         if stored.target not in package.embedded:
-            package.embedded[stored.target] = embed(self.visitor, package.written, stored.target, chunks)
+            media_type = package.stored.content_type(stored.target)
+            package.embedded[stored.target] = (
+                import_chunk(self.visitor, package.written, media_type, chunks)
+                if stored.kind == "aFChunk"
+                else embed(self.visitor, package.written, chunks)
+            )
         if not (embedded := package.embedded[stored.target]):
             return ""
         if program := key_of(element, "ProgID") or key_of(element, "progId"):

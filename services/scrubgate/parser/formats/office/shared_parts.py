@@ -2,7 +2,7 @@
 
 import re
 
-from scrubgate.parser.formats.office.elements import named, parsed, serialised
+from scrubgate.parser.formats.office.elements import named, parsed_vml, serialised
 from scrubgate.parser.formats.office.package import Handler, Part
 from scrubgate.parser.formats.office.properties import clean_custom_properties, clean_properties
 from scrubgate.parser.formats.office.text import clean_drawing_text
@@ -17,9 +17,7 @@ def clean_markup(part: Part) -> list[bytes]:
 
 
 def _clean_vml(part: Part) -> list[bytes]:
-    # Excel writes HTML's line breaks and conditions into it.
-    markup = re.sub(rb"(?i)<br>", b"<br/>", b"".join(part.chunks()))
-    root = parsed([re.sub(rb"<!\[(?:if [^\]]*|endif)\]>", b"", markup)])
+    root = parsed_vml(part.chunks())
     for box in named(root, "div"):
         text = "".join(map(str, box.itertext()))
         box[:], box.text = [], text

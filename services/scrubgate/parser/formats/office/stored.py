@@ -10,6 +10,12 @@ from scrubgate.parser.formats.office.elements import named, parsed
 from scrubgate.parser.zipped import member_chunks, open_zip
 
 CONTENT_TYPES = "[Content_Types].xml"
+# Words of the main part's content type. A binary workbook has none of them.
+_MAIN_TYPES = {
+    "docx": ("wordprocessingml.", "ms-word."),
+    "xlsx": ("spreadsheetml.", "ms-excel."),
+    "pptx": ("presentationml.", "ms-powerpoint."),
+}
 _OFFICE_RELATIONSHIP = re.compile(
     r"http://(?:schemas\.openxmlformats\.org/(?:officeDocument|package|officedocument)/2006|purl\.oclc\.org/ooxml/officeDocument"
     r"|schemas\.microsoft\.com/office/(?:powerpoint/|word/)?20\d\d(?:/\d\d)?)/relationships"
@@ -62,9 +68,11 @@ class StoredPackage:
             found[entry.get("Id", "")] = Relationship(full_type, kind, target, is_external)
         return found
 
-    def main_content_type(self) -> str:
+    def format_name(self) -> str:
         mains = (each.target for each in self.relationships("").values() if each.kind == "officeDocument")
-        return self.content_type(next(mains, ""))
+        main_type = self.content_type(next(mains, ""))
+        names = (name for name, words in _MAIN_TYPES.items() if any(word in main_type for word in words))
+        return next(names, "") if main_type.endswith("+xml") else ""
 
 
 def relationships_name(name: str) -> str:

@@ -28,8 +28,10 @@ _MEASURE = r"[-+]?\d*\.?\d+(?:[eE][-+]?\d+)?(?:%|pt|in|cm|mm|px|pc|pi|em|fd?)?"
 _CELLS = r"\$?[A-Z]{1,3}\$?\d{1,7}(?::\$?[A-Z]{1,3}\$?\d{1,7})?"
 # Numbers, colours, ids, keywords, languages, cell ranges and Office's own addresses.
 _SYNTAX = re.compile(
-    rf"{_MEASURE}(?:, ?{_MEASURE})*|#?[\dA-Fa-f]{{1,20}}|{_GUID}|[a-z][A-Za-z]{{0,39}}\d{{0,4}}[A-Za-z]{{0,12}}"
-    rf"|[a-z]{{2,3}}(?:-[A-Za-z]{{2,4}}){{1,2}}|{_CELLS}(?: {_CELLS})*|#?_x0000_[a-z]\d+|[A-Z]|"
+    rf"{_MEASURE}(?:, ?{_MEASURE})*|#?[\dA-Fa-f]{{1,32}}|{_GUID}|"
+    r"[a-z][A-Za-z]{0,39}\d{0,4}[A-Za-z]{0,12}"
+    rf"|[a-z]{{2,3}}(?:-[A-Za-z]{{2,4}}){{1,2}}|{_CELLS}(?: {_CELLS})*|#?_x0000_[a-z]\d+|_\d+|[A-Z]|"
+    r"ppaction://[a-z]+(?:\?jump=[a-z]+)?|"
     rf"{OFFICE_NAMESPACE.pattern}(?:#\d+)?|urn:microsoft\.com/office/officeart/[\w/#+ ]+|"
 )
 _GEOMETRY = re.compile(r"(?:[-+*/?:\d\s.,;@#%]|[a-z][A-Za-z]{0,11}+)*+")
@@ -48,6 +50,7 @@ _WRITTEN_ATTRIBUTES = frozenset(
     | {"prompt", "promptTitle", "error", "errorTitle", "string", "text", "title", "tooltip", "phldrT", "src"}
 )
 _NAMED_BY_PEOPLE = frozenset({"cNvPr", "docPr", "cSld", "section", "custShow"})
+_VML_SHAPES = frozenset({"shape", "rect", "roundrect", "oval", "line", "group"})
 _DEFAULT_NAME = re.compile(
     r"(?:(?:Title|Subtitle|Text|Box|TextBox|Content|Placeholder|Picture|Image|Chart|Table|Date|Footer|Header|Slide"
     r"|Number|Notes|Group|Object|Diagram|Rectangle|Rounded|Oval|Line|Straight|Arrow|Connector|Shape|Freeform"
@@ -109,6 +112,8 @@ class Sweeper:
             return self.author(value)
         if name == "initials":
             return ""
+        if name == "id" and element in _VML_SHAPES and not _SYNTAX.fullmatch(value):
+            return self.word(value.replace("_x0020_", " ")).replace(" ", "_x0020_")
         if hint := _hint_of(element, name, value):
             return self._visitor.text(value, hint)
         if ISO_DATE.fullmatch(value):

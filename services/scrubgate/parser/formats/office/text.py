@@ -9,6 +9,7 @@ from scrubgate.parser.formats.office.package import Part
 from scrubgate.parser.formats.office.values import PROSE
 from scrubgate.parser.formats.table.layout import HEAD_CHARS, is_column_name, layout_of
 from scrubgate.parser.walk import Edit, Visitor, edited
+from scrubgate.parser.windows import merged, shifted
 from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_KEY
 from scrubgate.wire import Hint
 
@@ -17,18 +18,30 @@ Piece = (
 )  # A string is how markup reads, such as a line break. It stays whatever the edits cover.
 
 _MAX_LABEL_CHARS = 60
-_MAX_FIELD_CHARS = 200
+MAX_FIELD_CHARS = 200
 
 
 def text_of(pieces: Iterable[Piece]) -> str:
     return "".join(piece if isinstance(piece, str) else piece.text or "" for piece in pieces)
 
 
-def rewrite_runs(visitor: Visitor, pieces: Sequence[Piece], hint: Hint) -> None:
-    """A replacement goes into the run where its value began; the rest of the value leaves the later runs."""
+def _edits(visitor: Visitor, pieces: Sequence[Piece], hint: Hint) -> list[Edit]:
     text = text_of(pieces)
-    end = len(text.lstrip()) - len(text)
-    pending = visitor.edits(text.strip(), hint)[::-1] if text.strip() else []
+    return shifted(visitor.edits(text.strip(), hint), len(text) - len(text.lstrip())) if text.strip() else []
+
+
+def rewrite_runs(
+    visitor: Visitor, pieces: Sequence[Piece], hint: Hint, fields: Iterable[tuple[slice, Hint]] = ()
+) -> None:
+    """A replacement goes into the run where its value began; the rest of the value leaves the later runs.
+
+    `fields` are stretches of the pieces that have a label of their own. They are read both ways.
+    """
+    edits = _edits(visitor, pieces, hint)
+    for stretch, label in fields:
+        start = len(text_of(pieces[: stretch.start]))
+        edits = merged([*edits, *shifted(_edits(visitor, pieces[stretch], label), start)])
+    pending, end = edits[::-1], 0
     for piece in pieces:
         if not pending:
             return
@@ -47,8 +60,10 @@ def rewrite_runs(visitor: Visitor, pieces: Sequence[Piece], hint: Hint) -> None:
                 piece.set(XML_SPACE, "preserve")
 
 
-def clean_runs(part: Part, pieces: Sequence[Piece], hint: Hint) -> None:
-    rewrite_runs(part.visitor, pieces, hint)
+def clean_runs(
+    part: Part, pieces: Sequence[Piece], hint: Hint, fields: Iterable[tuple[slice, Hint]] = ()
+) -> None:
+    rewrite_runs(part.visitor, pieces, hint, fields)
     for piece in pieces:
         if not isinstance(piece, str):
             part.settle(piece)
@@ -100,7 +115,7 @@ def cell_hints(rows: list[list[str]]) -> list[list[Hint]]:
 
 
 def _cell_hint(cell: str, above: str, before: str) -> Hint:
-    if len(cell) > _MAX_FIELD_CHARS or cell.endswith(":"):
+    if len(cell) > MAX_FIELD_CHARS or cell.endswith(":"):
         return PROSE
     is_on_a_form = before.endswith(":") or (is_column_name(before) and not is_column_name(above))
     label = " ".join((before if is_on_a_form else above).rstrip(":").split())

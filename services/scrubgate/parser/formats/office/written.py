@@ -85,8 +85,8 @@ class WrittenPackage:
         namespace = f"{_PACKAGE}/content-types"
         root = etree.fromstring(
             f'<Types xmlns="{namespace}"><Default Extension="xml" ContentType="application/xml"/>'
-            '<Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>'
-            "</Types>"
+            '<Default Extension="rels" '
+            'ContentType="application/vnd.openxmlformats-package.relationships+xml"/></Types>'
         )
         for name, content_type in self._content_types.items():
             etree.SubElement(root, f"{{{namespace}}}Override", PartName=f"/{name}", ContentType=content_type)

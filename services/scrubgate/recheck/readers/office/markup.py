@@ -16,10 +16,10 @@ LINK = Hint(ROLE_FIELD, "link")
 
 # Numbers, outlines, colours, ids, keywords, languages, cell ranges and styles of shapes.
 _SYNTAX = re.compile(
-    r"#?[\dA-Fa-f]{1,20}|\{?[\dA-Fa-f]{8}(?:-[\dA-Fa-f]{4}){3}-[\dA-Fa-f]{12}\}?|[a-z][A-Za-z\d]*|[A-Z]"
+    r"#?[\dA-Fa-f]{1,32}|\{?[\dA-Fa-f]{8}(?:-[\dA-Fa-f]{4}){3}-[\dA-Fa-f]{12}\}?|[a-z][A-Za-z\d]*|[A-Z]"
     r"|[a-z]{2,3}(?:-[A-Za-z]{2,4})+|(?:\$?[A-Z]{1,3}\$?\d+[: ]?)+|#?_x0000_\w+|_(?:Toc|Ref|Hl[kt])\d+"
     r"|(?:[-+]?\d*+\.?\d*+(?:[eE][-+]?\d+)?[a-z%]{0,2}(?:, ?|\Z))++|1970-01-01T00:00:00Z"
-    rf"|{OFFICE_ADDRESS.pattern}|application/[\w.+-]+|image/[\w-]+"
+    rf"|{OFFICE_ADDRESS.pattern}|_\d+|ppaction://[a-z?=&\d]+|application/[\w.+-]+|image/[\w-]+"
 )
 _FIGURES = re.compile(r"(?:[-+*/?:;,.@#%\s\d]|[a-z][A-Za-z]*+)*+")
 _HOLDS_FIGURES = re.compile(

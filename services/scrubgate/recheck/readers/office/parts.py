@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from urllib.parse import unquote
 
 from scrubgate.recheck.readers.office.markup import LINK, Markup
+from scrubgate.recheck.readers.office.ole import read_ole
 from scrubgate.recheck.readers.office.package import CONTENT_TYPES, Package, refuse
 from scrubgate.recheck.readers.plain import readings
 from scrubgate.recheck.readers.source import ReadInner
@@ -34,7 +35,8 @@ def read_parts(
             refuse()
         elif kind in _FILES:
             with package.open(target) as file:
-                yield from read_inner(package.source.inner(file, target.rpartition("/")[2]))
+                inner = package.source.inner(file, target.rpartition("/")[2])
+                yield from read_ole(inner, read_inner) if kind == "oleObject" else read_inner(inner)
         elif kind in readers:
             yield from readers[kind](package, markup, target)
         else:
