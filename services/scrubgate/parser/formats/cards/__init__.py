@@ -1,7 +1,25 @@
-from scrubgate.parser.walk import Format, Source
+"""vCard and iCalendar, which share one syntax of folded lines."""
 
-FORMATS: tuple[Format, ...] = ()
+import re
+from collections.abc import Iterator
+
+from scrubgate.parser.formats.cards.canary import calendar_canary, card_canary
+from scrubgate.parser.formats.cards.lines import in_bytes
+from scrubgate.parser.walk import Format, Source, Visitor
+
+_BEGIN = re.compile(rb"\s*BEGIN: ?V(?:(CARD)|CALENDAR)[ \t]*[\r\n]", re.IGNORECASE)
+
+
+def _walk(source: Source, visitor: Visitor) -> Iterator[bytes]:
+    from scrubgate.parser.formats.cards.components import walk_components
+
+    return walk_components(source, visitor)
+
+
+FORMATS = (Format("vcard", _walk, card_canary), Format("icalendar", _walk, calendar_canary))
 
 
 def recognise(source: Source, head: bytes) -> str:
-    return ""
+    if not (found := _BEGIN.match(in_bytes(head, errors="ignore").content)):
+        return ""
+    return "vcard" if found[1] else "icalendar"

@@ -46,8 +46,8 @@ _DRAWING_STYLES = ("gradient", "hatch", "marker", "stroke-dash", "fill-image", "
 _LABELS = ("meta:name", "text:name", "text:column-name", "form:name", "text:description")
 # Measures, colours and small numbers.
 _SYNTAX = re.compile(
-    r"(?:(?:-?\d{0,6}(?:\.\d+)?(?:[ceimnptx]{2}|inch|deg|[%s])?|\d+\*|#\w{6}|solid|double|none|true|false)(?: |\Z))*"
-    r"|-?P[\d.DTHMS]+|rect\([-\d., a-z]*\)"
+    r"(?:(?:-?\d{0,6}(?:\.\d+)?(?:[ceimnptx]{2}|inch|deg|[%s])?|\d+\*|#\w{6}"
+    r"|solid|double|none|true|false)(?: |\Z))*|-?P[\d.DTHMS]+|rect\([-\d., a-z]*\)"
 )
 _GEOMETRY_ATTRIBUTES = re.compile(
     r"svg:(?:d|viewBox|path|panose-1)|dr3d:.*|smil:(?:key\w+|values)|draw(?:ooo)?:(?:points|enhanced-path|transform"

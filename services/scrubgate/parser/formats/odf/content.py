@@ -66,7 +66,13 @@ class Cleaner:
         self.held_rows: list[Element] = []
 
     def clean(self, element: Element, hint: Hint = _PROSE) -> None:
+        """Attributes come first: a typed value that is replaced changes which of them there are."""
         name = name_of(element)
+        if name == "config:config-item-map-entry" and (sheet := get(element, "config:name")):
+            element.attrib.clear()
+            element.set(q("config:name"), self._attributes.names.clean(sheet))
+        else:
+            self._attributes.clean(element)
         if name == "table:table":
             self._table(element)
         elif name in ("table:table-cell", "table:covered-table-cell"):
@@ -77,11 +83,6 @@ class Cleaner:
                 clean_typed(element, "", field_hint(element), self._visitor)
         elif name not in _SETTLED:
             self._leaf(element, name)
-        if name == "config:config-item-map-entry" and (sheet := get(element, "config:name")):
-            element.attrib.clear()
-            element.set(q("config:name"), self._attributes.names.clean(sheet))
-        else:
-            self._attributes.clean(element)
 
     def _children(self, parent: Element, hint: Hint) -> None:
         self._flow(self._gather(parent, Flow(), hint), hint)
@@ -105,17 +106,17 @@ class Cleaner:
         return flow
 
     def _flow(self, flow: Flow, hint: Hint, *, is_read: bool = False) -> None:
+        for element in (*flow.paragraphs, *flow.inline):
+            self._attributes.clean(element)
         fields = [
             (each, self._field(each, "".join(each.itertext()))) for each in flow.inline if _is_field(each)
         ]
-        if not is_read and (value := (text := flow.text).strip()):
-            if edits := edits_with_blobs(value, hint, self._visitor):
-                flow.apply(shifted(edits, len(text) - len(text.lstrip())))
+        text = "" if is_read else flow.text
+        if (value := text.strip()) and (edits := edits_with_blobs(value, hint, self._visitor)):
+            flow.apply(shifted(edits, len(text) - len(text.lstrip())))
         for field, answer in fields:
             if answer is not None:
                 field[:], field.text = [], answer
-        for element in (*flow.paragraphs, *flow.inline):
-            self._attributes.clean(element)
         for aside in flow.asides:
             self.clean(aside)
 
@@ -185,10 +186,10 @@ class Cleaner:
     def _typed_cell(self, cell: Element, hint: Hint) -> None:
         flow = flow_of(cell)
         shown = flow.text
+        self._flow(flow, hint, is_read=True)
         if (answer := clean_typed(cell, shown.strip(), hint, self._visitor)) is not None:
             flow.replace(answer)
             unset(cell, "office:string-value")
-        self._flow(flow, hint, is_read=True)
         cell.text = None
         for child in cell:
             child.tail = None
@@ -211,8 +212,6 @@ class Cleaner:
 
 def _is_field(element: Element) -> bool:
     name = name_of(element)
-    if name == "text:span":
-        return is_typed(element)
     return name in _HINTS or _NAMED_FIELDS.fullmatch(name) is not None or is_typed(element)
 
 

@@ -58,6 +58,7 @@ def clean_embedded(roots: list[Element], visitor: Visitor, package: Package) -> 
     """The links into the package, which are to be written once the text is clean."""
     for root in roots:
         _drop_previews(root)
+        _drop_descriptions(root)
     cropped = _cropped_pictures(roots)
     cropped_files = {get(picture, "xlink:href") for picture in cropped}
     for _ in cropped:
@@ -76,7 +77,6 @@ def clean_embedded(roots: list[Element], visitor: Visitor, package: Package) -> 
 
 def _stand_in(element: Element) -> Attached:
     """A held object shows as a held picture. A held background or sound is nothing at all."""
-    unset(element, "draw:mime-type", "loext:mime-type", "draw:class-id")
     if name_of(element) in (*_OBJECTS, "draw:plugin"):
         element.tag = q("draw:image")
     return _HELD if name_of(element) in (*_PICTURES, *_CONTROLS) else Attached("", [])
@@ -99,6 +99,14 @@ def _drop_previews(root: Element) -> None:
         contents = (*_OBJECTS, "draw:plugin", "draw:text-box", "table:table", "draw:image")
         for later in list(frame.iterchildren(*map(q, contents)))[1:]:
             remove(later)
+
+
+def _drop_descriptions(root: Element) -> None:
+    """They would be wrong for whatever takes a held file's place."""
+    for element in find_all(root, "draw:image", *_OBJECTS):
+        unset(element, "draw:mime-type", "loext:mime-type", "draw:class-id")
+    for parameter in find_all(root, "draw:param"):
+        remove(parameter)
 
 
 def _cropped_pictures(roots: list[Element]) -> set[Element]:

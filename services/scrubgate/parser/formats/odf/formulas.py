@@ -28,7 +28,30 @@ _TOKEN = re.compile(
 _SHORTEST_IDENTIFIER = 7
 _SHORTEST_LABEL = 2
 _OPERATORS = frozenset(
-    ["true", "false", "and", "or", "not", "xor", "eq", "neq", "l", "g", "leq", "geq", "sum", "mean", "min", "max", "count", "product", "mul", "div", "pow", "round"]
+    [
+        "true",
+        "false",
+        "and",
+        "or",
+        "not",
+        "xor",
+        "eq",
+        "neq",
+        "l",
+        "g",
+        "leq",
+        "geq",
+        "sum",
+        "mean",
+        "min",
+        "max",
+        "count",
+        "product",
+        "mul",
+        "div",
+        "pow",
+        "round",
+    ]
 )
 _WEB = re.compile(r"(?!file:)[a-z][a-z\d+.-]+:", re.IGNORECASE)
 _EXTENSION = re.compile(r"(?:\.(?:[fo][a-z]{2,3}|docx?|xlsx?|pptx?|pdf|csv|txt|png|jpe?g|html?))?\Z")

@@ -7,9 +7,10 @@ from scrubgate.v1.common_pb2 import ROLE_IDENTIFIER
 from scrubgate.wire import Hint
 
 _GENERATED = re.compile(
-    r"(?:Sheet|Table|Tabelle|Feuille|Hoja|Foglio|Object|Image|Picture|graphics|Frame|Section|Shape|Chart|page"
-    r"|Slide|Form|Bookmark|DataPilot|PlaceHolder|CustomShape|TextShape|Text Box|Rectangle|Title|Group) ?[\d_]*"
-    r"|Illustration|Text|Drawing|Figure|local-table|_(?:Toc|Ref|Hlk|GoBack|_[A-Z][A-Za-z_]+__?)[\d_]*"
+    r"(?:Sheet|Table|Tabelle|Feuille|Hoja|Foglio|Object|Image|Picture|graphics|Frame|Section|Shape|Chart"
+    r"|Slide|Form|Bookmark|DataPilot|PlaceHolder|CustomShape|TextShape|Text Box|Rectangle"
+    r"|Title|Group) ?[\d_]*|page\d*|Illustration|Text|Drawing|Figure|local-table"
+    r"|_(?:Toc|Ref|Hlk|GoBack|_[A-Z][A-Za-z_]+__?)[\d_]*"
 )
 # A style's name spells a space as `_20_`.
 _ESCAPE = re.compile(r"_(?:[2-7][0-9a-f]|[89a-f][0-9a-f]{1,3}|20[0-9a-f]{2})_")

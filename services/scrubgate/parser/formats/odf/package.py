@@ -66,9 +66,9 @@ class _Document:
     def files(self) -> list[embedded.File]:
         """The first is the folder itself."""
         roots = {name: parsed(chunks) for name in _XML_PARTS if (chunks := self._chunks(name))}
-        if "content.xml" not in roots:
+        # A template may be styles alone.
+        if (content := roots.get("content.xml", roots.get("styles.xml"))) is None:
             raise FileFailure(common_pb2.FAILURE_MALFORMED)
-        content = roots["content.xml"]
         bodies = (kind for body, kind in _BODIES.items() if content.find(f"*/{q(body)}") is not None)
         version = get(content, "office:version")
         folder = embedded.File(

@@ -12,7 +12,10 @@ Element = etree._Element
 
 MAX_XML_BYTES = 256 << 20
 
-_OASIS = "animation chart config database dr3d drawing form manifest meta office presentation script style table text"
+_OASIS = (
+    "animation chart config database dr3d drawing form manifest meta office presentation script style"
+    " table text"
+)
 _SHORT = {"animation": "anim", "database": "db", "drawing": "draw"}
 _URIS = {
     **{

@@ -30,7 +30,7 @@ def moved_date(answer: str) -> str:
 
 
 def clean_date(value: str, hint: Hint, visitor: Visitor) -> tuple[str, str]:
-    """The value to store, if it is still a date, and the text to show. The zone goes: it hints at the season."""
+    """The value to store, if it is still a date, and the text to show. A zone would tell the old season."""
     if not (found := _DATE.fullmatch(value)):
         return "", visitor.text(value, hint)
     day, clock = found[1], found[2] or ""

@@ -11,7 +11,7 @@ VOCABULARY = Hint(ROLE_NUMBER)
 Reading = tuple[str, Hint]
 
 _MEASURES = re.compile(
-    r"(?:(?:-?\d{0,6}(?:\.\d+)?(?:[a-z]{2,4}|[%s])?(?<![a-z]{2}(?<!\d[a-z]{2})(?<!\dinch)(?<!\ddeg))|\d+\*|#\w{6}"
+    r"(?:(?:-?\d{0,6}(?:\.\d+)?(?:[ceimnptx]{2}|inch|deg|[%s])?|\d+\*|#\w{6}"
     r"|solid|double|none|true|false)(?: |\Z))*|-?P[\d.DTHMS]+|rect\([-\d., a-z]*\)"
     r"|(?:ooo:)?(?:com\.sun\.star|stardiv\.one|stardiv\.vcl)(?:\.\w+)+"
 )
@@ -45,9 +45,13 @@ def attribute_readings(owner: str, name: str, value: str, hint: Hint) -> Iterato
             yield typed(value), hint if hint.role == ROLE_FIELD else Hint(ROLE_FIELD)
     elif local in ("href", "image-data", "target-location", "dde-topic", "url"):
         yield from _link_readings(value)
-    elif _MEASURES.fullmatch(value) or (owner.endswith("-properties") and _is_keyword(local, value)):
-        return
-    elif owner.endswith(("-member", "bibliography-mark")):
+    elif not (_MEASURES.fullmatch(value) or (owner.endswith("-properties") and _is_keyword(local, value))):
+        yield from _text_readings(owner, name, value)
+
+
+def _text_readings(owner: str, name: str, value: str) -> Iterator[Reading]:
+    local = name.rpartition(":")[2]
+    if owner.endswith(("-member", "bibliography-mark")):
         yield value, Hint(ROLE_FIELD)
     elif _WORDS.fullmatch(local):
         yield value, Hint(ROLE_PROSE)

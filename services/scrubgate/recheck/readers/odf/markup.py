@@ -35,7 +35,8 @@ _COLUMN_NAME = re.compile(r"(?!.*(?:@|\d{5}|\d[-/.:]\d))(?=.*[^\W\d]).{1,120}")
 _SYNTAX = {
     "config:config-item": re.compile(r"true|false|-?\d{1,8}"),
     "meta:generator": re.compile(
-        r"\w{0,10}Office(?:Dev|\.org)?/[\d.]{1,12}(?:\$\w{1,16} \w+Office(?:\.org)?_project/\w+(?:\$Build-\d{1,5})?)?"
+        r"\w{0,10}Office(?:Dev|\.org)?/[\d.]{1,12}"
+        r"(?:\$\w{1,16} \w+Office(?:\.org)?_project/\w+(?:\$Build-\d{1,5})?)?"
     ),
 }
 _MAX_NESTING = 1000
