@@ -120,7 +120,7 @@ def _parents_first(commits: dict[str, _Commit]) -> Iterator[str]:
 
 def _clean_names(names: list[str], visitor: Visitor) -> dict[str, str]:
     clean: dict[str, str] = {}
-    taken = set()
+    taken: set[str] = set()
     for name in names:
         namespace = found[0] if (found := _NAMESPACE.match(name)) else "refs/"
         path = visitor.hand_over(Inner(None, path=re.sub("/+", "/", name).strip("/"))).path
