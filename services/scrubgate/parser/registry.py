@@ -8,7 +8,6 @@ import filetype
 
 from scrubgate.parser.encoding import open_text
 from scrubgate.parser.formats import archives, cards, data, git, legacy, odf, office, pdf
-from scrubgate.parser.formats.compressed import walk_gzip
 from scrubgate.parser.formats.json import looks_like_json, looks_like_jsonl, walk_json, walk_jsonl
 from scrubgate.parser.formats.mail import looks_like_mbox, looks_like_message, walk_mbox, walk_message
 from scrubgate.parser.formats.markup import looks_like_html, looks_like_xml, walk_html, walk_xml
@@ -36,7 +35,6 @@ _WALKS: dict[str, Walk | None] = {
     "xml": walk_xml,
     "eml": walk_message,
     "mbox": walk_mbox,
-    "gzip": walk_gzip,
     # These are the media service's.
     "picture": None,
     "sound": None,
@@ -93,8 +91,6 @@ def _mail_name(head: str) -> str:
 def _binary_name(head: bytes, otherwise: FileFailure) -> str:
     # A DICOM file may open with a TIFF header.
     media_type: str = "application/dicom" if head[128:132] == b"DICM" else filetype.guess_mime(head) or ""
-    if media_type == "application/gzip":
-        return "gzip"
     if name := _MEDIA.get(media_type.partition("/")[0]):
         return name
     if is_encrypted_binary(head):

@@ -23,7 +23,7 @@ _GZIP_FRAMING = 16 + zlib.MAX_WBITS
 _READ_BYTES = 1 << 16
 _SUFFIX = re.compile(r"(?i)\.(?:gz|gzip|bz2|bzip2|xz|zstd?|(tgz|tbz2?|txz|tzst))$")
 _MAGIC = re.compile(
-    rb"(?P<bzip2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<xz>\xfd7zXZ\0)"
+    rb"(?P<gzip>\x1f\x8b\x08)|(?P<bzip2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<xz>\xfd7zXZ\0)"
     rb"|(?P<zstd>(?:P\*M\x18\x04\0\0\0.{4})?\(\xb5/\xfd)",  # pzstd writes a frame's size before it.
     re.DOTALL,
 )
@@ -68,14 +68,13 @@ _CODECS = {
     "xz": _Codec(lambda: lzma.LZMACompressor(preset=3), lzma.LZMADecompressor),
     "zstd": _Codec(zstd.ZstdCompressor, zstd.ZstdDecompressor),
 }
-FORMATS = tuple(Format(name, codec.walk, codec.canary) for name, codec in _CODECS.items())
 
 
 def recognise(head: bytes) -> str:
     return (magic.lastgroup or "") if (magic := _MAGIC.match(head)) else ""
 
 
-def walk_gzip(source: Source, visitor: Visitor) -> Iterator[bytes]:
+def _walk_gzip(source: Source, visitor: Visitor) -> Iterator[bytes]:
     return _walk(source, visitor, _gunzipped(source.file), lambda: zlib.compressobj(wbits=_GZIP_FRAMING))
 
 
@@ -106,3 +105,9 @@ def _bounded(expanded: Iterator[bytes], packed: IO[bytes]) -> Iterator[bytes]:
             yield chunk
     except (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError):
         raise FileFailure(FAILURE_MALFORMED) from None
+
+
+FORMATS = (
+    Format("gzip", _walk_gzip),  # Its canary runs in every job.
+    *(Format(name, codec.walk, codec.canary) for name, codec in _CODECS.items()),
+)

@@ -8,7 +8,6 @@ from scrubgate.notes import HELD_PICTURE
 from scrubgate.recheck.readers import (
     archives,
     cards,
-    compressed,
     data,
     git,
     json_values,
@@ -52,9 +51,7 @@ def _read(source: Source) -> Iterator[Segment]:
             source.file.seek(0)
             yield from family.read(source, _read)
             return
-    if head.startswith(compressed.MAGIC):
-        yield from compressed.read(source, _read)
-    elif _OPAQUE.match(head):
+    if _OPAQUE.match(head):
         raise FileFailure(common_pb2.FAILURE_UNSUPPORTED_FORMAT)
     elif mail.resembles(source):
         # Each part has an encoding of its own, and may be binary.

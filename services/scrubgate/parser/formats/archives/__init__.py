@@ -1,4 +1,4 @@
-"""Archives and compressed files. Gzip is among the registry's own formats."""
+"""Archives and compressed files."""
 
 from scrubgate.parser import zipped
 from scrubgate.parser.formats import compressed

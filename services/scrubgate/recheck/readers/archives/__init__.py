@@ -1,4 +1,4 @@
-"""Archives, member by member."""
+"""Archives, member by member, and compressed files."""
 
 import re
 import tempfile
@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
 from scrubgate import git_folder
-from scrubgate.recheck.readers import zipped
+from scrubgate.recheck.readers import compressed, zipped
 from scrubgate.recheck.readers.archives import seven_zip, tars
 from scrubgate.recheck.readers.archives.member import Member
 from scrubgate.recheck.readers.plain import readings
@@ -18,12 +18,17 @@ _ESCAPES = re.compile(r"^/|(?:^|/)\.\.(?:/|$)|\\")
 
 
 def resembles(source: Source, head: bytes) -> bool:
-    return _lister(head) is not None
+    return _lister(head) is not None or head.startswith(compressed.MAGIC)
 
 
 def read(source: Source, read_inner: ReadInner) -> Iterator[Segment]:
     lister = _lister(source.file.read(tars.HEAD_BYTES))
-    members = list(lister(source)) if lister else []
+    return (
+        _read_all(source, list(lister(source)), read_inner) if lister else compressed.read(source, read_inner)
+    )
+
+
+def _read_all(source: Source, members: list[Member], read_inner: ReadInner) -> Iterator[Segment]:
     if len({member.path for member in members}) != len(members):
         raise FileFailure(common_pb2.FAILURE_MALFORMED)
     roots = git_folder.roots_of([member.path for member in members])
