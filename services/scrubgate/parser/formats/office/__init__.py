@@ -21,6 +21,7 @@ def _format(name: str, walk: str, canary: str) -> Format:
 
 FORMATS: tuple[Format, ...] = (
     _format("docx", "document.walk:walk_document", "document.canary:document_canary"),
+    _format("xlsx", "workbook.book:walk_workbook", "workbook.canary:workbook_canary"),
     _format("pptx", "presentation.walk:walk_presentation", "presentation.canary:presentation_canary"),
 )
 

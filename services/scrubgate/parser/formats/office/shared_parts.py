@@ -2,6 +2,7 @@
 
 import re
 
+from scrubgate.parser.formats.office.charts import CHART_HANDLERS
 from scrubgate.parser.formats.office.elements import named, parsed_vml, serialised
 from scrubgate.parser.formats.office.package import Handler, Part
 from scrubgate.parser.formats.office.properties import clean_custom_properties, clean_properties
@@ -43,6 +44,7 @@ SHARED_HANDLERS: dict[str, Handler] = {
         ("theme", "themeOverride", "chartStyle", "chartColorStyle", "chartUserShapes"), clean_markup
     ),
     **dict.fromkeys(("diagramLayout", "diagramQuickStyle", "diagramColors", "diagramDrawing"), clean_markup),
+    **CHART_HANDLERS,
     "diagramData": _clean_diagram,
     "vmlDrawing": _clean_vml,
 }

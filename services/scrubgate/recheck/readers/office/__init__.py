@@ -4,7 +4,8 @@ import zipfile
 from collections.abc import Iterator
 
 from scrubgate.recheck.readers.office.package import CONTENT_TYPES, Package
-from scrubgate.recheck.readers.office.parts import PartReader, read_parts
+from scrubgate.recheck.readers.office.parts import read_parts
+from scrubgate.recheck.readers.office.workbook import WorkbookReaders
 from scrubgate.recheck.readers.source import ReadInner, Source
 from scrubgate.recheck.readers.zipped import MAGIC
 from scrubgate.wire import Segment
@@ -20,6 +21,5 @@ def resembles(source: Source, head: bytes) -> bool:
 
 
 def read(source: Source, read_inner: ReadInner) -> Iterator[Segment]:
-    # By the kind of relationship. Any other part is read as markup.
-    readers: dict[str, PartReader] = {}
-    return read_parts(Package(source), read_inner, readers)
+    package = Package(source)
+    return read_parts(package, read_inner, WorkbookReaders(package).by_kind())

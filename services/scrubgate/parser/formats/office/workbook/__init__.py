@@ -1,0 +1,1 @@
+"""Workbooks. `book.py` has the walk."""

@@ -1,0 +1,153 @@
+"""The label of each cell of a sheet: its column's header, or the cell on its left as on a form."""
+
+import csv
+import io
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from scrubgate.parser.formats.office.workbook.places import Area
+from scrubgate.parser.formats.office.workbook.rows import Cell, Row
+from scrubgate.parser.formats.office.workbook.values import NUMBER, TEXT, Hints, hints_under
+from scrubgate.parser.formats.table.layout import Layout, is_column_name, layout_of, starts_another_table
+from scrubgate.parser.walk import VOCABULARY
+from scrubgate.v1.common_pb2 import ROLE_KEY, ROLE_PROSE
+from scrubgate.wire import Hint
+
+HEAD_ROWS = 200
+HEADER = Hints(Hint(ROLE_KEY), VOCABULARY)
+
+_TITLE = Hints(Hint(ROLE_PROSE), VOCABULARY)
+_SAMPLED_COLUMNS = 256
+_SAMPLED_CHARS = 200
+_MAX_LABEL_CHARS = 60
+_VALUE_COLUMNS = {"value", "values", "answer", "response", "details", "entry"}
+_COLONS = (":", "：")
+
+
+class Table(NamedTuple):
+    """A range that the workbook itself declares to be a table."""
+
+    area: Area
+    has_header: bool
+    has_totals: bool
+    columns: Sequence[str]
+
+
+class Labels:
+    def __init__(self, sheet: str, head: Sequence[Row], tables: Sequence[Table]) -> None:
+        self._sheet = sheet
+        self._tables = sorted(tables, reverse=True, key=lambda table: table.area.top)
+        self._first_row, self._has_header, self._is_form = _layout(head)
+        self._header: list[str] = []
+        self._named: dict[int, Hints] = {}
+        self._declared_until: dict[int, int] = {}
+        self._totals: set[tuple[int, int]] = set()
+        self._last_wide_row = 0
+
+    def of_column(self, column: int) -> Hints:
+        return self._named.get(column) or hints_under("", f"{self._sheet}.#{column}")
+
+    def of_row(self, number: int, cells: Sequence[Cell]) -> list[Hints]:
+        """`cells` are those that hold something. Rows must come in order."""
+        heads = self._enter_tables(number)
+        if self._is_header(number, cells):
+            free = [cell for cell in cells if self._declared_until.get(cell.column, 0) < number]
+            self._start_header(number, cells, free)
+            heads = [*heads, *(cell.column for cell in free)]
+        if len(cells) > 1:
+            self._last_wide_row = number
+        hints, named, left = [], self._named, ""
+        for index, cell in enumerate(cells):
+            own = named.get(cell.column)
+            if heads and cell.column in heads:
+                own = HEADER
+            elif self._totals and (number, cell.column) in self._totals:
+                own = _TITLE  # `Total` is no name, and a count of phone numbers is not one of them.
+            elif own is None or left.endswith(_COLONS) or own.text.label.lower() in _VALUE_COLUMNS:
+                own = self._loose(number, cells, index)
+            hints.append(own)
+            left = cell.value.text
+        return hints
+
+    def _enter_tables(self, number: int) -> list[int]:
+        heads: list[int] = []
+        while self._tables and self._tables[-1].area.top <= number:
+            area, has_header, has_totals, names = self._tables.pop()
+            self._totals |= {(area.bottom, column) for column in area.columns if has_totals}
+            for column, name in zip(area.columns, names, strict=False):
+                self._name(column, name)
+                self._declared_until[column] = area.bottom
+            heads += area.columns if has_header and area.top == number else ()
+        return heads
+
+    def _is_header(self, number: int, cells: Sequence[Cell]) -> bool:
+        if number == self._first_row:
+            is_likely = self._has_header
+        elif number > self._last_wide_row + 1:
+            is_likely = starts_another_table([cell.value.text for cell in cells])
+        else:
+            is_likely = len(cells) > 1 and self._header[:1] == [cells[0].value.text]
+            is_likely = is_likely and self._header == [cell.value.text for cell in cells]
+        return is_likely and not _is_a_form(cells)
+
+    def _start_header(self, number: int, cells: Sequence[Cell], free: Sequence[Cell]) -> None:
+        """A column that the new header leaves blank keeps its name only if it lies to one side."""
+        self._header = [cell.value.text for cell in cells]
+        for column in [column for column in self._named if cells[0].column < column < cells[-1].column]:
+            if self._declared_until.get(column, 0) < number:
+                del self._named[column]
+        for cell in free:
+            self._name(cell.column, cell.value.text)
+
+    def _name(self, column: int, name: str) -> None:
+        self._named[column] = hints_under(name.rstrip(":："), f"{self._sheet}.{name}")
+
+    def _loose(self, number: int, cells: Sequence[Cell], index: int) -> Hints:
+        """A cell that no header speaks for."""
+        column, value = cells[index].column, cells[index].value
+        is_title = number < self._first_row or (self._is_form and not self._header)
+        left = cells[index - 1].value if index else None
+        if left and left.kind == TEXT and not value.text.endswith(_COLONS) and not _is_amount(cells, index):
+            is_asked = left.text.endswith(_COLONS) or column in self._named or is_column_name(left.text)
+            if is_title or (is_asked and len(left.text) <= _MAX_LABEL_CHARS):
+                return self._beside(left.text.rstrip(":： "), column)
+        return _TITLE if is_title and column not in self._named else self.of_column(column)
+
+    def _beside(self, label: str, column: int) -> Hints:
+        # Under a telling header, a stray colon on the left changes nothing.
+        above = self._named.get(column)
+        header = above.text.label if above else ""
+        if above and header.lower() not in _VALUE_COLUMNS and is_column_name(header) > is_column_name(label):
+            return above
+        return hints_under(label, f"{self._sheet}.{label}")
+
+
+def _is_a_form(cells: Sequence[Cell]) -> bool:
+    """A label with a colon has its value, or room for one, on its right."""
+    return any(
+        left.value.text.endswith(_COLONS)
+        and (right.column > left.column + 1 or not right.value.text.endswith(_COLONS))
+        for left, right in pairwise(cells)
+    )
+
+
+def _is_amount(cells: Sequence[Cell], index: int) -> bool:
+    """In a budget, `Phone` stands beside sums of money."""
+    value = cells[index].value
+    is_in_a_series = index + 1 < len(cells) and cells[index + 1].value.kind == NUMBER
+    return value.kind == NUMBER and len(value.text) < 9 and (is_in_a_series or "." in value.text[-3:])
+
+
+def _layout(head: Sequence[Row]) -> tuple[int, bool, bool]:
+    """Judged as the same rows would be in CSV. Gives the first row's number."""
+    rows = {
+        row.number: texts
+        for row in head
+        if (texts := {cell.column: cell.value.text[:_SAMPLED_CHARS] for cell in row.cells if cell.value.text})
+    }
+    columns = sorted({column for texts in rows.values() for column in texts})[:_SAMPLED_COLUMNS]
+    text = io.StringIO()
+    csv.writer(text).writerows([texts.get(column, "") for column in columns] for texts in rows.values())
+    layout = layout_of(f"sep=,\n{text.getvalue()}") if rows else Layout(",", 1, False)
+    return [*rows, 0][layout.first_row - 1], layout.has_header, layout.is_form

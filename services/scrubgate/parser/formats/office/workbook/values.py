@@ -1,0 +1,191 @@
+"""A cell's value: the text that is handed over for it, and what the answer becomes."""
+
+import re
+from collections.abc import Sequence
+from datetime import date, timedelta
+from functools import lru_cache
+from typing import NamedTuple
+
+from scrubgate.parser.formats.office.workbook.number_formats import NumberFormat, Shows
+from scrubgate.parser.walk import Edit, Visitor, edited
+from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_NUMBER
+from scrubgate.wire import Hint
+
+# Plain numbers, because a member of an Enum is slow to reach and these are asked of every cell.
+EMPTY, TEXT, NUMBER, DATE, MASKED, ISO_DATE, BOOLEAN, ERROR = range(8)
+
+_ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
+_TO_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
+_ISO_DAY = re.compile(r"(\d{4})(?:-(\d\d)-(\d\d))?")
+_LAST_WORD = re.compile(r"\[?[\w@.]*\Z")
+# A number in the calendar's first year is a time, a duration or a month's number.
+_SERIALS = range(367, 2_957_000)
+
+
+class Run(NamedTuple):
+    properties: str  # As XML.
+    text: str
+
+
+class Value(NamedTuple):
+    kind: int
+    text: str = ""  # What is handed over. It has no spaces around it.
+    stored: str = ""  # What the file holds.
+    runs: Sequence[Run] = ()
+
+    def __repr__(self) -> str:
+        return f"Value(kind={self.kind})"
+
+
+NOTHING = Value(EMPTY)
+
+
+class Hints(NamedTuple):
+    text: Hint
+    number: Hint
+
+
+@lru_cache(4096)
+def hints_under(label: str, path: str) -> Hints:
+    return Hints(Hint(ROLE_FIELD, label, path), Hint(ROLE_NUMBER, label, path))
+
+
+UNLABELLED = hints_under("", "")
+
+
+def unescaped(text: str) -> str:
+    """Spreadsheets spell a character that XML forbids as `_x000D_`, and may spell any other so."""
+    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text) if "_x" in text else text
+
+
+def escaped(text: str) -> str:
+    return _TO_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
+
+
+def shortened(text: str, most: int) -> str:
+    """Not inside a stand-in, whose digits could then pass for a number."""
+    if len(text) <= most:
+        return text
+    start = max(0, most - 64)
+    return text[:start] + _LAST_WORD.sub("", text[start:most], count=1)
+
+
+def text_value(text: str, runs: Sequence[Run] = ()) -> Value:
+    return Value(TEXT, text.strip(), text, runs)
+
+
+def number_value(stored: str) -> Value:
+    """Read as a spreadsheet shows it: `5.3122841E8` is `531228410`."""
+    if stored.isdigit() and stored.isascii():
+        return Value(NUMBER, stored, stored)
+    stored = stored.strip()
+    if not _NUMBER.fullmatch(stored):
+        return text_value(stored) if stored else NOTHING
+    number = float(stored)
+    return Value(
+        NUMBER, f"{number:.0f}" if number.is_integer() and abs(number) < 1e21 else f"{number:.15g}", stored
+    )
+
+
+def iso_value(stored: str) -> Value:
+    if re.fullmatch(r"\d{4}-\d\d-\d\d(?:T[\d:.]{5,18}Z?)?", stored):
+        return Value(ISO_DATE, stored[:10], stored)
+    return (
+        Value(ISO_DATE, "", stored) if re.fullmatch(r"P?T?[\d:.HMS]{1,18}Z?", stored) else text_value(stored)
+    )
+
+
+class Values:
+    """Cleans values, and remembers what the cells became so that a copy of one can follow it."""
+
+    def __init__(self, visitor: Visitor, *, from_1904: bool = False) -> None:
+        self._visitor = visitor
+        self._day_zero = date(1904, 1, 1) if from_1904 else date(1899, 12, 30)
+        self._days: dict[int, str] = {}
+        self._became: dict[str, str] = {}
+
+    def formatted(self, stored: str, number_format: NumberFormat) -> Value:
+        value = number_value(stored)
+        if value.kind != NUMBER or number_format.shows is Shows.NUMBER:
+            return value
+        if number_format.shows is Shows.DATE:
+            return self.as_date(value)
+        return Value(MASKED, number_format.masked(value.text), value.text) if value.text.isdigit() else value
+
+    def as_date(self, value: Value) -> Value:
+        if value.kind != NUMBER or not _SERIALS.start <= (number := float(value.stored)) < _SERIALS.stop:
+            return value
+        if (day := self._days.get(serial := int(number))) is None:
+            day = self._days[serial] = (self._day_zero + timedelta(serial)).isoformat()
+        return Value(DATE, day, value.stored)
+
+    def cleaned(self, value: Value, hints: Hints) -> Value:
+        """The same object if nothing changed."""
+        if not value.text:
+            return value
+        edits = self._visitor.edits(value.text, hints.number if value.kind == NUMBER else hints.text)
+        return self._edited(value, edits) if edits else value
+
+    def remember(self, old: Value, new: Value) -> None:
+        self._became.setdefault(old.text.casefold(), new.text)
+        if old.kind == MASKED:
+            self._became.setdefault(old.stored, new.text)
+
+    def like_its_cell(self, value: Value) -> Value | None:
+        """What a cell with this value became, if one was changed."""
+        text = self._became.get(value.text.casefold())
+        return None if text is None else self._edited(value, [Edit(0, len(value.text), text)])
+
+    def copy(self, value: Value, hints: Hints) -> Value:
+        """For a cache or a criterion, which has to go on matching its cells."""
+        alone = self.cleaned(value, hints)
+        return self.like_its_cell(value) or alone
+
+    def _edited(self, value: Value, edits: list[Edit]) -> Value:
+        text = edited(value.text, edits)
+        if text == value.text:
+            return value
+        if value.kind == TEXT:
+            return _edited_text(value, edits)
+        if not text or (value.kind == NUMBER and text == "null"):
+            return NOTHING
+        if value.kind == NUMBER and _NUMBER.fullmatch(text):
+            return Value(NUMBER, text, text)
+        if value.kind in (DATE, ISO_DATE) and (found := _ISO_DAY.fullmatch(text)):
+            return self._on_day(value, found)
+        return text_value(text)
+
+    def _on_day(self, value: Value, found: re.Match[str]) -> Value:
+        """A year alone becomes its first midnight. A whole date keeps its time."""
+        day = date(int(found[1]), int(found[2] or 1), int(found[3] or 1))
+        if value.kind == ISO_DATE:
+            time = value.stored[10:] if found[2] else "T00:00:00" * ("T" in value.stored)
+            return Value(ISO_DATE, found[0], day.isoformat() + time)
+        if (serial := (day - self._day_zero).days) < 0:
+            return text_value(found[0])
+        fraction = float(value.stored) % 1 if found[2] else 0
+        return Value(DATE, found[0], f"{serial + fraction:.15g}")
+
+
+def _edited_text(value: Value, edits: list[Edit]) -> Value:
+    if indent := len(value.stored) - len(value.stored.lstrip()):
+        edits = [Edit(start + indent, end + indent, new) for start, end, new in edits]
+    text = edited(value.stored, edits)
+    return text_value(text, _edited_runs(value.runs, edits) if value.runs else ()) if text else NOTHING
+
+
+def _edited_runs(runs: Sequence[Run], edits: list[Edit]) -> list[Run]:
+    """A replacement goes where its value began."""
+    result, low = [], 0
+    for properties, text in runs:
+        high = low + len(text)
+        share = [
+            Edit(max(start, low) - low, min(end, high) - low, new if start >= low else "")
+            for start, end, new in edits
+            if start < high and (end > low or start >= low)
+        ]
+        if new_text := edited(text, share):
+            result.append(Run(properties, new_text))
+        low = high
+    return result
