@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import IO
 
 from scrubgate.parser.encoding import open_text
+from scrubgate.parser.formats.json.slack import is_slack
 from scrubgate.parser.formats.json.tokens import MAX_TOKEN_CHARS, streamed_tokens, tokens_of
 from scrubgate.parser.formats.json.values import JsonWalk, is_json
 from scrubgate.parser.visitors import Rehearsal
@@ -29,17 +30,18 @@ def looks_like_jsonl(head: str, *, named_so: bool) -> bool:
 
 
 def walk_json(source: Source, visitor: Visitor) -> Iterator[bytes]:
+    walk = JsonWalk(visitor, is_slack=is_slack(source.file))
     text = open_text(source)
-    return text.encode(JsonWalk(visitor).rewritten(streamed_tokens(text.reader.read)))
+    return text.encode(walk.rewritten(streamed_tokens(text.reader.read)))
 
 
 def walk_jsonl(source: Source, visitor: Visitor) -> Iterator[bytes]:
+    walk = JsonWalk(visitor, is_slack=is_slack(source.file))
     text = open_text(source)
-    return text.encode(_lines(text.reader, visitor))
+    return text.encode(_lines(text.reader, walk, visitor))
 
 
-def _lines(reader: IO[str], visitor: Visitor) -> Iterator[str]:
-    walk = JsonWalk(visitor)
+def _lines(reader: IO[str], walk: JsonWalk, visitor: Visitor) -> Iterator[str]:
     while line := reader.readline(MAX_TOKEN_CHARS):
         if len(line) == MAX_TOKEN_CHARS:
             raise FileFailure(FAILURE_LIMIT_SIZE)

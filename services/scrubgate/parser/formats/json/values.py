@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from scrubgate.parser.escaped import rewrite_escaped
 from scrubgate.parser.formats.json.siblings import Siblings
+from scrubgate.parser.formats.json.slack import slack_edits
 from scrubgate.parser.formats.json.tokens import Token, tokens_of
 from scrubgate.parser.walk import Edit, Visitor, edited
 from scrubgate.v1.common_pb2 import (
@@ -66,8 +67,9 @@ def is_json(text: str) -> bool:
 
 
 class JsonWalk:
-    def __init__(self, visitor: Visitor) -> None:
+    def __init__(self, visitor: Visitor, *, is_slack: bool = False) -> None:
         self._visitor = visitor
+        self._is_slack = is_slack
         # A key is handed over once, not once a record: raw token -> its text and its clean token.
         self._keys: dict[str, tuple[str, str]] = {}
 
@@ -123,7 +125,7 @@ class JsonWalk:
         yield comma + cursor.take()
 
     def _new_key(self, token: str, cursor: "_Cursor") -> tuple[str, str]:
-        clean_token = _string(token, cursor, lambda text: self._visitor.edits(text, Hint(ROLE_KEY)))
+        clean_token = _string(token, cursor, lambda text: self._edits(text, Hint(ROLE_KEY), cursor))
         entry = (_decoded(token[1:-1]), clean_token)
         if len(self._keys) < _MAX_REMEMBERED_KEYS:
             self._keys[token] = entry
@@ -132,7 +134,7 @@ class JsonWalk:
     def _scalar(self, cursor: "_Cursor", place: _Place) -> str:
         blank, token = cursor.advance()
         if token.startswith('"'):
-            return blank + _string(token, cursor, lambda text: self._string_edits(text, place))
+            return blank + _string(token, cursor, lambda text: self._string_edits(text, place, cursor))
         if token in _LITERALS:
             return blank + token
         if cursor.token and not _NUMBER.fullmatch(token):
@@ -140,9 +142,14 @@ class JsonWalk:
         clean = self._visitor.text(token, Hint(ROLE_NUMBER, place.label, place.path))
         return blank + (clean if clean in (token, "null") or _NUMBER.fullmatch(clean) else json.dumps(clean))
 
-    def _string_edits(self, text: str, place: _Place) -> list[Edit]:
+    def _edits(self, text: str, hint: Hint, cursor: "_Cursor") -> list[Edit]:
+        if self._is_slack:
+            return slack_edits(self._visitor, text, hint, cursor.ahead)
+        return self._visitor.edits(text, hint)
+
+    def _string_edits(self, text: str, place: _Place, cursor: "_Cursor") -> list[Edit]:
         if not is_json(text):
-            return self._visitor.edits(text, Hint(ROLE_FIELD, place.label, place.path))
+            return self._edits(text, Hint(ROLE_FIELD, place.label, place.path), cursor)
         # No record starts this deep, so the inner text keeps its tokens, one for one.
         inner = place._replace(depth=place.depth + 2)
         clean = "".join(self._value(_Cursor(tokens_of(text), self._visitor), inner))
