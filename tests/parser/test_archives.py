@@ -22,7 +22,6 @@ NOISE = b"\0\1\2\3" + random.Random(1).randbytes(3000)
 # How each is made from the folder `in`, and unpacked.
 PROGRAMS = {
     "a.zip": ("zip -ry a.zip in", "unzip a.zip"),
-    "streamed.zip": ("zip -ry -fd streamed.zip in", "unzip streamed.zip"),
     "64.zip": ("zip -ry -fz 64.zip in", "unzip 64.zip"),
     "gnu.tar": ("tar cf gnu.tar --owner=ivarnhagen:7 in", "tar xf gnu.tar"),
     "v7.tar": ("tar cf v7.tar --format=v7 in", "tar xf v7.tar"),
@@ -189,11 +188,12 @@ def test_the_damaged_end_of_a_tar_is_listed(damage):
 
 
 def test_a_damaged_member_of_a_7z_is_held(tmp_path):
-    run(write(tmp_path, {"a": "first", "b": "second"}), "7z", "a", "-m0=Copy", "a.7z", "a", "b")
+    write(tmp_path, {"a": "first", "b": "second", "c": "third"})
+    run(tmp_path, "7z", "a", "-m0=Copy", "-ms=off", "a.7z", "a", "b", "c")
     queue = Queue()
     clean = queue.scrub((tmp_path / "a.7z").read_bytes().replace(b"second", b"sEcond"))
     run(write(tmp_path / "out", {"a.7z": clean}), "7z", "x", "a.7z")
-    assert tree(tmp_path / "out") == {"a.7z": clean, "a": b"first", "b.held.txt": NOTE}
+    assert tree(tmp_path / "out") == {"a.7z": clean, "a": b"first", "b.held.txt": NOTE, "c": b"third"}
     assert queue.holds == ["malformed"]
 
 

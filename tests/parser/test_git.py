@@ -69,6 +69,19 @@ def test_packed_history_keeps_its_graph_and_its_quoted_ids(source):
     assert git(out, "rev-parse", "outer^{commit}") == git(out, "rev-parse", "main")
 
 
+def test_trailers_name_people_and_robots_are_not_people(source):
+    trailers = "Reviewed-by: Priya Raman\nCo-authored-by: Corwin O'Hare <c@tidewater.example>\nFixes: Login"
+    message = f"Merge pull request #7 from ilsev/fix\n\n{trailers}"
+    git(source, "commit", "--allow-empty", "--author=dependabot[bot] <bot@forge.example>", "-m", message)
+    queue = Queue()
+    assert git(scrubbed(source, queue), "log", "-1", "--format=%an <%ae>") == "dependabot[bot] <>"
+    assert {text: hint.kind for text, hint, _ in queue.segments if hint.kind} == {
+        **dict.fromkeys((NAME, "Priya Raman", "Corwin O'Hare"), "name"),
+        EMAIL: "email",
+        "ilsev": "username",
+    }
+
+
 def test_commits_and_refs_that_become_alike_stay_two(source):
     for word in ("one", "two"):
         git(source, "switch", "--create", word, "main")

@@ -58,20 +58,31 @@ class _Unpacked(WriterFactory):
         return _Appending(self._file, self._extents, filename)
 
     def chunks(self, number: int) -> Iterator[bytes]:
-        failure = self._unpack
-        if (extent := self._extents.get(str(number))) is None:
-            raise FileFailure(failure)
+        if number in self._failures:
+            raise FileFailure(self._failures[number])
+        extent = self._extents[str(number)]
         for position in extent[::CHUNK_BYTES]:
             self._file.seek(position)
             yield self._file.read(min(CHUNK_BYTES, extent.stop - position))
 
     @functools.cached_property
-    def _unpack(self) -> common_pb2.Failure.ValueType:
-        """Gives the reason for which a member is missing."""
+    def _failures(self) -> dict[int, common_pb2.Failure.ValueType]:
+        """A failure costs the rest of the block that it is in."""
+        failures: dict[int, common_pb2.Failure.ValueType] = {}
+        waiting = [entry for entry in self._archive.files if not entry.emptystream]
+        while waiting:
+            failure = self._unpack({entry.id for entry in waiting})
+            waiting = [entry for entry in waiting if str(entry.id) not in self._extents]
+            failures |= {entry.id: failure for entry in waiting if entry.folder is waiting[0].folder}
+            waiting = [entry for entry in waiting if entry.id not in failures]
+        return failures
+
+    def _unpack(self, wanted: set[int]) -> common_pb2.Failure.ValueType:
+        """Gives the reason for which any is still missing."""
         # `extractall` would go by the members' paths, and refuse the archive for one bad path.
         worker = self._archive.worker
         for entry in self._archive.files:
-            worker.register_filelike(entry.id, MemIO(str(entry.id), self))
+            worker.register_filelike(entry.id, MemIO(str(entry.id), self) if entry.id in wanted else None)
         try:
             with _failures_as_codes():
                 worker.extract(self._archive.fp, None, parallel=False)

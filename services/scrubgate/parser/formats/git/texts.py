@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from scrubgate.parser.legacy_names import name_of
 from scrubgate.parser.opaque import refuse_opaque
-from scrubgate.parser.walk import Edit, Visitor, edited
+from scrubgate.parser.walk import VOCABULARY, Edit, Visitor, edited
 from scrubgate.v1 import common_pb2
 from scrubgate.wire import FileFailure, Hint
 
@@ -23,6 +23,13 @@ _SIGNATURE = re.compile(
     re.MULTILINE | re.DOTALL,
 )
 _QUOTED_ID = re.compile(r"\b[0-9a-f]{7,40}\b")
+# Where a message says that a name or a login follows.
+_NAMED = re.compile(
+    r"(?m)^[ \t]*[A-Za-z-]+-[Bb]y: +(?P<name>[^\W\da-z][\w.'’ -]{0,60}?) *(?:<[^<>\n]*> *)?\r?$"
+    r"|\AMerge pull request #\d+ from (?P<username>[\w-]+)/"
+)
+# As people, these would also be removed from paths such as `.github/dependabot.yml`.
+_ROBOTS = ("GitHub", "dependabot[bot]", "github-actions[bot]", "pre-commit-ci[bot]", "renovate[bot]")
 _NOT_IN_A_NAME = re.compile(r"[<>\0\r\n]")
 _DAY_SECONDS = 86_400
 _DATE = Hint(common_pb2.ROLE_FIELD, "date")
@@ -57,8 +64,11 @@ def person_in(header: str) -> tuple[str, str, int]:
 
 def clean_person(header: str, label: str, visitor: Visitor) -> str:
     name, email, seconds = person_in(header)
-    name = visitor.text(name, Hint(common_pb2.ROLE_FIELD, label, f"{label}.name", "name"))
-    email = visitor.text(email, Hint(common_pb2.ROLE_FIELD, label, f"{label}.email", "email"))
+    if name in _ROBOTS:
+        name, email = visitor.text(name, VOCABULARY), ""
+    else:
+        name = visitor.text(name, Hint(common_pb2.ROLE_FIELD, label, f"{label}.name", "name"))
+        email = visitor.text(email, Hint(common_pb2.ROLE_FIELD, label, f"{label}.email", "email"))
     name, email = (_NOT_IN_A_NAME.sub("", text).strip() for text in (name, email))
     # A zone tells where someone was, and its summer time tells how far the dates were moved.
     return f"{label} {name or 'unknown'} <{email}> {_clean_seconds(seconds, visitor)} +0000\n"
@@ -93,11 +103,19 @@ class Messages:
             self._visitor.left_out(failure.code)
             return HELD_MESSAGE
         edits = self._visitor.edits(message, Hint(common_pb2.ROLE_PROSE))
-        for quote in self._quotes(message):
-            outside = [edit for edit in edits if edit.start < quote.start or edit.end > quote.end]
-            if all(edit.end <= quote.start or edit.start >= quote.end for edit in outside):
-                edits = [*outside, quote]
+        for known in (*self._people(message), *self._quotes(message)):
+            outside = [edit for edit in edits if edit.start < known.start or edit.end > known.end]
+            if all(edit.end <= known.start or edit.start >= known.end for edit in outside):
+                edits = [*outside, known]
         return edited(message, sorted(edits))
+
+    def _people(self, message: str) -> Iterator[Edit]:
+        for named in _NAMED.finditer(message):
+            kind = "name" if named["name"] else "username"
+            if named[kind] not in _ROBOTS and f"{named[kind]}[bot]" not in _ROBOTS:
+                clean = self._visitor.text(named[kind], Hint(common_pb2.ROLE_FIELD, kind=kind))
+                if clean != named[kind]:
+                    yield Edit(*named.span(kind), clean)
 
     def _quotes(self, message: str) -> Iterator[Edit]:
         for quote in _QUOTED_ID.finditer(message):
