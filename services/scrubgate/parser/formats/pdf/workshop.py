@@ -1,0 +1,120 @@
+"""What all the pages of one file share while they are cleaned."""
+
+from collections.abc import Callable
+from typing import Any
+
+from scrubgate.parser.formats.pdf.copier import Copier
+from scrubgate.parser.formats.pdf.covers import mark_hidden
+from scrubgate.parser.formats.pdf.font_copies import Fonts
+from scrubgate.parser.formats.pdf.fresh import Node, Shared
+from scrubgate.parser.formats.pdf.geometry import IDENTITY, Matrix, Point, Shape
+from scrubgate.parser.formats.pdf.graphics import Ink, State
+from scrubgate.parser.formats.pdf.interpreter import Interpreter
+from scrubgate.parser.formats.pdf.lettering import lettered
+from scrubgate.parser.formats.pdf.original import Original
+from scrubgate.parser.formats.pdf.pictures import Pictures
+from scrubgate.parser.formats.pdf.reader import Reader
+from scrubgate.parser.formats.pdf.sheet import Canvas, Sheet, Show
+from scrubgate.parser.formats.pdf.syntax import Dict, Ref, spelled
+from scrubgate.parser.walk import Visitor
+from scrubgate.v1.parser_pb2 import CONCEALED_COVERED_TEXT
+
+
+class Workshop:
+    def __init__(self, original: Original, visitor: Visitor) -> None:
+        self.original, self.visitor = original, visitor
+        self.shared = Shared()
+        self.copier = Copier(original, visitor)
+        self.fonts = Fonts(original, self.copier)
+        self.pictures = Pictures(original, visitor)
+        self.reader = Reader(visitor)
+        self.open_forms: list[Any] = []
+        self.glyph_count = self.unreadable_count = 0
+        self._made: dict[tuple[str, bytes], Node] = {}
+        settings = original.get(original.catalog, "OCProperties", "D")
+        self._shows_layers = original.name(settings, "BaseState") != "OFF"
+        exceptions = original.array(settings, "OFF" if self._shows_layers else "ON")
+        self._excepted_layers = {each for each in exceptions if isinstance(each, Ref)}
+
+    def interpreter(
+        self,
+        sheet: Sheet,
+        resources: Any,
+        *,
+        matrix: Matrix = IDENTITY,
+        clips: tuple[Shape, ...] = (),
+        owner: int = 0,
+        is_see_through: bool = False,
+    ) -> Interpreter:
+        state = State(Ink(), Ink(), matrix, clips, is_see_through=is_see_through)
+        return Interpreter(self, sheet, resources, state, owner)
+
+    def drop_hidden(self, sheet: Sheet) -> list[Point]:
+        """Marks what is covered or cannot be read, and gives the places of the covered letters."""
+        if covered := mark_hidden(sheet):
+            self.visitor.concealed(CONCEALED_COVERED_TEXT)
+        for show in sheet.shows:
+            unreadable = {index for index, glyph in enumerate(show.glyphs) if not glyph.text} - show.dropped
+            self.glyph_count += len(show.glyphs)
+            self.unreadable_count += len(unreadable)
+            show.dropped |= unreadable
+        return covered
+
+    def content(self, canvas: Canvas) -> bytes:
+        lines = []
+        for part in canvas.parts:
+            if isinstance(part, Show):
+                lines += lettered(part, canvas.resources, self.fonts)
+            elif isinstance(part, Canvas):
+                lines.append(canvas.resources.name("XObject", self.stream(part)) + b" Do")
+            else:
+                lines.append(part)
+        return b"\n".join(lines)
+
+    def stream(self, canvas: Canvas) -> Node:
+        content = self.content(canvas)
+        return self.shared.stream({**canvas.header, "Resources": canvas.resources.used}, content)
+
+    def alone(self, source: Any, header: Dict | None = None) -> Node:
+        """A stream that is not part of a page's text: a pattern, a mask, or a tick box's other face."""
+        sheet = Sheet()
+        canvas = self.interpreter(sheet, None).form(source)
+        canvas.header = header or canvas.header
+        self.drop_hidden(sheet)
+        self.reader.clean(sheet, [])
+        return self.stream(canvas)
+
+    def once(self, kind: str, source: Any, make: Callable[[], Node]) -> Node:
+        key = kind, spelled(source, lambda ref: ref.number)
+        if key not in self._made:
+            self._made[key] = make()
+        return self._made[key]
+
+    def pattern(self, source: Any) -> Node:
+        def make() -> Node:
+            header = self.copier.entries(source, "pattern")
+            return self.alone(source, header) if self.original.is_stream(source) else Node(header)
+
+        return self.once("pattern", source, make)
+
+    def graphics(self, source: Any) -> Node:
+        def make() -> Node:
+            entries = self.copier.entries(source, "graphics")
+            if mask := self.original.dictionary(source, "SMask"):
+                entries["SMask"] = {
+                    "S": "Alpha" if self.original.name(mask, "S") == "Alpha" else "Luminosity",
+                    "G": self.alone(mask.get("G")),
+                    "BC": self.copier.plain(mask.get("BC")),
+                    "TR": self.copier.copy(mask.get("TR"), "function"),
+                }
+            elif self.original.name(source, "SMask"):
+                entries["SMask"] = "None"
+            return Node(entries)
+
+        return self.once("graphics", source, make)
+
+    def is_hidden(self, layer: Any) -> bool:
+        members = self.original.array(layer, "OCGs") or [self.original.dictionary(layer).get("OCGs", layer)]
+        layers = [each for each in members if isinstance(each, Ref)]
+        is_off = all((each in self._excepted_layers) == self._shows_layers for each in layers)
+        return bool(layers) and is_off != self.original.name(layer, "P").endswith("Off")
