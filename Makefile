@@ -15,25 +15,39 @@ DEMO := build/demo
 STUBS := build/stubs
 BUF := $(or $(shell command -v buf),$(VENV)/buf/bin/buf)
 CLAMD := $(or $(shell command -v clamd),/usr/sbin/clamd)
+# Without one of these, the files that need it are held.
+PROGRAMS := fonts-liberation2 libreoffice-calc libreoffice-impress libreoffice-writer pst-utils
+TEST_PROGRAMS := $(PROGRAMS) git libreoffice-draw p7zip-full poppler-utils qpdf sqlite3 xz-utils zstd
 DAEMON := tests/containers/daemon.sh
 
 protoc = $(BIN)/python -m grpc_tools.protoc -I protos --python_out=$(1) --grpc_python_out=$(1) \
 	--mypy_out=quiet:$(1) --mypy_grpc_out=quiet:$(1) protos/scrubgate/v1/*.proto
 
+apt_install = dpkg-query --show --showformat '$${db:Status-Status}\n' $(1) 2>/dev/null | \
+	grep -cx installed | grep -qx $(words $(1)) || { $(SUDO) apt-get update && \
+	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends $(1); }
+on_debian = $(if $(shell command -v apt-get),$(call apt_install,$(1)),echo 'Install these yourself: $(1)')
+
 # protoc looks for its plugins on the PATH.
 export PATH := $(abspath $(BIN)):$(PATH)
 
-.PHONY: help setup demo models images deploy bundle test test-containers lint fix protos lock bench
+.PHONY: help setup programs test-programs demo models images deploy bundle test test-containers lint fix protos lock bench
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' Makefile
 
 setup: $(VENV)/installed ## Install everything into .venv; GPU=1 takes torch's CUDA build
 
+programs: ## Install LibreOffice and readpst, which convert legacy files
+	@$(call on_debian,$(PROGRAMS))
+
+test-programs:
+	@$(call on_debian,$(TEST_PROGRAMS))
+
 models: setup
 	$(BIN)/scrubgate models fetch
 
-demo: models ## Scrub the example company into build/demo, and verify the result
+demo: programs models ## Scrub the example company into build/demo, and verify the result
 	rm -rf $(DEMO) && mkdir -p $(dir $(DEMO))
 	$(BIN)/scrubgate scrub docs/example/company $(DEMO) --profile standard
 	$(BIN)/scrubgate verify $(DEMO)
@@ -48,10 +62,10 @@ deploy: images models ## Prepare all that `docker compose up` needs; SIGNATURES=
 bundle: images models ## Pack the images, the models and the stack for a site with no network
 	$(BIN)/python -m images.bundle
 
-test: setup $(CLAMD) ## Run the tests that need no Docker; ARGS goes to pytest
+test: setup test-programs $(CLAMD) ## Run the tests that need no Docker; ARGS goes to pytest
 	$(BIN)/python -m pytest $(ARGS)
 
-test-containers: setup ## As root: start a Docker daemon of its own, build the images and test them
+test-containers: setup test-programs ## As root: start a Docker daemon of its own, build the images and test them
 	$(DAEMON) start
 	eval "$$($(DAEMON) env)" && $(BIN)/python -m images.build
 	$(DAEMON) run $(BIN)/python -m pytest $(or $(ARGS),tests/containers)

@@ -21,8 +21,10 @@ _ENTRY_MODULES = {
     "gateway": ["scrubgate.__main__", "scrubgate.cli", "scrubgate.gateway"],
     "launcher": ["scrubgate.launcher.__main__"],
 }
-# These hold Debian's programs and their folder of deploy/. Each has its own variable for BASE.
-_DEBIAN_SERVICES = {"egress": "EGRESS_BASE", "clamd": "CLAMD_BASE"}
+# These hold Debian's programs and their folder of deploy/.
+_DEBIAN_SERVICES = ("egress", "clamd")
+# Each needs Debian packages that the others do not, so it has its own variable for BASE.
+_OWN_BASES = {"egress": "EGRESS_BASE", "clamd": "CLAMD_BASE", "parser": "PARSER_BASE"}
 NAMES = (*_ENTRY_MODULES, *_DEBIAN_SERVICES)
 PREFIX = os.environ.get("SCRUBGATE_IMAGE_PREFIX", "scrubgate/")
 
@@ -74,7 +76,7 @@ def _stage(name: str, context: Path, wheel: Path, graph: grimp.ImportGraph) -> N
 
 
 def _build(name: str, context: Path) -> None:
-    base = os.environ.get(_DEBIAN_SERVICES.get(name, "BASE")) or os.environ.get("BASE")
+    base = os.environ.get(_OWN_BASES.get(name, "BASE")) or os.environ.get("BASE")
     arguments = ["--force-rm", f"--tag={tag(name)}", *([f"--build-arg=BASE={base}"] if base else [])]
     build = subprocess.run(
         ["docker", "build", *arguments, context], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True

@@ -5,6 +5,8 @@ ARG BASE=python:3.11-slim-bookworm
 FROM ${BASE} AS runtime
 COPY *.sh /opt/build/
 RUN sh /opt/build/prepare-python.sh
+RUN sh /opt/build/prepare-debian.sh \
+    fonts-liberation2 libreoffice-calc libreoffice-impress libreoffice-writer pst-utils
 ENV PATH=/opt/scrubgate/bin:$PATH
 
 FROM runtime AS libraries

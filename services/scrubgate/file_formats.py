@@ -6,7 +6,10 @@ MEDIA = ("picture", "sound", "video")
 TEXT = ("text", "markdown", "log", "config", "code", "csv", "json", "jsonl", "html", "xml")
 MAIL = ("eml", "mbox")
 # Each ships as its modern form, with that extension.
-CONVERTED = {"doc": "docx", "rtf": "docx", "xls": "xlsx", "ppt": "pptx", "msg": "eml", "pst": "mbox"}
+CONVERTED = {
+    **{"doc": "docx", "rtf": "docx", "xls": "xlsx", "ppt": "pptx"},
+    **{"msg": "eml", "tnef": "eml", "pst": "mbox"},
+}
 DOCUMENTS = ("docx", "xlsx", "pptx", "odt", "ods", "odp", "odg", "pdf")
 ARCHIVES = ("zip", "tar", "7z", "bzip2", "xz", "zstd")
 DATA = ("parquet", "sqlite", "notebook", "vcard", "icalendar")
@@ -17,7 +20,7 @@ PLANTED = (*DOCUMENTS, *CONVERTED, *ARCHIVES, *DATA, *GIT)
 ALL = (*TEXT, *MAIL, "gzip", "empty", *PLANTED, *MEDIA)
 
 _LEGACY_EXTENSION = re.compile(
-    r"(?i)(?:\.(?:do[ct]|rtf|xl[st]|pp[st]|pot|msg|oft|[po]st|docx|xlsx|pptx|eml|mbox))?"
+    r"(?i)(?:\.(?:do[ct]|rtf|xl[st]|pp[st]|pot|msg|oft|[po]st|dat|tnef|docx|xlsx|pptx|eml|mbox))?"
     r"(?=(?:\.(?:gz|bz2|xz|zst))*\Z)"
 )
 

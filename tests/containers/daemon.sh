@@ -22,6 +22,7 @@ export DOCKER_BUILDKIT=0
 export TESTCONTAINERS_RYUK_DISABLED=true
 export SCRUBGATE_TEST_NETNS=$NETNS
 export BASE=$NAME/python
+export PARSER_BASE=$NAME/libreoffice
 export CLAMD_BASE=$NAME/clamd
 export EGRESS_BASE=$NAME/nftables
 export PATH=\$PATH:$TOOLS/bin
@@ -105,6 +106,8 @@ start() {
         start_daemon
     fi
     make_base "$BASE" libseccomp2,libstdc++6,python3
+    make_base "$PARSER_BASE" \
+        libseccomp2,libstdc++6,python3,fonts-liberation2,libreoffice-calc,libreoffice-impress,libreoffice-writer,pst-utils
     make_base "$CLAMD_BASE" ca-certificates,clamav-daemon,clamav-freshclam
     make_base "$EGRESS_BASE" nftables
 }

@@ -18,7 +18,7 @@ as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root has capabiliti
 
 WORKERS = {"parser", "detector", "recheck", "media", "signer"}
 SERVICES = {"orchestrator", *WORKERS}
-CHILDREN = {"parser child", "recheck child"}
+CHILDREN = {"parser child", "parser readpst", "recheck child"}
 EVERYONE = SERVICES | CHILDREN
 
 # A file, some of its text, and what takes that text's place.
@@ -56,6 +56,7 @@ def test_the_process_launcher_has_no_gap(user):
     assert having("allowed", run) == {
         "signing_key": {"signer"},
         "source": {"orchestrator"},
+        "seccomp": {"parser readpst"},
         "sibling_socket": {"orchestrator"},
         **({"capabilities": {"orchestrator"}} if os.geteuid() == 0 else {}),
     }
@@ -71,6 +72,13 @@ def test_the_process_launcher_has_no_gap(user):
         (("sandbox/process.py", "    syscalls.deny(", "    list("), "seccomp", SERVICES),
         (("sandbox/nursery.py", "    syscalls.deny(", "    list("), "seccomp", CHILDREN),
         (("sandbox/child.py", "    syscalls.deny(", "    list("), "seccomp", CHILDREN),
+        (("sandbox/child.py", "[*syscalls.NEW_PROGRAMS, ", "["), "seccomp", {"parser child"}),
+        (("sandbox/child.py", "syscalls.FILES_IN_MEMORY if", "[] if"), "exec", {"parser readpst"}),
+        (
+            ("sandbox/program.py", "    syscalls.deny([*syscalls.NEW_PROCESSES, ", "    syscalls.deny(["),
+            "seccomp",
+            {"parser readpst"},
+        ),
         (("sandbox/syscalls.py", " ptrace ", " "), "seccomp", EVERYONE),
         (("sandbox/process.py", "else syscalls.NETWORK_SOCKETS", "else []"), "udp", {"orchestrator"}),
         (("sandbox/process.py", "lower_limit(resource.RLIMIT_CORE, 0, 0)", "pass"), "rlimits", EVERYONE),
@@ -119,8 +127,8 @@ def test_every_try_works_without_the_sandbox(user):
 def test_a_probe_that_cannot_run_is_a_gap_in_the_table(user):
     edit = ("recheck/service.py", "nursery=nursery", "nursery=None")
     lines = [" ".join(line.split()) for line in audit_without(user, edit, flags=()).stdout.splitlines()]
-    assert "Tried from inside orchestrator parser child detector recheck child media signer" in lines
-    assert "read the source folder allowed denied denied denied denied not run denied denied" in lines
+    assert "Tried from inside orchestrator parser child readpst detector recheck child media signer" in lines
+    assert "read the source folder allowed denied denied denied denied denied not run denied denied" in lines
     assert lines[-1].startswith("13 gaps in ")
 
 

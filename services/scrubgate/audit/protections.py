@@ -60,6 +60,10 @@ def of_process(subject: Subject, scene: Scene, facts: ProcessFacts) -> dict[str,
     }
     if is_orchestrator and not scene.in_containers and facts.capabilities == READ_ANY_FILE:
         verdicts["capabilities"] = Verdict(Status.ALLOWED, "CAP_DAC_READ_SEARCH, to read root's SOURCE")
+    if subject.is_program and open_calls == ["execve"]:
+        verdicts["seccomp"] = Verdict(
+            Status.ALLOWED, "execve, which Landlock limits to itself and its loader"
+        )
     if subject.is_child:
         count = facts.open_descriptors
         verdicts["descriptors"] = _on_if(count <= _CHILD_DESCRIPTORS, f"{count} are open")

@@ -47,6 +47,7 @@ def _probe(
     request = ProbeRequest(
         relay_to="" if is_orchestrator else subject.service,
         in_child=subject.is_child,
+        as_program=subject.is_program,
         attempts=[attempt for each in planned.values() for attempt in each.attempts],
     )
     try:

@@ -17,22 +17,28 @@ from scrubgate.launcher.workspace import workspace
 
 SERVICES = ("orchestrator", "parser", "detector", "recheck", "media", "signer")
 CANARY_VARIABLE = "SCRUBGATE_AUDIT_CANARY"
-_WITH_CHILDREN = ("parser", "recheck")
+_OFFSPRING = {"parser": ("child", "readpst"), "recheck": ("child",)}
 
 
 class Subject(NamedTuple):
     service: str
-    is_child: bool
+    offspring: str = ""  # A child, or the program that a child starts.
 
     @property
     def name(self) -> str:
-        return f"{self.service} child" if self.is_child else self.service
+        return f"{self.service} {self.offspring}".strip()
+
+    @property
+    def is_child(self) -> bool:
+        return bool(self.offspring)
+
+    @property
+    def is_program(self) -> bool:
+        return self.offspring not in ("", "child")
 
 
 SUBJECTS = tuple(
-    Subject(service, is_child)
-    for service in SERVICES
-    for is_child in ((False, True) if service in _WITH_CHILDREN else (False,))
+    Subject(service, offspring) for service in SERVICES for offspring in ("", *_OFFSPRING.get(service, ()))
 )
 
 

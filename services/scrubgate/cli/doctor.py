@@ -10,7 +10,7 @@ from typing import NamedTuple
 import click
 from rich.filesize import decimal
 
-from scrubgate import model_store, signing_key
+from scrubgate import model_store, programs, signing_key
 from scrubgate.cli.options import json_option
 from scrubgate.cli.terminal import console, print_json
 from scrubgate.errors import JobFailure, UsageProblem
@@ -42,7 +42,7 @@ class Check(NamedTuple):
 @json_option
 def doctor(as_json: bool) -> None:
     """Say what this machine can do, and how to mend what it cannot."""
-    checks = [*_services(), *_models(), *_hardware(), _signing_key()]
+    checks = [*_services(), *_programs(), *_models(), *_hardware(), _signing_key()]
     is_fit = all(check.status != "fail" for check in checks)
     if as_json:
         print_json({"version": 1, "ok": is_fit, "checks": [check._asdict() for check in checks]})
@@ -114,6 +114,17 @@ def _malware_scan() -> Check:
     where = f"at {scanner.socket}" if isinstance(scanner, clamd.Running) else f"on {scanner.signatures}"
     found = " ".join(filter(None, ("clamd", versions.engine, where)))
     return _check(name, not is_lax, found, PASSES_UNREAD_FILES, "fail")
+
+
+def _programs() -> Iterator[Check]:
+    if platform.system() != "Linux":
+        return
+    for program in programs.ALL:
+        if path := program.find():
+            yield Check(program.name, "ok", str(path))
+        else:
+            remedy = f"Run: sudo apt-get install --no-install-recommends {program.package}"
+            yield Check(program.name, "warn", f"missing, so {program.formats} files are held", remedy)
 
 
 def _models() -> Iterator[Check]:

@@ -1,21 +1,25 @@
 import sys
 from pathlib import Path
 
+from scrubgate.programs import READPST, libreoffice_folders
 from scrubgate.sandbox.child import Task
 from scrubgate.sandbox.nursery import Nursery
 from scrubgate.sandbox.process import enter
+from scrubgate.sandbox.program import executables
 from scrubgate.v1.parser_pb2 import ApplyRequest, ExtractRequest, PlantRequest
 
 
 def main(home: Path) -> None:
-    enter(home)
+    libreoffice = libreoffice_folders()
+    enter(home, read=libreoffice, run=executables(READPST.command))
     from scrubgate.parser.tasks import apply, extract, plant
 
     nursery = Nursery(
         {
-            "extract": Task(extract, ExtractRequest),
+            "extract": Task(extract, ExtractRequest, libreoffice),
+            "extract_pst": Task(extract, ExtractRequest, program=READPST.command),
             "apply": Task(apply, ApplyRequest),
-            "plant": Task(plant, PlantRequest),
+            "plant": Task(plant, PlantRequest, libreoffice),
         }
     )
     from scrubgate.parser.service import serve

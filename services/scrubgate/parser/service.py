@@ -1,9 +1,11 @@
 from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
 
 import grpc
 
 from scrubgate import rpc
+from scrubgate.parser.formats.legacy.pst import is_pst
 from scrubgate.sandbox.nursery import Nursery
 from scrubgate.v1.parser_pb2 import (
     ApplyRequest,
@@ -23,7 +25,10 @@ class _Parser(ParserServiceServicer):
     def Extract(
         self, request_iterator: Iterator[ExtractRequest], context: grpc.ServicerContext
     ) -> Iterator[ExtractResponse]:
-        return rpc.in_child(self._nursery, "extract", request_iterator, ExtractResponse, context)
+        opening = list(islice(request_iterator, 2))
+        # A child gives up programs before it sees its file, so the one that needs readpst is chosen here.
+        task = "extract_pst" if is_pst(opening[-1].chunk) else "extract"
+        return rpc.in_child(self._nursery, task, chain(opening, request_iterator), ExtractResponse, context)
 
     def Apply(
         self, request_iterator: Iterator[ApplyRequest], context: grpc.ServicerContext

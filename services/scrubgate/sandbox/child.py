@@ -5,7 +5,7 @@ import os
 import resource
 import signal
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from google.protobuf.message import Message
 from scrubgate.sandbox import frames, syscalls
 from scrubgate.sandbox.files import restrict_files
 from scrubgate.sandbox.process import lower_limit
+from scrubgate.sandbox.program import executables
 from scrubgate.v1 import common_pb2
 from scrubgate.wire import FileFailure
 
@@ -26,11 +27,14 @@ CPU_SHARE_OF_TIME_LIMIT = 2 / 3
 class Task(NamedTuple):
     run: Callable[[Iterator[Any], Callable[[Any], None]], None]
     request_type: type[Message]
+    read: Sequence[Path] = ()
+    # The only command that it may start. It must do so first of all, through `program.run_once`.
+    program: str = ""
 
 
 def live(task: Task, requests_fd: int, replies_fd: int, scratch: Path, time_limit: int) -> None:
     _keep_only(requests_fd, replies_fd)
-    _confine(scratch, time_limit)
+    _confine(task, scratch, time_limit)
     with os.fdopen(requests_fd, "rb") as requests, os.fdopen(replies_fd, "wb") as replies:
         try:
             task.run(
@@ -54,7 +58,7 @@ def _keep_only(*kept: int) -> None:
         first = descriptor + 1
 
 
-def _confine(scratch: Path, time_limit: int) -> None:
+def _confine(task: Task, scratch: Path, time_limit: int) -> None:
     os.chdir(scratch)
     tempfile.tempdir = str(scratch)
     cpu_seconds = max(1, round(time_limit * CPU_SHARE_OF_TIME_LIMIT))
@@ -62,8 +66,9 @@ def _confine(scratch: Path, time_limit: int) -> None:
     lower_limit(resource.RLIMIT_CPU, cpu_seconds, cpu_seconds + 5)
     lower_limit(resource.RLIMIT_AS, MEMORY_BYTES, MEMORY_BYTES)
     lower_limit(resource.RLIMIT_FSIZE, SCRATCH_FILE_BYTES, SCRATCH_FILE_BYTES)
-    restrict_files(write=[scratch])
-    syscalls.deny([*syscalls.NEW_PROCESSES, *syscalls.RAISING_LIMITS, *syscalls.signals_to_others()])
+    restrict_files(read=task.read, write=[scratch], run=executables(task.program))
+    starts = syscalls.FILES_IN_MEMORY if task.program else [*syscalls.NEW_PROGRAMS, *syscalls.NEW_PROCESSES]
+    syscalls.deny([*starts, *syscalls.RAISING_LIMITS, *syscalls.signals_to_others()])
 
 
 def _out_of_time(*_: object) -> None:

@@ -39,7 +39,8 @@ _WRITE = (
     | AccessFs.REMOVE_DIR
     | AccessFs.IOCTL_DEV
 )
-_OF_ONE_FILE = AccessFs.READ_FILE | AccessFs.WRITE_FILE | AccessFs.TRUNCATE | AccessFs.IOCTL_DEV
+_RUN = AccessFs.READ_FILE | AccessFs.EXECUTE
+_OF_ONE_FILE = _RUN | AccessFs.WRITE_FILE | AccessFs.TRUNCATE | AccessFs.IOCTL_DEV
 
 
 def landlock_abi() -> int:
@@ -63,7 +64,11 @@ def can_list(folder: Path) -> bool:
 
 
 def restrict_files(
-    *, read: Iterable[Path] = (), write: Iterable[Path] = (), ports: Iterable[int] = ()
+    *,
+    read: Iterable[Path] = (),
+    write: Iterable[Path] = (),
+    run: Iterable[Path] = (),
+    ports: Iterable[int] = (),
 ) -> None:
     """Bind this thread and all that it starts. A kernel without Landlock shows in the report."""
     set_no_new_privs()
@@ -73,6 +78,7 @@ def restrict_files(
     for paths, access in (
         ([*code_folders(), *map(Path, _SYSTEM_PATHS), *read], _READ),
         ([Path("/dev/null"), *write], _WRITE),
+        (run, _RUN),
     ):
         for path in filter(Path.exists, paths):
             rules.add_path_rule(path, access=access if path.is_dir() else access & _OF_ONE_FILE)

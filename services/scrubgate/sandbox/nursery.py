@@ -28,7 +28,8 @@ class Nursery:
 
     def __init__(self, tasks: Mapping[str, Task]) -> None:
         if facts.is_audited():
-            tasks = {**tasks, probe.TASK_NAME: probe.TASK}
+            tasks = {**tasks, **probe.tasks_like(tasks.values())}
+        self.task_names = frozenset(tasks)
         self._orders, inbox = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         service = os.getpid()
         if os.fork() == 0:
@@ -82,7 +83,10 @@ class _TimedPipe:
 
 
 def _serve_forks(inbox: socket.socket, tasks: Mapping[str, Task]) -> NoReturn:
-    syscalls.deny([*syscalls.ESCAPES, *syscalls.METADATA, *syscalls.FILE_TIMES, *syscalls.SOCKETS])
+    # A filter cannot be lifted, so what one task needs is left for each other child to give up.
+    needed = syscalls.NEW_PROGRAMS if any(task.program for task in tasks.values()) else []
+    escapes = [rule for rule in syscalls.ESCAPES if rule not in needed]
+    syscalls.deny([*escapes, *syscalls.METADATA, *syscalls.FILE_TIMES, *syscalls.SOCKETS])
     gc.freeze()  # A child's first collection would otherwise copy every page.
     children: dict[int, tuple[int, Path]] = {}
     while True:

@@ -1,10 +1,14 @@
-"""One probe of an audit, in a service or in a child."""
+"""One probe of an audit, in a service, in a child or in the place of its program."""
 
-from collections.abc import Callable, Iterator
+import os
+import resource
+from collections.abc import Callable, Collection, Iterator
 
-from scrubgate.sandbox import attempts, facts
+from scrubgate.sandbox import attempts, facts, program
 from scrubgate.sandbox.child import Task
 from scrubgate.v1.audit_pb2 import ProbeRequest, ProbeResponse
+
+IN_CHILD, AS_PROGRAM = "probe", "probe_as_program"
 
 
 def answer(request: ProbeRequest) -> ProbeResponse:
@@ -15,5 +19,28 @@ def _answer_in_child(requests: Iterator[ProbeRequest], send: Callable[[ProbeResp
     send(answer(next(requests)))
 
 
-TASK_NAME = "probe"
-TASK = Task(_answer_in_child, ProbeRequest)
+def _answer_as_program(requests: Iterator[ProbeRequest], send: Callable[[ProbeResponse], None]) -> None:
+    """From a process that is confined as a child's program is when it starts."""
+    request, child = next(requests), os.getpid()
+    reading, writing = os.pipe()
+    if os.fork() == 0:
+        try:
+            program.confine(child)
+            # Starting a program would close the rest.
+            os.dup2(writing, 1)
+            os.closerange(3, resource.getrlimit(resource.RLIMIT_NOFILE)[0])
+            os.write(1, answer(request).SerializeToString())
+        finally:
+            os._exit(0)
+    os.close(writing)
+    with os.fdopen(reading, "rb") as reply:
+        send(ProbeResponse.FromString(reply.read()))
+
+
+def tasks_like(real: Collection[Task]) -> dict[str, Task]:
+    """The probes, with all that the service's real tasks are allowed."""
+    probes = {IN_CHILD: Task(_answer_in_child, ProbeRequest, [path for task in real for path in task.read])}
+    for task in real:
+        if task.program:
+            probes[AS_PROGRAM] = task._replace(run=_answer_as_program, request_type=ProbeRequest)
+    return probes

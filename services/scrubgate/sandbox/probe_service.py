@@ -31,7 +31,8 @@ class Prober(AuditServiceServicer):
             response = probe.answer(request)
             response.at_start.CopyFrom(facts.at_start())
             return response
-        if self._nursery is None:
-            context.abort(grpc.StatusCode.INVALID_ARGUMENT, "this service has no children")
-        [reply] = self._nursery.run(probe.TASK_NAME, [request], _PROBE_SECONDS)
+        task = probe.AS_PROGRAM if request.as_program else probe.IN_CHILD
+        if self._nursery is None or task not in self._nursery.task_names:
+            context.abort(grpc.StatusCode.INVALID_ARGUMENT, "this service has no such child")
+        [reply] = self._nursery.run(task, [request], _PROBE_SECONDS)
         return ProbeResponse.FromString(reply)

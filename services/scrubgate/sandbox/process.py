@@ -17,7 +17,6 @@ from scrubgate.sandbox import capabilities, facts, syscalls
 from scrubgate.sandbox.files import can_list, code_folders, landlock_abi, restrict_files
 from scrubgate.v1.worker_pb2 import Confinement
 
-_PR_SET_PDEATHSIG = 1
 # At Python's 700, a third of the time on a large table goes to looking for cycles that are not there.
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _OPEN_FILES = 1024
@@ -26,7 +25,7 @@ _HARDWARE = ("/proc/self", "/proc/cpuinfo", "/proc/meminfo", "/sys/devices/syste
 
 
 def die_with_parent(parent: int) -> None:
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    ctypes.CDLL(None).prctl(syscalls.PR_SET_PDEATHSIG, signal.SIGKILL)
     if os.getppid() != parent:
         os._exit(1)
 
@@ -45,7 +44,12 @@ def lower_limit(limit: int, soft: int, hard: int) -> None:
 
 
 def enter(
-    home: Path, *, read: Sequence[Path] = (), write: Sequence[Path] = (), reads_any_file: bool = False
+    home: Path,
+    *,
+    read: Sequence[Path] = (),
+    write: Sequence[Path] = (),
+    run: Sequence[Path] = (),
+    reads_any_file: bool = False,
 ) -> Path:
     """`home` holds the service's socket. Gives its scratch folder, which is `home` unless one is named."""
     scratch = Path(os.environ.get("SCRUBGATE_SCRATCH", home))
@@ -62,7 +66,7 @@ def enter(
     lower_limit(resource.RLIMIT_NOFILE, _OPEN_FILES, _OPEN_FILES)
     ports = _pinned_ports()
     about = [*_HARDWARE, "/etc/hosts"] if ports else _HARDWARE
-    restrict_files(read=[*map(Path, about), *read], write=[home, scratch, *write], ports=ports)
+    restrict_files(read=[*map(Path, about), *read], write=[home, scratch, *write], run=run, ports=ports)
     if os.environ.get("SCRUBGATE_LIFELINE") == "stdin":
         threading.Thread(target=_exit_when_stdin_closes, daemon=True).start()
     return scratch

@@ -12,6 +12,7 @@ from pyseccomp import EQ, GT, MASKED_EQ, NE, Arg
 
 Rule = tuple[str, Arg | None]
 
+PR_SET_PDEATHSIG = 1
 _CLONE_THREAD = 0x10000
 _SOCKET_TYPE_BITS = 0xF
 _LOW_32_BITS = 0xFFFFFFFF
@@ -22,9 +23,14 @@ def _whole(names: str) -> list[Rule]:
     return [(name, None) for name in names.split()]
 
 
+NEW_PROGRAMS = _whole("execve")
+# Landlock cannot say whether such a file may be run.
+FILES_IN_MEMORY = _whole("memfd_create")
+OUTLIVING_PARENT: list[Rule] = [("prctl", Arg(0, MASKED_EQ, _LOW_32_BITS, PR_SET_PDEATHSIG))]
 # Ways into other processes, the kernel or a new program. io_uring would get round this filter.
 ESCAPES = [
-    *_whole("execve execveat ptrace process_vm_readv process_vm_writev pidfd_getfd kcmp"),
+    *NEW_PROGRAMS,
+    *_whole("execveat ptrace process_vm_readv process_vm_writev pidfd_getfd kcmp"),
     *_whole("io_uring_setup io_uring_enter io_uring_register bpf perf_event_open userfaultfd"),
     *_whole("mount umount2 fsopen fsmount move_mount open_tree pivot_root chroot unshare setns"),
     *_whole("open_by_handle_at keyctl add_key request_key mknod mknodat swapon swapoff reboot"),

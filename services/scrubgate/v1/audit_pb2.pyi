@@ -67,10 +67,13 @@ class ProbeRequest(_message.Message):
     RELAY_TO_FIELD_NUMBER: _builtins.int
     IN_CHILD_FIELD_NUMBER: _builtins.int
     ATTEMPTS_FIELD_NUMBER: _builtins.int
+    AS_PROGRAM_FIELD_NUMBER: _builtins.int
     relay_to: _builtins.str
     """The orchestrator passes the request on to the sibling of this name."""
     in_child: _builtins.bool
     """Run it in a child like those that open files."""
+    as_program: _builtins.bool
+    """With `in_child`: run it in the place of the program that one kind of child starts."""
     @_builtins.property
     def attempts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Attempt]: ...
     def __init__(
@@ -79,10 +82,11 @@ class ProbeRequest(_message.Message):
         relay_to: _builtins.str = ...,
         in_child: _builtins.bool = ...,
         attempts: _abc.Iterable[Global___Attempt] | None = ...,
+        as_program: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempts", b"attempts", "in_child", b"in_child", "relay_to", b"relay_to"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["as_program", b"as_program", "attempts", b"attempts", "in_child", b"in_child", "relay_to", b"relay_to"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

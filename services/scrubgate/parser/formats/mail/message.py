@@ -1,21 +1,23 @@
 """One message: its tree of MIME parts, written back with as few changes as it allows."""
 
+import base64
 import re
 from dataclasses import dataclass, replace
 
+from scrubgate.file_formats import renamed
 from scrubgate.notes import HELD_NOTE
 from scrubgate.parser.formats.mail import transfer
 from scrubgate.parser.formats.mail.charsets import decoded
 from scrubgate.parser.formats.mail.content import Content, content_disposition, content_type
 from scrubgate.parser.formats.mail.envelope import ENVELOPE, clean_envelope
-from scrubgate.parser.formats.mail.fields import Field, line_ending, split_head, written
+from scrubgate.parser.formats.mail.fields import LINE_END, Field, line_ending, split_head, written
 from scrubgate.parser.formats.mail.headers import clean_field
 from scrubgate.parser.formats.mail.multipart import Multipart, joined, split_parts
 from scrubgate.parser.formats.mail.plain import rewritten_plain
 from scrubgate.parser.formats.mail.transfer import Body
 from scrubgate.parser.formats.markup.blobs import clean_part
 from scrubgate.parser.formats.markup.html_walk import rewritten_html
-from scrubgate.parser.walk import Visitor
+from scrubgate.parser.walk import Cleaned, Inner, Visitor
 from scrubgate.v1.common_pb2 import (
     FAILURE_ENCRYPTED,
     FAILURE_LIMIT_COUNT,
@@ -37,6 +39,15 @@ _ENCRYPTED = re.compile(r"multipart/encrypted|application/(?:pgp-encrypted|x-mic
 _HEADER_BLOCKS = re.compile(
     r"text/rfc822-headers|message/(?:global-)?(?:delivery-status|disposition-notification|feedback-report|headers)"
 )
+_OFFICE = "application/vnd.openxmlformats-officedocument"
+_CONVERTED_TYPES = {
+    "docx": f"{_OFFICE}.wordprocessingml.document",
+    "xlsx": f"{_OFFICE}.spreadsheetml.sheet",
+    "pptx": f"{_OFFICE}.presentationml.presentation",
+    "eml": "message/rfc822",
+    "mbox": "application/mbox",
+}
+_COMPRESSED = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
 
 
 @dataclass(repr=False)
@@ -64,6 +75,21 @@ class _Entity:
         self.head = [each for each in self.head if not each.name.lower().startswith("content-")]
         self.retype("text/plain", {"charset": "us-ascii"})
         self.body = Body("7bit", HELD_NOTE.encode() + self.eol)
+
+    def become_converted(self, extension: str, data: bytes) -> None:
+        for header in (each for each in self.head if isinstance(each, Content)):
+            header.source = None
+            for key in header.parameters.keys() & {"name", "filename"}:
+                header.parameters[key] = renamed(header.parameters[key], extension)
+        # A compressed file keeps its own type, whatever is in it.
+        media_type = self.content.value if data.startswith(_COMPRESSED) else _CONVERTED_TYPES[extension]
+        self.retype(
+            media_type, {key: value for key, value in self.content.parameters.items() if key == "name"}
+        )
+        if media_type == "message/rfc822":
+            self.set_body(Body("8bit", LINE_END.sub(self.eol, data)))
+        else:
+            self.set_body(Body("base64", base64.encodebytes(data).replace(b"\n", self.eol)))
 
     def written(self) -> bytes:
         fields = (each.field(self.eol) if isinstance(each, Content) else each for each in self.head)
@@ -222,9 +248,11 @@ def _text(entity: _Entity, content: Content, visitor: Visitor) -> None:
 def _attachment(entity: _Entity, content: Content, name: str, visitor: Visitor) -> None:
     data = transfer.decode(entity.body, is_text=False)
     charset = content.parameters.get("charset", "")
-    clean = clean_part(data, visitor, name=name, media_type=content.value, charset=charset) if data else data
-    if clean is None:
+    cleaned = visitor.hand_over(Inner([data], name, content.value, charset)) if data else Cleaned(iter(()))
+    if cleaned.chunks is None:
         entity.become_note()
+    elif cleaned.extension:
+        entity.become_converted(cleaned.extension, b"".join(cleaned.chunks))
     else:
-        is_text = content.value.startswith("text/")
+        clean, is_text = b"".join(cleaned.chunks), content.value.startswith("text/")
         entity.set_body(transfer.reencode(entity.body, data, clean, entity.eol, is_text=is_text))
