@@ -7,7 +7,7 @@ from typing import Any
 from scrubgate.notes import HELD_NOTE
 from scrubgate.parser.formats.pdf.fresh import Node
 from scrubgate.parser.formats.pdf.original import Original
-from scrubgate.parser.formats.pdf.syntax import Dict, Ref, string_of
+from scrubgate.parser.formats.pdf.syntax import Dict, string_of
 from scrubgate.parser.formats.pdf.workshop import Workshop
 from scrubgate.parser.walk import Inner
 from scrubgate.v1.common_pb2 import FAILURE_UNSUPPORTED_FORMAT
@@ -53,7 +53,7 @@ def _form_data(workshop: Workshop) -> Node | None:
     return _cleaned(workshop, iter([data[0]]), "form-data.xml") if data else None
 
 
-def _chunks(original: Original, stream: Ref) -> Iterator[bytes]:
+def _chunks(original: Original, stream: Any) -> Iterator[bytes]:
     yield original.stream(stream)
 
 

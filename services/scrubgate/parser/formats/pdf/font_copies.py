@@ -127,7 +127,7 @@ def _glyph(procedure: bytes) -> bytes:
 
 
 def _bitmap(header: Dict, data: bytes) -> bytes:
-    kept = {short: header.get(short, header.get(long)) for short, long in _BITMAP_KEYS.items()}
+    kept: Dict = {short: header.get(short, header.get(long)) for short, long in _BITMAP_KEYS.items()}
     size, parameters = [kept["W"], kept["H"]], kept["DP"] if isinstance(kept["DP"], dict) else {}
     kept["DP"] = {key: parameters.get(key) for key in ("K", "Columns", "Rows", "BlackIs1")}
     is_plain = all(isinstance(each, int | None) for each in kept["DP"].values()) and are_numbers(

@@ -23,7 +23,8 @@ _LABEL = re.compile(
     rf"|(?:\b(?:{_LAST_WORDS}|{_OTHER_WORDS})\b[-/,&.# ]*){{1,6}})[.#* ]*(?:\d|\([^()]*\))?"
 )
 _PART_OF_A_NAME = re.compile(r"(?i)(?:first|middle|last)\W*")
-_LONGEST_VALUE = 120
+_CHOICES = re.compile(r"\s*[•\u2500-\u27bf].*")  # Tick boxes after a label.
+_LONGEST_LABEL, _LONGEST_VALUE = 60, 120
 # In ems.
 _ROW_GAP, _LINE_GAP, _FARTHEST_LABEL = 4.0, 2.0, 2.5
 
@@ -34,7 +35,7 @@ class Labelled(NamedTuple):
 
 
 def is_label(cell: Cell) -> bool:
-    return len(cell.text) <= 60 and _LABEL.fullmatch(cell.text) is not None
+    return len(cell.text) <= _LONGEST_LABEL and _LABEL.fullmatch(cell.text) is not None
 
 
 class Tables:
@@ -102,8 +103,8 @@ def nearest_label(box: Box, rows: list[list[Cell]]) -> str:
         else:
             across = max(0, cell.start - box.right, box.left - cell.end)
             distance = (min(abs(box.bottom - middle), abs(middle - box.top)) + across / 2) / word.em
-        if distance < nearest and is_label(cell):
-            nearest, label = distance, cell.text
+        if distance < nearest and _LABEL.fullmatch(text := _CHOICES.sub("", cell.text)[-_LONGEST_LABEL:]):
+            nearest, label = distance, text
     return named(label)
 
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 from scrubgate.parser.formats.pdf.sheet import Show
 
 # In ems.
-WORD_GAP = 0.15
+_WORD_GAP = 0.15
 _CELL_GAP = 1.0
 _WIDEST_SPACE = 2.0
 _OVERLAP = 0.6
@@ -83,7 +83,7 @@ def words_of(show: Show) -> Iterator[Word]:
 def _stretches(show: Show, texts: list[str]) -> Iterator[tuple[int, int]]:
     starts, ends, em = show.starts, show.ends, show.em
     tracking = show.spacing[0] if len(texts) > 2 and 0 < show.spacing[0] < _WIDEST_TRACKING * em else 0
-    widest, narrowest = tracking + WORD_GAP * em, -_OVERLAP * em
+    widest, narrowest = tracking + _WORD_GAP * em, -_OVERLAP * em
     # One letter for each glyph, so that a match's offsets are glyphs' too.
     letters = _BLANK.sub(lambda blank: " " * len(blank[0]), "".join([text[0] for text in texts]))
     may_part = range(1, len(texts)) if show.spacing[0] else sorted(show.kerning)
@@ -146,7 +146,9 @@ def text_of(words: list[Word]) -> str:
     for before, word in pairwise(words):
         if not are_on_one_line(before, word):
             pieces.append("\n")
-        elif word.follows_space or word.start - before.end > WORD_GAP * min(before.em, word.em):
+        elif before.show.owner != word.show.owner and (before.text in "(-/" or word.text in ")-/"):
+            pass  # A number typed into a printed `(   )    -`.
+        elif word.follows_space or word.start - before.end > _WORD_GAP * min(before.em, word.em):
             pieces.append(" ")
         pieces.append(word.text)
     return "".join(pieces)

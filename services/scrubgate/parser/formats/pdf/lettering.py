@@ -1,5 +1,6 @@
 """Writes the glyphs that stay exactly where they were, and draws each stand-in in the room left for it."""
 
+# mypy: allow-untyped-calls
 import re
 from collections.abc import Iterator
 from functools import cache

@@ -1,5 +1,6 @@
 """The source file, which MuPDF repairs, decrypts and decompresses."""
 
+# mypy: allow-untyped-calls
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import IO, Any

@@ -1,5 +1,6 @@
 """Pictures, which go back through the queue. Each is drawn through a form that is filled in at the end."""
 
+# mypy: allow-untyped-calls
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -103,7 +104,7 @@ class Pictures:
         return tuple(each / 255 for each in (pixels.pixel(0, 0) * 3)[:3]) if pixels.is_unicolor else ()
 
     def _file(self, source: Ref) -> Iterator[bytes]:
-        mask = self._original.dictionary(source).get("SMask")
+        mask: Any = self._original.dictionary(source).get("SMask")
         if max(self._pixel_count(source), self._pixel_count(mask)) > MAX_PIXELS:
             raise FileFailure(FAILURE_LIMIT_SIZE)
         is_jpeg = self._original.name(source, "Filter") == "DCTDecode"

@@ -34,6 +34,7 @@ class Answer:
     label: str
     text: str
     is_covered: bool = False
+    words: list[Word] | None = None  # Set if its appearance spells it.
 
 
 class _Piece(NamedTuple):
@@ -68,8 +69,19 @@ class Reader:
             finds += self._read(text, joined)
         for cell, label in self._tables.labelled(rows):
             finds += self._read(cell.text, cell.words, label)
+        for cell in cells if answers else ():
+            typed = [word.show for word in cell.words if word.show.owner]
+            if len({show.owner for show in typed}) > 1 and (label := nearest_label(typed[0].box, rows)):
+                finds += self._read(cell.text, cell.words, label)
+        finds += self._read_answers(answers, words, rows)
+        _remove(finds, sheet, cells)
+        for answer in answers:
+            if answer.words is not None:
+                answer.text = _as_drawn(answer.text, answer.words)
+
+    def _read_answers(self, answers: list[Answer], words: list[Word], rows: list[list[Cell]]) -> list[_Find]:
+        finds: list[_Find] = []
         owned = {owner: list(group) for owner, group in groupby(words, lambda word: word.show.owner)}
-        drawn_answers = []
         for answer in answers:
             own = owned.get(answer.owner, [])
             labels = list(filter(None, dict.fromkeys((answer.label, nearest_label(answer.box, rows)))))
@@ -77,12 +89,10 @@ class Reader:
             for label in labels if own else ():
                 finds += self._read(answer.text if is_drawn else layout.text_of(own), own, label)
             if is_drawn:
-                drawn_answers.append((answer, own))
+                answer.words = own
             else:
                 answer.text = "" if answer.is_covered else self._alone(answer.text, labels)
-        _remove(finds, sheet, cells)
-        for answer, own in drawn_answers:
-            answer.text = _as_drawn(answer.text, own)
+        return finds
 
     def _read(self, text: str, words: list[Word], label: str = "") -> list[_Find]:
         edits = self._visitor.edits(text, _hint(label)) if text else []
@@ -203,7 +213,8 @@ def _as_drawn(text: str, words: list[Word]) -> str:
         for place in range(len(word.show.glyphs[index].text))
     ]
     letters = iter(owners)
-    clean, space, follows_removal = [], "", False
+    clean: list[str] = []
+    space, follows_removal = "", False
     for letter in text:
         if letter.isspace():
             space += letter

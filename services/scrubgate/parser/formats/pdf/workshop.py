@@ -61,7 +61,7 @@ class Workshop:
         return covered
 
     def content(self, canvas: Canvas) -> bytes:
-        lines = []
+        lines: list[bytes] = []
         for part in canvas.parts:
             if isinstance(part, Show):
                 lines += lettered(part, canvas.resources, self.fonts)
