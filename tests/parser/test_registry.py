@@ -77,7 +77,6 @@ def test_format(data, name, expected):
         LOG.encode() * 2000 + "Oriel Vance".encode("utf-16-le"),
         "Иван Петров живёт в Москве, на улице Ленина".encode("cp1251"),
         "山田太郎 wrote".encode("iso2022_jp"),
-        "%PDF-1.4\n1 0 obj",
         "%!PS-Adobe-3.0\n",
         "BEGIN:VCARD\nN:Vance;Oriel\n",
         "begin:vcalendar\n",

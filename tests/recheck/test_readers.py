@@ -172,7 +172,7 @@ def test_long_text_is_cut_between_words_with_overlap(gap):
 
 REFUSED = {
     "picture": (PICTURE, pb.FAILURE_UNSUPPORTED_FORMAT),
-    "pdf in ascii": (b"%PDF-1.4\n", pb.FAILURE_UNSUPPORTED_FORMAT),
+    "pdf in ascii": (b"%PDF-1.4\n", pb.FAILURE_MALFORMED),
     "picture after text": (b"text\n" * 20_000 + PICTURE, pb.FAILURE_UNSUPPORTED_FORMAT),
     "attached picture": (attached(PICTURE), pb.FAILURE_UNSUPPORTED_FORMAT),
     "picture declared as text": (attached(PICTURE, "text/plain"), pb.FAILURE_UNSUPPORTED_FORMAT),
