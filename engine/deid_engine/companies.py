@@ -3,6 +3,7 @@
 import re2
 
 from deid_engine import data
+from deid_engine.lexicon import PARTICLES, WORD, fold, fused, is_region, words_of
 
 _TABLES = data.load("companies")
 _SUFFIXES = frozenset(suffix.replace(" ", "") for suffix in _TABLES["legal_suffixes"])
@@ -11,6 +12,7 @@ _LONGEST_SUFFIX = max(len(suffix.split()) for suffix in _TABLES["legal_suffixes"
 _SHARED_DOMAINS = frozenset(_TABLES["shared_domains"])
 _SHARED_UNDER_ANY_COUNTRY = frozenset(_TABLES["shared_under_any_country"])
 _GENERIC = frozenset(_TABLES["generic_words"]) | frozenset(_TABLES["generic_acronyms"]) | _SUFFIXES
+SMALL_WORDS = PARTICLES | {"and", "of", "the", "for", "und", "et"}
 
 _EDGE = " \t\r\n.,;:!?\"'“”‘’«»()[]-–—&"
 _SHORTEST_FORM = 3
@@ -22,6 +24,7 @@ _QUOTED = re2.compile(r"""(?:^|[\s,])(?:["“„«]\s*([^"“”«»]{2,60}?)\s*
 _DESCRIPTION = re2.compile(
     r"(?is)[\s,.]*(?:(?:an?|with|having|whose|of|located|organi[sz]ed|incorporated|registered|eine?|une?|una)\s.*)?"
 )
+_UNQUOTED = re2.compile(r"\s*here(?:in)?(?:after)?[a-z\s,]+([A-Z][^,;]+)")
 _UNBRACKETED = re2.compile(
     r"""(?i)[\s,.]*(?:hereinafter|hereafter|d/?b/?a|doing\s+business\s+as|trading\s+as|(?:also\s+)?known\s+as)"""
     r"""[a-z\s]{0,30}["“]([^"“”]{2,60})["”]"""
@@ -40,22 +43,39 @@ def core(name: str) -> str:
     return " ".join(words).strip(_EDGE)
 
 
-def forms(name: str) -> set[str]:
-    """Spellings that can only mean this company: its core, and that fused or hyphenated in lower case."""
-    base = core(name)
-    if len(base) < _SHORTEST_FORM or is_generic(base):
-        return set()
-    words = _WORD.findall(base.lower().replace("'", "").replace("’", ""))
-    if len(words) < 2 or sum(map(len, words)) <= _SHORTEST_FORM + 1:
-        return {base}
-    return {base, "".join(words), "-".join(words), "_".join(words)}
-
-
 def defined_aliases(text: str, company_end: int, name: str) -> list[str]:
     """The short names that the text defines for the company whose name ends at `company_end`."""
     after = text[company_end : company_end + _DEFINITION_REACH]
     aliases = (" ".join(alias.split()).strip(_EDGE) for alias in _definitions(_without_suffix(after)))
     return [alias for alias in dict.fromkeys(aliases) if not is_generic(alias) and _derives(alias, name)]
+
+
+def has_a_definition(text: str, company_end: int) -> bool:
+    """Whether the text goes on to give the company any short name, be it only "Seller"."""
+    return bool(_definitions(_without_suffix(text[company_end : company_end + _DEFINITION_REACH])))
+
+
+def leading_words(name: str) -> list[str]:
+    """`Harvest Gold`, for Harvest Gold Farms Inc.: each opening of two words or more that could be a name."""
+    words = WORD.findall(core(name))
+    openings = (
+        " ".join(words[:end]) for end in range(2, len(words)) if fold(words[end - 1]) not in SMALL_WORDS
+    )
+    return [opening for opening in openings if not (is_generic(opening) or is_region(opening))]
+
+
+def acronyms(name: str) -> list[str]:
+    """Folded: with and without its small words and its legal suffix."""
+    words = WORD.findall(core(name))
+    large = [word for word in words if fold(word) not in SMALL_WORDS]
+    if len(large) < 2:
+        return []
+    initials = "".join(word[0] for word in large)
+    suffix = "".join(words_of(name)).rpartition(fused(words[-1]))[2]
+    # A word that is an abbreviation already may go in whole, as in `SRXS` for Smart RX Systems.
+    in_whole = "".join(word if word.isupper() and len(word) <= 3 else word[0] for word in large)
+    spelled = ("".join(word[0] for word in words), initials, initials + suffix[:1], in_whole)
+    return list(dict.fromkeys(map(fold, spelled)))
 
 
 def is_shared_domain(domain: str) -> bool:
@@ -114,6 +134,8 @@ def _definitions(after: str) -> list[str]:
             return [double or single for double, single in quoted]
         if brackets[1].strip().isupper() and brackets[1].strip().isalpha():
             return [brackets[1]]
+        if unquoted := _UNQUOTED.fullmatch(brackets[1]):
+            return [unquoted[1]]
     return []
 
 

@@ -20,6 +20,7 @@ from deid_engine.passage import Passage, Role
 Model = Callable[[Sequence[str]], list[list[Hit]]]
 
 _SHORTEST_WITH_A_LANGUAGE = 80
+_SHORTEST_DEFINITION = 16
 _LONGEST_CELL, _CELLS_REMEMBERED = 200, 1 << 15
 _WITHOUT_MENTIONS = (Role.CODE, Role.KEY, Role.IDENTIFIER)
 _RELABELLED = (Kind.NAME, Kind.ORG, Kind.LOCATION, Kind.ACCOUNT)
@@ -89,9 +90,11 @@ class Survey:
         reading = self._read(passages)
         detected = Detected([()] * len(passages), [()] * len(passages), reading.failed, reading.languages)
         for index, hits in enumerate(reading.hits):
+            text = passages[index].text
+            if len(text) > _SHORTEST_DEFINITION:
+                self._collector.learn_definitions(text)
             if not hits:
                 continue
-            text = passages[index].text
             wanted = [hit for hit in hits if not self._is_kept(hit)]
             spans, detected.near_misses[index] = ensemble.merge(text, wanted, reading.ran.get(index, ()))
             detected.spans[index] = spans

@@ -1,6 +1,6 @@
 import pytest
 
-from deid_engine.companies import core, defined_aliases, forms, is_generic, is_shared_domain
+from deid_engine.companies import acronyms, core, defined_aliases, is_generic, is_shared_domain, leading_words
 
 
 @pytest.mark.parametrize(
@@ -26,10 +26,11 @@ def test_core(name, expected):
     assert core(name) == expected
 
 
-def test_forms():
-    assert forms("Acme Holdings, Inc.") == {"Acme Holdings", "acmeholdings", "acme-holdings", "acme_holdings"}
-    assert forms("Acme Ltd") == {"Acme"}
-    assert forms("Customer Support LLC") == forms("AB Inc.") == set()
+def test_acronyms_and_leading_words():
+    assert acronyms("Bank of Aldermoor Holdings, Inc.") == ["boah", "bah", "bahi"]
+    assert acronyms("Keen RX Systems") == ["krs", "krxs"]
+    assert leading_words("Bank of Aldermoor Holdings, Inc.") == ["Bank of Aldermoor"]
+    assert acronyms("Acme Ltd") == leading_words("New York Pallets Ltd") == []
 
 
 @pytest.mark.parametrize(

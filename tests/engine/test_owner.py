@@ -165,6 +165,16 @@ def test_the_recheck_places_a_finding_in_its_own_reading():
     assert [each[:3] for each in SEARCH.findings_in(readings)] == [(3, 3, 12)]
 
 
+def test_a_long_list_is_searched_like_a_short_one():
+    terms = [*TERMS, *(f"Zorvex{n} Holdings" for n in range(300))]
+    readings = [Segment("LARKFIELD pays Zorvex217 Holdings", Hint(ROLE_PROSE), 0)]
+    assert {each[1:3] for each in OwnerSearch(*owner.sought(terms)).findings_in(readings)} >= {
+        (0, 9),
+        (15, 33),
+    }
+    assert marked(readings[0].text, Owner(terms)) == "«LARKFIELD» pays «Zorvex217 Holdings»"
+
+
 def test_every_spelling_of_a_company_is_keyed_alike():
     texts = ("LARKFIELD", "Larkfeild Freight", "LFS", "mylarkfielddb")
     assert {(hit.kind, hit.value) for text in texts for hit in OWNER.find(Passage(text))} == {

@@ -1,10 +1,13 @@
 """The red-team set: the owner, planted as real data carries it, through the real command."""
 
 import base64
+import io
 import json
 import re
+import zipfile
 
 import pytest
+import xlsxwriter
 
 from tests.jobs.running import User, readable, tree
 
@@ -62,17 +65,66 @@ TEXTS = {
     "«Quillpay» ‹plans›/«larkfield-freight»_‹budget›.txt": "‹Nothing here.›\n",
     "«OakhurstM»/«LFS» ‹review›.txt": "‹Nor here.›\n",
 }
-FORMS = [form for text in (*TEXTS, *TEXTS.values()) for form in re.findall("«(.*?)»", text, re.DOTALL)]
-STAYING = [words for text in (*TEXTS, *TEXTS.values()) for words in re.findall("‹(.*?)›", text)]
-GIVEAWAY = re.compile("(?i)lark|ield|quil|llp|lfs|oakh|hurst|vantr|tobiah|maren")
+# A bar is where the text is cut into runs.
+PARAGRAPH = "‹Prepared for› «Lark|fi|eld Freight» ‹by› «Oak|hurst»"
+SHEET, CELLS = "«Quillpay» ‹fees›", ("‹account›", "«LarkfieldFreight»Ops", "«Vantreese, Tobiah»")
+MEMBER, MEMBER_TEXT = "«lfsys»-‹backup›/«quill_pay».txt", "‹restored from› «nas.lfsys.example»"
+MARKED = (*TEXTS, *TEXTS.values(), PARAGRAPH.replace("|", ""), SHEET, *CELLS, MEMBER, MEMBER_TEXT)
+FORMS = [form for text in MARKED for form in re.findall("«(.*?)»", text, re.DOTALL)]
+STAYING = [words for text in MARKED for words in re.findall("‹(.*?)›", text)]
+GIVEAWAY = re.compile("(?i)lark|[^f]ield|quil|llp|lfs|oakh|hurst|vantr|tobiah|maren")
 
 
 def plain(text):
     return re.sub("[«»‹›]", "", text)
 
 
+def zipped(members):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+def document():
+    schemas, kind = "http://schemas.openxmlformats.org", "application/vnd.openxmlformats"
+    runs = "".join(f'<r><t xml:space="preserve">{run}</t></r>' for run in plain(PARAGRAPH).split("|"))
+    return zipped(
+        {
+            "[Content_Types].xml": f'<Types xmlns="{schemas}/package/2006/content-types">'
+            f'<Default Extension="rels" ContentType="{kind}-package.relationships+xml"/>'
+            '<Override PartName="/word/document.xml" '
+            f'ContentType="{kind}-officedocument.wordprocessingml.document.main+xml"/></Types>',
+            "_rels/.rels": f'<Relationships xmlns="{schemas}/package/2006/relationships">'
+            f'<Relationship Id="rId1" Type="{schemas}/officeDocument/2006/relationships/officeDocument" '
+            'Target="word/document.xml"/></Relationships>',
+            "word/document.xml": f'<document xmlns="{schemas}/wordprocessingml/2006/main">'
+            f"<body><p>{runs}</p></body></document>",
+        }
+    )
+
+
+def workbook():
+    with xlsxwriter.Workbook(file := io.BytesIO()) as book:
+        book.add_worksheet(plain(SHEET)).write_column(0, 0, map(plain, CELLS))
+    return file.getvalue()
+
+
 def sources():
-    return {plain(path): plain(text) for path, text in TEXTS.items()}
+    return {plain(path): plain(text) for path, text in TEXTS.items()} | {
+        "office/memo.docx": document(),
+        "office/fees.xlsx": workbook(),
+        "it/dump.zip": zipped({plain(MEMBER): plain(MEMBER_TEXT)}),
+    }
+
+
+def opened(path, data):
+    """What a recipient can read: also the members of a zip, and their text with the markup taken out."""
+    if not zipfile.is_zipfile(io.BytesIO(data)):
+        return readable({path: data})
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        text = readable({name: archive.read(name) for name in archive.namelist()})
+    return "\n".join([path, text, re.sub("<[^>]*>", "", text)])
 
 
 @pytest.fixture(scope="module")
@@ -82,6 +134,11 @@ def output(tmp_path_factory):
     return user.scrub(user.write(sources()), *FLAGS, "--policy", "policy.yaml")
 
 
+@pytest.fixture(scope="module")
+def shipped(output):
+    return "\n".join(opened(path, data) for path, data in output.files.items())
+
+
 def test_the_set_is_large_enough_and_every_file_ships(output):
     assert len(set(FORMS)) >= 28
     assert not output.holds
@@ -89,17 +146,15 @@ def test_the_set_is_large_enough_and_every_file_ships(output):
 
 
 @pytest.mark.parametrize("form", sorted(set(FORMS)))
-def test_a_planted_form_is_removed(output, form):
-    shipped = readable(output.files).replace("the summit of", "")
-    assert form not in shipped
+def test_a_planted_form_is_removed(shipped, form):
+    assert form not in shipped.replace("the summit of", "")
 
 
-def test_no_piece_of_a_term_is_left(output):
-    assert not GIVEAWAY.findall(readable(output.files))
+def test_no_piece_of_a_term_is_left(shipped):
+    assert not GIVEAWAY.findall(shipped)
 
 
-def test_ordinary_words_and_other_companies_stay(output):
-    shipped = readable(output.files)
+def test_ordinary_words_and_other_companies_stay(shipped):
     assert [words for words in STAYING if words not in shipped] == []
 
 

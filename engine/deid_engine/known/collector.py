@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable
 from deid_engine import companies
 from deid_engine.ensemble import RANK
 from deid_engine.kinds import Kind
-from deid_engine.known.forms import Form, Reach, form, forms_of
+from deid_engine.known import parties
+from deid_engine.known.forms import Form, Reach, form, forms_of, forms_of_a_party
 from deid_engine.known.matcher import KnownValues
 from deid_engine.lexicon import fused, is_ordinary, is_proper, words_of
 
@@ -17,10 +18,19 @@ class Collector:
         self._candidates: dict[Kind, dict[str, Form]] = {kind: {} for kind in Kind}
         self._votes: dict[Kind, dict[str, int]] = {kind: {} for kind in Kind}
         self.aliases: dict[str, str] = {}  # The company that each short name stands for.
+        self._parties: set[str] = set()
+        self._meanings: set[tuple[str, str]] = set()
 
     def learn(self, kind: Kind, value: str, *, sure: bool) -> None:
         for each in forms_of(kind, value, sure=sure):
             self._add(each, _DERIVED_VOTE if each.derived else _SURE_VOTE if sure else _GUESS_VOTE)
+
+    def learn_definitions(self, text: str) -> None:
+        if parties.may_define_a_name(text):
+            self._meanings.update(parties.meanings_in(text))
+            for name, end in parties.parties_in(text):
+                self._parties.add(name)
+                self.learn_aliases(text, end, name)
 
     def learn_aliases(self, text: str, company_end: int, company: str) -> None:
         """Learns the short names that the text gives to the company whose name ends here."""
@@ -30,10 +40,11 @@ class Collector:
     def learn_alias(self, alias: str, company: str) -> None:
         self.aliases[alias] = max(self.aliases.get(alias, ""), company)
         words = words_of(alias)
-        reach = Reach.CUED if len(words) == 1 and is_ordinary(words[0]) else Reach.CAPITALISED
+        reach = Reach.ANYWHERE if alias.islower() and not all(map(is_ordinary, words)) else Reach.CAPITALISED
         self._add(form(words, Kind.ORG, company, reach), _SURE_VOTE)
 
     def freeze(self, kept_kinds: Collection[Kind], deny: Iterable[str], allow: Iterable[str]) -> KnownValues:
+        self._learn_parties()
         winners: dict[str, Form] = {}
         reaches: dict[str, Reach] = {}  # Of the keys that several kinds claim.
         for candidates in self._candidates.values():
@@ -61,6 +72,17 @@ class Collector:
         for term in allow:
             winners.pop(fused(term), None)
         return KnownValues(winners)
+
+    def _learn_parties(self) -> None:
+        for name in sorted(self._parties):
+            self.learn(Kind.ORG, name, sure=True)
+            for each in forms_of_a_party(name):
+                self._add(each, _DERIVED_VOTE)
+        if self._meanings:
+            known = {key: each.value for key, each in self._candidates[Kind.ORG].items() if not each.derived}
+            for term, meaning in sorted(self._meanings):
+                if company := parties.company_meant(term, meaning, known):
+                    self.learn_alias(term, company)
 
     def _standing(self, candidate: Form) -> tuple[int, int]:
         return self._votes[candidate.kind][candidate.key], -RANK[candidate.kind]

@@ -17,6 +17,7 @@ _NOT_BEFORE_A_NAME = re.compile("an?|the|this|that|each|any|y?our|their|its|his|
 _STARTS_A_LINE = re.compile(r"(?:^|\n)[> \t-]*$")
 _ENDS_A_GREETING = re.compile(r" ?[,:-]{0,2}[ \t]*(?:\r?\n|$)|, | --? ")
 _ACTS = re.compile(r"['’]s\b| (?:said|says|wrote|asked|told|called|sent|thinks|wants|and I)\b")
+_UNDERTAKES = re.compile(r" (?:shall|agrees|hereby|represents|warrants|grants|acknowledges)\b")
 _GOES_ON_IN_CAPITALS = re.compile(r"[ -][A-Z][a-z]|['’]t\b")
 _NAMES_A_NUMBER = re.compile(
     r"(?:#|\b(?:no|nr|num|number|id|ref|acct?|account|mrn|patient|member|pin|code|ext|phone|tel))\W{0,4}$",
@@ -42,7 +43,7 @@ def agrees(kind: Kind, text: str, start: int, end: int, passage: Passage) -> boo
     if previous := _MID_SENTENCE.search(before):
         is_a_place_of_work = kind is not Kind.NAME and previous[1] in ("at", "of")
         return is_a_place_of_work or not _NOT_BEFORE_A_NAME.fullmatch(previous[1])
-    if _ACTS.match(after):
+    if _ACTS.match(after) or (kind is Kind.ORG and _UNDERTAKES.match(after)):
         return True
     on_its_own = _STARTS_A_LINE.search(before) and _ENDS_A_GREETING.match(after)
     return bool(on_its_own) and kind is Kind.NAME and not passage.label

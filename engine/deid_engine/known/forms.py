@@ -74,6 +74,32 @@ def forms_of(kind: Kind, value: str, *, sure: bool) -> Iterator[Form]:
             yield from _opaque(words, kind, value)
 
 
+def forms_of_a_party(name: str) -> list[Form]:
+    """A contract shortens its parties' names in ways that it never defines."""
+    shortened = [
+        form(words_of(each), Kind.ORG, name, Reach.CAPITALISED) for each in companies.leading_words(name)
+    ]
+    for letters in companies.acronyms(name):
+        if len(letters) > 2 and not (
+            is_ordinary(letters) or is_proper(letters) or _names_no_company(letters)
+        ):
+            shortened.append(form([letters], Kind.ORG, name, Reach.CAPITALISED))
+    first = words_of(companies.core(name))[:1]
+    if first and len(first[0]) > 1 and not first[0].isdecimal() and not _names_no_company(first[0]):
+        shortened.append(
+            form(first, Kind.ORG, name, Reach.CUED if is_ordinary(first[0]) else Reach.CAPITALISED)
+        )
+    surnames = (
+        word for word in words_of(name)[1:] if len(word) > 4 and is_proper(word) and not is_ordinary(word)
+    )
+    shortened += [form([word], Kind.ORG, name, Reach.CAPITALISED) for word in surnames if not is_region(word)]
+    return _derived(shortened)
+
+
+def _names_no_company(word: str) -> bool:
+    return companies.is_generic(word) or is_region(word) or word in CALENDAR or word in companies.SMALL_WORDS
+
+
 def _are_all_plain(words: list[str]) -> bool:
     return all(map(is_ordinary, [word for word in words if len(word) > 2]))
 

@@ -198,9 +198,10 @@ def _is_a_slip(spelling: Spelling, value: str) -> bool:
         return False
     if _outline(written) == _outline(key):
         return len(key) >= _SLIPS_IN_A_PHRASE
-    # Other people have names one letter away from a common one.
-    is_everyones = spelling.kind is Kind.NAME and is_proper(key) and len(key) <= _SLIPS_ALONE
-    return len(key) >= _SLIPS_ALONE and not is_everyones
+    if len(key) != _SLIPS_ALONE:
+        return len(key) > _SLIPS_ALONE
+    # Many other names, and words of other languages, are one letter away from a word this short.
+    return spelling.is_given or (value[0].isupper() and not is_proper(key))
 
 
 def _hit(spelling: Spelling, text: str, start: int, end: int, rule: str) -> Hit:

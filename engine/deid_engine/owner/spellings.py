@@ -8,11 +8,10 @@ from typing import NamedTuple
 
 from deid_engine import companies, data
 from deid_engine.kinds import Kind
-from deid_engine.lexicon import PARTICLES, WORD, fold, is_ordinary, is_proper, is_region, words_of
+from deid_engine.lexicon import PARTICLES, fold, is_ordinary, is_proper, is_region, words_of
 from deid_engine.normal import name_words, registered_domain
 
 TABLES = {name: frozenset(listed) for name, listed in data.load("owner").items() if name != "version"}
-_SMALL_WORDS = PARTICLES | {"and", "of", "the", "for", "und", "et"}
 _ADDRESS = re.compile(
     r"(?i)(?:[a-z]+://)?(?:([\w.+-]*)@|\*?\.)?(?:www\.)?((?:[\w-]+\.)+[a-z]{2,24})\.?(?::\d+)?(/\S*)?"
 )
@@ -109,6 +108,8 @@ def _address(local: str | None, host: str, path: str | None) -> Iterator[Spellin
 
 
 def _is_a_person(term: str) -> bool:
+    if "&" in term or "and" in words_of(term):
+        return False
     words = [word for word in name_words(term) if len(word) > 1 and word not in PARTICLES]
     if (
         not 1 < len(words) <= 4
@@ -162,31 +163,21 @@ def _company(written: str, term: str) -> Iterator[Spelling]:
     if _ADDRESS.fullmatch(core):  # `Larkfield.com, Inc.`
         yield from _address(None, core.lower(), None)
     elif len(words) > 1 and not "".join(words).isdecimal():
-        yield from _shortened(words, term)
-        yield from _acronyms(
-            _company_initials(core, whole[-1] if whole[-1] != words[-1] else ""), Kind.ORG, term
-        )
+        yield from _shortened(words, written, term)
+        yield from _acronyms(companies.acronyms(written), Kind.ORG, term)
 
 
-def _shortened(words: tuple[str, ...], term: str) -> Iterator[Spelling]:
-    for length in range(2, len(words)):
-        if (start := words[:length])[-1] not in _SMALL_WORDS and not companies.is_generic(" ".join(start)):
-            where = Where.CAPITALISED if all(map(is_ordinary, start)) else Where.ANYWHERE
-            yield from [] if is_region(" ".join(start)) else [Spelling(start, Kind.ORG, term, where)]
+def _shortened(words: tuple[str, ...], written: str, term: str) -> Iterator[Spelling]:
+    for start in map(words_of, companies.leading_words(written)):
+        where = Where.CAPITALISED if all(map(is_ordinary, start)) else Where.ANYWHERE
+        yield Spelling(tuple(start), Kind.ORG, term, where)
     for place, word in enumerate(words):
         if len(word) >= _SHORTEST_TELLING and word.isalpha() and not is_common(word):
             yield Spelling((word,), Kind.ORG, term, Where.ANYWHERE)
-        elif place == 0 and not (companies.is_generic(word) or is_region(word) or word in _SMALL_WORDS):
+        elif place == 0 and not (
+            companies.is_generic(word) or is_region(word) or word in companies.SMALL_WORDS
+        ):
             yield Spelling((word,), Kind.ORG, term, Where.NAMED)
-
-
-def _company_initials(core: str, suffix: str) -> list[str]:
-    written = WORD.findall(core)
-    large = [word for word in written if fold(word) not in _SMALL_WORDS]
-    # A word that is an abbreviation already may go in whole, as in `SRXS` for Smart RX Systems.
-    in_whole = "".join(word if word.isupper() and len(word) <= 3 else word[0] for word in large)
-    plain = [_initials(written), _initials(large), in_whole]
-    return [fold(each) for each in (*plain, _initials(large) + suffix[:1])]
 
 
 def _acronyms(candidates: Iterable[str], kind: Kind, term: str) -> Iterator[Spelling]:

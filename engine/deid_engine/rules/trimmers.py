@@ -124,8 +124,10 @@ def _company(value: str) -> tuple[int, int]:
     """Drop the words that open the sentence. "The Company" and "Limited Liability Company" name nobody."""
     words = list(_WORD.finditer(value))
     bare = [word[0].lower().rstrip(".") for word in words]
+    # A heading in capitals runs on into the name.
+    first = max((at + 1 for at, word in enumerate(bare) if word in ("among", "between")), default=0)
     for index, word in enumerate(words[:-1]):
-        if bare[index] not in COMMON and word[0] != "&":
+        if index >= first and bare[index] not in COMMON and word[0] != "&":
             return (0, 0) if NOT_A_COMPANY.issuperset(bare[index:-1]) else (word.start(), len(value))
     return 0, 0
 

@@ -44,12 +44,10 @@ def build_claim(
     fields = _claim_fields(claim_file) if claim_file else {}
     fields |= {name: value for name, value in (("profile", profile), ("detectors", detectors)) if value}
     if release:
-        earlier = fields.get("release")
-        fields["release"] = [*(earlier if isinstance(earlier, list) else ()), *release]
+        _extend(fields, "release", release)
     if owner_terms_file:
-        fields["owner_terms"] = owner_terms_in(
-            _read(owner_terms_file, "list of owner terms"), owner_terms_file
-        )
+        terms = owner_terms_in(_read(owner_terms_file, "list of owner terms"), owner_terms_file)
+        _extend(fields, "owner_terms", terms)
     policy_sha256 = ""
     if policy_file:
         content = _read(policy_file, "policy")
@@ -60,6 +58,11 @@ def build_claim(
     return Order(
         _validated(Claim, fields, f"The claim {claim_file}" if claim_file else "The job"), policy_sha256
     )
+
+
+def _extend(fields: dict[str, object], key: str, more: Sequence[str]) -> None:
+    earlier = fields.get(key)
+    fields[key] = [*(earlier if isinstance(earlier, list) else ()), *more]
 
 
 class _TextLoader(yaml.BaseLoader):

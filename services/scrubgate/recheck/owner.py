@@ -22,6 +22,7 @@ _DISGUISES = dict(zip("аеорсухіјѕкмтвнαεικνορτυ0134", "a
 _INSIDE_A_WORD = 8
 _WITH_A_TYPO = 8
 _SHORTEST_PART = 5
+_FEW_NEEDLES, _PIECE = 200, 5
 
 
 class _OneLetterEach(dict[int, str]):
@@ -72,7 +73,7 @@ class OwnerSearch:
     def _spans(self, text: str) -> Iterator[tuple[int, int, str]]:
         letters = text.translate(self._table)
         squeezed = letters.replace(" ", "")
-        if present := [name for name, needle in self._needles.items() if needle in squeezed]:
+        if present := self._present(squeezed):
             places = [at for at, letter in enumerate(letters) if letter != " "]
             for name in present:
                 for found in re.finditer(re.escape(self._needles[name]), squeezed):
@@ -86,6 +87,17 @@ class OwnerSearch:
                     yield *found.span(), NEAR
         for acronym in filter(text.__contains__, self._acronyms):
             yield from ((*found.span(), NEAR) for found in re.finditer(rf"\b{re.escape(acronym)}\b", text))
+
+    def _present(self, squeezed: str) -> list[str]:
+        needles = self._needles
+        if len(needles) > _FEW_NEEDLES:  # One pass over the text then costs less than one for each.
+            pieces = {squeezed[at : at + _PIECE] for at in range(len(squeezed))}
+            needles = {
+                name: needle
+                for name, needle in needles.items()
+                if len(needle) < _PIECE or (needle[:_PIECE] in pieces and needle[-_PIECE:] in pieces)
+            }
+        return [name for name, needle in needles.items() if needle in squeezed]
 
     def _judged(self, name: str, text: str, start: int, end: int) -> Iterator[tuple[int, int, str]]:
         written = text[start:end]

@@ -1,0 +1,54 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from scrubgate.claim import MAX_OWNER_TERMS
+from scrubgate.cli.claim_files import build_claim
+from scrubgate.cli.owner_terms import owner_terms_in
+from scrubgate.errors import UsageProblem
+
+TERMS = ["Bäcker Freight, Inc.", "#deal-room", "lfsys.example"]
+TYPED = "\n".join(TERMS)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        TYPED.encode(),
+        TYPED.replace("\n", "\r\n").encode("utf-8-sig"),
+        TYPED.replace("\n", "\r").encode("utf-16"),
+        "# Ours\n\n  Bäcker\xa0 Freight, Inc.  # the parent\n#\n#deal-room\nlfsys.example\n#deal-room\n".encode(),
+        '"Bäcker Freight, Inc."\n#deal-room,\nlfsys.example\n,\n'.encode(),
+        "- Bäcker Freight, Inc.\n* #deal-room\n3. lfsys.example".encode(),
+        "Bäcker Freight, Inc.\t#deal-room;lfsys.example".encode(),
+    ],
+)
+def test_a_list_as_people_save_it(content):
+    assert owner_terms_in(content, Path("terms")) == TERMS
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [
+        (b"# nothing\n", "must list 1 to"),
+        ("".join(f"Bäcker {n}\n" for n in range(MAX_OWNER_TERMS + 1)).encode(), "must list 1 to"),
+        (("ok\n" + "Bäcker" * 30).encode(), "line 2"),
+        (TYPED.encode("cp1252"), "UTF-8"),
+        (TYPED.encode("utf-16-le"), "UTF-8"),
+    ],
+    ids=["empty", "too many", "too long", "a code page", "no mark"],
+)
+def test_a_refusal_quotes_no_term(content, complaint):
+    with pytest.raises(UsageProblem, match=complaint) as refusal:
+        owner_terms_in(content, Path("terms"))
+    assert "cker" not in str(refusal.value)
+
+
+def test_the_flag_adds_to_a_claims_terms_and_no_term_is_printed(tmp_path):
+    (tmp_path / "claim").write_text(json.dumps({"owner_terms": ["Quillpay"]}))
+    (tmp_path / "terms").write_text(TYPED)
+    files = {"claim_file": tmp_path / "claim", "owner_terms_file": tmp_path / "terms", "policy_file": None}
+    order = build_claim(profile=None, detectors=None, release=(), **files)
+    assert order.claim.owner_terms == ("Quillpay", *TERMS)
+    assert "Quillpay" not in repr(order)
