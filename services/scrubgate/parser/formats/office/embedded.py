@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import filetype
 
+from scrubgate.notes import HELD_NOTE
 from scrubgate.parser.formats.office import ole
 from scrubgate.parser.formats.office.stored import StoredPackage
 from scrubgate.parser.formats.office.written import WrittenPackage
@@ -68,15 +69,13 @@ def embed(visitor: Visitor, written: WrittenPackage, chunks: Iterable[bytes]) ->
 
 def import_chunk(
     visitor: Visitor, written: WrittenPackage, media_type: str, chunks: Iterable[bytes]
-) -> Embedded | None:
+) -> Embedded:
     extension = _CHUNKS.get(media_type, "docx")  # RTF is converted to it.
     cleaned = visitor.hand_over(Inner(chunks, f"chunk.{extension}", media_type))
-    if cleaned.chunks is None:
-        return None
-    extension = cleaned.extension or extension
+    extension = cleaned.extension or extension if cleaned.chunks else "txt"
     content_type = next((key for key, value in _CHUNKS.items() if value == extension), "text/plain")
     name = written.fresh_name("afchunk", extension, content_type)
-    written.add(name, cleaned.chunks)
+    written.add(name, cleaned.chunks or [HELD_NOTE.encode()])
     return Embedded(name, "aFChunk")
 
 

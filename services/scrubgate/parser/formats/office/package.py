@@ -205,7 +205,7 @@ class Part:
         if part := self.package.part(stored):
             # A diagram's data names its drawing by an id of this part.
             for drawing in named(part.xml(), "dataModelExt") if stored.kind == "diagramData" else ():
-                if self.target(drawing.get("relId", "")) is not part:
+                if self.target(drawing.get("relId", "")) in self.related("diagramDrawing"):
                     self.keep(drawing.get("relId", ""))
             return stored._replace(target=part.name)
         if stored.kind in _MISSED:

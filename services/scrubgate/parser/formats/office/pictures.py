@@ -1,16 +1,18 @@
 """Pictures go back through the queue as they are shown: what was cropped away is cut off first."""
 
 import io
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from math import ceil
 
 import filetype
 
 from scrubgate.notes import HELD_PICTURE
-from scrubgate.parser.formats.office.elements import Element, children, local, remove
+from scrubgate.parser.formats.office.elements import Element, local
 from scrubgate.parser.formats.office.written import WrittenPackage
 from scrubgate.parser.walk import Inner, Visitor
-from scrubgate.v1.common_pb2 import FAILURE_UNSUPPORTED_FORMAT
+from scrubgate.v1.common_pb2 import FAILURE_MALFORMED, FAILURE_UNSUPPORTED_FORMAT
 from scrubgate.v1.parser_pb2 import CONCEALED_CROPPED_PICTURE
 from scrubgate.wire import FileFailure
 
@@ -50,22 +52,31 @@ class Pictures:
 
 def take_crop(element: Element) -> Crop:
     """Removes the crop from the element that shows a picture."""
-    parent = element.getparent()
-    if local(element) == "blip" and parent is not None:
-        boxes = list(children(parent, "srcRect"))
-        remove(*boxes)
-        shares = [_share(box.get(side[0], "0"), 100_000) for box in boxes[:1] for side in _SIDES]
+    fill = element.getparent()
+    if local(element) == "blip" and fill is not None:
+        cut = _taken(fill.find("{*}srcRect"), 1)
+        # A picture that fills a shape is cropped by making it larger than the shape.
+        overhang = _taken(fill.find("{*}stretch/{*}fillRect"), -1)
+        shares = [
+            cut[side] + (1 - sum(cut[side % 2 :: 2])) * overhang[side] / (1 + sum(overhang[side % 2 :: 2]))
+            for side in range(4)
+        ]
     else:
-        shares = [_share(str(element.attrib.pop(f"crop{side}", "0")), 1) for side in _SIDES]
+        shares = [max(_share(element.attrib.pop(f"crop{side}", "0"), 1), 0) for side in _SIDES]
     return tuple(shares) if any(shares) else ()
 
 
+def _taken(box: Element | None, sign: int) -> list[float]:
+    shares = [0 if box is None else max(sign * _share(box.get(side[0], "0"), 100_000), 0) for side in _SIDES]
+    if box is not None and any(shares):
+        box.attrib.clear()
+    return shares
+
+
 def _share(text: str, whole: int) -> float:
-    try:
-        share = float(text.rstrip("%f")) / {"%": 100, "f": 65_536}.get(text[-1:], whole)
-    except ValueError:
-        return 1
-    return min(share, 1) if share > 0 else 0
+    if not (number := re.fullmatch(r"\s*([-+]?\d{0,12}\.?\d{1,24})([%f]?)\s*", text)):
+        raise FileFailure(FAILURE_MALFORMED)
+    return float(number[1]) / {"%": 100, "f": 65_536}.get(number[2], whole)
 
 
 def _cropped(chunks: Iterable[bytes], crop: Crop) -> Iterator[bytes]:
@@ -76,7 +87,9 @@ def _cropped(chunks: Iterable[bytes], crop: Crop) -> Iterator[bytes]:
     try:
         with Image.open(io.BytesIO(b"".join(chunks)), formats=("PNG", "JPEG", "GIF", "BMP", "TIFF")) as image:
             width, height = image.size
-            shown = image.crop((width * left, height * top, width * (1 - right), height * (1 - bottom)))
+            shown = image.crop(
+                (ceil(width * left), ceil(height * top), int(width * (1 - right)), int(height * (1 - bottom)))
+            )
             shown.convert("RGBA").save(output, "PNG", compress_level=1)
     except (OSError, ValueError, SyntaxError, SystemError, Image.DecompressionBombError):
         raise FileFailure(FAILURE_UNSUPPORTED_FORMAT) from None

@@ -16,6 +16,8 @@ _PROSE = ("title", "subject", "description", "keywords", "category", "contentSta
 _WORDS = ("Application", "AppVersion", "language", "revision")
 _TEXT_TYPES = ("lpwstr", "lpstr", "bstr")
 _NUMBER_TYPES = ("i4", "i8", "int", "r8", "decimal")
+# What a new computer or a template has for a company. As a known value, it would be removed everywhere.
+_VENDOR = re.compile(r"(?i)microsoft|hewlett|hp\b|dell\b|lenovo|toshiba|home\b|personal\b|none\b")
 # Bookkeeping of SharePoint, Outlook and sensitivity labels, which names the tenant and its staff.
 _BOOKKEEPING = re.compile(r"_|MSIP_|ContentTypeId|MediaService|display_urn|SharedWith|Grammarly|KSO|ICV")
 
@@ -29,8 +31,10 @@ def clean_properties(part: Part) -> list[bytes]:
             part.clean(entry, "", part.package.sweeper.author)
         elif name in _DATES:
             part.clean(entry, "", partial(clean_date, part.visitor))
-        elif name in _PROSE or name == "Company":
-            part.clean(entry, "", labelled("company") if name == "Company" else PROSE)
+        elif name in _PROSE:
+            part.clean(entry, "", PROSE)
+        elif name == "Company" and not _VENDOR.match(entry.text or ""):
+            part.clean(entry, "", labelled("company"))
         elif name in _WORDS:
             part.clean(entry, "", VOCABULARY)
         else:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container
 from functools import cache
+from typing import cast
 
 from lxml import etree
 
@@ -17,6 +18,7 @@ from scrubgate.parser.formats.office.elements import (
 from scrubgate.parser.formats.office.references import is_reference, remove_with_wrappers
 from scrubgate.parser.formats.office.values import ISO_DATE, PROSE, clean_author, clean_date, labelled
 from scrubgate.parser.walk import VOCABULARY, Visitor
+from scrubgate.typefaces import STANDARD_TYPEFACE
 from scrubgate.v1.common_pb2 import FAILURE_MALFORMED
 from scrubgate.wire import FileFailure, Hint
 
@@ -31,6 +33,7 @@ _SYNTAX = re.compile(
     rf"{_MEASURE}(?:, ?{_MEASURE})*|#?[\dA-Fa-f]{{1,32}}|{_GUID}|"
     r"[a-z][A-Za-z]{0,39}\d{0,4}[A-Za-z]{0,12}"
     rf"|[a-z]{{2,3}}(?:-[A-Za-z]{{2,4}}){{1,2}}|{_CELLS}(?: {_CELLS})*|#?_x0000_[a-z]\d+|_\d+|[A-Z]|"
+    r"(?:DefaultPlaceholder_-?|PowerPlusWaterMarkObject|WordPictureWatermark)\d+|"
     r"ppaction://[a-z]+(?:\?jump=[a-z]+)?|"
     rf"{OFFICE_NAMESPACE.pattern}(?:#\d+)?|urn:microsoft\.com/office/officeart/[\w/#+ ]+|"
 )
@@ -42,15 +45,27 @@ _GEOMETRY_ATTRIBUTES = frozenset(
 _ENCODED = re.compile(r"[A-Za-z\d+/=\s]{120,}")
 # Encoded copies of a shape, hashes of passwords, and the path of a picture's original.
 _DROPPED_ATTRIBUTES = frozenset(
-    {"gfxdata", "equationxml", "hash", "salt", "hashValue", "saltValue", "hashData", "saltData", "althref"}
+    {"gfxdata", "equationxml", "hashValue", "saltValue", "hashData", "saltData", "althref"}
 )
-_DROPPED_ELEMENTS = ("binData", "fldData", "ink", "signatureline", "imgProps", "svgBlip", "absPath")
+_DROPPED_ELEMENTS = (
+    "binData",
+    "fldData",
+    "ink",
+    "signatureline",
+    "imgProps",
+    "svgBlip",
+    "absPath",
+    "webVideoPr",
+)
+# Names that people give, which can look like keywords: `jsmith`.
+_GIVEN_NAMES = re.compile(
+    r"(?:name|aliases)@val|(?:theme|\w+Scheme|font|custClr)@name|\w+@(?:typeface|ascii|hAnsi)"
+)
 _WRITTEN_ATTRIBUTES = frozenset(
     {"alt", "altText", "altTextSummary", "caption", "descr", "description", "displayText", "href", "label"}
     | {"prompt", "promptTitle", "error", "errorTitle", "string", "text", "title", "tooltip", "phldrT", "src"}
 )
 _NAMED_BY_PEOPLE = frozenset({"cNvPr", "docPr", "cSld", "section", "custShow"})
-_VML_SHAPES = frozenset({"shape", "rect", "roundrect", "oval", "line", "group"})
 _DEFAULT_NAME = re.compile(
     r"(?:(?:Title|Subtitle|Text|Box|TextBox|Content|Placeholder|Picture|Image|Chart|Table|Date|Footer|Header|Slide"
     r"|Number|Notes|Group|Object|Diagram|Rectangle|Rounded|Oval|Line|Straight|Arrow|Connector|Shape|Freeform"
@@ -76,9 +91,14 @@ class Sweeper:
     def __init__(self, visitor: Visitor) -> None:
         self._visitor = visitor
         # A style's id or an author's name must be the same wherever it is used.
-        self.word = cache(lambda word: word if _SYNTAX.fullmatch(word) else visitor.text(word, VOCABULARY))
+        self._name = cache(
+            lambda name: name if STANDARD_TYPEFACE.fullmatch(name) else visitor.text(name, VOCABULARY)
+        )
         self.author = cache(lambda name: clean_author(visitor, name))
         self._attribute = cache(self._clean_attribute)
+
+    def word(self, word: str) -> str:
+        return word if _SYNTAX.fullmatch(word) else self._name(word)
 
     def sweep(self, root: Element, settled: Settled) -> None:
         drop_foreign(root)
@@ -112,15 +132,26 @@ class Sweeper:
             return self.author(value)
         if name == "initials":
             return ""
-        if name == "id" and element in _VML_SHAPES and not _SYNTAX.fullmatch(value):
-            return self.word(value.replace("_x0020_", " ")).replace(" ", "_x0020_")
         if hint := _hint_of(element, name, value):
             return self._visitor.text(value, hint)
         if ISO_DATE.fullmatch(value):
             return clean_date(self._visitor, value)
-        if name in ("Ignorable", "Requires") or (name in _GEOMETRY_ATTRIBUTES and _GEOMETRY.fullmatch(value)):
+        return (
+            None
+            if _is_encoded(value) and name not in _GEOMETRY_ATTRIBUTES
+            else self._markup(element, name, value)
+        )
+
+    def _markup(self, element: str, name: str, value: str) -> str:
+        if name in ("Ignorable", "Requires"):
             return value
-        return None if _is_encoded(value) else self.word(value)
+        if name in _GEOMETRY_ATTRIBUTES:
+            return ";".join(
+                each if _GEOMETRY.fullmatch(each) else self.word(each) for each in value.split(";")
+            )
+        if name == "id" and "_x0020_" in value:  # A VML shape's name.
+            return self.word(value.replace("_x0020_", " ")).replace(" ", "_x0020_")
+        return self._name(value) if _GIVEN_NAMES.fullmatch(f"{element}@{name}") else self.word(value)
 
 
 def _hint_of(element: str, attribute: str, value: str) -> Hint | None:
@@ -145,7 +176,8 @@ def drop_foreign(root: Element) -> None:
         raise FileFailure(FAILURE_MALFORMED)
     prefixes: set[str] = set()
     has_foreign = False
-    for _, (prefix, namespace) in etree.iterwalk(root, events=("start-ns",)):
+    for _, declaration in etree.iterwalk(root, events=("start-ns",)):
+        prefix, namespace = cast(tuple[str | None, str], declaration)
         if _is_office(namespace) or not namespace:
             prefixes.add(prefix or "")
         else:

@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element
 from scrubgate.recheck.readers.office.package import OFFICE_ADDRESS, local, refuse
 from scrubgate.recheck.readers.plain import labelled, readings
 from scrubgate.recheck.standins import has_stand_in
+from scrubgate.typefaces import STANDARD_TYPEFACE
 from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_NUMBER, ROLE_PROSE
 from scrubgate.wire import Hint, Segment
 
@@ -19,7 +20,8 @@ _SYNTAX = re.compile(
     r"#?[\dA-Fa-f]{1,32}|\{?[\dA-Fa-f]{8}(?:-[\dA-Fa-f]{4}){3}-[\dA-Fa-f]{12}\}?|[a-z][A-Za-z\d]*|[A-Z]"
     r"|[a-z]{2,3}(?:-[A-Za-z]{2,4})+|(?:\$?[A-Z]{1,3}\$?\d+[: ]?)+|#?_x0000_\w+|_(?:Toc|Ref|Hl[kt])\d+"
     r"|(?:[-+]?\d*+\.?\d*+(?:[eE][-+]?\d+)?[a-z%]{0,2}(?:, ?|\Z))++|1970-01-01T00:00:00Z"
-    rf"|{OFFICE_ADDRESS.pattern}|_\d+|ppaction://[a-z?=&\d]+|application/[\w.+-]+|image/[\w-]+"
+    rf"|{OFFICE_ADDRESS.pattern}|(?:DefaultPlaceholder_-?|\w+Water[Mm]ark(?:Object)?|_)\d+"
+    r"|ppaction://[a-z?=&\d]+|application/[\w.+-]+|image/[\w-]+"
 )
 _FIGURES = re.compile(r"(?:[-+*/?:;,.@#%\s\d]|[a-z][A-Za-z]*+)*+")
 _HOLDS_FIGURES = re.compile(
@@ -31,6 +33,8 @@ _TYPED = re.compile(
     r"|userId|(?:alias|tag|default|listEntry|statusText|helpText|docVar|tblCaption|tblDescription)\.val"
     r"|listItem\.value|(?:cmAuthor|author)\.name"
 )
+_GIVEN = re.compile(r"name\.val|(?:theme|\w+Scheme|font)\.name|\w+\.(?:typeface|ascii)")
+_ERASED = frozenset({"delText", "delInstrText", "binData", "fldData"})
 _ENCODED = re.compile(r"[A-Za-z\d+/]{60,}\s*[A-Za-z\d+/]{60}")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:T.{5,24})?")
 _FIELD_SYNTAX = re.compile(r'\A\s*[A-Z]{2,20}\b|(?<!\S)\\[a-z*@#!](?!\S)|_(?:Toc|Ref|Hl[kt])\d+|"')
@@ -48,6 +52,8 @@ class Markup:
         hints: dict[Element, Hint] = {}
         for element in root.iter():
             name = local(element.tag)
+            if name in _ERASED or _is_cropped(element, name):
+                refuse()
             if name == "tbl":
                 hints |= _cell_hints(element)
             if element not in joined and any(local(child.tag) == "p" for child in element):
@@ -68,17 +74,34 @@ class Markup:
             text
         ):
             return []
-        if name in ("binData", "fldData"):
-            refuse()
         return readings(
             text, Hint(ROLE_NUMBER) if name in ("Application", "AppVersion", "revision") else PROSE
         )
 
 
+def _is_cropped(element: Element, name: str) -> bool:
+    """A picture that the package holds, of which only a part is shown."""
+    if name == "imagedata":
+        return any(key.startswith("crop") for key in element.attrib) and "id" in map(local, element.attrib)
+    if name != "blipFill" or not any(
+        "embed" in map(local, blip.attrib) for blip in element.findall("{*}blip")
+    ):
+        return False
+    cut = [side for box in element.findall("{*}srcRect") for side in box.attrib.values()]
+    return any(re.match(r"[\d.]*[1-9]", side) for side in cut)
+
+
 def _attribute(element: str, name: str, value: str) -> list[Segment]:
     if _TYPED.fullmatch(name) or _TYPED.fullmatch(f"{element}.{name}"):
         return readings(value, PROSE)
-    if _SYNTAX.fullmatch(value) or (_HOLDS_FIGURES.fullmatch(name) and _FIGURES.fullmatch(value)):
+    if _HOLDS_FIGURES.fullmatch(name):
+        words = (
+            each for each in value.split(";") if not (_FIGURES.fullmatch(each) or _SYNTAX.fullmatch(each))
+        )
+        return [reading for each in words for reading in readings(each, Hint(ROLE_NUMBER))]
+    if STANDARD_TYPEFACE.fullmatch(value) or (
+        _SYNTAX.fullmatch(value) and not _GIVEN.fullmatch(f"{element}.{name}")
+    ):
         return []
     if name == "instr":
         return _instruction(value)
@@ -102,22 +125,20 @@ def _inside(element: Element) -> Iterator[Element]:
 
 
 def _paragraphs(parent: Element, hint: Hint, joined: set[Element]) -> Iterator[Segment]:
-    shown, deleted, instructions = [], [], [""]
+    shown: list[str] = []
+    instructions = [""]
     for paragraph in (child for child in parent if local(child.tag) == "p"):
         for each in _inside(paragraph):
             name = local(each.tag)
-            if name in ("t", "delText"):
-                (shown if name == "t" else deleted).append(each.text or "")
-            elif name == "instrText":
+            shown.append(each.text or "" if name == "t" else _READS_AS.get(name, ""))
+            if name == "instrText":
                 instructions[-1] += each.text or ""
-            else:
-                instructions += [""] * (name == "fldChar")
-                shown.append(_READS_AS.get(name, ""))
-                continue
-            joined.add(each)
+            elif name == "fldChar":
+                instructions.append("")
+            if name in ("t", "instrText"):
+                joined.add(each)
         shown.append("\n")
     yield from readings("".join(shown).strip(), hint)
-    yield from readings("".join(deleted), PROSE)
     for instruction in instructions:
         yield from _instruction(instruction)
 
@@ -136,7 +157,7 @@ def _cell_hints(table: Element) -> dict[Element, Hint]:
         or any(has_stand_in(name) or not _COLUMN_NAME.fullmatch(name) for name in names)
     ):
         return {}
-    hints = {}
+    hints: dict[Element, Hint] = {}
     for cells in (row.findall("{*}tc") for row in rows[1:]):
         for name, cell in zip(names, cells if len(cells) == len(names) else (), strict=False):
             text = "".join(cell.itertext())

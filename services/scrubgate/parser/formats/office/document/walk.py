@@ -7,6 +7,7 @@ from lxml import etree
 from scrubgate.parser.formats.office.document.fields import Fields
 from scrubgate.parser.formats.office.document.revisions import Notes, delete_erased
 from scrubgate.parser.formats.office.document.story import clean_stories
+from scrubgate.parser.formats.office.document.styles import StyleIds
 from scrubgate.parser.formats.office.elements import (
     Element,
     key_of,
@@ -43,26 +44,27 @@ _TYPED_VALUES = (
 _DROPPED_SETTINGS = (
     *("attachedTemplate", "mailMerge", "saveThroughXslt", "writeProtection", "rsids", "docId"),
     *("attachedSchema", "schemaLibrary", "smartTagType"),
+    *("rsid", "frameset", "reactions", "presenceInfo"),
 )
 
 
 def walk_document(source: Source, visitor: Visitor) -> Iterator[bytes]:
+    document = _Document(visitor)
     handlers = {
         **SHARED_HANDLERS,
-        **dict.fromkeys(_STORIES, _Stories(visitor).clean),
-        **dict.fromkeys((*_FORMATTING, *_OF_COMMENTS), _clean_formatting),
-        "settings": _clean_settings,
-        "people": _clean_people,
+        **dict.fromkeys(_STORIES, document.clean_story),
+        **dict.fromkeys((*_FORMATTING, *_OF_COMMENTS, "people", "settings"), document.clean_settings),
     }
     return walk_package(source, visitor, "word", handlers)
 
 
-class _Stories:
+class _Document:
     def __init__(self, visitor: Visitor) -> None:
         self._fields = Fields(visitor)
+        self._style_ids = StyleIds()
         self._erased: Notes = set()
 
-    def clean(self, part: Part) -> list[bytes]:
+    def clean_story(self, part: Part) -> list[bytes]:
         root = part.xml()
         namespace = split_name(str(root.tag))[0]
         etree.strip_attributes(root, *(f"{{{namespace}}}{name}" for name in _SESSIONS))
@@ -73,10 +75,25 @@ class _Stories:
         remove(*named(root, "dataBinding", "smartTagPr", "customXmlPr"))
         for tag in named(root, "smartTag", "customXml"):
             unwrap(tag)
+        self._style_ids.renumber(part, root)
         self._fields.clean(part, root)
         clean_stories(part, root)
         clean_drawing_text(part, root)
         _clean_forms(part, root)
+        return part.finished(root)
+
+    def clean_settings(self, part: Part) -> list[bytes]:
+        root = part.xml()
+        remove(*named(root, *_DROPPED_SETTINGS))
+        self._style_ids.renumber(part, root)
+        for protection in named(root, "documentProtection"):
+            for key in set(protection.attrib) - {
+                key_of(protection, name) for name in ("edit", "enforcement")
+            }:
+                del protection.attrib[key]
+        for variable in named(root, "docVar"):
+            part.clean(variable, "val", labelled(value_of(variable, "name")))
+            part.clean(variable, "name", Hint(ROLE_KEY))
         return part.finished(root)
 
 
@@ -90,27 +107,3 @@ def _clean_forms(part: Part, root: Element) -> None:
         part.clean(element, "value" if local(element) == "listItem" else "lastValue", PROSE)
     for element in named(root, "permStart"):
         part.clean(element, "ed", part.package.sweeper.author)
-
-
-def _clean_formatting(part: Part) -> list[bytes]:
-    root = part.xml()
-    remove(*named(root, "rsid", "frameset", "reactions"))
-    return part.finished(root)
-
-
-def _clean_settings(part: Part) -> list[bytes]:
-    root = part.xml()
-    remove(*named(root, *_DROPPED_SETTINGS))
-    for protection in named(root, "documentProtection"):
-        for key in set(protection.attrib) - {key_of(protection, name) for name in ("edit", "enforcement")}:
-            del protection.attrib[key]
-    for variable in named(root, "docVar"):
-        part.clean(variable, "val", labelled(value_of(variable, "name")))
-        part.clean(variable, "name", Hint(ROLE_KEY))
-    return part.finished(root)
-
-
-def _clean_people(part: Part) -> list[bytes]:
-    root = part.xml()
-    remove(*named(root, "presenceInfo"))
-    return part.finished(root)
