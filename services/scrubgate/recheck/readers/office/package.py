@@ -57,6 +57,8 @@ class Package:
             listing = posixpath.join(folder, "_rels", f"{file}.rels")
             entries = self.tree(listing) if listing in self._archive.NameToInfo else ()
             self._links[name] = {entry.get("Id", ""): _link(folder, entry) for entry in entries}
+            if len(self._links[name]) != len(entries):
+                refuse()
         return self._links[name]
 
     def reached(self) -> Iterator[Link]:
