@@ -1,4 +1,4 @@
-"""A document and a presentation that LibreOffice wrote, through the real command and back into LibreOffice."""
+"""A document and a deck that LibreOffice wrote, through the real command and back into LibreOffice."""
 
 import base64
 import re
@@ -38,11 +38,9 @@ PICTURE = (
     f"{base64.b64encode(half_red_picture()).decode()}</office:binary-data></draw:image>"
     "<svg:desc>Ilse Varnhagen at her desk</svg:desc></draw:frame>"
 )
-ROWS = "".join(
-    f"<table:table-row>{''.join(f'<table:table-cell><text:p>{cell}</text:p></table:table-cell>' for cell in row)}"
-    "</table:table-row>"
-    for row in (("Surname", "Pallets"), ("Okafor", "12"))
-)
+CELL = "<table:table-cell><text:p>{}</text:p></table:table-cell>"
+ROW = f"<table:table-row>{CELL}{CELL}</table:table-row>"
+ROWS = ROW.format("Surname", "Pallets") + ROW.format("Okafor", "12")
 TEXT = (
     '<office:text><text:tracked-changes><text:changed-region text:id="a"><text:deletion>'
     f"<office:change-info>{BY}</office:change-info><text:p>second thoughts</text:p></text:deletion>"
@@ -50,13 +48,18 @@ TEXT = (
     f'<text:p>The rates for Ilse Varnhagen<text:change text:change-id="a"/> are agreed. {LINK}'
     f"<office:annotation>{BY}<text:p>Call (212) 555-0142</text:p></office:annotation>"
     '<text:note text:note-class="footnote"><text:note-body><text:p>SSN 531-22-8410</text:p></text:note-body>'
-    f'</text:note>{PICTURE}</text:p><table:table><table:table-column table:number-columns-repeated="2"/>{ROWS}'
+    f"</text:note>{PICTURE}</text:p><table:table>"
+    f'<table:table-column table:number-columns-repeated="2"/>{ROWS}'
     "</table:table></office:text>"
 )
-BOX = '<draw:frame svg:width="24cm" svg:height="3cm" {}><draw:text-box><text:p>{}</text:p></draw:text-box></draw:frame>'
+BOX = (
+    '<draw:frame svg:width="24cm" svg:height="3cm" {}>'
+    "<draw:text-box><text:p>{}</text:p></draw:text-box></draw:frame>"
+)
+RATES = BOX.format("", f"The rates for Ilse Varnhagen are agreed. {LINK}")
 NOTES = BOX.format('presentation:class="notes"', "SSN 531-22-8410")
 SLIDES = (
-    f"<office:presentation><draw:page>{BOX.format('', f'The rates for Ilse Varnhagen are agreed. {LINK}')}{PICTURE}"
+    f"<office:presentation><draw:page>{RATES}{PICTURE}"
     f"<presentation:notes>{NOTES}</presentation:notes></draw:page></office:presentation>"
 )
 
@@ -64,7 +67,8 @@ SLIDES = (
 def flat(kind, body):
     return (
         f'<?xml version="1.0"?><office:document {NAMESPACES} xmlns:dc="http://purl.org/dc/elements/1.1/" '
-        f'xmlns:xlink="http://www.w3.org/1999/xlink" office:mimetype="application/vnd.oasis.opendocument.{kind}">'
+        f'xmlns:xlink="http://www.w3.org/1999/xlink" '
+        f'office:mimetype="application/vnd.oasis.opendocument.{kind}">'
         "<office:meta><meta:initial-creator>Ilse Varnhagen</meta:initial-creator></office:meta>"
         f"<office:body>{body}</office:body></office:document>"
     )
@@ -96,7 +100,7 @@ def test_no_value_survives(output):
 
 
 def test_only_the_pictures_are_held(output):
-    assert output.holds == {(name, "part 1"): "unsupported_format" for name in ("letter.docx", "deck.pptx")}
+    assert output.holds == {(name, "part"): "unsupported_format" for name in ("letter.docx", "deck.pptx")}
     assert "1 tracked deletion" in output.run.stdout
 
 

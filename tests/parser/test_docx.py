@@ -120,7 +120,9 @@ def test_text_closes_up_over_a_deletion_and_a_deleted_paragraph_mark():
 def test_cells_are_labelled_by_their_column_or_by_the_cell_before():
     staff = table(["Surname", "Phone"], ["Blakeslee", "5550142"], ["Okafor", "5550177"])
     form = table(["Date of birth:", "3/4/81", "Account:", "7731"])
-    hints = Cleaned(docx(staff + form)).hints
+    blank = table(["Name", "Signature", "Date"], ["", "", ""])
+    hints = Cleaned(docx(staff + form + blank)).hints
+    assert hints["Signature"].label == ""
     assert hints["Surname"].role == ROLE_KEY
     assert {text: hints[text].label for text in ("Okafor", "5550142", "3/4/81", "7731")} == {
         "Okafor": "Surname", "5550142": "Phone", "3/4/81": "Date of birth", "7731": "Account",

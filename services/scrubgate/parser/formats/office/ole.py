@@ -6,6 +6,7 @@ import struct
 
 import olefile
 
+from scrubgate.parser.formats.legacy.compound import compound_file
 from scrubgate.v1.common_pb2 import FAILURE_MALFORMED
 from scrubgate.wire import FileFailure
 
@@ -37,7 +38,6 @@ def unwrapped(data: bytes) -> tuple[str, bytes]:
 
 
 def wrapped(name: str, content: bytes) -> bytes:
-    from scrubgate.parser.formats.legacy.compound import compound_file
 
     label = name.encode("cp1252", "replace") + b"\0"
     sizes = [struct.pack("<I", len(each)) for each in (label, content)]

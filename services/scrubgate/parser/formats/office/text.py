@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from scrubgate.parser.formats.office.elements import XML_SPACE, Element, children, local, named, split_name
@@ -101,22 +102,25 @@ def cell_hints(rows: list[list[str]]) -> list[list[Hint]]:
     )
     layout = layout_of("sep=\t\n" + sample.getvalue()[:HEAD_CHARS])
     header_row = layout.first_row - 1 if layout.has_header and len(rows) > 1 else len(rows)
+    # A column of labels, as on a form. One label alone is more likely a header.
+    counts = Counter(place for row in rows for place, cell in enumerate(row) if is_column_name(cell))
+    labelling = {place for place, count in counts.items() if count >= max(2, len(rows) / 3)}
     hints = []
     for number, row in enumerate(rows):
-        header = rows[header_row] if number > header_row else []
-        above = header if len(header) == len(row) else [""] * len(row)
-        hints.append([_cell_hint(*each) for each in zip(row, above, ["", *row], strict=False)])
-        if number == header_row:
-            hints[-1] = [
-                Hint(ROLE_KEY) if is_column_name(cell) else hint
-                for cell, hint in zip(row, hints[-1], strict=True)
-            ]
+        header = rows[header_row] if number > header_row and len(rows[header_row]) == len(row) else None
+        labels = list(header or [""] * len(row))
+        for place, before in enumerate(row[:-1]):
+            if before.endswith(":") or (place in labelling and not is_column_name(labels[place + 1])):
+                labels[place + 1] = before
+        hints.append([_cell_hint(*each, number == header_row) for each in zip(row, labels, strict=True)])
     return hints
 
 
-def _cell_hint(cell: str, above: str, before: str) -> Hint:
-    if len(cell) > MAX_FIELD_CHARS or cell.endswith(":"):
-        return PROSE
-    is_on_a_form = before.endswith(":") or (is_column_name(before) and not is_column_name(above))
-    label = " ".join((before if is_on_a_form else above).rstrip(":").split())
-    return Hint(ROLE_FIELD, label, label) if 0 < len(label) <= _MAX_LABEL_CHARS else PROSE
+def _cell_hint(cell: str, label: str, is_in_header: bool) -> Hint:
+    if is_in_header and is_column_name(cell) and cell.count(" ") < 2:
+        return Hint(ROLE_KEY)
+    label = " ".join(label.rstrip(":").split())
+    is_a_field = (
+        0 < len(label) <= _MAX_LABEL_CHARS and len(cell) <= MAX_FIELD_CHARS and not cell.endswith(":")
+    )
+    return Hint(ROLE_FIELD, label, label) if is_a_field else PROSE
