@@ -53,7 +53,10 @@ _GEOMETRY_ATTRIBUTES = re.compile(
     r"svg:(?:d|viewBox|path|panose-1)|dr3d:.*|smil:(?:key\w+|values)|draw(?:ooo)?:(?:points|enhanced-path|transform"
     r"|modifiers|text-areas|glue-points|formula|sub-view-size|handle-.*|extrusion-.*|path-stretchpoint-.)"
 )
-_GEOMETRY = re.compile(r"(?:[-+*/\d.,;()?$\s]|[A-Za-z](?![A-Za-z])|[a-z]{2,10}+[XY]?(?![A-Za-z]))*+")
+_GEOMETRY = re.compile(
+    r"(?:[-+*/\d.,;()?$\s]|(?:rotate|translate|scale|skew|matrix|left|right|bottom|(?:log)?(?:width|height)"
+    r"|[xy]stretch|has(?:stroke|fill)|sqrt|atan|inch|true|false)?[A-Za-z]{0,3}(?<=[A-Za-z])(?![A-Za-z]))*+"
+)
 _KEYWORDS = re.compile(r"[a-z]+(?:[- ][a-z]+)*")
 _SERVICE = re.compile(r"(?:ooo:)?(?:com\.sun\.star|stardiv\.one|stardiv\.vcl)(?:\.\w+)+")
 

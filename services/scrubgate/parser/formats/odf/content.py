@@ -6,6 +6,7 @@ from lxml import etree
 
 from scrubgate.parser.formats.markup.blobs import edits_with_blobs
 from scrubgate.parser.formats.odf.attributes import Attributes, field_hint
+from scrubgate.parser.formats.odf.echoes import Echoes
 from scrubgate.parser.formats.odf.flow import PARAGRAPHS, Flow, flow_of
 from scrubgate.parser.formats.odf.tables import Row, labelled_rows
 from scrubgate.parser.formats.odf.tree import Element, get, name_of, q, unset
@@ -63,9 +64,16 @@ class Cleaner:
     def __init__(self, visitor: Visitor) -> None:
         self._visitor = visitor
         self._attributes = Attributes(visitor)
-        self.held_rows: list[Element] = []
+        self._held_rows: list[Element] = []
+        self._echoes = Echoes()
 
-    def clean(self, element: Element, hint: Hint = _PROSE) -> None:
+    def clean_trees(self, roots: list[Element]) -> None:
+        for root in roots:
+            self._clean(root)
+            self._echoes.replace_in(root)
+        self._empty_held_rows()
+
+    def _clean(self, element: Element, hint: Hint = _PROSE) -> None:
         """Attributes come first: a typed value that is replaced changes which of them there are."""
         name = name_of(element)
         if name == "config:config-item-map-entry" and (sheet := get(element, "config:name")):
@@ -102,7 +110,7 @@ class Cleaner:
                 if flow.paragraphs:
                     self._flow(flow, hint)
                     flow = Flow()
-                self.clean(child)
+                self._clean(child)
         return flow
 
     def _flow(self, flow: Flow, hint: Hint, *, is_read: bool = False) -> None:
@@ -114,11 +122,13 @@ class Cleaner:
         text = "" if is_read else flow.text
         if (value := text.strip()) and (edits := edits_with_blobs(value, hint, self._visitor)):
             flow.apply(shifted(edits, len(text) - len(text.lstrip())))
+            if hint.label:
+                self._echoes.note(value, edited(value, edits))
         for field, answer in fields:
             if answer is not None:
                 field[:], field.text = [], answer
         for aside in flow.asides:
-            self.clean(aside)
+            self._clean(aside)
 
     def _field(self, field: Element, shown: str) -> str | None:
         """What its own label makes of a field's text. None leaves it to the sentence around it."""
@@ -155,7 +165,7 @@ class Cleaner:
             with self._visitor.record() as is_kept:
                 self._row(row)
             if not is_kept:
-                self.held_rows.append(row.element)
+                self._held_rows.append(row.element)
         self._around_rows(table, rows)
 
     def _around_rows(self, parent: Element, rows: set[Element]) -> None:
@@ -168,14 +178,14 @@ class Cleaner:
                 self._attributes.clean(child)
                 self._around_rows(child, rows)
             else:
-                self.clean(child)
+                self._clean(child)
 
     def _row(self, row: Row) -> None:
         self._attributes.clean(row.element)
         row.element.text = None
         for cell in row.element:
             cell.tail = None
-            self.clean(cell, row.hints.get(cell, _PROSE))
+            self._clean(cell, row.hints.get(cell, _PROSE))
 
     def _cell(self, cell: Element, hint: Hint) -> None:
         if is_typed(cell):
@@ -185,29 +195,30 @@ class Cleaner:
 
     def _typed_cell(self, cell: Element, hint: Hint) -> None:
         flow = flow_of(cell)
-        shown = flow.text
+        shown, value = flow.text, get(cell, "office:value") or get(cell, "office:date-value")
         self._flow(flow, hint, is_read=True)
         if (answer := clean_typed(cell, shown.strip(), hint, self._visitor)) is not None:
             flow.replace(answer)
+            self._echoes.note(value, answer)
             unset(cell, "office:string-value")
         cell.text = None
         for child in cell:
             child.tail = None
             if name_of(child) not in PARAGRAPHS:
-                self.clean(child)
+                self._clean(child)
         if answer is not None and not shown.strip():
             (flow.paragraphs or [etree.SubElement(cell, q("text:p"))])[0].text = answer
 
-    def empty_held_rows(self) -> None:
+    def _empty_held_rows(self) -> None:
         """A held row keeps its place, so that the addresses in formulas still hold."""
-        for row in self.held_rows:
+        for row in self._held_rows:
             for cell in row:
                 layout = {
                     key: value for key, value in cell.items() if "}number-" in key or "style-name" in key
                 }
                 cell.clear()
                 cell.attrib.update(layout)
-        self.held_rows.clear()
+        self._held_rows.clear()
 
 
 def _is_field(element: Element) -> bool:

@@ -2,7 +2,8 @@
 
 import base64
 import re
-from typing import NamedTuple, Protocol
+from collections.abc import Callable
+from typing import NamedTuple
 
 import filetype
 
@@ -36,13 +37,8 @@ class Attached(NamedTuple):
 class Link(NamedTuple):
     element: Element
     attribute: str
-    attached: Attached
-
-
-class Package(Protocol):
-    def holds(self, address: str) -> bool: ...
-
-    def attach(self, address: str, *, is_refused: bool = False) -> Attached | None: ...
+    address: str
+    is_cropped: bool
 
 
 _HELD = Attached("Pictures/held.png", [File("Pictures/held.png", "image/png", HELD_PICTURE)])
@@ -54,8 +50,8 @@ def attached_part(number: int, content: bytes) -> Attached:
     return Attached(path, [File(path, kind.mime if kind else "application/octet-stream", content)])
 
 
-def clean_embedded(roots: list[Element], visitor: Visitor, package: Package) -> list[Link]:
-    """The links into the package, which are to be written once the text is clean."""
+def take_links(roots: list[Element], visitor: Visitor, is_in_package: Callable[[str], bool]) -> list[Link]:
+    """Cleans what is inline. Links into the package leave the trees, to come back with new addresses."""
     for root in roots:
         _drop_previews(root)
         _drop_descriptions(root)
@@ -69,13 +65,13 @@ def clean_embedded(roots: list[Element], visitor: Visitor, package: Package) -> 
             _inline(data, visitor, is_refused=data.getparent() in cropped)
         for element in find_all(root, *_OBJECTS, *_BACKGROUNDS, *_PICTURES, *_MEDIA, *_CONTROLS):
             attribute = "form:image-data" if name_of(element) in _CONTROLS else "xlink:href"
-            if (address := get(element, attribute)) and package.holds(address):
-                attached = package.attach(address, is_refused=address in cropped_files)
-                links.append(Link(element, attribute, attached or _stand_in(element)))
+            if (address := get(element, attribute)) and is_in_package(address):
+                links.append(Link(element, attribute, address, address in cropped_files))
+                unset(element, attribute)
     return links
 
 
-def _stand_in(element: Element) -> Attached:
+def stand_in(element: Element) -> Attached:
     """A held object shows as a held picture. A held background or sound is nothing at all."""
     if name_of(element) in (*_OBJECTS, "draw:plugin"):
         element.tag = q("draw:image")
@@ -89,7 +85,7 @@ def _inline(data: Element, visitor: Visitor, *, is_refused: bool) -> None:
     data.clear()
     if chunks is not None:
         data.text = base64.b64encode(b"".join(chunks)).decode()
-    elif (owner := data.getparent()) is not None and _stand_in(owner).files:
+    elif (owner := data.getparent()) is not None and stand_in(owner).files:
         data.text = base64.b64encode(HELD_PICTURE).decode()
 
 

@@ -14,6 +14,7 @@ _MOST_SPACES = 8
 # These are anchored in a sentence, but are no part of it.
 _ASIDES = ("draw:", "dr3d:", "office:", "text:note", "text:ruby-text", "text:number", "table:", "text:script")
 _SOURCE_BREAK = re.compile(r" *[\t\r\n][ \t\r\n]*")
+_WORD = re.compile(r"\w+")
 _LINE_BREAKS = re.compile(r"[\r\n][> \t]*")
 
 
@@ -68,13 +69,23 @@ class Flow:
 
     def apply(self, edits: list[Edit]) -> None:
         """A replacement goes where its value began; the rest of the value leaves the later spans."""
-        pending = edits[::-1]
+        text = self.text
+        pending = [piece for edit in edits for piece in _word_by_word(edit, text)][::-1]
         for slot in self._slots:
             if share := list(_take_share(pending, slot.start, slot.start + len(slot.text))):
                 setattr(slot.element, "tail" if slot.is_tail else "text", edited(slot.text, share))
 
     def replace(self, text: str) -> None:
         self.apply([Edit(0, self._length, text)])
+
+
+def _word_by_word(edit: Edit, text: str) -> list[Edit]:
+    """A moved date has the shape that it had, so each of its parts can stay in its own span or field."""
+    start, end, replacement = edit
+    if _WORD.split(replacement) != _WORD.split(text[start:end]):
+        return [edit]
+    pairs = zip(_WORD.finditer(text, start, end), _WORD.findall(replacement), strict=True)
+    return [Edit(*old.span(), new) for old, new in pairs]
 
 
 def _take_share(pending: list[Edit], start: int, end: int) -> Iterator[Edit]:

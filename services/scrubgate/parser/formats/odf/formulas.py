@@ -6,6 +6,7 @@ from urllib.parse import quote, unquote
 
 from scrubgate.parser.formats.markup.blobs import edits_with_blobs
 from scrubgate.parser.formats.odf.names import Names
+from scrubgate.parser.formats.odf.tree import Element, find_all, get, q
 from scrubgate.parser.formats.odf.values import DATE_HINT, is_number, moved_date
 from scrubgate.parser.walk import Visitor, edited
 from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_PATH
@@ -25,6 +26,7 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
+_PATTERN = re.compile(r"\.[*+]|\[.+\]|\\.|\w\|\w|^\^|\w\$$")
 _SHORTEST_IDENTIFIER = 7
 _SHORTEST_LABEL = 2
 _OPERATORS = frozenset(
@@ -120,6 +122,20 @@ class References:
         if name.lstrip("$").startswith("'"):
             return self.formula(place)
         return self._names.clean(name.removeprefix("$")) + suffix
+
+
+def search_literally(root: Element) -> None:
+    """`[NAME_1]` would be a pattern to `SUMIF`. A workbook that uses no patterns has them turned off."""
+    for book in find_all(root, "office:spreadsheet"):
+        settings = book.find(q("table:calculation-settings"))
+        if settings is not None and get(settings, "table:use-regular-expressions") == "false":
+            continue
+        formulas = (get(cell, "table:formula") for cell in book.iter(q("table:table-cell")))
+        texts = {token["text"] for each in formulas if '"' in each for token in _TOKEN.finditer(each)}
+        if not any(_PATTERN.search(text) for text in texts if text):
+            if settings is None:
+                book.insert(0, settings := book.makeelement(q("table:calculation-settings")))
+            settings.set(q("table:use-regular-expressions"), "false")
 
 
 def _quoted(text: str, mark: str) -> str:

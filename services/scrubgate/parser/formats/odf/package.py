@@ -10,8 +10,10 @@ from lxml import etree
 
 from scrubgate.parser.formats.odf import embedded
 from scrubgate.parser.formats.odf.content import Cleaner
+from scrubgate.parser.formats.odf.formulas import search_literally
 from scrubgate.parser.formats.odf.pruning import prune
-from scrubgate.parser.formats.odf.tree import Element, get, new_root, parsed, q, unset, written
+from scrubgate.parser.formats.odf.tree import Element, get, new_root, parsed, q, written
+from scrubgate.parser.formats.odf.values import show_dates_plainly
 from scrubgate.parser.walk import Inner, Source, Visitor
 from scrubgate.parser.zipped import ZipWriter, member_chunks, open_zip
 from scrubgate.v1 import common_pb2
@@ -42,7 +44,8 @@ def walk_package(source: Source, visitor: Visitor) -> Iterator[bytes]:
     if any(map(_is_a_macro, archive.namelist())):
         visitor.left_out(common_pb2.FAILURE_MACRO)
     media_type = archive.read("mimetype").strip()
-    files = _Document(archive, "", visitor, Cleaner(visitor), count(1)).files()
+    document = _Document(archive, "", visitor, Cleaner(visitor), count(1))
+    files = document.files(document.roots())
     files[0] = files[0]._replace(path="/", media_type=media_type.decode())
     writer = ZipWriter()
     writer.add("mimetype", [media_type], stored=True)
@@ -63,12 +66,16 @@ class _Document:
         self._visitor, self._cleaner, self._numbers = visitor, cleaner, numbers
         self._attached: dict[str, embedded.Attached | None] = {}
 
-    def files(self) -> list[embedded.File]:
-        """The first is the folder itself."""
+    def roots(self) -> dict[str, Element]:
         roots = {name: parsed(chunks) for name in _XML_PARTS if (chunks := self._chunks(name))}
         # A template may be styles alone.
-        if (content := roots.get("content.xml", roots.get("styles.xml"))) is None:
+        if "content.xml" not in roots and "styles.xml" not in roots:
             raise FileFailure(common_pb2.FAILURE_MALFORMED)
+        return roots
+
+    def files(self, roots: dict[str, Element]) -> list[embedded.File]:
+        """The first is the folder itself."""
+        content = next(iter(roots.values()))
         bodies = (kind for body, kind in _BODIES.items() if content.find(f"*/{q(body)}") is not None)
         version = get(content, "office:version")
         folder = embedded.File(
@@ -81,15 +88,14 @@ class _Document:
         """Gives the files that the trees still refer to."""
         for root in roots:
             prune(root, self._visitor)
-        links = embedded.clean_embedded(roots, self._visitor, self)
-        # The new addresses are nobody's words, so the walk is not shown them.
-        for element, attribute, _ in links:
-            unset(element, attribute)
-        for root in roots:
-            self._cleaner.clean(root)
-        self._cleaner.empty_held_rows()
+            show_dates_plainly(root)
+            search_literally(root)
+        links = embedded.take_links(roots, self._visitor, lambda address: bool(self._path(address)))
+        self._cleaner.clean_trees(roots)
         files = {}
-        for element, attribute, attached in links:
+        for element, attribute, address, is_cropped in links:
+            attached = self._attach(address, is_cropped) or embedded.stand_in(element)
+            # It may have gone with a held row.
             if any(top in roots for top in element.iterancestors()):
                 element.set(q(attribute), attached.address)
                 files.update({file.path: file for file in attached.files})
@@ -105,10 +111,7 @@ class _Document:
         member = self._archive.NameToInfo.get(self._folder + name) if self._archive else None
         return member_chunks(self._archive, member) if self._archive and member else None
 
-    def holds(self, address: str) -> bool:
-        return bool(self._path(address))
-
-    def attach(self, address: str, *, is_refused: bool = False) -> embedded.Attached | None:
+    def _attach(self, address: str, is_refused: bool) -> embedded.Attached | None:
         """None if it is held."""
         path = self._path(address)
         if path not in self._attached:
@@ -124,8 +127,15 @@ class _Document:
             return None if chunks is None else embedded.attached_part(number, b"".join(chunks))
         # A folder that is not further in could be the one that is being read.
         if not path.startswith(self._folder) or path.count("/") >= MAX_OBJECT_DEPTH:
-            raise FileFailure(common_pb2.FAILURE_LIMIT_DEPTH)
-        files = _Document(self._archive, f"{path}/", self._visitor, self._cleaner, self._numbers).files()
+            self._visitor.left_out(common_pb2.FAILURE_LIMIT_DEPTH)
+            return None
+        inside = _Document(self._archive, f"{path}/", self._visitor, self._cleaner, self._numbers)
+        try:
+            roots = inside.roots()
+        except FileFailure as failure:
+            self._visitor.left_out(failure.code)
+            return None
+        files = inside.files(roots)
         folder = f"Object {number}"
         return embedded.Attached(
             f"./{folder}", [file._replace(path=f"{folder}/{file.path}") for file in files]

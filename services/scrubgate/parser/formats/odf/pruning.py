@@ -12,7 +12,13 @@ from scrubgate.v1.parser_pb2 import CONCEALED_HIDDEN_SHEET, CONCEALED_HIDDEN_SLI
 
 _DROPPED = (
     *("office:scripts", "script:event-listener", "text:script", "draw:applet", "table:error-macro"),
-    *("table:tracked-changes", "svg:font-face-src", "meta:template", "meta:auto-reload"),
+    *(
+        "table:tracked-changes",
+        "svg:font-face-src",
+        "meta:template",
+        "meta:auto-reload",
+        "meta:editing-duration",
+    ),
     *("meta:creator-initials", "text:sender-initials", "loext:sender-initials", "meta:date-string"),
 )
 # An office suite lays a document out as the version that wrote it did.

@@ -11,7 +11,7 @@ DATE_HINT = Hint(ROLE_FIELD, "date")
 
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:[Ee][-+]?\d+)?")
 _DATE = re.compile(r"(-?\d{4,5}-\d\d-\d\d)(T[\d:.,]*)?(?:Z|[-+]\d\d:?\d\d)?")
-_DURATION = re.compile(r"-?P[\d.DTHMSY]+")
+_TIME = re.compile(r"-?P[\d.DTHMSY]+|\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?")
 # No program can have meant these as a real day.
 _NO_DATE = ("0000-00-00", "0000-01-01", "-0001-12-31", "0001-01-01", "1899-12-30")
 _DATED = ("office:date-value", "text:date-value", "text:time-value")
@@ -39,6 +39,14 @@ def clean_date(value: str, hint: Hint, visitor: Visitor) -> tuple[str, str]:
     return moved + clock * (moved == answer) if moved else "", answer
 
 
+def show_dates_plainly(root: Element) -> None:
+    """A field's text is in the order of some language, and the program formats its value afresh."""
+    for field in root.iter(q("text:*")):
+        for attribute in _DATED if field.text else ():
+            if found := _DATE.fullmatch(get(field, attribute)):
+                field.text = (found[2] or "")[1:9] if attribute == "text:time-value" else found[1]
+
+
 def is_typed(element: Element) -> bool:
     return any(q(name) in element.attrib for name in ("office:value", *_DATED))
 
@@ -46,14 +54,13 @@ def is_typed(element: Element) -> bool:
 def clean_typed(element: Element, shown: str, hint: Hint, visitor: Visitor) -> str | None:
     """Cleans a number or a date. Gives the text that is to show it, or None if `shown` still does."""
     for attribute in _DATED:
-        if (value := get(element, attribute)) and not _DURATION.fullmatch(value):
+        if (value := get(element, attribute)) and not _TIME.fullmatch(value):
             unset(element, "office:value", *_DATED)
             moved, answer = clean_date(value, hint, visitor)
             if not moved:
-                return _as_text(element, answer)
+                return as_text(element, answer)
             element.set(q(attribute), moved)
-            # The old text is in the order of some language, and the program formats the value afresh.
-            return moved[11:19] if attribute == "text:time-value" and "T" in moved else answer
+            return None if attribute == "text:time-value" else answer
     value = get(element, "office:value")
     # A number's format may be all that says what it is, as with `000-00-0000`.
     clean_shown = visitor.text(shown, hint)
@@ -62,12 +69,12 @@ def clean_typed(element: Element, shown: str, hint: Hint, visitor: Visitor) -> s
     if answer is None:
         return None
     if not is_number(answer):
-        return _as_text(element, answer)
+        return as_text(element, answer)
     element.set(q("office:value"), answer)
     return answer
 
 
-def _as_text(element: Element, text: str) -> str:
+def as_text(element: Element, text: str) -> str:
     unset(element, "office:value", "office:currency")
     for attribute in _TYPES:
         if get(element, attribute):

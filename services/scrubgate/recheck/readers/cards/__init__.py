@@ -15,7 +15,7 @@ from scrubgate.v1 import common_pb2
 from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_NUMBER, ROLE_PROSE
 from scrubgate.wire import FileFailure, Hint, Segment
 
-_LABELS = {"TEL": "phone", "BDAY": "birthday", "ADR": "address", "URL": "href", "UID": "id"}
+_LABELS = {"TEL": "phone", "BDAY": "date of birth", "ADR": "address", "URL": "href", "UID": "id"}
 _PROSE = ("NOTE", "DESCRIPTION", "SUMMARY", "COMMENT")
 _MOMENT = r"(\d{4})-?(\d\d)-?(\d\d)(?:T[\d:]{4,8}(?:Z|[-+][\d:]{2,5})?)?"
 _MOMENTS = re.compile(rf"(?:{_MOMENT}(?:/[-+]?P[\dWDTHMS]+)?(?:[,/]|\Z))+")

@@ -19,7 +19,10 @@ _DRAWN = re.compile(
     r"d|viewBox|path|panose-1|points|enhanced-path|transform|modifiers|text-areas|glue-points|sub-view-size"
     r"|keyTimes|keySplines|values|(?:handle|extrusion|path-stretchpoint)-.*"
 )
-_OUTLINE = re.compile(r"(?:[-+*/\d.,;()?$\s]|[A-Za-z](?![A-Za-z])|[a-z]{2,10}+[XY]?(?![A-Za-z]))*+")
+_OUTLINE = re.compile(
+    r"(?:[-+*/\d.,;()?$\s]|(?:rotate|translate|scale|skew|matrix|left|right|bottom|(?:log)?(?:width|height)"
+    r"|[xy]stretch|has(?:stroke|fill)|sqrt|atan|inch|true|false)?[A-Za-z]{0,3}(?<=[A-Za-z])(?![A-Za-z]))*+"
+)
 _KEYWORDS = re.compile(r"[a-z]+(?:[- ][a-z]+)*")
 _OWN_PART = re.compile(r"(?:\./)?(?:Object \d{1,6}|Pictures/(?:held|\d{1,6})\.\w{2,4}|Part\d{1,6})")
 _FORMULA = re.compile(r".*(?:formula|condition|expression|-address(?:es)?|-ranges?|linked-cell)")
