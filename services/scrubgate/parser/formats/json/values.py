@@ -81,6 +81,10 @@ class JsonWalk:
             yield from self._value(cursor, _Place())
         yield cursor.blank
 
+    def field_edits(self, text: str, hint: Hint) -> list[Edit]:
+        """For a field of another format, which may hold JSON."""
+        return self._string_edits(text, _Place(hint.label, hint.path))
+
     def _value(self, cursor: "_Cursor", place: _Place) -> Iterator[str]:
         if cursor.token not in ("{", "["):
             return iter((self._scalar(cursor, place),))
