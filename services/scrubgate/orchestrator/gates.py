@@ -18,6 +18,7 @@ from scrubgate.v1.recheck_pb2 import CheckResponse
 from scrubgate.wire import FileFailure, Segment, unpack
 
 _KINDS = frozenset({*Kind, "health_id"})
+_NEW_YEAR = re.compile(r"(\d{4})-01-01(?:[Tt ]00:00[0:.]*(?: ?(?:[Zz]|[-+][\d:]{2,5}))?)?")
 
 
 def gate_hits(
@@ -93,6 +94,9 @@ class _Written:
 
     def covers(self, value: str, kind: str) -> bool:
         value = " ".join(value.split())
+        # A typed date that is cut to its year is written as 1 January.
+        if (new_year := _NEW_YEAR.fullmatch(value)) and new_year[1] in self._lookalikes:
+            return True
         # The re-check reports a date without the weekday, time and zone that were written with it.
         return value in self._lookalikes or (kind in (Kind.DATE, Kind.DOB) and self._is_part_of_one(value))
 
