@@ -83,7 +83,7 @@ class JsonWalk:
 
     def field_edits(self, text: str, hint: Hint) -> list[Edit]:
         """For a field of another format, which may hold JSON."""
-        return self._string_edits(text, _Place(hint.label, hint.path))
+        return self._string_edits(text, _Place(hint.label, hint.path), _Cursor(iter(()), self._visitor))
 
     def _value(self, cursor: "_Cursor", place: _Place) -> Iterator[str]:
         if cursor.token not in ("{", "["):
