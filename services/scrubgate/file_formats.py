@@ -12,7 +12,7 @@ CONVERTED = {
 }
 DOCUMENTS = ("docx", "xlsx", "pptx", "odt", "ods", "odp", "odg", "pdf")
 ARCHIVES = ("zip", "tar", "7z", "bzip2", "xz", "zstd")
-DATA = ("parquet", "sqlite", "notebook", "vcard", "icalendar")
+DATA = ("parquet", "sqlite", "sql", "yaml", "toml", "notebook", "vcard", "icalendar")
 GIT = ("git", "git_bundle")
 
 # Only the parser can write these, so it is asked for their canaries.

@@ -69,6 +69,14 @@ def open_text(source: Source) -> TextFile:
     return TextFile(_Reader(source.file, reading, newline=""), writing, mark if mark in _MARKED else b"")
 
 
+def open_utf8_with_bytes(source: Source) -> TextFile:
+    """Each byte that does not decode is read as a lone surrogate, which cannot be written back."""
+    source.file.seek(0)
+    mark = codecs.BOM_UTF8 if source.file.read(3) == codecs.BOM_UTF8 else b""
+    source.file.seek(0)
+    return TextFile(_Reader(source.file, "utf_8_sig", "surrogateescape", newline=""), "utf_8", mark)
+
+
 def _sample(file: IO[bytes]) -> bytes:
     """The first stretch that says anything about the encoding, ended between two characters."""
     file.seek(0)

@@ -7,14 +7,14 @@ from functools import partial
 from scrubgate.parser.encoding import open_text
 from scrubgate.parser.formats.text.cells import rewritten_parts
 from scrubgate.parser.formats.text.settings import toml_edited, yaml_edited
-from scrubgate.parser.formats.text.sql import with_inserts
 from scrubgate.parser.formats.text.tables import with_tables
 from scrubgate.parser.naming import extension_of
 from scrubgate.parser.walk import Source, Visitor
 from scrubgate.v1.common_pb2 import ROLE_CODE, ROLE_LOG, ROLE_PROSE
 from scrubgate.wire import CHUNK_BYTES, Hint
 
-_MAX_SETTINGS_CHARS = 16 << 20
+MAX_SETTINGS_CHARS = 16 << 20
+# For templates, which do not parse. The rest have formats of their own.
 _SETTINGS_WRITERS = {"yaml": yaml_edited, "yml": yaml_edited, "toml": toml_edited}
 _LOG_LINE = re.compile(
     r"""(?:\S{1,60}\ ){0,3}(?:\w{1,12}=)?[\["<(]?(?:\d{1,3}>\d?\ ?)?(?:
@@ -43,8 +43,8 @@ def walk_code(source: Source, visitor: Visitor) -> Iterator[bytes]:
         return _walk_with_cells(source, Hint(ROLE_CODE), visitor)
     if write := _SETTINGS_WRITERS.get(extension):
         text = open_text(source)
-        settings = text.reader.read(_MAX_SETTINGS_CHARS + 1)
-        if len(settings) <= _MAX_SETTINGS_CHARS:
+        settings = text.reader.read(MAX_SETTINGS_CHARS + 1)
+        if len(settings) <= MAX_SETTINGS_CHARS:
             return text.encode([write(settings, visitor.edits(settings, Hint(ROLE_CODE)))])
     return _walk(source, Hint(ROLE_CODE), visitor)
 
@@ -57,7 +57,7 @@ def _walk(source: Source, hint: Hint, visitor: Visitor) -> Iterator[bytes]:
 def _walk_with_cells(source: Source, hint: Hint, visitor: Visitor) -> Iterator[bytes]:
     text = open_text(source)
     lines = iter(partial(text.reader.readline, CHUNK_BYTES), "")
-    return text.encode(rewritten_parts(with_tables(with_inserts(lines)), hint, visitor))
+    return text.encode(rewritten_parts(with_tables(lines), hint, visitor))
 
 
 def looks_like_log(head: str) -> bool:

@@ -40,6 +40,12 @@ def read(source: Source) -> Iterator[Segment]:
     return _read_document(source)
 
 
+def in_field(text: str, hint: Hint, record: int) -> Iterator[Segment] | None:
+    """For a field of another format. None if it is not one JSON document."""
+    values = _values(text)
+    return _walk(values, hint.label, hint.path, record) if values and len(values) == 1 else None
+
+
 def _read_lines(source: Source) -> Iterator[Segment]:
     with source.text() as text:
         for record, line in enumerate((line for line in lines_of(text) if line.strip()), 1):

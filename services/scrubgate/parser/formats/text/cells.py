@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from scrubgate.parser.formats.table.layout import is_column_name
 from scrubgate.parser.walk import Edit, Visitor, edited
+from scrubgate.v1.common_pb2 import ROLE_FIELD
 from scrubgate.wire import Hint
 
 EditsOf = Callable[[str], list[Edit]]
@@ -68,3 +69,23 @@ def label_of(header: Sequence[str], index: int, left: str) -> str:
     if len(left) > _MAX_LABEL_CHARS or (is_column_name(name) and name.lower() not in _VAGUE_COLUMNS):
         return name
     return left if _TELLING_LABEL.search(left) or (len(header) == 2 and is_column_name(left)) else name
+
+
+class ColumnHints:
+    """For the cells of a database's table."""
+
+    def __init__(self, table: str, columns: Sequence[str]) -> None:
+        self._table = table
+        self._columns = columns
+        self._hints = [Hint(ROLE_FIELD, name, f"{table}.{name}") for name in columns]
+        # In a table of settings the cell on the left says what a value is.
+        self._may_be_named = [not is_column_name(name) or name.lower() in _VALUE_COLUMNS for name in columns]
+
+    def of(self, index: int, left: str) -> Hint:
+        if index >= len(self._hints):
+            return Hint(ROLE_FIELD, path=f"{self._table}.#{index + 1}")
+        hint = self._hints[index]
+        if not (left and self._may_be_named[index] and len(left) <= _MAX_LABEL_CHARS):
+            return hint
+        label = label_of(self._columns, index, left)
+        return hint if label == hint.label else Hint(ROLE_FIELD, label, f"{hint.path}.{label}")

@@ -1,0 +1,105 @@
+"""Keeps joins and unique columns whole, whatever their values become."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import count
+
+from scrubgate.parser.walk import Visitor
+from scrubgate.wire import Hint
+
+Value = str | float | bytes | None
+Column = tuple[str, str]  # A table's name and a column's, in lower case.
+Link = tuple[Column, Column]  # From the column that refers, to its key.
+
+# Where the engine's own stand-ins for numbers begin, so it is no one's value.
+_SPARE_NUMBERS = 9 * 10**14
+
+
+def variant(value: Value, number: int) -> Value:
+    """Another spelling of a stand-in that two different values were given."""
+    if isinstance(value, str):
+        return f"{value}~{number}"
+    return value + b"~%d" % number if isinstance(value, bytes) else _SPARE_NUMBERS + number
+
+
+def implied_links(columns: Iterable[Column], primary_keys: Mapping[str, Sequence[str]]) -> Iterator[Link]:
+    """`visits.patient_id` refers to `patients.id`, though many schemas never say so."""
+    keys = {
+        (stem + key[0]).replace("_", ""): (table, key[0])
+        for table, key in primary_keys.items()
+        if len(key) == 1
+        for stem in (table, table.removesuffix("s"))
+    }
+    return ((column, key) for column in columns if (key := keys.get(column[1].replace("_", ""))))
+
+
+class Join:
+    """The columns that share one set of keys. A key that is replaced in any is replaced alike in all."""
+
+    def __init__(self) -> None:
+        self.ignores_case = False
+        self._replaced: dict[Value, Value] = {}
+        self._kept: set[Value] = set()
+
+    def note(self, old: Value, new: Value) -> None:
+        if new == old:
+            self._kept.add(self._compared(old))
+        else:
+            self._replaced.setdefault(self._compared(old), new)
+
+    def settle(self) -> None:
+        """Afterwards different keys have different replacements."""
+        taken = self._kept - self._replaced.keys()
+        numbers = count(2)
+        for old, first in self._replaced.items():
+            new = first
+            while new is None or self._compared(new) in taken:
+                new = variant(first, next(numbers))
+            taken.add(self._compared(new))
+            self._replaced[old] = new
+        self._kept = set()
+
+    def clean(self, old: Value) -> Value:
+        return self._replaced.get(self._compared(old), old)
+
+    def _compared(self, value: Value) -> Value:
+        if not isinstance(value, str):
+            return value
+        # A text column may refer to a numeric key.
+        if len(value) < 20 and value.isascii() and value.isdigit() and value[0] != "0":
+            return int(value)
+        return value.lower() if self.ignores_case else value
+
+
+def joins_of(links: Iterable[Link]) -> dict[Column, Join]:
+    neighbours: dict[Column, list[Column]] = defaultdict(list)
+    for one, other in links:
+        neighbours[one].append(other)
+        neighbours[other].append(one)
+    joins: dict[Column, Join] = {}
+    for first in neighbours:
+        join, waiting = Join(), [first]
+        while waiting:
+            if (column := waiting.pop()) not in joins:
+                joins[column] = join
+                waiting += neighbours[column]
+    return joins
+
+
+class Names:
+    """Each name is handed over once, and different names stay different."""
+
+    def __init__(self, visitor: Visitor, hint: Hint) -> None:
+        self._visitor = visitor
+        self._hint = hint
+        self._clean: dict[str, str] = {}
+        self._uses: Counter[str] = Counter()
+
+    def clean(self, name: str) -> str:
+        if (clean := self._clean.get(name)) is None:
+            clean = self._visitor.text(name, self._hint)
+            self._uses[clean] += 1
+            if clean != name and self._uses[clean] > 1:
+                clean += f"_{self._uses[clean]}"
+            self._clean[name] = clean
+        return clean

@@ -1,0 +1,1 @@
+"""SQL as text: dumps, and the schema of a SQLite database."""

@@ -1,0 +1,134 @@
+"""The names, literals and comments of statements. A name is cleaned once, so it is alike in all."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from scrubgate.parser.formats.data.fields import NUMBER, Fields
+from scrubgate.parser.formats.data.keys import Names
+from scrubgate.parser.formats.data.sql.tokens import (
+    Dialect,
+    Token,
+    joined,
+    respelled,
+    string_value,
+    tokens_of,
+)
+from scrubgate.parser.walk import VOCABULARY, Visitor
+from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_IDENTIFIER
+from scrubgate.wire import Hint
+
+_COMMENT = re.compile(r"(?s)(?:--|#)[^\r\n]*+(?:\s*+(?:--|#)[^\r\n]*+)*+|/\*(.*?)(?:\*/|\Z)")
+# pg_dump's heading for each object. `Name:` would make a person of every table.
+_HEADING = re.compile(r"(?:Data for )?Name: (.*); Type: ([A-Z ]+); Schema: (.*); Owner: (.*)")
+_WORD = re.compile(r"\w+")
+_NOT_NAMES = {"CAST", "TEXT", "VARCHAR", "CHARACTER", "VARYING", "ANY", "ARRAY", "NOT", "IN", "LIKE", "BY"}
+_COMPARISONS = {"=", "IN", "LIKE", "PASSWORD", "IDENTIFIED"}
+_MAX_TOKENS_BACK = 256
+
+
+class Code:
+    def __init__(self, visitor: Visitor, fields: Fields, dialect: Dialect, declared: Collection[str]) -> None:
+        self._fields = fields
+        self._dialect = dialect
+        self._declared = {name.lower(): name for name in declared}
+        self._clean: dict[str, str] = {}
+        self._names = Names(visitor, Hint(ROLE_IDENTIFIER))
+        self._words = Names(visitor, VOCABULARY)
+
+    def name(self, name: str, *, is_quoted: bool = True) -> str:
+        """Any other bare word than a table or a column is most likely the language's own."""
+        folded = name.lower()
+        if folded not in self._clean:
+            names = self._names if is_quoted or folded in self._declared else self._words
+            self._clean[folded] = names.clean(self._declared.get(folded, name))
+        return self.known_name(name)
+
+    def known_name(self, name: str) -> str:
+        """Hands nothing over, so it may be asked where the visitor's answers have led."""
+        clean = self._clean.get(name.lower(), name)
+        return name if clean.lower() == name.lower() else clean
+
+    def cleaned(self, tokens: Sequence[Token], columns: Sequence[tuple[int, Hint]] = ()) -> list[Token]:
+        """One for one. `columns` tells where in the statement each is declared."""
+        clean = []
+        for index, token in enumerate(tokens):
+            if token.kind in ("string", "number", "blob"):
+                text = self._literal(token, _hint_of(tokens, index, columns), tokens[index - 1].word)
+            else:
+                text = self._identifier(token) if token.kind in ("name", "word") else token.text
+            clean.append(Token(self.gap(token.gap), token.kind, text))
+        return clean
+
+    def gap(self, gap: str) -> str:
+        return _COMMENT.sub(self._comment, gap) if gap.strip() else gap
+
+    def _comment(self, found: re.Match[str]) -> str:
+        if found[1] is not None:
+            return f"/*{self._fields.comment(found[1])}{found[0][2 + len(found[1]) :]}"
+        if not (heading := _HEADING.search(found[0])):
+            return self._fields.comment(found[0])
+        names = _WORD.sub(lambda word: self.name(word[0], is_quoted=False), heading[0])
+        return (
+            self._fields.comment(found[0][: heading.start()])
+            + names
+            + self._fields.comment(found[0][heading.end() :])
+        )
+
+    def _identifier(self, token: Token) -> str:
+        clean = self.name(token.name, is_quoted=token.kind == "name")
+        if clean == token.name:
+            return token.text
+        quote = "`" if self._dialect is Dialect.MYSQL else '"'
+        return quote + clean.replace(quote, quote * 2) + quote
+
+    def _literal(self, token: Token, hint: Hint, previous: str) -> str:
+        if token.kind == "number":
+            clean = self._fields.numeral(token.text, hint)
+            return (
+                clean
+                if clean == "null" or NUMBER.fullmatch(clean)
+                else "'{}'".format(clean.replace("'", "''"))
+            )
+        if token.kind == "blob":
+            data = blob_value(token.text)
+            clean_data = self._fields.blob(data, hint)
+            return token.text if clean_data == data else blob_literal(token.text, clean_data)
+        value = string_value(token.text, self._dialect)
+        if token.text[0] == "$" and previous in ("AS", "DO"):  # A function's body.
+            clean = joined(self.cleaned(tokens_of(value, self._dialect)))
+        elif value.lower() in self._declared:  # SQLite takes a name in single quotes too.
+            clean = self.name(value)
+        else:
+            clean = self._fields.text_or_date(value, hint)
+        return token.text if clean == value else respelled(token.text, clean, self._dialect)
+
+
+def blob_value(literal: str) -> bytes:
+    return bytes.fromhex(literal[2:].rstrip("'"))
+
+
+def blob_literal(like: str, data: bytes) -> str:
+    return f"0x{data.hex().upper()}" if like[0] == "0" and data else f"X'{data.hex().upper()}'"
+
+
+def _hint_of(tokens: Sequence[Token], index: int, columns: Sequence[tuple[int, Hint]]) -> Hint:
+    """A literal is labelled by the column whose default it is, or that it is compared with."""
+    before = [token.word for token in tokens[max(0, index - 2) : index]]
+    if before[-1:] == ["DEFAULT"] or before == ["DEFAULT", "("]:
+        return next((hint for start, hint in reversed(columns) if start <= index), Hint(ROLE_FIELD))
+    is_compared = False
+    for at in range(index - 1, max(index - _MAX_TOKENS_BACK, -1), -1):
+        token = tokens[at]
+        if token.word in ("PASSWORD", "IDENTIFIED") and index - at <= 2:
+            return Hint(ROLE_FIELD, "password")
+        is_compared = is_compared or token.word in _COMPARISONS
+        if token.kind in ("name", "word") and token.word not in _NOT_NAMES:
+            return Hint(ROLE_FIELD, token.name if is_compared and not _is_a_bound(tokens, at, index) else "")
+    return Hint(ROLE_FIELD)
+
+
+def _is_a_bound(tokens: Sequence[Token], name: int, literal: int) -> bool:
+    """`age <= 120`, `length(phone) = 10` and `email LIKE '%@%'` name no one."""
+    marks = {token.word for token in tokens[name + 1 : literal]}
+    is_measured = tokens[literal].kind == "number" and ")" in marks
+    return is_measured or bool(marks & {"<", ">"}) or ("LIKE" in marks and "%" in tokens[literal].text)

@@ -1,0 +1,216 @@
+"""The rows of INSERT and COPY, each value under its column's name."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import NamedTuple
+
+from scrubgate.parser.formats.data.fields import NUMBER, Fields
+from scrubgate.parser.formats.data.keys import Column, Join, Value, variant
+from scrubgate.parser.formats.data.sql.catalog import Catalog
+from scrubgate.parser.formats.data.sql.code import Code, blob_literal, blob_value
+from scrubgate.parser.formats.data.sql.tables import Table
+from scrubgate.parser.formats.data.sql.tokens import (
+    Dialect,
+    Token,
+    escaped,
+    items_in,
+    joined,
+    respelled,
+    string_value,
+    unescaped,
+)
+from scrubgate.parser.formats.data.sql.widening import Room, family_of
+from scrubgate.parser.formats.text.cells import ColumnHints
+from scrubgate.wire import Hint
+
+_BYTEA = re.compile(r"\\x(?:[0-9a-fA-F]{2})*+")
+_UNDECODED = re.compile("[\0\udc80-\udcff]")
+_WHOLE_NUMBER = re.compile(r"-?[1-9][0-9]{0,17}")
+_ELEMENT = re.compile(r'(?s)"((?:[^"\\]++|\\.)*+)"|[^{},"]++')
+_NUMERIC = ("integer", "decimal", "float")
+# Their other arguments are formats, not values.
+_CONVERSIONS = {"REPLACE", "TO_DATE", "TO_TIMESTAMP", "STR_TO_DATE", "CONVERT", "DECODE"}
+_IN_COPY = ""
+
+
+class Cell(NamedTuple):
+    column: int
+    raw: str
+    kind: str  # A token's, or empty in COPY.
+    old: str | bytes
+    new: Value
+
+    def __repr__(self) -> str:
+        return "Cell()"
+
+
+Piece = str | Cell
+Rooms = defaultdict[Column | Join, Room]
+
+
+class Target:
+    """A table, as one statement lists its columns."""
+
+    def __init__(self, name: str, columns: Sequence[str], catalog: Catalog, rooms: Rooms) -> None:
+        table = catalog.tables.get(name.lower(), Table(name))
+        columns = columns or [each.name for each in table.columns]
+        folded = [column.lower() for column in columns]
+        types = {each.name.lower(): each.type for each in table.columns}
+        self.hints = ColumnHints(name, columns)
+        self.is_referred_to = name.lower() in catalog.parents
+        self.types = defaultdict(str, {index: types.get(each, "") for index, each in enumerate(folded)})
+        self.families = defaultdict(str, {index: family_of(each) for index, each in self.types.items()})
+        self.joins = {
+            index: join
+            for index, each in enumerate(folded)
+            if (join := catalog.joins.get((name.lower(), each)))
+        }
+        self._rooms = defaultdict(
+            Room,
+            {index: rooms[self.joins.get(index, (name.lower(), each))] for index, each in enumerate(folded)},
+        )
+        places = {tuple(folded.index(each) for each in unique if each in folded) for unique in table.uniques}
+        self._uniques: dict[tuple[int, ...], dict[int, int]] = {each: {} for each in sorted(places) if each}
+        self._variants = count(2)
+
+    def note(self, cell: Cell) -> None:
+        if join := self.joins.get(cell.column):
+            join.note(cell.old, cell.new)
+        self._rooms[cell.column].is_changed |= cell.new != cell.old
+
+    def settled(self, row: list[Piece]) -> list[Piece]:
+        """With each key as its join has it, and no stand-in twice where values must be unique."""
+        cells = [
+            each._replace(new=self.joins[each.column].clean(each.old)) if each.column in self.joins else each
+            for each in row
+            if isinstance(each, Cell)
+        ]
+        for columns, seen in self._uniques.items():
+            self._keep_unique(cells, columns, seen)
+        for cell in cells:
+            self._rooms[cell.column].note(cell.old, cell.new, self.families[cell.column])
+        in_order = iter(cells)
+        return [each if isinstance(each, str) else next(in_order) for each in row]
+
+    def _keep_unique(self, cells: list[Cell], columns: tuple[int, ...], seen: dict[int, int]) -> None:
+        free = [index for index in columns if self._rooms[index].is_changed and index not in self.joins]
+        places = (
+            {cell.column: place for place, cell in enumerate(cells) if cell.column in columns} if free else {}
+        )
+        if len(places) < len(set(columns)):  # Nothing changed, or one is NULL.
+            return
+        new = hash(tuple(str(cells[place].new).lower() for place in places.values()))
+        old = hash(tuple(cells[place].old for place in places.values()))
+        # Rows that were alike stay so: the index is partial, or the statement replaces a row.
+        if seen.setdefault(new, old) != old:
+            place = places[min(free, key=lambda index: self.families[index] != "text")]
+            cells[place] = cells[place]._replace(new=variant(cells[place].new, next(self._variants)))
+
+
+class RowReader:
+    def __init__(self, fields: Fields, code: Code, dialect: Dialect) -> None:
+        self._fields = fields
+        self._code = code
+        self._dialect = dialect
+
+    def inserted(self, tokens: list[Token], target: Target) -> Iterator[Piece]:
+        """`tokens` are a row with its brackets."""
+        yield "("
+        left = ""
+        for index, item in enumerate(items_in(tokens, 0)):
+            hint, left = target.hints.of(index, left), ""
+            for piece in self._item(tokens[item.start : item.stop], index, hint, target):
+                left = piece.old if isinstance(piece, Cell) and isinstance(piece.old, str) else left
+                yield piece
+            yield joined(self._code.cleaned(tokens[item.stop : item.stop + 1]))
+
+    def _item(self, tokens: list[Token], index: int, hint: Hint, target: Target) -> Iterator[Piece]:
+        places = [at for at, token in enumerate(tokens) if token.kind in ("string", "blob")]
+        if tokens and tokens[0].word in _CONVERSIONS:
+            del places[1:]
+        elif not places and tokens:
+            is_cast = tokens[0].word == "CAST" or "::" in "".join(each.text for each in tokens[1:3])
+            places = [at for at, token in enumerate(tokens) if token.kind == "number"][
+                : 1 if is_cast else None
+            ]
+        start = 0
+        for at in places:
+            if start < at:
+                yield joined(self._code.cleaned(tokens[start:at]))
+            yield self._code.gap(tokens[at].gap)
+            old = self._value(tokens[at], tokens[0].word)
+            yield self._cell(Cell(index, tokens[at].text, tokens[at].kind, old, None), hint, target)
+            start = at + 1
+        if start < len(tokens):
+            yield joined(self._code.cleaned(tokens[start:]))
+
+    def _value(self, token: Token, first_word: str) -> str | bytes:
+        if token.kind != "string":
+            return blob_value(token.text) if token.kind == "blob" else token.text
+        value = string_value(token.text, self._dialect)
+        if first_word == "_BINARY" or _UNDECODED.search(value):
+            return value.encode(errors="surrogateescape")
+        return bytes.fromhex(value[2:]) if _BYTEA.fullmatch(value) else value
+
+    def copied(self, line: str, target: Target) -> Iterator[Piece]:
+        body = line.rstrip("\r\n")
+        left = ""
+        for index, raw in enumerate(body.split("\t")):
+            yield "\t" * bool(index)
+            value = unescaped(raw)
+            old = bytes.fromhex(value[2:]) if _BYTEA.fullmatch(value) else value
+            hint, left = target.hints.of(index, left), value
+            if raw == r"\N" or (raw in ("t", "f") and target.types[index] in ("", "boolean")):
+                yield raw
+            else:
+                yield self._cell(Cell(index, raw, _IN_COPY, old, None), hint, target)
+        yield line[len(body) :]
+
+    def _cell(self, cell: Cell, hint: Hint, target: Target) -> Cell:
+        old, declared = cell.old, target.types[cell.column]
+        new: Value
+        if not isinstance(old, str):
+            new = self._fields.blob(old, hint)
+        elif cell.kind == "number" or _is_a_number(cell, declared, target.families[cell.column]):
+            new = self._fields.numeral(old, hint)
+            new = None if new == "null" else new
+        elif declared.endswith("]") and old.startswith("{"):
+            new = _ELEMENT.sub(lambda found: self._element(found, hint), old)
+        else:
+            new = self._fields.text_or_date(old, hint)
+        cell = cell._replace(new=new)
+        target.note(cell)
+        return cell
+
+    def _element(self, found: re.Match[str], hint: Hint) -> str:
+        """Of a PostgreSQL array."""
+        old = found[0] if found[1] is None else re.sub(r"(?s)\\(.)", r"\1", found[1])
+        new = old if found[0] == "NULL" else self._fields.text_or_date(old, hint)
+        return found[0] if new == old else '"{}"'.format(re.sub(r'["\\]', r"\\\g<0>", new))
+
+
+def _is_a_number(cell: Cell, declared: str, family: str) -> bool:
+    if not declared:  # A number's stand-in fits a column of any type.
+        return cell.kind == _IN_COPY and bool(_WHOLE_NUMBER.fullmatch(cell.raw))
+    return family in _NUMERIC and bool(NUMBER.fullmatch(str(cell.old)))
+
+
+def spelled(piece: Piece, dialect: Dialect) -> str:
+    if isinstance(piece, str):
+        return piece
+    _, raw, kind, old, new = piece
+    if new == old and not _UNDECODED.search(raw):
+        return raw
+    if new is None:
+        return r"\N" if kind == _IN_COPY else "NULL"
+    if isinstance(new, bytes):
+        if kind == "blob" or dialect is Dialect.MYSQL:
+            return blob_literal(raw, new)
+        new = f"\\x{new.hex()}"
+    if kind == _IN_COPY:
+        return escaped(str(new))
+    if kind == "number" and NUMBER.fullmatch(str(new)):
+        return str(new)
+    return respelled(raw if kind == "string" else "''", str(new), dialect)
