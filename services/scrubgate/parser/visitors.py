@@ -91,6 +91,8 @@ class _Numbering(Visitor):
 
 
 class Extractor(_Numbering):
+    writes = False
+
     def __init__(self, send: Callable[[ExtractResponse], None]) -> None:
         super().__init__(held_records=())
         self._send = send

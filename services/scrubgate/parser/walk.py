@@ -70,6 +70,9 @@ class Planted(NamedTuple):
 
 
 class Visitor(ABC):
+    # False where the bytes that a walk yields are thrown away, so that it may spare itself making them.
+    writes = True
+
     @abstractmethod
     def edits(self, text: str, hint: Hint) -> list[Edit]:
         """Sorted, disjoint edits for a decoded text of any length."""
