@@ -84,6 +84,7 @@ def with_part(data, owner, kind, name, markup, identifier="rId90"):
 def cleaned(data, replacements=None, **options):
     """Also holds the walk to its contract: what it hands over does not depend on the answers."""
     visitor, unchanging = Replacing(replacements or {NAME: STAND_IN}, **options), Replacing()
+    unchanging.writes = False
     clean = visitor.run(walk_workbook, data, "book.xlsx")
     unchanging.run(walk_workbook, data, "book.xlsx")
     assert visitor.segments == unchanging.segments
@@ -131,7 +132,7 @@ def _payroll(book):
     staff.set_column(0, 6, 24)
     columns = [{"header": name} for name in STAFF[0]]
     columns[0]["total_string"], columns[5]["total_function"] = "Total", "sum"
-    columns.append({"header": f"Share for {NAME}", "formula": "=[@[Salary]]/10"})
+    columns.append({"header": f"Share for {NAME}", "formula": "=People[[#This Row],[Salary]]/10"})
     staff.add_table("A1:G5", {"name": "People", "columns": columns, "data": STAFF[1:], "total_row": True})
     for row, person in enumerate(STAFF[1:], 1):
         staff.write_number(row, 2, person[2], ssn)

@@ -1,19 +1,34 @@
 """A sheet's rows, streamed, with each cell under its column's header."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from html import unescape
 from typing import NamedTuple
-from xml.etree.ElementTree import Element, ParseError, XMLPullParser
+from xml.etree.ElementTree import Element
 
 from scrubgate.recheck.readers.office.cells import FormulaReader, decoded, shown, take_string, without_time
 from scrubgate.recheck.readers.office.markup import Markup
-from scrubgate.recheck.readers.office.package import OFFICE_ADDRESS, Package, refuse
+from scrubgate.recheck.readers.office.package import refuse
+from scrubgate.recheck.readers.office.streams import PLAIN_TEXT
 from scrubgate.recheck.readers.plain import labelled, readings
 from scrubgate.recheck.standins import has_stand_in
 from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_KEY, ROLE_NUMBER
 from scrubgate.wire import MAX_SEGMENT_CHARS, Hint, Segment
 
-_FEED_BYTES = 1 << 16
+_SETTING = (
+    r"(?:[0-9]{1,7}(?:\.[0-9]+)?|true|false|shared|array|[A-Z]{1,3}[0-9]{1,7}(?::[A-Z]{1,3}[0-9]{1,7})?)"
+)
+_LOOK = "(?:s|ht|hidden|customFormat|customHeight|outlineLevel|collapsed|thickTop|thickBot)"
+_ROW = rf"""<row r="([0-9]{{1,7}})"(?: {_LOOK}="{_SETTING}")*+>"""
+_CELL = (
+    r"""<c r="([A-Z]{1,3})[0-9]{1,7}"(?: s="([0-9]{1,5})")?(?: t="(s|str|inlineStr|b|e|d)")?(?: cm="1")?"""
+    rf"""(?:/>|>(?:<f(?: (?:t|ref|si|a?ca)="{_SETTING}")*+(?:/>|>({PLAIN_TEXT})</f>))?"""
+    rf"""(?:(?:<v>|<is><t(?: xml:space="preserve")?>)({PLAIN_TEXT})(?:</v>|</t></is>))?</c>)"""
+)
+# Rows as the scrub writes them, with no room for anything but their values.
+PLAIN_ROWS = re.compile(re.sub(r"\((?!\?)", "(?:", f"(?:{_ROW}(?:{_CELL})*+</row>)++"))
+_PLAIN_TOKEN = re.compile(f"{_ROW}|{_CELL}")
+_CELLS_REMEMBERED = 1 << 15
 _TITLE_ROWS = 20
 _COLUMN_NAME = re.compile(r"(?!.*(?:@|\d{5}|\d[-/.:]\d))(?=.*[^\W\d]).{0,119}[^:]", re.DOTALL)
 _ADDRESS = re.compile(r"([A-Z]{1,3})[0-9]{1,7}").fullmatch
@@ -32,42 +47,41 @@ class Context(NamedTuple):
     unused_strings: set[int]
 
 
-def streamed(package: Package, name: str, item: str) -> Iterator[tuple[Element, bool]]:
-    """Each element of that name, which is then emptied, and last the root, with True."""
-    parser: XMLPullParser[Element] = XMLPullParser(("end", "start-ns", "comment", "pi"))
-    suffix, element = "}" + item, Element("")
-    with package.open(name) as file:
-        head = file.read(_FEED_BYTES)
-        if b"<!DOCTYPE" in head or b"\0" in head:
-            refuse()
-        try:
-            while head:
-                parser.feed(head)
-                if not (head := file.read(_FEED_BYTES)):
-                    parser.close()
-                for event, found in parser.read_events():  # type: ignore[misc]
-                    if event == "end" and isinstance(found, Element):
-                        element = found
-                        if found.tag.endswith(suffix) and "/spreadsheetml/" in found.tag:
-                            yield found, False
-                            found.attrib.clear()
-                            del found[:]
-                    elif not (isinstance(found, tuple) and OFFICE_ADDRESS.fullmatch(found[1])):
-                        refuse()
-        except ParseError:
-            refuse()
-    yield element, True
-
-
 class SheetReader:
     def __init__(self, context: Context, markup: Markup, title: str) -> None:
         self._context = context
         self._markup = markup
         self._title = title
         self._hints: dict[str, tuple[Hint, Hint]] = {}
+        self._known: dict[tuple[str, ...], Cell] = {}
         self._header_width = 0
         self._filled_rows = 0
         self._last_row = -1
+
+    def read_plain(self, block: str, first_record: int) -> list[Segment]:
+        """Rows that PLAIN_ROWS matches."""
+        found: list[Segment] = []
+        rows: list[tuple[int, list[Cell]]] = []
+        known = self._known
+        if len(known) > _CELLS_REMEMBERED:
+            known.clear()
+        for token in _PLAIN_TOKEN.findall(block):
+            if token[0]:
+                rows.append((int(token[0]), []))
+            elif cell := known.get(token) or self._plain_cell(token, found):
+                rows[-1][1].append(cell)
+        for record, (number, cells) in enumerate(rows, first_record):
+            self._add_row(cells, number, record, found)
+        return found
+
+    def _plain_cell(self, token: tuple[str, ...], found: list[Segment]) -> Cell | None:
+        _, column, style, kind, formula, stored = token
+        if formula:
+            found += self._context.formulas.read(unescape(formula))
+        if "&" in stored:
+            stored = unescape(stored)
+        text, is_number = self._value(stored, kind or None, int(style or 0)) if stored else ("", False)
+        return self._known.setdefault(token, (column, text, is_number)) if text else None
 
     def read(self, row: Element, record: int) -> list[Segment]:
         address = row.attrib.pop("r", "")
@@ -77,23 +91,27 @@ class SheetReader:
         if row.attrib or row.text:
             del row[:]
             found += self._markup.read(row)
+        self._add_row(cells, number, record, found)
+        return found
+
+    def _add_row(self, cells: list[Cell], number: int, record: int, found: list[Segment]) -> None:
         if not cells:
-            return found
+            return
         if self._starts_a_table(cells, number):
             self._header_width = len(cells)
             self._hints = {column: self._under(text) for column, text, _ in cells}
-            return found + [each for _, text, _ in cells for each in readings(text, _KEY)]
+            found += (each for _, text, _ in cells for each in readings(text, _KEY))
+            return
         left = ""
         for column, text, is_number in cells:
             hints = self._hints.get(column) or self._hints.setdefault(column, self._under("", column))
-            if left.endswith(":") and len(left) <= 40 and not (is_number or text.endswith(":")):
+            if left[-1:] == ":" and len(left) <= 40 and not (is_number or text.endswith(":")):
                 hints = self._under(left[:-1])
             if text.isascii() and len(text) <= MAX_SEGMENT_CHARS:
-                found.append(Segment(text, hints[is_number], record))
+                found.append(tuple.__new__(Segment, (text, hints[is_number], record)))
             else:
                 found += readings(text, hints[is_number], record)
             left = text
-        return found
 
     def _under(self, label: str, column: str = "") -> tuple[Hint, Hint]:
         path = f"{self._title}.{label or column}"
@@ -101,10 +119,9 @@ class SheetReader:
 
     def _starts_a_table(self, cells: list[Cell], number: int) -> bool:
         """A row of names: after a gap, or near the top and wider than the title above it."""
-        follows_a_gap, self._last_row = (
-            number > self._last_row + 1,
-            number if len(cells) > 1 else self._last_row,
-        )
+        follows_a_gap = number > self._last_row + 1
+        if len(cells) > 1:
+            self._last_row = number
         self._filled_rows += 1
         is_first = self._filled_rows == 1
         is_wider = self._filled_rows <= _TITLE_ROWS and len(cells) > 2 * self._header_width and len(cells) > 1

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from html import unescape
 from xml.etree.ElementTree import Element
 
 from scrubgate.recheck.readers.office.cells import (
@@ -18,13 +19,16 @@ from scrubgate.recheck.readers.office.cells import (
 from scrubgate.recheck.readers.office.markup import PROSE, Markup
 from scrubgate.recheck.readers.office.package import Package, local, refuse
 from scrubgate.recheck.readers.office.parts import PartReader
-from scrubgate.recheck.readers.office.sheets import Context, SheetReader, streamed
+from scrubgate.recheck.readers.office.sheets import PLAIN_ROWS, Context, SheetReader
+from scrubgate.recheck.readers.office.streams import PLAIN_TEXT, Stream
 from scrubgate.recheck.readers.plain import labelled, readings
 from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_NUMBER
 from scrubgate.wire import Segment
 
 _TREES = {"officeDocument", "chartsheet", "styles", "table", "comments", "person", "vmlDrawing"}
 _TREES |= {"pivotTable", "pivotCacheDefinition", "slicer"}
+_PLAIN_STRING = re.compile(f'<si><t(?: xml:space="preserve")?>({PLAIN_TEXT})</t></si>')
+_PLAIN_STRINGS = re.compile(f'(?:<si><t(?: xml:space="preserve")?>{PLAIN_TEXT}</t></si>)++')
 _FORMULAS = re.compile(r"n?f|formula[12]?|definedName|\w+Formula|Fmla\w+")
 _MARGINS = re.compile(r"(?:odd|even|first)(?:Head|Foot)er")
 _LOOK_IN_A_MARGIN = re.compile(r'&&|&"([^"]*)"|&\d{1,3}|&K[\dA-Fa-f+-]{6}|&[BIUESXYOH]|(&.)')
@@ -76,15 +80,15 @@ class WorkbookReaders:
     def _context(self) -> Context:
         strings, markup = [], Markup()
         for name in self._parts("sharedStrings"):
-            for element, is_root in streamed(self._package, name, "si"):
-                if is_root:
-                    _without_spent(element, "si")
-                elif _is_plain(element):
-                    strings.append(decoded(element[0].text or "").strip())
-                    continue
+            stream = Stream(self._package, name, "si", _PLAIN_STRINGS)
+            for item in stream:
+                if isinstance(item, str):
+                    texts = _PLAIN_STRING.findall(item)
+                    strings += [decoded(unescape(text) if "&" in text else text).strip() for text in texts]
                 else:
-                    strings.append(take_string(element))
-                self._left_of_strings += markup.read(element)
+                    strings.append(take_string(item))
+                    self._left_of_strings += markup.read(item)
+            self._left_of_strings += markup.read(stream.rest())
         pictures: list[str] = []
         for styles in map(self._package.tree, self._parts("styles")):
             codes = {each.get("numFmtId"): each.get("formatCode") for each in styles.iterfind("{*}numFmts/*")}
@@ -100,12 +104,15 @@ class WorkbookReaders:
         self._read_sheets.add(name)
         try:
             reader = SheetReader(self._context, markup, self._titles.get(name, ""))
-            for element, is_root in streamed(package, name, "row"):
-                self._records += 1
-                if is_root:
-                    yield from self._read_tree(_without_spent(element, "row"), markup)
+            stream = Stream(package, name, "row", PLAIN_ROWS)
+            for item in stream:
+                if isinstance(item, str):
+                    yield from reader.read_plain(item, self._records + 1)
+                    self._records += item.count("</row>")
                 else:
-                    yield from reader.read(element, self._records)
+                    self._records += 1
+                    yield from reader.read(item, self._records)
+            yield from self._read_tree(stream.rest(), markup)
         except (ValueError, IndexError):
             refuse()
 
@@ -154,20 +161,6 @@ class WorkbookReaders:
         else:
             return
         element.text = None
-
-
-def _is_plain(string: Element) -> bool:
-    if len(string) != 1 or string.attrib:
-        return False
-    run = string[0]
-    return run.tag[-2:] == "}t" and not (run.attrib or len(run) or run.tail)
-
-
-def _without_spent(root: Element, item: str) -> Element:
-    """Streaming leaves an empty element for each item."""
-    for parent in (root, *root):
-        parent[:] = [each for each in parent if each.text or each.tail or not each.tag.endswith("}" + item)]
-    return root
 
 
 def _margin_gap(code: re.Match[str]) -> str:

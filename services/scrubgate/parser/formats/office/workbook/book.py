@@ -19,17 +19,15 @@ from scrubgate.parser.formats.office.workbook.formulas import Formulas
 from scrubgate.parser.formats.office.workbook.names import NamedTable, Names
 from scrubgate.parser.formats.office.workbook.places import Area, Marks
 from scrubgate.parser.formats.office.workbook.results import Results
-from scrubgate.parser.formats.office.workbook.rows import RowReader
-from scrubgate.parser.formats.office.workbook.streams import Stream
-from scrubgate.parser.formats.office.workbook.strings import DECLARATION, CleanStrings, read_string
+from scrubgate.parser.formats.office.workbook.rows import RowReader, sheet_stream
+from scrubgate.parser.formats.office.workbook.strings import DECLARATION, CleanStrings, shared_strings
 from scrubgate.parser.formats.office.workbook.trees import is_on, remove_counted
-from scrubgate.parser.formats.office.workbook.values import Value, Values, unescaped
+from scrubgate.parser.formats.office.workbook.values import Values, unescaped
 from scrubgate.parser.walk import Source, Visitor
-from scrubgate.v1.common_pb2 import FAILURE_LIMIT_COUNT, FAILURE_MALFORMED, FAILURE_UNSUPPORTED_FORMAT
+from scrubgate.v1.common_pb2 import FAILURE_MALFORMED, FAILURE_UNSUPPORTED_FORMAT
 from scrubgate.v1.parser_pb2 import CONCEALED_HIDDEN_SHEET
 from scrubgate.wire import CHUNK_BYTES, FileFailure
 
-_MAX_SHARED_STRINGS = 4_000_000
 _SHEET_DATA = re.compile(rb"<(?:[\w.-]+:)?sheetData\b[^>]*/>")
 # All that is kept of the metadata: that a formula with `cm="1"` spills.
 _SPILL_METADATA = (
@@ -151,14 +149,8 @@ class _Workbook:
 
     def _row_reader(self) -> RowReader:
         typeface = self._part.package.sweeper.word
-        strings: list[Value] = []
-        for shared in self._part.related("sharedStrings")[:1]:
-            stream = Stream(shared.chunks(), "sst", "si")
-            for element in stream:
-                strings.append(read_string(element, typeface))
-                if len(strings) > _MAX_SHARED_STRINGS:
-                    raise FileFailure(FAILURE_LIMIT_COUNT)
-            stream.rest()
+        shared = self._part.related("sharedStrings")
+        strings = shared_strings(shared[0].chunks(), typeface) if shared else []
         styles = self._part.related("styles")
         formats = outline.formats_by_style(styles[0].xml()) if styles else {}
         return RowReader(self._book.values, strings, formats, typeface)
@@ -172,7 +164,7 @@ class _Workbook:
             self._names.range(title)
             columns = dict(zip(map(str.lower, table.columns), table.area.columns, strict=False))
             self._names.tables[title.lower()] = NamedTable(name.lower(), table.area, columns)
-        stream = Stream(part.chunks(), "sheetData", "row")
+        stream = sheet_stream(part.chunks())
         copies = self._pivot_labels(part, lost_caches)
         cells = SheetCells(self._book, name, reader.rows(stream), list(tables.values()), copies)
         self._sheets[part] = _Sheet(cells, stream.rest())

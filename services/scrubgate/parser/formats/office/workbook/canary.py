@@ -1,6 +1,6 @@
 """A workbook with a value in each of five hiding places."""
 
-from xml.sax.saxutils import escape
+from html import escape
 
 from scrubgate.parser.formats.office.sample import RELATIONSHIPS, SamplePart, sample_package
 from scrubgate.parser.walk import Planted

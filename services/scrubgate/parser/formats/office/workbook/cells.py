@@ -5,6 +5,7 @@ A formula, and a cell that copies others, can only be written once all sheets ha
 
 import pickle
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from itertools import chain, islice
 from typing import IO, NamedTuple
 
@@ -20,7 +21,9 @@ from scrubgate.parser.formats.office.workbook.values import (
     ERROR,
     ISO_DATE,
     NOTHING,
+    NUMBER,
     TEXT,
+    Hints,
     Value,
     Values,
     text_value,
@@ -53,7 +56,7 @@ class Book(NamedTuple):
         if kind == EMPTY:
             return f"{start}/>"
         if kind != TEXT:
-            return f"{start}{type_of(value)}><v>{value.stored}</v></c>"
+            return f"{start}{_TYPES.get(kind, '')}><v>{value.stored}</v></c>"
         if self.strings is None:
             return f'{start} t="inlineStr"><is>{string_xml(value)}</is></c>'
         return f'{start} t="s"><v>{self.strings.index(value)}</v></c>'
@@ -100,48 +103,67 @@ class SheetCells:
         pieces.clear()
 
     def _add_row(self, row: Row, pieces: list[str | Waiting]) -> None:
+        """A held row is left empty, so that no reference moves."""
+        number, looks, cells = row
+        filled = [cell for cell in cells if cell.value.text]
+        hints = self.labels.of_row(number, filled) if filled else []
+        if HEADER in hints:
+            changes, is_kept = self._header_changes(number, filled, hints), True
+        else:
+            with self._book.visitor.record() if filled else nullcontext(True) as is_kept:
+                changes = self._changes(filled, hints)
+        for cell in filled if changes or not is_kept else ():
+            if (new := changes.get(cell.column)) or not is_kept:
+                self._changed[cell.column].add(number)
+            if new:
+                self._book.values.remember(cell.value, new)
+        if self._book.visitor.writes:
+            pieces.append(f'<row r="{number}"{looks}>')
+            self._add_cells(row, changes, is_kept, pieces)
+            pieces.append("</row>")
+        else:
+            pieces += [Waiting(number, cell, cell.value, False) for cell in cells if cell.calculation]
+
+    def _changes(self, filled: list[Cell], hints: list[Hints]) -> dict[int, Value]:
+        """By column."""
+        changes, edits_of, last = {}, self._book.visitor.edits, 0
+        for (column, _, value, _), own in zip(filled, hints, strict=True):
+            if column <= last and len({cell.column for cell in filled}) < len(filled):
+                raise ValueError
+            last, kind = column, value.kind
+            if kind == DATE:
+                self.date_columns.add(column)
+            edits = edits_of(value.text, own[kind == NUMBER])
+            if edits and (new := self._book.values.edited(value, edits)) is not value:
+                changes[column] = new
+        return changes
+
+    def _header_changes(self, number: int, filled: list[Cell], hints: list[Hints]) -> dict[int, Value]:
+        heads = {cell.column: new for cell in filled if (new := self._header(cell, number))}
+        others = [(cell, own) for cell, own in zip(filled, hints, strict=True) if cell.column not in heads]
+        changes = self._changes([cell for cell, _ in others], [own for _, own in others])
+        return changes | {
+            cell.column: heads[cell.column]
+            for cell in filled
+            if heads.get(cell.column, cell.value) != cell.value
+        }
+
+    def _add_cells(
+        self, row: Row, changes: dict[int, Value], is_kept: bool, pieces: list[str | Waiting]
+    ) -> None:
         number, cell_xml = row.number, self._book.cell_xml
-        clean, is_kept = self._clean_values(row)
-        pieces.append(f'<row r="{number}"{row.looks}>')
         for cell in row.cells:
             column, style, value, calculation = cell
-            value = clean.get(column, value) if is_kept else NOTHING
+            if not is_kept:
+                value = NOTHING
+            elif column in changes and value.text:
+                value = changes[column]
             if calculation:
                 self._note_spill(calculation)
             if calculation or (self._copies and value.text and self._is_a_copy(column, number)):
                 pieces.append(Waiting(number, cell, value, not is_kept))
             else:
                 pieces.append(cell_xml(column, number, style, value))
-        pieces.append("</row>")
-
-    def _clean_values(self, row: Row) -> tuple[dict[int, Value], bool]:
-        """The values that changed, by column. A held row is left empty, so that no reference moves."""
-        number, values = row.number, self._book.values
-        filled = [cell for cell in row.cells if cell.value.text]
-        if len({cell.column for cell in row.cells}) != len(row.cells):
-            raise ValueError
-        if not filled:
-            return {}, True
-        hints = self.labels.of_row(number, filled)
-        if HEADER in hints:
-            is_kept = True
-            clean = [
-                self._header(cell, number) or values.cleaned(cell.value, own)
-                for cell, own in zip(filled, hints, strict=True)
-            ]
-        else:
-            with self._book.visitor.record() as is_kept:
-                clean = [values.cleaned(cell.value, own) for cell, own in zip(filled, hints, strict=True)]
-        changes = {}
-        for cell, new in zip(filled, clean, strict=True):
-            if cell.value.kind == DATE:
-                self.date_columns.add(cell.column)
-            if new is not cell.value:
-                changes[cell.column] = new
-                values.remember(cell.value, new)
-            if new is not cell.value or not is_kept:
-                self._changed[cell.column].add(number)
-        return changes, is_kept
 
     def _header(self, cell: Cell, number: int) -> Value | None:
         """Excel repairs a table whose header cell is not its column's name."""

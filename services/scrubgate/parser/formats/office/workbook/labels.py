@@ -2,9 +2,10 @@
 
 import csv
 import io
+import re
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from scrubgate.parser.formats.office.workbook.places import Area
 from scrubgate.parser.formats.office.workbook.rows import Cell, Row
@@ -22,6 +23,7 @@ _SAMPLED_COLUMNS = 256
 _SAMPLED_CHARS = 200
 _MAX_LABEL_CHARS = 60
 _VALUE_COLUMNS = {"value", "values", "answer", "response", "details", "entry"}
+_TOTAL = re.compile(r"(?i)(?:grand |sub-? ?)?totals?:?|gesamt\w*|summe").fullmatch
 _COLONS = (":", "：")
 
 
@@ -41,8 +43,9 @@ class Labels:
         self._first_row, self._has_header, self._is_form = _layout(head)
         self._header: list[str] = []
         self._named: dict[int, Hints] = {}
+        self._telling: dict[int, Hints] = {}  # Without headers such as `Value`.
         self._declared_until: dict[int, int] = {}
-        self._totals: set[tuple[int, int]] = set()
+        self._total_rows: dict[int, range] = {}
         self._last_wide_row = 0
 
     def of_column(self, column: int) -> Hints:
@@ -57,14 +60,21 @@ class Labels:
             heads = [*heads, *(cell.column for cell in free)]
         if len(cells) > 1:
             self._last_wide_row = number
-        hints, named, left = [], self._named, ""
+        hints = [self._telling.get(cell.column) for cell in cells]
+        is_plain = not (heads or None in hints or number in self._total_rows or _TOTAL(cells[0].value.text))
+        if is_plain and not any([cell.value.text[-1] in _COLONS for cell in cells]):  # noqa: C419
+            return cast(list[Hints], hints)
+        return self._one_by_one(number, cells, heads)
+
+    def _one_by_one(self, number: int, cells: Sequence[Cell], heads: list[int]) -> list[Hints]:
+        hints, left = [], ""
         for index, cell in enumerate(cells):
-            own = named.get(cell.column)
-            if heads and cell.column in heads:
+            own = self._telling.get(cell.column)
+            if cell.column in heads:
                 own = HEADER
-            elif self._totals and (number, cell.column) in self._totals:
+            elif cell.column in self._total_rows.get(number, ()) or (not index and _TOTAL(cell.value.text)):
                 own = _TITLE  # `Total` is no name, and a count of phone numbers is not one of them.
-            elif own is None or left.endswith(_COLONS) or own.text.label.lower() in _VALUE_COLUMNS:
+            elif own is None or left.endswith(_COLONS):
                 own = self._loose(number, cells, index)
             hints.append(own)
             left = cell.value.text
@@ -74,7 +84,7 @@ class Labels:
         heads: list[int] = []
         while self._tables and self._tables[-1].area.top <= number:
             area, has_header, has_totals, names = self._tables.pop()
-            self._totals |= {(area.bottom, column) for column in area.columns if has_totals}
+            self._total_rows |= {area.bottom: area.columns} if has_totals else {}
             for column, name in zip(area.columns, names, strict=False):
                 self._name(column, name)
                 self._declared_until[column] = area.bottom
@@ -97,11 +107,14 @@ class Labels:
         for column in [column for column in self._named if cells[0].column < column < cells[-1].column]:
             if self._declared_until.get(column, 0) < number:
                 del self._named[column]
+                self._telling.pop(column, None)
         for cell in free:
             self._name(cell.column, cell.value.text)
 
     def _name(self, column: int, name: str) -> None:
-        self._named[column] = hints_under(name.rstrip(":："), f"{self._sheet}.{name}")
+        self._named[column] = self._telling[column] = hints_under(name.rstrip(":："), f"{self._sheet}.{name}")
+        if name.lower() in _VALUE_COLUMNS:
+            del self._telling[column]
 
     def _loose(self, number: int, cells: Sequence[Cell], index: int) -> Hints:
         """A cell that no header speaks for."""
@@ -116,9 +129,8 @@ class Labels:
 
     def _beside(self, label: str, column: int) -> Hints:
         # Under a telling header, a stray colon on the left changes nothing.
-        above = self._named.get(column)
-        header = above.text.label if above else ""
-        if above and header.lower() not in _VALUE_COLUMNS and is_column_name(header) > is_column_name(label):
+        above = self._telling.get(column)
+        if above and is_column_name(above.text.label) and not is_column_name(label):
             return above
         return hints_under(label, f"{self._sheet}.{label}")
 

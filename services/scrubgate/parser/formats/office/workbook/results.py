@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from xml.sax.saxutils import escape
+from html import escape
 
 from scrubgate.parser.formats.office.workbook.cells import Book, SheetCells, Waiting, type_of
 from scrubgate.parser.formats.office.workbook.formulas import Formula, Formulas
@@ -60,7 +60,9 @@ class Results:
         start = f'<c r="{column_letters(column)}{row}"{style}'
         settings = "".join([f' {name}="{setting}"' for name, setting in calculation.settings.items()])
         text = (
-            f"<f{settings}>{escape(escaped(formula.text))}</f>" if calculation.source else f"<f{settings}/>"
+            f"<f{settings}>{escape(escaped(formula.text), quote=False)}</f>"
+            if calculation.source
+            else f"<f{settings}/>"
         )
         spills = ' cm="1"' * calculation.spills
         if value.kind == EMPTY:

@@ -1,10 +1,11 @@
 """Shared, inline and rich strings."""
 
 import re
-from collections.abc import Callable, Iterator
-from xml.sax.saxutils import escape, quoteattr
+from collections.abc import Callable, Iterable, Iterator
+from html import escape
 
 from scrubgate.parser.formats.office.elements import Element, local
+from scrubgate.parser.formats.office.workbook.streams import Stream, token_text
 from scrubgate.parser.formats.office.workbook.values import (
     Run,
     Value,
@@ -13,9 +14,14 @@ from scrubgate.parser.formats.office.workbook.values import (
     text_value,
     unescaped,
 )
+from scrubgate.v1.common_pb2 import FAILURE_LIMIT_COUNT
+from scrubgate.wire import FileFailure
 
 DECLARATION = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
 
+PLAIN_TEXT = '<t(?: xml:space="preserve")?>([^<]*+)</t>'
+
+_MAX_SHARED_STRINGS = 4_000_000
 _MAX_CELL_CHARS = 32_767
 _LOOKS = {"b", "i", "strike", "outline", "shadow", "condense", "extend", "color", "sz", "u", "vertAlign"}
 _LOOKS |= {"charset", "family", "scheme"}
@@ -24,7 +30,21 @@ _LOOK = re.compile(
     r"-?\d{1,3}(?:\.\d+)?(?:[eE]-?\d+)?|[0-9A-Fa-f]{6}(?:[0-9A-Fa-f]{2})?|true|false|none|major|minor|baseline"
     r"|(?:super|sub)script|(?:single|double)(?:Accounting)?"
 )
-_IS_PLAIN = re.compile(r"[^\x00-\x1f&<>\ud800-\udfff\ufffe\uffff]*").fullmatch
+_NEEDS_NO_CARE = re.compile(r"(?! )[^\x00-\x1f&<>\ud800-\udfff\ufffe\uffff]{0,9999}+(?<! )").fullmatch
+
+
+def shared_strings(chunks: Iterable[bytes], typeface: Callable[[str], str]) -> list[Value]:
+    strings: list[Value] = []
+    stream = Stream(chunks, "sst", "si", f"<si>{PLAIN_TEXT}</si>")
+    for item in stream:
+        if isinstance(item, list):
+            strings += [text_value(unescaped(token_text(text))) for text, _ in item]
+        else:
+            strings.append(read_string(item, typeface))
+        if len(strings) > _MAX_SHARED_STRINGS:
+            raise FileFailure(FAILURE_LIMIT_COUNT)
+    stream.rest()
+    return strings
 
 
 def read_string(element: Element, typeface: Callable[[str], str]) -> Value:
@@ -44,7 +64,7 @@ def _properties(element: Element | None, typeface: Callable[[str], str]) -> str:
     written = ""
     for child in () if element is None else element:
         if (name := local(child)) == "rFont":
-            written += f"<rFont val={quoteattr(typeface(child.get('val', '')))}/>"
+            written += f'<rFont val="{escape(typeface(child.get("val", "")))}"/>'
         elif name in _LOOKS:
             looks = ((key, value) for key, value in child.items() if key in _LOOK_ATTRIBUTES)
             written += "<{}{}/>".format(
@@ -54,18 +74,17 @@ def _properties(element: Element | None, typeface: Callable[[str], str]) -> str:
 
 
 def text_xml(text: str) -> str:
-    if len(text) > _MAX_CELL_CHARS:
-        text = shortened(text, _MAX_CELL_CHARS)
-    return text if _IS_PLAIN(text) and "_x" not in text else escape(escaped(text))
+    return escape(escaped(shortened(text, _MAX_CELL_CHARS)), quote=False)
 
 
 def string_xml(value: Value) -> str:
+    if not value.runs and _NEEDS_NO_CARE(value.stored) and "_x" not in value.stored:
+        return f"<t>{value.stored}</t>"
     if value.runs and len(value.stored) <= _MAX_CELL_CHARS:
         return "".join(
             f'<r>{looks}<t xml:space="preserve">{text_xml(text)}</t></r>' for looks, text in value.runs
         )
-    is_padded = len(value.text) != len(value.stored) or "\n" in value.stored
-    return ('<t xml:space="preserve">' if is_padded else "<t>") + text_xml(value.stored) + "</t>"
+    return f'<t xml:space="preserve">{text_xml(value.stored)}</t>'
 
 
 class CleanStrings:

@@ -14,11 +14,16 @@ from scrubgate.wire import Hint
 # Plain numbers, because a member of an Enum is slow to reach and these are asked of every cell.
 EMPTY, TEXT, NUMBER, DATE, MASKED, ISO_DATE, BOOLEAN, ERROR = range(8)
 
+# Builds a named tuple in half the time of its class.
+new_tuple = tuple.__new__
+
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _TO_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
+_AS_SHOWN = re.compile(r"[0-9]+|[1-9][0-9]{0,8}\.[0-9]{0,5}[1-9]").fullmatch
 _ISO_DAY = re.compile(r"(\d{4})(?:-(\d\d)-(\d\d))?")
 _LAST_WORD = re.compile(r"\[?[\w@.]*\Z")
+_ANSWERS_REMEMBERED = 1 << 15
 # A number in the calendar's first year is a time, a duration or a month's number.
 _SERIALS = range(367, 2_957_000)
 
@@ -72,13 +77,13 @@ def shortened(text: str, most: int) -> str:
 
 
 def text_value(text: str, runs: Sequence[Run] = ()) -> Value:
-    return Value(TEXT, text.strip(), text, runs)
+    return new_tuple(Value, (TEXT, text.strip(), text, runs))
 
 
 def number_value(stored: str) -> Value:
     """Read as a spreadsheet shows it: `5.3122841E8` is `531228410`."""
-    if stored.isdigit() and stored.isascii():
-        return Value(NUMBER, stored, stored)
+    if _AS_SHOWN(stored):
+        return new_tuple(Value, (NUMBER, stored, stored, ()))
     stored = stored.strip()
     if not _NUMBER.fullmatch(stored):
         return text_value(stored) if stored else NOTHING
@@ -103,6 +108,7 @@ class Values:
         self._visitor = visitor
         self._day_zero = date(1904, 1, 1) if from_1904 else date(1899, 12, 30)
         self._days: dict[int, str] = {}
+        self._typed: dict[tuple[int, str, str], Value] = {}
         self._became: dict[str, str] = {}
 
     def formatted(self, stored: str, number_format: NumberFormat) -> Value:
@@ -122,10 +128,8 @@ class Values:
 
     def cleaned(self, value: Value, hints: Hints) -> Value:
         """The same object if nothing changed."""
-        if not value.text:
-            return value
-        edits = self._visitor.edits(value.text, hints.number if value.kind == NUMBER else hints.text)
-        return self._edited(value, edits) if edits else value
+        edits = value.text and self._visitor.edits(value.text, hints[value.kind == NUMBER])
+        return self.edited(value, edits) if edits else value
 
     def remember(self, old: Value, new: Value) -> None:
         self._became.setdefault(old.text.casefold(), new.text)
@@ -135,19 +139,29 @@ class Values:
     def like_its_cell(self, value: Value) -> Value | None:
         """What a cell with this value became, if one was changed."""
         text = self._became.get(value.text.casefold())
-        return None if text is None else self._edited(value, [Edit(0, len(value.text), text)])
+        return None if text is None else self.edited(value, [Edit(0, len(value.text), text)])
 
     def copy(self, value: Value, hints: Hints) -> Value:
         """For a cache or a criterion, which has to go on matching its cells."""
         alone = self.cleaned(value, hints)
         return self.like_its_cell(value) or alone
 
-    def _edited(self, value: Value, edits: list[Edit]) -> Value:
-        text = edited(value.text, edits)
+    def edited(self, value: Value, edits: list[Edit]) -> Value:
+        start, end, text = edits[0]
+        if start or end < len(value.text):
+            text = edited(value.text, edits)
         if text == value.text:
             return value
         if value.kind == TEXT:
-            return _edited_text(value, edits)
+            is_plain = text and not value.runs and len(value.text) == len(value.stored)
+            return text_value(text) if is_plain else _edited_text(value, edits)
+        if (key := (value.kind, value.stored, text)) not in self._typed:
+            if len(self._typed) > _ANSWERS_REMEMBERED:
+                self._typed.clear()
+            self._typed[key] = self._retyped(value, text)
+        return self._typed[key]
+
+    def _retyped(self, value: Value, text: str) -> Value:
         if not text or (value.kind == NUMBER and text == "null"):
             return NOTHING
         if value.kind == NUMBER and _NUMBER.fullmatch(text):
