@@ -22,6 +22,7 @@ from scrubgate.orchestrator.items import GateHit, Held, Item, SourceFile, holds_
 from scrubgate.orchestrator.pipeline import Pipeline
 from scrubgate.orchestrator.store import Store
 from scrubgate.policy import Overrides, Policy
+from scrubgate.v1.parser_pb2 import ApplyRequest, CleanPart
 
 _GATES = {Reason.RECHECK_HIT: "re-check", Reason.RESIDUAL: "residual gate"}
 _UNSEEN_BY = {
@@ -142,9 +143,18 @@ def _raw_hits(context: Context, shadow: Shadow, file: SourceFile) -> list[GateHi
     if any(canary.shows_in(shadow.path) for canary in shadow.canaries):
         items.append(Item(name="", read=lambda: iter([shadow.path.encode()]), media_type="text/x-path"))
     try:
+        if file_formats.CONVERTED.get(file.item.format) in file_formats.DOCUMENTS:
+            items[0] = _unedited(context, items[0])
         return [hit for item in items for hit in gate_hits(context, item, item.read(), set())]
     except Held as held:
         raise _failure(shadow, f"the gates could not read it ({held.code})") from None
+
+
+def _unedited(context: Context, item: Item) -> Item:
+    """Written again with its values left in: the re-check refuses markup that is LibreOffice's own."""
+    no_parts = [ApplyRequest(part=CleanPart(held=True)) for _ in item.parts]
+    content = b"".join(context.workers.apply(item, no_parts))
+    return Item(name=item.name, read=lambda: iter([content]))
 
 
 def _readable_raw(item: Item, *, is_read_already: bool = False) -> Iterator[Item]:
