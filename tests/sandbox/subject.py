@@ -7,12 +7,14 @@ import errno
 import json
 import os
 import resource
+import shutil
 import socket
 import sys
 import threading
 import time
 from pathlib import Path
 
+from scrubgate.sandbox import program
 from scrubgate.sandbox.child import MEMORY_BYTES, SCRATCH_FILE_BYTES, Task
 from scrubgate.sandbox.nursery import Nursery
 from scrubgate.sandbox.process import enter, measure, seal
@@ -107,14 +109,27 @@ WORK = {
     "scratch": lambda: [path.name for path in Path().iterdir()],
 }
 
+LONG_SLEEP = f"sleep 600.{os.getpid()}"
+SLOW = ("cpu", "sleep", LONG_SLEEP)
+
 
 def work(requests, send):
     send(FileHeader(name=json.dumps(WORK[next(requests).name]())))
 
 
-def in_child(nursery, name):
+def around_a_program(requests, send):
+    """`sleep` stands for readpst."""
+    command = next(requests).name.split()
     try:
-        [reply] = nursery.run("work", [FileHeader(name=name)], 2 if name in ("cpu", "sleep") else 60)
+        status = program.run_once([shutil.which(command[0]), *command[1:]])
+    except PermissionError:
+        status = "refused"
+    send(FileHeader(name=json.dumps([status, allowed()])))
+
+
+def in_child(nursery, name, task="work"):
+    try:
+        [reply] = nursery.run(task, [FileHeader(name=name)], 2 if name in SLOW else 60)
     except FileFailure as failure:
         return Failure.Name(failure.code)
     return json.loads(FileHeader.FromString(reply).name)
@@ -124,9 +139,12 @@ def main():
     if ROLE == "unconfined":
         os.chdir(HOME)
         return {"attempts": allowed()}
-    enter(HOME)
-    nursery = Nursery({"work": Task(work, FileHeader)})
+    enter(HOME, run=program.executables("sleep"))
+    tasks = {"work": Task(work, FileHeader), "start": Task(around_a_program, FileHeader, program="sleep")}
+    nursery = Nursery(tasks)
     seal(calls_others=ROLE == "orchestrator")
+    if ROLE == "starter":
+        return {name: in_child(nursery, name, "start") for name in ("sleep 0", "true", LONG_SLEEP)}
     if ROLE == "child":
         return {name: in_child(nursery, name) for name in WORK}
     return {"attempts": allowed(), "measured": [field.name for field, _ in measure().ListFields()]}

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 
 from scrubgate.sandbox.files import landlock_abi
@@ -67,6 +68,16 @@ def test_the_orchestrator_also_has_unix_sockets_and_file_times(tmp_path):
 def test_a_child_has_only_a_fresh_scratch_folder(child):
     assert set(child["attempts"]) == {*HARMLESS, *UNENFORCED}
     assert child["scratch"] == []
+
+
+def test_a_child_with_a_program_starts_only_that_one_once_and_takes_it_along(tmp_path):
+    (_, (status, attempts)), (_, (other, _)), (long_sleep, failure) = outcome("starter", tmp_path).items()
+    assert (status, set(attempts)) == (0, {*HARMLESS, *UNENFORCED})
+    assert other == ("refused" if landlock_abi() else 0)
+    assert failure == "FAILURE_LIMIT_TIME"
+    running = psutil.process_iter(["cmdline"])
+    left = [each for each in running if (each.info["cmdline"] or [])[1:] == long_sleep.split()[1:]]
+    assert psutil.wait_procs(left, timeout=30)[1] == []
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,7 @@ def _xls_canary(values: Planted) -> bytes:
     people = row("name", "email", "phone") + row(values.name, values.email, values.phone)
     tables = (people, row("iban") + row(values.iban, note=note))
     body = "".join(f"<table:table>{rows}</table:table>" for rows in tables)
-    return libreoffice.convert(programs.CALC, [_flat("spreadsheet", body)], "fods", "xls").read_bytes()
+    return libreoffice.convert(programs.CALC, [flat_odf("spreadsheet", body)], "fods", "xls").read_bytes()
 
 
 def _ppt_canary(values: Planted) -> bytes:
@@ -91,10 +91,10 @@ def _ppt_canary(values: Planted) -> bytes:
     slide = box(f"I spoke with {values.name}. Write to {values.email} or ring {values.phone}.")
     notes = box(f"Her SSN is {values.ssn}. Pay into {values.iban} today.", 'presentation:class="notes"')
     body = f"<draw:page>{slide}<presentation:notes>{notes}</presentation:notes></draw:page>"
-    return libreoffice.convert(programs.IMPRESS, [_flat("presentation", body)], "fodp", "ppt").read_bytes()
+    return libreoffice.convert(programs.IMPRESS, [flat_odf("presentation", body)], "fodp", "ppt").read_bytes()
 
 
-def _flat(kind: str, body: str) -> bytes:
+def flat_odf(kind: str, body: str) -> bytes:
     namespaces = " ".join(
         f'xmlns:{prefix}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
         for prefix, name in _NAMESPACES.items()
