@@ -74,7 +74,7 @@ class Attributes:
         changes = [
             (key, clean)
             for key, value in element.items()
-            if (clean := self._cleaner(element.tag, key)(element, value)) != value
+            if (clean := self._cleaner(str(element.tag), key)(element, value)) != value
         ]
         for key, clean in changes:
             if clean is None:

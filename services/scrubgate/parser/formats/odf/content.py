@@ -16,6 +16,7 @@ from scrubgate.parser.windows import shifted
 from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_PROSE
 from scrubgate.wire import Hint
 
+_PARAGRAPH = q("text:p")
 _PROSE = Hint(ROLE_PROSE)
 _AUTHOR = Hint(ROLE_FIELD, "author", "author", "name")
 _AUTHORS = (
@@ -143,8 +144,8 @@ class Cleaner:
     def _leaf(self, element: Element, name: str) -> None:
         text = element.text or ""
         if text and (name in _DATES or get(element, "meta:value-type") == "date"):
-            moved, answer = clean_date(text.strip(), field_hint(element), self._visitor)
-            element.text = moved or answer
+            moved, shown = clean_date(text.strip(), field_hint(element), self._visitor)
+            element.text = moved or shown
         elif _is_field(element):
             if (answer := self._field(element, text)) is not None and text:
                 element.text = answer
@@ -188,10 +189,29 @@ class Cleaner:
             self._clean(cell, row.hints.get(cell, _PROSE))
 
     def _cell(self, cell: Element, hint: Hint) -> None:
-        if is_typed(cell):
+        if len(cell) == 1 and _is_plain(paragraph := cell[0]):
+            cell.text = paragraph.tail = None
+            self._plain_cell(cell, paragraph, hint)
+        elif is_typed(cell):
             self._typed_cell(cell, hint)
         elif len(cell) or cell.text:
             self._children(cell, hint)
+
+    def _plain_cell(self, cell: Element, paragraph: Element, hint: Hint) -> None:
+        """Nearly every cell of a large sheet is one, and needs no flow."""
+        old = text = paragraph.text or ""
+        if is_typed(cell):
+            old = get(cell, "office:value") or get(cell, "office:date-value")
+            if (answer := clean_typed(cell, text, hint, self._visitor)) is None:
+                return
+            unset(cell, "office:string-value")
+        elif edits := edits_with_blobs(text, hint, self._visitor):
+            answer = edited(text, edits)
+        else:
+            return
+        paragraph.text = answer
+        if hint.label:
+            self._echoes.note(old, answer)
 
     def _typed_cell(self, cell: Element, hint: Hint) -> None:
         flow = flow_of(cell)
@@ -219,6 +239,12 @@ class Cleaner:
                 cell.clear()
                 cell.attrib.update(layout)
         self._held_rows.clear()
+
+
+def _is_plain(paragraph: Element) -> bool:
+    text = paragraph.text
+    is_bare = paragraph.tag == _PARAGRAPH and not len(paragraph) and not paragraph.keys()
+    return is_bare and text is not None and text.isprintable() and text == text.strip()
 
 
 def _is_field(element: Element) -> bool:

@@ -107,7 +107,7 @@ def _drop_descriptions(root: Element) -> None:
 
 def _cropped_pictures(roots: list[Element]) -> set[Element]:
     """Such a picture is held, as it hides more than it shows. What takes its place is not cropped."""
-    cropped = set()
+    cropped: set[Element] = set()
     shared: set[str] = set()
     # An automatic style is known only in its own part, so the named ones of styles.xml come first.
     for root in reversed(roots):

@@ -109,8 +109,8 @@ def _erase_between(root: Element, marks: list[Element]) -> None:
 
 def _drop_foreign(root: Element) -> None:
     """Inside a paragraph, the standard has a foreign element's content shown."""
-    foreign = [element for element in root.iter() if not spelled(element.tag)]
-    for element in foreign:
+    foreign = [tag for tag in {str(element.tag) for element in root.iter()} if not spelled(tag)]
+    for element in list(root.iter(*foreign)) if foreign else ():
         if any(name_of(each) in PARAGRAPHS for each in element.iterancestors()):
             element.tag = q("text:span")
             element.attrib.clear()

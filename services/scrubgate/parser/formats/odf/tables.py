@@ -4,12 +4,13 @@ import copy
 import csv
 import io
 from collections.abc import Iterator
-from itertools import islice
+from functools import cache, partial
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from scrubgate.parser.formats.odf.flow import flow_of
 from scrubgate.parser.formats.odf.tree import Element, count_of, get, name_of, q, unset
-from scrubgate.parser.formats.table.layout import Layout, layout_of, starts_another_table
+from scrubgate.parser.formats.table.layout import Layout, is_column_name, layout_of, starts_another_table
 from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_KEY, ROLE_PROSE
 from scrubgate.wire import Hint
 
@@ -44,6 +45,8 @@ def labelled_rows(table: Element) -> Iterator[Row]:
     """Each row is read before it is given out, so the caller may change it."""
     layout = _layout(table)
     header: list[str] = []
+    name = get(table, "table:name")
+    below = cache(partial(_below, name, header))
     index, follows_a_gap = 0, False
     for row in rows_of(table):
         cells = _filled_cells(row, len(header))
@@ -54,13 +57,17 @@ def labelled_rows(table: Element) -> Iterator[Row]:
         index += 1  # The layout's first row is the line that names the delimiter.
         texts = _texts(cells)
         is_first = index == layout.first_row and layout.has_header
-        if is_first or texts == header or (follows_a_gap and starts_another_table(texts)):
-            header = texts
+        asked = _asked_for(cells)
+        if not asked and (is_first or texts == header or (follows_a_gap and starts_another_table(texts))):
+            header, below = texts, cache(partial(_below, name, texts))
             yield Row(row, {cell.element: _heading(cell.text) for cell in cells}, is_header=True)
-        elif index < layout.first_row or (layout.is_form and not header):
-            yield Row(row, {cell.element: _beside(texts, cell.column) for cell in cells})
         else:
-            yield Row(row, {cell.element: _below(header, cell.column) for cell in cells})
+            is_a_form = index < layout.first_row or (layout.is_form and not header)
+            hints = {
+                cell.element: _beside(texts, cell.column) if is_a_form else below(cell.column)
+                for cell in cells
+            }
+            yield Row(row, hints | asked)
         follows_a_gap = False
 
 
@@ -74,9 +81,18 @@ def _beside(texts: list[str], column: int) -> Hint:
     return Hint(ROLE_FIELD, label, label) if label else Hint(ROLE_PROSE)
 
 
-def _below(header: list[str], column: int) -> Hint:
+def _asked_for(cells: list[_Cell]) -> dict[Element, Hint]:
+    """On a form, `Phone:` labels the next cell that holds anything, wherever in the table it stands."""
+    return {
+        right.element: Hint(ROLE_FIELD, left.text[:-1], left.text[:-1])
+        for left, right in pairwise(cells)
+        if left.text.endswith(":") and not right.text.endswith(":") and is_column_name(left.text)
+    }
+
+
+def _below(table: str, header: list[str], column: int) -> Hint:
     label = header[column] if column < len(header) else ""
-    return Hint(ROLE_FIELD, label, label or f"#{column + 1}")
+    return Hint(ROLE_FIELD, label, label or f"{table}.#{column + 1}")
 
 
 def _layout(table: Element) -> Layout:

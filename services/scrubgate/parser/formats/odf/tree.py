@@ -63,7 +63,7 @@ def q(name: str) -> str:
 
 
 def name_of(element: Element) -> str:
-    return spelled(element.tag)
+    return spelled(str(element.tag))
 
 
 def get(element: Element, attribute: str) -> str:
@@ -116,7 +116,7 @@ def parsed(chunks: Iterable[bytes]) -> Element:
     except etree.XMLSyntaxError as error:
         raise FileFailure(FAILURE_LIMIT_DEPTH if "depth" in error.msg else FAILURE_MALFORMED) from None
     declarations = root.getroottree().docinfo.internalDTD
-    has_entities = declarations is not None and (declarations.entities() or list(root.iter(etree.Entity)))
+    has_entities = declarations is not None and [*declarations.entities(), *root.iter(etree.Entity)]
     if has_entities or not name_of(root):
         raise FileFailure(FAILURE_MALFORMED)
     return root

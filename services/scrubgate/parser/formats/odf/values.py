@@ -15,6 +15,7 @@ _TIME = re.compile(r"-?P[\d.DTHMSY]+|\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?")
 # No program can have meant these as a real day.
 _NO_DATE = ("0000-00-00", "0000-01-01", "-0001-12-31", "0001-01-01", "1899-12-30")
 _DATED = ("office:date-value", "text:date-value", "text:time-value")
+_TYPED = frozenset(map(q, ("office:value", *_DATED)))
 _TYPES = ("office:value-type", "calcext:value-type")
 
 
@@ -41,21 +42,22 @@ def clean_date(value: str, hint: Hint, visitor: Visitor) -> tuple[str, str]:
 
 def show_dates_plainly(root: Element) -> None:
     """A field's text is in the order of some language, and the program formats its value afresh."""
-    for field in root.iter(q("text:*")):
+    for field in filter(is_typed, root.iter(q("text:*"))):
         for attribute in _DATED if field.text else ():
             if found := _DATE.fullmatch(get(field, attribute)):
                 field.text = (found[2] or "")[1:9] if attribute == "text:time-value" else found[1]
 
 
 def is_typed(element: Element) -> bool:
-    return any(q(name) in element.attrib for name in ("office:value", *_DATED))
+    return not _TYPED.isdisjoint(element.keys())
 
 
 def clean_typed(element: Element, shown: str, hint: Hint, visitor: Visitor) -> str | None:
     """Cleans a number or a date. Gives the text that is to show it, or None if `shown` still does."""
     for attribute in _DATED:
         if (value := get(element, attribute)) and not _TIME.fullmatch(value):
-            unset(element, "office:value", *_DATED)
+            for key in _TYPED.intersection(element.keys()):
+                del element.attrib[key]
             moved, answer = clean_date(value, hint, visitor)
             if not moved:
                 return as_text(element, answer)
@@ -65,9 +67,9 @@ def clean_typed(element: Element, shown: str, hint: Hint, visitor: Visitor) -> s
     # A number's format may be all that says what it is, as with `000-00-0000`.
     clean_shown = visitor.text(shown, hint)
     clean = clean_shown if value == shown else visitor.text(value, hint)
-    answer = clean if clean != value else clean_shown if clean_shown != shown else None
-    if answer is None:
+    if (clean, clean_shown) == (value, shown):
         return None
+    answer = clean_shown if clean == value else clean
     if not is_number(answer):
         return as_text(element, answer)
     element.set(q("office:value"), answer)

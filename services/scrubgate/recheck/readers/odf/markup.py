@@ -70,7 +70,7 @@ class _Open:
 
 @dataclass
 class _Table:
-    is_a_chart: bool
+    name: str
     header: dict[int, Hint] = field(default_factory=dict)
     row: dict[int, str] = field(default_factory=dict)
     column: int = 0
@@ -80,7 +80,7 @@ class _Table:
     def end_row(self) -> None:
         names = self.row.values()
         is_header = self.may_start and all(_COLUMN_NAME.fullmatch(n) and not has_stand_in(n) for n in names)
-        if is_header and len(names) > bool(self.header):
+        if is_header and not any(name.endswith(":") for name in names) and len(names) > bool(self.header):
             self.header = {column: labelled(ROLE_FIELD, name, name) for column, name in self.row.items()}
         # A title leaves the table still to start, and an empty row ends it.
         self.may_start = not names or (self.may_start and len(self.header) < 2)
@@ -145,9 +145,13 @@ class _Reader:
             table, repeats = self._tables[-1], attributes.get("table:number-columns-repeated", "1")
             table.column = table.next_column
             table.next_column += int(repeats) if repeats.isdecimal() and len(repeats) < 10 else 1
-            return table.header.get(table.column) or Hint(ROLE_FIELD, path=f"#{table.column + 1}")
+            if (left := next(reversed(table.row.values()), "")).endswith(":"):
+                return labelled(ROLE_FIELD, left[:-1], left[:-1])
+            return table.header.get(table.column) or Hint(
+                ROLE_FIELD, path=f"{table.name[:99]}.#{table.column + 1}"
+            )
         if name == "table:table":
-            self._tables.append(_Table(attributes.get("table:name") == "local-table"))
+            self._tables.append(_Table(attributes.get("table:name", "")))
         label = next((attributes[key] for key in _LABELS if key in attributes), "")
         return labelled(ROLE_FIELD, label, label) if label else _PROSE
 
@@ -173,7 +177,7 @@ class _Reader:
             table.row.setdefault(table.column, text)
         if element.name == "office:binary-data":
             self.blobs.append(base64.b64decode("".join(text.split()), validate=True))
-        elif element.name == "svg:desc" and table and table.is_a_chart:
+        elif element.name == "svg:desc" and table and table.name == "local-table":
             self._found += (each for reading in formula_readings(text) for each in readings(*reading))
         elif not (element.name in _SYNTAX and _SYNTAX[element.name].fullmatch(text)):
             self._found += readings(text if element.is_in_paragraph else typed(text), element.hint)
