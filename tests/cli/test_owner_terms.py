@@ -18,7 +18,7 @@ TYPED = "\n".join(TERMS)
         TYPED.encode(),
         TYPED.replace("\n", "\r\n").encode("utf-8-sig"),
         TYPED.replace("\n", "\r").encode("utf-16"),
-        "# Ours\n\n  Bäcker\xa0 Freight, Inc.  # the parent\n#\n#deal-room\nlfsys.example\n#deal-room\n".encode(),
+        "# Ours\n\n  Bäcker\xa0 Freight, Inc.  # us\n#\n#deal-room\nlfsys.example\n#deal-room\n".encode(),
         '"Bäcker Freight, Inc."\n#deal-room,\nlfsys.example\n,\n'.encode(),
         "- Bäcker Freight, Inc.\n* #deal-room\n3. lfsys.example".encode(),
         "Bäcker Freight, Inc.\t#deal-room;lfsys.example".encode(),

@@ -15,12 +15,13 @@ TERMS = [
     "Brightwater",
     "Summit",
     "Harvest Gold Farms Ltd",
-    "Bäcker & Söhne GmbH",
+    "Ba\u0308cker & Söhne GmbH",
     "https://www.lfsys.example/",
     "quillon.slack.com",
     "Maren Oakhurst",
     "Dana Price <dprice77@gmail.com>",
     "云杉物流",
+    "한솔빛",
 ]
 OWNER = Owner(TERMS)
 SEARCH = OwnerSearch(*owner.sought(TERMS))
@@ -68,10 +69,14 @@ REMOVED = [
     "«Summit» ships on Monday",
     "db=«summit»_prod",
     "«summit»corp",
+    "we use «summit» daily, on «summit»-billing",
+    "«Sumimt» and «5ummit»",
+    "«Harvest Gold Firms»",
+    "«Dnaa Price» and «D Price»",
     "she works at «summit».",
     "«Bright Water»",
     "«bright_water»",
-    "«Baecker» und «Soehne»",
+    "«Baecker und Soehne»",
     "«Backer and Sohne»",
     "https://«vpn.eu.lfsys.example»/login",
     "https://www.«lfsys.example»/",
@@ -91,9 +96,11 @@ REMOVED = [
     "«dprice»",
     "«Price, Dana»",
     "«dprice77@gmail.com»",
+    "«한솔빛»의 계약",
     "感谢«云杉物流»的支持",
 ]
 LEFT = [
+    "A Price List for the annual summit. They summit at noon.",
     "the summit of the hill, and two summits",
     "We walked to the bright water and heard a lark in the field.",
     "Freight is billed by weight. Freight Systems vary.",
@@ -150,6 +157,7 @@ def test_ordinary_words_are_neither_removed_nor_held(text):
         "LFS",
         "vpn.lfsys.example",
         "oakhurst",
+        "한솔빛",
         "云杉物流",
     ],
 )

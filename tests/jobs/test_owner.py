@@ -6,6 +6,7 @@ import json
 import re
 import zipfile
 
+import pymupdf
 import pytest
 import xlsxwriter
 
@@ -69,7 +70,18 @@ TEXTS = {
 PARAGRAPH = "‹Prepared for› «Lark|fi|eld Freight» ‹by› «Oak|hurst»"
 SHEET, CELLS = "«Quillpay» ‹fees›", ("‹account›", "«LarkfieldFreight»Ops", "«Vantreese, Tobiah»")
 MEMBER, MEMBER_TEXT = "«lfsys»-‹backup›/«quill_pay».txt", "‹restored from› «nas.lfsys.example»"
-MARKED = (*TEXTS, *TEXTS.values(), PARAGRAPH.replace("|", ""), SHEET, *CELLS, MEMBER, MEMBER_TEXT)
+PAGE, TITLE = "‹Invoice from› «Larkfield\nFreight Systems», «QuillPay» ‹terms›", "«L.F.S.» ‹invoice›"
+MARKED = (
+    PAGE,
+    TITLE,
+    *TEXTS,
+    *TEXTS.values(),
+    PARAGRAPH.replace("|", ""),
+    SHEET,
+    *CELLS,
+    MEMBER,
+    MEMBER_TEXT,
+)
 FORMS = [form for text in MARKED for form in re.findall("«(.*?)»", text, re.DOTALL)]
 STAYING = [words for text in MARKED for words in re.findall("‹(.*?)›", text)]
 GIVEAWAY = re.compile("(?i)lark|[^f]ield|quil|llp|lfs|oakh|hurst|vantr|tobiah|maren")
@@ -110,16 +122,27 @@ def workbook():
     return file.getvalue()
 
 
+def pdf():
+    with pymupdf.open() as file:
+        file.new_page().insert_text((72, 72), plain(PAGE))
+        file.set_toc([(1, plain(TITLE), 1)])
+        return file.tobytes()
+
+
 def sources():
     return {plain(path): plain(text) for path, text in TEXTS.items()} | {
         "office/memo.docx": document(),
         "office/fees.xlsx": workbook(),
+        "office/invoice.pdf": pdf(),
         "it/dump.zip": zipped({plain(MEMBER): plain(MEMBER_TEXT)}),
     }
 
 
 def opened(path, data):
-    """What a recipient can read: also the members of a zip, and their text with the markup taken out."""
+    """What a recipient can read: also a PDF's text, and a zip's members with and without their markup."""
+    if path.endswith(".pdf"):
+        with pymupdf.open(stream=data) as file:
+            return f"{file[0].get_text()}{file.get_toc()}{file.metadata}"
     if not zipfile.is_zipfile(io.BytesIO(data)):
         return readable({path: data})
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
@@ -202,7 +225,7 @@ def test_a_survivor_holds_its_file(tmp_path):
 @pytest.mark.parametrize(
     ("module", "old", "new", "complaint"),
     [
-        ("deid_engine/owner/matcher.py", "= 4, 6, 6", "= 40, 6, 6", "survived the scrub"),
+        ("deid_engine/owner/slips.py", "_SHORTEST_WORD = 3", "_SHORTEST_WORD = 30", "survived the scrub"),
         ("scrubgate/recheck/owner.py", "_INSIDE_A_WORD = 8", "_INSIDE_A_WORD = 80", "re-check is blind"),
     ],
 )

@@ -5,7 +5,7 @@ import re
 from deid_engine import columns
 from deid_engine.kinds import Kind
 from deid_engine.known.context import agrees
-from deid_engine.lexicon import PARTICLES, WORD, fold, fused, is_ordinary
+from deid_engine.lexicon import PARTICLES, WORD, fold, fused, is_ordinary, is_proper
 from deid_engine.owner.spellings import TABLES, Spelling, Where, is_common
 from deid_engine.passage import Passage, Role
 
@@ -20,6 +20,12 @@ _JOINED_AFTER = re.compile(
 )
 _NAMED_BEFORE = re.compile(r"(?i)\b(?:at|from|with|by|join|joins|joined|joining|left|per|cc|ask|asked) \Z")
 _NAMED_AFTER = re.compile(r"(?i),? (?:inc|corp|llc|ltd|gmbh|plc|hq|team|staff|employees?)\b")
+# An article and perhaps an adjective come before a noun, and a subject or an auxiliary before a verb.
+_BEFORE_A_WORD = re.compile(
+    r"(?i)\b(?:(?:an?|the|this|that|these|those|each|every|any|some|no|one|my|y?our|his|her|its|their)"
+    r"(?:\s+(?!(?:at|from|with|by|for|to|of|in|on|is|was|and|or)\b)[a-z-]+)?"
+    r"|i|we|you|they|will|would|shall|should|can|could|may|must|not|please)\s+\Z"
+)
 _GOES_ON = re.compile(
     r" (?!(?:and|or|in|on|at|for|to|as|is|was|has|will|last|next|this|about|before|after)\b)[a-z]"
 )
@@ -46,8 +52,10 @@ def means_the_owner(spelling: Spelling, text: str, start: int, end: int, passage
         case Where.UPPER:
             return _is_an_acronym(value, before, after)
         case Where.JOINED:
-            is_dotted = is_spaced and capitalised and ("." in value or "," in value or after[:1] == ".")
-            return folded == spelling.words and is_dotted if is_spaced else not is_ordinary(fused(value))
+            if not is_spaced:
+                return not (is_common(fused(value)) or is_proper(fused(value)))
+            is_an_initial = "." in value or after[:1] == "." or {"a", "i"}.isdisjoint(folded)
+            return folded == spelling.words and capitalised and is_an_initial
         case Where.NAMED:
             return len(pieces) == 1 and (
                 (capitalised and bool(_NAMED_AFTER.match(after)))
@@ -82,8 +90,9 @@ def _is_a_name_in_lower_case(
         return True
     if _JOINED_BEFORE.search(before) or _JOINED_AFTER.match(after) or _NAMED_AFTER.match(after):
         return True
-    # A common noun would have an article, or another noun after it: `at the summit`, `with apple juice`.
-    return bool(_NAMED_BEFORE.search(before)) and not _GOES_ON.match(after)
+    if " " in value or passage.role is Role.CODE:
+        return bool(_NAMED_BEFORE.search(before)) and not _GOES_ON.match(after)
+    return not (_BEFORE_A_WORD.search(before) or after.startswith(" of "))
 
 
 def _is_an_acronym(value: str, before: str, after: str) -> bool:

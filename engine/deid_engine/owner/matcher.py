@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
-from itertools import pairwise
 from typing import NamedTuple
 
 from deid_engine import view
@@ -11,6 +10,7 @@ from deid_engine.hits import Detector, Hit
 from deid_engine.kinds import Kind
 from deid_engine.lexicon import fold, fused, is_ordinary, is_proper
 from deid_engine.owner.context import means_the_owner
+from deid_engine.owner.slips import Slips, is_a_slip, outline
 from deid_engine.owner.spellings import TABLES, Spelling, Where, alias_of, is_common, spellings_of
 from deid_engine.passage import Passage
 
@@ -23,11 +23,10 @@ _TOKEN = re.compile(
 _GAP = re.compile(r"[^\r\n]{0,3}|[ \t]{4,40}|[-,]?[ \t]{0,8}\r?\n[>#*/ \t]{0,40}")
 _HOST_BEFORE = re.compile(r"(?<![\w-])(?:www\.)?((?:[a-zA-Z0-9-]+\.)*[a-zA-Z0-9-]*)\Z")
 _HOST_AFTER = re.compile(r"[a-zA-Z0-9-]*(?:\.[a-zA-Z0-9-]+)*")
-_LOOKALIKES = str.maketrans("01i345øłđ", "olleasold")
 _SIGNS_FOR_LETTERS = {"@": "a", "$": "s", "!": "l", "|": "l", "€": "e"}
 _TOKENS_REMEMBERED = 1 << 16
 _LONGEST_TOKEN = 256
-_SLIPS_IN_A_PHRASE, _SLIPS_ALONE, _INSIDE_A_WORD = 4, 6, 6  # The shortest word that each applies to.
+_INSIDE_A_WORD = 6  # A shorter name turns up inside other words by chance.
 _TERM, _PART, _TYPO = "term", "part", "typo"
 
 
@@ -62,7 +61,7 @@ class Owner:
 
     def _add(self, spellings: Iterable[Spelling]) -> None:
         for each in spellings:
-            rivals = self._spellings.setdefault(_outline("".join(each.words)), [])
+            rivals = self._spellings.setdefault(outline("".join(each.words)), [])
             rivals.append(each)
             # The longest value, so that a domain's label takes the stand-in of the company.
             rivals.sort(key=lambda rival: (not rival.is_given, -rival.where, -len(rival.value), rival.value))
@@ -71,23 +70,16 @@ class Owner:
         self._starts = {key[:length] for key in self._spellings for length in range(1, len(key) + 1)}
         spellings = [each for rivals in self._spellings.values() for each in rivals]
         self._first_digits = {each.words[0][0] for each in spellings if each.words[0][0].isdecimal()}
-        self._slips: dict[str, set[str]] = {}
+        sure = [each for each in spellings if each.where >= Where.CAPITALISED]
+        self._slips = Slips(outline(word) for each in sure for word in ("".join(each.words), *each.words))
         self._embedded: dict[str, list[Spelling]] = {}
         self._affixes: dict[str, Spelling] = {}
-        for each in spellings:
+        for each in sure:
             key = "".join(each.words)
-            if each.where < Where.CAPITALISED or key.isdecimal():
-                continue
-            for word in map(_outline, {key, *each.words}):
-                for shorter in _with_one_left_out(word) if len(word) >= _SLIPS_IN_A_PHRASE else ():
-                    self._slips.setdefault(shorter, set()).add(word)
             if len(key) >= _INSIDE_A_WORD and not is_common(key) and (each.is_given or not is_proper(key)):
                 self._embedded.setdefault(key[:_INSIDE_A_WORD], []).append(each)
             elif each.is_given or (each.kind is Kind.ORG and each.where is Where.ANYWHERE):
                 self._affixes[key] = each
-        self._ends = {
-            end for words in self._slips.values() for word in words for end in (word[:2], word[-2:])
-        }
         self._token = lru_cache(_TOKENS_REMEMBERED)(self._read)
         self._may_start = lru_cache(_TOKENS_REMEMBERED)(self._starts_a_spelling)
 
@@ -105,7 +97,7 @@ class Owner:
                 yield hit
             else:
                 for at, to, spelling in self._token(tokens[first][0]).inside:
-                    yield _hit(spelling, text, start + at, start + to, _TERM if spelling.is_given else _PART)
+                    yield _hit(spelling, text, start + at, start + to, _rule(spelling))
 
     def _hits_from(self, tokens: list[re.Match[str]], first: int, passage: Passage) -> Iterator[Hit]:
         """The longest first."""
@@ -123,36 +115,26 @@ class Owner:
         for end, key in reversed(found):
             for spelling in self._spellings[key]:
                 is_exact = fused(text[start:end]) == "".join(spelling.words)
-                if (is_exact or _is_a_slip(spelling, text[start:end])) and means_the_owner(
+                if (is_exact or is_a_slip(spelling, text[start:end])) and means_the_owner(
                     spelling, text, start, end, passage
                 ):
-                    yield _hit(
-                        spelling,
-                        text,
-                        start,
-                        end,
-                        _TYPO if not is_exact else _TERM if spelling.is_given else _PART,
-                    )
+                    rule = _rule(spelling) if is_exact else _TYPO
+                    yield _hit(spelling, text, start, end, rule)
 
     def _starts_a_spelling(self, token: str) -> bool:
         if token.isdecimal():
-            return token[0] in self._first_digits
+            return token[0] in self._first_digits or (len(token) == 1 and outline(token) in self._starts)
         readings, inside = self._read(token)
         return bool(inside) or not self._starts.isdisjoint(readings)
 
     def _read(self, token: str) -> _Token:
         word = fold(token)
-        outline = _outline(word)
-        if len(word) < 3 or word.isdecimal() or is_ordinary(word):
-            return _Token((outline,), ())
-        meant: set[str] = set()
-        if len(word) <= _LONGEST_TOKEN and (outline[:2] in self._ends or outline[-2:] in self._ends):
-            near = {each for shorter in _with_one_left_out(outline) for each in self._slips.get(shorter, ())}
-            meant = {each for each in near - {outline} if _is_one_slip_from(outline, each)}
-        inside = [] if is_proper(word) else list(self._inside(word))
+        if word.isdecimal():
+            return _Token((outline(word),), ())
+        inside = [] if is_ordinary(word) or is_proper(word) else list(self._inside(word))
         if inside and len(word) != len(token):  # Folding has moved the letters.
             inside = [(0, len(token), inside[0][2])]
-        return _Token((outline, *sorted(meant)), tuple(inside))
+        return _Token((outline(word), *self._slips.meant_by(outline(word))), tuple(inside))
 
     def _inside(self, word: str) -> Iterator[tuple[int, int, Spelling]]:
         for at in range(len(word) - _INSIDE_A_WORD + 1):
@@ -167,41 +149,8 @@ class Owner:
                 yield cut, len(word), self._affixes[word[cut:]]
 
 
-def _outline(folded: str) -> str:
-    """Letters and digits that pass for one another are one."""
-    return folded.translate(_LOOKALIKES)
-
-
-def _with_one_left_out(word: str) -> set[str]:
-    return {word, *(word[:at] + word[at + 1 :] for at in range(len(word)))}
-
-
-def _is_one_slip_from(word: str, meant: str) -> bool:
-    """Of two words that are the same with at most one letter left out of each."""
-    if len(word) != len(meant):
-        return True
-    wrong = [at for at, (one, other) in enumerate(zip(word, meant, strict=True)) if one != other]
-    return len(wrong) == 1 or (
-        len(wrong) == 2 and all(word[a] == meant[b] and b - a == 1 for a, b in pairwise(wrong))
-    )
-
-
-def _is_a_slip(spelling: Spelling, value: str) -> bool:
-    key, written = "".join(spelling.words), fused(value)
-    if (
-        spelling.where < Where.CAPITALISED
-        or key.isdecimal()
-        or 2 * sum(map(str.isalpha, written)) <= len(written)
-    ):
-        return False
-    if is_ordinary(written) or is_proper(written):
-        return False
-    if _outline(written) == _outline(key):
-        return len(key) >= _SLIPS_IN_A_PHRASE
-    if len(key) != _SLIPS_ALONE:
-        return len(key) > _SLIPS_ALONE
-    # Many other names, and words of other languages, are one letter away from a word this short.
-    return spelling.is_given or (value[0].isupper() and not is_proper(key))
+def _rule(spelling: Spelling) -> str:
+    return _TERM if spelling.is_given else _PART
 
 
 def _hit(spelling: Spelling, text: str, start: int, end: int, rule: str) -> Hit:
@@ -214,10 +163,8 @@ def _hit(spelling: Spelling, text: str, start: int, end: int, rule: str) -> Hit:
 
 def _host_around(spelling: Spelling, text: str, start: int, end: int) -> tuple[int, int] | None:
     """A host goes whole, so that what is left of it is still a host, and tells nothing."""
-    before, after = (
-        _HOST_BEFORE.search(text, max(0, start - 100), start),
-        _HOST_AFTER.match(text, end, end + 100),
-    )
+    before = _HOST_BEFORE.search(text, max(0, start - 100), start)
+    after = _HOST_AFTER.match(text, end, end + 100)
     if not (before and after) or not _HOST_AFTER.fullmatch(text, start, end):
         return None
     is_a_domain = spelling.kind is Kind.DOMAIN and "." in text[start:end]

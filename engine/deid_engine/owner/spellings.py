@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from typing import NamedTuple
@@ -45,7 +46,7 @@ class Spelling(NamedTuple):
 
 
 def spellings_of(term: str) -> Iterator[Spelling]:
-    term = term.strip()
+    term = unicodedata.normalize("NFKC", term).strip()
     # `Name <address>` and `Name (acronym)` are two terms, and `Name (Europe)` is one.
     if (annotated := _ANNOTATED.fullmatch(term)) and not is_only_common_words(annotated[2]):
         yield from (each for part in annotated.groups() for each in spellings_of(part))
@@ -147,7 +148,7 @@ def _logins(words: tuple[str, ...], kind: Kind) -> Iterator[Spelling]:
         (given, family[0]),
         (*_initials(words[:-1]), family),
     ):
-        if sum(map(len, login)) > _SHORTEST_TELLING:
+        if sum(map(len, login)) >= _SHORTEST_TELLING:
             yield Spelling(login, kind, "", Where.JOINED)
 
 

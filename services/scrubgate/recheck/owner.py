@@ -29,7 +29,7 @@ class _OneLetterEach(dict[int, str]):
     """For `str.translate`: a letter without its case, accent or disguise, and a space for anything else."""
 
     def __missing__(self, code: int) -> str:
-        letter = unicodedata.normalize("NFKD", chr(code).lower())[0]
+        letter = _bare(chr(code).lower())[:1]
         self[code] = _DISGUISES.get(letter, letter).replace("i", "l") if letter.isalnum() else " "
         return self[code]
 
@@ -38,7 +38,8 @@ class OwnerSearch:
     def __init__(self, names: Sequence[str], common_words: Collection[str]) -> None:
         """Both are in lower case, with one space between words."""
         self._table = _OneLetterEach()
-        self._common = frozenset(common_words)
+        names = list(map(_bare, names))
+        self._common = frozenset(map(_bare, common_words))
         self._names = set(names)
         parts = {word for name in names for word in name.split() if len(word) >= _SHORTEST_PART}
         self._needles = {
@@ -118,9 +119,7 @@ class OwnerSearch:
                     end += 1
                 yield start, end, NEAR
             return
-        bare = "".join(
-            char for char in unicodedata.normalize("NFKD", written) if not unicodedata.combining(char)
-        )
+        bare = _bare(written)
         is_as_given = _WORD.findall(bare.lower()) == name.split() and all(
             map(_PLAIN_GAP.fullmatch, _WORD.split(bare))
         )
@@ -133,6 +132,11 @@ class OwnerSearch:
             if len(word) != len(meant) or (wrong and wrong[-1] - wrong[0] <= (sorted(word) == sorted(meant))):
                 return True
         return False
+
+
+def _bare(text: str) -> str:
+    letters = (char for char in unicodedata.normalize("NFKD", text) if not unicodedata.combining(char))
+    return unicodedata.normalize("NFC", "".join(letters))
 
 
 def _less_a_letter(word: str) -> set[str]:
