@@ -124,7 +124,7 @@ def test_a_recipient_needs_no_extra(wheel, tmp_path):
 
     refusal = run(tmp_path, scrubgate, "scrub", COMPANY, "out")
     assert refusal.returncode == 2
-    assert "[all]" in refusal.stderr
+    assert "`all` extra" in refusal.stderr
 
 
 @pytest.mark.parametrize("extra", sorted(EXTRAS.keys() - {"service", "all"}))
