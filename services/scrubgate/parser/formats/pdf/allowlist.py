@@ -94,6 +94,7 @@ KINDS_WITH_DATA = ("function", "shading")
 STANDARD_NAME = re.compile(
     r"Use[A-Z]\w+|Type[013]C?|TrueType|CIDFontType[02]C?|OpenType|FontDescriptor|Struct(?:Elem|TreeRoot)|MCR|OBJR"
     r"|OC(?:G|MD)|Transparency|Normal|Multiply|None|All|Link|Text|FreeText|Line|Square|Circle|Highlight|Stamp"
+    r"|(?:WinAnsi|MacRoman|MacExpert|Standard)Encoding|Identity-[HV]"
     r"|Popup|Layout|Table|List|Block|Row|Column|Tx|Btn|Ch|Sig|On|Off|Yes|No|[A-Za-z]|\d{1,3}"
 )
 STANDARD_TAG = re.compile(

@@ -66,6 +66,8 @@ def _add_page(workshop: Workshop, fields: Fields, source: Ref, tree: Node) -> _P
     crop = original.numbers(original.inherited(source, "CropBox"), count=4) or media
     clips = (Shape([corners(media)]), Shape([corners(crop)]))
     streams = original.array(source, "Contents") or [original.dictionary(source).get("Contents")]
+    if original.document.is_repaired and not all(map(original.is_stream, filter(None, streams))):
+        raise FileFailure(FAILURE_MALFORMED)  # It was cut short, and the page would ship blank.
     interpreter = workshop.interpreter(sheet, original.inherited(source, "Resources"), clips=clips)
     canvas = interpreter.run(b"\n".join(map(original.stream, streams)))
     curves = sheet.curves

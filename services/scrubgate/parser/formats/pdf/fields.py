@@ -9,6 +9,7 @@ from scrubgate.v1.common_pb2 import ROLE_FIELD
 from scrubgate.wire import Hint
 
 _DEEPEST = 32
+_PASSWORD = 1 << 13
 
 
 class Fields:
@@ -27,6 +28,8 @@ class Fields:
         original = self._original
         if original.name(original.inherited(source, "FT")) != "Tx":
             return None
+        if int(original.number(original.inherited(source, "Ff"))) & _PASSWORD:
+            return ""
         value = original.inherited(source, "V")
         return original.text(original.stream(value) or value)
 

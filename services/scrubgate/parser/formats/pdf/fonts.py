@@ -13,7 +13,7 @@ from scrubgate.parser.formats.pdf.fresh import Node
 from scrubgate.parser.formats.pdf.original import LIBRARY_ERRORS, Original
 from scrubgate.parser.formats.pdf.syntax import Ref, operations, spelled
 
-_SYMBOLS = re.compile(r"(?i)symbol|dings|dingbats|awesome|icons|emoji|MT.?Extra|CM(?:EX|SY)\d|MS[AB]M\d")
+_SYMBOLS = re.compile(r"(?i)symbol|dings|dingbats|awesome|icons|emoji|MT.?Extra|CM(?:EX|SY|MI)\d|MS[AB]M\d")
 _TWO_BYTES = re.compile(r"Identity|UCS2|UTF16|^[HV]$")
 _UNREADABLE = re.compile("[\0-\x08\x0e-\x1f\x7f-\x9f\ud800-\uf8ff\ufffd-\uffff\U000f0000-\U0010ffff]")
 _LONGEST_LIGATURE = 8
@@ -37,7 +37,8 @@ class Font:
         self.glyphs: dict[bytes, Glyph] = {}
         self.differences = dict(self._differences())
         self._to_unicode = dict(_mapped(original.stream(self.source.get("ToUnicode"))))
-        self._is_symbols = bool(_SYMBOLS.search(original.name(source, "BaseFont")))
+        name = original.name(source, "BaseFont")
+        self._is_symbols = bool(_SYMBOLS.search(name)) and "Segoe" not in name  # That one has letters too.
         self._loaded: Any = None if self.subtype == "Type3" else self._load(source)
         self.is_vertical = bool(self._loaded and self._loaded.wmode)
         self.code_ranges = self._code_ranges()
@@ -100,7 +101,11 @@ class Font:
     def _by_encoding(self, cid: int) -> str:
         loaded = self._loaded
         # Such a subset numbers its glyphs as it meets them, and any reading of them is a guess.
-        is_renumbered = self.subtype == "TrueType" and self.is_embedded and "Encoding" not in self.source
+        is_renumbered = (
+            self.subtype == "TrueType"
+            and self.is_embedded
+            and ("Encoding" not in self.source or self._original.number(self.source, "FirstChar") == 1)
+        )
         if cid < 0 or is_renumbered or (self.subtype != "Type0" and cid in self.differences):
             return ""
         if self.subtype == "Type0":

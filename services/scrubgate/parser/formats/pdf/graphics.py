@@ -19,7 +19,7 @@ class Ink:
     colour: Colour = (0, 0, 0)
     space: str = "DeviceGray"
     alpha: float = 1
-    is_tiled: bool = False
+    has_gaps: bool = False
 
 
 @dataclass(slots=True)
@@ -44,7 +44,7 @@ class State:
     mode: float = 0
 
     def is_opaque(self, ink: Ink) -> bool:
-        if ink.alpha < _OPAQUE_ALPHA or ink.is_tiled or self.is_masked or self.is_see_through:
+        if ink.alpha < _OPAQUE_ALPHA or ink.has_gaps or self.is_masked or self.is_see_through:
             return False
         blends = {self.blend, self.group_blend} - {"Normal", "Compatible"}
         return not blends or (blends <= {"Multiply", "Darken"} and is_dark(ink.colour))

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 MAX_FORM_DEPTH = 24
 MAX_PAGE_OPERATORS = 2_000_000
+_OPERATORS_IN_A_FORM_CALL = 50  # About what it costs, so that forms of forms are refused quickly.
 
 _PATHS = {b"m": 2, b"l": 2, b"c": 6, b"v": 4, b"y": 4, b"re": 4}
 _PAINTS = (b"S", b"s", b"f", b"F", b"f*", b"B", b"B*", b"b", b"b*", b"n")
@@ -82,6 +83,7 @@ class Interpreter:
         original, workshop = self._original, self._workshop
         if len(workshop.open_forms) == MAX_FORM_DEPTH:
             raise FileFailure(FAILURE_LIMIT_DEPTH)
+        self._sheet.operators += _OPERATORS_IN_A_FORM_CALL
         entries = original.dictionary(source)
         matrix = original.numbers(source, "Matrix", count=6) or IDENTITY
         box = original.numbers(source, "BBox", count=4) or _EVERYWHERE
@@ -125,7 +127,7 @@ class Interpreter:
             self._path = Path()
         elif operator in _COLOURS:
             ink = state.fill if operator.islower() else state.stroke
-            ink.colour, ink.space, ink.is_tiled = rgb(numbers), DEVICE_SPACES[len(numbers)], False
+            ink.colour, ink.space, ink.has_gaps = rgb(numbers), DEVICE_SPACES[len(numbers)], False
         elif operator in _SETTINGS:
             setattr(state, _SETTINGS[operator], numbers[0])
         elif operator == b"cm":
@@ -170,7 +172,7 @@ class Interpreter:
         ink.space = node.value if is_named else node.value[0]
         if ink.space == "Separation" and node.value[1] in ("Black", "All"):
             ink.space = "Black"
-        ink.colour, ink.is_tiled = (0, 0, 0) if ink.space.startswith("Device") else (), False
+        ink.colour, ink.has_gaps = (0, 0, 0) if ink.space.startswith("Device") else (), False
         self._write(
             operator, spelled(node.value) if is_named else self.canvas.resources.name("ColorSpace", node)
         )
@@ -185,8 +187,9 @@ class Interpreter:
             ink.colour = rgb([1 - each for each in numbers])
         written = list(map(spelled, numbers))
         if source := self._resource("Pattern", operands):
-            ink.is_tiled = self._original.is_stream(source)
-            written.append(self.canvas.resources.name("Pattern", self._workshop.pattern(source)))
+            pattern = self._workshop.pattern(source)
+            ink.has_gaps = pattern in self._workshop.patterns_with_gaps
+            written.append(self.canvas.resources.name("Pattern", pattern))
         if written:
             self._write(operator, *written)
 
@@ -250,8 +253,13 @@ class Interpreter:
         state = self._state
         aspect = math.hypot(*state.matrix[:2]) / (math.hypot(*state.matrix[2:4]) or 1)
         picture = self._workshop.pictures.of(source, aspect)
-        shape = Shape([corners((0, 0, 1, 1), state.matrix)])
-        add_paint(self._sheet, shape, state, Ink(picture.colour, alpha=state.fill.alpha * picture.is_opaque))
+        shape = picture.shape(state.matrix)
+        if picture.is_stencil and picture.colour:
+            add_paint(self._sheet, shape, state, state.fill)
+            self._write(b"0 0 1 1 re f")
+            return
+        is_shown = not self._workshop.is_hidden(picture.layer)
+        add_paint(self._sheet, shape, state, Ink(picture.colour, alpha=state.fill.alpha * is_shown))
         if not picture.colour:
             self._sheet.pictures.append(shape.box)
         self._write(b"Do", self.canvas.resources.name("XObject", picture.node))

@@ -159,7 +159,7 @@ def _pairs(row: list[Cell], below: list[Cell]) -> Iterator[Labelled]:
 
 
 def _may_be_a_value(cell: Cell) -> bool:
-    return len(cell.text) <= _LONGEST_VALUE and ": " not in cell.text and not is_label(cell)
+    return len(cell.text) <= _LONGEST_VALUE and not re.search(r": |\?$", cell.text) and not is_label(cell)
 
 
 def _overlap(one: Cell, other: Cell) -> float:

@@ -7,7 +7,7 @@ from scrubgate.parser.formats.pdf.copier import Copier
 from scrubgate.parser.formats.pdf.covers import mark_hidden
 from scrubgate.parser.formats.pdf.font_copies import Fonts
 from scrubgate.parser.formats.pdf.fresh import Node, Shared
-from scrubgate.parser.formats.pdf.geometry import IDENTITY, Matrix, Point, Shape
+from scrubgate.parser.formats.pdf.geometry import IDENTITY, Matrix, Point, Shape, corners
 from scrubgate.parser.formats.pdf.graphics import Ink, State
 from scrubgate.parser.formats.pdf.interpreter import Interpreter
 from scrubgate.parser.formats.pdf.lettering import lettered
@@ -26,9 +26,10 @@ class Workshop:
         self.shared = Shared()
         self.copier = Copier(original, visitor)
         self.fonts = Fonts(original, self.copier)
-        self.pictures = Pictures(original, visitor)
+        self.pictures = Pictures(original, self.copier, visitor)
         self.reader = Reader(visitor)
         self.open_forms: list[Any] = []
+        self.patterns_with_gaps: set[Node] = set()
         self.glyph_count = self.unreadable_count = 0
         self._made: dict[tuple[str, bytes], Node] = {}
         settings = original.get(original.catalog, "OCProperties", "D")
@@ -75,9 +76,9 @@ class Workshop:
         content = self.content(canvas)
         return self.shared.stream({**canvas.header, "Resources": canvas.resources.used}, content)
 
-    def alone(self, source: Any, header: Dict | None = None) -> Node:
+    def alone(self, source: Any, header: Dict | None = None, sheet: Sheet | None = None) -> Node:
         """A stream that is not part of a page's text: a pattern, a mask, or a tick box's other face."""
-        sheet = Sheet()
+        sheet = sheet or Sheet()
         canvas = self.interpreter(sheet, None).form(source)
         canvas.header = header or canvas.header
         self.drop_hidden(sheet)
@@ -93,7 +94,19 @@ class Workshop:
     def pattern(self, source: Any) -> Node:
         def make() -> Node:
             header = self.copier.entries(source, "pattern")
-            return self.alone(source, header) if self.original.is_stream(source) else Node(header)
+            if not self.original.is_stream(source):
+                return Node(header)
+            sheet = Sheet()
+            node = self.alone(source, header, sheet)
+            matrix = self.original.numbers(source, "Matrix", count=6) or IDENTITY
+            left, bottom, _, _ = self.original.numbers(source, "BBox", count=4) or (0, 0, 0, 0)
+            across, up = (abs(self.original.number(source, step)) for step in ("XStep", "YStep"))
+            tile = corners(
+                (left + across / 20, bottom + up / 20, left + across * 0.95, bottom + up * 0.95), matrix
+            )
+            if not any(paint.is_opaque and all(map(paint.contains, tile)) for paint in sheet.paints):
+                self.patterns_with_gaps.add(node)
+            return node
 
         return self.once("pattern", source, make)
 
