@@ -70,6 +70,11 @@ def test_a_line_of_a_budget_is_not_a_label():
     assert "Phone" not in (found["1250"], found["1310"])
 
 
+def test_a_label_below_a_table_names_the_cell_beside_it():
+    rows = [("Item", "Qty", "Amount"), ("Tape", 2, 9.5), ("Phone", 3), (), ("Routing number", 121000358)]
+    assert (labels(rows)["3"], labels(rows)["121000358"]) == ("Qty", "Routing number")
+
+
 def test_a_total_is_not_read_as_a_name():
     assert labels([("Name", "Amount"), (NAME, 3), ("Al Roe", 4), ("Total", 7)]).get("Total", "") == ""
 

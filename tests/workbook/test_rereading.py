@@ -23,6 +23,11 @@ def test_cells_are_read_as_shown_under_their_headers(from_1904):
     assert (found[NAME], found["1982-04-05"], found["72250.5"]) == ("Full name", "Date of birth", "Salary")
 
 
+def test_a_cell_on_a_form_is_read_under_the_label_beside_it():
+    found = labels(of_rows([("Invoice no", 20240117), ("Born:", date(1982, 4, 5)), ("Phone", 1250)]))
+    assert (found["20240117"], found["1982-04-05"], found["1250"]) == ("Invoice no", "Born", "")
+
+
 def test_a_year_alone_is_not_a_birth_date():
     assert (
         findings(of_rows([("Item", "DOB"), ("a", date(1982, 1, 1)), ("b", date(1982, 4, 5))])).count(

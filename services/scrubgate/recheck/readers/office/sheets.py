@@ -31,6 +31,7 @@ _PLAIN_TOKEN = re.compile(f"{_ROW}|{_CELL}")
 _CELLS_REMEMBERED = 1 << 15
 _TITLE_ROWS = 20
 _COLUMN_NAME = re.compile(r"(?!.*(?:@|\d{5}|\d[-/.:]\d))(?=.*[^\W\d]).{0,119}[^:]", re.DOTALL)
+_SIDE_LABEL = re.compile(r"(?i).{1,39}:|.{0,32}\b(?:no|nr|number|id)\.?")
 _ADDRESS = re.compile(r"([A-Z]{1,3})[0-9]{1,7}").fullmatch
 _CELL_KEYS = frozenset(("r", "s", "t", "cm"))
 _TYPES = frozenset((None, "n", "s", "str", "inlineStr", "b", "e", "d"))
@@ -45,6 +46,11 @@ class Context(NamedTuple):
     from_1904: bool
     formulas: FormulaReader
     unused_strings: set[int]
+
+
+def _labels(left: str, text: str) -> bool:
+    """Whether a cell is named by the one before it, as on a form."""
+    return bool(_SIDE_LABEL.fullmatch(left)) and not text.endswith(":") and "." not in text[-3:]
 
 
 class SheetReader:
@@ -105,8 +111,8 @@ class SheetReader:
         left = ""
         for column, text, is_number in cells:
             hints = self._hints.get(column) or self._hints.setdefault(column, self._under("", column))
-            if left[-1:] == ":" and len(left) <= 40 and not (is_number or text.endswith(":")):
-                hints = self._under(left[:-1])
+            if (left[-1:] == ":" or (is_number and not hints[0].label)) and _labels(left, text):
+                hints = self._under(left.removesuffix(":"))
             if text.isascii() and len(text) <= MAX_SEGMENT_CHARS:
                 found.append(tuple.__new__(Segment, (text, hints[is_number], record)))
             else:

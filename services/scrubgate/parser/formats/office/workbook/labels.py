@@ -11,6 +11,7 @@ from scrubgate.parser.formats.office.workbook.places import Area
 from scrubgate.parser.formats.office.workbook.rows import Cell, Row
 from scrubgate.parser.formats.office.workbook.values import NUMBER, TEXT, Hints, hints_under
 from scrubgate.parser.formats.table.layout import Layout, is_column_name, layout_of, starts_another_table
+from scrubgate.parser.formats.text.cells import label_of
 from scrubgate.parser.walk import VOCABULARY
 from scrubgate.v1.common_pb2 import ROLE_KEY, ROLE_PROSE
 from scrubgate.wire import Hint
@@ -46,7 +47,8 @@ class Labels:
         self._telling: dict[int, Hints] = {}  # Without headers such as `Value`.
         self._declared_until: dict[int, int] = {}
         self._total_rows: dict[int, range] = {}
-        self._last_wide_row = 0
+        self._last_row = self._last_wide_row = 0
+        self._is_past_a_gap = False
 
     def of_column(self, column: int) -> Hints:
         return self._named.get(column) or hints_under("", f"{self._sheet}.#{column}")
@@ -58,8 +60,13 @@ class Labels:
             free = [cell for cell in cells if self._declared_until.get(cell.column, 0) < number]
             self._start_header(number, cells, free)
             heads = [*heads, *(cell.column for cell in free)]
+        elif number > self._last_row + 1:
+            self._is_past_a_gap = True
+        self._last_row = number
         if len(cells) > 1:
             self._last_wide_row = number
+        if len(cells) == 2 and not heads and self._is_a_footnote(cells):
+            return [_TITLE, self._under(cells[0].value.text)]
         hints = [self._telling.get(cell.column) for cell in cells]
         is_plain = not (heads or None in hints or number in self._total_rows or _TOTAL(cells[0].value.text))
         if is_plain and not any([cell.value.text[-1] in _COLONS for cell in cells]):  # noqa: C419
@@ -101,9 +108,14 @@ class Labels:
             is_likely = is_likely and self._header == [cell.value.text for cell in cells]
         return is_likely and not _is_a_form(cells)
 
+    def _is_a_footnote(self, cells: Sequence[Cell]) -> bool:
+        """Such as `Routing number` and its value, below an invoice's table."""
+        is_apart = self._is_past_a_gap and len(self._header) > 2 and not _is_amount(cells, 1)
+        return is_apart and bool(label_of([], 0, cells[0].value.text))
+
     def _start_header(self, number: int, cells: Sequence[Cell], free: Sequence[Cell]) -> None:
         """A column that the new header leaves blank keeps its name only if it lies to one side."""
-        self._header = [cell.value.text for cell in cells]
+        self._header, self._is_past_a_gap = [cell.value.text for cell in cells], False
         for column in [column for column in self._named if cells[0].column < column < cells[-1].column]:
             if self._declared_until.get(column, 0) < number:
                 del self._named[column]
@@ -112,7 +124,7 @@ class Labels:
             self._name(cell.column, cell.value.text)
 
     def _name(self, column: int, name: str) -> None:
-        self._named[column] = self._telling[column] = hints_under(name.rstrip(":："), f"{self._sheet}.{name}")
+        self._named[column] = self._telling[column] = self._under(name)
         if name.lower() in _VALUE_COLUMNS:
             del self._telling[column]
 
@@ -124,7 +136,7 @@ class Labels:
         if left and left.kind == TEXT and not value.text.endswith(_COLONS) and not _is_amount(cells, index):
             is_asked = left.text.endswith(_COLONS) or column in self._named or is_column_name(left.text)
             if is_title or (is_asked and len(left.text) <= _MAX_LABEL_CHARS):
-                return self._beside(left.text.rstrip(":： "), column)
+                return self._beside(left.text, column)
         return _TITLE if is_title and column not in self._named else self.of_column(column)
 
     def _beside(self, label: str, column: int) -> Hints:
@@ -132,7 +144,10 @@ class Labels:
         above = self._telling.get(column)
         if above and is_column_name(above.text.label) and not is_column_name(label):
             return above
-        return hints_under(label, f"{self._sheet}.{label}")
+        return self._under(label)
+
+    def _under(self, label: str) -> Hints:
+        return hints_under(label.rstrip(":： "), f"{self._sheet}.{label.rstrip(':： ')}")
 
 
 def _is_a_form(cells: Sequence[Cell]) -> bool:
@@ -148,6 +163,7 @@ def _is_amount(cells: Sequence[Cell], index: int) -> bool:
     """In a budget, `Phone` stands beside sums of money."""
     value = cells[index].value
     is_in_a_series = index + 1 < len(cells) and cells[index + 1].value.kind == NUMBER
+    is_in_a_series = is_in_a_series and not cells[index - 1].value.text.endswith(_COLONS)
     return value.kind == NUMBER and len(value.text) < 9 and (is_in_a_series or "." in value.text[-3:])
 
 
