@@ -126,6 +126,7 @@ def test_escaped_characters_hide_nothing():
         (0.1 + 0.2, "0%", "0.3", ROLE_NUMBER),
         (4111111111111111e3, "General", "4111111111111111168", ROLE_NUMBER),
         (45366.75, "h:mm", "2024-03-15", ROLE_FIELD),
+        (45366, "#,##0.00 USD", "45366", ROLE_NUMBER),
         (0.75, "h:mm", "0.75", ROLE_NUMBER),
         (450.5, "[h]:mm", "450.5", ROLE_NUMBER),
     ],

@@ -108,7 +108,8 @@ def test_threads_lose_their_accounts_and_mentions():
     namespace = f'xmlns="{MICROSOFT}/spreadsheetml/2018/threadedcomments"'
     person = f'<person displayName="{NAME}" id="{{1}}" userId="S::ovance@northfork.example::17"/>'
     thread = (
-        f'<threadedComment ref="A1" dT="2024-03-15T10:00:00.12" personId="{{1}}"><text>@{NAME} see this</text>'
+        f'<threadedComment ref="A1" dT="2024-03-15T10:00:00.12" personId="{{1}}">'
+        f"<text>@{NAME} see this</text>"
         '<mentions><mention startIndex="0" length="12"/></mentions></threadedComment>'
     )
     kinds = f"{MICROSOFT}/2017/10/relationships"

@@ -43,7 +43,8 @@ def picture_of(format_id: int, code: str | None) -> str:
     if code is None:
         return DATES if format_id in _DATE_FORMAT_IDS else ""
     first = code.partition(";")[0]
-    if re.search("(?i)[dy]|mmm", _DECORATION.sub("", first)) and not re.search(r"(?i)\[[hms]+\]", code):
+    is_counted = re.search(r"(?i)\[[hms]+\]", code) or re.search("#|0(?<![.,0].)", _DECORATION.sub("", first))
+    if re.search("(?i)[dy]|mmm", _DECORATION.sub("", first)) and not is_counted:
         return DATES
     mask = re.sub(r'[\\"]', "", first)
     return mask if _DIVIDED_DIGITS.fullmatch(mask) else ""

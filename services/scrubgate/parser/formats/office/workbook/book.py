@@ -106,6 +106,8 @@ class _Workbook:
         for defined in named(root, "definedName"):
             self._names.range(unescaped(defined.get("name", "")))
         outline.sever_names(root, self._names, self._formulas)
+        if any(each.kind in ("rdRichValue", "powerPivotData") for each in part.relationships.values()):
+            part.visitor.left_out(FAILURE_UNSUPPORTED_FORMAT)  # Pictures in cells, or a data model.
         lost_caches = self._drop_lost_pivots(listed)
         reader = self._row_reader()
         for sheet, name in listed.items():
@@ -143,7 +145,8 @@ class _Workbook:
             self._formulas.lost_functions.add("GETPIVOTDATA")
         for owner in (self._part, *listed) if lost else ():
             for identifier, each in list(owner.relationships.items()):
-                if each.kind in ("slicer", "slicerCache") or owner.target(identifier) in lost:
+                is_sheetless = each.kind == "pivotTable" and owner is self._part
+                if each.kind in ("slicer", "slicerCache") or is_sheetless or owner.target(identifier) in lost:
                     del owner.relationships[identifier]
         return lost
 

@@ -52,7 +52,8 @@ def number_format(format_id: int, code: str | None) -> NumberFormat:
     sections = _SECTION.findall(code)
     if not sections or _ELAPSED.search(code):
         return NumberFormat()
-    if re.search("[dmyhs]", _NO_CODE.sub("", sections[0]), re.IGNORECASE):
+    codes = _NO_CODE.sub("", sections[0])
+    if re.search("(?i)[dmyhs]", codes) and not re.search(r"[#?]|(?<![.,0])0", codes):  # As in `0.00 USD`.
         return NumberFormat(Shows.DATE)
     masks = []
     for section in sections:
