@@ -151,7 +151,7 @@ def test_mail_is_cleaned_in_every_layer(job):
 def test_a_mailbox_keeps_its_folders_bodies_and_contacts(job):
     both, only_rtf, contact = mailbox.mbox(job.clean / "archive.mbox")
     assert [each["X-Folder"] for each in (both, only_rtf, contact)] == ["Suppliers"] * 3
-    assert both["From"] == mail(job, "note.eml")["From"]
+    assert both["From"].replace("\n", "") == mail(job, "note.eml")["From"]
     [text], [from_rtf], [card] = (each.get_payload() for each in (both, only_rtf, contact))
     assert text.get_payload().startswith("Pallets") and from_rtf.get_payload().startswith("Only RTF: user_")
     assert re.search(rf"FN:{STAND_IN}", card.get_payload(decode=True).decode())

@@ -98,6 +98,12 @@ def test_bodies_are_decoded_by_their_code_pages_and_pictures_stay_beside_their_h
     ]
 
 
+def test_an_attachment_may_outgrow_the_headers_list_of_sectors():
+    large = bytes(range(251)) * 70_000
+    [file] = converted(msg({}, attachments=[attached("a.bin", large)])).iter_attachments()
+    assert file.get_content() == large
+
+
 def test_messages_nest():
     innermost = nested({mapi.BODY: "Third"}, [CORWIN], [attached("a.txt", b"Fourth")])
     mail = converted(msg({mapi.BODY: "First"}, attachments=[nested({mapi.BODY: "Second"}, (), [innermost])]))

@@ -1,16 +1,17 @@
 """Writes an OLE compound file, which olefile can only read."""
 
 import struct
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
 from scrubgate.parser.formats.legacy.ole import MAGIC
 
 Storage: TypeAlias = Mapping[str, "bytes | Storage"]
 
-_SECTOR, _MINI_SECTOR = 4096, 64
-_TABLE_SECTOR, _END, _NONE = 0xFFFFFFFD, 0xFFFFFFFE, 0xFFFFFFFF
-_TABLE_SECTORS_IN_HEADER = 109  # Enough for 436 MiB.
+_SECTOR, _MINI_SECTOR, _SMALL_STREAM = 512, 64, 4096
+_LIST_SECTOR, _TABLE_SECTOR, _END, _NONE = 0xFFFFFFFC, 0xFFFFFFFD, 0xFFFFFFFE, 0xFFFFFFFF
+# The table's own sectors are listed in the header, and then in a chain of sectors.
+_LISTED_IN_HEADER, _LISTED_IN_SECTOR = 109, 127
 _STORAGE, _STREAM, _ROOT = 1, 2, 5
 
 
@@ -45,7 +46,7 @@ def compound_file(root: Storage) -> bytes:
         name, content = members[middle]
         left, right = add_tree(members[:middle]), add_tree(members[middle + 1 :])
         if isinstance(content, bytes):
-            start = (small if len(content) < _SECTOR else large).add(content)
+            start = (small if len(content) < _SMALL_STREAM else large).add(content)
             entries.append(_entry(name, _STREAM, left, right, _NONE, start, len(content)))
         else:
             entries.append(_entry(name, _STORAGE, left, right, add_storage(content), 0, 0))
@@ -57,15 +58,34 @@ def compound_file(root: Storage) -> bytes:
     top = add_storage(root)
     entries[0] = _entry("Root Entry", _ROOT, _NONE, _NONE, top, large.add(small.data), len(small.data))
     small_table, directory = large.add(small.table()), large.add(b"".join(entries))
-    table_sectors = range(len(large), len(large) + -(-len(large) // (_SECTOR // 4 - 1)))
+    # The table also covers its own sectors and their list.
+    tables = range(len(large), len(large) + len(large) // (_LISTED_IN_SECTOR - 1) + 1)
+    pages = [
+        tables[at : at + _LISTED_IN_SECTOR] for at in range(_LISTED_IN_HEADER, len(tables), _LISTED_IN_SECTOR)
+    ]
+    chain = [*range(tables.stop, tables.stop + len(pages)), _END]
     header = MAGIC + struct.pack(
-        f"<16x5H6x9I{_TABLE_SECTORS_IN_HEADER}I",
-        *(0x3E, 4, 0xFFFE, _SECTOR.bit_length() - 1, _MINI_SECTOR.bit_length() - 1),
-        *(len(large) - directory, len(table_sectors), directory, 0, _SECTOR),
-        *(small_table, len(small.table()) // _SECTOR, _END, 0),
-        *(*table_sectors, *[_NONE] * (_TABLE_SECTORS_IN_HEADER - len(table_sectors))),
+        "<16x5H6x9I",
+        *(0x3E, 3, 0xFFFE, _SECTOR.bit_length() - 1, _MINI_SECTOR.bit_length() - 1),
+        *(0, len(tables), directory, 0, _SMALL_STREAM),
+        *(small_table, len(small.table()) // _SECTOR, chain[0], len(pages)),
     )
-    return header.ljust(_SECTOR, b"\0") + large.data + large.table(*[_TABLE_SECTOR] * len(table_sectors))
+    table = large.table(*[_TABLE_SECTOR] * len(tables), *[_LIST_SECTOR] * len(pages))
+    return b"".join(
+        (
+            header + _numbers(tables[:_LISTED_IN_HEADER], _LISTED_IN_HEADER),
+            large.data,
+            table.ljust(len(tables) * _SECTOR, b"\xff"),
+            *(
+                _numbers(page, _LISTED_IN_SECTOR) + _numbers([to], 1)
+                for page, to in zip(pages, chain[1:], strict=True)
+            ),
+        )
+    )
+
+
+def _numbers(numbers: Sequence[int], places: int) -> bytes:
+    return struct.pack(f"<{len(numbers)}I", *numbers).ljust(4 * places, b"\xff")
 
 
 def _entry(name: str, kind: int, left: int, right: int, child: int, start: int, size: int) -> bytes:
