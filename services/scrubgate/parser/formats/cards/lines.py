@@ -15,6 +15,8 @@ _LINE_END = re.compile(rb"\r*\n|\r")
 _HEAD = re.compile(rb'((?:[\w-]+\.)*)([A-Za-z][\w-]*+)((?:;(?:"[^"]*+"|[^":;])*+)*+):')
 _PARAMETER = re.compile(r';(?:([\w-]+)=)?((?:"[^"]*"|[^";])*)')
 _IS_QUOTED_PRINTABLE = re.compile(rb"[;=]QUOTED-PRINTABLE", re.IGNORECASE)
+_IS_BASE64 = re.compile(rb"[;=]B(?:ASE64)?(?:;|\Z)", re.IGNORECASE)
+_TEXTS = re.compile(rb"NOTE|DESCRIPTION|SUMMARY|COMMENT|LOCATION|LABEL|ADR|X-ALT-DESC", re.IGNORECASE)
 _CHARSET = re.compile(rb';CHARSET="?([\w-]+)', re.IGNORECASE)
 _BARE_ENCODINGS = ("QUOTED-PRINTABLE", "BASE64", "8BIT", "7BIT")
 _WIDTH = 75
@@ -94,9 +96,11 @@ def _unfolded(content: bytes) -> Iterator[tuple[re.Match[bytes], bytes]]:
             if head:
                 yield head, b"".join(pieces)
             head, pieces = following, [line[following.end() :]]
-        elif head and head[2].upper() not in (b"BEGIN", b"END"):
-            # Some programs write a line break in a value as it is, or do not indent their base64.
-            pieces.append(line if b"BASE64" in head[3].upper() else b"\\n" + line)
+        # Some programs do not indent their base64, or write a line break in a text as it is.
+        elif head and _IS_BASE64.search(head[3]):
+            pieces.append(line)
+        elif head and _TEXTS.fullmatch(head[2]):
+            pieces.append(b"\\n" + line)
     if head:
         yield head, b"".join(pieces)
 

@@ -54,6 +54,7 @@ _PARAMETER_HINTS = {
     "EMAIL": EMAIL,
     "X-ADDRESS": ADDRESS,
 }
+_MOMENTS = re.compile(rf"(?:{MOMENT.pattern}(?:/[-+]?P[\dWDTHMS]+)?(?:[,/]|\Z))+")
 _PEOPLE = re.compile(r"ORGANIZER|ATTENDEE|CALENDAR-ADDRESS|X-MS-OLK-SENDER")
 _PEOPLE_PARAMETERS = ("SENT-BY", "DELEGATED-TO", "DELEGATED-FROM", "MEMBER")
 _IDS = re.compile(r"UID|RELATED(?:-TO)?|MEMBER|REFID|X-.*(?:UID|RELCALID|-MEMBER|-ID|OWNERAPPTID)")
@@ -113,7 +114,7 @@ class Properties:
                 return self._zone(value)
             case "X-ANDROID-CUSTOM":
                 return self._android(value)
-        is_dated = vocabulary.DATED.fullmatch(key) or (MOMENT.fullmatch(value) and "T" in value)
+        is_dated = vocabulary.DATED.fullmatch(key) or (_MOMENTS.fullmatch(value) and "T" in value)
         is_dated = is_dated and line.parameter("VALUE").lower() != "text"
         return series.dates(line) if is_dated else self._text(line, hint)
 
@@ -129,6 +130,8 @@ class Properties:
                 if " " in line.value and key == "RELATED"
                 else values.id(line.value)
             )
+        if key == "CONFERENCE" and line.value.startswith("tel:"):  # The number ends with a PIN.
+            return values.text(line.value, PHONE)
         if self._is_a_card and _OWN_PAGES.fullmatch(key):
             return values.own_page(line.value)
         if key == "X-ALT-DESC" or (
@@ -178,8 +181,8 @@ class Properties:
             return self._values.parameter(stem, Hint(ROLE_PATH)) + extension
         if key == "GEO":
             return self._values.position(value) or ""
-        if key == "LABEL" and line.key == "ADR":
-            return self._values.parameter(value, ADDRESS)
+        if key == "LABEL":
+            return self._values.parameter(value, ADDRESS if line.key == "ADR" else field("label"))
         if key == "CN" and line.parameter("CUTYPE").upper() in ("ROOM", "RESOURCE", "GROUP"):
             return self._values.parameter(value, field("resource"))
         return self._values.parameter(value, _PARAMETER_HINTS.get(key) or _hint_of(key))
