@@ -3,7 +3,7 @@
 import re2
 
 from deid_engine import data
-from deid_engine.lexicon import PARTICLES, WORD, fold, fused, is_region, words_of
+from deid_engine.lexicon import PARTICLES, WORD, fold, fused, is_region
 
 _TABLES = data.load("companies")
 _SUFFIXES = frozenset(suffix.replace(" ", "") for suffix in _TABLES["legal_suffixes"])
@@ -64,6 +64,16 @@ def leading_words(name: str) -> list[str]:
     return [opening for opening in openings if not (is_generic(opening) or is_region(opening))]
 
 
+def legal_suffix(name: str) -> str:
+    """Folded and fused. Empty if it has none."""
+    return fused(name).rpartition(fused(core(name)) or " ")[2]
+
+
+def likely_domains(short_name: str) -> list[str]:
+    domains = (f"{fused(short_name)}.{top_level}" for top_level in _TABLES["likely_top_levels"])
+    return [domain for domain in domains if not is_shared_domain(domain)]
+
+
 def acronyms(name: str) -> list[str]:
     """Folded: with and without its small words and its legal suffix."""
     words = WORD.findall(core(name))
@@ -71,10 +81,9 @@ def acronyms(name: str) -> list[str]:
     if len(large) < 2:
         return []
     initials = "".join(word[0] for word in large)
-    suffix = "".join(words_of(name)).rpartition(fused(words[-1]))[2]
     # A word that is an abbreviation already may go in whole, as in `SRXS` for Smart RX Systems.
     in_whole = "".join(word if word.isupper() and len(word) <= 3 else word[0] for word in large)
-    spelled = ("".join(word[0] for word in words), initials, initials + suffix[:1], in_whole)
+    spelled = ("".join(word[0] for word in words), initials, initials + legal_suffix(name)[:1], in_whole)
     return list(dict.fromkeys(map(fold, spelled)))
 
 

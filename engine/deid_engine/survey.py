@@ -14,7 +14,7 @@ from deid_engine.hits import Detector, Hit
 from deid_engine.kinds import Kind
 from deid_engine.known import Collector, KnownValues
 from deid_engine.lexicon import WORD, is_region
-from deid_engine.owner import Owner
+from deid_engine.owner.matcher import Owner
 from deid_engine.passage import Passage, Role
 
 Model = Callable[[Sequence[str]], list[list[Hit]]]

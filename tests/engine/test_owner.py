@@ -2,9 +2,10 @@ import base64
 
 import pytest
 
-from deid_engine import ensemble, owner
+from deid_engine import ensemble
 from deid_engine.kinds import Kind
-from deid_engine.owner import Owner
+from deid_engine.owner.matcher import Owner
+from deid_engine.owner.spellings import is_only_common_words, sought
 from deid_engine.passage import Passage, Role
 from scrubgate.recheck.owner import TERM, OwnerSearch
 from scrubgate.v1.common_pb2 import ROLE_PROSE
@@ -24,7 +25,7 @@ TERMS = [
     "한솔빛",
 ]
 OWNER = Owner(TERMS)
-SEARCH = OwnerSearch(*owner.sought(TERMS))
+SEARCH = OwnerSearch(*sought(TERMS))
 
 REMOVED = [
     "«Larkfield Freight Systems, Inc».",
@@ -65,6 +66,7 @@ REMOVED = [
     "«Harvset Gold Farms»",
     "«Harvest Gold» paid",
     "«harvest_gold».csv",
+    "«HARVESTINC»_2024 and www.«harvest.com», «hgf.ca»",
     "we told «Harvest» about it",
     "«Summit» ships on Monday",
     "db=«summit»_prod",
@@ -128,7 +130,7 @@ def rechecked(text):
         (text[each.start : each.end], each.kind)
         for each in SEARCH.findings_in([Segment(text, Hint(ROLE_PROSE), 0)])
     ]
-    return [value for value, kind in found if kind == TERM or not owner.is_only_common_words(value)]
+    return [value for value, kind in found if kind == TERM or not is_only_common_words(value)]
 
 
 @pytest.mark.parametrize("expected", REMOVED)
@@ -176,7 +178,7 @@ def test_the_recheck_places_a_finding_in_its_own_reading():
 def test_a_long_list_is_searched_like_a_short_one():
     terms = [*TERMS, *(f"Zorvex{n} Holdings" for n in range(300))]
     readings = [Segment("LARKFIELD pays Zorvex217 Holdings", Hint(ROLE_PROSE), 0)]
-    assert {each[1:3] for each in OwnerSearch(*owner.sought(terms)).findings_in(readings)} >= {
+    assert {each[1:3] for each in OwnerSearch(*sought(terms)).findings_in(readings)} >= {
         (0, 9),
         (15, 33),
     }

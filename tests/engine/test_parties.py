@@ -40,6 +40,10 @@ def unmarked(texts):
         ['«Uphold Devices Inc». ("«UDI»")', '"«Uphold»" means «UDI».', "«Uphold» Products uphold the law."],
         ['«Uphold Devices Inc». ("Seller")', "«Uphold» shall deliver. Uphold the law."],
         ['«Polar Cables Ltd» ("«PCL»")', '"Licensor" means «PCL». "Products" means «PCL»\'s goods.'],
+        [
+            '«Uphold Devices Inc». ("«UDI»")',
+            "«UPHOLDINC»_2024: www.«uphold.com», «docs.udi.org», «upholddevices.io»",
+        ],
         ["AGREEMENT BETWEEN «POLAR CABLES INC»."],
         [
             'the Service Level Agreement ("SLA") and the Working Group ("WG")',

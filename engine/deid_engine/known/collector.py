@@ -6,7 +6,7 @@ from deid_engine import companies
 from deid_engine.ensemble import RANK
 from deid_engine.kinds import Kind
 from deid_engine.known import parties
-from deid_engine.known.forms import Form, Reach, form, forms_of, forms_of_a_party
+from deid_engine.known.forms import Form, Reach, domains_of, form, forms_of, forms_of_a_party
 from deid_engine.known.matcher import KnownValues
 from deid_engine.lexicon import fused, is_ordinary, is_proper, words_of
 
@@ -83,6 +83,9 @@ class Collector:
             for term, meaning in sorted(self._meanings):
                 if company := parties.company_meant(term, meaning, known):
                     self.learn_alias(term, company)
+        for alias in self.aliases:
+            for each in domains_of(alias):
+                self._add(each._replace(derived=True), _DERIVED_VOTE)
 
     def _standing(self, candidate: Form) -> tuple[int, int]:
         return self._votes[candidate.kind][candidate.key], -RANK[candidate.kind]

@@ -76,24 +76,32 @@ def forms_of(kind: Kind, value: str, *, sure: bool) -> Iterator[Form]:
 
 def forms_of_a_party(name: str) -> list[Form]:
     """A contract shortens its parties' names in ways that it never defines."""
-    shortened = [
-        form(words_of(each), Kind.ORG, name, Reach.CAPITALISED) for each in companies.leading_words(name)
+    words = words_of(companies.core(name))
+    openings = list(map(words_of, companies.leading_words(name)))
+    acronyms = [[each] for each in companies.acronyms(name) if len(each) > 2 and not _is_a_word(each)]
+    surnames = [[each] for each in words[1:] if len(each) > 4 and is_proper(each) and not is_ordinary(each)]
+    short = [
+        each for each in (words[:1], *openings, *acronyms, *surnames) if not _names_no_company(" ".join(each))
     ]
-    for letters in companies.acronyms(name):
-        if len(letters) > 2 and not (
-            is_ordinary(letters) or is_proper(letters) or _names_no_company(letters)
-        ):
-            shortened.append(form([letters], Kind.ORG, name, Reach.CAPITALISED))
-    first = words_of(companies.core(name))[:1]
-    if first and len(first[0]) > 1 and not first[0].isdecimal() and not _names_no_company(first[0]):
-        shortened.append(
-            form(first, Kind.ORG, name, Reach.CUED if is_ordinary(first[0]) else Reach.CAPITALISED)
+    forms = [
+        form(
+            each, Kind.ORG, name, Reach.CUED if len(each) == 1 and is_ordinary(each[0]) else Reach.CAPITALISED
         )
-    surnames = (
-        word for word in words_of(name)[1:] if len(word) > 4 and is_proper(word) and not is_ordinary(word)
-    )
-    shortened += [form([word], Kind.ORG, name, Reach.CAPITALISED) for word in surnames if not is_region(word)]
-    return _derived(shortened)
+        for each in short
+    ]
+    if suffix := companies.legal_suffix(name):
+        forms += [form([*each, suffix], Kind.ORG, name, Reach.CAPITALISED) for each in short]
+    return _derived([*forms, *(domain for each in (words, *short) for domain in domains_of("".join(each)))])
+
+
+def domains_of(short_name: str) -> list[Form]:
+    return [
+        form(words_of(each), Kind.DOMAIN, "", Reach.ANYWHERE) for each in companies.likely_domains(short_name)
+    ]
+
+
+def _is_a_word(word: str) -> bool:
+    return is_ordinary(word) or is_proper(word)
 
 
 def _names_no_company(word: str) -> bool:

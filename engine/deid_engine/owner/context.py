@@ -33,6 +33,7 @@ _SIGNS = re.compile(
     r"(?i)(?:(?:^|\s)[-–—~/]{1,2} ?|\b(?:thanks|regards|cheers|best|signed|initials|cc)[,:]?\s+)\Z"
 )
 _ACTS = re.compile(r"['’]s\b| (?:said|says|wrote|asked|approved|signed|to (?:review|approve|sign|send))\b")
+_TOP_LEVEL = re.compile(r"(?i)\.(?:com?|net|org|edu|io|ca|de)\b")
 _HAS_LOWER_CASE = re.compile(r"[a-z]")
 
 
@@ -47,6 +48,8 @@ def means_the_owner(spelling: Spelling, text: str, start: int, end: int, passage
     capitalised = not any(piece[0].islower() and piece not in _LOWER_CASE_WORDS for piece in pieces)
     is_spaced = any(map(str.isspace, value))
     match spelling.where:
+        case Where.NAMED | Where.UPPER if spelling.kind is Kind.ORG and _is_a_host(before, after):
+            return True
         case Where.SIGNED:
             return _are_initials(value, before, after, passage)
         case Where.UPPER:
@@ -65,11 +68,13 @@ def means_the_owner(spelling: Spelling, text: str, start: int, end: int, passage
             not is_worded or folded == spelling.words or len(fused(value)) >= _NEVER_BY_CHANCE
         ):
             return True
-    if len(pieces) > 1 and not is_spaced:
-        return True
-    if len(pieces) > 1 and max(map(len, pieces)) == 1:  # Spaced out.
+    if len(pieces) > 1 and (not is_spaced or max(map(len, pieces)) == 1):  # Joined, or spaced out.
         return True
     return capitalised or _is_a_name_in_lower_case(spelling, value, before, after, passage)
+
+
+def _is_a_host(before: str, after: str) -> bool:
+    return not before[-1:].isalnum() and bool(_TOP_LEVEL.match(after))
 
 
 def _is_two_clauses(spelling: Spelling, pieces: tuple[str, ...]) -> bool:

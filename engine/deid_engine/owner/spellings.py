@@ -179,6 +179,10 @@ def _shortened(words: tuple[str, ...], written: str, term: str) -> Iterator[Spel
             companies.is_generic(word) or is_region(word) or word in companies.SMALL_WORDS
         ):
             yield Spelling((word,), Kind.ORG, term, Where.NAMED)
+            for suffix in dict.fromkeys(
+                (companies.legal_suffix(written) or "inc", "inc", "corp", "llc", "ltd")
+            ):
+                yield Spelling((word, suffix), Kind.ORG, term, Where.CAPITALISED)
 
 
 def _acronyms(candidates: Iterable[str], kind: Kind, term: str) -> Iterator[Spelling]:

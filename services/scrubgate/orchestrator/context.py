@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from deid_engine import owner
 from deid_engine.dates import Order
 from deid_engine.exemptions import Exemptions
 from deid_engine.kinds import Kind
+from deid_engine.owner.spellings import sought
 from deid_engine.profiles import Profile
 from deid_engine.replacements import Replacer
 from deid_engine.stand_ins import StandIns
@@ -58,7 +58,7 @@ class Context:
     @functools.cached_property
     def owner_terms(self) -> OwnerTerms | None:
         """As the re-check is given them."""
-        names, common_words = owner.sought(self.claim.owner_terms)
+        names, common_words = sought(self.claim.owner_terms)
         return OwnerTerms(names=names, common_words=common_words) if names else None
 
     @functools.cached_property

@@ -4,8 +4,9 @@ import functools
 import re
 from collections.abc import Collection, Iterable, Iterator
 
-from deid_engine import dates, owner
+from deid_engine import dates
 from deid_engine.kinds import Kind
+from deid_engine.owner.spellings import is_only_common_words
 from scrubgate.holds import Reason
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.items import GateHit, Held, Item
@@ -82,7 +83,7 @@ def _owner_hits(context: Context, untrusted: CheckResponse, readings: list[Segme
     for index, start, end, kind in stretches_of(untrusted.owner, untrusted.readings.texts):
         text = readings[index].text
         if kind != "owner_near" or not (
-            owner.is_only_common_words(text[start:end]) or context.exemptions.within(text)(start, end)
+            is_only_common_words(text[start:end]) or context.exemptions.within(text)(start, end)
         ):
             yield GateHit(Reason.OWNER_IDENTITY, Kind.ORG, readings[index], start, end)
 
