@@ -177,6 +177,12 @@ def test_a_value_is_read_under_the_label_beside_it(content):
     assert labelled(content) == {("Last name", "Vance"), ("Zip", "53703")}
 
 
+def test_letters_in_boxes_are_read_as_one_value():
+    content = line("Name:") + "".join(line(each, 120 + 18 * box) for box, each in enumerate(NAME))
+    assert labelled(content) >= {("Name", NAME)}
+    assert "".join(letters(cleaned(content)[0]).split()) == f"Name:{STAND_IN}"
+
+
 def test_text_drawn_twice_for_weight_is_read_once():
     content = (
         "BT /F 12 Tf 72 700 Td " + "".join(f"[({each})] TJ [{{}}] TJ ({each}) Tj " for each in NAME) + "ET"

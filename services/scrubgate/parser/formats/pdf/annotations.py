@@ -117,6 +117,7 @@ class Annotations:
     def _draw_appearance(self, drawn: _Drawn, owner: int) -> None:
         original, workshop, source = self._original, self._workshop, drawn.source
         if original.name(original.inherited(source, "FT")) == "Sig":
+            drawn.appearance = workshop.interpreter(self._sheet, None).form(None)  # Blank.
             return
         is_unseen = bool(int(original.number(source, "F")) & _UNSEEN)
         is_unseen |= workshop.is_hidden(original.dictionary(source).get("OC"))

@@ -146,8 +146,9 @@ def text_of(words: list[Word]) -> str:
     for before, word in pairwise(words):
         if not are_on_one_line(before, word):
             pieces.append("\n")
-        elif before.show.owner != word.show.owner and (before.text in "(-/" or word.text in ")-/"):
-            pass  # A number typed into a printed `(   )    -`.
+        elif before.show.owner != word.show.owner:
+            # A number may be typed into a printed `(   )    -`.
+            pieces.append("" if before.text in "(-/" or word.text in ")-/" else " ")
         elif word.follows_space or word.start - before.end > _WORD_GAP * min(before.em, word.em):
             pieces.append(" ")
         pieces.append(word.text)

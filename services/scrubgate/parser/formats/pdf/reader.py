@@ -16,7 +16,7 @@ from scrubgate.parser.formats.pdf.geometry import Bands, Box
 from scrubgate.parser.formats.pdf.labels import Tables, nearest_label
 from scrubgate.parser.formats.pdf.layout import Cell, Word
 from scrubgate.parser.formats.pdf.lettering import STAND_IN
-from scrubgate.parser.formats.pdf.seams import seams
+from scrubgate.parser.formats.pdf.seams import combs, seams
 from scrubgate.parser.formats.pdf.sheet import Sheet, Show, StandIn
 from scrubgate.parser.walk import Edit, Visitor, edited
 from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_PROSE
@@ -67,6 +67,8 @@ class Reader:
         finds = self._read(_running_text(cells), [word for cell in cells for word in cell.words])
         for text, joined in seams(cells):
             finds += self._read(text, joined)
+        for text, joined in combs(rows):
+            finds += self._read(text, joined, nearest_label(joined[0].show.box, rows))
         for cell, label in self._tables.labelled(rows):
             finds += self._read(cell.text, cell.words, label)
         for cell in cells if answers else ():

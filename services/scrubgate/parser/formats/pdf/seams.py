@@ -1,13 +1,15 @@
-"""A value that wraps is also read with its two lines joined, as it was typed."""
+"""A value that wraps, or is spelled out in boxes, is also read in one piece, as it was typed."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
+from itertools import groupby, pairwise
+from statistics import median
 
 from scrubgate.parser.formats.pdf.layout import Cell, Word
 
-_FARTHEST_LINE = 2.6  # In ems.
+_FARTHEST_LINE, _WIDEST_BOX = 2.6, 2.5  # In ems.
+_FEWEST_BOXES = 5
 _WHOLE_ADDRESS = re.compile(r"@[\w.-]+\.(?:com|org|net|edu|gov|example|[a-z]{2})\W?$", re.IGNORECASE)
 
 
@@ -31,6 +33,18 @@ def seams(cells: list[Cell]) -> Iterator[tuple[str, list[Word]]]:
             yield upper.text + lower.text, upper.words + lower.words
         elif " " in upper.text and _has_digit(end) and _has_digit(start):
             yield f"{upper.text} {lower.text}", upper.words + lower.words
+
+
+def combs(rows: list[list[Cell]]) -> Iterator[tuple[str, list[Word]]]:
+    """Letters that stand one to a box. An empty box is a space."""
+    for row in rows:
+        words = (word for cell in row for word in cell.words)
+        for is_single, group in groupby(words, lambda word: len(word.text) == 1):
+            if is_single and len(letters := list(group)) >= _FEWEST_BOXES:
+                steps = [(b.start + b.end - a.start - a.end) / 2 for a, b in pairwise(letters)]
+                if (box := median(steps)) < _WIDEST_BOX * letters[0].em:
+                    spaced = zip([0, *steps], letters, strict=True)
+                    yield "".join(" " * (step > 1.5 * box) + word.text for step, word in spaced), letters
 
 
 def _is_one_address(end: str, start: str) -> bool:
