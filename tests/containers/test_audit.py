@@ -98,6 +98,7 @@ def test_the_docker_launcher_has_no_gap(docker_client, user):
     assert set(statuses.values()) == {"denied", "on", "allowed"}
     assert {key for key, status in statuses.items() if status == "allowed"} == {
         ("signer", "signing_key"),
+        ("parser readpst", "seccomp"),
         ("orchestrator", "sibling_socket"),
         ("orchestrator", "pin"),
     }

@@ -29,9 +29,7 @@ def samples():
 
 def test_each_format_ships_clean(docker_client, user):
     source = user.write({f"{number}/file.{name}": data for number, (name, data) in enumerate(samples())})
-    (repository := source / "code").mkdir()
-    packing.git(repository, "init")
-    packing.commit(repository, "Start", {"a.txt": f"Write to {VALUES['email']}.\n"})
+    packing.commit(source / "code", "Start", {"a.txt": f"Write to {VALUES['email']}.\n"})
     job = user.scrub(source, *RULES, "--launcher", "docker")
     assert job.holds == {}
     for number, name in enumerate(FORMATS):
@@ -40,4 +38,4 @@ def test_each_format_ships_clean(docker_client, user):
         text = "\n".join(reading.text for reading in readings(data, path))
         assert "user_" in text and VALUES["email"] not in text and VALUES["ssn"] not in text, name
     history = packing.every_object(job.clean / "code")
-    assert b"user_" in history and VALUES["email"].encode() not in history
+    assert "user_" in history and VALUES["email"] not in history
