@@ -13,8 +13,8 @@ from scrubgate.parser.walk import Source, Visitor
 from scrubgate.v1.common_pb2 import ROLE_CODE, ROLE_LOG, ROLE_PROSE
 from scrubgate.wire import CHUNK_BYTES, Hint
 
-MAX_SETTINGS_CHARS = 16 << 20
-# For templates, which do not parse. The rest have formats of their own.
+_MAX_SETTINGS_CHARS = 16 << 20
+# For templates, which do not parse, and very long files. The rest have formats of their own.
 _SETTINGS_WRITERS = {"yaml": yaml_edited, "yml": yaml_edited, "toml": toml_edited}
 _LOG_LINE = re.compile(
     r"""(?:\S{1,60}\ ){0,3}(?:\w{1,12}=)?[\["<(]?(?:\d{1,3}>\d?\ ?)?(?:
@@ -43,8 +43,8 @@ def walk_code(source: Source, visitor: Visitor) -> Iterator[bytes]:
         return _walk_with_cells(source, Hint(ROLE_CODE), visitor)
     if write := _SETTINGS_WRITERS.get(extension):
         text = open_text(source)
-        settings = text.reader.read(MAX_SETTINGS_CHARS + 1)
-        if len(settings) <= MAX_SETTINGS_CHARS:
+        settings = text.reader.read(_MAX_SETTINGS_CHARS + 1)
+        if len(settings) <= _MAX_SETTINGS_CHARS:
             return text.encode([write(settings, visitor.edits(settings, Hint(ROLE_CODE)))])
     return _walk(source, Hint(ROLE_CODE), visitor)
 

@@ -8,13 +8,13 @@ from scrubgate.parser.formats.data.notebook import is_notebook, notebook_canary,
 from scrubgate.parser.formats.data.sql.dump import dump_canary, is_dump, walk_dump
 from scrubgate.parser.formats.data.toml_files import parses_as_toml, toml_canary, walk_toml
 from scrubgate.parser.formats.data.yaml_files import parses_as_yaml, walk_yaml, yaml_canary
-from scrubgate.parser.formats.plain import MAX_SETTINGS_CHARS
 from scrubgate.parser.naming import claimed_format, extension_of
 from scrubgate.parser.walk import Format, Planted, Source, Visitor
 from scrubgate.sandbox.arrow import keep_arrow_small
 from scrubgate.v1.common_pb2 import FAILURE_ENCRYPTED
 from scrubgate.wire import FileFailure
 
+_MAX_SETTINGS_CHARS = 4 << 20
 _SETTINGS = {"yaml": "yaml", "yml": "yaml", "toml": "toml"}
 
 
@@ -61,8 +61,8 @@ def _settings_name(source: Source, head: bytes) -> str:
     is_a_manifest = not claimed_format(source) and head.startswith((b"%YAML", b"apiVersion: "))
     name = "yaml" if is_a_manifest else _SETTINGS.get(extension_of(source), "")
     try:
-        text = open_text(source).reader.read(MAX_SETTINGS_CHARS + 1) if name else ""
+        text = open_text(source).reader.read(_MAX_SETTINGS_CHARS + 1) if name else ""
     except (FileFailure, UnicodeError):
         return ""
     parses = parses_as_yaml if name == "yaml" else parses_as_toml
-    return name if 0 < len(text) <= MAX_SETTINGS_CHARS and parses(text) else ""
+    return name if 0 < len(text) <= _MAX_SETTINGS_CHARS and parses(text) else ""

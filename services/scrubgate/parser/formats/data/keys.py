@@ -43,9 +43,9 @@ class Join:
 
     def note(self, old: Value, new: Value) -> None:
         if new == old:
-            self._kept.add(self._compared(old))
+            self._kept.add(self.compared(old))
         else:
-            self._replaced.setdefault(self._compared(old), new)
+            self._replaced.setdefault(self.compared(old), new)
 
     def settle(self) -> None:
         """Afterwards different keys have different replacements."""
@@ -53,16 +53,16 @@ class Join:
         numbers = count(2)
         for old, first in self._replaced.items():
             new = first
-            while new is None or self._compared(new) in taken:
+            while new is None or self.compared(new) in taken:
                 new = variant(first, next(numbers))
-            taken.add(self._compared(new))
+            taken.add(self.compared(new))
             self._replaced[old] = new
         self._kept = set()
 
     def clean(self, old: Value) -> Value:
-        return self._replaced.get(self._compared(old), old)
+        return self._replaced.get(self.compared(old), old)
 
-    def _compared(self, value: Value) -> Value:
+    def compared(self, value: Value) -> Value:
         if not isinstance(value, str):
             return value
         # A text column may refer to a numeric key.

@@ -9,8 +9,11 @@ from scrubgate.v1.common_pb2 import ROLE_CODE, ROLE_FIELD, ROLE_KEY
 from scrubgate.wire import Hint
 
 _MAX_PATH_CHARS = 1024
-# `token: ${{ secrets.TOKEN }}` holds no token.
-_REFERENCE = re.compile(r"\$?\{\{[\w .|-]++\}\}|\$\{[\w.]++\}|\$\([\w.]++\)|\$[A-Z][A-Z_]*+")
+# `token: ${{ secrets.TOKEN }}` holds no token, and nor does `id-token: write`.
+_REFERENCE = re.compile(
+    r"\$?\{\{[\w .|-]++\}\}|\$\{[\w.]++\}|\$\([\w.]++\)|\$[A-Z][A-Z_]*+"
+    r"|read|write|inherit|(?:0\.0\.0\.0|127\.0\.0\.1|localhost):\d++"
+)
 
 
 def under(above: Hint, key: str) -> Hint:

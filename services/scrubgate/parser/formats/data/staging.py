@@ -2,7 +2,7 @@
 
 import pickle
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -10,9 +10,13 @@ Item = TypeVar("Item")
 
 
 @contextmanager
-def staged(items: Iterable[Item]) -> Iterator[Iterator[Item]]:
-    """Draws every item on entry, and then gives them again."""
+def staged(items: Iterable[Item]) -> Iterator[Callable[[], Iterator[Item]]]:
+    """Draws every item on entry. Each call then gives them again."""
     with tempfile.TemporaryFile() as file:
         total = sum(file.write(pickle.dumps(item)) > 0 for item in items)
-        file.seek(0)
-        yield (pickle.load(file) for _ in range(total))
+
+        def replay() -> Iterator[Item]:
+            file.seek(0)
+            return (pickle.load(file) for _ in range(total))
+
+        yield replay

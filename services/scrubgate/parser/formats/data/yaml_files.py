@@ -229,8 +229,12 @@ def _may_be_plain(new: str, old: str) -> bool:
     """A birth date cut to its year must not turn a string into a number."""
     if not (_PLAIN.fullmatch(new) or NUMBER.fullmatch(new)):
         return False
-    sorts = [yaml.resolver.Resolver().resolve(yaml.ScalarNode, each, (True, False)) for each in (new, old)]
-    return sorts[0] == f"{_TAG}str" or sorts[1] != f"{_TAG}str"
+    return _is_a_string(new) or not _is_a_string(old)
+
+
+def _is_a_string(plain: str) -> bool:
+    resolvers = yaml.SafeLoader.yaml_implicit_resolvers.get(plain[:1], ())
+    return not any(pattern.match(plain) for _, pattern in resolvers)
 
 
 def _base64(data: bytes) -> str:

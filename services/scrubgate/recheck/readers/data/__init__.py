@@ -8,15 +8,15 @@ from scrubgate.recheck.readers.source import ReadInner, Source
 from scrubgate.sandbox.arrow import keep_arrow_small
 from scrubgate.wire import Segment
 
-_TEXTS = (notebook, dump, settings)
+_TEXTS = (
+    (notebook.resembles, notebook.read),
+    (dump.resembles, dump.read),
+    (settings.resembles, settings.read),
+)
 
 
 def resembles(source: Source, head: bytes) -> bool:
-    return (
-        head.startswith(sqlite.MAGIC)
-        or _is_parquet(head)
-        or any(each.resembles(source, head) for each in _TEXTS)
-    )
+    return head.startswith(sqlite.MAGIC) or _is_parquet(head) or any(test(source, head) for test, _ in _TEXTS)
 
 
 def _is_parquet(head: bytes) -> bool:
@@ -34,6 +34,4 @@ def read(source: Source, read_inner: ReadInner) -> Iterator[Segment]:
         from scrubgate.recheck.readers.data import parquet
 
         return parquet.read(source, values)
-    reader: Callable[[Source, Values], Iterator[Segment]]
-    reader = next(each.read for each in _TEXTS if each.resembles(source, head))
-    return reader(source, values)
+    return next(reader for test, reader in _TEXTS if test(source, head))(source, values)

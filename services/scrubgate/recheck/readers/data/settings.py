@@ -15,7 +15,7 @@ from scrubgate.recheck.readers.source import Source
 from scrubgate.v1.common_pb2 import FAILURE_LIMIT_DEPTH, ROLE_CODE, ROLE_FIELD, ROLE_KEY
 from scrubgate.wire import FileFailure, Hint, Segment
 
-_MAX_CHARS = 16 << 20
+_MAX_CHARS = 4 << 20
 _MAX_DEPTH = 400
 _TOML_STRING_OR_COMMENT = re.compile(
     r'''(?s)(#[^\r\n]*+)|"""(?:[^\\]|\\.)*?"{3,5}|\'\'\'.*?'{3,5}|"(?:[^"\\]|\\.)*+"|'[^']*+\''''

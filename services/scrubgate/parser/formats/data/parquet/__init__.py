@@ -70,7 +70,7 @@ def _rewrite(old: Any, file: IO[bytes], visitor: Visitor) -> None:
         with pq.ParquetWriter(file, schema, **_options(old)) as writer:
             if schema.metadata and not _options(old)["store_schema"]:
                 writer.add_key_value_metadata(schema.metadata)
-            for rows in filter(None, batches):
+            for rows in filter(None, batches()):
                 arrays = [
                     column.array(values)
                     for column, values in zip(columns, zip(*rows, strict=True), strict=True)

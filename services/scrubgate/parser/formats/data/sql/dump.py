@@ -1,29 +1,27 @@
 """A SQL dump that still loads: keys agree, stand-ins fit their columns, and constraints hold."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import IO, NamedTuple
+from itertools import chain
+from typing import IO
 
 from scrubgate.parser.encoding import TextFile, open_text, open_utf8_with_bytes
 from scrubgate.parser.formats.data.fields import Fields
 from scrubgate.parser.formats.data.sql.catalog import Catalog
 from scrubgate.parser.formats.data.sql.code import Code
-from scrubgate.parser.formats.data.sql.rows import Piece, Rooms, RowReader, Target, spelled
+from scrubgate.parser.formats.data.sql.rows import RowReader
 from scrubgate.parser.formats.data.sql.tables import (
-    Table,
     column_places,
     name_at,
     names_in,
-    patched,
     table_of,
 )
+from scrubgate.parser.formats.data.sql.target import Piece, Target
 from scrubgate.parser.formats.data.sql.tokens import Dialect, Lexer, Token, joined
-from scrubgate.parser.formats.data.sql.widening import Room, family_of
-from scrubgate.parser.formats.data.staging import staged
+from scrubgate.parser.formats.data.sql.writing import Declaration, Ending, Item, Opening, Row, written
 from scrubgate.parser.naming import claimed_format, extension_of
 from scrubgate.parser.walk import Planted, Source, Visitor
-from scrubgate.v1.common_pb2 import FAILURE_LIMIT_SIZE, ROLE_CODE
+from scrubgate.v1.common_pb2 import FAILURE_LIMIT_SIZE, FAILURE_UNSUPPORTED_FORMAT, ROLE_CODE
 from scrubgate.wire import CHUNK_BYTES, FileFailure, Hint
 
 _HEAD_CHARS = 1 << 16
@@ -53,19 +51,6 @@ _OF_A_DUMP = {
     *("SET", "SELECT", "USE", "DELETE", "UPDATE", "ANALYZE", "PRAGMA", "BEGIN", "COMMIT"),
 }
 _NEW_STATEMENT = ("INSERT", "GO")
-
-
-class _Row(NamedTuple):
-    target: int
-    pieces: list[Piece]
-
-
-class _Declaration(NamedTuple):
-    table: Table
-    tokens: list[Token]
-
-
-_Item = str | _Row | _Declaration
 
 
 def is_dump(source: Source, head: bytes) -> bool:
@@ -106,19 +91,13 @@ class _Dump:
         self._fields = Fields(visitor)
         self._code = Code(visitor, self._fields, dialect, self._catalog.names)
         self._reader = RowReader(self._fields, self._code, dialect)
-        self._rooms: Rooms = defaultdict(Room)
         self._targets: list[Target] = []
         self._target_numbers: dict[tuple[str, ...], int] = {}
 
     def rewritten(self) -> Iterator[str]:
-        with staged(self._cleaned()) as items:
-            for join in set(self._catalog.joins.values()):
-                join.settle()
-            with staged(map(self._settled, items)) as settled:
-                for item in settled:
-                    yield item if isinstance(item, str) else patched(item.tokens, self._patches(item))
+        return written(self._cleaned(), self._targets, self._catalog, self._dialect)
 
-    def _cleaned(self) -> Iterator[_Item]:
+    def _cleaned(self) -> Iterator[Item]:
         while tokens := self._statement():
             words = [token.word for token in tokens]
             if words[0] in ("INSERT", "REPLACE") and words[-1] in ("VALUES", "VALUE"):
@@ -126,7 +105,8 @@ class _Dump:
             elif words[0] == "COPY" and words[-3:] == ["FROM", "STDIN", ";"]:
                 yield from self._copy(tokens)
             elif table := table_of(tokens):
-                yield _Declaration(table, self._code.cleaned(tokens, column_places(table)))
+                self._catalog.redeclare(table)
+                yield Declaration(table, tokens, self._code.cleaned(tokens, column_places(table)))
             elif words[0] in _OF_A_DUMP or words[0].startswith("/*"):
                 yield joined(self._code.cleaned(tokens))
             else:
@@ -153,36 +133,40 @@ class _Dump:
     def _target(self, tokens: list[Token]) -> int:
         words = [token.word for token in tokens]
         name, after = name_at(tokens, words.index("INTO") if "INTO" in words else 1)
-        key = (name, *names_in(tokens, after))
+        declared = self._catalog.table(name).columns
+        # SQLite's `.dump` gives no value for a generated column.
+        stored = (
+            each.name for each in declared if not (each.is_generated and self._dialect is Dialect.SQLITE)
+        )
+        key = (name, *(names_in(tokens, after) or stored))
         if key not in self._target_numbers:
             self._target_numbers[key] = len(self._targets)
-            self._targets.append(Target(name, key[1:], self._catalog, self._rooms))
+            self._targets.append(Target(name, key[1:], self._catalog))
+            if self._targets[-1].is_an_index:
+                self._visitor.left_out(FAILURE_UNSUPPORTED_FORMAT)
         return self._target_numbers[key]
 
-    def _insert(self, head: list[Token]) -> Iterator[_Item]:
-        number = self._target(head)
-        # The statement is written with its first row that is kept, and not at all without one.
-        opening, comma, has_rows = joined(self._code.cleaned(head)), "", False
-        while (token := self._lexer.token()).text == "(":
-            gap, tokens, has_rows = self._code.gap(token.gap), self._bracket(token), True
-            if row := self._row(number, self._reader.inserted(tokens, self._targets[number])):
-                yield _Row(number, [(opening or comma) + gap, *row])
-                opening = ""
+    def _insert(self, head: list[Token]) -> Iterator[Item]:
+        number, opening, comma = self._target(head), joined(self._code.cleaned(head)), ""
+        token = self._lexer.token()
+        yield Opening(opening) if token.text == "(" else opening
+        while token.text == "(":
+            pieces = self._reader.inserted(self._bracket(token), self._targets[number])
+            yield from self._row(number, comma, chain([self._code.gap(token.gap)], pieces))
             if (token := self._lexer.token()).text != ",":
                 break
-            comma = self._code.gap(token.gap) + ","
+            comma, token = self._code.gap(token.gap) + ",", self._lexer.token()
+            if token.text != "(":
+                yield comma
         self._lexer.step_back()
         has_an_ending = token.word in (";", "ON", "AS", "RETURNING")
-        ending = joined(self._code.cleaned(self._statement())) if has_an_ending else ""
-        if not (opening and has_rows):
-            yield opening + ending
+        yield Ending(joined(self._code.cleaned(self._statement())) if has_an_ending else "")
 
-    def _copy(self, head: list[Token]) -> Iterator[_Item]:
+    def _copy(self, head: list[Token]) -> Iterator[Item]:
         number = self._target(head)
         yield joined(self._code.cleaned(head)) + self._visitor.text(self._lexer.line(), Hint(ROLE_CODE))
         while (line := self._lexer.line()) and line.rstrip("\r\n") != "\\.":
-            if row := self._row(number, self._reader.copied(line, self._targets[number])):
-                yield _Row(number, row)
+            yield from self._row(number, "", self._reader.copied(line, self._targets[number]))
         yield line
 
     def _bracket(self, opening: Token) -> list[Token]:
@@ -194,40 +178,16 @@ class _Dump:
                 raise FileFailure(FAILURE_LIMIT_SIZE)
         return tokens
 
-    def _row(self, number: int, pieces: Iterable[Piece]) -> list[Piece]:
-        """Without a row that others refer to the dump would not load, so that one is held with the file."""
-        if self._targets[number].is_referred_to:
-            return list(filter(None, pieces))
+    def _row(self, number: int, comma: str, pieces: Iterable[Piece]) -> Iterator[Row]:
+        target = self._targets[number]
+        if target.is_an_index:
+            return
         with self._visitor.record() as kept:
             row = list(filter(None, pieces))
-        return row if kept else []
-
-    def _settled(self, item: _Item) -> str | _Declaration:
-        if not isinstance(item, _Row):
-            return item
-        return "".join(
-            spelled(piece, self._dialect) for piece in self._targets[item.target].settled(item.pieces)
-        )
-
-    def _patches(self, declaration: _Declaration) -> Iterator[tuple[range, str]]:
-        table, tokens = declaration
-        for name, declared, place in table.columns:
-            if wider := self._room(table, name).widened(declared, self._dialect):
-                yield place, wider.upper() if tokens[place.start].text.isupper() else wider
-        # A dump cannot be asked whether a CHECK still holds. Dates move alike, so theirs do.
-        columns = self._catalog.tables.get(table.name.lower(), table).columns
-        changed = {
-            self._code.known_name(name).lower()
-            for name, declared, _ in columns
-            if self._room(table, name).is_changed and family_of(declared) != "date"
-        }
-        for place in table.checks:
-            if any(tokens[index].name.lower() in changed for index in place):
-                yield place, "1 = 1"
-
-    def _room(self, table: Table, name: str) -> Room:
-        column = (table.name.lower(), name.lower())
-        return self._rooms[self._catalog.joins.get(column, column)]
+        if kept:
+            yield Row(number, comma, row)
+        else:
+            target.lose(row)
 
 
 def _opens_rows(tokens: list[Token]) -> bool:

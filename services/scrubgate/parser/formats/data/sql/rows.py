@@ -1,16 +1,12 @@
 """The rows of INSERT and COPY, each value under its column's name."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import count
-from typing import NamedTuple
+from collections.abc import Iterator
 
 from scrubgate.parser.formats.data.fields import NUMBER, Fields
-from scrubgate.parser.formats.data.keys import Column, Join, Value, variant
-from scrubgate.parser.formats.data.sql.catalog import Catalog
-from scrubgate.parser.formats.data.sql.code import Code, blob_literal, blob_value
-from scrubgate.parser.formats.data.sql.tables import Table
+from scrubgate.parser.formats.data.keys import Value
+from scrubgate.parser.formats.data.sql.code import Code, blob_literal, blob_value, bytea_or_text
+from scrubgate.parser.formats.data.sql.target import Cell, Piece, Target
 from scrubgate.parser.formats.data.sql.tokens import (
     Dialect,
     Token,
@@ -21,92 +17,17 @@ from scrubgate.parser.formats.data.sql.tokens import (
     string_value,
     unescaped,
 )
-from scrubgate.parser.formats.data.sql.widening import Room, family_of
-from scrubgate.parser.formats.text.cells import ColumnHints
 from scrubgate.wire import Hint
 
-_BYTEA = re.compile(r"\\x(?:[0-9a-fA-F]{2})*+")
 _UNDECODED = re.compile("[\0\udc80-\udcff]")
 _WHOLE_NUMBER = re.compile(r"-?[1-9][0-9]{0,17}")
 _ELEMENT = re.compile(r'(?s)"((?:[^"\\]++|\\.)*+)"|[^{},"]++')
+_LINE_BREAK = re.compile(r"\\(?:[nr]|u000[ad])")
+_SPATIAL = re.compile(r"(?:\w++\.)?(?:geometry|geography|point)\b")
 _NUMERIC = ("integer", "decimal", "float")
 # Their other arguments are formats, not values.
 _CONVERSIONS = {"REPLACE", "TO_DATE", "TO_TIMESTAMP", "STR_TO_DATE", "CONVERT", "DECODE"}
 _IN_COPY = ""
-
-
-class Cell(NamedTuple):
-    column: int
-    raw: str
-    kind: str  # A token's, or empty in COPY.
-    old: str | bytes
-    new: Value
-
-    def __repr__(self) -> str:
-        return "Cell()"
-
-
-Piece = str | Cell
-Rooms = defaultdict[Column | Join, Room]
-
-
-class Target:
-    """A table, as one statement lists its columns."""
-
-    def __init__(self, name: str, columns: Sequence[str], catalog: Catalog, rooms: Rooms) -> None:
-        table = catalog.tables.get(name.lower(), Table(name))
-        columns = columns or [each.name for each in table.columns]
-        folded = [column.lower() for column in columns]
-        types = {each.name.lower(): each.type for each in table.columns}
-        self.hints = ColumnHints(name, columns)
-        self.is_referred_to = name.lower() in catalog.parents
-        self.types = defaultdict(str, {index: types.get(each, "") for index, each in enumerate(folded)})
-        self.families = defaultdict(str, {index: family_of(each) for index, each in self.types.items()})
-        self.joins = {
-            index: join
-            for index, each in enumerate(folded)
-            if (join := catalog.joins.get((name.lower(), each)))
-        }
-        self._rooms = defaultdict(
-            Room,
-            {index: rooms[self.joins.get(index, (name.lower(), each))] for index, each in enumerate(folded)},
-        )
-        places = {tuple(folded.index(each) for each in unique if each in folded) for unique in table.uniques}
-        self._uniques: dict[tuple[int, ...], dict[int, int]] = {each: {} for each in sorted(places) if each}
-        self._variants = count(2)
-
-    def note(self, cell: Cell) -> None:
-        if join := self.joins.get(cell.column):
-            join.note(cell.old, cell.new)
-        self._rooms[cell.column].is_changed |= cell.new != cell.old
-
-    def settled(self, row: list[Piece]) -> list[Piece]:
-        """With each key as its join has it, and no stand-in twice where values must be unique."""
-        cells = [
-            each._replace(new=self.joins[each.column].clean(each.old)) if each.column in self.joins else each
-            for each in row
-            if isinstance(each, Cell)
-        ]
-        for columns, seen in self._uniques.items():
-            self._keep_unique(cells, columns, seen)
-        for cell in cells:
-            self._rooms[cell.column].note(cell.old, cell.new, self.families[cell.column])
-        in_order = iter(cells)
-        return [each if isinstance(each, str) else next(in_order) for each in row]
-
-    def _keep_unique(self, cells: list[Cell], columns: tuple[int, ...], seen: dict[int, int]) -> None:
-        free = [index for index in columns if self._rooms[index].is_changed and index not in self.joins]
-        places = (
-            {cell.column: place for place, cell in enumerate(cells) if cell.column in columns} if free else {}
-        )
-        if len(places) < len(set(columns)):  # Nothing changed, or one is NULL.
-            return
-        new = hash(tuple(str(cells[place].new).lower() for place in places.values()))
-        old = hash(tuple(cells[place].old for place in places.values()))
-        # Rows that were alike stay so: the index is partial, or the statement replaces a row.
-        if seen.setdefault(new, old) != old:
-            place = places[min(free, key=lambda index: self.families[index] != "text")]
-            cells[place] = cells[place]._replace(new=variant(cells[place].new, next(self._variants)))
 
 
 class RowReader:
@@ -152,7 +73,10 @@ class RowReader:
         value = string_value(token.text, self._dialect)
         if first_word == "_BINARY" or _UNDECODED.search(value):
             return value.encode(errors="surrogateescape")
-        return bytes.fromhex(value[2:]) if _BYTEA.fullmatch(value) else value
+        if first_word in ("REPLACE", "UNISTR") and self._dialect is Dialect.SQLITE:
+            # The two ways in which `.dump` spells a line break.
+            return _LINE_BREAK.sub(lambda found: unescaped(found[0]), value)
+        return bytea_or_text(value)
 
     def copied(self, line: str, target: Target) -> Iterator[Piece]:
         body = line.rstrip("\r\n")
@@ -160,7 +84,7 @@ class RowReader:
         for index, raw in enumerate(body.split("\t")):
             yield "\t" * bool(index)
             value = unescaped(raw)
-            old = bytes.fromhex(value[2:]) if _BYTEA.fullmatch(value) else value
+            old = bytea_or_text(value)
             hint, left = target.hints.of(index, left), value
             if raw == r"\N" or (raw in ("t", "f") and target.types[index] in ("", "boolean")):
                 yield raw
@@ -176,6 +100,10 @@ class RowReader:
         elif cell.kind == "number" or _is_a_number(cell, declared, target.families[cell.column]):
             new = self._fields.numeral(old, hint)
             new = None if new == "null" else new
+        elif declared == "tsvector":  # The stems of another column's words.
+            new = ""
+        elif _SPATIAL.match(declared):
+            new = self._fields.text(old, hint._replace(kind="geo"))
         elif declared.endswith("]") and old.startswith("{"):
             new = _ELEMENT.sub(lambda found: self._element(found, hint), old)
         else:

@@ -1,5 +1,6 @@
 """What statements say of a table: its columns, their types, and its constraints."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -31,6 +32,8 @@ class Declared(NamedTuple):
     name: str
     type: str  # In lower case.
     place: range  # Of the type, among the statement's tokens.
+    is_required: bool
+    is_generated: bool
 
 
 @dataclass(repr=False)
@@ -43,6 +46,7 @@ class Table:
     uniques: list[list[str]] = field(default_factory=list)
     references: list[tuple[list[str], str, list[str]]] = field(default_factory=list)
     checks: list[range] = field(default_factory=list)  # Of each condition, inside its brackets.
+    partition: str = ""  # A table that is attached to this one.
 
 
 def name_at(tokens: Sequence[Token], index: int) -> tuple[str, int]:
@@ -71,7 +75,9 @@ def table_of(tokens: Sequence[Token]) -> Table | None:
         return None
     name, after = name_at(tokens, words.index("TABLE") + 1)
     table = Table(name)
-    if words[0] == "ALTER":
+    if words[after : after + 2] == ["ATTACH", "PARTITION"]:
+        table.partition = name_at(tokens, after + 2)[0].lower()
+    elif words[0] == "ALTER":
         _read_constraints(table, tokens, range(after, len(tokens)), [])
     elif words[after : after + 1] == ["("]:
         for item in filter(None, items_in(tokens, after)):
@@ -96,7 +102,10 @@ def _declared(tokens: Sequence[Token], item: range) -> Declared:
 
     place = range(item.start + 1, next(filter(ends_the_type, item[1:]), item.stop))
     spelled = joined([each._replace(gap=" " * bool(each.gap)) for each in tokens[place.start : place.stop]])
-    return Declared(tokens[item[0]].name, spelled.strip().lower(), place)
+    # A CHECK may hold the same words.
+    rest = " ".join(each.word for each in tokens[place.stop : item.stop])
+    rest = re.sub(r"\(.*\)", "()", rest)
+    return Declared(tokens[item[0]].name, spelled.strip().lower(), place, "NOT NULL" in rest, "AS ()" in rest)
 
 
 def _read_constraints(table: Table, tokens: Sequence[Token], place: range, own: list[str]) -> None:

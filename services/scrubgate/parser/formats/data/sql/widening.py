@@ -1,6 +1,7 @@
 """A column's declared type is widened until what was written into it fits."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from scrubgate.parser.formats.data.fields import ISO_DAY, NUMBER
@@ -8,6 +9,7 @@ from scrubgate.parser.formats.data.keys import Value
 from scrubgate.parser.formats.data.sql.tokens import Dialect
 
 _SIZE = re.compile(r"\( ?(\d{1,9}) ?(?:, ?(\d{1,4}) ?)?(?:char|byte)?\)")
+_TINY_BYTES = 255
 _FAMILIES = {
     family: re.compile(rf'[\["]?(?:{names})\b')
     for family, names in {
@@ -16,10 +18,11 @@ _FAMILIES = {
         "float": r"real|float\d?|double|money",
         "date": r"date|\w*datetime\w*|timestamp\w*",
         "address": "inet|cidr",
-        "text": r"[\w.]*(?:char|character|text|clob|blob|binary)2?|bytea|jsonb?|xml|image|any|$",
+        "text": r"[\w.]*(?:char|character|text|clob|blob|binary)2?|bytea|jsonb?|xml|image|any|$"
+        r"|(?:\w+\.)?hstore|tsvector|\w+range",
     }.items()
 }
-_FITS = {
+_FITS: dict[str, Callable[[str], object]] = {
     "integer": re.compile(r"-?\d++").fullmatch,
     "decimal": NUMBER.fullmatch,
     "float": NUMBER.fullmatch,
@@ -42,6 +45,7 @@ class Room:
 
     is_changed: bool = False
     misfits: bool = False
+    has_bytes: bool = False
     longest_old: int = 0
     longest_new: int = 0
 
@@ -51,6 +55,7 @@ class Room:
             self.is_changed = True
             self.longest_new = max(self.longest_new, len(_spelled(new)))
             self.misfits = self.misfits or not (new is None or _FITS[family](str(new)))
+            self.has_bytes = self.has_bytes or isinstance(new, bytes)
 
     def widened(self, declared: str, dialect: Dialect) -> str:
         """Empty if the type can stay."""
@@ -59,8 +64,10 @@ class Room:
             return (
                 "text"
                 if dialect is Dialect.POSTGRES
-                else f"varchar({max(self.longest_old, self.longest_new)})"
+                else f"var{'binary' if self.has_bytes else 'char'}({max(self.longest_old, self.longest_new)})"
             )
+        if declared in ("tinyblob", "tinytext") and self.longest_new > _TINY_BYTES:
+            return declared.removeprefix("tiny")
         if family == "integer" and dialect is not Dialect.SQLITE and self.longest_new > self.longest_old:
             return "" if "big" in declared else "bigserial" if "serial" in declared else "bigint"
         if not size or family not in ("text", "decimal"):

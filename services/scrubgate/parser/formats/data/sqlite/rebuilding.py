@@ -59,7 +59,7 @@ def _copy_rows(
     with staged(cleaned) as rows:
         for join in joins:
             join.settle()
-        for number, of_one_table in groupby(rows, key=lambda each: each[0]):
+        for number, of_one_table in groupby(rows(), key=lambda each: each[0]):
             tables[number].insert(new, (row for _, row in of_one_table))
 
 
@@ -136,7 +136,7 @@ def _patches(new: sqlite3.Connection, rows: Rows, statement: list[Token]) -> Ite
     if (declared := table_of(rows.table.tokens)) is None:
         return
     rooms = dict(zip((field.name for field in rows.table.fields), rows.rooms, strict=False))
-    for name, sort, place in declared.columns:
+    for name, sort, place, *_ in declared.columns:
         if name in rooms and (wider := rooms[name].widened(sort, Dialect.SQLITE)):
             yield place, wider.upper()
     for place in declared.checks:

@@ -72,7 +72,7 @@ class Rows:
         if _JULIAN_DAYS[0] < old < _JULIAN_DAYS[1] and _ABOUT_TIME.search(f"{field.name} {field.type}"):
             day = date.fromordinal(int(old - _JULIAN_DAY_OF_ORDINAL_0))
             clean = self._cleaner.day(day, hint)
-            return clean and old + (clean - day).days
+            return old + (clean - day).days if clean else None
         return self._cleaner.number(old, hint)
 
     def insert(self, database: sqlite3.Connection, rows: Iterable[list[Value]]) -> None:

@@ -1,0 +1,160 @@
+"""SQL dumps: read under their columns, and still loading afterwards."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from scrubgate.notes import HELD_PICTURE
+from scrubgate.parser.formats.data.sql.dump import walk_dump
+from scrubgate.v1.common_pb2 import FAILURE_UNSUPPORTED_FORMAT
+from scrubgate.wire import CHUNK_BYTES
+from tests.parser.running import extract, scrub
+from tests.parser.visiting import Replacing
+from tests.recheck.checking import findings
+
+NAME = "[NAME_0123456789abcdef]"
+NUMBER = "912345678901234"
+PERSON = [("Name", "Oriel"), ("Age", "93")]
+
+
+def loaded(dump, query):
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.executescript(dump)
+        assert database.execute("PRAGMA foreign_key_check").fetchall() == []
+        return database.execute(query).fetchall()
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("insert into t (Name, Age) values ('Oriel', 93);\n" * 2, PERSON * 2),
+        ("INSERT INTO t\n(Name,\n Age)\nVALUES\n('Oriel', 93), -- x\n('Oriel', 93);", PERSON * 2),
+        ("INSERT [dbo].[t] ([Name], [x], [Age]) VALUES (N'Oriel', f(a, b), 93)\n" * 2 + "GO\n", PERSON * 2),
+        ("INSERT INTO `t` (`Name`) VALUES ('O\\'a'),('b'');');", [("Name", "O'a"), ("Name", "b');")]),
+        (
+            "CREATE TABLE `t` (\n`Name` char(9),\n`Age` decimal(3,0),\nKEY k (a)\n);\n"
+            "INSERT INTO `t` VALUES ('Oriel',93);",
+            PERSON,
+        ),
+        ("PRAGMA a;\nCREATE TABLE t (Name, g AS (1), Age);\nINSERT INTO t VALUES('Oriel',93);", PERSON),
+        ("INSERT INTO t (k, value) VALUES ('pin', 12);", [("k", "pin"), ("pin", "12")]),
+        ("COPY public.t (Name, x, Age) FROM stdin;\nOriel\t\\N\t93\n\\.\n", PERSON),
+        ("COPY t (a) FROM stdin;\nx\\ny\\\\\n\\.\n", [("a", "x\ny\\")]),
+        ("INSERT INTO t (a, b) VALUES (E'x\\ny', $q$it's$q$);", [("a", "x\ny"), ("b", "it's")]),
+    ],
+)
+def test_cells_are_read_under_their_columns(text, expected, ending):
+    text = text.replace("\n", ending)
+    extracted = extract(text, "a.sql")
+    assert extracted.format == "sql"
+    assert [(each.hint.label, each.text) for each in extracted.segments if each.hint.path] == expected
+    assert scrub(text, {"Oriel": "X", "93": "90"}, "a.sql") == text.replace("Oriel", "X").replace("93", "90")
+
+
+@pytest.mark.parametrize(
+    ("statement", "label"),
+    [
+        ("UPDATE t SET surname = 'v'", "surname"),
+        ("SELECT 1 FROM t WHERE surname IN ('u', 'v')", "surname"),
+        ("SELECT 'v' AS surname", "surname"),
+        ("CREATE TABLE t (a int, surname text DEFAULT 'v')", "surname"),
+        ("CREATE USER u IDENTIFIED WITH plugin BY 'v'", "password"),
+        ("ALTER ROLE u WITH password 'v'", "password"),
+        ("SELECT surname, strftime('v', born) FROM t", ""),
+    ],
+)
+def test_a_literal_outside_the_rows_is_labelled(statement, label):
+    segments = extract(f"{statement};\nINSERT INTO t (a) VALUES (1);", "a.sql").segments
+    assert [each.hint.label for each in segments if each.text == "v"] == [label]
+
+
+def test_a_dump_loads_with_its_joins_and_constraints():
+    long = "a, b\n" * (CHUNK_BYTES // 2)
+    dump = f"""PRAGMA foreign_keys=OFF;
+BEGIN TRANSACTION;
+CREATE TABLE areas (zip TEXT PRIMARY KEY CHECK (zip NOT GLOB '*X*'), note UNIQUE, n CHECK (n > 0));
+INSERT INTO areas VALUES('53703','O''Dell',1),('53704','o''dell',2),('1','{long}',3);
+CREATE TABLE shops (area REFERENCES areas, scan BLOB);
+INSERT INTO shops VALUES('53704',X'{b"Ring O'Dell".hex()}');
+COMMIT;
+"""
+    clean = scrub(dump, {"O'Dell": "X'", "o'dell": "X'", "53703": "537XX", "53704": "537XX"}, "backup")
+    assert loaded(clean, "SELECT zip, note, scan FROM areas JOIN shops ON area = zip") == [
+        ("537XX~2", "X'~2", b"Ring X'")
+    ]
+    assert "CHECK (n > 0)" in clean
+    assert long in clean
+
+
+def test_rows_that_need_a_held_row_go_with_it():
+    dump = """CREATE TABLE c (b_id NOT NULL REFERENCES b);
+CREATE TABLE b (id PRIMARY KEY, a_id NOT NULL REFERENCES a (id), other REFERENCES a);
+CREATE TABLE a (id PRIMARY KEY);
+INSERT INTO c VALUES (10);
+INSERT INTO b VALUES (10, 1, 2), (20, 2, 1);
+INSERT INTO a VALUES (1), (2);
+"""
+    clean = scrub(dump, {}, "a.sql", held_records=[4])
+    assert loaded(clean, "SELECT *, (SELECT count(*) FROM c) FROM a, b") == [(2, 20, 2, None, 0)]
+
+
+def test_postgres_types_are_widened_alike_on_both_sides_of_a_key():
+    dump = """--
+-- PostgreSQL database dump
+--
+-- Name: a; Type: TABLE; Schema: public; Owner: ovance
+CREATE TABLE public.a (n integer, who character varying(5), born date, tags text[], u uuid, t tsvector);
+CREATE TABLE public.b (r integer, d numeric(7,2));
+CREATE TABLE public.b1 (r integer, d numeric(7,2));
+ALTER TABLE public.a OWNER TO ovance;
+ALTER TABLE ONLY public.b ATTACH PARTITION public.b1 DEFAULT;
+COPY public.a (n, who, born, tags, u, t) FROM stdin;
+4481\tOriel\t1982-04-05\t{x,Oriel}\tOriel\t'oriel':1
+\\.
+COPY public.b1 (r, d) FROM stdin;
+\\N\t4481
+\\.
+ALTER TABLE public.b ADD CONSTRAINT f FOREIGN KEY (r) REFERENCES public.a(n);
+"""
+    clean = scrub(dump, {"Oriel": NAME, "4481": NUMBER, "1982-04-05": "1982", "ovance": "USER_1"}, "backup")
+    assert "(n bigint, who character varying(23), born date, tags text[], u text, t tsvector)" in clean
+    assert clean.count("(r bigint, d numeric(17,2))") == 2
+    assert f'{NUMBER}\t{NAME}\t1982-01-01\t{{x,"{NAME}"}}\t{NAME}\t\n' in clean
+    assert 'OWNER TO "USER_1"' in clean
+    assert "ovance" not in clean
+
+
+def test_mysql_blobs_that_are_not_text_become_hex():
+    picture = b"\x89PNG\r\n\x1a\n" + bytes(range(128, 255))
+    dump = (
+        b"-- MySQL dump 10.13\n/*!50503 SET NAMES utf8mb4 */;\n"
+        b"INSERT INTO `t` VALUES (_binary '%s','a\\\\\\n\\'Oriel\xc3\xa9');\n"
+        % picture.replace(b"\n", b"\\n")
+    )
+    visitor = Replacing({"Oriel": "X"}, clean_part=lambda data: None)
+    clean = visitor.run(walk_dump, dump).decode()
+    assert [data for _, _, data in visitor.parts] == [picture]
+    assert f"(_binary X'{HELD_PICTURE.hex().upper()}','a\\\\\\n''Xé');" in clean
+
+
+def test_a_full_text_index_is_left_out():
+    dump = "CREATE TABLE 'notes_idx'(segid, term, pgno);\nINSERT INTO notes_idx VALUES(1,X'306f7269',2);"
+    visitor = Replacing()
+    assert loaded(visitor.run(walk_dump, dump.encode()).decode(), "SELECT * FROM notes_idx") == []
+    assert visitor.refused == [FAILURE_UNSUPPORTED_FORMAT]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "CREATE TABLE t (a char(2), ssn text);\nINSERT INTO t VALUES ('x', 'y'), ('x', '531228410');",
+        "COPY t (a, ssn) FROM stdin;\nx\t531 22 8410\n\\.\n",
+        f"INSERT INTO `t` VALUES ('\\'', 0x{b'531-22-8410'.hex()});",
+        f"INSERT INTO t VALUES (1);\nSELECT lowrite(0, '\\x{b'531-22-8410'.hex()}');",
+        "INSERT INTO t VALUES (1);\n\\echo 531-22-8410",
+    ],
+)
+def test_the_recheck_sees_every_place(text):
+    assert [kind for kind, _ in findings(text, "a.sql")] == ["ssn"]
