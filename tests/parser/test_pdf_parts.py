@@ -150,7 +150,7 @@ def test_a_number_typed_into_three_gaps_is_read_as_one():
     for left, digits in ((117, "415"), (146, "555"), (175, "0134")):
         face = draft.form(line(digits, 0, 4), (0, 0, 30, 16))
         draft.annotate("FreeText", (left, 696, left + 30, 712), Contents=digits, AP=Dictionary(N=face))
-    data = Replacing({"(415)555-0134": "[PHONE]"}).run(WALK, draft.saved())
+    data = Replacing({"(415) 555-0134": "[PHONE]"}).run(WALK, draft.saved())
     assert "[PHONE]" in everything(data)
     with opened(data) as pdf:
         assert {str(each.Contents) for each in pdf.pages[0].Annots} <= {"", "[PHONE]"}

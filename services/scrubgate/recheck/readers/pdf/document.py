@@ -2,7 +2,7 @@ import io
 from collections.abc import Iterator
 
 import pikepdf
-import pypdfium2  # type: ignore[import-untyped]
+import pypdfium2
 
 from scrubgate.recheck.readers.pdf.accounting import account_for_bytes, unaccounted
 from scrubgate.recheck.readers.pdf.objects import Objects
