@@ -9,6 +9,7 @@ from scrubgate.wire import FileFailure
 from tests.parser.visiting import Replacing
 from tests.workbook.building import (
     NAME,
+    STAFF,
     STAND_IN,
     built,
     cleaned,
@@ -73,6 +74,19 @@ def test_a_line_of_a_budget_is_not_a_label():
 def test_a_label_below_a_table_names_the_cell_beside_it():
     rows = [("Item", "Qty", "Amount"), ("Tape", 2, 9.5), ("Phone", 3), (), ("Routing number", 121000358)]
     assert (labels(rows)["3"], labels(rows)["121000358"]) == ("Qty", "Routing number")
+
+
+def test_records_that_run_down_the_columns_are_labelled_by_the_first():
+    found = labels(list(zip(*STAFF, strict=True)))
+    assert (found["Corwin Blakeslee"], found["217648093"], found["1990-02-17"]) == (
+        "Full name",
+        "SSN",
+        "Date of birth",
+    )
+    assert (
+        labels([("Channel", "Q1", "Q2"), ("Phone", 5, 12500), ("Email", 7, 8), ("Total", 9, 9)])["12500"]
+        == "Q2"
+    )
 
 
 def test_a_total_is_not_read_as_a_name():

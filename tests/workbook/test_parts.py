@@ -4,13 +4,17 @@ from datetime import date
 
 import pytest
 
+from scrubgate.parser.formats.office.document.walk import walk_document
+from scrubgate.parser.formats.office.sample import SamplePart, sample_package
 from scrubgate.parser.formats.office.workbook.book import walk_workbook
 from scrubgate.v1.common_pb2 import FAILURE_MACRO
 from scrubgate.v1.parser_pb2 import CONCEALED_HIDDEN_SHEET
+from tests.parser.visiting import Replacing
 from tests.recheck.checking import readings
 from tests.workbook.building import (
     MAIN,
     NAME,
+    RELATIONSHIPS,
     STAND_IN,
     built,
     cleaned,
@@ -263,3 +267,18 @@ def test_a_chart_follows_its_cells():
         "4",
     ]
     assert re.findall(r"453\d\d", parts["xl/charts/chart2.xml"]) == ["45373", "45373"]
+
+
+def test_a_chart_in_a_document_is_cleaned_without_its_workbook():
+    chart = members(payroll())["xl/charts/chart1.xml"].replace("Staff!", f"'[Pay.xlsx]{NAME}'!")
+    body = (
+        '<document xmlns="http://schemas.openxmlformats.org/wordprocessingml/2006/main"><body><p><r><drawing>'
+        f'<chart xmlns:r="{RELATIONSHIPS}" r:id="rId1"/></drawing></r></p></body></document>'
+    )
+    name = "word/charts/chart1.xml"
+    main = SamplePart("wordprocessingml.document.main", body, (("chart", name),))
+    data = sample_package({"word/document.xml": main, name: SamplePart("drawingml.chart", chart)})
+    clean = Replacing({NAME: STAND_IN}).run(walk_document, data)
+    assert f"<c:f>'{BARE}'!$A$2:$A$4</c:f>" in members(clean)[name]
+    assert "Oriel" not in everything(clean)
+    assert {STAND_IN, "Ilse Varnhagen", "72250.5"} <= {reading.text for reading in readings(clean)}

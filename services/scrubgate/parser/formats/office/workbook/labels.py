@@ -41,7 +41,7 @@ class Labels:
     def __init__(self, sheet: str, head: Sequence[Row], tables: Sequence[Table]) -> None:
         self._sheet = sheet
         self._tables = sorted(tables, reverse=True, key=lambda table: table.area.top)
-        self._first_row, self._has_header, self._is_form = _layout(head)
+        (_, self._first_row, self._has_header, self._is_form), self._is_turned = _layout(head)
         self._header: list[str] = []
         self._named: dict[int, Hints] = {}
         self._telling: dict[int, Hints] = {}  # Without headers such as `Value`.
@@ -133,6 +133,14 @@ class Labels:
         column, value = cells[index].column, cells[index].value
         is_title = number < self._first_row or (self._is_form and not self._header)
         left = cells[index - 1].value if index else None
+        if (
+            left
+            and self._is_turned
+            and is_title
+            and number >= self._first_row
+            and not left.text.endswith(_COLONS)
+        ):
+            return self._under(cells[0].value.text)
         if left and left.kind == TEXT and not value.text.endswith(_COLONS) and not _is_amount(cells, index):
             is_asked = left.text.endswith(_COLONS) or column in self._named or is_column_name(left.text)
             if is_title or (is_asked and len(left.text) <= _MAX_LABEL_CHARS):
@@ -167,15 +175,27 @@ def _is_amount(cells: Sequence[Cell], index: int) -> bool:
     return value.kind == NUMBER and len(value.text) < 9 and (is_in_a_series or "." in value.text[-3:])
 
 
-def _layout(head: Sequence[Row]) -> tuple[int, bool, bool]:
-    """Judged as the same rows would be in CSV. Gives the first row's number."""
+def _layout(head: Sequence[Row]) -> tuple[Layout, bool]:
+    """Judged as the same rows would be in CSV, and with whether each record runs down a column."""
     rows = {
         row.number: texts
         for row in head
         if (texts := {cell.column: cell.value.text[:_SAMPLED_CHARS] for cell in row.cells if cell.value.text})
     }
     columns = sorted({column for texts in rows.values() for column in texts})[:_SAMPLED_COLUMNS]
+    layout = _as_csv(rows, columns)
+    later = [cell.value for row in head for cell in row.cells if cell.value.text and cell.column > columns[0]]
+    if len(columns) < 3 or 2 * sum(value.kind == NUMBER for value in later) >= len(later):
+        return layout, False
+    narrow = _as_csv(rows, columns[:2])
+    top = list(rows.get(narrow.first_row, {}).values())
+    is_turned = narrow.is_form and len(top) > 2 and not any(map(is_column_name, top[1:]))
+    return (narrow, True) if is_turned else (layout, False)
+
+
+def _as_csv(rows: dict[int, dict[int, str]], columns: list[int]) -> Layout:
+    """Its first row goes by the sheet's numbers."""
     text = io.StringIO()
     csv.writer(text).writerows([texts.get(column, "") for column in columns] for texts in rows.values())
-    layout = layout_of(f"sep=,\n{text.getvalue()}") if rows else Layout(",", 1, False)
-    return [*rows, 0][layout.first_row - 1], layout.has_header, layout.is_form
+    layout = layout_of(f"sep=,\n{text.getvalue()}")
+    return layout._replace(first_row=[*rows, 0][layout.first_row - 1])

@@ -37,9 +37,14 @@ def drop(root: Element, elements: str, attributes: str) -> None:
 
 def clean_all(part: Part, root: Element, elements: str, attributes: str, clean: Clean) -> None:
     """With no attributes, it is the elements' text that is cleaned."""
+
+    def rewritten(stored: str) -> str:
+        new = clean(text := unescaped(stored))
+        return stored if new == text else escaped(new)
+
     for element in named(root, *elements.split()):
         for attribute in attributes.split() or [""]:
-            part.clean(element, attribute, lambda text: escaped(clean(unescaped(text))))
+            part.clean(element, attribute, rewritten)
 
 
 def prose(visitor: Visitor, most_chars: int = 255) -> Clean:
