@@ -271,6 +271,7 @@ def test_a_chart_follows_its_cells():
 
 def test_a_chart_in_a_document_is_cleaned_without_its_workbook():
     chart = members(payroll())["xl/charts/chart1.xml"].replace("Staff!", f"'[Pay.xlsx]{NAME}'!")
+    chart = chart.replace("Corwin Blakeslee", NAME)
     body = (
         '<document xmlns="http://schemas.openxmlformats.org/wordprocessingml/2006/main"><body><p><r><drawing>'
         f'<chart xmlns:r="{RELATIONSHIPS}" r:id="rId1"/></drawing></r></p></body></document>'
