@@ -130,13 +130,17 @@ def _bodies(item: Item) -> dict[str, str]:
     internet_codec = mapi.codec_of(item.number(mapi.INTERNET_CODE_PAGE))
     bodies = {"plain": item.text(mapi.BODY), "html": item.text(mapi.HTML_BODY, codec=internet_codec)}
     if not bodies["html"] and (packed := item.data(mapi.RTF_BODY)):
-        subtype, text = body_of(_unpacked(packed))
-        bodies[subtype] = bodies[subtype] or text
+        if rtf := _unpacked(packed):
+            subtype, text = body_of(rtf)
+            bodies[subtype] = bodies[subtype] or text
+        elif not bodies["plain"]:
+            raise FileFailure(FAILURE_MALFORMED)
     return {subtype: text for subtype, text in bodies.items() if text} or {"plain": ""}
 
 
 def _unpacked(packed_rtf: bytes) -> bytes:
-    from compressed_rtf import decompress  # type: ignore[import-untyped]
+    """Empty if it is damaged."""
+    from compressed_rtf import decompress
 
     if len(packed_rtf) > MAX_RTF_BYTES:
         raise FileFailure(FAILURE_LIMIT_SIZE)
@@ -145,7 +149,7 @@ def _unpacked(packed_rtf: bytes) -> bytes:
     except (MemoryError, FileFailure):
         raise
     except Exception:  # The library raises nothing narrower.
-        raise FileFailure(FAILURE_MALFORMED) from None
+        return b""
 
 
 def _attachment(attachment: Item, content_id: str) -> bytes:

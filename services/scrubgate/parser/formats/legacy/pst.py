@@ -1,6 +1,7 @@
 """Outlook's PST and OST, which readpst unpacks and which ship as one mbox."""
 
 import base64
+import os
 import re
 import shutil
 import tempfile
@@ -13,9 +14,11 @@ from scrubgate.parser.formats.legacy.letter import file_part, multipart, text_pa
 from scrubgate.parser.formats.legacy.pst_canary import canary
 from scrubgate.parser.formats.legacy.rtf_body import body_of
 from scrubgate.parser.formats.mail.boxes import MAX_MESSAGE_BYTES
+from scrubgate.parser.formats.mail.charsets import header_text
 from scrubgate.parser.formats.mail.fields import Field, split_head, unstructured, written
 from scrubgate.parser.walk import Format, Source, Visitor
 from scrubgate.programs import READPST
+from scrubgate.sandbox.program import run_once
 from scrubgate.v1.common_pb2 import FAILURE_LIMIT_SIZE, FAILURE_MALFORMED, FAILURE_MISSING_PROGRAM
 from scrubgate.wire import FileFailure
 
@@ -43,8 +46,6 @@ def _walk(source: Source, visitor: Visitor) -> Iterator[bytes]:
 
 
 def _mbox(source: Source) -> Iterator[bytes]:
-    from scrubgate.sandbox.program import run_once
-
     if (command := READPST.find()) is None:
         raise FileFailure(FAILURE_MISSING_PROGRAM)
     store, out = Path(tempfile.mkdtemp(), _NAME), Path(tempfile.mkdtemp())
@@ -61,7 +62,8 @@ def _mbox(source: Source) -> Iterator[bytes]:
         if path.stat().st_size > MAX_MESSAGE_BYTES:
             raise FileFailure(FAILURE_LIMIT_SIZE)
         # The first folder is the store itself.
-        yield _entry(_message(path), "/".join(path.relative_to(out).parts[1:-1]))
+        folder = os.fsencode("/".join(path.relative_to(out).parts[1:-1]))
+        yield _entry(_message(path), header_text(folder, "cp1252"))
         path.unlink()
 
 
