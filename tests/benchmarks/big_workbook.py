@@ -5,20 +5,16 @@ python -m tests.benchmarks.big_workbook [ROWS [FILE]]
 With FILE, it only writes the workbook there.
 """
 
-import json
 import os
-import subprocess
 import sys
 import tempfile
-import time
 from datetime import date, timedelta
 from pathlib import Path
 from random import Random
 
-import psutil
 import xlsxwriter
 
-from tests.benchmarks.throughput import SECONDS_BETWEEN_SAMPLES, resident_bytes
+from tests.benchmarks.throughput import timed_job
 
 HEADER = ("Order", "Customer name", "Email", "Phone", "Order date", "Product", "Amount", "Notes")
 SYLLABLES = [
@@ -80,20 +76,7 @@ def main(rows="100000", file=None):
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "orders.xlsx")
         write(source, int(rows))
-        flags = ["--ephemeral", "--json", "--profile", "standard", "--detectors", "rules"]
-        started, peak = time.monotonic(), 0
-        job = psutil.Popen(
-            [sys.executable, "-m", "scrubgate", "scrub", source, f"{folder}/out", *flags],
-            stdout=subprocess.PIPE,
-            env={**os.environ, "XDG_CONFIG_HOME": folder},
-        )
-        while job.poll() is None:
-            peak = max(peak, resident_bytes(job))
-            time.sleep(SECONDS_BETWEEN_SAMPLES)
-        wall = time.monotonic() - started
-        if job.returncode:
-            sys.exit(job.returncode)
-        report = json.load(job.stdout)
+        report, wall, peak = timed_job(source, "--detectors", "rules")
     print(f"cores        {len(os.sched_getaffinity(0))}")
     print(f"workbook     {rows} rows, {len(HEADER)} columns, {report['source']['bytes'] / 1e6:.1f} MB")
     print(f"shipped      {report['shipped']['files']} of {report['source']['files']} files")

@@ -26,7 +26,8 @@ def resident_bytes(job):
     return total
 
 
-def main(source, *flags):
+def timed_job(source, *flags):
+    """Gives the job's summary, its wall time and its peak memory."""
     with tempfile.TemporaryDirectory() as folder:
         command = [
             sys.executable,
@@ -50,7 +51,11 @@ def main(source, *flags):
         wall = time.monotonic() - started
         if job.returncode:
             sys.exit(job.returncode)
-        report = json.load(job.stdout)
+        return json.load(job.stdout), wall, peak
+
+
+def main(source, *flags):
+    report, wall, peak = timed_job(source, *flags)
     working = sum(seconds for phase, seconds in report["seconds"].items() if phase != "canaries")
     print(f"cores        {len(os.sched_getaffinity(0))}")
     print(f"detectors    {report['detectors']}")

@@ -4,7 +4,7 @@ import pytest
 
 from scrubgate.parser.formats.office.workbook.book import walk_workbook
 from tests.parser.visiting import Replacing
-from tests.workbook.building import NAME, STAND_IN, built, cleaned, members, opened, patched, values
+from tests.workbook.building import NAME, STAND_IN, built, cleaned, members, of_rows, opened, patched, values
 
 BARE = STAND_IN.strip("[]")
 SHEET = "xl/worksheets/sheet1.xml"
@@ -112,6 +112,16 @@ def test_a_shared_formula_is_judged_for_each_row_and_survives_its_first_row_bein
     clean, _ = cleaned(patched(built(fill), shared), held_records={1})
     assert values(clean)[1:] == [(None, None, None), (STAND_IN, None, 2), ("Nobody", "Nobo", 3)]
     assert opened(clean).active["B2"].value == "=LEFT(A2,4)"
+
+
+def test_a_formula_that_is_filled_down_is_cleaned_alike_in_every_row():
+    names = ["", "Brown", "", "Nobody"] * 4
+    rows = [(name, row, f'=IF(A{row}="Brown",B{row}*2,"{NAME} 3")') for row, name in enumerate(names, 2)]
+    clean = KnowsColumns({**ANSWERS, "Brown": "[NAME_b]"}).run(
+        walk_workbook, of_rows([("Last name", "Count", "Pay"), *rows])
+    )
+    expected = [formula.replace("Brown", "[NAME_b]").replace(NAME, STAND_IN) for _, _, formula in rows]
+    assert [cell.value for cell in opened(clean).active["C"][1:]] == expected
 
 
 def test_a_formula_that_spills_still_does_and_its_cells_follow_their_sources():

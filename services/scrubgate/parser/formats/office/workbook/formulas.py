@@ -72,6 +72,36 @@ class Formula(NamedTuple):
     def reads(self, marks: Marks, right: int = 0, down: int = 0) -> bool:
         return any(marks.meets(each.sheet, each.area(right, down)) for each in self.references)
 
+    def reads_a_column_of(self, marks: Marks) -> bool:
+        return any(marks.meets(each.sheet, each.area()._replace(top=0)) for each in self.references)
+
+
+class FilledDown(NamedTuple):
+    """A formula cut at its own row's number. Most of a long column is the one above, a row further on."""
+
+    formula: Formula
+    row: int
+    source: list[str]
+    text: list[str]
+
+    @classmethod
+    def of(cls, formula: Formula, source: str, row: int) -> "FilledDown | None":
+        cells = [each.text for each in formula.references if isinstance(each.text, str)]
+        moving = [cell for cell in cells if ":" not in cell and "$" not in cell[1:]]
+        pieces, text = source.split(str(row)), (formula.text or "").split(str(row))
+        is_own_row = all(area_of(cell).top == row for cell in moving)
+        return (
+            cls(formula, row, pieces, text)
+            if is_own_row and len(pieces) == len(text) == len(moving) + 1 and formula.text
+            else None
+        )
+
+    def at(self, source: str, row: int) -> Formula | None:
+        number = str(row)
+        return (
+            self.formula._replace(text=number.join(self.text)) if number.join(self.source) == source else None
+        )
+
 
 class Formulas:
     """Use it once every cell has been cleaned."""
@@ -94,7 +124,7 @@ class Formulas:
         ]
         formula = Formula(None, list(self._references(tokens, sheet)), _functions(tokens))
         has_constants = any(kind in ("text", "number") for kind, _ in tokens)
-        follows = has_constants and (is_criterion or formula.reads(self._changed))
+        follows = has_constants and (is_criterion or formula.reads_a_column_of(self._changed))
         pieces = [
             token if kind in ("operator", "area") else self._token(kind, token, follows)
             for kind, token in tokens

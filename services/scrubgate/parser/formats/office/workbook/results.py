@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from html import escape
 
 from scrubgate.parser.formats.office.workbook.cells import Book, SheetCells, Waiting, type_of
-from scrubgate.parser.formats.office.workbook.formulas import Formula, Formulas
+from scrubgate.parser.formats.office.workbook.formulas import FilledDown, Formula, Formulas
 from scrubgate.parser.formats.office.workbook.places import Area, Marks, area_of, column_letters
 from scrubgate.parser.formats.office.workbook.rows import Calculation
 from scrubgate.parser.formats.office.workbook.strings import text_xml
@@ -31,12 +31,12 @@ class Results:
         self._book = book
         self._formulas = formulas
         self.left_out = Marks()
-        self.has_formulas = False
         self._shared: dict[str, tuple[Formula, int, int]] = {}
+        self._above: dict[int, FilledDown | None] = {}
         self._spills: list[tuple[Formula, Area]] = []
 
     def sheet_data(self, sheet: SheetCells) -> Iterator[bytes]:
-        self._shared, self._spills = {}, []
+        self._shared, self._spills, self._above = {}, [], {}
         for block in sheet.blocks():
             yield "".join(
                 [each if isinstance(each, str) else self._xml(each, sheet.key) for each in block]
@@ -56,7 +56,6 @@ class Results:
             is_held and "ref" not in calculation.settings
         ):
             return self._book.cell_xml(column, row, style, value)
-        self.has_formulas = True
         start = f'<c r="{column_letters(column)}{row}"{style}'
         settings = "".join([f' {name}="{setting}"' for name, setting in calculation.settings.items()])
         text = (
@@ -83,7 +82,11 @@ class Results:
             if master := self._shared.get(settings.get("si", "")):
                 return master[0], column - master[1], row - master[2]
             return None, 0, 0
+        is_plain = settings.get("t", "normal") == "normal"
+        if is_plain and (above := self._above.get(column)) and (formula := above.at(source, row)):
+            return formula, 0, row - above.row
         formula = self._formulas.read(source, sheet)
+        self._above[column] = FilledDown.of(formula, source, row) if is_plain else None
         if settings.get("t") == "shared":
             self._shared[settings.get("si", "")] = (formula, column, row)
         elif settings.get("t") == "array" and ":" in settings.get("ref", ""):
