@@ -1,6 +1,6 @@
 """Databases, data files and notebooks."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from scrubgate.recheck.readers.data import dump, notebook, settings, sqlite
 from scrubgate.recheck.readers.data.values import Values
