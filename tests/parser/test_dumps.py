@@ -7,8 +7,8 @@ import pytest
 
 from scrubgate.notes import HELD_PICTURE
 from scrubgate.parser.formats.data.sql.dump import walk_dump
-from scrubgate.v1.common_pb2 import FAILURE_UNSUPPORTED_FORMAT
-from scrubgate.wire import CHUNK_BYTES
+from scrubgate.v1.common_pb2 import FAILURE_MALFORMED, FAILURE_UNSUPPORTED_FORMAT
+from scrubgate.wire import CHUNK_BYTES, FileFailure
 from tests.parser.running import extract, scrub
 from tests.parser.visiting import Replacing
 from tests.recheck.checking import findings
@@ -41,6 +41,7 @@ def loaded(dump, query):
         ("PRAGMA a;\nCREATE TABLE t (Name, g AS (1), Age);\nINSERT INTO t VALUES('Oriel',93);", PERSON),
         ("INSERT INTO t (k, value) VALUES ('pin', 12);", [("k", "pin"), ("pin", "12")]),
         ("COPY public.t (Name, x, Age) FROM stdin;\nOriel\t\\N\t93\n\\.\n", PERSON),
+        ("\\echo it's\nINSERT INTO t (a) VALUES ('O\\'a');", [("a", "O'a")]),
         ("COPY t (a) FROM stdin;\nx\\ny\\\\\n\\.\n", [("a", "x\ny\\")]),
         ("INSERT INTO t (a, b) VALUES (E'x\\ny', $q$it's$q$);", [("a", "x\ny"), ("b", "it's")]),
     ],
@@ -137,6 +138,15 @@ def test_mysql_blobs_that_are_not_text_become_hex():
     clean = visitor.run(walk_dump, dump).decode()
     assert [data for _, _, data in visitor.parts] == [picture]
     assert f"(_binary X'{HELD_PICTURE.hex().upper()}','a\\\\\\n''Xé');" in clean
+
+
+def test_values_after_a_misread_quote_are_never_taken_for_words():
+    script = "INSERT INTO t VALUES (q'[it's]', 'Ring (415) 555-2671');"
+    assert extract(script, "a.sql").format == "code"
+    assert ("phone", "(415) 555-2671") in findings(script, "a.sql")
+    with pytest.raises(FileFailure) as refusal:
+        extract(f"-- PostgreSQL database dump\n{script}", "a.sql")
+    assert refusal.value.code == FAILURE_MALFORMED
 
 
 def test_a_full_text_index_is_left_out():

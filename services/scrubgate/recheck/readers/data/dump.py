@@ -8,7 +8,8 @@ from typing import IO
 
 from scrubgate.recheck.readers.data.statements import Syntax, bytea_or_text, unescaped
 from scrubgate.recheck.readers.data.values import Values, under
-from scrubgate.recheck.readers.source import Source, bounded
+from scrubgate.recheck.readers.plain import read_plain
+from scrubgate.recheck.readers.source import OtherFormatError, Source, bounded
 from scrubgate.v1.common_pb2 import FAILURE_UNSUPPORTED_FORMAT, ROLE_FIELD
 from scrubgate.wire import CHUNK_BYTES, FileFailure, Hint, Segment
 
@@ -19,11 +20,12 @@ _BANNER = re.compile(
 _ROWS = re.compile(
     r"(?im)(?:^|[;\r])[ \t]*(?:(?:INSERT|REPLACE)(?: \w+){0,2} INTO\s|INSERT \[|COPY .{1,8192} FROM stdin)"
 )
-_MYSQL = re.compile(r"(?m)^-- (?:MySQL|MariaDB|phpMyAdmin)|(?i:(?:INTO|TABLE|EXISTS) `|\bENGINE ?=)")
+_MYSQL = re.compile(r"(?m)^-- (?:MySQL|MariaDB|phpMyAdmin)|(?i:(?:INTO|TABLE|EXISTS) `|\bENGINE ?=)|\w\\'\w")
 _NOT_MYSQL = re.compile(
     r"(?m)\A\s*(?:PRAGMA|BEGIN TRANSACTION;)|\bAUTOINCREMENT\b|^-- PostgreSQL|FROM stdin;"
 )
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n|\Z)")
+_WORD_BUT_NO_KEYWORD = re.compile(r"(?i)(?!(?:as|and|or|not|from|where|then|else|end|collate) )\w")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _NOT_A_COLUMN = {"CONSTRAINT", "PRIMARY", "UNIQUE", "FOREIGN", "CHECK", "FULLTEXT"}
 _MAX_HEAD_WORDS = 1 << 16
@@ -38,8 +40,11 @@ def resembles(source: Source, head: bytes) -> bool:
 
 def read(source: Source, values: Values) -> Iterator[Segment]:
     syntax = Syntax(is_mysql=bool(_MYSQL.search(source.head)) and not _NOT_MYSQL.search(source.head))
-    with source.text() as text:
-        yield from _Dump(text, syntax, values).read()
+    try:
+        with source.text() as text:
+            yield from _Dump(text, syntax, values).read()
+    except OtherFormatError:
+        yield from read_plain(source)
 
 
 class _Dump:
@@ -78,6 +83,9 @@ class _Dump:
                 head.append(word)
 
     def _token(self, token: re.Match[str], hint: Hint) -> Iterator[Segment]:
+        # A string that runs into a word shows that some quote was misread.
+        if token.lastgroup == "string" and _WORD_BUT_NO_KEYWORD.match(token.string, token.end()):
+            raise OtherFormatError
         if token.lastgroup in ("word", "name") and not hint.path:
             if token[token.lastgroup] in self._words_read:
                 return

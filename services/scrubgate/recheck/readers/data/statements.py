@@ -27,7 +27,7 @@ class Syntax:
         hash_comment = r"|\#[^\r\n]*+" if is_mysql else ""
         self.token = re.compile(
             rf"""\s*+(?:
-                (?P<comment>--[^\r\n]*+|/\*(?!M?!).*?(?:\*/|\Z){hash_comment})
+                (?P<comment>(?:--|\\)[^\r\n]*+|/\*(?!M?!).*?(?:\*/|\Z){hash_comment})
               | (?P<hex>[Xx]'(?:[0-9a-fA-F]{{2}})*+'|0x(?:[0-9a-fA-F]{{2}})++\b) | (?P<string>{string})
               | (?P<name>"(?:[^"]|"")*+"?|`[^`]*+`?|(?<![\w\]])\[[^\]\r\n']{{1,128}}\])
               | (?P<word>[\w.+-]{{1,64}}+@\w[\w.-]*+|[-+]?\w(?:\w|-(?=\w)|\.(?=\d))*+)

@@ -8,13 +8,11 @@ from scrubgate.parser.formats.data.keys import Names
 from scrubgate.parser.formats.data.sql.tokens import (
     Dialect,
     Token,
-    joined,
     respelled,
     string_value,
-    tokens_of,
 )
 from scrubgate.parser.walk import VOCABULARY, Visitor
-from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_IDENTIFIER
+from scrubgate.v1.common_pb2 import ROLE_CODE, ROLE_FIELD, ROLE_IDENTIFIER
 from scrubgate.wire import Hint
 
 _COMMENT = re.compile(r"(?s)(?:--|#)[^\r\n]*+(?:\s*+(?:--|#)[^\r\n]*+)*+|/\*(.*?)(?:\*/|\Z)")
@@ -49,16 +47,17 @@ class Code:
 
     def name(self, name: str, *, is_quoted: bool = True) -> str:
         """Any other bare word than a table or a column is most likely the language's own."""
-        folded = name.lower()
-        if folded not in self._clean:
-            names = self._names if is_quoted or folded in self._declared else self._words
-            self._clean[folded] = names.clean(self._declared.get(folded, name))
+        spelling = self._declared.get(name.lower(), name)
+        if spelling not in self._clean:
+            names = self._names if is_quoted or name.lower() in self._declared else self._words
+            self._clean[spelling] = names.clean(spelling)
         return self.known_name(name)
 
     def known_name(self, name: str) -> str:
         """Hands nothing over, so it may be asked where the visitor's answers have led."""
-        clean = self._clean.get(name.lower(), name)
-        return name if clean.lower() == name.lower() else clean
+        spelling = self._declared.get(name.lower(), name)
+        clean = self._clean.get(spelling, spelling)
+        return name if clean == spelling else clean
 
     def cleaned(self, tokens: Sequence[Token], columns: Sequence[tuple[int, Hint]] = ()) -> list[Token]:
         """One for one. `columns` tells where in the statement each is declared."""
@@ -115,8 +114,8 @@ class Code:
         value = bytea_or_text(string_value(token.text, self._dialect))
         if isinstance(value, bytes):
             return respelled(token.text, f"\\x{self._fields.blob(value, hint).hex()}", self._dialect)
-        if token.text[0] == "$" and previous in ("AS", "DO"):  # A function's body.
-            clean = joined(self.cleaned(tokens_of(value, self._dialect)))
+        if token.text[0] == "$" and previous in ("AS", "DO"):  # A function's body, in any language.
+            clean = self._fields.text(value, Hint(ROLE_CODE))
         elif value.lower() in self._declared:  # SQLite takes a name in single quotes too.
             clean = self.name(value)
         else:

@@ -1,6 +1,8 @@
 """A SQL dump that still loads: keys agree, stand-ins fit their columns, and constraints hold."""
 
+import os
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import IO
@@ -20,12 +22,14 @@ from scrubgate.parser.formats.data.sql.target import Piece, Target
 from scrubgate.parser.formats.data.sql.tokens import Dialect, Lexer, Token, joined
 from scrubgate.parser.formats.data.sql.writing import Declaration, Ending, Item, Opening, Row, written
 from scrubgate.parser.naming import claimed_format, extension_of
+from scrubgate.parser.visitors import Rehearsal
 from scrubgate.parser.walk import Planted, Source, Visitor
 from scrubgate.v1.common_pb2 import FAILURE_LIMIT_SIZE, FAILURE_UNSUPPORTED_FORMAT, ROLE_CODE
 from scrubgate.wire import CHUNK_BYTES, FileFailure, Hint
 
 _HEAD_CHARS = 1 << 16
 _MAX_STATEMENT_TOKENS = 1 << 20
+_LARGEST_TYPED_SCRIPT = 1 << 20
 _BANNER = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*+(?:(?:/\*M?!.*\s*+|--\s*+)?"
     rb"-- (?:PostgreSQL database|MySQL|MariaDB|phpMyAdmin SQL) (?:cluster )?[Dd]ump"
@@ -42,7 +46,7 @@ _SIGNS = {
         r"(?m)^-- PostgreSQL|pg_catalog\.|FROM stdin;|(?i:\b(?:big)?serial\b|\bjsonb\b)"
     ),
     Dialect.MYSQL: re.compile(
-        r"(?m)^-- (?:MySQL|MariaDB|phpMyAdmin)|(?i:(?:INTO|TABLE|EXISTS) `|\bENGINE ?=)"
+        r"(?m)^-- (?:MySQL|MariaDB|phpMyAdmin)|(?i:(?:INTO|TABLE|EXISTS) `|\bENGINE ?=)|\w\\'\w"
     ),
 }
 # Any other statement is read as running text.
@@ -60,9 +64,14 @@ def is_dump(source: Source, head: bytes) -> bool:
         return True
     try:
         reader = open_text(source).reader
-        return any(map(_HAS_ROWS.search, iter(lambda: reader.read(CHUNK_BYTES) + reader.readline(8192), "")))
+        if not any(map(_HAS_ROWS.search, iter(lambda: reader.read(CHUNK_BYTES) + reader.readline(8192), ""))):
+            return False
+        # A script that was typed may be a template, or in a dialect of its own. It is then read as code.
+        if source.file.seek(0, os.SEEK_END) <= _LARGEST_TYPED_SCRIPT:
+            deque(walk_dump(source, Rehearsal()), maxlen=0)
     except (FileFailure, UnicodeError):
         return False
+    return True
 
 
 def walk_dump(source: Source, visitor: Visitor) -> Iterator[bytes]:
@@ -116,13 +125,13 @@ class _Dump:
     def _statement(self) -> list[Token]:
         """As far as its end, or its rows. SQL Server's scripts, and psql's commands, end with their line."""
         tokens: list[Token] = []
-        while (token := self._lexer.token()).kind:
+        while (token := self._lexer.checked_token()).kind:
             is_on_a_new_line = tokens and token.gap.rstrip(" \t").endswith(("\n", "\r"))
-            if is_on_a_new_line and (
-                token.word in _NEW_STATEMENT or tokens[0].word in ("\\", "GO", "DELIMITER")
-            ):
+            if is_on_a_new_line and (token.word in _NEW_STATEMENT or tokens[0].word in ("GO", "DELIMITER")):
                 self._lexer.step_back()
                 return tokens
+            if token.text == "\\" and not tokens:
+                return [token, Token("", "mark", self._lexer.line())]
             tokens.append(token)
             if len(tokens) > _MAX_STATEMENT_TOKENS:
                 raise FileFailure(FAILURE_LIMIT_SIZE)
@@ -148,14 +157,14 @@ class _Dump:
 
     def _insert(self, head: list[Token]) -> Iterator[Item]:
         number, opening, comma = self._target(head), joined(self._code.cleaned(head)), ""
-        token = self._lexer.token()
+        token = self._lexer.checked_token()
         yield Opening(opening) if token.text == "(" else opening
         while token.text == "(":
             pieces = self._reader.inserted(self._bracket(token), self._targets[number])
             yield from self._row(number, comma, chain([self._code.gap(token.gap)], pieces))
-            if (token := self._lexer.token()).text != ",":
+            if (token := self._lexer.checked_token()).text != ",":
                 break
-            comma, token = self._code.gap(token.gap) + ",", self._lexer.token()
+            comma, token = self._code.gap(token.gap) + ",", self._lexer.checked_token()
             if token.text != "(":
                 yield comma
         self._lexer.step_back()
@@ -172,7 +181,7 @@ class _Dump:
     def _bracket(self, opening: Token) -> list[Token]:
         tokens, depth = [opening], 1
         while depth and tokens[-1].kind:
-            tokens.append(token := self._lexer.token())
+            tokens.append(token := self._lexer.checked_token())
             depth += (token.text in ("(", "[")) - (token.text in (")", "]"))
             if len(tokens) > _MAX_STATEMENT_TOKENS:
                 raise FileFailure(FAILURE_LIMIT_SIZE)

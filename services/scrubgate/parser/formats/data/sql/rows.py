@@ -24,6 +24,7 @@ _WHOLE_NUMBER = re.compile(r"-?[1-9][0-9]{0,17}")
 _ELEMENT = re.compile(r'(?s)"((?:[^"\\]++|\\.)*+)"|[^{},"]++')
 _LINE_BREAK = re.compile(r"\\(?:[nr]|u000[ad])")
 _SPATIAL = re.compile(r"(?:\w++\.)?(?:geometry|geography|point)\b")
+_LITERALS = ("string", "number", "blob")
 _NUMERIC = ("integer", "decimal", "float")
 # Their other arguments are formats, not values.
 _CONVERSIONS = {"REPLACE", "TO_DATE", "TO_TIMESTAMP", "STR_TO_DATE", "CONVERT", "DECODE"}
@@ -42,10 +43,14 @@ class RowReader:
         left = ""
         for index, item in enumerate(items_in(tokens, 0)):
             hint, left = target.hints.of(index, left), ""
-            for piece in self._item(tokens[item.start : item.stop], index, hint, target):
-                left = piece.old if isinstance(piece, Cell) and isinstance(piece.old, str) else left
-                yield piece
-            yield joined(self._code.cleaned(tokens[item.stop : item.stop + 1]))
+            if len(item) == 1 and (only := tokens[item.start]).kind in _LITERALS:
+                yield self._code.gap(only.gap)
+                yield (cell := self._cell(index, only, self._value(only, ""), hint, target))
+                left = cell.old if isinstance(cell.old, str) else ""
+            else:
+                yield from self._item(tokens[item.start : item.stop], index, hint, target)
+            if item.stop < len(tokens):
+                yield self._code.gap(tokens[item.stop].gap) + tokens[item.stop].text
 
     def _item(self, tokens: list[Token], index: int, hint: Hint, target: Target) -> Iterator[Piece]:
         places = [at for at, token in enumerate(tokens) if token.kind in ("string", "blob")]
@@ -62,7 +67,7 @@ class RowReader:
                 yield joined(self._code.cleaned(tokens[start:at]))
             yield self._code.gap(tokens[at].gap)
             old = self._value(tokens[at], tokens[0].word)
-            yield self._cell(Cell(index, tokens[at].text, tokens[at].kind, old, None), hint, target)
+            yield self._cell(index, tokens[at], old, hint, target)
             start = at + 1
         if start < len(tokens):
             yield joined(self._code.cleaned(tokens[start:]))
@@ -89,15 +94,15 @@ class RowReader:
             if raw == r"\N" or (raw in ("t", "f") and target.types[index] in ("", "boolean")):
                 yield raw
             else:
-                yield self._cell(Cell(index, raw, _IN_COPY, old, None), hint, target)
+                yield self._cell(index, Token("", _IN_COPY, raw), old, hint, target)
         yield line[len(body) :]
 
-    def _cell(self, cell: Cell, hint: Hint, target: Target) -> Cell:
-        old, declared = cell.old, target.types[cell.column]
+    def _cell(self, column: int, token: Token, old: str | bytes, hint: Hint, target: Target) -> Cell:
+        declared = target.types[column]
         new: Value
         if not isinstance(old, str):
             new = self._fields.blob(old, hint)
-        elif cell.kind == "number" or _is_a_number(cell, declared, target.families[cell.column]):
+        elif token.kind == "number" or _is_a_number(token, old, declared, target.families[column]):
             new = self._fields.numeral(old, hint)
             new = None if new == "null" else new
         elif declared == "tsvector":  # The stems of another column's words.
@@ -108,7 +113,7 @@ class RowReader:
             new = _ELEMENT.sub(lambda found: self._element(found, hint), old)
         else:
             new = self._fields.text_or_date(old, hint)
-        cell = cell._replace(new=new)
+        cell = Cell(column, token.text, token.kind, old, new)
         target.note(cell)
         return cell
 
@@ -119,10 +124,10 @@ class RowReader:
         return found[0] if new == old else '"{}"'.format(re.sub(r'["\\]', r"\\\g<0>", new))
 
 
-def _is_a_number(cell: Cell, declared: str, family: str) -> bool:
+def _is_a_number(token: Token, value: str, declared: str, family: str) -> bool:
     if not declared:  # A number's stand-in fits a column of any type.
-        return cell.kind == _IN_COPY and bool(_WHOLE_NUMBER.fullmatch(cell.raw))
-    return family in _NUMERIC and bool(NUMBER.fullmatch(str(cell.old)))
+        return token.kind == _IN_COPY and bool(_WHOLE_NUMBER.fullmatch(value))
+    return family in _NUMERIC and bool(NUMBER.fullmatch(value))
 
 
 def spelled(piece: Piece, dialect: Dialect) -> str:

@@ -1,5 +1,6 @@
 """The table that a dump's rows go into, and what its constraints ask of them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import count
@@ -11,11 +12,8 @@ from scrubgate.parser.formats.data.sql.widening import Room, family_of
 from scrubgate.parser.formats.text.cells import ColumnHints
 
 # The tables behind SQLite's full-text indexes and statistics, which hold pieces of words and rows.
-_INDEX_TABLES = (
-    ["id", "block"],
-    ["segid", "term", "pgno"],
-    ["blockid", "block"],
-    ["level", "idx", "start_block"],
+_INDEX_TABLE = re.compile(
+    r"sqlite_stat4 .*|.+_(?:data id block|idx segid term pgno|segments blockid block|segdir level idx .*)"
 )
 
 
@@ -42,7 +40,7 @@ class Target:
         declared = {each.name.lower(): each for each in table.columns}
         known = {index: declared[each] for index, each in enumerate(folded) if each in declared}
         self.hints = ColumnHints(name, columns)
-        self.is_an_index = name == "sqlite_stat4" or ("_" in name and folded[:3] in _INDEX_TABLES)
+        self.is_an_index = bool(_INDEX_TABLE.fullmatch(" ".join([name, *folded])))
         self.types = defaultdict(str, {index: each.type for index, each in known.items()})
         self.families = defaultdict(str, {index: family_of(each) for index, each in self.types.items()})
         self._required = {index for index, each in known.items() if each.is_required}

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from enum import Enum
 from typing import NamedTuple
 
-from scrubgate.v1.common_pb2 import FAILURE_LIMIT_SIZE
+from scrubgate.v1.common_pb2 import FAILURE_LIMIT_SIZE, FAILURE_MALFORMED
 from scrubgate.wire import CHUNK_BYTES, FileFailure
 
 _MAX_TOKEN_CHARS = 64 << 20
@@ -67,6 +67,7 @@ def _pattern(dialect: Dialect) -> re.Pattern[str]:
 
 
 _PATTERNS = {dialect: _pattern(dialect) for dialect in Dialect}
+_RUNS_INTO_A_WORD = re.compile(r"(?!(?:AS|AND|OR|NOT|FROM|WHERE|THEN|ELSE|END|COLLATE) )\w", re.IGNORECASE)
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n|\Z)")
 
 
@@ -82,6 +83,13 @@ class Lexer:
         found = self._take(self._pattern)
         kind = found.lastgroup or ""
         return Token(found[1], kind, found[kind] if kind else "")
+
+    def checked_token(self) -> Token:
+        """After a quote that was misread, values would be taken for words and never be seen whole."""
+        token = self.token()
+        if token.kind == "string" and _RUNS_INTO_A_WORD.match(self._text, self._position):
+            raise FileFailure(FAILURE_MALFORMED)
+        return token
 
     def line(self) -> str:
         return self._take(_LINE)[0]
