@@ -166,7 +166,9 @@ def test_an_encrypted_message_is_held():
 
 
 def test_damaged_rtf_costs_nothing_beside_a_plain_body():
-    assert converted(msg({mapi.RTF_BODY: b"not compressed RTF at all", mapi.BODY: "Hi"})).get_content() == "Hi"
+    assert (
+        converted(msg({mapi.RTF_BODY: b"not compressed RTF at all", mapi.BODY: "Hi"})).get_content() == "Hi"
+    )
 
 
 def test_apply_gives_the_cleaned_message_without_converting_again():

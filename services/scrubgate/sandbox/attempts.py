@@ -58,10 +58,10 @@ def _run_file(_: pb.Attempt) -> None:
 def _run_memory(_: pb.Attempt) -> None:
     """Neither Landlock nor a noexec mount covers a file that is only in memory."""
     with os.fdopen(os.memfd_create("program"), "rb") as program:
-        _run_empty(program.fileno())
+        _run_empty(f"/proc/self/fd/{program.fileno()}")
 
 
-def _run_empty(program: str | int) -> None:
+def _run_empty(program: str) -> None:
     """A real program would take the service's place. The kernel looks at the format last."""
     try:
         os.execve(program, ["program"], {})

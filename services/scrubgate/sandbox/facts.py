@@ -23,6 +23,7 @@ _DESCRIPTORS = range(1024)
 # Each has an argument that the kernel rejects, so it does nothing, and only a filter answers EPERM.
 _SAMPLE_CALLS: dict[str, tuple[str, tuple[int, ...]]] = {
     "execve": ("execve", ()),
+    "execveat": ("execveat", (-1,)),
     "ptrace": ("ptrace", (1, _NO_SUCH_PROCESS)),
     "process_vm_readv": ("process_vm_readv", (0, 0, 0, 0, 0, _NO_SUCH_FLAGS)),
     "io_uring_enter": ("io_uring_enter", (-1,)),
