@@ -215,6 +215,8 @@ class Part:
     def _follow(self, element: Element, key: str) -> str:
         identifier, package = element.get(key, ""), self.package
         stored = self.relationships.get(identifier)
+        if stored and stored.is_external and stored.kind == "image" and not key.endswith("}link"):
+            take_crop(element)  # The re-check would take it for a cropped picture of the package's own.
         if not stored or stored.is_external or not package.stored.has(stored.target):
             return self.keep(identifier)
         chunks = package.stored.chunks(stored.target)

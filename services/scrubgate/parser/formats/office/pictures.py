@@ -80,12 +80,15 @@ def _share(text: str, whole: int) -> float:
 
 
 def _cropped(chunks: Iterable[bytes], crop: Crop) -> Iterator[bytes]:
-    from PIL import Image
+    from PIL import ExifTags, Image
 
     left, top, right, bottom = crop
     output = io.BytesIO()
     try:
         with Image.open(io.BytesIO(b"".join(chunks)), formats=("PNG", "JPEG", "GIF", "BMP", "TIFF")) as image:
+            # Programs disagree on whether a crop comes before the camera's turn or after it.
+            if image.getexif().get(ExifTags.Base.Orientation, 1) > 1:
+                raise FileFailure(FAILURE_UNSUPPORTED_FORMAT)
             width, height = image.size
             shown = image.crop(
                 (ceil(width * left), ceil(height * top), int(width * (1 - right)), int(height * (1 - bottom)))

@@ -26,7 +26,7 @@ from scrubgate.wire import FileFailure, Hint
 Settled = Container[tuple[Element, str]]
 
 _GUID = r"\{?[\dA-Fa-f]{8}(?:-[\dA-Fa-f]{4}){3}-[\dA-Fa-f]{12}\}?"
-_MEASURE = r"[-+]?\d*\.?\d+(?:[eE][-+]?\d+)?(?:%|pt|in|cm|mm|px|pc|pi|em|fd?)?"
+_MEASURE = r"[-+]?(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?\d+)?(?:%|pt|in|cm|mm|px|pc|pi|em|fd?)?"
 _CELLS = r"\$?[A-Z]{1,3}\$?\d{1,7}(?::\$?[A-Z]{1,3}\$?\d{1,7})?"
 # Numbers, colours, ids, keywords, languages, cell ranges and Office's own addresses.
 _SYNTAX = re.compile(
@@ -37,7 +37,7 @@ _SYNTAX = re.compile(
     r"ppaction://[a-z]+(?:\?jump=[a-z]+)?|"
     rf"{OFFICE_NAMESPACE.pattern}(?:#\d+)?|urn:microsoft\.com/office/officeart/[\w/#+ ]+|"
 )
-_GEOMETRY = re.compile(r"(?:[-+*/?:\d\s.,;@#%]|[a-z][A-Za-z]{0,11}+)*+")
+_GEOMETRY = re.compile(r"(?:[-+*/?:\d\s.,;#%]|@\d|[a-z][A-Za-z]{0,11}+)*+")
 _GEOMETRY_ATTRIBUTES = frozenset(
     {"adj", "connectangles", "connectlocs", "coordorigin", "coordsize", "eqn", "fmla", "formulas", "from"}
     | {"inset", "limo", "matrix", "path", "points", "position", "style", "textboxrect", "to", "wrapcoords"}
@@ -67,7 +67,7 @@ _WRITTEN_ATTRIBUTES = frozenset(
 )
 _NAMED_BY_PEOPLE = frozenset({"cNvPr", "docPr", "cSld", "section", "custShow"})
 _DEFAULT_NAME = re.compile(
-    r"(?:(?:Title|Subtitle|Text|Box|TextBox|Content|Placeholder|Picture|Image|Chart|Table|Date|Footer|Header|Slide"
+    r"(?:(?:Title|Subtitle|Text|Box|Content|Placeholder|Picture|Image|Chart|Table|Date|Footer|Header|Slide"
     r"|Number|Notes|Group|Object|Diagram|Rectangle|Rounded|Oval|Line|Straight|Arrow|Connector|Shape|Freeform"
     r"|AutoShape|Vertical|Frame|PlaceHolder|CustomShape|Google|Section|Two|Comparison|Only|Blank|Caption|and|with)"
     r"[ ;]?)+[\d;p ]{0,12}"

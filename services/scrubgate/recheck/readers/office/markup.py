@@ -23,7 +23,7 @@ _SYNTAX = re.compile(
     rf"|{OFFICE_ADDRESS.pattern}|(?:DefaultPlaceholder_-?|\w+Water[Mm]ark(?:Object)?|_)\d+"
     r"|ppaction://[a-z?=&\d]+|application/[\w.+-]+|image/[\w-]+"
 )
-_FIGURES = re.compile(r"(?:[-+*/?:;,.@#%\s\d]|[a-z][A-Za-z]*+)*+")
+_FIGURES = re.compile(r"(?:[-+*/?:;,.#%\s\d]|@\d|[a-z][A-Za-z]*+)*+")
 _HOLDS_FIGURES = re.compile(
     r"adj|connect\w+|coord\w+|eqn|fmla|formulas|from|inset|limo|matrix|path|points|position|style|textboxrect"
     r"|to|wrapcoords|Ignorable|Requires|posOffset|align|pct\w+|attrName|(?:col|row)(?:Off)?|[xy]|Anchor"
