@@ -149,6 +149,16 @@ def test_values_after_a_misread_quote_are_never_taken_for_words():
     assert refusal.value.code == FAILURE_MALFORMED
 
 
+def test_serialised_php_keeps_its_lengths_right():
+    dump = """INSERT INTO t VALUES ('a:2:{i:0;s:8:"Oriel é";i:1;s:1:"b";}');"""
+    assert """'a:2:{i:0;s:4:"X é";i:1;s:1:"b";}'""" in scrub(dump, {"Oriel": "X"}, "a.sql")
+
+
+def test_a_julian_day_is_shifted_and_a_count_of_seconds_is_not():
+    dump = "INSERT INTO t (seen_at, timeout) VALUES (2460384.75, 2460385);"
+    assert "(2460391.75, 2460385)" in scrub(dump, {"2024-03-15": "2024-03-22"}, "a.sql")
+
+
 def test_a_full_text_index_is_left_out():
     dump = "CREATE TABLE 'notes_idx'(segid, term, pgno);\nINSERT INTO notes_idx VALUES(1,X'306f7269',2);"
     visitor = Replacing()

@@ -24,6 +24,13 @@ NUMBER = re.compile(r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?", re.ASCII)
 ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 _ISO_MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?:([Tt ]\d\d:[\d:.]++)( ?(?:[Zz]|[-+][\d:]{2,5}))?)?", re.ASCII)
 _YEAR = re.compile(r"\d{4}", re.ASCII)
+_JULIAN_DAY = re.compile(r"(24[1-8]\d{4})(\.\d++)?", re.ASCII)  # 1886 to 2105.
+_JULIAN_DAY_OF_ORDINAL_0 = 1_721_424.5
+_ABOUT_A_DAY = re.compile(r"(?i)julian|birth|(?<![a-z])(?:jdn?|dob|born|day)(?![a-z])|date(?![a-z])")
+_ABOUT_A_TIME = re.compile(r"(?i)time|created|modified|updated|(?<![a-z])(?:at|on|ts)\Z")
+# What PHP serialises, as WordPress does its settings, gives the length of each string.
+_PHP_VALUE = re.compile(r"[aO]:\d++:[{\"]")
+_PHP_STRING = re.compile(r'(?s)(?<=[{;}])s:\d++:"(.{0,65536}?)";(?=[abdisO]:|N;|\})')
 _SHORTEST_ENCODED_FILE = 200
 # Up to these sizes a blob is a flag, an id or a hash, and a text. None is worth a trip through the queue.
 _FLAG_BYTES, _ID_BYTES, _TEXT_BYTES = 2, 64, 4096
@@ -62,7 +69,10 @@ class Fields:
     def text(self, text: str, hint: Hint) -> str:
         may_be_json = hint.role == ROLE_FIELD and text.lstrip()[:1] in ("{", "[") and not hint.kind
         edits = self._json.field_edits(text, hint) if may_be_json else self._edits_with_files(text, hint)
-        return edited(text, edits) if edits else text
+        if not edits:
+            return text
+        clean = edited(text, edits)
+        return _PHP_STRING.sub(_with_its_length, clean) if _PHP_VALUE.match(text) else clean
 
     def text_or_date(self, text: str, hint: Hint) -> str:
         """A date that is cut to its year is still a date: midnight on 1 January."""
@@ -89,6 +99,10 @@ class Fields:
 
     def numeral(self, spelled: str, hint: Hint) -> str:
         """Gives `null` for a dropped number."""
+        if (julian := _JULIAN_DAY.fullmatch(spelled)) and _is_about_time(hint.label, julian[2]):
+            old = date.fromordinal(int(float(spelled) - _JULIAN_DAY_OF_ORDINAL_0))
+            new = self.day(old, hint)
+            return f"{int(julian[1]) + (new - old).days}{julian[2] or ''}" if new else "null"
         return self._visitor.text(spelled, Hint(ROLE_NUMBER, hint.label, hint.path))
 
     def number(self, value: float, hint: Hint) -> float | None:
@@ -153,6 +167,15 @@ def decoded(data: bytes) -> str:
         return data.decode()
     except UnicodeDecodeError:
         return data.decode("cp1252", "replace")
+
+
+def _is_about_time(label: str, fraction: str | None) -> bool:
+    """A whole number under `timeout` is a count of seconds."""
+    return bool(_ABOUT_A_DAY.search(label) or (fraction and _ABOUT_A_TIME.search(label)))
+
+
+def _with_its_length(string: re.Match[str]) -> str:
+    return f's:{len(string[1].encode(errors="replace"))}:"{string[1]}";'
 
 
 def _as_text(data: bytes) -> str | None:

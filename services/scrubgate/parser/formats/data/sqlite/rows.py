@@ -1,9 +1,7 @@
 """One table's rows: cleaned from the old database, and inserted into the new."""
 
-import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import date
 from itertools import count
 
 from scrubgate.parser.formats.data.fields import Fields
@@ -16,9 +14,6 @@ from scrubgate.parser.walk import Visitor
 from scrubgate.wire import Hint
 
 _MAX_ATTEMPTS = 8
-_JULIAN_DAY_OF_ORDINAL_0 = 1_721_424.5
-_JULIAN_DAYS = (2_415_020, 2_488_070)  # 1900 to 2100.
-_ABOUT_TIME = re.compile(r"date|time|day|born|birth|dob|julian|created|modified|_(?:at|on)\b", re.IGNORECASE)
 _SHORTEST_ID = 10_000
 
 
@@ -54,7 +49,7 @@ class Rows:
             return None
         left = row[index - 1] if index else None
         field = self._fields[index]
-        new = self._value(old, field, self._hints.of(index, left if isinstance(left, str) else ""))
+        new = self._value(old, self._hints.of(index, left if isinstance(left, str) else ""))
         if new is None and field.is_required:
             new = 0
         if join := self._joins[index]:
@@ -64,15 +59,11 @@ class Rows:
             self.rooms[index].note(old, new, "text")
         return new
 
-    def _value(self, old: str | float | bytes, field: Field, hint: Hint) -> Value:
+    def _value(self, old: str | float | bytes, hint: Hint) -> Value:
         if isinstance(old, str):
             return self._cleaner.text_or_date(old, hint)
         if isinstance(old, bytes):
             return self._cleaner.blob(old, hint)
-        if _JULIAN_DAYS[0] < old < _JULIAN_DAYS[1] and _ABOUT_TIME.search(f"{field.name} {field.type}"):
-            day = date.fromordinal(int(old - _JULIAN_DAY_OF_ORDINAL_0))
-            clean = self._cleaner.day(day, hint)
-            return old + (clean - day).days if clean else None
         return self._cleaner.number(old, hint)
 
     def insert(self, database: sqlite3.Connection, rows: Iterable[list[Value]]) -> None:
