@@ -62,7 +62,7 @@ def test_packed_history_keeps_its_graph_and_its_quoted_ids(source):
     git(source, "tag", "--annotate", "--message", "Inner", "inner")
     git(source, "tag", "--annotate", "--message", "Outer", "outer", "inner")
     git(source, "gc", "--aggressive")
-    out = scrubbed(source)
+    out = scrubbed(source, Queue(STAND_INS | {f"Undo {first[:9]}": "[SECRET_1]"}))
     new = git(out, "rev-parse", "main~2")
     assert graph(out, "--all") == graph(source, "--all")
     assert git(out, "log", "-1", "--format=%s", "NAME_2/fix") == f"Undo {new[:9]} and {new}, not deadbeef"

@@ -65,7 +65,7 @@ def person_in(header: str) -> tuple[str, str, int]:
 def clean_person(header: str, label: str, visitor: Visitor) -> str:
     name, email, seconds = person_in(header)
     if name in _ROBOTS:
-        name, email = visitor.text(name, VOCABULARY), ""
+        name, email = "robot" if visitor.edits(name, VOCABULARY) else name, ""
     else:
         name = visitor.text(name, Hint(common_pb2.ROLE_FIELD, label, f"{label}.name", "name"))
         email = visitor.text(email, Hint(common_pb2.ROLE_FIELD, label, f"{label}.email", "email"))
@@ -102,8 +102,11 @@ class Messages:
                 raise
             self._visitor.left_out(failure.code)
             return HELD_MESSAGE
-        edits = self._visitor.edits(message, Hint(common_pb2.ROLE_PROSE))
-        for known in (*self._people(message), *self._quotes(message)):
+        quotes = list(self._quotes(message))
+        # The models take a commit's id for a secret.
+        shown = edited(message, (Edit(start, end, " " * (end - start)) for start, end, _ in quotes))
+        edits = self._visitor.edits(shown, Hint(common_pb2.ROLE_PROSE))
+        for known in (*self._people(message), *quotes):
             outside = [edit for edit in edits if edit.start < known.start or edit.end > known.end]
             if all(edit.end <= known.start or edit.start >= known.end for edit in outside):
                 edits = [*outside, known]
