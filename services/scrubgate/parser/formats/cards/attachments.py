@@ -8,6 +8,7 @@ import filetype
 
 from scrubgate.notes import HELD_NOTE, HELD_PICTURE
 from scrubgate.parser.formats.cards.lines import Line, Parameter
+from scrubgate.parser.formats.cards.vocabulary import is_technical
 from scrubgate.parser.formats.mail.content import split_extension
 from scrubgate.parser.formats.markup.blobs import lenient_base64
 from scrubgate.parser.walk import Inner, Visitor
@@ -47,8 +48,9 @@ def cleaned(line: Line, visitor: Visitor) -> str | None:
         content = HELD_PICTURE if line.key in _PICTURES else HELD_NOTE.encode()
     else:
         return None
-    is_text = media_type.lower().startswith("text/") or chunks is None
-    new_type = filetype.guess_mime(content) or ("text/plain" if is_text else "application/octet-stream")
+    is_as_declared = not part.extension and is_technical("FMTTYPE", media_type)
+    declared = media_type if is_as_declared else "application/octet-stream"
+    new_type = filetype.guess_mime(content) or ("text/plain" if chunks is None else declared)
     _describe(line, new_type, "txt" if chunks is None else part.extension)
     encoded = base64.b64encode(content).decode()
     return f"data:{new_type};base64,{encoded}" if url else encoded
