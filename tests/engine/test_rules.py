@@ -126,6 +126,7 @@ FOUND = {
         '«"tamsin voss"@example.com», <«tamsin@mailhost»>',
     ],
     Kind.PHONE: [
+        "«4-1-5-5-5-5-0-1-3-4», not 1-2-3-4-5-6-7-8-9-1-2-3",
         "«(415) 555-0146»\n«415.555.0146», «1-800-555-0146 ext. 12» or «415 555 0146»",
         "«+44 (0)20 7946 0958» or «+14155550146»; «011 44 20 7946 0958»",
         "«020 7946 0958», «01 99 00 12 34», «1-800-FLOWERS»",
@@ -205,6 +206,7 @@ FOUND = {
         "/O=ACME/OU=NA/CN=RECIPIENTS/CN=«TVOSS»",
     ],
     Kind.NAME: [
+        "Thanks «Corwin Blakeslee» <corwin@tidewater.example> and \"«Ilse M. Varnhagen»\" <iv@example.org>",
         "ATTN-«TAMSIN QUILL»",
         "Please ask «Tamsin J Voss»/HOU/ECT@ECT, «Ivo Brandt»@ECT",
         "Forwarded by «Tamsin Voss»/HOU/ECT on 03/04/2001",
