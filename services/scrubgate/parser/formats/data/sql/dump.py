@@ -23,7 +23,7 @@ from scrubgate.parser.formats.data.sql.tokens import Dialect, Lexer, Token, join
 from scrubgate.parser.formats.data.sql.writing import Declaration, Ending, Item, Opening, Row, written
 from scrubgate.parser.naming import claimed_format, extension_of
 from scrubgate.parser.visitors import Rehearsal
-from scrubgate.parser.walk import Planted, Source, Visitor
+from scrubgate.parser.walk import VOCABULARY, Planted, Source, Visitor
 from scrubgate.v1.common_pb2 import FAILURE_LIMIT_SIZE, FAILURE_UNSUPPORTED_FORMAT, ROLE_CODE
 from scrubgate.wire import CHUNK_BYTES, FileFailure, Hint
 
@@ -54,6 +54,8 @@ _OF_A_DUMP = {
     *("CREATE", "ALTER", "DROP", "INSERT", "REPLACE", "COPY", "LOCK", "UNLOCK", "COMMENT", "GRANT", "REVOKE"),
     *("SET", "SELECT", "USE", "DELETE", "UPDATE", "ANALYZE", "PRAGMA", "BEGIN", "COMMIT"),
 }
+# pg_dump's random key, which models take for a secret.
+_RESTRICTION = re.compile(r"\\(?:un)?restrict [A-Za-z0-9]++\s*+")
 _NEW_STATEMENT = ("INSERT", "GO")
 
 
@@ -120,7 +122,8 @@ class _Dump:
                 yield joined(self._code.cleaned(tokens))
             else:
                 text = joined([tokens[0]._replace(gap=""), *tokens[1:]])
-                yield self._code.gap(tokens[0].gap) + self._fields.with_files.text(text, Hint(ROLE_CODE))
+                hint = VOCABULARY if _RESTRICTION.fullmatch(text) else Hint(ROLE_CODE)
+                yield self._code.gap(tokens[0].gap) + self._fields.with_files.text(text, hint)
 
     def _statement(self) -> list[Token]:
         """As far as its end, or its rows. SQL Server's scripts, and psql's commands, end with their line."""
