@@ -42,16 +42,16 @@ class Span(NamedTuple):
 
     @property
     def detectors(self) -> frozenset[Detector]:
-        return _detectors_of(self.sources)
+        return detectors_of(self.sources)
 
     @property
     def is_guess(self) -> bool:
         """No rule and no structure stands behind it."""
-        return _detectors_of(self.sources) <= _LOOSE_DETECTORS
+        return detectors_of(self.sources) <= _LOOSE_DETECTORS
 
 
 @lru_cache(4096)
-def _detectors_of(sources: tuple[str, ...]) -> frozenset[Detector]:
+def detectors_of(sources: tuple[str, ...]) -> frozenset[Detector]:
     return frozenset(Detector(source.partition(":")[0]) for source in sources)
 
 

@@ -16,9 +16,12 @@ class Exemptions:
         spelled = ["(?i)" + r"[^\pL\pN]{1,3}".join(words) for words in phrases]
         self._patterns = [compile_pattern(pattern) for pattern in (*keep_patterns, *spelled)]
 
+    def __bool__(self) -> bool:
+        return bool(self._terms or self._patterns)
+
     def within(self, text: str) -> Callable[[int, int], bool]:
         """Tells whether a stretch of this text is kept."""
-        if not self._terms and not self._patterns:
+        if not self:
             return _never
         kept = [found.span() for pattern in self._patterns for found in pattern.finditer(text)]
 

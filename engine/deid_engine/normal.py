@@ -21,7 +21,7 @@ _SEPARATORS = re.compile(r"[\s.:-]")
 
 def normalized(kind: Kind, value: str) -> str:
     value = unicodedata.normalize("NFKC", value).strip()
-    if kind in _DIGIT_KINDS and (digits := "".join(str(int(c)) for c in value if c.isdecimal())):
+    if kind in _DIGIT_KINDS and (digits := _digits(value)):
         is_north_american = kind is Kind.PHONE and len(digits) == 11
         return digits.removeprefix("1") if is_north_american else digits
     if kind in _COMPACT_KINDS:
@@ -40,10 +40,15 @@ def normalized(kind: Kind, value: str) -> str:
     return " ".join(value.casefold().split())
 
 
+def _digits(value: str) -> str:
+    digits = "".join(filter(str.isdecimal, value))
+    return digits if digits.isascii() else "".join(str(int(digit)) for digit in digits)
+
+
 def name_words(name: str) -> list[str]:
     """Folded, without titles, and with `Family, Given` turned round."""
     family, _, given = name.partition(",")
-    return [word for word in (*words_of(given), *words_of(family)) if word not in TITLES]
+    return [word for word in words_of(f"{given} {family}") if word not in TITLES]
 
 
 def registered_domain(host: str) -> str:

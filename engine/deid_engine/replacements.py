@@ -14,6 +14,8 @@ from deid_engine.stand_ins import StandIns
 
 # Areas of 20,000 people or fewer.
 _RESTRICTED_ZIP3 = frozenset(data.load("profiles")["restricted_zip3"])
+_COARSENED = frozenset({Kind.DATE, Kind.DOB, Kind.AGE, Kind.POSTCODE, Kind.GEO})
+_CONSTANT = f"{Detector.RULES}:{dates.CONSTANT}"
 _DATES_REMEMBERED = 1 << 14
 _ZIP = re.compile(r"(\d{3,5})(?:[ -]?\d{4})?")
 _OUTWARD_PART = re.compile(r"([A-Z]{1,2}\d[A-Z\d]?) ?\d[A-Z][A-Z\d]|(\d{4}) ?[A-Z]{2}", re.IGNORECASE)
@@ -39,12 +41,11 @@ class Replacer:
         self._shifted = lru_cache(_DATES_REMEMBERED)(dates.shift)
 
     def replacement(self, text: str, span: Span, role: Role, habits: DateHabits) -> str:
-        if (coarse := self._coarser(span, role, habits)) is not None:
+        if span.kind in _COARSENED and (coarse := self._coarser(span, role, habits)) is not None:
             return coarse
         if role is Role.NUMBER:
             return self._stand_ins.number(span.kind, span.value)
-        neighbours = text[max(0, span.start - 1) : span.start] + text[span.end : span.end + 1]
-        bare = role is Role.IDENTIFIER or (role is Role.CODE and _IN_AN_IDENTIFIER.search(neighbours))
+        bare = role is Role.IDENTIFIER or (role is Role.CODE and _is_in_an_identifier(text, span))
         kind = Kind.ID if role is Role.IDENTIFIER and span.kind in (Kind.EMAIL, Kind.IP) else span.kind
         stand_in = self._stand_ins.text(kind, span.value, brackets=not bare)
         if span.kind is Kind.SECRET:
@@ -69,9 +70,14 @@ class Replacer:
         return None
 
 
+def _is_in_an_identifier(text: str, span: Span) -> bool:
+    neighbours = text[max(0, span.start - 1) : span.start] + text[span.end : span.end + 1]
+    return _IN_AN_IDENTIFIER.search(neighbours) is not None
+
+
 def is_constant(span: Span) -> bool:
     """Whether it is a public date, such as an API's version, that stays as it is."""
-    return f"{Detector.RULES}:{dates.CONSTANT}" in span.sources
+    return _CONSTANT in span.sources
 
 
 def _district(postcode: str, role: Role) -> str | None:

@@ -3,6 +3,7 @@
 import hmac
 import ipaddress
 import re
+from functools import lru_cache
 
 from deid_engine.kinds import Kind
 from deid_engine.lexicon import fused
@@ -25,6 +26,7 @@ class StandIns:
             raise ValueError("stand-ins need a key of 16 bytes or more, and 16 or 10 digits")
         self._salt = salt
         self._digits = digits
+        self._domain = lru_cache(4096)(self._stand_in_for_domain)
 
     @property
     def weeks(self) -> int:
@@ -53,7 +55,7 @@ class StandIns:
         lowest = 9 * 10 ** (_NUMBER_DIGITS - 1)
         return str(lowest + self._number(kind, value) % 10 ** (_NUMBER_DIGITS - 1))
 
-    def _domain(self, host: str) -> str:
+    def _stand_in_for_domain(self, host: str) -> str:
         # Keyed as a company's name is, so that a company and its domain share their digits.
         owner = fused(registered_domain(host).partition(".")[0])
         return f"{self._digest(Kind.ORG, owner).hex()[: self._digits]}.invalid"

@@ -51,8 +51,8 @@ class Detected(NamedTuple):
 
 
 class Resolved(NamedTuple):
-    spans: list[Span]
-    sensitive: list[sensitive.Mention]
+    spans: Sequence[Span]
+    sensitive: Sequence[sensitive.Mention]
     allowed: int
 
 
@@ -68,6 +68,7 @@ class Survey:
         self._kept_kinds = {*settings.kept_kinds}
         if Kind.ORG in self._kept_kinds:
             self._kept_kinds.add(Kind.DOMAIN)
+        self._may_be_kept = {*self._kept_kinds, Kind.LOCATION}
         self._collector = Collector()
         self._known: KnownValues | None = None
         self._owner: Owner | None = None
@@ -112,6 +113,8 @@ class Survey:
         return len(self._known)
 
     def resolve(self, passage: Passage, surveyed: Sequence[Span]) -> Resolved:
+        if len(surveyed) == 1 and _goes_whole(passage, surveyed) and not (self._owner or self._exemptions):
+            return Resolved(surveyed, (), 0)
         return (self._resolved_cell if _is_cell(passage) else self._resolved)(passage, tuple(surveyed))
 
     def residual(self, passage: Passage) -> list[Hit]:
@@ -122,15 +125,12 @@ class Survey:
 
     def _resolved(self, passage: Passage, surveyed: tuple[Span, ...]) -> Resolved:
         spans = [self._as_the_job_sees_it(span) for span in surveyed]
-        # A cell that goes whole has nothing left to find, and says nothing sensitive.
-        goes_whole = spans and _is_settled(passage, spans) and not spans[0].is_guess
+        goes_whole = spans and _goes_whole(passage, spans)
         if not goes_whole:
             spans += map(ensemble.span_of, self._frozen().find(passage))
         if not spans and not self._owner:
             return Resolved([], _mentions(passage, []), 0)
         is_exempt = self._exemptions.within(passage.text)
-        if goes_whole and len(spans) == 1 and not (self._owner or is_exempt(spans[0].start, spans[0].end)):
-            return Resolved(spans, [], 0)
         exempt = {(span.start, span.end) for span in spans if is_exempt(span.start, span.end)}
         spans = [span for span in spans if (span.start, span.end) not in exempt]
         if self._owner:
@@ -193,6 +193,8 @@ class Survey:
                     self._collector.learn_aliases(text, span.end, span.value)
 
     def _is_kept(self, hit: Hit) -> bool:
+        if hit.kind not in self._may_be_kept:
+            return False
         if hit.kind is Kind.DOMAIN and hit.detector is Detector.STRUCTURE:
             return False  # A relay's host name may be a person's own machine.
         return hit.kind in self._kept_kinds or (hit.kind is Kind.LOCATION and is_region(hit.value))
@@ -224,6 +226,12 @@ def _is_cell(passage: Passage) -> bool:
 def _is_settled(passage: Passage, hits: Sequence[Hit | Span]) -> bool:
     length = len(passage.text.strip())
     return any(hit.end - hit.start >= length for hit in hits)
+
+
+def _goes_whole(passage: Passage, spans: Sequence[Span]) -> bool:
+    """Such a cell has nothing left to find, and says nothing sensitive."""
+    first = spans[0]
+    return first.end - first.start >= len(passage.text.strip()) and not first.is_guess
 
 
 def _beside_the_header(found: list[Hit], guessed: Iterable[Hit]) -> list[Hit]:

@@ -82,7 +82,7 @@ def _may_be_encoded(ascii_text: str) -> bool:
         b"x" * 12 in ascii_text.encode().translate(_AS_BASE64)
         or " dot " in ascii_text
         or " DOT " in ascii_text
-        or _ESCAPE_OR_BRACKET.search(ascii_text)
+        or (_OPENS_ONE.search(ascii_text) and _ESCAPE_OR_BRACKET.search(ascii_text))
     )
 
 
@@ -199,6 +199,7 @@ def _homoglyphs(text: str) -> Iterator[_Edit]:
 
 _BRACKETED = r"[\[({<] ?(?i:at|dot|[@.]) ?[\])}>]"
 _SPELLED = r" (?:dot|DOT) | (?:at|AT) (?!(?:the|a) )(?=[\w-]{1,40}+ (?:dot|DOT) )"
+_OPENS_ONE = re.compile(r"[%&=\\\[({<]")  # One class is searched for far faster than a choice.
 _ESCAPE_OR_BRACKET = re.compile(rf"[%&=\\]|{_BRACKETED}")
 _AS_BASE64 = bytes(
     ord("x") if chr(code).isalnum() or chr(code) in "_+/-" else ord(" ") for code in range(256)

@@ -32,6 +32,7 @@ _FAILURES = {number: name for name, number in common_pb2.Failure.items()}
 _CONCEALED = {
     number: name.removeprefix("CONCEALED_").lower() for name, number in parser_pb2.Concealed.items()
 }
+_CELL_ROLES = (Role.FIELD, Role.NUMBER)
 _ROLES, _KINDS = frozenset(map(int, Role)), frozenset({"", *Kind})
 
 
@@ -134,14 +135,12 @@ class _Extraction:
             action = self._context.field_rules.action(Hint(row.role, row.label, row.path), [item.name])
             if action not in (None, KEEP, DROP):
                 row.kind = str(action)
-        for text, hint, _ in unpack(untrusted):
-            if len(text) > MAX_SEGMENT_CHARS:
-                raise Held(Reason.PARSER_CRASHED)
-            item.characters += len(text)
-            if _is_sample(text, hint) and (hint in samples or len(samples) < _MOST_COLUMNS):
-                column = samples[hint]
-                if len(column) < _SAMPLES:
-                    column[text] = None
+        segments = unpack(untrusted)
+        lengths = [len(segment.text) for segment in segments]
+        if max(lengths, default=0) > MAX_SEGMENT_CHARS:
+            raise Held(Reason.PARSER_CRASHED)
+        item.characters += sum(lengths)
+        _take_samples(segments, samples)
         serialized = untrusted.SerializeToString()
         self._spend(len(serialized))
         self._context.store.append(item.stream("segments"), serialized)
@@ -183,6 +182,18 @@ def _fingerprinted(item: Item) -> Iterator[bytes]:
     item.digest = digest.digest()
 
 
-def _is_sample(text: str, hint: Hint) -> bool:
-    is_in_a_column = Role(hint.role) in (Role.FIELD, Role.NUMBER) and bool(hint.path) and not hint.kind
-    return is_in_a_column and len(text) <= _LONGEST_SAMPLE
+def _take_samples(segments: list[Segment], samples: dict[Hint, dict[str, None]]) -> None:
+    wanting = {
+        hint
+        for hint in {segment.hint for segment in segments}
+        if hint.role in _CELL_ROLES and hint.path and not hint.kind and len(samples.get(hint, ())) < _SAMPLES
+    }
+    for text, hint, _ in segments:
+        if (
+            hint in wanting
+            and len(text) <= _LONGEST_SAMPLE
+            and (hint in samples or len(samples) < _MOST_COLUMNS)
+        ):
+            column = samples[hint]
+            if len(column) < _SAMPLES:
+                column[text] = None

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from deid_engine import stand_ins
 from deid_engine.dates import Order
-from deid_engine.ensemble import Span
+from deid_engine.ensemble import Span, detectors_of
 from deid_engine.hits import Detector
 from deid_engine.kinds import Kind
 from deid_engine.passage import Role
@@ -84,8 +84,9 @@ class Planner:
         mentions: dict[int, list[tuple[int, Category]]] = {}
         for index, start, _, category in stretches_of(reply.sensitive, texts):
             mentions.setdefault(index, []).append((start, Category(category)))
+        has_field_rules = bool(self._context.policy.fields)
         for index, spans in enumerate(unpack_found(reply.found, texts)):
-            may_change = spans or index in mentions or self._context.policy.fields
+            may_change = spans or index in mentions or has_field_rules
             changes = self._of_segment(segments[index], spans, mentions.get(index, [])) if may_change else []
             yield segments[index], changes
         self._count_changes()
@@ -98,12 +99,12 @@ class Planner:
             self.outcome.tally.figures["dropped_fields"] += 1
             nothing = "null" if Role(segment.hint.role) is Role.NUMBER else ""
             return [Change(Span(0, len(segment.text), Kind.ID, "", _POLICY), nothing)]
-        lines = sorted({line for at, category in mentions if (line := self._judge(segment, at, category))})
+        lines = self._lines_to_delete(segment, mentions) if mentions else []
         if action == KEEP:
             owners = [span for span in spans if Detector.OWNER in span.detectors]
             self.outcome.tally.figures["allowed"] += len(spans) - len(owners)
             spans = owners
-        if not self._item.has_dates and len(self._item.calendar_fields) < 2:
+        if not self._item.has_dates and len(self._item.calendar_fields) == 1:
             # A lone `month` column, with no date beside it to compare, tells nothing of the offset.
             spans = [
                 span for span in spans if span.kind is Kind.DOB or span.sources != (CALENDAR_FIELD_SOURCE,)
@@ -122,15 +123,16 @@ class Planner:
     def _count_changes(self) -> None:
         tally, spans = self.outcome.tally, self._uncounted
         tally.removed.update(span.kind for span in spans)
-        tally.hits.update(detector for span in spans for detector in span.detectors)
         tally.figures["disputed"] += sum(span.disputed for span in spans)
-        by_sources = Counter(span.sources for span in spans)
-        tally.figures["evasions"] += sum(
-            count
-            for sources, count in by_sources.items()
-            if all(each.endswith("+decoded") for each in sources)
-        )
+        for sources, count in Counter(span.sources for span in spans).items():
+            tally.hits.update(dict.fromkeys(detectors_of(sources), count))
+            tally.figures["evasions"] += count * all(source.endswith("+decoded") for source in sources)
         spans.clear()
+
+    def _lines_to_delete(
+        self, segment: Segment, mentions: list[tuple[int, Category]]
+    ) -> list[tuple[int, int]]:
+        return sorted({line for at, category in mentions if (line := self._judge(segment, at, category))})
 
     def _judge(self, segment: Segment, at: int, category: Category) -> tuple[int, int] | None:
         """Gives the line to delete, if this is a log."""

@@ -13,9 +13,9 @@ _MAY_BE_COARSE = (Kind.AGE, Kind.POSTCODE, Kind.GEO)
 
 def left_as_written(text: str, changes: Iterable[Change]) -> Iterator[str]:
     for span, replacement in changes:
-        if span.kind is Kind.DATE and is_constant(span):
+        if replacement != text[span.start : span.end] or (span.kind is Kind.DATE and is_constant(span)):
             continue
-        if replacement == text[span.start : span.end] and _must_change(span.kind, replacement):
+        if _must_change(span.kind, replacement):
             yield " ".join(replacement.split())
 
 
