@@ -7,6 +7,7 @@ import pytest
 from scrubgate.parser.formats.office.document.walk import walk_document
 from scrubgate.parser.formats.office.sample import SamplePart, sample_package
 from scrubgate.parser.formats.office.workbook.book import walk_workbook
+from scrubgate.parser.walk import VOCABULARY
 from scrubgate.v1.common_pb2 import FAILURE_MACRO
 from scrubgate.v1.parser_pb2 import CONCEALED_HIDDEN_SHEET
 from tests.parser.visiting import Replacing
@@ -151,6 +152,14 @@ def test_a_pivot_table_follows_its_cells_and_loses_its_copy_of_them():
         f"{STAND_IN} (3)",
     ]
     assert not re.search("Oriel|Deleted Row|531228410|45366", everything(clean))
+
+
+def test_the_words_that_excel_writes_in_a_pivot_table_are_not_for_the_models():
+    rows = [*PIVOTED, (), (None, None, None, "Gesamtergebnis", 3)]
+    _, visitor = cleaned(with_pivot(of_rows(rows)))
+    words = {text for text, hint, _ in visitor.segments if hint == VOCABULARY}
+    assert {"Row Labels", "Gesamtergebnis"} <= words
+    assert not {"Brown", "Last name"} & words
 
 
 def test_a_slicer_follows_the_names_that_it_joins():

@@ -13,11 +13,11 @@ from scrubgate.parser.formats.office.elements import Element, named, remove, ser
 from scrubgate.parser.formats.office.package import Handler, Part, walk_package
 from scrubgate.parser.formats.office.shared_parts import SHARED_HANDLERS
 from scrubgate.parser.formats.office.workbook import notes, outline, pivots, shapes, sheets
-from scrubgate.parser.formats.office.workbook.cells import Book, SheetCells
+from scrubgate.parser.formats.office.workbook.cells import Book, Pivot, SheetCells
 from scrubgate.parser.formats.office.workbook.criteria import Criteria
 from scrubgate.parser.formats.office.workbook.formulas import Formulas
 from scrubgate.parser.formats.office.workbook.names import NamedTable, Names
-from scrubgate.parser.formats.office.workbook.places import Area, Marks
+from scrubgate.parser.formats.office.workbook.places import Marks
 from scrubgate.parser.formats.office.workbook.results import Results
 from scrubgate.parser.formats.office.workbook.rows import RowReader, sheet_stream
 from scrubgate.parser.formats.office.workbook.strings import DECLARATION, CleanStrings, shared_strings
@@ -168,22 +168,23 @@ class _Workbook:
             columns = dict(zip(map(str.lower, table.columns), table.area.columns, strict=False))
             self._names.tables[title.lower()] = NamedTable(name.lower(), table.area, columns)
         stream = sheet_stream(part.chunks())
-        copies = self._pivot_labels(part, lost_caches)
-        cells = SheetCells(self._book, name, reader.rows(stream), list(tables.values()), copies)
+        shown = self._pivots_on(part, lost_caches)
+        cells = SheetCells(self._book, name, reader.rows(stream), list(tables.values()), shown)
         self._sheets[part] = _Sheet(cells, stream.rest())
         self._sheet_of_table.update(dict.fromkeys(tables, cells))
 
-    def _pivot_labels(self, sheet: Part, lost_caches: set[Part]) -> list[Area]:
-        areas = []
+    def _pivots_on(self, sheet: Part, lost_caches: set[Part]) -> list[Pivot]:
+        found = []
         for identifier in list(sheet.relationships):
             if (table := sheet.target(identifier)) and table.kind == "pivotTable":
                 root, caches = table.xml(), table.related("pivotCacheDefinition")
-                areas += pivots.label_areas(root)
-                if not caches or caches[0] in lost_caches:
-                    del sheet.relationships[identifier]
-                else:
+                is_kept = caches and caches[0] not in lost_caches
+                found.append(pivots.pivot_of(root, caches[0].xml() if is_kept else None))
+                if is_kept:
                     self._fields_in_use[caches[0]] |= pivots.fields_in_use(root)
-        return areas
+                else:
+                    del sheet.relationships[identifier]
+        return found
 
     def _sheet(self, part: Part) -> Iterator[bytes]:
         if part not in self._sheets:

@@ -28,9 +28,11 @@ from scrubgate.parser.formats.office.workbook.values import (
     Values,
     text_value,
 )
-from scrubgate.parser.walk import Visitor
+from scrubgate.parser.walk import VOCABULARY, Visitor
 
 _TYPES = {BOOLEAN: ' t="b"', ERROR: ' t="e"', ISO_DATE: ' t="d"'}
+# The models read a caption that somebody typed in the pivot table's own part, and it is then known.
+_CAPTION = Hints(VOCABULARY, VOCABULARY)
 _PIECES_A_BLOCK = 16_384
 
 
@@ -39,6 +41,21 @@ class Waiting(NamedTuple):
     cell: Cell
     clean: Value
     is_held: bool
+
+
+class Pivot(NamedTuple):
+    copies: list[Area]  # Where it shows the values of other cells.
+    captions: list[Area]  # Where Excel writes words of its own among them, such as `Grand Total`.
+    items: frozenset[str]
+
+    def __repr__(self) -> str:
+        return "Pivot()"
+
+    def is_caption(self, row: int, cell: Cell) -> bool:
+        is_there = any(
+            area.top <= row <= area.bottom and cell.column in area.columns for area in self.captions
+        )
+        return is_there and cell.value.kind == TEXT and cell.value.text not in self.items
 
 
 class Book(NamedTuple):
@@ -68,16 +85,16 @@ def type_of(value: Value) -> str:
 
 class SheetCells:
     def __init__(
-        self, book: Book, name: str, rows: Iterator[Row], tables: Sequence[Table], copies: Sequence[Area]
+        self, book: Book, name: str, rows: Iterator[Row], tables: Sequence[Table], pivots: Sequence[Pivot]
     ) -> None:
-        """`copies` are where pivot tables show the values of other cells."""
         head = list(islice(rows, HEAD_ROWS))
         self.key = name.lower()
         self.labels = Labels(name, head, tables)
         self.date_columns: set[int] = set()
         self._book = book
         self._changed = book.changed.rows_by_column(self.key)
-        self._copies = list(copies)
+        self._pivots = pivots
+        self._copies = [area for pivot in pivots for area in pivot.copies]
         self._table_heads = {
             (table.area.top, column): name
             for table in tables
@@ -107,6 +124,11 @@ class SheetCells:
         number, looks, cells = row
         filled = [cell for cell in cells if cell.value.text]
         hints = self.labels.of_row(number, filled) if filled else []
+        for pivot in self._pivots:
+            hints = [
+                _CAPTION if pivot.is_caption(number, cell) else own
+                for cell, own in zip(filled, hints, strict=True)
+            ]
         if HEADER in hints:
             changes, is_kept = self._header_changes(number, filled, hints), True
         else:

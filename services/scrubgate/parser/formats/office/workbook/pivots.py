@@ -17,8 +17,8 @@ from scrubgate.parser.formats.office.elements import (
     value_of,
 )
 from scrubgate.parser.formats.office.package import Part
-from scrubgate.parser.formats.office.workbook.cells import Book
-from scrubgate.parser.formats.office.workbook.places import Area, area_of
+from scrubgate.parser.formats.office.workbook.cells import Book, Pivot
+from scrubgate.parser.formats.office.workbook.places import area_of
 from scrubgate.parser.formats.office.workbook.trees import (
     clean_all,
     drop,
@@ -61,16 +61,22 @@ def can_refresh(cache: Element, lost_sheets: Iterable[str]) -> bool:
     return not value_of(sources[0], "id") and sources[0].get("sheet", "").lower() not in lost_sheets
 
 
-def label_areas(table: Element) -> list[Area]:
-    """Where a pivot table shows values of its source: down its left, across its top, and in filters above."""
-    areas = []
+def pivot_of(table: Element, cache: Element | None) -> Pivot:
+    """It shows values of its source down its left, across its top, and in the filters above it."""
+    copies, captions = [], []
     for location in named(table, "location"):
         whole = area_of(location.get("ref", ""))
-        areas.append(whole._replace(right=whole.left + int(location.get("firstDataCol", 1)) - 1))
+        head = whole._replace(bottom=whole.top + int(location.get("firstDataRow", 1)) - 1)
         top = whole.top - int(location.get("rowPageCount", 0)) - 1
         right = max(whole.right, whole.left + 3 * int(location.get("colPageCount", 0)))
-        areas.append(Area(whole.left, top, right, whole.top + int(location.get("firstDataRow", 1)) - 1))
-    return areas
+        copies.append(whole._replace(right=whole.left + int(location.get("firstDataCol", 1)) - 1))
+        copies.append(head._replace(top=top, right=right))
+        captions += [head, whole._replace(top=whole.bottom)]
+    if cache is None:
+        return Pivot(copies, [], frozenset())
+    return Pivot(
+        copies, captions, frozenset(unescaped(item.get("v", "")).strip() for item in named(cache, "s"))
+    )
 
 
 def fields_in_use(table: Element) -> set[int]:
