@@ -177,7 +177,7 @@ class _Dump:
     def _copy(self, head: list[Token]) -> Iterator[Item]:
         number = self._target(head)
         yield joined(self._code.cleaned(head)) + self._visitor.text(self._lexer.line(), Hint(ROLE_CODE))
-        while (line := self._lexer.line()) and line.rstrip("\r\n") != "\\.":
+        while (line := self._lexer.line()) and line.rstrip() != "\\.":
             yield from self._row(number, "", self._reader.copied(line, self._targets[number]))
         yield line
 
