@@ -125,7 +125,7 @@ class Survey:
 
     def _resolved(self, passage: Passage, surveyed: tuple[Span, ...]) -> Resolved:
         spans = [self._as_the_job_sees_it(span) for span in surveyed]
-        goes_whole = spans and _goes_whole(passage, spans)
+        goes_whole = bool(spans) and _goes_whole(passage, spans)
         if not goes_whole:
             spans += map(ensemble.span_of, self._frozen().find(passage))
         if not spans and not self._owner:

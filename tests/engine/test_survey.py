@@ -166,3 +166,11 @@ def test_the_residual_gate_sees_a_known_name_and_no_stand_in():
     clean = f"{stand_ins.text(Kind.NAME, 'x')} <{stand_ins.text(Kind.EMAIL, 'x@y.example')}>"
     assert survey.residual(Passage(clean)) == []
     assert [hit.kind for hit in survey.residual(Passage(f"{clean} Vantreese"))] == [Kind.NAME]
+
+
+@pytest.mark.parametrize("note", ["Varnhagen was diagnosed with diabetes.", "Ilse Varnhagen has diabetes."])
+def test_a_person_known_only_from_another_file_still_makes_a_mention_sensitive(note):
+    survey, _ = surveyed([Passage("Ilse Varnhagen", Role.FIELD, "full name")])
+    resolved = survey.resolve(Passage(note), [])
+    assert [span.kind for span in resolved.spans] == [Kind.NAME]
+    assert {mention.category for mention in resolved.sensitive} == {"health"}
