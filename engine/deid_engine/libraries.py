@@ -16,6 +16,7 @@ from deid_engine.rules.shape import BLANK, without_stand_ins
 
 _CONTEXT_REACH = 40
 _MOST_GROUPS = 7
+_SHORTEST_NUMBER = 7
 _MOST_PHONE_CHARACTERS = 64
 
 _WORDS = data.load("national_ids")
@@ -23,6 +24,7 @@ _SCHEME_PHRASES = sorted(
     {phrase for scheme in _WORDS["schemes"] for phrase in scheme["names"] + scheme.get("context", [])}
 )
 _HAS_NUMBER = re.compile(r"\d(?:\D{0,3}+\d){3}")
+_AMOUNT = re.compile(r"\d{1,6}\.\d\d")
 _PHONE = re.compile(r"(?<![\w.+/-])[+(]{0,2}\d(?:[ ()./-]{0,3}+\d){6,}+(?![\w:])")
 _DATE_OR_DECIMAL = re.compile(r"\d{4}([-/.])\d\d?\1\d\d?\b|\d\d?([-/.])\d\d?\2\d{2,4}(?: |$)|\+?\d++\.\d++$")
 _GROUP = re.compile(r"[^\W_]++")
@@ -67,7 +69,7 @@ def _scheme_words() -> Any:
 
 def find(text: str, label: str, countries: Collection[str]) -> list[Hit]:
     """`label` is the header or key over the text, and `countries` are two-letter codes."""
-    if not _HAS_NUMBER.search(text):
+    if len(text) < _SHORTEST_NUMBER or not _HAS_NUMBER.search(text) or _AMOUNT.fullmatch(text):
         return []
     prefix = _prefix(label)
     whole = without_stand_ins(prefix + text)
@@ -145,5 +147,9 @@ def _numbers_after(text: str, offset: int) -> Iterator[tuple[int, int]]:
     for opening in groups[first - has_series : first + 1]:
         for closing in groups[first : first + _MOST_GROUPS]:
             number = window[opening.start() : closing.end()]
-            if 7 <= len(number) <= 30 and "\n" not in number and not _DATE_OR_DECIMAL.match(number):
+            if (
+                _SHORTEST_NUMBER <= len(number) <= 30
+                and "\n" not in number
+                and not _DATE_OR_DECIMAL.match(number)
+            ):
                 yield offset + opening.start(), offset + closing.end()

@@ -65,7 +65,7 @@ class View:
 def decode(text: str) -> View:
     layers = []
     for _ in range(_NESTINGS):
-        if text.isascii() and not _may_be_encoded(text):
+        if not may_be_encoded(text):
             break
         before = text
         for decoder in _DECODERS:
@@ -77,12 +77,14 @@ def decode(text: str) -> View:
     return View(text, layers)
 
 
-def _may_be_encoded(ascii_text: str) -> bool:
-    return bool(
-        b"x" * 12 in ascii_text.encode().translate(_AS_BASE64)
-        or " dot " in ascii_text
-        or " DOT " in ascii_text
-        or (_OPENS_ONE.search(ascii_text) and _ESCAPE_OR_BRACKET.search(ascii_text))
+def may_be_encoded(text: str) -> bool:
+    """A quick test. If it says no, `decode` would change nothing."""
+    return (
+        not text.isascii()
+        or (len(text) >= len(_BASE64_RUN) and _BASE64_RUN in text.encode().translate(_AS_BASE64))
+        or " dot " in text
+        or " DOT " in text
+        or (_OPENS_ONE.search(text) is not None and _ESCAPE_OR_BRACKET.search(text) is not None)
     )
 
 
@@ -201,6 +203,7 @@ _BRACKETED = r"[\[({<] ?(?i:at|dot|[@.]) ?[\])}>]"
 _SPELLED = r" (?:dot|DOT) | (?:at|AT) (?!(?:the|a) )(?=[\w-]{1,40}+ (?:dot|DOT) )"
 _OPENS_ONE = re.compile(r"[%&=\\\[({<]")  # One class is searched for far faster than a choice.
 _ESCAPE_OR_BRACKET = re.compile(rf"[%&=\\]|{_BRACKETED}")
+_BASE64_RUN = b"x" * 12
 _AS_BASE64 = bytes(
     ord("x") if chr(code).isalnum() or chr(code) in "_+/-" else ord(" ") for code in range(256)
 )

@@ -1,12 +1,22 @@
 """Gathers forms during the survey. The outcome does not depend on the order of the files."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from deid_engine import companies
 from deid_engine.ensemble import RANK
 from deid_engine.kinds import Kind
 from deid_engine.known import parties
-from deid_engine.known.forms import Form, Reach, domains_of, form, forms_of, forms_of_a_party
+from deid_engine.known.forms import (
+    Form,
+    Person,
+    Reach,
+    domains_of,
+    form,
+    forms_of,
+    forms_of_a_party,
+    forms_of_a_person,
+)
 from deid_engine.known.matcher import KnownValues
 from deid_engine.lexicon import fused, is_ordinary, is_proper, words_of
 
@@ -18,12 +28,17 @@ class Collector:
         self._candidates: dict[Kind, dict[str, Form]] = {kind: {} for kind in Kind}
         self._votes: dict[Kind, dict[str, int]] = {kind: {} for kind in Kind}
         self.aliases: dict[str, str] = {}  # The company that each short name stands for.
+        # How often each was named, and how often only spelled in an address.
+        self._people: dict[tuple[str, bool], list[int]] = defaultdict(lambda: [0, 0])
         self._parties: set[str] = set()
         self._meanings: set[tuple[str, str]] = set()
 
     def learn(self, kind: Kind, value: str, *, sure: bool) -> None:
         for each in forms_of(kind, value, sure=sure):
-            self._add(each, _DERIVED_VOTE if each.derived else _SURE_VOTE if sure else _GUESS_VOTE)
+            if isinstance(each, Person):
+                self._people[each.name, each.sure][each.derived] += 1
+            else:
+                self._add(each, _DERIVED_VOTE if each.derived else _SURE_VOTE if sure else _GUESS_VOTE)
 
     def learn_definitions(self, text: str) -> None:
         if parties.may_define_a_name(text):
@@ -45,6 +60,7 @@ class Collector:
 
     def freeze(self, kept_kinds: Collection[Kind], deny: Iterable[str], allow: Iterable[str]) -> KnownValues:
         self._learn_parties()
+        self._learn_people()
         winners: dict[str, Form] = {}
         reaches: dict[str, Reach] = {}  # Of the keys that several kinds claim.
         for candidates in self._candidates.values():
@@ -73,6 +89,13 @@ class Collector:
             winners.pop(fused(term), None)
         return KnownValues(winners)
 
+    def _learn_people(self) -> None:
+        for (name, sure), (named, in_addresses) in self._people.items():
+            for each in forms_of_a_person(name, sure):
+                own_vote = _DERIVED_VOTE if each.derived else _SURE_VOTE if sure else _GUESS_VOTE
+                votes = named * own_vote + in_addresses * _DERIVED_VOTE
+                self._add(each if named or each.derived else each._replace(derived=True), votes)
+
     def _learn_parties(self) -> None:
         for name in sorted(self._parties):
             self.learn(Kind.ORG, name, sure=True)
@@ -94,7 +117,7 @@ class Collector:
         candidates, tally = self._candidates[new.kind], self._votes[new.kind]
         tally[new.key] = tally.get(new.key, 0) + votes
         old = candidates.setdefault(new.key, new)
-        if old != new:
+        if old is not new and old != new:
             best = min(old, new, key=_claim_to_the_value)
             candidates[new.key] = best._replace(reach=max(old.reach, new.reach), cuts=old.cuts | new.cuts)
 

@@ -38,6 +38,17 @@ class Form(NamedTuple):
         return f"Form({self.kind}, {self.reach.name})"
 
 
+class Person(NamedTuple):
+    """Stands for `forms_of_a_person`, which are many and so are made only once for a name."""
+
+    name: str
+    sure: bool
+    derived: bool
+
+    def __repr__(self) -> str:
+        return "Person()"
+
+
 def form(words: list[str], kind: Kind, value: str, reach: Reach, *, derived: bool = False) -> Form:
     key, cuts = words[0] if words else "", 0
     for word in words[1:]:
@@ -50,14 +61,14 @@ def _derived(forms: Iterable[Form]) -> list[Form]:
     return [Form(key, cuts, kind, value, reach, True) for key, cuts, kind, value, reach, _ in forms]
 
 
-def forms_of(kind: Kind, value: str, *, sure: bool) -> Iterator[Form]:
+def forms_of(kind: Kind, value: str, *, sure: bool) -> Iterator[Form | Person]:
     """`sure` means that a rule or the file's structure found it, not only a model."""
     words = [] if kind in _NEVER_SPREAD else words_of(value)
     if not 1 < len("".join(words)) <= _LONGEST_KEY:
         return
     match kind:
         case Kind.NAME if "@" not in value:
-            yield from _person(" ".join(name_words(value)), sure)
+            yield Person(" ".join(name_words(value)), sure, False)
         case Kind.NAME | Kind.EMAIL:
             yield from _email(words, value)
         case Kind.ORG:
@@ -109,7 +120,10 @@ def _names_no_company(word: str) -> bool:
 
 
 def _are_all_plain(words: list[str]) -> bool:
-    return all(map(is_ordinary, [word for word in words if len(word) > 2]))
+    for word in words:  # noqa: SIM110 - A generator costs more than the test.
+        if len(word) > 2 and not is_ordinary(word):
+            return False
+    return True
 
 
 def _proper_noun(words: list[str], kind: Kind, value: str, *, sure: bool) -> Iterator[Form]:
@@ -127,8 +141,7 @@ def _proper_noun(words: list[str], kind: Kind, value: str, *, sure: bool) -> Ite
         )
 
 
-@lru_cache(_REMEMBERED)
-def _person(whole: str, sure: bool) -> list[Form]:
+def forms_of_a_person(whole: str, sure: bool) -> list[Form]:
     words = whole.split()
     if _is_a_robot(words):
         return []
@@ -167,10 +180,13 @@ def _is_a_platform(word: str) -> bool:
     return len(word) > 4 and companies.is_shared_domain(f"{word}.com")
 
 
-def _email(words: list[str], address: str) -> Iterator[Form]:
+def _email(words: list[str], address: str) -> Iterator[Form | Person]:
     local, _, domain = address.rpartition("@")
     yield from _opaque(words, Kind.EMAIL, address)
-    yield from _derived(_login(local))
+    if name := _name_in(local):
+        yield Person(name, True, True)
+    else:
+        yield from _derived(_login(local))
     yield from _mail_domain(domain)
 
 
@@ -179,12 +195,17 @@ def _mail_domain(host: str) -> list[Form]:
     return _derived(_domain(host))
 
 
+def _name_in(login: str) -> str:
+    words = words_of(login) if _NAME_IN_ADDRESS.fullmatch(login) else []
+    return "" if _are_all_plain(words) else " ".join(words)
+
+
 def _login(login: str) -> Iterator[Form]:
     words = words_of(login)
     if _are_all_plain(words) and not any(map(str.isdecimal, words)):
         return
-    if _NAME_IN_ADDRESS.fullmatch(login):
-        yield from _person(" ".join(words), True)
+    if name := _name_in(login):
+        yield from forms_of_a_person(name, True)
     elif "".join(words).isalpha() and len(words) == 1:
         # A short one, as in `xml@` or `@elem`, is more often jargon than a person.
         if len(words[0]) >= _LOGIN_LETTERS or is_proper(words[0]):

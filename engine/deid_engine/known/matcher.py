@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from itertools import pairwise
+from itertools import compress, count, pairwise
 
 from deid_engine import view
 from deid_engine.hits import Detector, Hit
@@ -46,8 +46,7 @@ class KnownValues:
 
     def find(self, passage: Passage, *, unambiguous_only: bool = False) -> list[Hit]:
         hits = list(self._scan(passage.text, passage, unambiguous_only))
-        decoded = view.decode(passage.text)
-        if decoded.changed:
+        if view.may_be_encoded(passage.text) and (decoded := view.decode(passage.text)).changed:
             plain = {(hit.start, hit.end) for hit in hits}
             for hit in self._scan(decoded.text, passage, unambiguous_only):
                 start, end = decoded.original(hit.start, hit.end)
@@ -58,7 +57,7 @@ class KnownValues:
     def _scan(self, text: str, passage: Passage, unambiguous_only: bool) -> Iterator[Hit]:
         words = (_ASCII_TOKEN if text.isascii() else _TOKEN).findall(text)
         folded = list(map(str.lower if text.isascii() else fold, words))
-        starts = [first for first, word in enumerate(folded) if self._may_start_with(word)]
+        starts = compress(count(), map(self._may_start_with, folded))
         tokens: list[re.Match[str]] = []
         last = -1
         for first in starts:

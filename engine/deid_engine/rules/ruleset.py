@@ -13,7 +13,7 @@ from deid_engine.hits import Hit
 from deid_engine.kinds import Kind
 from deid_engine.rules.rule import Rule, options
 from deid_engine.rules.shape import BLANK, doubtful_stand_ins, labelled, shape_of, without_stand_ins
-from deid_engine.view import View, decode
+from deid_engine.view import View, decode, may_be_encoded
 
 _FILES = ("patterns_secrets", "patterns_numbers", "patterns_contact", "patterns_people")
 _SET_MEMORY = 96 << 20
@@ -43,16 +43,16 @@ class _Catalogue:
         self._set.Add(b"^")
         self._set.Compile()
 
-    def candidates(self, shape: bytes) -> list[Rule]:
+    def candidates(self, shape: bytes, wanted: frozenset[int]) -> list[Rule]:
         matched = self._set.Match(shape)
         if not matched:
-            return self.rules
-        if len(matched) == 1:
+            return [self.rules[index] for index in sorted(wanted)]
+        if wanted.isdisjoint(matched):
             return []
         return [
             self.rules[index]
-            for index in sorted(matched)
-            if index < len(self.rules) and (not self._contexts[index] or self._contexts[index] in matched)
+            for index in sorted(wanted.intersection(matched))
+            if not self._contexts[index] or self._contexts[index] in matched
         ]
 
 
@@ -79,11 +79,11 @@ class RuleSet:
         """A rule that finds none of `kinds` is left out."""
         self._catalogue = _catalogue()
         everywhere_and_here = {None, *(country.lower().replace("gb", "uk") for country in countries)}
-        self._rules = {
-            rule
-            for rule in self._catalogue.rules
+        self._rules = frozenset(
+            index
+            for index, rule in enumerate(self._catalogue.rules)
             if rule.country in everywhere_and_here and not rule.kinds.isdisjoint(kinds)
-        }
+        )
         self._extra = [
             (f"extra_{number}", _compile_extra(pattern, number), kind)
             for number, (pattern, kind) in enumerate(extra, 1)
@@ -94,11 +94,10 @@ class RuleSet:
         """Hits in order of position; they may overlap. `label` is the header or key over the text."""
         written, text = text, without_stand_ins(text)
         prefix = labelled(label)
-        hits = list(self._scan(text, prefix))
+        hits = self._scan(text, prefix)
         if text != written:
             hits += self._in_doubtful_stand_ins(written, prefix)
-        view = decode(text)
-        if view.changed:
+        if may_be_encoded(text) and (view := decode(text)).changed:
             hits = [hit._replace(value=decode(hit.value).text) for hit in hits]
             hits += self._decoded_only(view, prefix, text, hits)
         if len(hits) < 2:
@@ -125,17 +124,16 @@ class RuleSet:
                 hits.append(hit._replace(start=start, end=end, rule=f"{hit.rule}+decoded"))
         return hits
 
-    def _scan(self, text: str, prefix: str) -> Iterator[Hit]:
-        whole = prefix + text
+    def _scan(self, text: str, prefix: str) -> list[Hit]:
+        whole, offset = prefix + text, len(prefix)
         shape = shape_of(whole)
-        for rule in self._catalogue.candidates(shape):
-            if rule in self._rules:
-                for start, end, kind in rule.spans(whole, shape):
-                    if start >= len(prefix):
-                        yield Hit(
-                            start - len(prefix), end - len(prefix), kind, whole[start:end], rule=rule.id
-                        )
+        hits = []
+        for rule in self._catalogue.candidates(shape, self._rules):
+            for start, end, kind in rule.spans(whole, shape):
+                if start >= offset:
+                    hits.append(Hit(start - offset, end - offset, kind, whole[start:end], rule=rule.id))
         for rule_id, pattern, kind in self._extra:
             for match in pattern.finditer(_SURROGATE.sub("\ufffd", text)):
                 if match[0] and BLANK not in match[0]:
-                    yield Hit(match.start(), match.end(), kind, match[0], rule=rule_id)
+                    hits.append(Hit(match.start(), match.end(), kind, match[0], rule=rule_id))
+        return hits
