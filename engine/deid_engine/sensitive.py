@@ -1,5 +1,6 @@
 """Mentions of a person's health, beliefs, record and the like (GDPR articles 9 and 10), and of minors."""
 
+import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
@@ -193,7 +194,7 @@ def _spellings(char: str) -> str:
 def _alternatives(entries: Iterable[str]) -> str:
     """Table entries as one RE2 pattern. `<name>` stands for any entry under `words`."""
     pieces = []
-    for token in re2.findall(r"<\w+>|\[[^\]]*\]|\(\?-i:|[ -]\?|.", "|".join(entries)):
+    for token in re.findall(r"<\w+>|\[[^\]]*\]|\(\?-i:|[ -]\?|.", "|".join(entries)):
         if token.startswith("<"):
             pieces.append(_alternatives(_TABLES["words"][token[1:-1]]))
         elif token in (" ?", "-?"):

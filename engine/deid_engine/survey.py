@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import NamedTuple
 
 from deid_engine import columns, ensemble, guesses, sensitive, stand_ins
@@ -14,6 +13,7 @@ from deid_engine.hits import Detector, Hit
 from deid_engine.kinds import Kind
 from deid_engine.known import Collector, KnownValues
 from deid_engine.lexicon import WORD, is_region
+from deid_engine.memo import remembering
 from deid_engine.owner.matcher import Owner
 from deid_engine.passage import Passage, Role
 
@@ -21,7 +21,6 @@ Model = Callable[[Sequence[str]], list[list[Hit]]]
 
 _SHORTEST_WITH_A_LANGUAGE = 80
 _SHORTEST_DEFINITION = 16
-_LONGEST_CELL, _CELLS_REMEMBERED = 200, 1 << 15
 _WITHOUT_MENTIONS = (Role.CODE, Role.KEY, Role.IDENTIFIER)
 _RELABELLED = (Kind.NAME, Kind.ORG, Kind.LOCATION, Kind.ACCOUNT)
 
@@ -72,10 +71,9 @@ class Survey:
         self._collector = Collector()
         self._known: KnownValues | None = None
         self._owner: Owner | None = None
-        # Tables repeat themselves.
-        self._hits_in_cell = lru_cache(_CELLS_REMEMBERED)(self._evidence.find)
-        self._resolved_cell = lru_cache(_CELLS_REMEMBERED)(self._resolved)
-        self._residual_in_cell = lru_cache(_CELLS_REMEMBERED)(self._residual)
+        self._hits_in = remembering(self._evidence.find)
+        self._resolved_without_spans = remembering(lambda passage: self._resolved(passage, ()))
+        self._residual_in = remembering(self._residual)
 
     def classify(self, samples_by_column: Sequence[Sequence[Passage]]) -> list[Kind | None]:
         hits = iter(self._read([sample for column in samples_by_column for sample in column]).hits)
@@ -113,17 +111,19 @@ class Survey:
         return len(self._known)
 
     def resolve(self, passage: Passage, surveyed: Sequence[Span]) -> Resolved:
+        if not surveyed:
+            return self._resolved_without_spans(passage)
         if len(surveyed) == 1 and _goes_whole(passage, surveyed) and not (self._owner or self._exemptions):
             return Resolved(surveyed, (), 0)
-        return (self._resolved_cell if _is_cell(passage) else self._resolved)(passage, tuple(surveyed))
+        return self._resolved(passage, surveyed)
 
     def residual(self, passage: Passage) -> list[Hit]:
         """What is still there in text that is about to ship. Shifted dates and stand-in IPs are included."""
         if stand_ins.SHAPE.fullmatch(passage.text):
             return []
-        return (self._residual_in_cell if _is_cell(passage) else self._residual)(passage)
+        return self._residual_in(passage)
 
-    def _resolved(self, passage: Passage, surveyed: tuple[Span, ...]) -> Resolved:
+    def _resolved(self, passage: Passage, surveyed: Sequence[Span]) -> Resolved:
         spans = [self._as_the_job_sees_it(span) for span in surveyed]
         goes_whole = bool(spans) and _goes_whole(passage, spans)
         if not goes_whole:
@@ -174,9 +174,6 @@ class Survey:
                 reading.ran.setdefault(index, []).append(alias)
         return reading
 
-    def _hits_in(self, passage: Passage) -> list[Hit]:
-        return (self._hits_in_cell if _is_cell(passage) else self._evidence.find)(passage)
-
     def _note_language(self, passage: Passage, reading: "_Reading") -> str:
         if passage.role not in (Role.PROSE, Role.FIELD) or len(passage.text) < _SHORTEST_WITH_A_LANGUAGE:
             return "en"
@@ -217,10 +214,6 @@ class _Reading:
     ran: dict[int, list[Detector]] = field(default_factory=dict)
     failed: set[Detector] = field(default_factory=set)
     languages: Counter[str] = field(default_factory=Counter)
-
-
-def _is_cell(passage: Passage) -> bool:
-    return len(passage.text) <= _LONGEST_CELL
 
 
 def _is_settled(passage: Passage, hits: Sequence[Hit | Span]) -> bool:

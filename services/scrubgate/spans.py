@@ -1,6 +1,6 @@
 """The engine's passages and spans, to and from the columnar messages that carry them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
 from deid_engine.ensemble import Span
@@ -16,7 +16,7 @@ _Stretch = Hit | Span | Mention  # Each opens with its start, its end and its ki
 _KINDS: dict[str, Kind] = {kind: kind for kind in Kind}
 
 
-def passages_of(batch: SegmentBatch, column_kinds: Mapping[str, str] | None = None) -> list[Passage]:
+def passages_of(batch: SegmentBatch, column_kinds: Mapping[str, str] | None = None) -> Iterator[Passage]:
     sampled = {path: Kind(kind) for path, kind in (column_kinds or {}).items()}
     settings = [
         (
@@ -28,7 +28,7 @@ def passages_of(batch: SegmentBatch, column_kinds: Mapping[str, str] | None = No
         )
         for hint in batch.hint_table
     ]
-    return [Passage(text, *settings[hint]) for text, hint in zip(batch.texts, batch.hints, strict=True)]
+    return (Passage(text, *settings[hint]) for text, hint in zip(batch.texts, batch.hints, strict=True))
 
 
 def pack_stretches(by_segment: Sequence[Sequence[_Stretch]]) -> SpanBatch:

@@ -19,7 +19,7 @@ RULE_IDS = [
 
 def silent(probes, models=None):
     survey = Survey(Settings(), models or {}, lambda text: "en")
-    found = survey.detect(passages_of(pack(probe.segment for probe in probes))).spans
+    found = survey.detect(list(passages_of(pack(probe.segment for probe in probes)))).spans
     return [probe for probe, spans in zip(probes, found, strict=True) if not probe.is_answered_by(spans)]
 
 

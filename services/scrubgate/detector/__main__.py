@@ -13,7 +13,7 @@ def main(home: Path, model_folder: Path, aliases: list[str]) -> None:
     of_gpus = [Path("/proc"), Path("/sys")] if gpus else []
     enter(home, read=[model_folder, *model_files, *of_gpus], write=gpus)
     from scrubgate.detector.cache import cached
-    from scrubgate.detector.language import language_identifier
+    from scrubgate.detector.language import language_of
     from scrubgate.detector.models import load
     from scrubgate.detector.service import serve
 
@@ -25,7 +25,7 @@ def main(home: Path, model_folder: Path, aliases: list[str]) -> None:
         home,
         {alias: cached(model.find) for alias, model in models.items()},
         {alias: model.digest for alias, model in models.items()},
-        language_identifier(),
+        language_of,
     )
 
 

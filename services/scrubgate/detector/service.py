@@ -74,7 +74,7 @@ class _Detector(DetectorServiceServicer):
 
     @_guarded
     def Detect(self, request: pb.DetectRequest, context: grpc.ServicerContext) -> pb.DetectResponse:
-        batches = [passages_of(work.segments, work.column_kinds) for work in request.work]
+        batches = [list(passages_of(work.segments, work.column_kinds)) for work in request.work]
         detected = self._survey.detect([passage for batch in batches for passage in batch])
         bounds = itertools.pairwise(itertools.accumulate(map(len, batches), initial=0))
         slices = list(itertools.starmap(slice, bounds))
