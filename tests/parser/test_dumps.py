@@ -39,6 +39,7 @@ def loaded(dump, query):
             PERSON,
         ),
         ("PRAGMA a;\nCREATE TABLE t (Name, g AS (1), Age);\nINSERT INTO t VALUES('Oriel',93);", PERSON),
+        ("INSERT INTO t (Name, Age) SELECT 'Oriel', 93 WHERE 1\nUNION SELECT 'Oriel', 93;", PERSON * 2),
         ("INSERT INTO t (k, value) VALUES ('pin', 12);", [("k", "pin"), ("pin", "12")]),
         ("COPY public.t (Name, x, Age) FROM stdin;\nOriel\t\\N\t93\n\\.\n", PERSON),
         ("\\echo it's\nINSERT INTO t (a) VALUES ('O\\'a');", [("a", "O'a")]),
@@ -178,3 +179,29 @@ def test_a_full_text_index_is_left_out():
 )
 def test_the_recheck_sees_every_place(text):
     assert [kind for kind, _ in findings(text, "a.sql")] == ["ssn"]
+
+
+@pytest.mark.parametrize(
+    "dump",
+    [
+        "CREATE TABLE `t` (a int, `mrn` int AUTO_INCREMENT) ENGINE=InnoDB AUTO_INCREMENT={last};{rows}",
+        "CREATE TABLE `t` (a int, mrn int);{rows}"
+        "ALTER TABLE `t` MODIFY `mrn` int NOT NULL AUTO_INCREMENT, AUTO_INCREMENT={last};",
+        "CREATE TABLE t (mrn integer PRIMARY KEY AUTOINCREMENT, a);{rows}"
+        "INSERT INTO sqlite_sequence VALUES('other',50),('t',{last});",
+        "CREATE TABLE p.t (a int, mrn int);\nCREATE SEQUENCE p.s START WITH {last} INCREMENT BY 50;\n"
+        "ALTER SEQUENCE p.s OWNED BY p.t.mrn;{rows}SELECT pg_catalog.setval('p.s', {last}, true);",
+        "CREATE TABLE t (a int, mrn int DEFAULT nextval('p.\"S\"'));"
+        '{rows}ALTER SEQUENCE p."S" RESTART {last};',
+        "CREATE TABLE t (a int, mrn int);\nALTER TABLE t ALTER COLUMN mrn ADD GENERATED ALWAYS AS IDENTITY "
+        "(SEQUENCE NAME p.s START WITH {last});{rows}SELECT setval('p.s', {last});",
+        "CREATE TABLE t (a int, mrn serial);{rows}SELECT setval('t_mrn_seq', {last}), setval('other', 50);",
+        "CREATE TABLE t (a int, mrn serial);{rows}SELECT setval(pg_get_serial_sequence('t', 'mrn'), {last});",
+        "CREATE TABLE [t] ([a] int, [mrn] int IDENTITY({last},50));{rows}",
+    ],
+)
+def test_a_counter_goes_back_to_the_highest_id_that_was_kept(dump):
+    text = dump.format(last=48291734, rows="\nINSERT INTO t (a, mrn) VALUES (99, 7), (98, 48291733);\n")
+    clean = scrub(text, {"48291733": NUMBER}, "a.sql").replace("bigint", "int").replace("bigserial", "serial")
+    assert clean == text.replace("48291733", NUMBER).replace("48291734", "7")
+    assert scrub(text, {"99": "90"}, "a.sql") == text.replace("99", "90")

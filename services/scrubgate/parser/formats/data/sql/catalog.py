@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import IO
 
 from scrubgate.parser.formats.data.keys import Column, Join, Link, Value, implied_links, joins_of
+from scrubgate.parser.formats.data.sql.counters import Counters
 from scrubgate.parser.formats.data.sql.tables import Table, table_of
 from scrubgate.parser.formats.data.sql.tokens import Dialect, tokens_of
 from scrubgate.parser.formats.data.sql.widening import Room
@@ -23,6 +24,7 @@ class Catalog:
     def __init__(self, reader: IO[str], dialect: Dialect) -> None:
         self._tables: dict[str, Table] = {}
         self._wholes: dict[str, str] = {}  # Of partitions, whose types must stay those of the whole.
+        self.counters = Counters()  # Filled as the statements are walked.
         for text in _declarations(reader):
             tokens = tokens_of(text, dialect)
             ends = [index for index, token in enumerate(tokens) if token.text == ";" or not token.kind]

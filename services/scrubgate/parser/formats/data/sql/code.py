@@ -1,7 +1,7 @@
 """The names, literals and comments of statements. A name is cleaned once, so it is alike in all."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from scrubgate.parser.formats.data.fields import NUMBER, Fields
 from scrubgate.parser.formats.data.keys import Names
@@ -59,12 +59,18 @@ class Code:
         clean = self._clean.get(spelling, spelling)
         return name if clean == spelling else clean
 
-    def cleaned(self, tokens: Sequence[Token], columns: Sequence[tuple[int, Hint]] = ()) -> list[Token]:
-        """One for one. `columns` tells where in the statement each is declared."""
+    def cleaned(
+        self,
+        tokens: Sequence[Token],
+        columns: Sequence[tuple[int, Hint]] = (),
+        known: Mapping[int, Hint] | None = None,
+    ) -> list[Token]:
+        """One for one. `columns` tells where in the statement each is declared, `known` what a literal is."""
         clean = []
         for index, token in enumerate(tokens):
             if token.kind in ("string", "number", "blob"):
-                text = self._literal(token, _hint_of(tokens, index, columns), tokens[index - 1].word)
+                hint = (known or {}).get(index) or _hint_of(tokens, index, columns)
+                text = self._literal(token, hint, tokens[index - 1].word)
             elif token.kind in ("name", "word"):
                 text = self._identifier(token, is_a_role=_is_a_role(tokens, index))
             else:

@@ -11,8 +11,10 @@ from scrubgate.parser.encoding import TextFile, open_text, open_utf8_with_bytes
 from scrubgate.parser.formats.data.fields import Fields
 from scrubgate.parser.formats.data.sql.catalog import Catalog
 from scrubgate.parser.formats.data.sql.code import Code
-from scrubgate.parser.formats.data.sql.rows import RowReader
+from scrubgate.parser.formats.data.sql.counters import sets_a_counter
+from scrubgate.parser.formats.data.sql.rows import RowReader, selected_literals
 from scrubgate.parser.formats.data.sql.tables import (
+    Table,
     column_places,
     name_at,
     names_in,
@@ -111,13 +113,25 @@ class _Dump:
     def _cleaned(self) -> Iterator[Item]:
         while tokens := self._statement():
             words = [token.word for token in tokens]
-            if words[0] in ("INSERT", "REPLACE") and words[-1] in ("VALUES", "VALUE"):
+            table = table_of(tokens)
+            self._catalog.counters.note(tokens, table)
+            is_an_insert = words[0] in ("INSERT", "REPLACE")
+            if is_an_insert and words[-1] == "VALUES" and name_at(tokens, 1)[0].lower() == "sqlite_sequence":
+                tokens += self._statement()
+                yield Declaration(Table(""), tokens, self._code.cleaned(tokens))
+            elif is_an_insert and words[-1] in ("VALUES", "VALUE"):
                 yield from self._insert(tokens)
+            elif is_an_insert and "SELECT" in words:
+                hints = self._targets[self._target(tokens)].hints
+                selected = {at: hints.of(column, "") for at, column in selected_literals(tokens)}
+                yield joined(self._code.cleaned(tokens, known=selected))
             elif words[0] == "COPY" and words[-3:] == ["FROM", "STDIN", ";"]:
                 yield from self._copy(tokens)
-            elif table := table_of(tokens):
+            elif table:
                 self._catalog.redeclare(table)
                 yield Declaration(table, tokens, self._code.cleaned(tokens, column_places(table)))
+            elif words[0] in _OF_A_DUMP and sets_a_counter(tokens):
+                yield Declaration(Table(""), tokens, self._code.cleaned(tokens))
             elif words[0] in _OF_A_DUMP or words[0].startswith("/*"):
                 yield joined(self._code.cleaned(tokens))
             else:

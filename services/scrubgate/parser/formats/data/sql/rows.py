@@ -124,6 +124,20 @@ class RowReader:
         return found[0] if new == old else '"{}"'.format(re.sub(r'["\\]', r"\\\g<0>", new))
 
 
+def selected_literals(tokens: list[Token]) -> Iterator[tuple[int, int]]:
+    """The place and the column of each literal that an `INSERT … SELECT` lists outside brackets."""
+    depth, column = 0, None
+    for at, token in enumerate(tokens):
+        depth += (token.text in ("(", "[")) - (token.text in (")", "]"))
+        if not depth and token.word in ("SELECT", "FROM", "WHERE", "ON"):
+            column = 0 if token.word == "SELECT" else None
+        elif not depth and column is not None:
+            column += token.text == ","
+            # Not what a CASE compares with.
+            if token.kind in _LITERALS and tokens[at - 1].word in ("SELECT", ",", "THEN", "ELSE", "DATE"):
+                yield at, column
+
+
 def _is_a_number(token: Token, value: str, declared: str, family: str) -> bool:
     if not declared:  # A number's stand-in fits a column of any type.
         return token.kind == _IN_COPY and bool(_WHOLE_NUMBER.fullmatch(value))

@@ -48,6 +48,7 @@ class Room:
     has_bytes: bool = False
     longest_old: int = 0
     longest_new: int = 0
+    highest_kept: int = 1
 
     def note(self, old: Value, new: Value, family: str) -> None:
         self.longest_old = max(self.longest_old, len(_spelled(old)))
@@ -56,6 +57,8 @@ class Room:
             self.longest_new = max(self.longest_new, len(_spelled(new)))
             self.misfits = self.misfits or not (new is None or _FITS[family](str(new)))
             self.has_bytes = self.has_bytes or isinstance(new, bytes)
+        elif isinstance(old, str) and len(old) < 20 and old.isdecimal():
+            self.highest_kept = max(self.highest_kept, int(old))
 
     def widened(self, declared: str, dialect: Dialect) -> str:
         """Empty if the type can stay."""

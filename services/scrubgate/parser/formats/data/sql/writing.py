@@ -82,6 +82,9 @@ def _patches(declaration: Declaration, catalog: Catalog, dialect: Dialect) -> It
     for column in table.columns:
         if wider := catalog.room(table.name, column.name).widened(column.type, dialect):
             yield column.place, wider.upper() if tokens[column.place.start].text.isupper() else wider
+    for at, counted in catalog.counters.places(tokens, table):
+        if (room := catalog.room(*counted)).is_changed:
+            yield range(at, at + 1), str(room.highest_kept)
     # A dump cannot be asked whether a CHECK still holds. Dates move alike, so theirs do.
     changed = {
         column.name.lower()
