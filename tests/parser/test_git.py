@@ -82,6 +82,23 @@ def test_trailers_name_people_and_robots_are_not_people(source):
     }
 
 
+@pytest.mark.parametrize(
+    ("message", "named"),
+    [
+        ("Fix\n\nSigned-off-by: dara quennell <d@tidewater.example>", ["dara quennell"]),
+        ("Fix\n\nAcked-by: Fenna Rook (Tidewater) <f@tidewater.example> # v2", ["Fenna Rook"]),
+        ('Fix\n\nCc: "Rook, Fenna" <f@tidewater.example>', ["Rook, Fenna"]),
+        ("Merge branch 'main' of forge.example:ilsev/widgets", ["ilsev"]),
+        ("Merge branch 'main' of https://forge.example/ilsev/widgets into main", ["ilsev"]),
+        ("Fix\n\nCaused-by: a stale cache\nFrom: The old parser", []),
+    ],
+)
+def test_people_in_messages_as_they_are_typed(source, message, named):
+    git(source, "commit", "--allow-empty", "-m", message)
+    scrubbed(source, queue := Queue())
+    assert [text for text, hint, _ in queue.segments if hint.kind and text not in (NAME, EMAIL)] == named
+
+
 def test_commits_and_refs_that_become_alike_stay_two(source):
     for word in ("one", "two"):
         git(source, "switch", "--create", word, "main")

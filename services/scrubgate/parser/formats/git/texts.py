@@ -25,8 +25,12 @@ _SIGNATURE = re.compile(
 _QUOTED_ID = re.compile(r"\b[0-9a-f]{7,40}\b")
 # Where a message says that a name or a login follows.
 _NAMED = re.compile(
-    r"(?m)^[ \t]*[A-Za-z-]+-[Bb]y: +(?P<name>[^\W\da-z][\w.'’ -]{0,60}?) *(?:<[^<>\n]*> *)?\r?$"
-    r"|\AMerge pull request #\d+ from (?P<username>[\w-]+)/"
+    r"""(?mx) ^[ \t]* (?: [A-Za-z-]+-(?i:by|with|to) | (?i:cc|author|from) ) :[ ]++ "?
+        (?P<name> [^\W\d][\w.,'’ -]{0,60}? ) "? [ ]* (?:\([^()\n]{0,60}\)[ ]*)? <[^<>\n]*@
+    | ^[ \t]* [A-Za-z-]+-(?i:by) :[ ]++ (?P<bare_name> [^\W\da-z][\w.'’ -]{0,60}? )
+        [ ]* (?:<[^<>\n]*>[ ]*)? \r?$
+    | \AMerge[ ] (?: pull[ ]request[ ]\#\d+[ ]from[ ] | branch[ ]'[^'\n]*'[ ]of[ ](?:\w+://)?[\w.@-]+[:/] )
+        (?P<username> [\w-]+ ) /"""
 )
 # As people, these would also be removed from paths such as `.github/dependabot.yml`.
 _ROBOTS = ("GitHub", "dependabot[bot]", "github-actions[bot]", "pre-commit-ci[bot]", "renovate[bot]")
@@ -114,11 +118,11 @@ class Messages:
 
     def _people(self, message: str) -> Iterator[Edit]:
         for named in _NAMED.finditer(message):
-            kind = "name" if named["name"] else "username"
-            if named[kind] not in _ROBOTS and f"{named[kind]}[bot]" not in _ROBOTS:
-                clean = self._visitor.text(named[kind], Hint(common_pb2.ROLE_FIELD, kind=kind))
-                if clean != named[kind]:
-                    yield Edit(*named.span(kind), clean)
+            group = named.lastgroup or ""
+            if (text := named[group]) not in _ROBOTS and f"{text}[bot]" not in _ROBOTS:
+                hint = Hint(common_pb2.ROLE_FIELD, kind=group.removeprefix("bare_"))
+                if (clean := self._visitor.text(text, hint)) != text:
+                    yield Edit(*named.span(group), clean)
 
     def _quotes(self, message: str) -> Iterator[Edit]:
         for quote in _QUOTED_ID.finditer(message):
