@@ -34,6 +34,14 @@ def message(author, text, ts, **more):
     return {"type": "message", "user": author, "text": text, "ts": ts, "team": TEAM, **more}
 
 
+RUNS = [
+    {"type": "text", "text": "Password:", "style": {"bold": True}},
+    {"type": "text", "text": " plughXyzzy9 for 536-48-"},
+    {"text": "2917", "type": "text", "style": {"italic": True}},
+    {"type": "emoji", "name": "key"},
+    {"type": "text", "text": "thanks é"},
+]
+BLOCKS = [{"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": RUNS}] * 2}]
 EXPORT = {
     "users.json": [
         user(ILSE, "ivarn", "Ilse Varnhagen"),
@@ -68,7 +76,7 @@ EXPORT = {
         message(WILL, f"see <{LINK}>", REPLY, thread_ts=FIRST, parent_user_id=ILSE),
     ],
     "ask-varnhagen/2013-09-24.json": [message(WILL, "hello", OLD, latest_reply=OLD)],
-    "D03R5S6T7UV/2024-03-15.json": [message(ILSE, f"<@{WILL}> lunch?", FIRST)],
+    "D03R5S6T7UV/2024-03-15.json": [message(ILSE, f"<@{WILL}> lunch?", FIRST, blocks=BLOCKS)],
     f"{GROUP}/2024-03-15.json": [message("U09GONE0001", "left <@U09GONE0002|tkessler>", FIRST)],
 }
 
@@ -151,3 +159,10 @@ def test_every_conversation_has_its_folder(export):
 def test_the_zip_holds_what_the_folder_does(output, export):
     with zipfile.ZipFile(io.BytesIO(output.files["export.zip"])) as archive:
         assert {name: json.loads(archive.read(name)) for name in archive.namelist()} == export
+
+
+def test_the_runs_of_rich_text_are_read_as_one(export):
+    [only] = day_of(export, "D03R5S6T7UV")[1]
+    for section in only["blocks"][0]["elements"]:
+        texts = [re.sub(r"_\w{16}", "", run["text"]) for run in section["elements"] if "text" in run]
+        assert texts == ["Password:", " [SECRET] for [SSN]", "", "thanks é"]

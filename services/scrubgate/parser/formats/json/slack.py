@@ -1,9 +1,12 @@
 """What the fields of a Slack export mean. Its ids must stay plain words, so that they still join."""
 
+import json
 import re
+from collections import deque
 from collections.abc import Callable, Iterator
 from typing import IO
 
+from scrubgate.parser.formats.markup.runs import take_share
 from scrubgate.parser.walk import Edit, Visitor
 from scrubgate.parser.windows import merged, shifted
 from scrubgate.v1.common_pb2 import ROLE_IDENTIFIER, ROLE_NUMBER, ROLE_PATH
@@ -47,8 +50,47 @@ def is_slack(file: IO[bytes]) -> bool:
     return _SIGNS.search(head.translate(None, b" \t\r\n\0")) is not None
 
 
-def slack_edits(visitor: Visitor, text: str, hint: Hint, ahead: Ahead) -> list[Edit]:
-    """For a key or a string. `ahead` gives the tokens after it."""
+class Slack:
+    def __init__(self, visitor: Visitor) -> None:
+        self._visitor = visitor
+        self._runs: deque[tuple[str, list[Edit]]] = deque()
+
+    def edits(self, text: str, hint: Hint, ahead: Ahead) -> list[Edit]:
+        """For a key or a string. `ahead` gives the tokens after it."""
+        if not text or not hint.path.endswith("elements.elements.text"):
+            return _field_edits(self._visitor, text, hint, ahead)
+        if not self._runs or self._runs[0][0] != text:
+            self._read_section([("", text), *_later_runs(ahead())], hint)
+        return self._runs.popleft()[1]
+
+    def _read_section(self, runs: list[tuple[str, str]], hint: Hint) -> None:
+        """A change of style starts a new run, even inside a value or between a label and its value."""
+        pending = _text_edits(self._visitor, "".join(gap + text for gap, text in runs), hint)[::-1]
+        self._runs.clear()
+        end = 0
+        for gap, text in runs:
+            start, end = end + len(gap), end + len(gap) + len(text)
+            self._runs.append((text, take_share(pending, start, end)))
+
+
+def _later_runs(tokens: Iterator[str]) -> Iterator[tuple[str, str]]:
+    """The text of each later element, after a space if an emoji or a mention comes between."""
+    depth, earlier, last, elements = 0, "", "", 0
+    for token in tokens:
+        if (depth, earlier, last) == (0, '"text"', ":") and token.startswith('"') and token != '""':
+            try:
+                yield " " * (elements > 1), json.loads(token, strict=False)
+            except ValueError:
+                return
+            elements = 0
+        depth += (token in ("[", "{")) - (token in ("]", "}"))
+        elements += depth == 0 and token == "{"
+        if depth < -1:
+            return
+        earlier, last = last, token
+
+
+def _field_edits(visitor: Visitor, text: str, hint: Hint, ahead: Ahead) -> list[Edit]:
     label, steps = hint.label, hint.path.split(".")
     if (slack_id := _ID.fullmatch(text)) and (_ID_KEYS.search(label) or _looks_drawn(text)):
         kind = _KINDS_OF_ID.get(slack_id[1], "")

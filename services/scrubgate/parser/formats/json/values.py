@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from scrubgate.parser.escaped import rewrite_escaped
 from scrubgate.parser.formats.json.siblings import Siblings
-from scrubgate.parser.formats.json.slack import slack_edits
+from scrubgate.parser.formats.json.slack import Slack
 from scrubgate.parser.formats.json.tokens import Token, tokens_of
 from scrubgate.parser.walk import Edit, Visitor, edited
 from scrubgate.v1.common_pb2 import (
@@ -69,7 +69,7 @@ def is_json(text: str) -> bool:
 class JsonWalk:
     def __init__(self, visitor: Visitor, *, is_slack: bool = False) -> None:
         self._visitor = visitor
-        self._is_slack = is_slack
+        self._slack = Slack(visitor) if is_slack else None
         # A key is handed over once, not once a record: raw token -> its text and its clean token.
         self._keys: dict[str, tuple[str, str]] = {}
 
@@ -147,8 +147,8 @@ class JsonWalk:
         return blank + (clean if clean in (token, "null") or _NUMBER.fullmatch(clean) else json.dumps(clean))
 
     def _edits(self, text: str, hint: Hint, cursor: "_Cursor") -> list[Edit]:
-        if self._is_slack:
-            return slack_edits(self._visitor, text, hint, cursor.ahead)
+        if self._slack:
+            return self._slack.edits(text, hint, cursor.ahead)
         return self._visitor.edits(text, hint)
 
     def _string_edits(self, text: str, place: _Place, cursor: "_Cursor") -> list[Edit]:

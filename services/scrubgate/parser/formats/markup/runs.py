@@ -63,13 +63,14 @@ class Run:
         written = []
         for piece in self._pieces:
             end = position + len(piece.text)
-            share = _take_share(pending, position, end) if piece.syntax and piece.text else []
+            share = take_share(pending, position, end) if piece.syntax and piece.text else []
             written.append(_applied(piece, share))
             position = end
         return "".join(written)
 
 
-def _take_share(pending: list[Edit], start: int, end: int) -> list[Edit]:
+def take_share(pending: list[Edit], start: int, end: int) -> list[Edit]:
+    """The edits of one piece, from `pending`, which has the earliest last."""
     share = []
     while pending and pending[-1].start < end:
         low, high, replacement = pending.pop()
