@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from scrubgate.parser.formats.data.fields import NUMBER, Fields
 from scrubgate.parser.formats.data.keys import Names
 from scrubgate.parser.formats.data.sql.tokens import (
+    LITERALS,
     Dialect,
     Token,
     respelled,
@@ -68,7 +69,7 @@ class Code:
         """One for one. `columns` tells where in the statement each is declared, `known` what a literal is."""
         clean = []
         for index, token in enumerate(tokens):
-            if token.kind in ("string", "number", "blob"):
+            if token.kind in LITERALS:
                 hint = (known or {}).get(index) or _hint_of(tokens, index, columns)
                 text = self._literal(token, hint, tokens[index - 1].word)
             elif token.kind in ("name", "word"):

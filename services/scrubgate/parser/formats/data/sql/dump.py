@@ -12,7 +12,8 @@ from scrubgate.parser.formats.data.fields import Fields
 from scrubgate.parser.formats.data.sql.catalog import Catalog
 from scrubgate.parser.formats.data.sql.code import Code
 from scrubgate.parser.formats.data.sql.counters import sets_a_counter
-from scrubgate.parser.formats.data.sql.rows import RowReader, selected_literals
+from scrubgate.parser.formats.data.sql.queries import literal_hints
+from scrubgate.parser.formats.data.sql.rows import RowReader
 from scrubgate.parser.formats.data.sql.tables import (
     Table,
     column_places,
@@ -39,7 +40,7 @@ _BANNER = re.compile(
 )
 _RAW_UTF8 = re.compile(rb"(?m)^/\*![0-9]{5} SET NAMES utf8")
 _HAS_ROWS = re.compile(
-    r"(?im)(?:^|[;\r])[ \t]*+(?:(?:INSERT|REPLACE)(?: [A-Z]{2,8}){0,2} INTO\s"
+    r"(?im)(?:^|[;\r)])[ \t]*+(?:(?:INSERT|REPLACE|MERGE)(?: [A-Z]{2,8}){0,2}\s++INTO\s"
     r"|INSERT \[|COPY .{1,8192} FROM stdin)"
 )
 _SIGNS = {
@@ -56,6 +57,9 @@ _OF_A_DUMP = {
     *("CREATE", "ALTER", "DROP", "INSERT", "REPLACE", "COPY", "LOCK", "UNLOCK", "COMMENT", "GRANT", "REVOKE"),
     *("SET", "SELECT", "USE", "DELETE", "UPDATE", "ANALYZE", "PRAGMA", "BEGIN", "COMMIT"),
 }
+# INTO starts the later rows of Oracle's INSERT ALL.
+_QUERIES = ("MERGE", "WITH", "SELECT", "UPDATE", "INTO")
+_BEFORE_AN_INSERT = ("IF", "ELSE", "BEGIN", "WITH")
 # pg_dump's random key, which models take for a secret.
 _RESTRICTION = re.compile(r"\\(?:un)?restrict [A-Za-z0-9]++\s*+")
 _NEW_STATEMENT = ("INSERT", "GO")
@@ -123,8 +127,9 @@ class _Dump:
                 yield from self._insert(tokens)
             elif is_an_insert and "SELECT" in words:
                 hints = self._targets[self._target(tokens)].hints
-                selected = {at: hints.of(column, "") for at, column in selected_literals(tokens)}
-                yield joined(self._code.cleaned(tokens, known=selected))
+                yield joined(self._code.cleaned(tokens, known=literal_hints(tokens, hints)))
+            elif words[0] in _QUERIES and "VALUES" in words:
+                yield joined(self._code.cleaned(tokens, known=literal_hints(tokens, None)))
             elif words[0] == "COPY" and words[-3:] == ["FROM", "STDIN", ";"]:
                 yield from self._copy(tokens)
             elif table:
@@ -144,7 +149,9 @@ class _Dump:
         tokens: list[Token] = []
         while (token := self._lexer.checked_token()).kind:
             is_on_a_new_line = tokens and token.gap.rstrip(" \t").endswith(("\n", "\r"))
-            if is_on_a_new_line and (token.word in _NEW_STATEMENT or tokens[0].word in ("GO", "DELIMITER")):
+            if (tokens and token.word == "INSERT" and tokens[0].word in _BEFORE_AN_INSERT) or (
+                is_on_a_new_line and (token.word in _NEW_STATEMENT or tokens[0].word in ("GO", "DELIMITER"))
+            ):
                 self._lexer.step_back()
                 return tokens
             if token.text == "\\" and not tokens:
@@ -159,6 +166,7 @@ class _Dump:
     def _target(self, tokens: list[Token]) -> int:
         words = [token.word for token in tokens]
         name, after = name_at(tokens, words.index("INTO") if "INTO" in words else 1)
+        after += 2 * (words[after : after + 1] == ["AS"])
         declared = self._catalog.table(name).columns
         # SQLite's `.dump` gives no value for a generated column.
         stored = (
@@ -219,6 +227,8 @@ class _Dump:
 def _opens_rows(tokens: list[Token]) -> bool:
     """A column may be called `value`."""
     if tokens[-1].word not in ("VALUES", "VALUE") or tokens[0].word not in ("INSERT", "REPLACE"):
+        return False
+    if [token.word for token in tokens[-3:-2]] == ["OVERRIDING"]:  # pg_dump's OVERRIDING SYSTEM VALUE.
         return False
     marks = [token.text for token in tokens]
     return len(tokens) > 2 and marks.count("(") == marks.count(")") <= 1

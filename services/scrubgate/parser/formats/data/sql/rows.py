@@ -8,6 +8,7 @@ from scrubgate.parser.formats.data.keys import Value
 from scrubgate.parser.formats.data.sql.code import Code, blob_literal, blob_value, bytea_or_text
 from scrubgate.parser.formats.data.sql.target import Cell, Piece, Target
 from scrubgate.parser.formats.data.sql.tokens import (
+    LITERALS,
     Dialect,
     Token,
     escaped,
@@ -24,7 +25,6 @@ _WHOLE_NUMBER = re.compile(r"-?[1-9][0-9]{0,17}")
 _ELEMENT = re.compile(r'(?s)"((?:[^"\\]++|\\.)*+)"|[^{},"]++')
 _LINE_BREAK = re.compile(r"\\(?:[nr]|u000[ad])")
 _SPATIAL = re.compile(r"(?:\w++\.)?(?:geometry|geography|point)\b")
-_LITERALS = ("string", "number", "blob")
 _NUMERIC = ("integer", "decimal", "float")
 # Their other arguments are formats, not values.
 _CONVERSIONS = {"REPLACE", "TO_DATE", "TO_TIMESTAMP", "STR_TO_DATE", "CONVERT", "DECODE"}
@@ -43,7 +43,7 @@ class RowReader:
         left = ""
         for index, item in enumerate(items_in(tokens, 0)):
             hint, left = target.hints.of(index, left), ""
-            if len(item) == 1 and (only := tokens[item.start]).kind in _LITERALS:
+            if len(item) == 1 and (only := tokens[item.start]).kind in LITERALS:
                 yield self._code.gap(only.gap)
                 yield (cell := self._cell(index, only, self._value(only, ""), hint, target))
                 left = cell.old if isinstance(cell.old, str) else ""
@@ -122,20 +122,6 @@ class RowReader:
         old = found[0] if found[1] is None else re.sub(r"(?s)\\(.)", r"\1", found[1])
         new = old if found[0] == "NULL" else self._fields.text_or_date(old, hint)
         return found[0] if new == old else '"{}"'.format(re.sub(r'["\\]', r"\\\g<0>", new))
-
-
-def selected_literals(tokens: list[Token]) -> Iterator[tuple[int, int]]:
-    """The place and the column of each literal that an `INSERT … SELECT` lists outside brackets."""
-    depth, column = 0, None
-    for at, token in enumerate(tokens):
-        depth += (token.text in ("(", "[")) - (token.text in (")", "]"))
-        if not depth and token.word in ("SELECT", "FROM", "WHERE", "ON"):
-            column = 0 if token.word == "SELECT" else None
-        elif not depth and column is not None:
-            column += token.text == ","
-            # Not what a CASE compares with.
-            if token.kind in _LITERALS and tokens[at - 1].word in ("SELECT", ",", "THEN", "ELSE", "DATE"):
-                yield at, column
 
 
 def _is_a_number(token: Token, value: str, declared: str, family: str) -> bool:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from scrubgate.v1.common_pb2 import FAILURE_LIMIT_SIZE, FAILURE_MALFORMED
 from scrubgate.wire import CHUNK_BYTES, FileFailure
 
+LITERALS = ("string", "number", "blob")
 _MAX_TOKEN_CHARS = 64 << 20
 _LOOK_AHEAD_CHARS = 128
 _PLAIN, _ESCAPED = r"'(?:[^']++|'')*+'?", r"'(?:[^'\\]++|''|\\.?)*+'?"
