@@ -56,7 +56,7 @@ def has_a_definition(text: str, company_end: int) -> bool:
 
 
 def leading_words(name: str) -> list[str]:
-    """`Harvest Gold`, for Harvest Gold Farms Inc.: each opening of two words or more that could be a name."""
+    """`Thunder Coal`, for Thunder Coal Farms Inc.: each opening of two words or more that could be a name."""
     words = WORD.findall(core(name))
     openings = (
         " ".join(words[:end]) for end in range(2, len(words)) if fold(words[end - 1]) not in SMALL_WORDS
@@ -81,7 +81,7 @@ def acronyms(name: str) -> list[str]:
     if len(large) < 2:
         return []
     initials = "".join(word[0] for word in large)
-    # A word that is an abbreviation already may go in whole, as in `SRXS` for Smart RX Systems.
+    # A word that is an abbreviation already may go in whole, as in `KRXS` for Keen RX Systems.
     in_whole = "".join(word if word.isupper() and len(word) <= 3 else word[0] for word in large)
     spelled = ("".join(word[0] for word in words), initials, initials + legal_suffix(name)[:1], in_whole)
     return list(dict.fromkeys(map(fold, spelled)))

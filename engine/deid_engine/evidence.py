@@ -21,9 +21,9 @@ _MAY_BE_KEPT = (Kind.ORG, Kind.LOCATION, Kind.POSTCODE)
 _FULL_NAME = re.compile(r"[^\W\d_][^\W\d_'’.-]*+(?:(?:,? |['’-]|\. ?)[^\W\d_]++){1,5}\.?")
 _PLAIN_VALUES = {
     Kind.NAME: re.compile(r"[^\d@]++"),
-    Kind.EMAIL: re.compile(r"[\w.+-]++@[\w.-]++"),
+    Kind.EMAIL: re.compile(r"[\w.+-]++@[\w.-]++", re.ASCII),
     Kind.PHONE: re.compile(r"(?:[ +().-]*+\d){7,13}+"),
-    Kind.ADDRESS: re.compile(r"[\w ,.#'-]++"),
+    Kind.ADDRESS: re.compile(r"[\w ,.#'-]++", re.ASCII),
 }
 _suggests_person = lru_cache(4096)(columns.suggests_person)
 _kind_of_label = lru_cache(4096)(columns.kind_of_label)

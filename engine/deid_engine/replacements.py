@@ -17,7 +17,7 @@ _RESTRICTED_ZIP3 = frozenset(data.load("profiles")["restricted_zip3"])
 _COARSENED = frozenset({Kind.DATE, Kind.DOB, Kind.AGE, Kind.POSTCODE, Kind.GEO})
 _CONSTANT = f"{Detector.RULES}:{dates.CONSTANT}"
 _DATES_REMEMBERED = 1 << 14
-_ZIP = re.compile(r"(\d{3,5})(?:[ -]?\d{4})?")
+_ZIP = re.compile(r"(\d{3,5})(?:[\s-]{0,4}\d{4})?")
 _OUTWARD_PART = re.compile(r"([A-Z]{1,2}\d[A-Z\d]?) ?\d[A-Z][A-Z\d]|(\d{4}) ?[A-Z]{2}", re.IGNORECASE)
 _DEGREES = re.compile(r"-?\d{1,3}(?=\.\d+$)")
 _LINE_BREAKS = re.compile(r"(?:\r\n?|\n)[> \t]*")

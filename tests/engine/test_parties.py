@@ -61,3 +61,8 @@ def test_the_owners_aliases_go_where_companies_are_kept():
         '"«Polcab»" means «PCab». TDW pays «Polcab».',
     ]
     assert list(marked(unmarked(texts), kept_kinds=[Kind.ORG], owner_terms=["Polar Cables"])) == texts
+
+
+def test_two_parties_joined_by_an_ampersand_stay_two():
+    expected = ['By «TARN UNIVERSITY» & «TIDEWELL, INC» ("«Tidewell»").']
+    assert list(marked(unmarked(expected))) == expected

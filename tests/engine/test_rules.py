@@ -152,6 +152,7 @@ FOUND = {
     Kind.VIN: ["«1M8GDM9AXKP042788»", "VIN: «WVWZZZ1JZXW000001»"],
     Kind.PLATE: ["license plate «7ABC123» was seen", "the van, «AB12 CDE»"],
     Kind.GEO: [
+        "No, score=1.3 tests=[HTML_MESSAGE=0.001,\n\tURI_LONG=1.25] and PICKUP_LONG=«-73.98»",
         "at «29.7604, -95.3698».",
         '{"lat": «29.76», "lng": «-95.369»}',
         "GPS «1.352» «103.819»",
@@ -177,6 +178,7 @@ FOUND = {
         "«Apt. 4B»",
     ],
     Kind.POSTCODE: [
+        "Tarnville, MD «21999- 2695», zip: «21999 -2695», CEP «01310-100»",
         "Houston, TX «77002-7361», Austin Texas «78701», HOUSTON TX «77002», Salem OR «97301»",
         "Ottawa ON «K1A0B1»",
         "Houston,TX,«77002»,US",
@@ -206,7 +208,7 @@ FOUND = {
         "/O=ACME/OU=NA/CN=RECIPIENTS/CN=«TVOSS»",
     ],
     Kind.NAME: [
-        "Thanks «Corwin Blakeslee» <corwin@tidewater.example> and \"«Ilse M. Varnhagen»\" <iv@example.org>",
+        'Thanks «Corwin Blakeslee» <corwin@tidewater.example> and "«Ilse M. Varnhagen»" <iv@example.org>',
         "ATTN-«TAMSIN QUILL»",
         "Please ask «Tamsin J Voss»/HOU/ECT@ECT, «Ivo Brandt»@ECT",
         "Forwarded by «Tamsin Voss»/HOU/ECT on 03/04/2001",
@@ -221,7 +223,10 @@ FOUND = {
         "Employee ID: «E-4412», «S-1-5-21-1004336348-1177238915-682003330-512»",
         "the patient (ID: «987654»)",
     ],
-    Kind.ORG: ["Please pay «Larch & Voss Holdings, Inc». and «Müller Bau GmbH» or «3M Pty Ltd»"],
+    Kind.ORG: [
+        "Please pay «Larch & Voss Holdings, Inc». and «Müller Bau GmbH» or «3M Pty Ltd»",
+        "«TARN UNIVERSITY» & «TIDEWELL, INC», «Larch, Inc». & «Voss LLC», «Tarn Bank & Trust Co.»",
+    ],
 }
 CASES = [(kind, case) for kind, cases in FOUND.items() for case in cases]
 

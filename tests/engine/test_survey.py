@@ -174,3 +174,21 @@ def test_a_person_known_only_from_another_file_still_makes_a_mention_sensitive(n
     resolved = survey.resolve(Passage(note), [])
     assert [span.kind for span in resolved.spans] == [Kind.NAME]
     assert {mention.category for mention in resolved.sensitive} == {"health"}
+
+
+def test_a_short_code_in_a_cell_is_a_secret_only_under_a_header_that_says_so():
+    def model(texts):
+        found = (re.search(r"R1c1|hunter2x", text) for text in texts)
+        return [[Hit(*each.span(), Kind.SECRET, each[0], Detector.SPAN_MODEL, 0.99)] for each in found]
+
+    cells = [("R1c1", "Slot"), ("R1c1", "Door code"), ("hunter2x", "Slot")]
+    assert [removed([Passage(text, Role.FIELD, label)], model)[0] for text, label in cells] == [
+        [],
+        ["R1c1"],
+        ["hunter2x"],
+    ]
+
+
+def test_an_address_with_an_accent_is_keyed_alike_in_a_cell_and_in_prose():
+    _, found = surveyed([Passage("Müller Straße 4", Role.FIELD, "address"), "to Müller Straße 4"])
+    assert found[0][1][0].value == found[1][1][0].value

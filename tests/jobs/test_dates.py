@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.jobs.running import RULES
@@ -31,7 +33,11 @@ UNCHANGED = {
 @pytest.fixture(scope="module")
 def output(new_user):
     user = new_user()
-    source = user.write(UNCHANGED | {name: old for name, (old, _) in CHANGED.items()})
+    zones = {
+        "party.txt": 'Elmquist Tarn, Inc. ("ET")\n',
+        "zones.txt": "Sent May 14 at 10:00 (EDT).\nThe clock said 10:00:00 -0500 (EST).\n",
+    }
+    source = user.write(zones | UNCHANGED | {name: old for name, (old, _) in CHANGED.items()})
     return user.scrub(source, *RULES, "--deal", user.pinned_deal())
 
 
@@ -43,3 +49,8 @@ def test_a_moved_date_passes_the_gates(output, name):
 @pytest.mark.parametrize("name", UNCHANGED)
 def test_what_must_stay_passes_the_gates(output, name):
     assert output.text(name) == UNCHANGED[name]
+
+
+def test_a_neutral_zone_is_not_taken_for_a_known_company(output):
+    assert re.fullmatch(r'\[ORG_\w+\]\. \("\[ORG_\w+\]"\)\n', output.text("party.txt"))
+    assert output.text("zones.txt").count("(ET)") == 2

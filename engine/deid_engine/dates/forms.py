@@ -77,6 +77,8 @@ _ANY_YEAR = _group("year", rf"{_YYYY}|\d\d")
 _RECENT_YEAR = _group("year", _RECENT)
 _NAMED = _group("month", _NAME)
 _NTH = _DAY + _group("ordinal", _SUFFIX) + "?"
+# A raised ending comes out of a PDF or a scan with a space before it, or in it.
+_TORN_NTH = _DAY + _group("ordinal", r" (?:st|nd|rd|th)| ?(?:s t|n d|r d|t h)")
 _SPELLED_DAY = _group("day", any_of(ORDINALS).replace("\\-", "[- ]"))
 _FIRST, _SECOND = _group("first", _D), _group("second", _D)
 _PAIR = _group("first", _DD) + _group("second", _DD)
@@ -153,6 +155,9 @@ _SPELLINGS: list[tuple[str, Shape, str]] = [
     ("day_month_year", Shape.WRITTEN, f"{_NTH}{_TO_MONTH}{_NAMED}{_TO_YEAR}{_YEAR}"),
     ("day_month_short_year", Shape.WRITTEN, f"{_NTH}{_TO_MONTH}{_NAMED}{_TO_SHORT_YEAR}{_YEAR2}"),
     ("day_month_bare_year", Shape.WRITTEN, rf"{_NTH}(?:\.? | de ){_NAMED}\.? (?:de )?{_YEAR2}"),
+    ("day_month_torn_of", Shape.WRITTEN, f"{_TORN_NTH}{_GAP}(?:day )?of{_GAP}{_NAMED}(?:{_TO_YEAR}{_YEAR})?"),
+    ("day_month_torn", Shape.WRITTEN, f"{_TORN_NTH}{_GAP}{_NAMED}{_TO_YEAR}{_YEAR}"),
+    ("month_day_torn", Shape.WRITTEN, f"{_NAMED}{_TO_DAY}{_TORN_NTH}{_TO_YEAR}{_YEAR}"),
     ("spelled_month", Shape.WRITTEN, f"{_SPELLED_DAY}{_GAP}(?:day )?of{_GAP}{_NAMED}(?:{_TO_YEAR}{_YEAR})?"),
     ("month_spelled", Shape.WRITTEN, f"{_NAMED} (?:the )?{_SPELLED_DAY}(?:{_TO_YEAR}{_YEAR})?"),
     ("day_month_tight", Shape.WRITTEN, rf"{_DAY}{_TIGHT}?{_NAMED}\.?{_TIGHT}?{_ANY_YEAR}"),

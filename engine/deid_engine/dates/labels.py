@@ -21,7 +21,13 @@ _NUMBER = compiled(rf"\b{listed('number_names')}$")
 _VERSION = compiled(rf"\b{listed('version_names')}$")
 _API_VERSION = compiled(rf"\b{listed('versioned_things')} ?version$")
 _NAMESPACE = compiled(r"^xmlns\b|(?:namespace|schema|schema ?location)$")
-_WHOLE_DATE = compiled(rf"{FUSED_DATE}\b|datum\b|\b(?:dt|dos|fecha|dob|birthday|data d[aeio])\b")
+_DATE_WORD = rf"(?:{FUSED_DATE}|datum|\b(?:dt|dos|fecha|dob|birthday|data d[aeio]))\b"
+_WHOLE_DATE = compiled(_DATE_WORD)
+# In `Order date` and `Date of order`, the other words only say which date. `Sales to date` is an amount.
+_ABOUT_A_DATE = compiled(
+    rf"{_DATE_WORD}(?: ?time| utc| local)*$|^(?:date (?:of|d[eu]?)|fecha del?|data d[aeio]) "
+)
+_UP_TO_A_DATE = compiled(r"\b(?:to|by|per|at|on|for|as of|since|before|after) .*date|todate")
 _OTHER_NUMBER = compiled(
     rf"\b(?:{listed('number_names')}|{listed('quantity_names')}|{listed('other_number_names')})s?\b"
     r"|[a-z](?:[^al]id|key|num)\b|^value$"
@@ -73,7 +79,9 @@ class Label:
 
     @cached_property
     def whole_date(self) -> bool:
-        return self._says(_WHOLE_DATE) and not self._says(_OTHER_NUMBER)
+        if self._says(_OTHER_NUMBER):
+            return self._says(_ABOUT_A_DATE) and not self._says(_UP_TO_A_DATE)
+        return self._says(_WHOLE_DATE)
 
     @cached_property
     def other_number(self) -> bool:

@@ -133,7 +133,7 @@ def _day_edit(text: Text, reading: Reading, point: Point, new: date) -> Edit:
 
 
 def _ordinal(text: Text, span: Span, day: int) -> str:
-    old = text.at(span)
+    old = text.at(span).replace(b" ", b"")
     if old in (b"st", b"nd", b"rd", b"th"):
         return in_case_of(text.raw_at(span), _ENGLISH_SUFFIXES.get(day, "th"))
     if old in (b"ste", b"de"):

@@ -16,7 +16,7 @@ _NOT_PART_OF_A_NAME = re.compile(
     r"(?:['’]s|\.(?:docx?|xlsx?|pptx?|pdf|txt|csv|html?|jpe?g|png|gif|zip|rtf))$", re.IGNORECASE
 )
 _LEADS_UP_TO_A_NAME = frozenset({"s", "of", "and", "the"})  # The `s` is that of a `/s/` signature.
-# In a quoted `To: Port, Ines; Kitchen, Orla`, the models often miss a surname that is a word.
+# In a quoted `To: Gate, Ines; Garden, Orla`, the models often miss a surname that is a word.
 _FAMILY_NAME_FIRST = re.compile(r"(?:; |\b(?:From|To|Cc|Bcc):[ \t]+)([A-Z][a-z]+), $")
 _ENDS_A_RECIPIENT = re.compile(r"\.? *(?:[;\r\n]|$)")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)

@@ -26,6 +26,8 @@ _CUE_CHARS = 24
 _LETTERS = re.compile(r"[^\W\d_]{2}")
 _MID_SENTENCE = re.compile(r"[a-z,]\s$")
 _JARGON = re.compile(r"[A-Z]{2,4}|[a-z]{2,4}\d+")  # `UID`, `web01`
+_SHORT_CODE = re.compile(r"(?i)[a-z][a-z\d]{3,4}|r\d+c\d+")
+_OPENS_SOMETHING = re.compile(r"(?i)code|pin|pass|pw|key|secret|token|otp|login|access")
 _NUMBER_WORDS = frozenset({"id", "no", "nr", "num", "number", "ref", "code", "name", "s"})
 _ALSO_FIRST_NAMES = frozenset({"jan", "april", "may", "june", "august"})
 
@@ -129,7 +131,7 @@ def _has_the_shape(guess: Guess) -> bool:
         case Kind.SECRET:
             is_torn = value.count("[") != value.count("]") and guess.role is Role.LOG  # As in `sshd[2188`.
             return len(value) >= (16 if guess.role is Role.PATH else 4) and not (
-                guess.is_all_ordinary or is_torn
+                guess.is_all_ordinary or is_torn or _is_a_short_code_in_a_cell(guess)
             )
         case Kind.ADDRESS if guess.role is Role.PATH:
             return len(guess.words) > 2
@@ -137,6 +139,13 @@ def _has_the_shape(guess: Guess) -> bool:
             is_a_phrase = value.islower() and guess.is_all_ordinary
             return not (is_a_phrase or is_region(value)) and (len(value) > digits or digits >= 5)
     return True
+
+
+def _is_a_short_code_in_a_cell(guess: Guess) -> bool:
+    """`R1c1` or `A12b` names a place in a grid or a size, unless its header says that it opens something."""
+    value, passage = guess.hit.value, guess.passage
+    is_short = value == passage.text.strip() and _SHORT_CODE.fullmatch(value) is not None
+    return is_short and not _OPENS_SOMETHING.search(passage.label)
 
 
 def _numbers_a_business_object(guess: Guess) -> bool:

@@ -10,6 +10,7 @@ _TABLES = data.load("companies")
 _INSTITUTIONS = frozenset(_TABLES["institutions"])
 _NOT_IN_A_NAME = frozenset(_TABLES["before_a_party"])
 _SURE_ENDINGS = frozenset({*_TABLES["telling_suffixes"], "limited"}) | _INSTITUTIONS
+_ENDS_A_NAME = _SURE_ENDINGS - {"bank", "clinic", "gmbh", "hospital"}
 _LOOSE_ENDINGS = frozenset(_TABLES["loose_endings"])
 
 _DEFINES = re.compile(r"""\((?:[^()"“]{0,60}["“]|['‘]|[A-Z]{2,8}\))|["”] (?:shall )?mean|here(?:in)?after""")
@@ -33,7 +34,7 @@ def parties_in(text: str) -> Iterator[tuple[str, int]]:
     """Each company that a definition follows, and where its name ends."""
     for found in _NAME.finditer(text):
         written = found[0].split()
-        first = max((at + 1 for at, word in enumerate(written) if word.lower() in _NOT_IN_A_NAME), default=0)
+        first = max((at + 1 for at in range(len(written)) if _comes_before_a_name(written, at)), default=0)
         name = " ".join(written[first:])
         # `a Nevada Corporation` describes a party.
         is_described = _AN_ARTICLE.search(text, max(0, found.start() - 8), found.start())
@@ -56,6 +57,13 @@ def company_meant(term: str, meaning: str, company_by_key: Mapping[str, str]) ->
     is_made_up = " " not in term and term[0].isupper() and not _is_a_word(fused(term))
     is_shortened = set(words_of(term)) <= set(words_of(company))
     return company if is_made_up or is_shortened else None
+
+
+def _comes_before_a_name(words: list[str], at: int) -> bool:
+    """`Tarn University & Tidewell, Inc` are two parties, and `Tarn Bank & Trust, Inc` is one."""
+    if words[at] == "&" and at > 1 and len(words) > at + 2:
+        return words[at - 1].lower() in _ENDS_A_NAME
+    return words[at].lower() in _NOT_IN_A_NAME
 
 
 def _is_a_word(word: str) -> bool:

@@ -14,6 +14,7 @@ _NEVER_BY_CHANCE = 14  # So many letters do not turn up as other words.
 _NAMES_A_THING = (Role.KEY, Role.IDENTIFIER, Role.PATH)
 _LOWER_CASE_WORDS = PARTICLES | {"of", "and", "the", "for", "s"}
 _ENDS_A_CLAUSE = re.compile(r"[.,;:!?]\s")
+_SYNTAX = re.compile(r"\w\w(?:[(\[]| = )\w\w")  # `mark(price)` and `mark = price` are code.
 _JOINED_BEFORE = re.compile(r"(?:\w[_./\\:]|[_@#\d]|://)\Z")
 _JOINED_AFTER = re.compile(
     r"[_\d@]|[./\\]\w|[A-Z]|-(?:\d|(?:prod|dev|staging|test|internal|api|app|db|web|corp|team|inc)\b)"
@@ -43,7 +44,8 @@ def means_the_owner(spelling: Spelling, text: str, start: int, end: int, passage
     pieces = WORD.findall(value)
     folded = tuple(map(fold, pieces))
     is_worded = all(is_common(piece) or len(piece) < 3 for piece in folded)
-    if is_worded and _ENDS_A_CLAUSE.search(value) and _is_two_clauses(spelling, folded):
+    is_code = value.islower() and _SYNTAX.search(value) and all(map(is_ordinary, folded))
+    if is_code or (is_worded and _ENDS_A_CLAUSE.search(value) and _is_two_clauses(spelling, folded)):
         return False
     capitalised = not any(piece[0].islower() and piece not in _LOWER_CASE_WORDS for piece in pieces)
     is_spaced = any(map(str.isspace, value))
@@ -78,7 +80,7 @@ def _is_a_host(before: str, after: str) -> bool:
 
 
 def _is_two_clauses(spelling: Spelling, pieces: tuple[str, ...]) -> bool:
-    """`…at harvest. Gold fell`, but not `Price, Dana`, `H. G. F.` or `Acme, Inc`."""
+    """`…at thunder. Coal fell`, but not `Price, Dana`, `T. C. F.` or `Acme, Inc`."""
     return (
         spelling.kind is not Kind.NAME
         and min(map(len, pieces)) > 1

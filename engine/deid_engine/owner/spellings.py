@@ -138,6 +138,20 @@ def _person(written: str, term: str) -> Iterator[Spelling]:
         if len(word) > 2 and word not in PARTICLES:
             yield Spelling((word,), Kind.NAME, word, Where.NAMED if is_common(word) else Where.ANYWHERE)
     yield from _acronyms([_initials(words), given[0] + family[0]], Kind.NAME, term)
+    for surname in _compound_surnames(written):
+        where = Where.CAPITALISED if all(map(is_ordinary, surname)) else Where.ANYWHERE
+        yield Spelling(surname, Kind.NAME, " ".join(surname), where)
+        yield from _logins((given, "".join(surname)), Kind.NAME)
+        if len(surname[0]) > 2:
+            yield from _logins((given, surname[0]), Kind.NAME)
+
+
+def _compound_surnames(name: str) -> Iterator[tuple[str, ...]]:
+    """`O'Farrow-Kent` and `O'Farrow`, which logins and addresses write as one word."""
+    written = name.partition(",")[0] if "," in name else name.split()[-1]
+    for surname in dict.fromkeys((written, *written.split("-"))):
+        if len(words := words_of(surname)) > 1:
+            yield tuple(words)
 
 
 def _logins(words: tuple[str, ...], kind: Kind) -> Iterator[Spelling]:
@@ -166,14 +180,16 @@ def _company(written: str, term: str) -> Iterator[Spelling]:
     elif len(words) > 1 and not "".join(words).isdecimal():
         yield from _shortened(words, written, term)
         yield from _acronyms(companies.acronyms(written), Kind.ORG, term)
+        if len(words) > 2 and (suffix := companies.legal_suffix(written)):
+            yield Spelling((_initials(words), suffix), Kind.ORG, term, Where.CAPITALISED)
 
 
 def _shortened(words: tuple[str, ...], written: str, term: str) -> Iterator[Spelling]:
     for start in map(words_of, companies.leading_words(written)):
         where = Where.CAPITALISED if all(map(is_ordinary, start)) else Where.ANYWHERE
-        yield Spelling(tuple(start), Kind.ORG, term, where)
+        yield Spelling(tuple(start), Kind.ORG, term, where if len("".join(start)) > 2 else Where.UPPER)
     for place, word in enumerate(words):
-        if len(word) >= _SHORTEST_TELLING and word.isalpha() and not is_common(word):
+        if sum(map(str.isalpha, word)) >= _SHORTEST_TELLING and not is_common(word):
             yield Spelling((word,), Kind.ORG, term, Where.ANYWHERE)
         elif place == 0 and not (
             companies.is_generic(word) or is_region(word) or word in companies.SMALL_WORDS

@@ -19,6 +19,8 @@ from scrubgate.v1.recheck_pb2 import CheckResponse
 from scrubgate.wire import FileFailure, Segment, unpack
 
 _KINDS = frozenset({*Kind, "health_id"})
+_LONGEST_DATE = 64
+_SPACES, _EDGE = re.compile(r"\s+"), re.compile(r"(?<!\w)|(?!\w)")
 _NEW_YEAR = re.compile(r"(\d{4})-01-01(?:[Tt ]00:00[0:.]*(?: ?(?:[Zz]|[-+][\d:]{2,5}))?)?")
 
 
@@ -33,6 +35,7 @@ def gate_hits(
         text = hit.reading.text
         if hit.reason == Reason.OWNER_IDENTITY or not (
             written.covers(text[hit.start : hit.end], hit.kind)
+            or written.surrounds(text, hit.start, hit.end)
             or hit.kind in context.profile.kept_kinds
             or context.field_rules.action(hit.reading.hint, names) == KEEP
             or context.exemptions.within(text)(hit.start, hit.end)
@@ -68,6 +71,8 @@ def _all_hits(context: Context, item: Item, clean: Iterable[bytes]) -> Iterator[
                     )
     except FileFailure:
         raise Held(Reason.RECHECK_UNREADABLE) from None
+    finally:
+        checked.close()
 
 
 def _checked(context: Context, item: Item, clean: Iterable[bytes]) -> Iterator[bytes]:
@@ -100,6 +105,19 @@ class _Written:
             return True
         # The re-check reports a date without the weekday, time and zone that were written with it.
         return value in self._lookalikes or (kind in (Kind.DATE, Kind.DOB) and self._is_part_of_one(value))
+
+    def surrounds(self, text: str, start: int, end: int) -> bool:
+        """Whether it is a word of a replacement that stands here, as `ET` is of a date with its zone."""
+        value = text[start:end]
+        if not value.isalpha():
+            return False
+        before = _SPACES.sub(" ", text[max(0, start - _LONGEST_DATE) : start])
+        after = _SPACES.sub(" ", text[end : end + _LONGEST_DATE])
+        return any(
+            before[first.start() :] + value + after[: last.start()] in self._lookalikes
+            for first in _EDGE.finditer(before)
+            for last in _EDGE.finditer(after)
+        )
 
     def _search(self, value: str) -> bool:
         # No digit runs into it, but for the last one of an escape such as `%20`.

@@ -1,7 +1,8 @@
 """Keeps another service busy while the orchestrator works on its last answer."""
 
 import queue
-from collections.abc import Callable, Iterable, Iterator
+import threading
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -25,13 +26,19 @@ def answered(
             yield waiting[0], waiting[1].result()
 
 
-def buffered(store: Store, stream: str, chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """The chunks by way of the store, so that their maker never waits for their reader."""
+def buffered(store: Store, stream: str, chunks: Iterable[bytes]) -> Generator[bytes, None, None]:
+    """The chunks by way of the store, so that their maker never waits for their reader.
+
+    Close it: the garbage collector could do so in a thread that holds the store's lock, and hang.
+    """
+    is_unwanted = threading.Event()
     arrivals: queue.SimpleQueue[bool] = queue.SimpleQueue()
 
     def fill() -> None:
         try:
             for chunk in chunks:
+                if is_unwanted.is_set():
+                    return
                 store.append(stream, chunk)
                 arrivals.put(True)
         finally:
@@ -40,8 +47,11 @@ def buffered(store: Store, stream: str, chunks: Iterable[bytes]) -> Iterator[byt
     try:
         with ThreadPoolExecutor(1) as pool:
             filling, stored = pool.submit(fill), store.read(stream)
-            while arrivals.get():
-                yield next(stored)
+            try:
+                while arrivals.get():
+                    yield next(stored)
+            finally:
+                is_unwanted.set()
             filling.result()
     finally:
         store.drop(stream)

@@ -1,0 +1,47 @@
+import itertools
+from types import SimpleNamespace
+
+import pytest
+
+from scrubgate.holds import Reason
+from scrubgate.orchestrator.gates import gate_hits
+from scrubgate.orchestrator.items import Held
+from scrubgate.orchestrator.overlap import answered, buffered
+from scrubgate.orchestrator.store import Store
+from scrubgate.v1.recheck_pb2 import CheckResponse
+
+
+def test_the_makers_error_follows_its_chunks(tmp_path):
+    def chunks():
+        yield b"one"
+        raise Held(Reason.LIMIT_TIME)
+
+    reading = buffered(Store(tmp_path / "store"), "stream", chunks())
+    assert next(reading) == b"one"
+    with pytest.raises(Held):
+        next(reading)
+
+
+def test_an_error_in_the_last_answer_is_raised():
+    with pytest.raises(ZeroDivisionError):
+        list(answered(lambda number: 1 / number, [1, 0]))
+
+
+def test_a_failed_gate_stops_the_recheck_and_leaves_nothing_stored(tmp_path):
+    def fail(*_):
+        raise Held(Reason.DETECTOR_FAILED)
+
+    made = itertools.count()
+    workers = SimpleNamespace(
+        check=lambda *_: (CheckResponse() for _ in itertools.islice(made, 100_000)),
+        ask=fail,
+        detector=SimpleNamespace(Residual=None),
+    )
+    store = Store(tmp_path / "store")
+    context = SimpleNamespace(
+        workers=workers, store=store, owner_terms=None, policy=SimpleNamespace(fields=())
+    )
+    with pytest.raises(Held):
+        list(gate_hits(context, SimpleNamespace(stream=str), [], set()))
+    assert list(store.read("readings")) == []
+    assert next(made) < 100_000
