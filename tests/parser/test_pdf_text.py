@@ -1,5 +1,8 @@
 """What becomes of the text on a PDF's pages."""
 
+import subprocess
+import sys
+
 import pymupdf
 import pytest
 from pikepdf import Dictionary, Name
@@ -140,6 +143,104 @@ def test_a_value_that_wraps_is_seen_whole(upper, lower, value):
     assert lower.split()[0] not in letters(data)
     assert upper.split()[-1].rstrip("-") not in letters(data)
     assert letters(data).endswith(" about it")
+
+
+@pytest.mark.parametrize(
+    ("lines", "value"),
+    [
+        (("quentin.aber", "nathy@sout", "hbrook.exa", "mple"), "quentin.abernathy@southbrook.example"),
+        (("DE893704", "004405320", "13000"), "DE89370400440532013000"),
+        (("(415)", "555-", "0188"), "(415) 555-0188"),
+        (("DE89 3704", "0044 0532", "0130 00"), "DE89 3704 0044 0532 0130 00"),
+    ],
+)
+def test_a_value_that_a_narrow_cell_breaks_many_times_is_seen_whole(lines, value):
+    content = "".join(line(text, y=700 - 14 * number) for number, text in enumerate(lines))
+    assert letters(cleaned(content + line("next", 300), {value: "X"})[0]) == "Xnext"
+
+
+def test_a_value_that_wraps_close_beside_another_cell_is_seen_whole():
+    content = line("Ask Ilse") + line("Varnhagen", y=686) + line("Dock", 122)
+    assert letters(cleaned(content, {"Ilse\nVarnhagen": "X"})[0]) == "Ask XDock"
+
+
+@pytest.mark.parametrize("lines", [("41111", "11111", "11111"), ("Correspondence", "bo@north.example")])
+def test_a_list_is_not_one_broken_value(lines):
+    content = "".join(line(text, y=700 - 14 * number) for number, text in enumerate(lines))
+    assert [each.text for each in cleaned(content)[1].segments] == ["\n".join(lines)]
+
+
+@pytest.mark.parametrize(
+    ("end", "start", "value"),
+    [
+        ("Ilse", "Varnhagen", NAME),
+        ("(415)", "555-0134", "(415) 555-0134"),
+        ("Varn-", "hagen", "Varnhagen"),
+    ],
+)
+def test_a_value_that_runs_over_the_page_is_seen_whole(end, start, value):
+    body = line("The pallets were counted at the dock", y=114) + line(f"and so please ask {end}", y=100)
+    draft = Draft(body + line("1 See above", y=80, size=8) + line("Page 1", y=40))
+    body = line(f"{start} about it") + line("before the week is out", y=686)
+    draft.add_page(line("Only here", y=750) + body + line("Page 2", y=40))
+    assert page_text(cleaned(draft, {value: "X"})[0]).replace(" -", "") == (
+        "The pallets were counted at the dock and so please ask X 1 See above Page 1 "
+        "Only here about it before the week is out Page 2"
+    )
+
+
+def test_a_number_that_runs_into_the_next_column_is_seen_whole():
+    content = line("Please ring us on (415)", y=100) + line("555-0134 now", 320)
+    assert letters(cleaned(content, {"(415) 555-0134": "X"})[0]) == "Please ring us on X now"
+
+
+def test_a_footnotes_number_is_not_part_of_the_word_before_it():
+    content = "BT /F 12 Tf 72 700 Td " + "".join(
+        f"/F 12 Tf 0 Ts ({text}) Tj /F 7 Tf 4 Ts ({raised}) Tj "
+        for text, raised in (("Ring 555-0134", "2"), (" on May 4", "th"))
+    )
+    assert cleaned(content + "ET")[1].segments[0].text == "Ring 555-0134 2 on May 4th"
+
+
+@pytest.mark.parametrize(
+    ("shapes", "name"), [("שרה גולד", "שרה גולד"), ("\ufee3\ufea4\ufee4\ufeaa", "محمد")], ids=["he", "ar"]
+)
+def test_right_to_left_text_is_read_as_it_was_typed(shapes, name):
+    drawing = "555-0134 " + f"את {shapes}"[::-1]
+    codes = {letter: 65 + number for number, letter in enumerate(sorted(set(drawing)))}
+    draft = Draft(line("".join(chr(codes[letter]) for letter in drawing)))
+    pairs = " ".join(f"<{code:02x}> <{ord(letter):04x}>" for letter, code in codes.items())
+    draft.page.Resources.Font.F.ToUnicode = draft.stream(f"{len(codes)} beginbfchar {pairs} endbfchar")
+    data, visitor = cleaned(draft, {name: "[X]"})
+    assert visitor.segments[1].text == f"את {name} 555-0134"
+    assert letters(data) == "555-0134 [X] תא"
+
+
+@pytest.mark.parametrize(
+    ("subtype", "entries"),
+    [
+        ("Ink", {"InkList": [[70, 704, 270, 704]], "BS": Dictionary(W=14)}),
+        ("Line", {"L": [70, 704, 270, 704], "Border": [0, 0, 14]}),
+        ("Polygon", {"Vertices": [70, 695, 270, 695, 270, 715, 70, 715], "IC": [0]}),
+        ("Circle", {"IC": [0]}),
+    ],
+)
+def test_a_mark_that_the_viewer_draws_itself_covers_text(subtype, entries):
+    draft = Draft(line("old offer", 140) + line("stays", y=600))
+    draft.annotate(subtype, **entries)
+    assert letters(cleaned(draft)[0]) == "stays"
+
+
+def test_no_layout_model_is_loaded():
+    """PyMuPDF installs onnxruntime for one, and that has telemetry of its own."""
+    script = (
+        "import sys; from scrubgate.parser.formats.pdf import FORMATS;"
+        "from tests.parser.visiting import Replacing;"
+        "Replacing({'Ilse': '[X]'}).run(FORMATS[0].walk, sys.stdin.buffer.read()); print(*sys.modules)"
+    )
+    data = Draft(line(SENTENCE)).saved()
+    modules = subprocess.check_output([sys.executable, "-c", script], input=data).split()
+    assert b"pymupdf" in modules and b"onnxruntime" not in modules
 
 
 def test_columns_of_prose_are_read_one_after_the_other():

@@ -1,5 +1,6 @@
 """A page's annotations. Each is drawn on the page's sheet, so its text is read and covered like any other."""
 
+import math
 import re
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,7 +9,7 @@ from scrubgate.parser.formats.pdf.attachments import attachment
 from scrubgate.parser.formats.pdf.covers import is_dark, rgb
 from scrubgate.parser.formats.pdf.fields import Fields
 from scrubgate.parser.formats.pdf.fresh import Node
-from scrubgate.parser.formats.pdf.geometry import IDENTITY, Box, Matrix, Point, Shape, corners
+from scrubgate.parser.formats.pdf.geometry import IDENTITY, Box, Matrix, Point, Shape, corners, moved
 from scrubgate.parser.formats.pdf.reader import Answer
 from scrubgate.parser.formats.pdf.sheet import Canvas, Paint, Sheet
 from scrubgate.parser.formats.pdf.syntax import Dict, Ref, string_of
@@ -144,6 +145,25 @@ class Annotations:
             if is_filled or (drawn.subtype == "Highlight" and is_dark(rgb(original.numbers(source, "C")))):
                 for box in self._quads(source, drawn.box):
                     self._cover(box)
+            elif drawn.subtype in ("Ink", "Line", "PolyLine", "Polygon", "Circle"):
+                workshop.interpreter(self._sheet, None).run(self._outline(source, drawn.subtype, drawn.box))
+
+    def _outline(self, source: Any, subtype: str, box: Box) -> bytes:
+        """The operators that draw a pen's strokes or a shape."""
+        original = self._original
+        is_filled = subtype in ("Polygon", "Circle") and bool(original.numbers(source, "IC"))
+        paths = [original.numbers(each) for each in original.array(source, "InkList")]
+        paths += original.numbers(source, "Vertices"), original.numbers(source, "L")
+        rings = [list(zip(path[::2], path[1::2], strict=False)) for path in paths]
+        if subtype == "Circle" and is_filled:
+            oval = box.width / 2, 0, 0, box.height / 2, (box.left + box.right) / 2, (box.bottom + box.top) / 2
+            rings.append([moved(math.cos(step / 4), math.sin(step / 4), oval) for step in range(26)])
+        steps = (
+            b"%f %f %b " % (*at, b"l" if index else b"m") for ring in rings for index, at in enumerate(ring)
+        )
+        border = original.array(source, "Border")[2:3] or [1]
+        width = original.number(source, "BS", "W", default=original.number(border[0]))
+        return b"%f w %b%b" % (width, b"".join(steps), b"B" if is_filled else b"S")
 
     def _fitted(self, face: Any, box: Box) -> Matrix:
         matrix = self._original.numbers(face, "Matrix", count=6) or IDENTITY

@@ -1,8 +1,9 @@
 """The walk over a PDF: its pages, then all that hangs from its catalog."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import Enum, auto
+from typing import NamedTuple
 
 from scrubgate.parser.formats.pdf.annotations import Annotations
 from scrubgate.parser.formats.pdf.attachments import embedded_files
@@ -10,7 +11,8 @@ from scrubgate.parser.formats.pdf.fields import Fields
 from scrubgate.parser.formats.pdf.fresh import Node, written
 from scrubgate.parser.formats.pdf.geometry import Box, Shape, corners
 from scrubgate.parser.formats.pdf.original import LIBRARY_ERRORS, Original
-from scrubgate.parser.formats.pdf.sheet import Sheet
+from scrubgate.parser.formats.pdf.reader import Reading
+from scrubgate.parser.formats.pdf.sheet import Canvas, Sheet
 from scrubgate.parser.formats.pdf.syntax import Ref
 from scrubgate.parser.formats.pdf.workshop import Workshop
 from scrubgate.parser.walk import Source, Visitor
@@ -31,6 +33,16 @@ class _Page(Enum):
     BLANK = auto()
 
 
+class _Read(NamedTuple):
+    source: Ref
+    media: Sequence[float]
+    crop: Sequence[float]
+    canvas: Canvas
+    annotations: Annotations
+    reading: Reading
+    kind: _Page
+
+
 def walk(source: Source, visitor: Visitor) -> Iterator[bytes]:
     try:
         original = Original(source.file)
@@ -39,7 +51,7 @@ def walk(source: Source, visitor: Visitor) -> Iterator[bytes]:
     workshop = Workshop(original, visitor)
     copier, fields, tree = workshop.copier, Fields(workshop), Node()
     tree.value = {"Type": "Pages", "Kids": [], "Count": len(original.pages)}
-    kinds = Counter(_add_page(workshop, fields, page, tree) for page in original.pages)
+    kinds = Counter(_add_page(workshop, page, tree) for page in _read_pages(workshop, fields))
     catalog = {"Type": "Catalog", "Pages": tree, **copier.entries(original.catalog, "catalog")}
     opening = original.catalog.get("OpenAction")
     catalog["OpenAction"] = copier.action(opening) or copier.destination(opening)
@@ -58,7 +70,19 @@ def walk(source: Source, visitor: Visitor) -> Iterator[bytes]:
     yield from written(Node(catalog), Node(info) if info else None)
 
 
-def _add_page(workshop: Workshop, fields: Fields, source: Ref, tree: Node) -> _Page:
+def _read_pages(workshop: Workshop, fields: Fields) -> Iterator[_Read]:
+    """Each waits for the next, where its last value may end."""
+    first, *others = workshop.original.pages
+    page = _read_page(workshop, fields, first)
+    for source in others:
+        after = _read_page(workshop, fields, source)
+        workshop.reader.join(page.reading, after.reading)
+        yield page
+        page = after
+    yield page
+
+
+def _read_page(workshop: Workshop, fields: Fields, source: Ref) -> _Read:
     original, sheet = workshop.original, Sheet()
     if not original.dictionary(source):
         raise FileFailure(FAILURE_MALFORMED)
@@ -76,8 +100,14 @@ def _add_page(workshop: Workshop, fields: Fields, source: Ref, tree: Node) -> _P
         if original.dictionary(annotation):
             annotations.draw(annotation, owner)
     annotations.cover_marked()
-    workshop.reader.clean(sheet, annotations.answers(workshop.drop_hidden(sheet)))
-    kind = _kind(sheet, clips[1].box, curves)
+    reading = workshop.reader.read(sheet, annotations.answers(workshop.drop_hidden(sheet)))
+    return _Read(source, media, crop, canvas, annotations, reading, _kind(sheet, clips[1].box, curves))
+
+
+def _add_page(workshop: Workshop, read: _Read, tree: Node) -> _Page:
+    original = workshop.original
+    source, media, crop, canvas, annotations, reading, kind = read
+    reading.apply()
     if kind is _Page.OUTLINES:
         canvas.parts.clear()
         canvas.resources.used.clear()

@@ -158,7 +158,9 @@ def readable(text: str) -> str:
         return " "
     if _UNREADABLE.search(text) or len(text) > _LONGEST_LIGATURE:
         return ""
-    text = unicodedata.normalize("NFKC", text) if "\ufb00" <= text <= "\ufb06" else text
+    # Ligatures, and the shapes of Arabic and Hebrew letters.
+    is_a_shape = "\ufb00" <= text < "\ufe00" or "\ufe70" <= text < "\ufeff"
+    text = unicodedata.normalize("NFKC", text) if is_a_shape else text
     # A soft hyphen that is drawn is a hyphen.
     return "".join(text.split()).replace("\xad", "-")
 

@@ -16,6 +16,7 @@ _OVERLAP = 0.6
 _SAME_LINE = 0.45
 _WIDEST_TRACKING = 0.5
 
+_ENDING = re.compile(r"(?i)st|nd|rd|th|[eè]?[rm]?e?|[ºªo]|c")  # Of an ordinal, or of `Mc`.
 _BLANK = re.compile(r"_{3,}|[.…·]{5,}")
 
 
@@ -93,10 +94,10 @@ def _stretches(show: Show, texts: list[str]) -> Iterator[tuple[int, int]]:
         yield from pairwise([first, *(gap for gap in gaps if first < gap < stop), stop])
 
 
-def rows_of(words: list[Word]) -> list[list[Cell]]:
+def rows_of(drawn: list[Cell]) -> list[list[Cell]]:
     """From the top down, for each direction that text runs in."""
     rows: list[list[Cell]] = []
-    for cell in sorted(_drawn_together(words), key=lambda cell: (cell.head.angle, -cell.head.baseline)):
+    for cell in sorted(drawn, key=lambda cell: (cell.head.angle, -cell.head.baseline)):
         if rows and are_on_one_line(rows[-1][0].head, cell.head):
             rows[-1].append(cell)
         else:
@@ -116,7 +117,7 @@ def _continues(before: Word, word: Word) -> bool:
     return -_OVERLAP < gap < widest and word.end >= before.start and are_on_one_line(before, word)
 
 
-def _drawn_together(words: list[Word]) -> list[Cell]:
+def drawn_together(words: list[Word]) -> list[Cell]:
     cells: list[Cell] = []
     for word in words:
         before = cells[-1].words[-1] if cells else None
@@ -135,7 +136,7 @@ def _joined(row: list[Cell]) -> list[Cell]:
             before.words += cell.words
             before.order = min(before.order, cell.order)
         else:
-            cells.append(cell)
+            cells.append(Cell([*cell.words], cell.order))
     for cell, after in zip(cells, [*cells[1:], None], strict=True):
         cell.text, cell.after = text_of(cell.words), after
     return cells
@@ -149,10 +150,22 @@ def text_of(words: list[Word]) -> str:
         elif before.show.owner != word.show.owner:
             # A number may be typed into a printed `(   )    -`.
             pieces.append("" if before.text in "(-/" or word.text in ")-/" else " ")
-        elif word.follows_space or word.start - before.end > _WORD_GAP * min(before.em, word.em):
+        elif word.follows_space or _are_apart(before, word):
             pieces.append(" ")
         pieces.append(word.text)
     return "".join(pieces)
+
+
+def _are_apart(before: Word, word: Word) -> bool:
+    if word.start - before.end > _WORD_GAP * min(before.em, word.em):
+        return True
+    return _is_note_mark(word, before) or _is_note_mark(before, word)
+
+
+def _is_note_mark(word: Word, beside: Word) -> bool:
+    """A footnote's number is not part of the name or the number before it, as the `th` of a date is."""
+    is_raised = word.em < 0.85 * beside.em and word.baseline - beside.baseline > 0.15 * beside.em
+    return is_raised and not _ENDING.fullmatch(word.text)
 
 
 def drop_doubles(shows: list[Show]) -> None:

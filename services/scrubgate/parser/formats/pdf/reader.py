@@ -12,11 +12,12 @@ from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
 from scrubgate.parser.formats.pdf import layout
+from scrubgate.parser.formats.pdf.directions import right_to_left
 from scrubgate.parser.formats.pdf.geometry import Bands, Box
 from scrubgate.parser.formats.pdf.labels import Tables, nearest_label
 from scrubgate.parser.formats.pdf.layout import Cell, Word
 from scrubgate.parser.formats.pdf.lettering import STAND_IN
-from scrubgate.parser.formats.pdf.seams import combs, seams
+from scrubgate.parser.formats.pdf.seams import combs, crowded, over_the_page, seams
 from scrubgate.parser.formats.pdf.sheet import Sheet, Show, StandIn
 from scrubgate.parser.walk import Edit, Visitor, edited
 from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_PROSE
@@ -54,19 +55,38 @@ class _Find(NamedTuple):
         return -length, not STAND_IN.search(self.replacement), len(self.replacement)
 
 
+@dataclass(repr=False)
+class Reading:
+    """What was found on a sheet. The next page may add to it."""
+
+    sheet: Sheet
+    cells: list[Cell]
+    finds: list[_Find]
+    answers: list[Answer]
+
+    def apply(self) -> None:
+        _remove(self.finds, self.sheet, self.cells)
+        for answer in self.answers:
+            if answer.words is not None:
+                answer.text = _as_drawn(answer.text, answer.words)
+
+
 class Reader:
     def __init__(self, visitor: Visitor) -> None:
         self._visitor = visitor
         self._tables = Tables()
 
-    def clean(self, sheet: Sheet, answers: list[Answer]) -> None:
+    def read(self, sheet: Sheet, answers: list[Answer]) -> Reading:
         layout.drop_doubles(sheet.shows)
         words = [word for show in sheet.shows for word in layout.words_of(show)]
-        rows = layout.rows_of(words)
+        drawn = layout.drawn_together(words)
+        rows = layout.rows_of(drawn)
         cells = sorted((cell for row in rows for cell in row), key=lambda cell: cell.order)
         finds = self._read(_running_text(cells), [word for cell in cells for word in cell.words])
-        for text, joined in seams(cells):
+        for text, joined in (*seams(cells), *crowded(drawn, cells)):
             finds += self._read(text, joined)
+        for text, glyphs in right_to_left(cells):
+            finds += (_as_laid_out(find) for find in self._read(text, glyphs))
         for text, joined in combs(rows):
             finds += self._read(text, joined, nearest_label(joined[0].show.box, rows))
         for cell, label in self._tables.labelled(rows):
@@ -76,10 +96,17 @@ class Reader:
             if len({show.owner for show in typed}) > 1 and (label := nearest_label(typed[0].box, rows)):
                 finds += self._read(cell.text, cell.words, label)
         finds += self._read_answers(answers, words, rows)
-        _remove(finds, sheet, cells)
-        for answer in answers:
-            if answer.words is not None:
-                answer.text = _as_drawn(answer.text, answer.words)
+        return Reading(sheet, cells, finds, answers)
+
+    def join(self, before: Reading, after: Reading) -> None:
+        """A value that runs over the page has its stand-in where it starts."""
+        earlier = set(before.sheet.shows)
+        for text, joined in over_the_page(before.cells, after.cells):
+            for pieces, replacement in self._read(text, joined):
+                count = sum(piece.word.show in earlier for piece in pieces)
+                if 0 < count < len(pieces):
+                    _remove([_Find(pieces[:count], replacement)], before.sheet, before.cells)
+                    _remove([_Find(pieces[count:], "")], after.sheet, after.cells)
 
     def _read_answers(self, answers: list[Answer], words: list[Word], rows: list[list[Cell]]) -> list[_Find]:
         finds: list[_Find] = []
@@ -147,6 +174,13 @@ def _pieces(words: list[Word], offsets: list[int], start: int, end: int) -> Iter
         bounds = list(accumulate(lengths, initial=offsets[number]))
         first, stop = max(0, bisect_right(bounds, start) - 1), bisect_right(bounds, end - 1)
         yield _Piece(word, word.first + first, min(word.stop, word.first + stop))
+
+
+def _as_laid_out(find: _Find) -> _Find:
+    def place(piece: _Piece) -> tuple[int, float]:
+        return -round(piece.word.baseline), piece.word.start
+
+    return find._replace(pieces=sorted(find.pieces, key=place))
 
 
 def _remove(finds: list[_Find], sheet: Sheet, cells: list[Cell]) -> None:

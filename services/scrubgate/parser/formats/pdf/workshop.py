@@ -82,7 +82,7 @@ class Workshop:
         canvas = self.interpreter(sheet, None).form(source)
         canvas.header = header or canvas.header
         self.drop_hidden(sheet)
-        self.reader.clean(sheet, [])
+        self.reader.read(sheet, []).apply()
         return self.stream(canvas)
 
     def once(self, kind: str, source: Any, make: Callable[[], Node]) -> Node:
