@@ -5,22 +5,18 @@ python -m tests.benchmarks.big_pdf [PAGES [FILE]]
 With FILE, it only writes the PDF there.
 """
 
-import json
 import os
-import subprocess
 import sys
 import tempfile
 import textwrap
-import time
 from datetime import date, timedelta
 from pathlib import Path
 from random import Random
 
-import psutil
 import pymupdf
 
 from tests.benchmarks.big_workbook import SYLLABLES
-from tests.benchmarks.throughput import SECONDS_BETWEEN_SAMPLES, resident_bytes
+from tests.benchmarks.throughput import timed_job
 
 SENTENCES = (
     "The pallets were counted again at the dock, and the tally agreed with the packing list.",
@@ -72,20 +68,7 @@ def main(pages="500", file=None):
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "letters.pdf")
         names = write(source, int(pages))
-        flags = ["--ephemeral", "--json", "--profile", "standard", "--detectors", "rules"]
-        started, peak = time.monotonic(), 0
-        job = psutil.Popen(
-            [sys.executable, "-m", "scrubgate", "scrub", source, f"{folder}/out", *flags],
-            stdout=subprocess.PIPE,
-            env={**os.environ, "XDG_CONFIG_HOME": folder},
-        )
-        while job.poll() is None:
-            peak = max(peak, resident_bytes(job))
-            time.sleep(SECONDS_BETWEEN_SAMPLES)
-        wall = time.monotonic() - started
-        if job.returncode:
-            sys.exit(job.returncode)
-        report = json.load(job.stdout)
+        report, wall, peak = timed_job(source, "--detectors", "rules", out=f"{folder}/out")
         if not report["shipped"]["files"]:
             sys.exit("The PDF was held.")
         texts = [

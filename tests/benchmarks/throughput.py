@@ -26,7 +26,7 @@ def resident_bytes(job):
     return total
 
 
-def timed_job(source, *flags):
+def timed_job(source, *flags, out=None):
     """Gives the job's summary, its wall time and its peak memory."""
     with tempfile.TemporaryDirectory() as folder:
         command = [
@@ -35,7 +35,7 @@ def timed_job(source, *flags):
             "scrubgate",
             "scrub",
             source,
-            f"{folder}/out",
+            out or f"{folder}/out",
             "--ephemeral",
             "--json",
         ]
