@@ -26,7 +26,7 @@ SENTENCE = f"Pallets: write to {EMAIL} or ring {PHONE}."
 SENDER = {mapi.AUTHOR_NAME: "Ilse Varnhagen", mapi.AUTHOR_ADDRESS: outlook.EXCHANGE}
 NOTE = {mapi.CLASS: "IPM.Note", mapi.SUBJECT: "Delivery", **SENDER}
 MAILBOX = pst_file(
-    "Suppliers",
+    "Deleted Items",
     [
         {**NOTE, mapi.BODY: f"{SENTENCE}\nFrom now on", **outlook.rtf_only(rb"{\rtf1 The same again}")},
         {**NOTE, **outlook.rtf_only(rb"{\rtf1 Only RTF: %s}" % EMAIL.encode())},
@@ -89,6 +89,7 @@ def job(new_user):
             "wrapped.eml": message(
                 "Hi", attachment=("winmail.dat", outlook.winmail((1, 0x800C, SENTENCE.encode())))
             ),
+            "note.oft": outlook.msg({**NOTE, mapi.BODY: "A template"}),
             "archive.pst": MAILBOX,
             "cut.pst": MAILBOX[:-100],
             "locked.xls": compound_file({"Workbook": workbook[:20] + password + workbook[20:]}),
@@ -108,6 +109,7 @@ def test_each_ships_in_its_modern_form_or_is_held_for_its_reason(job):
         "stock.xlsx",
         "slides.pptx",
         "note.eml",
+        "note.oft.eml",
         "wrapped.eml",
         "archive.mbox",
     }
@@ -150,7 +152,7 @@ def test_mail_is_cleaned_in_every_layer(job):
 
 def test_a_mailbox_keeps_its_folders_bodies_and_contacts(job):
     both, only_rtf, contact = mailbox.mbox(job.clean / "archive.mbox")
-    assert [each["X-Folder"] for each in (both, only_rtf, contact)] == ["Suppliers"] * 3
+    assert [each["X-Folder"] for each in (both, only_rtf, contact)] == ["Deleted Items"] * 3
     assert both["From"].replace("\n", "") == mail(job, "note.eml")["From"]
     [text], [from_rtf], [card] = (each.get_payload() for each in (both, only_rtf, contact))
     assert text.get_payload().startswith("Pallets") and from_rtf.get_payload().startswith("Only RTF: user_")

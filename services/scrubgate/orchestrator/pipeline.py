@@ -94,6 +94,8 @@ def _wanted_paths(paths: dict[Item, str]) -> dict[Item, str]:
     @functools.cache  # In a history, the versions of a file share its path.
     def wanted(path: str, extension: str) -> str:
         renamed = file_formats.renamed(path, extension)
+        if renamed != path and renamed in taken:
+            renamed = f"{path}.{extension}"
         while renamed != path and renamed in taken:
             renamed += f".{extension}"
         taken.add(renamed)

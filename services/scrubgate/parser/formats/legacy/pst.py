@@ -23,8 +23,8 @@ from scrubgate.v1.common_pb2 import FAILURE_LIMIT_SIZE, FAILURE_MALFORMED, FAILU
 from scrubgate.wire import FileFailure
 
 _MAGIC = re.compile(rb"!BDN.{4}S[MO]", re.DOTALL)
-# A file for each item, in UTF-8, by one process.
-_OPTIONS = ("-e", "-8", "-j", "0", "-q")
+# A file for each item, in UTF-8, by one process. `Deleted Items` is a folder like any other.
+_OPTIONS = ("-e", "-D", "-8", "-j", "0", "-q")
 _NAME = "mailbox"
 _CARDS = {".vcf": ("Contact", "text/vcard"), ".ics": ("Event", "text/calendar")}
 # Where readpst's messages depart from what other programs read.
