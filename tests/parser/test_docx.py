@@ -173,3 +173,9 @@ def test_strict_ooxml_is_read_alike():
     cleaned = Cleaned(zipped({name: strict(content) for name, content in members_of(REPLACED["header"]).items()}))
     assert b"purl.oclc.org" in cleaned.members["word/header.xml"]
     assert f"Dear {STAND_IN}, hello" in cleaned.readings
+
+
+def test_a_date_picker_keeps_only_its_text():
+    picker = control('<w:date w:fullDate="1982-04-05T00:00:00Z"/>', runs("Spring"))
+    clean = everything_in(Cleaned(docx(f"<w:p>{picker}</w:p>")).data)
+    assert "Spring" in clean and "fullDate" not in clean

@@ -135,3 +135,26 @@ def test_a_formula_that_spills_still_does_and_its_cells_follow_their_sources():
     assert values(clean)[-1][-1] == "[NAME_b]"
     assert 'cm="1"' in members(clean)[SHEET]
     assert 'fDynamic="1"' in members(clean)["xl/metadata.xml"]
+
+
+def test_a_short_id_in_a_formula_follows_its_cell_and_a_round_number_does_not():
+    class ByHeader(Replacing):
+        def edits(self, text, hint):
+            return super().edits(text, hint) if hint.label == "Employee ID" else []
+
+    data = of_rows(
+        [("Employee ID", "Pay"), (482133, 1), (10000, 2), (), ("=SUMIF(A2:A3,482133,B2:B3)*10000",)]
+    )
+    clean = ByHeader({"482133": "912345678901234", "10000": "999999999999999"}).run(walk_workbook, data)
+    assert opened(clean).active["A5"].value == "=SUMIF(A2:A3,912345678901234,B2:B3)*10000"
+
+
+def test_a_copy_of_a_cut_result_goes_though_it_comes_first():
+    def fill(book):
+        book.add_worksheet("Summary").write_formula("A1", "=Data!B2", None, "8410")
+        sheet = book.add_worksheet("Data")
+        sheet.write_column("A1", ("SSN", 531228410))
+        sheet.write_formula("B2", "=RIGHT(A2,4)", None, "8410")
+
+    clean, _ = cleaned(built(fill), ANSWERS)
+    assert values(clean) == [(None,)] and opened(clean).active["A1"].value == "=Data!B2"

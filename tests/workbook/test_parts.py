@@ -292,3 +292,31 @@ def test_a_chart_in_a_document_is_cleaned_without_its_workbook():
     assert f"<c:f>'{BARE}'!$A$2:$A$4</c:f>" in members(clean)[name]
     assert "Oriel" not in everything(clean)
     assert {STAND_IN, "Ilse Varnhagen", "72250.5"} <= {reading.text for reading in readings(clean)}
+
+
+def test_a_pivot_table_by_month_is_empty_until_it_refreshes():
+    months = '<fieldGroup base="0"><rangePr groupBy="months" startDate="2021-03-15T00:00:00"/></fieldGroup>'
+    edits = [
+        (CACHE, "</sharedItems></cacheField>", f"</sharedItems>{months}</cacheField>"),
+        (
+            "xl/pivotTables/pivotTable1.xml",
+            "</rowFields>",
+            '</rowFields><rowItems><i><x v="2"/></i></rowItems>',
+        ),
+    ]
+    clean, _ = cleaned(patched(with_pivot(of_rows(PIVOTED)), edits))
+    assert {value for row in values(clean) for value in row[3:]} == {None}
+    assert values(clean)[0][:2] == PIVOTED[0][:2]
+    assert "rowItems" not in everything(clean) and opened(clean).active._pivots[0].cache.refreshOnLoad
+
+
+def test_a_chart_keeps_no_date_as_a_plain_number():
+    def fill(book):
+        sheet, chart = book.add_worksheet(), book.add_chart({"type": "column"})
+        sheet.write_column("A1", ("Date of birth", date(1982, 4, 5), date(1975, 11, 23)))
+        sheet.write_column("B1", ("Pay", 1, 2))
+        chart.add_series({"categories": "=Sheet1!$A$2:$A$3", "values": "=Sheet1!$B$2:$B$3"})
+        sheet.insert_chart("D1", chart)
+
+    chart = members(cleaned(built(fill), {"1982-04-05": "1982"})[0])["xl/charts/chart1.xml"]
+    assert "30046" not in chart and ">29952<" in chart

@@ -15,7 +15,9 @@ from scrubgate.wire import Hint
 
 _Cleaner = Callable[[Element, str], str | None]
 
-_DROPPED = re.compile(r".*(?:protection-key|password|rsid|:checksum|:form-xforms|:xforms-).*")
+_DROPPED = re.compile(
+    r".*(?:protection-key|password|rsid|:checksum|:form-xforms|:xforms-).*|loext:current-date"
+)
 # They are cleaned together with the text that shows them.
 _TYPED = ("office:value", "office:date-value", "text:date-value", "text:time-value")
 _NAMES = re.compile(
@@ -37,7 +39,7 @@ _PROSE = re.compile(
 )
 _VALUES = re.compile(
     r"(?:office|text):string-value|(?:form|text):(?:current-)?value|(?:table|field|loext):value|draw:value"
-    r"|form:(?:min|max)-value|loext:current-date"
+    r"|form:(?:min|max)-value"
 )
 _COLUMNS = re.compile(r"table:(?:source-field|field)-name|text:column-name|table:data-field")
 _CODE = re.compile(r"table:sql-statement|form:(?:command|filter|order|list-source)")

@@ -6,17 +6,20 @@ from lxml import etree
 
 from scrubgate.parser.formats.markup.blobs import edits_with_blobs
 from scrubgate.parser.formats.odf.attributes import Attributes, field_hint
-from scrubgate.parser.formats.odf.echoes import Echoes
+from scrubgate.parser.formats.odf.echoes import Echoes, Place, empty
 from scrubgate.parser.formats.odf.flow import PARAGRAPHS, Flow, flow_of
-from scrubgate.parser.formats.odf.tables import Row, labelled_rows
+from scrubgate.parser.formats.odf.serials import Serials
+from scrubgate.parser.formats.odf.tables import Row, labelled_rows, value_of
 from scrubgate.parser.formats.odf.tree import Element, get, name_of, q, unset
 from scrubgate.parser.formats.odf.values import clean_date, clean_typed, is_typed
+from scrubgate.parser.formats.office.workbook.places import Area
 from scrubgate.parser.walk import Visitor, edited
 from scrubgate.parser.windows import shifted
 from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_PROSE
 from scrubgate.wire import Hint
 
 _PARAGRAPH = q("text:p")
+_DATE_VALUE = q("office:date-value")
 _PROSE = Hint(ROLE_PROSE)
 _AUTHOR = Hint(ROLE_FIELD, "author", "author", "name")
 _AUTHORS = (
@@ -67,23 +70,28 @@ class Cleaner:
         self._attributes = Attributes(visitor)
         self._held_rows: list[Element] = []
         self._echoes = Echoes()
+        self._serials = Serials(visitor)
 
     def clean_trees(self, roots: list[Element]) -> None:
         for root in roots:
+            self._echoes.find_pivots(root)
+            self._serials.read_settings(root)
             self._clean(root)
+            self._serials.move_in(root)
             self._echoes.replace_in(root)
         self._empty_held_rows()
 
     def _clean(self, element: Element, hint: Hint = _PROSE) -> None:
         """Attributes come first: a typed value that is replaced changes which of them there are."""
         name = name_of(element)
+        source_name = get(element, "table:name") if name == "table:table" else ""
         if name == "config:config-item-map-entry" and (sheet := get(element, "config:name")):
             element.attrib.clear()
             element.set(q("config:name"), self._attributes.names.clean(sheet))
         else:
             self._attributes.clean(element)
         if name == "table:table":
-            self._table(element)
+            self._table(element, source_name)
         elif name in ("table:table-cell", "table:covered-table-cell"):
             self._cell(element, hint)
         elif len(element):
@@ -156,15 +164,15 @@ class Cleaner:
         elif name == "math:annotation" or any(map(str.isalnum, text)):
             element.text = edited(text, edits_with_blobs(text, _PROSE, self._visitor))
 
-    def _table(self, table: Element) -> None:
-        rows = set()
+    def _table(self, table: Element, source_name: str) -> None:
+        rows, sheet, pivots = set(), get(table, "table:name"), self._echoes.pivots_on(source_name)
         for row in labelled_rows(table):
             rows.add(row.element)
             if row.is_header or not row.hints:
-                self._row(row)
+                self._row(row, sheet, pivots)
                 continue
             with self._visitor.record() as is_kept:
-                self._row(row)
+                self._row(row, sheet, pivots)
             if not is_kept:
                 self._held_rows.append(row.element)
         self._around_rows(table, rows)
@@ -181,12 +189,23 @@ class Cleaner:
             else:
                 self._clean(child)
 
-    def _row(self, row: Row) -> None:
+    def _row(self, row: Row, sheet: str, pivots: list[tuple[Area, bool]]) -> None:
+        stored = [value_of(each.element) for each in row.cells]
+        dated = [_DATE_VALUE in each.element.attrib for each in row.cells]
         self._attributes.clean(row.element)
         row.element.text = None
         for cell in row.element:
             cell.tail = None
             self._clean(cell, row.hints.get(cell, _PROSE))
+        for (index, cell, _), old, is_a_date in zip(row.cells, stored, dated, strict=True):
+            by_date = [is_by_date for area, is_by_date in pivots if area.has(index + 1, row.number)]
+            if any(by_date):  # Its old totals by month would tell how far dates moved.
+                empty(cell)
+            new, place = value_of(cell), Place(sheet, index + 1, row.number)
+            if is_a_date:
+                self._serials.note(sheet, place.column, old, new)
+            if not any(by_date):
+                self._echoes.note_cell(cell, place, old, new, is_in_pivot=bool(by_date))
 
     def _cell(self, cell: Element, hint: Hint) -> None:
         if len(cell) == 1 and _is_plain(paragraph := cell[0]):

@@ -14,23 +14,26 @@ from scrubgate.parser.formats.table.layout import Layout, is_column_name, layout
 from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_KEY, ROLE_PROSE
 from scrubgate.wire import Hint
 
-_CELLS = (q("table:table-cell"), q("table:covered-table-cell"))
+CELLS = (q("table:table-cell"), q("table:covered-table-cell"))
 _ROW_GROUPS = ("table:table-header-rows", "table:table-rows", "table:table-row-group")
 _REPEATED = "table:number-columns-repeated"
+_NUMBER, _DATE = q("office:value"), q("office:date-value")
 _SAMPLE_ROWS, _MOST_COLUMNS = 200, 1024
 _LONGEST_LABEL = 200
-
-
-class Row(NamedTuple):
-    element: Element
-    hints: dict[Element, Hint]
-    is_header: bool = False
 
 
 class _Cell(NamedTuple):
     column: int
     element: Element
     text: str
+
+
+class Row(NamedTuple):
+    element: Element
+    number: int
+    cells: list[_Cell]  # Those that hold something.
+    hints: dict[Element, Hint]
+    is_header: bool = False
 
 
 def rows_of(parent: Element) -> Iterator[Element]:
@@ -47,12 +50,13 @@ def labelled_rows(table: Element) -> Iterator[Row]:
     header: list[str] = []
     name = get(table, "table:name")
     below = cache(partial(_below, name, header))
-    index, follows_a_gap = 0, False
+    index, follows_a_gap, next_number = 0, False, 1
     for row in rows_of(table):
+        number, next_number = next_number, next_number + count_of(row, "table:number-rows-repeated")
         cells = _filled_cells(row, len(header))
         if not cells:
             follows_a_gap = True
-            yield Row(row, {})
+            yield Row(row, number, cells, {})
             continue
         index += 1  # The layout's first row is the line that names the delimiter.
         texts = _texts(cells)
@@ -60,14 +64,16 @@ def labelled_rows(table: Element) -> Iterator[Row]:
         asked = _asked_for(cells)
         if not asked and (is_first or texts == header or (follows_a_gap and starts_another_table(texts))):
             header, below = texts, cache(partial(_below, name, texts))
-            yield Row(row, {cell.element: _heading(cell.text) for cell in cells}, is_header=True)
+            yield Row(
+                row, number, cells, {cell.element: _heading(cell.text) for cell in cells}, is_header=True
+            )
         else:
             is_a_form = index < layout.first_row or (layout.is_form and not header)
             hints = {
                 cell.element: _beside(texts, cell.column) if is_a_form else below(cell.column)
                 for cell in cells
             }
-            yield Row(row, hints | asked)
+            yield Row(row, number, cells, hints | asked)
         follows_a_gap = False
 
 
@@ -119,7 +125,7 @@ def _filled_cells(row: Element, labelled_columns: int) -> list[_Cell]:
     """Equal neighbours are stored once. Under different labels they are parted, as their kinds may differ."""
     cells = []
     column = 0
-    cell = next(row.iterchildren(*_CELLS), None)
+    cell = next(row.iterchildren(*CELLS), None)
     while cell is not None:
         repeats = count_of(cell, _REPEATED)
         if text := _text_of(cell):
@@ -130,8 +136,13 @@ def _filled_cells(row: Element, labelled_columns: int) -> list[_Cell]:
                 unset(cell, _REPEATED)
                 repeats = 1
         column += repeats
-        cell = next(cell.itersiblings(*_CELLS), None)
+        cell = next(cell.itersiblings(*CELLS), None)
     return cells
+
+
+def value_of(cell: Element) -> str:
+    """What it stores, whatever its format makes of that."""
+    return cell.get(_NUMBER) or cell.get(_DATE) or _text_of(cell)
 
 
 def _text_of(cell: Element) -> str:

@@ -16,7 +16,7 @@ _TIME = re.compile(r"-?P[\d.DTHMSY]+|\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?")
 _NO_DATE = ("0000-00-00", "0000-01-01", "-0001-12-31", "0001-01-01", "1899-12-30")
 _DATED = ("office:date-value", "text:date-value", "text:time-value")
 _TYPED = frozenset(map(q, ("office:value", *_DATED)))
-_TYPES = ("office:value-type", "calcext:value-type")
+TYPES = ("office:value-type", "calcext:value-type")
 
 
 def is_number(text: str) -> bool:
@@ -78,7 +78,7 @@ def clean_typed(element: Element, shown: str, hint: Hint, visitor: Visitor) -> s
 
 def as_text(element: Element, text: str) -> str:
     unset(element, "office:value", "office:currency")
-    for attribute in _TYPES:
+    for attribute in TYPES:
         if get(element, attribute):
             element.set(q(attribute), "string")
     if not len(element) and not element.text and get(element, "office:value-type"):

@@ -1,6 +1,7 @@
 """Charts. Each keeps a copy of the cells that it draws, and formulas that name their sheets."""
 
 import re
+from collections.abc import Mapping
 from functools import partial
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from scrubgate.parser.formats.office.package import Handler, Part
 from scrubgate.parser.formats.office.references import remove_with_wrappers
 from scrubgate.parser.formats.office.text import clean_drawing_text
 from scrubgate.parser.formats.office.values import PROSE
-from scrubgate.parser.formats.office.workbook.formulas import Formulas
+from scrubgate.parser.formats.office.workbook.formulas import Formula, Formulas
 from scrubgate.parser.formats.office.workbook.names import Names
 from scrubgate.parser.formats.office.workbook.number_formats import (
     NumberFormat,
@@ -45,6 +46,7 @@ class Cells(NamedTuple):
     changed: Marks
     uncalculated: Marks
     keeps_pivots: bool
+    date_columns: Mapping[str, set[int]]  # By sheet.
 
 
 def clean_chart(part: Part, cells: Cells | None = None) -> list[bytes]:
@@ -53,7 +55,7 @@ def clean_chart(part: Part, cells: Cells | None = None) -> list[bytes]:
     if cells is None:
         names, values = Names(part.visitor), Values(part.visitor, from_1904=_counts_from_1904(root))
         cells = Cells(
-            names, values, Formulas(names, values, Marks(), has_macros=False), Marks(), Marks(), False
+            names, values, Formulas(names, values, Marks(), has_macros=False), Marks(), Marks(), False, {}
         )
         for formula in named(root, "f", "nf", "sqref"):
             formula.text = _WORKBOOK.sub("", formula.text or "")
@@ -95,7 +97,10 @@ def _clean_cache(part: Part, cache: Element, cells: Cells, has_dates: bool) -> l
     clean = cells.values.copy if formula.reads(cells.changed) else cells.values.cleaned
     is_stale = formula.reads(cells.uncalculated)
     has_numbers = local(cache) in _NUMBERS
-    is_dated = has_dates and any(local(each) == "cat" for each in cache.iterancestors())
+    reads_dates = _reads_dates(formula, cells)
+    is_dated = reads_dates or (has_dates and any(local(each) == "cat" for each in cache.iterancestors()))
+    # A birth date that is spelled as its cell shows it would only be moved.
+    is_stale = is_stale or (reads_dates and not has_numbers and formula.reads(cells.changed))
     unfit = []
     for point in named(cache, "pt"):
         holder = next(children(point, "v"), point)
@@ -110,6 +115,15 @@ def _clean_cache(part: Part, cache: Element, cells: Cells, has_dates: bool) -> l
         if is_stale or (has_numbers and new is not old and new.kind not in (NUMBER, DATE)):
             unfit.append(point)
     return unfit
+
+
+def _reads_dates(formula: Formula, cells: Cells) -> bool:
+    """Only down one column: a row may hold anything, and one cell may be the header."""
+    areas = ((each.sheet or "", each.area()) for each in formula.references)
+    return any(
+        area.left == area.right and area.top < area.bottom and area.left in cells.date_columns.get(sheet, ())
+        for sheet, area in areas
+    )
 
 
 def _format_of(point: Element) -> NumberFormat:

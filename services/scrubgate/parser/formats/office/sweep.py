@@ -43,9 +43,10 @@ _GEOMETRY_ATTRIBUTES = frozenset(
     | {"inset", "limo", "matrix", "path", "points", "position", "style", "textboxrect", "to", "wrapcoords"}
 )
 _ENCODED = re.compile(r"[A-Za-z\d+/=\s]{120,}")
-# Encoded copies of a shape, hashes of passwords, and the path of a picture's original.
+# Encoded copies of a shape, hashes of passwords, the path of a picture's original, and a date picker's
+# copy of its text, which keeps the day of a birth date.
 _DROPPED_ATTRIBUTES = frozenset(
-    {"gfxdata", "equationxml", "hashValue", "saltValue", "hashData", "saltData", "althref"}
+    {"gfxdata", "equationxml", "hashValue", "saltValue", "hashData", "saltData", "althref", "fullDate"}
 )
 _DROPPED_ELEMENTS = (
     "binData",

@@ -13,7 +13,7 @@ from scrubgate.parser.formats.office.elements import Element, named, remove, ser
 from scrubgate.parser.formats.office.package import Handler, Part, walk_package
 from scrubgate.parser.formats.office.shared_parts import SHARED_HANDLERS
 from scrubgate.parser.formats.office.workbook import notes, outline, pivots, shapes, sheets
-from scrubgate.parser.formats.office.workbook.cells import Book, Pivot, SheetCells
+from scrubgate.parser.formats.office.workbook.cells import Book, Cut, Pivot, SheetCells
 from scrubgate.parser.formats.office.workbook.criteria import Criteria
 from scrubgate.parser.formats.office.workbook.formulas import Formulas
 from scrubgate.parser.formats.office.workbook.names import NamedTable, Names
@@ -67,7 +67,7 @@ class _Workbook:
         self._names = Names(part.visitor)
         self._strings = CleanStrings()
         strings = self._strings if part.related("sharedStrings") else None
-        self._book = Book(part.visitor, self._names, values, strings, Marks(), spool)
+        self._book = Book(part.visitor, self._names, values, strings, Marks(), Cut(Marks(), set()), spool)
         has_macros = any(each.kind == "vbaProject" for each in part.relationships.values())
         self._formulas = Formulas(self._names, values, self._book.changed, has_macros=has_macros)
         self._results = Results(self._book, self._formulas)
@@ -226,7 +226,14 @@ class _Workbook:
 
     def _chart(self, part: Part) -> list[bytes]:
         book = self._book
+        dated = {sheet.cells.key: sheet.cells.date_columns for sheet in self._sheets.values()}
         cells = Cells(
-            book.names, book.values, self._formulas, book.changed, self._results.left_out, self._keeps_pivots
+            book.names,
+            book.values,
+            self._formulas,
+            book.changed,
+            self._results.left_out,
+            self._keeps_pivots,
+            dated,
         )
         return clean_chart(part, cells)

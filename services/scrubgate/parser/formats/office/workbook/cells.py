@@ -4,11 +4,13 @@ A formula, and a cell that copies others, can only be written once all sheets ha
 """
 
 import pickle
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from itertools import chain, islice
 from typing import IO, NamedTuple
 
+from scrubgate.parser.formats.office.workbook.formulas import CUTTING, JOINING
 from scrubgate.parser.formats.office.workbook.labels import HEAD_ROWS, HEADER, Labels, Table
 from scrubgate.parser.formats.office.workbook.names import Names
 from scrubgate.parser.formats.office.workbook.places import Area, Marks, area_of, column_letters
@@ -33,6 +35,7 @@ from scrubgate.parser.walk import VOCABULARY, Visitor
 _TYPES = {BOOLEAN: ' t="b"', ERROR: ' t="e"', ISO_DATE: ' t="d"'}
 # The models read a caption that somebody typed in the pivot table's own part, and it is then known.
 _CAPTION = Hints(VOCABULARY, VOCABULARY)
+_CUTS = re.compile(rf"&|\b(?:{'|'.join(sorted(CUTTING | JOINING))})\(").search
 _PIECES_A_BLOCK = 16_384
 
 
@@ -47,15 +50,24 @@ class Pivot(NamedTuple):
     copies: list[Area]  # Where it shows the values of other cells.
     captions: list[Area]  # Where Excel writes words of its own among them, such as `Grand Total`.
     items: frozenset[str]
+    by_date: list[Area]  # All of it, if it groups dates. Its old totals would tell how far they moved.
 
     def __repr__(self) -> str:
         return "Pivot()"
 
     def is_caption(self, row: int, cell: Cell) -> bool:
-        is_there = any(
-            area.top <= row <= area.bottom and cell.column in area.columns for area in self.captions
-        )
+        is_there = any(area.has(cell.column, row) for area in self.captions)
         return is_there and cell.value.kind == TEXT and cell.value.text not in self.items
+
+
+class Cut(NamedTuple):
+    """The formulas that cut or join values, and their stored results."""
+
+    cells: Marks
+    results: set[str]
+
+    def __repr__(self) -> str:
+        return "Cut()"
 
 
 class Book(NamedTuple):
@@ -66,6 +78,7 @@ class Book(NamedTuple):
     values: Values
     strings: CleanStrings | None  # None in a workbook with only inline strings.
     changed: Marks
+    cut: Cut
     spool: IO[bytes]
 
     def cell_xml(self, column: int, row: int, style: str, value: Value) -> str:
@@ -94,7 +107,9 @@ class SheetCells:
         self._book = book
         self._changed = book.changed.rows_by_column(self.key)
         self._pivots = pivots
-        self._copies = [area for pivot in pivots for area in pivot.copies]
+        self.pivots_by_date = [area for pivot in pivots for area in pivot.by_date]
+        self._copies = [area for pivot in pivots for area in pivot.copies] + self.pivots_by_date
+        self._shared_cuts: set[str] = set()
         self._table_heads = {
             (table.area.top, column): name
             for table in tables
@@ -182,6 +197,7 @@ class SheetCells:
                 value = changes[column]
             if calculation:
                 self._note_spill(calculation)
+                self._note_cut(cell, calculation, number)
             if calculation or (self._copies and value.text and self._is_a_copy(column, number)):
                 pieces.append(Waiting(number, cell, value, not is_kept))
             else:
@@ -198,6 +214,13 @@ class SheetCells:
         settings = calculation.settings
         if settings.get("t") == "array" and ":" in settings.get("ref", ""):
             self._copies.append(area_of(settings["ref"]))
+
+    def _note_cut(self, cell: Cell, calculation: Calculation, row: int) -> None:
+        shared = calculation.settings.get("si")
+        if cell.value.kind != DATE and (shared in self._shared_cuts or _CUTS(calculation.source)):
+            self._shared_cuts.update(filter(None, [shared]))
+            self._book.cut.cells.rows_by_column(self.key)[cell.column].add(row)
+            self._book.cut.results.add(cell.value.text)
 
     def _is_a_copy(self, column: int, row: int) -> bool:
         self._copies = [area for area in self._copies if area.bottom >= row]

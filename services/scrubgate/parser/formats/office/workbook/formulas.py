@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from scrubgate.parser.formats.office.workbook.names import Names
 from scrubgate.parser.formats.office.workbook.places import Area, Marks, area_of
+from scrubgate.parser.formats.office.workbook.trees import words
 from scrubgate.parser.formats.office.workbook.values import (
     ISO_DATE,
     NUMBER,
@@ -18,6 +19,12 @@ from scrubgate.parser.formats.office.workbook.values import (
 )
 
 BROKEN = "#REF!"
+# What these make of a changed cell is a piece of it, or tells how far dates were moved.
+CUTTING = words(
+    "LEFT RIGHT MID LEFTB RIGHTB MIDB MOD VALUE NUMBERVALUE TEXT TEXTBEFORE TEXTAFTER TEXTSPLIT REGEXEXTRACT "
+    "SUBSTITUTE REPLACE YEAR MONTH DAY WEEKNUM ISOWEEKNUM DATEDIF YEARFRAC TODAY NOW DATEVALUE"
+)
+JOINING = words("& CONCAT CONCATENATE TEXTJOIN PHONETIC ARRAYTOTEXT")
 
 _WORD = r"(?:[^\W\d]|[\\\x80-\U0010ffff])[\w.\\?\x80-\U0010ffff]*+"
 _CELL = r"\$?[A-Za-z]{1,3}\$?[0-9]{1,7}"
@@ -46,6 +53,7 @@ _PARAMETER = re.compile(r"(_xlpm\.|_xlop\.)?(.+)")
 _MAX_TEXT_CHARS = 255
 _MAX_FORMULA_CHARS = 8192
 _IDENTIFIER_DIGITS = 7
+_SHORT_ID_DIGITS = 5
 
 
 class Reference(NamedTuple):
@@ -219,9 +227,10 @@ class Formulas:
 
     def _number(self, token: str, follows: bool) -> str:
         value = number_value(token)
-        if len(token) < _IDENTIFIER_DIGITS or value.kind != NUMBER:
-            return token
-        new = self.constant(value, follows)
+        if len(token) >= _IDENTIFIER_DIGITS and value.kind == NUMBER:
+            new = self.constant(value, follows)
+        else:
+            new = (follows and may_be_an_id(token) and self._values.like_its_cell(value)) or value
         return new.stored if new.kind == NUMBER else quoted(new.stored)
 
     def _date(self, token: str) -> str:
@@ -265,6 +274,11 @@ class Formulas:
             return None if is_a_macro or spelled != name or _OUTSIDE.fullmatch(name) else name
         new = self._names.range(name)
         return None if name.lower() in self._names.severed else prefix + new
+
+
+def may_be_an_id(number: str) -> bool:
+    """A short or round constant is more likely a year, a position or a factor, whatever cell it equals."""
+    return len(number) >= _SHORT_ID_DIGITS and number.isdecimal() and not number.endswith("00")
 
 
 def _functions(tokens: list[tuple[str, str]]) -> set[str]:

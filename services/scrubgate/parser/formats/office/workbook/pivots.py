@@ -63,7 +63,7 @@ def can_refresh(cache: Element, lost_sheets: Iterable[str]) -> bool:
 
 def pivot_of(table: Element, cache: Element | None) -> Pivot:
     """It shows values of its source down its left, across its top, and in the filters above it."""
-    copies, captions = [], []
+    copies, captions, wholes = [], [], []
     for location in named(table, "location"):
         whole = area_of(location.get("ref", ""))
         head = whole._replace(bottom=whole.top + int(location.get("firstDataRow", 1)) - 1)
@@ -71,11 +71,18 @@ def pivot_of(table: Element, cache: Element | None) -> Pivot:
         right = max(whole.right, whole.left + 3 * int(location.get("colPageCount", 0)))
         copies.append(whole._replace(right=whole.left + int(location.get("firstDataCol", 1)) - 1))
         copies.append(head._replace(top=top, right=right))
+        wholes += [whole]
         captions += [head, whole._replace(top=whole.bottom)]
     if cache is None:
-        return Pivot(copies, [], frozenset())
-    return Pivot(
-        copies, captions, frozenset(unescaped(item.get("v", "")).strip() for item in named(cache, "s"))
+        return Pivot(copies, [], frozenset(), [])
+    items = frozenset(unescaped(item.get("v", "")).strip() for item in named(cache, "s"))
+    return Pivot(copies, captions, items, wholes if _groups_dates(table, cache) else [])
+
+
+def _groups_dates(table: Element, cache: Element) -> bool:
+    return any(
+        field.get("axis") and any(group.get("startDate") for group in named(source, "rangePr"))
+        for field, source in zip(named(table, "pivotField"), named(cache, "cacheField"), strict=False)
     )
 
 
@@ -181,6 +188,8 @@ def clean_pivot_table(part: Part, book: Book) -> list[bytes]:
             and not _BY_AMOUNT.fullmatch(each.get("type", ""))
         ):
             remove_counted(each)
+    if any(_groups_dates(root, cache.xml()) for cache in part.related("pivotCacheDefinition")):
+        remove(*children(root, "rowItems", "colItems"))  # They list the months that had rows.
     remove(*named(root, "pivotEdits", "pivotChanges"))
     drop(root, "pivotTableDefinition filter", "tag description")
     clean_all(part, root, "pivotTableDefinition pivotTableStyleInfo", "name", names.caption)

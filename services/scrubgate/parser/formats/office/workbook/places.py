@@ -32,6 +32,9 @@ class Area(NamedTuple):
     def columns(self) -> range:
         return range(self.left, self.right + 1)
 
+    def has(self, column: int, row: int) -> bool:
+        return self.left <= column <= self.right and self.top <= row <= self.bottom
+
     @property
     def is_one_cell(self) -> bool:
         return self[:2] == self[2:]

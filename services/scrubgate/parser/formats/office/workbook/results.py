@@ -5,19 +5,12 @@ from collections.abc import Iterator
 from html import escape
 
 from scrubgate.parser.formats.office.workbook.cells import Book, SheetCells, Waiting, type_of
-from scrubgate.parser.formats.office.workbook.formulas import FilledDown, Formula, Formulas
+from scrubgate.parser.formats.office.workbook.formulas import CUTTING, JOINING, FilledDown, Formula, Formulas
 from scrubgate.parser.formats.office.workbook.places import Area, Marks, area_of, column_letters
 from scrubgate.parser.formats.office.workbook.rows import Calculation
 from scrubgate.parser.formats.office.workbook.strings import text_xml
-from scrubgate.parser.formats.office.workbook.trees import words
 from scrubgate.parser.formats.office.workbook.values import DATE, EMPTY, NOTHING, NUMBER, TEXT, Value, escaped
 
-# What these make of a changed cell is a piece of it, or tells how far dates were moved.
-_CUTTING = words(
-    "LEFT RIGHT MID LEFTB RIGHTB MIDB MOD VALUE NUMBERVALUE TEXT TEXTBEFORE TEXTAFTER TEXTSPLIT REGEXEXTRACT "
-    "SUBSTITUTE REPLACE YEAR MONTH DAY WEEKNUM ISOWEEKNUM DATEDIF YEARFRAC TODAY NOW DATEVALUE"
-)
-_JOINING = words("& CONCAT CONCATENATE TEXTJOIN PHONETIC ARRAYTOTEXT")
 _TOTAL = re.compile(r"SUM\w*|COUNT\w*|AVERAGE\w*|SUBTOTAL|AGGREGATE|ROUND\w*")
 _ONE_STAND_IN = re.compile(r"\[[A-Z_]+_[0-9a-f]+\]|\S+\.invalid")
 _IDENTIFIER_DIGITS = 7
@@ -39,18 +32,19 @@ class Results:
         self._shared, self._spills, self._above = {}, [], {}
         for block in sheet.blocks():
             yield "".join(
-                [each if isinstance(each, str) else self._xml(each, sheet.key) for each in block]
+                [each if isinstance(each, str) else self._xml(each, sheet) for each in block]
             ).encode()
 
-    def _xml(self, waiting: Waiting, sheet: str) -> str:
+    def _xml(self, waiting: Waiting, sheet: SheetCells) -> str:
         row, (column, style, old, calculation), value, is_held = waiting
-        formula, right, down = self._formula(calculation, sheet, column, row)
+        formula, right, down = self._formula(calculation, sheet.key, column, row)
         if old.text and not is_held:
-            value = self._result(old, value, formula, right, down)
+            is_stale = sheet.pivots_by_date and any(area.has(column, row) for area in sheet.pivots_by_date)
+            value = NOTHING if is_stale else self._result(old, value, formula, right, down)
             if value.kind == EMPTY:
-                self.left_out.rows_by_column(sheet)[column].add(row)
+                self.left_out.rows_by_column(sheet.key)[column].add(row)
             if value != old:
-                self._book.changed.rows_by_column(sheet)[column].add(row)
+                self._book.changed.rows_by_column(sheet.key)[column].add(row)
         # In a held row, only a formula that other rows depend on stays.
         if not (calculation and formula and formula.text is not None) or (
             is_held and "ref" not in calculation.settings
@@ -98,26 +92,42 @@ class Results:
         if formula is None:
             return copied or clean
         is_whole = clean != old and (old.kind != TEXT or _ONE_STAND_IN.fullmatch(clean.text) is not None)
-        if is_whole or not formula.reads(self._book.changed, right, down):
+        if is_whole:
+            return clean
+        if self._copies_a_piece(old, formula, right, down):
+            return NOTHING
+        if not formula.reads(self._book.changed, right, down):
             return clean
         if copied and (old.kind != NUMBER or len(old.text) >= _IDENTIFIER_DIGITS):
-            return copied if copied.text != clean.text or not _cuts(formula, old) else NOTHING
-        if any(map(_TOTAL.fullmatch, formula.functions)) and old.kind == NUMBER:
+            return copied if copied.text != clean.text or not _cuts(formula.functions, old) else NOTHING
+        if is_a_total(formula.functions, old):
             return clean
         # A short number may equal a changed cell by chance, or be a date without a date's format.
-        is_suspect = copied is not None or (old.kind == NUMBER and _may_be_a_serial(old, formula))
-        return (
-            NOTHING
-            if is_suspect or _cuts(formula, old) or formula.reads(self.left_out, right, down)
-            else clean
-        )
+        is_suspect = copied is not None or is_a_piece(formula.functions, old)
+        return NOTHING if is_suspect or formula.reads(self.left_out, right, down) else clean
+
+    def _copies_a_piece(self, old: Value, formula: Formula, right: int, down: int) -> bool:
+        """The cell that it copies may come later, and its own result is not yet judged."""
+        book = self._book
+        is_alike = old.text in book.cut.results and not is_a_total(formula.functions, old)
+        is_alike = is_alike and not formula.functions & (CUTTING | JOINING)
+        return is_alike and formula.reads(book.cut.cells, right, down) and book.changed.meets(None, Area())
 
 
-def _cuts(formula: Formula, result: Value) -> bool:
-    is_joined = result.kind == TEXT and not _JOINING.isdisjoint(formula.functions)
-    return is_joined or (result.kind != DATE and not _CUTTING.isdisjoint(formula.functions))
+def is_a_total(functions: set[str], result: Value) -> bool:
+    return result.kind == NUMBER and any(map(_TOTAL.fullmatch, functions))
 
 
-def _may_be_a_serial(result: Value, formula: Formula) -> bool:
-    is_arithmetic = formula.functions <= {"MIN", "MAX", "INT", "EDATE", "EOMONTH", "WORKDAY"}
+def is_a_piece(functions: set[str], result: Value) -> bool:
+    """Whether the result gives away part of a changed cell that its formula reads."""
+    return _cuts(functions, result) or (result.kind == NUMBER and _may_be_a_serial(result, functions))
+
+
+def _cuts(functions: set[str], result: Value) -> bool:
+    is_joined = result.kind == TEXT and not JOINING.isdisjoint(functions)
+    return is_joined or (result.kind != DATE and not CUTTING.isdisjoint(functions))
+
+
+def _may_be_a_serial(result: Value, functions: set[str]) -> bool:
+    is_arithmetic = functions <= {"MIN", "MAX", "INT", "EDATE", "EOMONTH", "WORKDAY"}
     return is_arithmetic and _SERIALS[0] < float(result.stored) < _SERIALS[1]
