@@ -151,8 +151,9 @@ def test_an_ordinary_field_is_unchanged(instruction):
     assert [each.text for each in cleaned.find(DOCUMENT, "instrText")] == [instruction]
 
 
-def test_a_custom_style_loses_the_id_that_spells_its_name():
-    style = f'<w:style w:customStyle="1" w:styleId="IlseVarnhagen"><w:name w:val="{NAME}"/></w:style>'
+@pytest.mark.parametrize("mark", ['w:customStyle="1"', ""])
+def test_a_custom_style_loses_the_id_that_spells_its_name(mark):
+    style = f'<w:style {mark} w:styleId="IlseVarnhagen"><w:name w:val="{NAME}"/></w:style>'
     body = '<w:p><w:pPr><w:pStyle w:val="IlseVarnhagen"/></w:pPr></w:p>'
     cleaned = Cleaned(docx(body, part("styles", "w:styles", style)), replacements={NAME: "7"})
     assert "Varnhagen" not in cleaned.everything
