@@ -7,8 +7,13 @@ TEXT = ("text", "markdown", "log", "config", "code", "csv", "json", "jsonl", "ht
 MAIL = ("eml", "mbox")
 # Each ships as its modern form, with that extension.
 CONVERTED = {
-    **{"doc": "docx", "rtf": "docx", "xls": "xlsx", "ppt": "pptx"},
-    **{"msg": "eml", "tnef": "eml", "pst": "mbox"},
+    "doc": "docx",
+    "rtf": "docx",
+    "xls": "xlsx",
+    "ppt": "pptx",
+    "msg": "eml",
+    "tnef": "eml",
+    "pst": "mbox",
 }
 DOCUMENTS = ("docx", "xlsx", "pptx", "odt", "ods", "odp", "odg", "pdf")
 ARCHIVES = ("zip", "tar", "7z", "bzip2", "xz", "zstd")

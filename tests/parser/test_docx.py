@@ -3,7 +3,19 @@ import pytest
 from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_KEY
 from scrubgate.v1.parser_pb2 import CONCEALED_TRACKED_DELETION
 from tests.parser.office_files import (
-    NAME, OPEN, STAND_IN, Cleaned, Linked, docx, everything_in, members_of, paragraph, runs, table, xml, zipped,
+    NAME,
+    OPEN,
+    STAND_IN,
+    Cleaned,
+    Linked,
+    docx,
+    everything_in,
+    members_of,
+    paragraph,
+    runs,
+    table,
+    xml,
+    zipped,
 )
 from tests.recheck.checking import readings
 
@@ -13,7 +25,10 @@ DOCUMENT = "word/document.xml"
 
 def field(*instruction):
     marks = [f'<w:r><w:fldChar w:fldCharType="{kind}"/></w:r>' for kind in ("begin", "end")]
-    pieces = (each if each.startswith("<") else f"<w:r><w:instrText>{each}</w:instrText></w:r>" for each in instruction)
+    pieces = (
+        each if each.startswith("<") else f"<w:r><w:instrText>{each}</w:instrText></w:r>"
+        for each in instruction
+    )
     return "".join(pieces).join(marks)
 
 
@@ -43,31 +58,52 @@ REPLACED = {
     "comment's author": docx("", part("comments", "w:comments", f'<w:comment w:author="{NAME}"/>')),
     "insertion's author": docx(f'<w:p><w:ins w:author="{NAME}"/></w:p>'),
     "people": docx("", part("people", "w15:people", f'<w15:person w15:author="{NAME}"/>')),
-    "glossary": docx("", part("glossaryDocument", "w:glossaryDocument", f"<w:docPartBody>{SPLIT}</w:docPartBody>")),
+    "glossary": docx(
+        "", part("glossaryDocument", "w:glossaryDocument", f"<w:docPartBody>{SPLIT}</w:docPartBody>")
+    ),
     "text box and its fallback": docx(
-        in_a_run(f"<mc:AlternateContent><mc:Choice>{BOX}</mc:Choice><mc:Fallback>{BOX}</mc:Fallback></mc:AlternateContent>")
+        in_a_run(
+            f"<mc:AlternateContent><mc:Choice>{BOX}</mc:Choice><mc:Fallback>{BOX}</mc:Fallback></mc:AlternateContent>"
+        )
     ),
     "watermark": docx(in_a_run(f'<w:pict><v:shape><v:textpath string="{NAME}"/></v:shape></w:pict>')),
     "field": docx("<w:p>" + field(' AUTHOR "Ilse Varn', r'hagen" \* MERGEFORMAT') + "</w:p>"),
     "field after a nested one": docx("<w:p>" + field("IF ", field("PAGE"), f' = 1 "{NAME}"') + "</w:p>"),
     "simple field": docx(f'<w:p><w:fldSimple w:instr="MACROBUTTON NoMacro {NAME}"/></w:p>'),
-    "form field": docx(in_a_run(f'<w:ffData><w:textInput><w:default w:val="{NAME}"/></w:textInput></w:ffData>')),
-    "link": docx('<w:p><w:hyperlink r:id="rId1"/></w:p>', Linked("hyperlink", "https://a.example/Ilse%20Varnhagen")),
+    "form field": docx(
+        in_a_run(f'<w:ffData><w:textInput><w:default w:val="{NAME}"/></w:textInput></w:ffData>')
+    ),
+    "link": docx(
+        '<w:p><w:hyperlink r:id="rId1"/></w:p>', Linked("hyperlink", "https://a.example/Ilse%20Varnhagen")
+    ),
     "alt text": docx(in_a_run(f'<wp:docPr id="1" name="Picture 1" descr="{NAME}"/>')),
     "control's title": docx(control(f'<w:alias w:val="{NAME}"/>')),
     "control's choice": docx(control(f'<w:comboBox><w:listItem w:value="{NAME}"/></w:comboBox>')),
     "variable": docx("", part("settings", "w:settings", f'<w:docVar w:name="client" w:val="{NAME}"/>')),
-    "SmartArt": docx(in_a_run('<dgm:relIds r:dm="rId1"/>'), part("diagramData", "dgm:dataModel", f"<dgm:t>{DRAWING_TEXT}</dgm:t>")),
+    "SmartArt": docx(
+        in_a_run('<dgm:relIds r:dm="rId1"/>'),
+        part("diagramData", "dgm:dataModel", f"<dgm:t>{DRAWING_TEXT}</dgm:t>"),
+    ),
     "unknown text": docx(f"<w15:novelty>{NAME}</w15:novelty>"),
     "unknown attribute": docx(f'<w:p w15:novelty="{NAME}"/>'),
 }
 DROPPED = {
-    "mail merge": docx("", part("settings", "w:settings", f'<w:mailMerge><w:query w:val="{NAME}"/></w:mailMerge>')),
+    "mail merge": docx(
+        "", part("settings", "w:settings", f'<w:mailMerge><w:query w:val="{NAME}"/></w:mailMerge>')
+    ),
     "template": docx(
         "",
-        part("settings", "w:settings", '<w:attachedTemplate r:id="rId1"/>', Linked("attachedTemplate", "file:///Varnhagen")),
+        part(
+            "settings",
+            "w:settings",
+            '<w:attachedTemplate r:id="rId1"/>',
+            Linked("attachedTemplate", "file:///Varnhagen"),
+        ),
     ),
-    "account": docx("", part("people", "w15:people", '<w15:person><w15:presenceInfo w15:userId="Varnhagen"/></w15:person>')),
+    "account": docx(
+        "",
+        part("people", "w15:people", '<w15:person><w15:presenceInfo w15:userId="Varnhagen"/></w15:person>'),
+    ),
     "custom XML": docx(control('<w:dataBinding w:xpath="/Varnhagen"/>'), part("customXml", "name", NAME)),
     "smart tag": docx(f'<w:smartTag><w:smartTagPr><w:attr w:val="{NAME}"/></w:smartTagPr></w:smartTag>'),
     "citation manager": docx("<w:p>" + field('ADDIN ZOTERO_ITEM {"family": "Varnhagen"}') + "</w:p>"),
@@ -75,7 +111,10 @@ DROPPED = {
     "deletion": docx(f"<w:p><w:del><w:r><w:delText>{NAME}</w:delText></w:r></w:del></w:p>"),
     "move": docx(f"<w:p><w:moveFrom>{runs(NAME)}</w:moveFrom></w:p>"),
     "deleted row": docx(table([NAME], ["kept"]).replace("<w:tr>", "<w:tr><w:trPr><w:del/></w:trPr>", 1)),
-    "deleted link": docx('<w:p><w:del><w:hyperlink r:id="rId1"/></w:del></w:p>', Linked("hyperlink", "https://a.example/Varnhagen")),
+    "deleted link": docx(
+        '<w:p><w:del><w:hyperlink r:id="rId1"/></w:del></w:p>',
+        Linked("hyperlink", "https://a.example/Varnhagen"),
+    ),
     "deleted footnote": docx(
         '<w:p><w:del><w:r><w:footnoteReference w:id="2"/></w:r></w:del></w:p>',
         part("footnotes", "w:footnotes", f'<w:footnote w:id="2">{SPLIT}</w:footnote>'),
@@ -125,7 +164,10 @@ def test_cells_are_labelled_by_their_column_or_by_the_cell_before():
     assert hints["Signature"].label == ""
     assert hints["Surname"].role == ROLE_KEY
     assert {text: hints[text].label for text in ("Okafor", "5550142", "3/4/81", "7731")} == {
-        "Okafor": "Surname", "5550142": "Phone", "3/4/81": "Date of birth", "7731": "Account",
+        "Okafor": "Surname",
+        "5550142": "Phone",
+        "3/4/81": "Date of birth",
+        "7731": "Account",
     }
 
 
@@ -145,7 +187,9 @@ def test_a_bookmark_is_renamed_with_all_that_names_it():
     assert b'"Terms"' in cleaned.members[DOCUMENT]
 
 
-@pytest.mark.parametrize("instruction", [r' TOC \o "1-3" \h \z ', r" PAGEREF _Toc531228410 \h", r'DATE \@ "d MMMM yyyy"'])
+@pytest.mark.parametrize(
+    "instruction", [r' TOC \o "1-3" \h \z ', r" PAGEREF _Toc531228410 \h", r'DATE \@ "d MMMM yyyy"']
+)
 def test_an_ordinary_field_is_unchanged(instruction):
     cleaned = Cleaned(docx(f"<w:p>{field(instruction)}</w:p>"), replacements={"531228410": "0", "TOC": "x"})
     assert [each.text for each in cleaned.find(DOCUMENT, "instrText")] == [instruction]
@@ -162,16 +206,23 @@ def test_a_custom_style_loses_the_id_that_spells_its_name(mark):
 
 def test_keywords_and_standard_typefaces_are_not_taken_for_names():
     look = '<w:rFonts w:ascii="Times New Roman"/><w:highlight w:val="green"/>'
-    assert look.encode() in Cleaned(docx(in_a_run(look)), replacements={"Roman": "1", "green": "2"}).members[DOCUMENT]
+    assert (
+        look.encode()
+        in Cleaned(docx(in_a_run(look)), replacements={"Roman": "1", "green": "2"}).members[DOCUMENT]
+    )
 
 
 def test_strict_ooxml_is_read_alike():
     def strict(content):
         for name in ("wordprocessingml/2006/main", "officeDocument/2006/relationships"):
-            content = content.replace(f"{OPEN}/{name}".encode(), f"http://purl.oclc.org/ooxml/{name.replace('/2006', '')}".encode())
+            content = content.replace(
+                f"{OPEN}/{name}".encode(), f"http://purl.oclc.org/ooxml/{name.replace('/2006', '')}".encode()
+            )
         return content
 
-    cleaned = Cleaned(zipped({name: strict(content) for name, content in members_of(REPLACED["header"]).items()}))
+    cleaned = Cleaned(
+        zipped({name: strict(content) for name, content in members_of(REPLACED["header"]).items()})
+    )
     assert b"purl.oclc.org" in cleaned.members["word/header.xml"]
     assert f"Dear {STAND_IN}, hello" in cleaned.readings
 

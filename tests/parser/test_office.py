@@ -6,13 +6,23 @@ import pytest
 from PIL import Image
 
 from scrubgate.notes import HELD_NOTE, HELD_PICTURE
-from scrubgate.parser.formats.office import ole
 from scrubgate.parser.formats.legacy.compound import compound_file
+from scrubgate.parser.formats.office import ole
 from scrubgate.v1 import common_pb2
 from scrubgate.v1.parser_pb2 import CONCEALED_CROPPED_PICTURE
 from scrubgate.wire import FileFailure
 from tests.parser.office_files import (
-    NAME, STAND_IN, Cleaned, Linked, docx, half_red_picture, members_of, package, paragraph, xml, zipped,
+    NAME,
+    STAND_IN,
+    Cleaned,
+    Linked,
+    docx,
+    half_red_picture,
+    members_of,
+    package,
+    paragraph,
+    xml,
+    zipped,
 )
 from tests.recheck.checking import readings
 
@@ -21,7 +31,8 @@ PICTURE = Linked("image", "word/media/Varnhagen.png", half_red_picture())
 CROPS = {
     "DrawingML": '<pic:blipFill><a:blip r:embed="rId1"/><a:srcRect l="50000"/></pic:blipFill>',
     "Strict": '<pic:blipFill><a:blip r:embed="rId1"/><a:srcRect l="50%"/></pic:blipFill>',
-    "fill": '<a:blipFill><a:blip r:embed="rId1"/><a:stretch><a:fillRect l="-100000"/></a:stretch></a:blipFill>',
+    "fill": '<a:blipFill><a:blip r:embed="rId1"/>'
+    '<a:stretch><a:fillRect l="-100000"/></a:stretch></a:blipFill>',
     "VML": '<v:imagedata r:id="rId1" cropleft="32768f"/>',
 }
 OBJECT = '<w:object><v:shape/><o:OLEObject ProgID="Old.1" r:id="rId1"/></w:object>'
@@ -34,8 +45,12 @@ def replace_name(data):
 def test_properties_are_cleaned_or_dropped():
     core = f"<dc:creator>{NAME}</dc:creator><cp:lastModifiedBy>Windows User</cp:lastModifiedBy>"
     core += "<cp:lastPrinted>2024-03-15T10:00:00Z</cp:lastPrinted><dc:identifier>unread</dc:identifier>"
-    values = {"Client": f"<vt:lpwstr>{NAME}</vt:lpwstr>", "Account": "<vt:i4>7731</vt:i4>", "Raw": "<vt:blob>unread</vt:blob>",
-              "MSIP_Label_1_Owner": "<vt:lpwstr>unread</vt:lpwstr>"}
+    values = {
+        "Client": f"<vt:lpwstr>{NAME}</vt:lpwstr>",
+        "Account": "<vt:i4>7731</vt:i4>",
+        "Raw": "<vt:blob>unread</vt:blob>",
+        "MSIP_Label_1_Owner": "<vt:lpwstr>unread</vt:lpwstr>",
+    }
     custom = "".join(f'<property name="{name}">{value}</property>' for name, value in values.items())
     beside = (
         Linked("metadata/core-properties", "docProps/core.xml", xml("cp:coreProperties", core)),
@@ -43,7 +58,9 @@ def test_properties_are_cleaned_or_dropped():
         Linked("metadata/thumbnail", "docProps/thumbnail.jpeg", b"unread"),
         Linked("digital-signature/origin", "_xmlsignatures/origin.sigs", b"unread"),
     )
-    cleaned = Cleaned(docx(beside=beside), replacements={NAME: STAND_IN, "2024-03-15": "2024-07-19", "7731": "998877665544"})
+    cleaned = Cleaned(
+        docx(beside=beside), replacements={NAME: STAND_IN, "2024-03-15": "2024-07-19", "7731": "998877665544"}
+    )
     assert "unread" not in cleaned.everything
     assert {STAND_IN, "2024-07-19T10:00:00Z", "998877665544"} <= set(cleaned.readings.splitlines())
     assert not cleaned.find("docProps/custom.xml", "i4")
@@ -51,7 +68,9 @@ def test_properties_are_cleaned_or_dropped():
 
 
 def test_a_date_stays_valid_when_the_profile_removes_it():
-    cleaned = Cleaned(docx('<w:ins w:date="2024-03-15T10:00:00Z"/>'), replacements={"2024-03-15T10:00:00Z": "2024"})
+    cleaned = Cleaned(
+        docx('<w:ins w:date="2024-03-15T10:00:00Z"/>'), replacements={"2024-03-15T10:00:00Z": "2024"}
+    )
     assert b'w:date="1970-01-01T00:00:00Z"' in cleaned.members[DOCUMENT]
 
 
@@ -65,11 +84,18 @@ def test_a_date_stays_valid_when_the_profile_removes_it():
 )
 def test_a_link_stays_a_valid_address(target, expected):
     cleaned = Cleaned(docx('<w:hyperlink r:id="rId1"/>', Linked("hyperlink", target)))
-    assert [each.get("Target") for each in cleaned.find("word/_rels/document.xml.rels", "Relationship")] == [expected]
+    assert [each.get("Target") for each in cleaned.find("word/_rels/document.xml.rels", "Relationship")] == [
+        expected
+    ]
 
 
 def test_names_of_parts_and_relationships_do_not_ship():
-    source = members_of(docx('<w:headerReference r:id="rId1"/>', Linked("header", "Okafor/Okafor.xml", xml("w:hdr", paragraph("Top")))))
+    source = members_of(
+        docx(
+            '<w:headerReference r:id="rId1"/>',
+            Linked("header", "Okafor/Okafor.xml", xml("w:hdr", paragraph("Top"))),
+        )
+    )
     source = {name: content.replace(b'"rId1"', b'"Okafor"') for name, content in source.items()}
     cleaned = Cleaned(zipped({**source, "word/Okafor.txt": "Okafor"}))
     assert "Okafor" not in cleaned.everything
@@ -77,7 +103,8 @@ def test_names_of_parts_and_relationships_do_not_ship():
 
 
 def test_what_is_not_understood_is_dropped_with_what_points_at_it():
-    foreign = '<w:p xmlns:x="urn:Okafor" mc:Ignorable="x w15" x:by="Okafor"><x:note>Okafor</x:note><!--Okafor--></w:p>'
+    foreign = '<w:p xmlns:x="urn:Okafor" mc:Ignorable="x w15" x:by="Okafor">'
+    foreign += "<x:note>Okafor</x:note><!--Okafor--></w:p>"
     ink = (
         '<mc:AlternateContent><mc:Choice Requires="w15"><w15:contentPart r:id="rId1"/></mc:Choice>'
         f"<mc:Fallback>{paragraph('Instead')}</mc:Fallback></mc:AlternateContent>"
@@ -92,7 +119,9 @@ def test_what_is_not_understood_is_dropped_with_what_points_at_it():
 @pytest.mark.parametrize(("name", "is_declared"), [("a.docm", True), ("a.docx", False)])
 def test_macros_are_dropped_and_the_type_fits_the_extension(name, is_declared):
     macros = Linked("vbaProject", "word/vbaProject.bin", b"Sub AutoOpen")
-    cleaned = Cleaned(docx("", macros, main_type="application/vnd.ms-word.document.macroEnabled.main+xml"), name)
+    cleaned = Cleaned(
+        docx("", macros, main_type="application/vnd.ms-word.document.macroEnabled.main+xml"), name
+    )
     assert cleaned.visitor.refused == [common_pb2.FAILURE_MACRO]
     assert "AutoOpen" not in cleaned.everything
     assert ("macroEnabled" in cleaned.everything) == is_declared
@@ -123,9 +152,14 @@ def test_an_embedded_document_is_unwrapped_and_cleaned(wrap):
 
 
 def test_a_packaged_file_is_cleaned_with_its_name_and_loses_its_path():
-    embedded = Linked("oleObject", "word/embeddings/a.bin", ole.wrapped(r"C:\Users\okafor\Varnhagen.txt", NAME.encode()))
+    embedded = Linked(
+        "oleObject", "word/embeddings/a.bin", ole.wrapped(r"C:\Users\okafor\Varnhagen.txt", NAME.encode())
+    )
     cleaned = Cleaned(docx(OBJECT, embedded), clean_part=replace_name)
-    assert ole.unwrapped(cleaned.members["word/embeddings/oleObject1.bin"]) == (f"{STAND_IN}.txt", STAND_IN.encode())
+    assert ole.unwrapped(cleaned.members["word/embeddings/oleObject1.bin"]) == (
+        f"{STAND_IN}.txt",
+        STAND_IN.encode(),
+    )
     assert "okafor" not in cleaned.everything
     assert cleaned.readings.count(STAND_IN) == 2
 
@@ -143,7 +177,13 @@ def test_an_imported_chunk_goes_through_the_queue(clean_part, expected):
 
 
 @pytest.mark.parametrize(
-    "document", [b"<w:document", b'<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>', b'<a xmlns="urn:other"/>', b"<a>" * 300 + b"</a>" * 300]
+    "document",
+    [
+        b"<w:document",
+        b'<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>',
+        b'<a xmlns="urn:other"/>',
+        b"<a>" * 300 + b"</a>" * 300,
+    ],
 )
 def test_a_damaged_part_holds_the_file(document):
     with pytest.raises(FileFailure, match="MALFORMED"):
@@ -167,8 +207,12 @@ UNACCOUNTED = {
     "encoded data": docx(f'<v:shape o:gfxdata="{"UEsDBBQ+" * 40}"/>'),
     "picture": docx('<a:blip r:embed="rId1"/>', PICTURE._replace(name="word/media/image1.png")),
     "crop": docx(CROPS["DrawingML"], Linked("image", "word/media/image1.png", HELD_PICTURE)),
-    "second stream": docx("", Linked("oleObject", "word/a.bin", compound_file({"\1Ole10Native": b"a", "More": b"b"}))),
-    "bytes after a stream": docx("", Linked("oleObject", "word/a.bin", ole.wrapped("a.txt", b"a") + b"Okafor")),
+    "second stream": docx(
+        "", Linked("oleObject", "word/a.bin", compound_file({"\1Ole10Native": b"a", "More": b"b"}))
+    ),
+    "bytes after a stream": docx(
+        "", Linked("oleObject", "word/a.bin", ole.wrapped("a.txt", b"a") + b"Okafor")
+    ),
 }
 
 

@@ -24,9 +24,13 @@ PLACES = {
     "layout": pptx(slide("", part("slideLayout", "p:sldLayout", SPLIT))),
     "comment": pptx(slide("", part("comments", "p:cmLst", f"<p:cm><p:text>{NAME}</p:text></p:cm>"))),
     "modern comment": pptx(slide("", part("comments", "p:cmLst", f"<p:cm>{SPLIT}</p:cm>"))),
-    "author": pptx(slide(), part("authors", "p:authorLst", f'<p:author name="{NAME}" userId="S::hagen::1"/>')),
+    "author": pptx(
+        slide(), part("authors", "p:authorLst", f'<p:author name="{NAME}" userId="S::hagen::1"/>')
+    ),
     "shape's name": pptx(slide(f'<p:cNvPr id="2" name="{NAME}"/>')),
-    "link": pptx(slide('<a:hlinkClick r:id="rId1"/>', Linked("hyperlink", "file:///C:/Ilse%20Varnhagen/a.txt"))),
+    "link": pptx(
+        slide('<a:hlinkClick r:id="rId1"/>', Linked("hyperlink", "file:///C:/Ilse%20Varnhagen/a.txt"))
+    ),
 }
 
 
@@ -54,13 +58,18 @@ def test_a_hidden_slide_is_cleaned_and_counted_and_an_unlisted_one_is_dropped():
 def test_a_held_object_leaves_its_picture_and_loses_its_animation():
     frame = (
         '<p:graphicFrame><p:nvGraphicFramePr><p:cNvPr id="4" name="Object 3"/></p:nvGraphicFramePr>'
-        '<p:xfrm><a:off x="5" y="6"/></p:xfrm><a:graphic><a:graphicData><p:oleObj spid="_x0000_s1026" r:id="rId1"/>'
+        '<p:xfrm><a:off x="5" y="6"/></p:xfrm>'
+        '<a:graphic><a:graphicData><p:oleObj spid="_x0000_s1026" r:id="rId1"/>'
         "</a:graphicData></a:graphic></p:graphicFrame>"
     )
     shape = xml("xml", '<v:shape id="_x0000_s1026"><v:imagedata o:relid="rId1"/></v:shape>')
-    preview = Linked("vmlDrawing", "ppt/drawings/vmlDrawing1.vml", shape, (Linked("image", "a.png", half_red_picture()),))
+    preview = Linked(
+        "vmlDrawing", "ppt/drawings/vmlDrawing1.vml", shape, (Linked("image", "a.png", half_red_picture()),)
+    )
     timing = '<p:timing><p:spTgt spid="4"/></p:timing>'
-    cleaned = Cleaned(pptx(slide(frame, Linked("oleObject", "ppt/a.bin", b"\0secret"), preview, after=timing)))
+    cleaned = Cleaned(
+        pptx(slide(frame, Linked("oleObject", "ppt/a.bin", b"\0secret"), preview, after=timing))
+    )
     [picture] = cleaned.find(SLIDE, "pic")
     assert picture.find(".//{*}off").get("x") == "5"
     assert cleaned.members["ppt/media/image1.png"] == HELD_PICTURE

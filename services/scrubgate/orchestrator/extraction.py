@@ -32,7 +32,7 @@ _FAILURES = {number: name for name, number in common_pb2.Failure.items()}
 _CONCEALED = {
     number: name.removeprefix("CONCEALED_").lower() for name, number in parser_pb2.Concealed.items()
 }
-_CELL_ROLES = (Role.FIELD, Role.NUMBER)
+_CELL_ROLES = (common_pb2.ROLE_FIELD, common_pb2.ROLE_NUMBER)
 _ROLES, _KINDS = frozenset(map(int, Role)), frozenset({"", *Kind})
 
 
