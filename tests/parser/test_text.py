@@ -29,6 +29,15 @@ def cells(text, name):
         ("a.md", "| Field | Value |\n|---|---|\n| SSN | 12 |\n", [("Field", "SSN"), ("SSN", "12")]),
         ("a.md", "+--+--+\n| Name | Age |\n+--+--+\n| Oriel | 93 |\n+--+--+\n", PERSON),
         ("a.md", "a | b\n---\nc | d\n", []),
+        ("a.md", "Run:\n```\ninsert into staff (Name, Age)\nvalues ('Oriel', 93);\n```\n", PERSON),
+        (
+            "a.txt",
+            "CREATE TABLE t (Name char(9), Age);\nThen INSERT INTO t VALUES (upper('Oriel'), 93)",
+            PERSON,
+        ),
+        ("a.txt", "INSERT INTO `t` (`Name`) VALUES ('\\'a'), ('b');", [("Name", "'a"), ("Name", "b")]),
+        ("a.txt", "INSERT INTO t (a, b) VALUES (?, 37.7749); INSERT INTO u VALUES ('x')", []),
+        ("a.log", "ERROR statement: INSERT INTO t (Name, Age) VALUES ('Oriel', 93)\nINFO ('a')\n", PERSON),
         ("a.eml", MAIL + "See:\nName\tAge\nOriel\t93\nBye\nx\ty\n", PERSON),
         ("a.eml", MAIL + "> Name\tAge\n> Oriel\t93\n", PERSON),
         ("a.eml", MAIL + "Name:\tTitle\nPhone:\t93\n", []),
@@ -39,6 +48,13 @@ def test_cells_are_read_under_their_columns(name, text, expected, ending):
     text = text.replace("\n", ending)
     assert cells(text, name) == expected
     assert scrub(text, {"Oriel": "X", "93": "90"}, name) == text.replace("Oriel", "X").replace("93", "90")
+
+
+def test_a_long_insert_keeps_its_columns_and_its_quoting():
+    text = "Rows:\nINSERT INTO t (Name, Zip) VALUES\n" + "('O''Dell', 53703),\n" * 30_000 + "('', 1);"
+    assert cells(text, "a.txt").count(("Name", "O'Dell")) == 30_000
+    clean = scrub(text, {"O'Dell": "X'", "53703": "537XX"}, "a.txt")
+    assert clean == text.replace("O''Dell", "X''").replace("53703", "'537XX'")
 
 
 FRAGMENTS = [
@@ -54,7 +70,7 @@ FRAGMENTS = [
 
 @given(
     st.lists(st.sampled_from([*FRAGMENTS, *"()',;\\`|\t\n\r \"#:[]{}>-=&!"]), min_size=1, max_size=30),
-    st.sampled_from(["a.sql", "a.md", "a.yaml", "a.toml"]),
+    st.sampled_from(["a.sql", "a.md", "a.log", "a.yaml", "a.toml"]),
 )
 def test_no_text_is_lost_or_left_unread(pieces, name):
     text = "x\n" + "".join(pieces)

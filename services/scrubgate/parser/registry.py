@@ -14,6 +14,7 @@ from scrubgate.parser.formats.markup import looks_like_html, looks_like_xml, wal
 from scrubgate.parser.formats.plain import looks_like_config, looks_like_log, walk_code, walk_log, walk_prose
 from scrubgate.parser.formats.table import looks_like_table, walk_table
 from scrubgate.parser.formats.table.layout import HEAD_CHARS
+from scrubgate.parser.formats.text.inserts import opens_with_statements
 from scrubgate.parser.naming import claimed_format
 from scrubgate.parser.opaque import is_binary, is_encrypted_binary, refuse_opaque
 from scrubgate.parser.visitors import Rehearsal
@@ -127,6 +128,8 @@ def _structures(head: str, claimed: str) -> Iterator[str]:
         yield "jsonl"
     if looks_like_json(head):
         yield "json"
+    elif claimed != "csv" and opens_with_statements(head):
+        return
     elif claimed in ("", "csv", "log") and looks_like_table(head, named_so=claimed == "csv"):
         yield "csv"
 

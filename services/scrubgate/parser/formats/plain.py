@@ -6,6 +6,7 @@ from functools import partial
 
 from scrubgate.parser.encoding import open_text
 from scrubgate.parser.formats.text.cells import rewritten_parts
+from scrubgate.parser.formats.text.inserts import with_inserts
 from scrubgate.parser.formats.text.settings import toml_edited, yaml_edited
 from scrubgate.parser.formats.text.tables import with_tables
 from scrubgate.parser.naming import extension_of
@@ -34,7 +35,9 @@ def walk_prose(source: Source, visitor: Visitor) -> Iterator[bytes]:
 
 
 def walk_log(source: Source, visitor: Visitor) -> Iterator[bytes]:
-    return _walk(source, Hint(ROLE_LOG), visitor)
+    text = open_text(source)
+    pieces = iter(partial(text.reader.read, CHUNK_BYTES), "")
+    return text.encode(rewritten_parts(with_inserts(pieces), Hint(ROLE_LOG), visitor))
 
 
 def walk_code(source: Source, visitor: Visitor) -> Iterator[bytes]:
@@ -46,18 +49,14 @@ def walk_code(source: Source, visitor: Visitor) -> Iterator[bytes]:
         settings = text.reader.read(_MAX_SETTINGS_CHARS + 1)
         if len(settings) <= _MAX_SETTINGS_CHARS:
             return text.encode([write(settings, visitor.edits(settings, Hint(ROLE_CODE)))])
-    return _walk(source, Hint(ROLE_CODE), visitor)
-
-
-def _walk(source: Source, hint: Hint, visitor: Visitor) -> Iterator[bytes]:
     text = open_text(source)
-    return text.encode(visitor.stream(iter(partial(text.reader.read, CHUNK_BYTES), ""), hint))
+    return text.encode(visitor.stream(iter(partial(text.reader.read, CHUNK_BYTES), ""), Hint(ROLE_CODE)))
 
 
 def _walk_with_cells(source: Source, hint: Hint, visitor: Visitor) -> Iterator[bytes]:
     text = open_text(source)
     lines = iter(partial(text.reader.readline, CHUNK_BYTES), "")
-    return text.encode(rewritten_parts(with_tables(lines), hint, visitor))
+    return text.encode(rewritten_parts(with_inserts(with_tables(lines)), hint, visitor))
 
 
 def looks_like_log(head: str) -> bool:

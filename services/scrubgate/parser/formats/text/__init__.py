@@ -1,1 +1,1 @@
-"""Structure inside plain text: tables, and the syntax of settings files."""
+"""Structure inside plain text: tables, SQL rows, and the syntax of settings files."""
