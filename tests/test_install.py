@@ -23,6 +23,7 @@ PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 BASE = PYPROJECT["project"]["dependencies"]
 EXTRAS = PYPROJECT["project"]["optional-dependencies"]
 PACKAGES = ("deid_engine", "scrubgate")
+STANDARD_LIBRARY = {*sys.stdlib_module_names, "compression"}  # Imported only from Python 3.14 on.
 # Imported only on use, for work that another extra is for: serving, fetching models, another launcher.
 LEFT_TO_OTHERS = {
     "cli": {"grpc_reflection", "prometheus_client"},
@@ -142,7 +143,7 @@ def test_an_extra_names_all_that_its_package_imports(imports, extra):
         reached.add(module := queue.pop())
         queue |= {module.rpartition(".")[0] or module, *imports.find_modules_directly_imported_by(module)}
         queue -= reached
-    needed = {module.partition(".")[0] for module in reached} - {*PACKAGES, *sys.stdlib_module_names}
+    needed = {module.partition(".")[0] for module in reached} - {*PACKAGES, *STANDARD_LIBRARY}
     assert "grpc" in needed
     assert needed - provided == LEFT_TO_OTHERS.get(extra, set())
 

@@ -136,8 +136,8 @@ def test_blind_recheck_fails_the_job(homes):
     context = job(homes)
     real = context.workers.check
 
-    def check(item, clean):
-        for reply in real(item, clean):
+    def check(item, *rest):
+        for reply in real(item, *rest):
             if item.name.endswith(".xml"):
                 reply.ClearField("findings")
             yield reply

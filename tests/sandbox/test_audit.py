@@ -83,7 +83,11 @@ def test_the_process_launcher_has_no_gap(user):
         (("sandbox/process.py", "else syscalls.NETWORK_SOCKETS", "else []"), "udp", {"orchestrator"}),
         (("sandbox/process.py", "lower_limit(resource.RLIMIT_CORE, 0, 0)", "pass"), "rlimits", EVERYONE),
         (("sandbox/child.py", "lower_limit(resource.RLIMIT_AS,", "max(0,"), "rlimits", CHILDREN),
-        (("sandbox/child.py", "os.closerange(first, descriptor)", "pass"), "descriptors", CHILDREN),
+        (
+            ("sandbox/child.py", "os.closerange(first, descriptor)", "pass"),
+            "descriptors",
+            CHILDREN - {"parser readpst"},  # Starting a program closes them again.
+        ),
         (
             ("launcher/process.py", "for name in _INHERITED", "for name in os.environ"),
             "environment",
