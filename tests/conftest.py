@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from hypothesis import settings
@@ -8,6 +9,9 @@ from tests.jobs.running import User
 
 # A machine with real signatures would otherwise load them for every job. The malware tests set their own.
 os.environ["SCRUBGATE_CLAMD"] = "off"
+
+# A suite that is started in the background ignores Ctrl-C, and the jobs that it starts would too.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # Property tests draw the same examples on every run, and speed is the benchmarks' business.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
