@@ -19,6 +19,8 @@ class Profile:
     special_categories: str
     minors: str
     fallback_allowed: bool
+    faces: str = "blur"
+    voices: str = "hold"
 
     @property
     def kept_kinds(self) -> frozenset[Kind]:

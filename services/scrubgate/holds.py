@@ -16,11 +16,17 @@ class Reason(StrEnum):
     LIMIT_SIZE = "limit_size"
     LIMIT_DEPTH = "limit_depth"
     LIMIT_COUNT = "limit_count"
+    LIMIT_PIXELS = "limit_pixels"
+    LIMIT_LENGTH = "limit_length"
     UNSUPPORTED_FORMAT = "unsupported_format"
     ENCRYPTED = "encrypted"
     MALFORMED = "malformed"
     MACRO = "macro"
     MISSING_PROGRAM = "missing_program"
+    MISSING_MODEL = "missing_model"
+    IMAGE_UNCLASSIFIED = "image_unclassified"
+    IMAGE_SEXUAL = "image_sexual"
+    VOICE = "voice"
     MALWARE = "malware"
     SCAN_INCOMPLETE = "scan_incomplete"
     PARSER_CRASHED = "parser_crashed"
@@ -74,6 +80,14 @@ _TABLE = {
         "It has too many parts.",
         "Split it into files with fewer parts.",
     ),
+    Reason.LIMIT_PIXELS: Description(
+        "It is a picture of over 150 million pixels, or a video whose frames are too large.",
+        "Save it at a lower resolution, and scrub that.",
+    ),
+    Reason.LIMIT_LENGTH: Description(
+        "It has more frames, scanned pages or minutes, or more to cover, than one file is allowed.",
+        "Split it into shorter files.",
+    ),
     Reason.UNSUPPORTED_FORMAT: Description(
         "It is in a format that cannot be cleaned.",
         "Export it as text, CSV, PDF, an Office document or mail, and scrub the export.",
@@ -93,6 +107,22 @@ _TABLE = {
     Reason.MISSING_PROGRAM: Description(
         "It needs a system program that is not installed.",
         "Run `scrubgate doctor`, install what it names, and scrub it again.",
+    ),
+    Reason.MISSING_MODEL: Description(
+        "It needs a model that is not on this machine, or is not the pinned one.",
+        "Run `scrubgate models fetch`, and scrub it again.",
+    ),
+    Reason.IMAGE_UNCLASSIFIED: Description(
+        "It is a photograph, and no classifier is installed to say what it shows.",
+        "If it may be shared, add `--release image_unclassified` or use `--profile standard`.",
+    ),
+    Reason.IMAGE_SEXUAL: Description(
+        "The picture classifier found sexual content in it.",
+        "No flag or profile releases it.",
+    ),
+    Reason.VOICE: Description(
+        "It has speech, and the profile holds voices.",
+        "If voices may be shared, use `--profile standard`, or set `voices: keep` in `--policy`.",
     ),
     Reason.MALWARE: Description(
         "The malware scan found something harmful in it.",
@@ -162,7 +192,9 @@ _BY_CODE = {
 }
 
 CODES: tuple[str, ...] = tuple(_BY_CODE)
-RELEASABLE: frozenset[str] = frozenset(map(sensitive_code, _RELEASABLE_SUBJECTS))
+RELEASABLE: frozenset[str] = frozenset(
+    [*map(sensitive_code, _RELEASABLE_SUBJECTS), Reason.IMAGE_UNCLASSIFIED.value]
+)
 
 
 def describe(code: str) -> Description:

@@ -11,6 +11,9 @@ _LIBREOFFICE_DATA = (
 )
 
 
+FONT_FOLDERS = (Path("/usr/share/fonts"),)
+
+
 class Program(NamedTuple):
     name: str
     formats: str

@@ -25,6 +25,8 @@ class ProfileFacts:
     special_categories: str  # hold or flag
     minors: str  # hold or flag
     fallback_allowed: bool
+    faces: str = "blur"  # blur or keep
+    voices: str = "hold"  # hold or keep
     overridden: Collection[str] = ()  # Names of the fields above.
 
 

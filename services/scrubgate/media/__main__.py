@@ -1,14 +1,42 @@
+import functools
+import os
 import sys
 from pathlib import Path
 
-from scrubgate.sandbox.process import enter
+from scrubgate import file_formats
+from scrubgate.programs import FONT_FOLDERS
+from scrubgate.sandbox.child import Task
+from scrubgate.sandbox.nursery import Nursery
+from scrubgate.sandbox.process import HARDWARE, cores, enter
+from scrubgate.v1.media_pb2 import CleanRequest, ReadRequest, ShowRequest
+
+# Of address space. A picture at the pixel limit takes 600 MB for each copy.
+_MEMORY_BYTES = 6 << 30
 
 
 def main(home: Path) -> None:
-    enter(home)
+    # The fork server loads these libraries, and must start no thread.
+    os.environ.update(ORT_DISABLE_TELEMETRY="1", OPENBLAS_NUM_THREADS="1")
+    enter(home, read=FONT_FOLDERS)
+    from scrubgate.media.tasks import clean, read, show, warm
+
+    nursery = Nursery(
+        {
+            f"{run.__name__}_{name}": Task(
+                run,
+                request_type,
+                read=(*FONT_FOLDERS, *HARDWARE),
+                warm=functools.partial(warm, name),
+                memory_bytes=_MEMORY_BYTES,
+                cores=cores(),
+            )
+            for name in file_formats.MEDIA
+            for run, request_type in ((read, ReadRequest), (clean, CleanRequest), (show, ShowRequest))
+        }
+    )
     from scrubgate.media.service import serve
 
-    serve(home)
+    serve(home, nursery)
 
 
 if __name__ == "__main__":

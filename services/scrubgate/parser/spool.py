@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import IO
 
 from scrubgate.parser.walk import Cleaned, Edit
-from scrubgate.v1.common_pb2 import FAILURE_CRASHED
+from scrubgate.v1.common_pb2 import FAILURE_CRASHED, PlacedText
 from scrubgate.v1.parser_pb2 import CleanPart, EditBatch
 from scrubgate.wire import CHUNK_BYTES, FileFailure
 
@@ -31,12 +31,12 @@ class PartSpool:
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
         self._extents: list[range | None] = []
-        self._names: list[tuple[str, str, int]] = []
+        self._names: list[tuple[str, str, int, tuple[PlacedText, ...]]] = []
 
     def start(self, part: CleanPart) -> None:
         position = self._file.tell()
         self._extents.append(None if part.held else range(position, position))
-        self._names.append((part.path, part.extension, part.modified))
+        self._names.append((part.path, part.extension, part.modified, tuple(part.texts)))
 
     def add(self, chunk: bytes) -> None:
         extent = self._extents[-1] if self._extents else None

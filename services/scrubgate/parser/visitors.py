@@ -134,6 +134,7 @@ class Extractor(_Numbering):
             path=_sendable(inner.path),
             only_a_path=inner.chunks is None,
             modified=inner.modified,
+            is_page=inner.is_page,
         )
         self._send(ExtractResponse(part=part))
         if failure := inner.refused or self._send_bytes(inner):

@@ -7,12 +7,12 @@ depend only on the source, never on a visitor's answer.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import IO, NamedTuple
 
-from scrubgate.v1.common_pb2 import FAILURE_UNSPECIFIED, ROLE_NUMBER, Failure
+from scrubgate.v1.common_pb2 import FAILURE_UNSPECIFIED, ROLE_NUMBER, Failure, PlacedText
 from scrubgate.v1.parser_pb2 import Concealed
 from scrubgate.wire import Hint
 
@@ -50,6 +50,7 @@ class Inner:
     path: str = ""  # Of a member: relative, with forward slashes. It is cleaned as the source's paths are.
     refused: Failure.ValueType = FAILURE_UNSPECIFIED  # Holds it unread.
     modified: int = 0  # Of a member, in seconds since 1970.
+    is_page: bool = False  # A picture of a page, whose `Cleaned` should bring its text.
 
 
 class Cleaned(NamedTuple):
@@ -57,6 +58,7 @@ class Cleaned(NamedTuple):
     path: str = ""  # Given for a held part too, unless the path is what is held. No two paths collide.
     extension: str = ""  # Set if it was converted to another format. `path` already has it.
     modified: int = 0  # Moved as the times of the source's own files are.
+    texts: Sequence[PlacedText] = ()  # What a clean page shows, in reading order.
 
 
 class Planted(NamedTuple):

@@ -30,6 +30,10 @@ class Task(NamedTuple):
     read: Sequence[Path] = ()
     # The only command that it may start. It must do so first of all, through `program.run_once`.
     program: str = ""
+    # Called in the fork server before each child, which inherits what it caches. It may leave no thread.
+    warm: Callable[[], object] | None = None
+    memory_bytes: int = MEMORY_BYTES
+    cores: int = 1  # How many it keeps busy. The limit on CPU time grows with them.
 
 
 def live(task: Task, requests_fd: int, replies_fd: int, scratch: Path, time_limit: int) -> None:
@@ -61,10 +65,10 @@ def _keep_only(*kept: int) -> None:
 def _confine(task: Task, scratch: Path, time_limit: int) -> None:
     os.chdir(scratch)
     tempfile.tempdir = str(scratch)
-    cpu_seconds = max(1, round(time_limit * CPU_SHARE_OF_TIME_LIMIT))
+    cpu_seconds = max(1, round(time_limit * task.cores * CPU_SHARE_OF_TIME_LIMIT))
     signal.signal(signal.SIGXCPU, _out_of_time)
     lower_limit(resource.RLIMIT_CPU, cpu_seconds, cpu_seconds + 5)
-    lower_limit(resource.RLIMIT_AS, MEMORY_BYTES, MEMORY_BYTES)
+    lower_limit(resource.RLIMIT_AS, task.memory_bytes, task.memory_bytes)
     lower_limit(resource.RLIMIT_FSIZE, SCRATCH_FILE_BYTES, SCRATCH_FILE_BYTES)
     restrict_files(read=task.read, write=[scratch], run=executables(task.program))
     starts = syscalls.FILES_IN_MEMORY if task.program else [*syscalls.NEW_PROGRAMS, *syscalls.NEW_PROCESSES]

@@ -104,6 +104,9 @@ def _serve_forks(inbox: socket.socket, tasks: Mapping[str, Task]) -> NoReturn:
 
 
 def _fork(task: Task, requests: int, replies: int, time_limit: int) -> tuple[int, Path]:
+    if task.warm:
+        with contextlib.suppress(Exception):  # The child meets the same fault, and reports it as a code.
+            task.warm()
     scratch = Path(tempfile.mkdtemp())
     fork_server = os.getpid()
     if (pid := os.fork()) == 0:

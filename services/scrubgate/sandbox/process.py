@@ -21,7 +21,14 @@ from scrubgate.v1.worker_pb2 import Confinement
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _OPEN_FILES = 1024
 # Runtimes size their thread pools and caches from these.
-_HARDWARE = ("/proc/self", "/proc/cpuinfo", "/proc/meminfo", "/sys/devices/system", "/sys/fs/cgroup")
+HARDWARE = tuple(map(Path, ("/proc/cpuinfo", "/proc/meminfo", "/sys/devices/system", "/sys/fs/cgroup")))
+_MOST_CORES_FOR_A_FILE = 4
+
+
+def cores() -> int:
+    """How many threads to spend on one file."""
+    allowed = int(os.environ.get("OMP_NUM_THREADS") or len(os.sched_getaffinity(0)))
+    return min(allowed, _MOST_CORES_FOR_A_FILE)
 
 
 def die_with_parent(parent: int) -> None:
@@ -65,8 +72,8 @@ def enter(
     lower_limit(resource.RLIMIT_CORE, 0, 0)  # A core dump would hold the user's text.
     lower_limit(resource.RLIMIT_NOFILE, _OPEN_FILES, _OPEN_FILES)
     ports = _pinned_ports()
-    about = [*_HARDWARE, "/etc/hosts"] if ports else _HARDWARE
-    restrict_files(read=[*map(Path, about), *read], write=[home, scratch, *write], run=run, ports=ports)
+    about = [Path("/proc/self"), *HARDWARE, *([Path("/etc/hosts")] if ports else [])]
+    restrict_files(read=[*about, *read], write=[home, scratch, *write], run=run, ports=ports)
     if os.environ.get("SCRUBGATE_LIFELINE") == "stdin":
         threading.Thread(target=_exit_when_stdin_closes, daemon=True).start()
     return scratch

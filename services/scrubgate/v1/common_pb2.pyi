@@ -38,6 +38,9 @@ class _FailureEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Failure.Value
     FAILURE_MACRO: _Failure.ValueType  # 10
     FAILURE_MISSING_PROGRAM: _Failure.ValueType  # 11
     FAILURE_NOT_A_FILE: _Failure.ValueType  # 12
+    FAILURE_MISSING_MODEL: _Failure.ValueType  # 13
+    FAILURE_LIMIT_PIXELS: _Failure.ValueType  # 14
+    FAILURE_LIMIT_LENGTH: _Failure.ValueType  # 15
 
 class Failure(_Failure, metaclass=_FailureEnumTypeWrapper):
     """Why a worker gave up on a file. It travels as the name in an ABORTED status, because a
@@ -57,6 +60,9 @@ FAILURE_LIMIT_COUNT: Failure.ValueType  # 9
 FAILURE_MACRO: Failure.ValueType  # 10
 FAILURE_MISSING_PROGRAM: Failure.ValueType  # 11
 FAILURE_NOT_A_FILE: Failure.ValueType  # 12
+FAILURE_MISSING_MODEL: Failure.ValueType  # 13
+FAILURE_LIMIT_PIXELS: Failure.ValueType  # 14
+FAILURE_LIMIT_LENGTH: Failure.ValueType  # 15
 Global___Failure: _TypeAlias = Failure  # noqa: Y015
 
 class _Role:
@@ -209,6 +215,35 @@ class SpanBatch(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SpanBatch: _TypeAlias = SpanBatch  # noqa: Y015
+
+@_typing.final
+class PlacedText(_message.Message):
+    """A run of text on one line of a picture."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    CORNERS_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    @_builtins.property
+    def corners(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """Four points as x, y: clockwise from the text's own top left, in shares of the picture's width
+        and height, from the picture's top left.
+        """
+
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        corners: _abc.Iterable[_builtins.float] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["corners", b"corners", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PlacedText: _TypeAlias = PlacedText  # noqa: Y015
 
 @_typing.final
 class FileHeader(_message.Message):

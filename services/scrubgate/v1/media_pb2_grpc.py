@@ -26,7 +26,8 @@ if _version_not_supported:
 
 
 class MediaServiceStub:
-    """Missing associated documentation comment in .proto file."""
+    """Read and Clean take a header, then the settings, then the file.
+    """
 
     def __init__(self, channel):
         """Constructor.
@@ -39,14 +40,38 @@ class MediaServiceStub:
                 request_serializer=scrubgate_dot_v1_dot_media__pb2.ReadRequest.SerializeToString,
                 response_deserializer=scrubgate_dot_v1_dot_media__pb2.ReadResponse.FromString,
                 _registered_method=True)
+        self.Clean = channel.stream_stream(
+                '/scrubgate.v1.MediaService/Clean',
+                request_serializer=scrubgate_dot_v1_dot_media__pb2.CleanRequest.SerializeToString,
+                response_deserializer=scrubgate_dot_v1_dot_media__pb2.CleanResponse.FromString,
+                _registered_method=True)
+        self.Show = channel.stream_stream(
+                '/scrubgate.v1.MediaService/Show',
+                request_serializer=scrubgate_dot_v1_dot_media__pb2.ShowRequest.SerializeToString,
+                response_deserializer=scrubgate_dot_v1_dot_media__pb2.ShowResponse.FromString,
+                _registered_method=True)
 
 
 class MediaServiceServicer:
-    """Missing associated documentation comment in .proto file."""
+    """Read and Clean take a header, then the settings, then the file.
+    """
 
     def Read(self, request_iterator, context):
-        """Reads the words of a picture, a sound or a video. No kind can be cleaned yet, so every call
-        ends in FAILURE_UNSUPPORTED_FORMAT.
+        """Reads the words of a picture, a sound or a video.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Clean(self, request_iterator, context):
+        """Writes the file anew without the given words, and reads what it wrote.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Show(self, request_iterator, context):
+        """Writes a canary: a small file that shows or says the given values.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -60,6 +85,16 @@ def add_MediaServiceServicer_to_server(servicer, server):
                     request_deserializer=scrubgate_dot_v1_dot_media__pb2.ReadRequest.FromString,
                     response_serializer=scrubgate_dot_v1_dot_media__pb2.ReadResponse.SerializeToString,
             ),
+            'Clean': grpc.stream_stream_rpc_method_handler(
+                    servicer.Clean,
+                    request_deserializer=scrubgate_dot_v1_dot_media__pb2.CleanRequest.FromString,
+                    response_serializer=scrubgate_dot_v1_dot_media__pb2.CleanResponse.SerializeToString,
+            ),
+            'Show': grpc.stream_stream_rpc_method_handler(
+                    servicer.Show,
+                    request_deserializer=scrubgate_dot_v1_dot_media__pb2.ShowRequest.FromString,
+                    response_serializer=scrubgate_dot_v1_dot_media__pb2.ShowResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'scrubgate.v1.MediaService', rpc_method_handlers)
@@ -69,7 +104,8 @@ def add_MediaServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class MediaService:
-    """Missing associated documentation comment in .proto file."""
+    """Read and Clean take a header, then the settings, then the file.
+    """
 
     @staticmethod
     def Read(request_iterator,
@@ -88,6 +124,60 @@ class MediaService:
             '/scrubgate.v1.MediaService/Read',
             scrubgate_dot_v1_dot_media__pb2.ReadRequest.SerializeToString,
             scrubgate_dot_v1_dot_media__pb2.ReadResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Clean(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/scrubgate.v1.MediaService/Clean',
+            scrubgate_dot_v1_dot_media__pb2.CleanRequest.SerializeToString,
+            scrubgate_dot_v1_dot_media__pb2.CleanResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Show(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/scrubgate.v1.MediaService/Show',
+            scrubgate_dot_v1_dot_media__pb2.ShowRequest.SerializeToString,
+            scrubgate_dot_v1_dot_media__pb2.ShowResponse.FromString,
             options,
             channel_credentials,
             insecure,

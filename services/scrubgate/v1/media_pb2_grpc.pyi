@@ -27,32 +27,56 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class MediaServiceStub:
+    """Read and Clean take a header, then the settings, then the file."""
+
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> MediaServiceAsyncStub: ...
     Read: _grpc.StreamStreamMultiCallable[_media_pb2.ReadRequest, _media_pb2.ReadResponse]
-    """Reads the words of a picture, a sound or a video. No kind can be cleaned yet, so every call
-    ends in FAILURE_UNSUPPORTED_FORMAT.
-    """
+    """Reads the words of a picture, a sound or a video."""
+    Clean: _grpc.StreamStreamMultiCallable[_media_pb2.CleanRequest, _media_pb2.CleanResponse]
+    """Writes the file anew without the given words, and reads what it wrote."""
+    Show: _grpc.StreamStreamMultiCallable[_media_pb2.ShowRequest, _media_pb2.ShowResponse]
+    """Writes a canary: a small file that shows or says the given values."""
 
 @_typing.type_check_only
 class MediaServiceAsyncStub(MediaServiceStub):
+    """Read and Clean take a header, then the settings, then the file."""
+
     def __init__(self, channel: _aio.Channel) -> None: ...
     Read: _aio.StreamStreamMultiCallable[_media_pb2.ReadRequest, _media_pb2.ReadResponse]  # type: ignore[assignment]
-    """Reads the words of a picture, a sound or a video. No kind can be cleaned yet, so every call
-    ends in FAILURE_UNSUPPORTED_FORMAT.
-    """
+    """Reads the words of a picture, a sound or a video."""
+    Clean: _aio.StreamStreamMultiCallable[_media_pb2.CleanRequest, _media_pb2.CleanResponse]  # type: ignore[assignment]
+    """Writes the file anew without the given words, and reads what it wrote."""
+    Show: _aio.StreamStreamMultiCallable[_media_pb2.ShowRequest, _media_pb2.ShowResponse]  # type: ignore[assignment]
+    """Writes a canary: a small file that shows or says the given values."""
 
 class MediaServiceServicer(metaclass=_abc_1.ABCMeta):
+    """Read and Clean take a header, then the settings, then the file."""
+
     @_abc_1.abstractmethod
     def Read(
         self,
         request_iterator: _MaybeAsyncIterator[_media_pb2.ReadRequest],
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_media_pb2.ReadResponse], _abc.AsyncIterator[_media_pb2.ReadResponse]]:
-        """Reads the words of a picture, a sound or a video. No kind can be cleaned yet, so every call
-        ends in FAILURE_UNSUPPORTED_FORMAT.
-        """
+        """Reads the words of a picture, a sound or a video."""
+
+    @_abc_1.abstractmethod
+    def Clean(
+        self,
+        request_iterator: _MaybeAsyncIterator[_media_pb2.CleanRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_media_pb2.CleanResponse], _abc.AsyncIterator[_media_pb2.CleanResponse]]:
+        """Writes the file anew without the given words, and reads what it wrote."""
+
+    @_abc_1.abstractmethod
+    def Show(
+        self,
+        request_iterator: _MaybeAsyncIterator[_media_pb2.ShowRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_media_pb2.ShowResponse], _abc.AsyncIterator[_media_pb2.ShowResponse]]:
+        """Writes a canary: a small file that shows or says the given values."""
 
 def add_MediaServiceServicer_to_server(servicer: MediaServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

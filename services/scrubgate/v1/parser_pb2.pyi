@@ -121,6 +121,7 @@ class Part(_message.Message):
     PATH_FIELD_NUMBER: _builtins.int
     ONLY_A_PATH_FIELD_NUMBER: _builtins.int
     MODIFIED_FIELD_NUMBER: _builtins.int
+    IS_PAGE_FIELD_NUMBER: _builtins.int
     record: _builtins.int
     essential: _builtins.bool
     """The file around it is nothing without it, so the two are held together."""
@@ -130,6 +131,8 @@ class Part(_message.Message):
     """A folder, say. No bytes follow."""
     modified: _builtins.int
     """A member's time, in seconds since 1970."""
+    is_page: _builtins.bool
+    """A picture of a page. Its CleanPart brings the text that the clean picture shows."""
     @_builtins.property
     def file(self) -> _common_pb2.FileHeader: ...
     def __init__(
@@ -141,10 +144,11 @@ class Part(_message.Message):
         path: _builtins.str = ...,
         only_a_path: _builtins.bool = ...,
         modified: _builtins.int = ...,
+        is_page: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["file", b"file"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["essential", b"essential", "file", b"file", "modified", b"modified", "only_a_path", b"only_a_path", "path", b"path", "record", b"record"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["essential", b"essential", "file", b"file", "is_page", b"is_page", "modified", b"modified", "only_a_path", b"only_a_path", "path", b"path", "record", b"record"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -236,6 +240,7 @@ class CleanPart(_message.Message):
     PATH_FIELD_NUMBER: _builtins.int
     EXTENSION_FIELD_NUMBER: _builtins.int
     MODIFIED_FIELD_NUMBER: _builtins.int
+    TEXTS_FIELD_NUMBER: _builtins.int
     held: _builtins.bool
     path: _builtins.str
     """Empty if the path is itself held."""
@@ -243,6 +248,10 @@ class CleanPart(_message.Message):
     """Set if the part was converted to another format."""
     modified: _builtins.int
     """Moved as the times of the source's own files are."""
+    @_builtins.property
+    def texts(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.PlacedText]:
+        """In reading order, with a stand-in where a value was painted over."""
+
     def __init__(
         self,
         *,
@@ -250,10 +259,11 @@ class CleanPart(_message.Message):
         path: _builtins.str = ...,
         extension: _builtins.str = ...,
         modified: _builtins.int = ...,
+        texts: _abc.Iterable[_common_pb2.PlacedText] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["extension", b"extension", "held", b"held", "modified", b"modified", "path", b"path"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["extension", b"extension", "held", b"held", "modified", b"modified", "path", b"path", "texts", b"texts"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -305,7 +315,10 @@ class PlantRequest(_message.Message):
     HEADER_FIELD_NUMBER: _builtins.int
     FORMAT_FIELD_NUMBER: _builtins.int
     VALUES_FIELD_NUMBER: _builtins.int
+    PICTURE_FIELD_NUMBER: _builtins.int
     format: _builtins.str
+    picture: _builtins.bytes
+    """For the format `scan`: a PNG that already shows the values, to be the one page of a PDF."""
     @_builtins.property
     def header(self) -> _common_pb2.FileHeader: ...
     @_builtins.property
@@ -318,10 +331,11 @@ class PlantRequest(_message.Message):
         header: _common_pb2.FileHeader | None = ...,
         format: _builtins.str = ...,
         values: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        picture: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["header", b"header"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "header", b"header", "values", b"values"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "header", b"header", "picture", b"picture", "values", b"values"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
