@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
+from scrubgate.parser.formats.pdf.canary import scan_canary
 from scrubgate.parser.registry import FORMATS, format_of
 from scrubgate.parser.spool import EditSpool, PartSpool, RecordSet
 from scrubgate.parser.visitors import MAX_OUTPUT_BYTES, Applier, Extractor, even_chunks
@@ -60,9 +61,13 @@ def apply(requests: Iterator[ApplyRequest], send: Callable[[ApplyResponse], None
 
 def plant(requests: Iterator[PlantRequest], send: Callable[[PlantResponse], None]) -> None:
     request = next(requests)
-    if (canary := FORMATS[request.format].canary) is None:
+    if request.format == "scan":
+        file = scan_canary(request.picture)
+    elif canary := FORMATS[request.format].canary:
+        file = canary(Planted(**request.values))
+    else:
         raise FileFailure(common_pb2.FAILURE_UNSUPPORTED_FORMAT)
-    for chunk in even_chunks([canary(Planted(**request.values))]):
+    for chunk in even_chunks([file]):
         send(PlantResponse(chunk=chunk))
 
 

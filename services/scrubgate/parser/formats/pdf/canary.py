@@ -1,3 +1,5 @@
+import io
+
 from scrubgate.parser.formats.pdf.fresh import Node, written
 from scrubgate.parser.formats.pdf.syntax import spelled, string_of
 from scrubgate.parser.walk import Planted
@@ -29,3 +31,22 @@ def canary(planted: Planted) -> bytes:
     names = {"EmbeddedFiles": {"Names": [b"1", attachment]}}
     catalog = Node({"Type": "Catalog", "Pages": pages, "Outlines": outline, "Names": names})
     return b"".join(written(catalog, Node({"Author": string_of(planted.name)})))
+
+
+def scan_canary(picture: bytes) -> bytes:
+    """One page that is only this picture, at 144 dpi."""
+    from PIL import Image
+
+    grey = Image.open(io.BytesIO(picture)).convert("L")
+    header = {"Subtype": "Image", "Width": grey.width, "Height": grey.height, "BitsPerComponent": 8}
+    scan = Node().fill({**header, "ColorSpace": "DeviceGray"}, grey.tobytes())
+    size, pages = (grey.width / 2, grey.height / 2), Node()
+    page = {
+        "Type": "Page",
+        "Parent": pages,
+        "MediaBox": [0, 0, *size],
+        "Resources": {"XObject": {"P": scan}},
+        "Contents": Node().fill({}, b"%.1f 0 0 %.1f 0 0 cm /P Do" % size),
+    }
+    pages.value = {"Type": "Pages", "Kids": [Node(page)], "Count": 1}
+    return b"".join(written(Node({"Type": "Catalog", "Pages": pages}), None))
