@@ -1,4 +1,4 @@
-"""The system programs that some formats need, as the parser finds them and as `doctor` names them."""
+"""The system programs that some formats need, as the services find them and as `doctor` names them."""
 
 import shutil
 from pathlib import Path
@@ -9,7 +9,11 @@ _LIBREOFFICE_DATA = (
     *("/etc/libreoffice", "/usr/share/libreoffice", "/usr/share/liblangtag"),
     *("/etc/fonts", "/usr/share/fontconfig", "/usr/share/fonts", "/var/cache/fontconfig"),
 )
-
+# Debian and Ubuntu, their older releases, Fedora, Arch and Alpine, and a build from source.
+_TESSDATA = (
+    *("/usr/share/tesseract-ocr/5/tessdata", "/usr/share/tesseract-ocr/4.00/tessdata"),
+    *("/usr/share/tesseract/tessdata", "/usr/share/tessdata", "/usr/local/share/tessdata"),
+)
 
 FONT_FOLDERS = (Path("/usr/share/fonts"),)
 
@@ -28,11 +32,33 @@ class Program(NamedTuple):
         return path if (path.parent / self.part).exists() else None
 
 
+class Data(NamedTuple):
+    """A system package of which only a file is needed."""
+
+    name: str
+    formats: str
+    package: str
+    file: str
+    folders: tuple[str, ...]
+
+    def find(self) -> Path | None:
+        return next((path for folder in self.folders if (path := Path(folder, self.file)).is_file()), None)
+
+
 WRITER = Program("LibreOffice Writer", "DOC and RTF", "libreoffice-writer", "soffice", "swriter")
 CALC = Program("LibreOffice Calc", "XLS", "libreoffice-calc", "soffice", "scalc")
 IMPRESS = Program("LibreOffice Impress", "PPT", "libreoffice-impress", "soffice", "simpress")
 READPST = Program("readpst", "PST and OST", "pst-utils", "readpst")
+# The engine itself comes inside tesserocr's wheel.
+TESSERACT = Data(
+    "Tesseract's English data", "pictures, scans and video", "tesseract-ocr-eng", "eng.traineddata", _TESSDATA
+)
 ALL = (WRITER, CALC, IMPRESS, READPST)
+
+
+def tessdata_folder() -> Path | None:
+    found = TESSERACT.find()
+    return found.parent if found else None
 
 
 def libreoffice_folders() -> list[Path]:
