@@ -35,8 +35,10 @@ def _checked_release(reason: str) -> str:
     for code in (reason, holds.sensitive_code(reason)):
         if code in holds.RELEASABLE:
             return code
-    categories = ", ".join(sorted(code.partition(":")[2] for code in holds.RELEASABLE))
-    raise ValueError(f"only sensitive_held holds can be released, for {categories}")
+    categories = ", ".join(sorted(code.partition(":")[2] for code in holds.RELEASABLE if ":" in code))
+    raise ValueError(
+        f"only {holds.Reason.IMAGE_UNCLASSIFIED} and sensitive_held holds can be released, for {categories}"
+    )
 
 
 class Claim(Closed):

@@ -115,6 +115,8 @@ class Overrides(Closed):
     third_party_companies: Annotated[Literal["tokenize", "keep"], Lowered] = "tokenize"
     special_categories: Annotated[Literal["hold", "flag"], Lowered] = "hold"
     minors: Annotated[Literal["hold", "flag"], Lowered] = "hold"
+    faces: Annotated[Literal["blur", "keep"], Lowered] = "blur"
+    voices: Annotated[Literal["hold", "keep"], Lowered] = "hold"
     fallback_allowed: bool = False
 
 

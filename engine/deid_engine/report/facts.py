@@ -87,6 +87,18 @@ class MalwareScan:
 
 
 @dataclass(frozen=True, kw_only=True)
+class MediaFacts:
+    """Of what shipped, alone or inside another file."""
+
+    pictures: int = 0
+    sounds: int = 0
+    videos: int = 0
+    faces_blurred: int = 0
+    codes_covered: int = 0  # QR codes, barcodes and machine-readable zones.
+    has_classifier: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
 class Facts:
     job_id: str  # 16 to 64 hex digits, or a UUID.
     started: datetime  # With a time zone.
@@ -115,6 +127,7 @@ class Facts:
     near_misses: int = 0
     evasions: int = 0
     allowed: int = 0  # Hits that the policy kept.
+    media: MediaFacts = MediaFacts()
 
     # Files and records by category. Each is counted under one of the three.
     sensitive_flagged: Counts = field(default_factory=dict)

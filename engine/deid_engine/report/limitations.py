@@ -11,6 +11,8 @@ def limitations(facts: Facts) -> list[str]:
     names = facts.canaries.get(Kind.NAME)
     workers = [measured for service, measured in facts.confinement.items() if service != "orchestrator"]
     orchestrator = facts.confinement.get("orchestrator", Confinement())
+    is_seen = bool(facts.media.pictures or facts.media.videos)
+    is_heard = bool(facts.media.sounds or facts.media.videos)
     applies = {
         "detection_can_miss": True,
         "context_can_identify": True,
@@ -20,6 +22,12 @@ def limitations(facts: Facts) -> list[str]:
         "dates_kept": profile.dates == "keep",
         "places_kept": profile.places == "keep",
         "companies_kept": profile.third_party_companies == "keep",
+        "handwriting_unread": is_seen,
+        "faces_kept": is_seen and profile.faces == "keep",
+        "no_picture_classifier": is_seen and not facts.media.has_classifier,
+        "video_sampled": facts.media.videos > 0,
+        "speech_can_be_misheard": is_heard,
+        "voices_kept": is_heard and profile.voices == "keep",
         "sensitive_shipped": any([*facts.sensitive_flagged.values(), *facts.sensitive_released.values()]),
         "policy_kept_values": facts.allowed > 0,
         "no_name_model": engine.mode == "rules",

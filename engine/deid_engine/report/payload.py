@@ -14,7 +14,15 @@ from datetime import UTC, datetime
 from deid_engine.kinds import Kind
 from deid_engine.report import schema
 from deid_engine.report.bounds import miss_upper_bound
-from deid_engine.report.facts import CanaryCount, Confinement, Counts, Facts, MalwareScan, PolicyFacts
+from deid_engine.report.facts import (
+    CanaryCount,
+    Confinement,
+    Counts,
+    Facts,
+    MalwareScan,
+    MediaFacts,
+    PolicyFacts,
+)
 from deid_engine.report.limitations import limitations
 from deid_engine.report.manifest import ManifestDigest
 from deid_engine.report.schema import Report
@@ -127,6 +135,7 @@ def _privacy(facts: Facts) -> Report:
         "nearMisses": _cell(facts.near_misses),
         "evasions": _cell(facts.evasions),
         "allowed": _cell(facts.allowed),
+        **_media(facts.media),
         "held": {unit: _cells(counts) for unit, counts in held.items()},
         "sensitive": {
             "flagged": _cells(facts.sensitive_flagged),
@@ -138,6 +147,12 @@ def _privacy(facts: Facts) -> Report:
         },
         "canaries": _canaries(facts),
     }
+
+
+def _media(media: MediaFacts) -> Report:
+    if not (media.pictures or media.videos):
+        return {}
+    return {"media": {"facesBlurred": _cell(media.faces_blurred), "codesCovered": _cell(media.codes_covered)}}
 
 
 def _canaries(facts: Facts) -> Report:

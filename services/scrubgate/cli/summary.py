@@ -14,6 +14,13 @@ Result = Mapping[str, Any]
 
 _PROTECTIONS = {"no_new_privs": "no_new_privs", "seccomp": "seccomp", "landlock_abi": "Landlock"}
 _HOLDS_SHOWN = 30
+_MEDIA = (
+    ("pictures", "picture", "cleaned"),
+    ("sounds", "recording", "cleaned"),
+    ("videos", "video", "cleaned"),
+    ("faces_blurred", "face", "blurred"),
+    ("codes_covered", "machine-readable code", "covered"),
+)
 _CONCEALED = {
     "Cleaned, and still hidden": {"hidden_sheet": "sheet", "hidden_slide": "slide"},
     "Deleted outright": {
@@ -35,6 +42,8 @@ def print_summary(result: Result, source: Path) -> None:
     say(f"Removed: {_by_kind(result['removed'])}")
     if (owner := result.get("owner")) and owner["terms"]:
         say(f"Owner: {counted(owner['removed'], 'mention')} of {counted(owner['terms'], 'term')} removed")
+    if media := _media(result.get("media", {})):
+        say(f"Media: {media}")
     for heading, names in _CONCEALED.items():
         if found := [
             counted(count, names[key]) for key, count in result["concealed"].items() if key in names
@@ -133,6 +142,10 @@ def _origin(row: Result) -> str:
         return "the policy, a name or a login"
     spelling = f" as {origin['as']}" if origin["as"] != row["value"] else ""
     return one_line(f"{origin['file']}{spelling} ({origin['found_by']})")
+
+
+def _media(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{counted(counts[key], noun)} {done}" for key, noun, done in _MEDIA if counts.get(key))
 
 
 def _scan(scan: Result) -> str:

@@ -35,12 +35,13 @@ def launch_on(source: Path, out: Path | None, plan: Plan) -> contextlib.Abstract
 
 @contextlib.contextmanager
 def _for_a_job(plan: Plan, folders: Sequence[Path], *, signs: bool) -> Iterator[JobServices]:
+    models = model_store.default_folder()
     services: dict[str, Sequence[str | Path]] = {
-        "detector": [model_store.default_folder(), *plan.models],
+        "detector": [models, *plan.models],
         "orchestrator": folders,
         "parser": [],
-        "recheck": [],
-        "media": [],
+        "recheck": [models],
+        "media": [models],
     }
     if signs:
         services["signer"] = [signing_key.ensure_key().absolute()]

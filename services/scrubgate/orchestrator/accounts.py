@@ -37,6 +37,7 @@ def facts_of(
     mode = next(mode for mode, models in MODELS_BY_MODE.items() if set(models) <= set(pipeline.model_hashes))
     held = holds_by_unit(files)
     all_holds = sum(held.values(), Counter())
+    media = _media_facts(context, pipeline)
     return facts.Facts(
         job_id=job_id,
         started=started,
@@ -73,6 +74,7 @@ def facts_of(
         near_misses=tally.figures["near_misses"],
         evasions=tally.figures["evasions"],
         allowed=tally.figures["allowed"],
+        media=media,
         sensitive_flagged=tally.sensitive_flagged,
         sensitive_held={
             code.partition(":")[2]: count
@@ -98,6 +100,17 @@ def facts_of(
     )
 
 
+def _media_facts(context: Context, pipeline: Pipeline) -> facts.MediaFacts:
+    formats = Counter(item.format for item in pipeline.live_items())
+    return facts.MediaFacts(
+        pictures=formats["picture"],
+        sounds=formats["sound"],
+        videos=formats["video"],
+        faces_blurred=context.tally.figures["faces_blurred"],
+        codes_covered=context.tally.figures["codes_covered"],
+    )
+
+
 def holds_by_unit(files: Sequence[SourceFile]) -> dict[str, Counter[str]]:
     counts: dict[str, Counter[str]] = {"file": Counter(), "part": Counter(), "record": Counter()}
     for file in files:
@@ -120,6 +133,7 @@ def scrub_report(
         "removed": dict(Counter(known.removed).most_common()),
         "owner": {"terms": known.owner_terms, "removed": known.hits.get(Detector.OWNER, 0)},
         "formats": known.formats,
+        "media": dataclasses.asdict(known.media),
         "concealed": dict(sum((item.concealed for item in pipeline.live_items()), Counter())),
         "sensitive_flagged": known.sensitive_flagged,
         "sensitive_released": known.sensitive_released,

@@ -67,6 +67,8 @@ _DETECTORS = {
     "detector_c": "detector C (multilingual model)",
     "ner-a": "name model A",
     "langid-a": "language model A",
+    "speech": "the speech model",
+    "faces": "the face detector",
     "owner": "the sender's own terms",
     "structure": "columns and headers",
     "known": "values found elsewhere in the files",
@@ -84,6 +86,15 @@ _LIMITATIONS = {
     "dates_kept": "Dates were left as they were.",
     "places_kept": "The names of towns and other places were left in.",
     "companies_kept": "The names of other companies were left in.",
+    "handwriting_unread": "In pictures, scans and video, only what software could read was covered. "
+    "Handwriting and signatures may remain.",
+    "faces_kept": "Faces were left as they were.",
+    "no_picture_classifier": "No classifier looked at what the pictures show. A place, a tattoo or a uniform "
+    "can point to a person, and a picture can be sensitive in itself.",
+    "video_sampled": "Text in a video was read on sample frames, so text that shows only briefly may remain.",
+    "speech_can_be_misheard": "Speech was searched through an automatic transcript, "
+    "so a detail that was misheard may remain.",
+    "voices_kept": "Voices were left as they were, and someone who knows a speaker can recognise them.",
     "sensitive_shipped": "Some sensitive subjects are in this copy: see the table above.",
     "policy_kept_values": "The sender's policy kept some values that would otherwise have been replaced.",
     "no_name_model": "No name model ran. A name in running text was replaced only if a rule, "
