@@ -11,7 +11,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from deid_engine.kinds import Kind
+SPEECH = "speech"  # The alias of the one model that the detector does not run.
 
 _REMEDY = "run `scrubgate models fetch`"
 
@@ -32,7 +32,7 @@ class LockedModel:
     repository: str
     revision: str
     licence: str
-    labels: Mapping[str, Kind]  # The model's entity types; one that is not listed is dropped.
+    labels: Mapping[str, str]  # The kind of each entity type; one that is not listed is dropped.
     files: tuple[LockedFile, ...]
 
     @property
@@ -51,16 +51,22 @@ LOCKED: dict[str, LockedModel] = {
         repository=entry["repository"],
         revision=entry["revision"],
         licence=entry["licence"],
-        labels={label: Kind(kind) for label, kind in entry["labels"].items()},
+        labels=entry["labels"],
         files=tuple(LockedFile(name, **pin) for name, pin in entry["files"].items()),
     )
     for alias, entry in json.loads((files("scrubgate") / "models.lock.json").read_bytes())["models"].items()
 }
+TEXT_MODELS = tuple(alias for alias in LOCKED if alias != SPEECH)
 
 
 def default_folder() -> Path:
     chosen = os.environ.get("SCRUBGATE_MODELS")
     return Path(chosen).expanduser().absolute() if chosen else user_cache_path("scrubgate") / "models"
+
+
+def file_names(aliases: Iterable[str]) -> list[str]:
+    """Relative to the folder."""
+    return [f"{alias}/{file.name}" for alias in aliases for file in LOCKED[alias].files]
 
 
 def missing(folder: Path, aliases: Iterable[str]) -> list[str]:

@@ -3,7 +3,7 @@ import os
 import sys
 from pathlib import Path
 
-from scrubgate import file_formats
+from scrubgate import file_formats, speech
 from scrubgate.programs import FONT_FOLDERS
 from scrubgate.sandbox.child import Task
 from scrubgate.sandbox.nursery import Nursery
@@ -14,10 +14,11 @@ from scrubgate.v1.media_pb2 import CleanRequest, ReadRequest, ShowRequest
 _MEMORY_BYTES = 6 << 30
 
 
-def main(home: Path) -> None:
+def main(home: Path, model_folder: Path | None = None) -> None:
     # The fork server loads these libraries, and must start no thread.
     os.environ.update(ORT_DISABLE_TELEMETRY="1", OPENBLAS_NUM_THREADS="1")
-    enter(home, read=FONT_FOLDERS)
+    needed = [*FONT_FOLDERS, *speech.use_models_in(model_folder)]
+    enter(home, read=needed)
     from scrubgate.media.tasks import clean, read, show, warm
 
     nursery = Nursery(
@@ -25,7 +26,7 @@ def main(home: Path) -> None:
             f"{run.__name__}_{name}": Task(
                 run,
                 request_type,
-                read=(*FONT_FOLDERS, *HARDWARE),
+                read=(*needed, *HARDWARE),
                 warm=functools.partial(warm, name),
                 memory_bytes=_MEMORY_BYTES,
                 cores=cores(),
@@ -40,4 +41,4 @@ def main(home: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(*map(Path, sys.argv[1:3]))

@@ -1,23 +1,27 @@
+import os
 import sys
 from pathlib import Path
 
+from scrubgate import speech
 from scrubgate.programs import tessdata_folder
 from scrubgate.sandbox.child import Task
 from scrubgate.sandbox.nursery import Nursery
-from scrubgate.sandbox.process import HARDWARE, enter
+from scrubgate.sandbox.process import HARDWARE, cores, enter
 from scrubgate.v1.recheck_pb2 import CheckRequest
 
 
-def main(home: Path) -> None:
+def main(home: Path, model_folder: Path | None = None) -> None:
+    os.environ.update(ORT_DISABLE_TELEMETRY="1", OPENBLAS_NUM_THREADS="1")
     tessdata = [folder] if (folder := tessdata_folder()) else []
-    enter(home, read=tessdata)
+    needed = [*tessdata, *speech.use_models_in(model_folder)]
+    enter(home, read=needed)
     from scrubgate.recheck.task import check, rules_hash
 
-    nursery = Nursery({"check": Task(check, CheckRequest, read=(*tessdata, *HARDWARE))})
+    nursery = Nursery({"check": Task(check, CheckRequest, read=(*needed, *HARDWARE), cores=cores())})
     from scrubgate.recheck.service import serve
 
     serve(home, nursery, rules_hash())
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(*map(Path, sys.argv[1:3]))

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from deid_engine.hits import Detector
+from deid_engine.kinds import Kind
 from scrubgate import model_store
 from scrubgate.detector.models.model import Model
 
@@ -24,4 +25,5 @@ def load(folder: Path, alias: str) -> Model:
     compute = Compute.best()
     home = folder / alias
     network = Bert(home, compute) if detector is Detector.NAME_MODEL else PrivacyFilter(home, compute)
-    return Model(network, detector, model_store.LOCKED[alias].labels, digest, compute.device)
+    kinds = {label: Kind(kind) for label, kind in model_store.LOCKED[alias].labels.items()}
+    return Model(network, detector, kinds, digest, compute.device)
