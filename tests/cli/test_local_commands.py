@@ -65,7 +65,7 @@ def test_models_fetch(user, model_folder):
     offline = user.run("models", "fetch", "--to", "models")
     assert (offline.status, "check the connection" in offline.error) == (1, True)
     complete = user.run("models", "fetch", "--to", model_folder)
-    assert (complete.status, complete.stdout.count("as pinned")) == (0, 2)
+    assert (complete.status, complete.stdout.count("as pinned")) == (0, 3)
 
 
 def test_every_command_and_flag_is_documented():

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from scrubgate.model_store import LOCKED
+from scrubgate.model_store import LOCKED, TEXT_MODELS
 from tests.containers.launching import eventually, remains_under
 from tests.jobs.running import COMPANY, RULES, tree
 
@@ -48,7 +48,7 @@ def test_both_models_run_in_the_detectors_container(docker_client, user, model_f
     source = user.write({"note.txt": "Yesterday Ilse Varnhagen drove the pallets to the depot herself.\n"})
     job = user.scrub(source, "--profile", "strict", *IN_DOCKER)
     assert "Varnhagen" not in job.text("note.txt")
-    assert all(model.digest in str(job.report) for model in LOCKED.values())
+    assert all(LOCKED[alias].digest in str(job.report) for alias in TEXT_MODELS)
 
 
 @pytest.mark.parametrize(("phase", "sent"), [("Starting", signal.SIGINT), ("Running", signal.SIGTERM)])

@@ -15,7 +15,6 @@ LETTER = (
     "Dear Marta Okonkwo,\nYour order ships to 48 Larch Avenue, Dayton, OH 45402 on 12 March 2031. "
     "Call Tobias Lindqvist on (937) 555-0142 or write to tobias.lindqvist@example.com.\n"
 )
-CLASSIFIERS = [alias for alias, model in model_store.LOCKED.items() if model.labels]
 FILLER = "The quarterly figures were reviewed and no changes were needed. "
 # Short texts around one that spans several attention blocks and more than one chunk.
 TEXTS = ["Ines Valcourt", LETTER, (LETTER + FILLER * 9) * 4, "ok", "Señora Núñez vive en Cádiz. 😀"]
@@ -29,10 +28,10 @@ def folder():
 
 @pytest.fixture(scope="module")
 def models(folder):
-    return {alias: load(folder, alias) for alias in CLASSIFIERS}
+    return {alias: load(folder, alias) for alias in model_store.TEXT_MODELS}
 
 
-@pytest.fixture(params=CLASSIFIERS)
+@pytest.fixture(params=model_store.TEXT_MODELS)
 def model(request, models):
     return models[request.param]
 

@@ -37,6 +37,7 @@ def test_a_good_plan_is_read(tmp_path):
         {"models": [], "pins": []},
         GOOD | {"audit": 1},
         *(GOOD | {"models": each} for each in ("ner-a", ["../keys"], ["ner-a", "ner-a"], [["ner-a"]])),
+        GOOD | {"models": ["speech"]},
         GOOD | {"pins": GOOD["pins"] * 33},
         GOOD | {"pins": ["abc"]},
         *(pinned(host=each) for each in ("", "a b", "a\n", "a:b", "-a", "é.example", "a" * 254)),

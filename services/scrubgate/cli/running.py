@@ -15,7 +15,13 @@ from scrubgate.errors import JobFailure
 from scrubgate.job_session import JobSession
 from scrubgate.launcher import process
 from scrubgate.launcher.plan import JobServices, Plan
+from scrubgate.source_tree import entries_of
 from scrubgate.v1.orchestrator_pb2 import Explained, Mode, RunRequest, RunResponse
+
+_RECORDINGS = (
+    *(".wav", ".mp3", ".flac", ".m4a", ".aac", ".ogg", ".oga", ".opus"),
+    *(".mp4", ".m4v", ".mov", ".mkv", ".webm"),
+)
 
 
 def run_job(
@@ -29,6 +35,7 @@ def run_job(
 ) -> dict[str, Any]:
     """Without `staging` the job only looks."""
     plan = Plan(models=_fetched_models(order.claim))
+    _fetch_speech_model(source)
     request = RunRequest(
         job_id=secrets.token_hex(16),
         mode=mode,
@@ -82,3 +89,15 @@ def _fetched_models(claim: Claim) -> tuple[str, ...]:
         else:
             aliases.append(alias)
     return tuple(aliases)
+
+
+def _fetch_speech_model(source: Path) -> None:
+    """Goes by names, since no file may be opened outside the sandbox."""
+    folder = model_store.default_folder()
+    if not model_store.missing(folder, [model_store.SPEECH]):
+        return
+    if any(entry.path.lower().endswith(_RECORDINGS) for entry in entries_of(source)):
+        try:
+            model_store.fetch(folder, [model_store.SPEECH])
+        except model_store.ModelError as error:
+            warn(f"Going on without the speech model, so recordings will be held. {error}")

@@ -19,7 +19,7 @@ class Pin(NamedTuple):
 class Plan:
     """All that differs between two jobs' services. Nothing in it names an image, a mount or a command."""
 
-    models: tuple[str, ...] = ()  # Aliases.
+    models: tuple[str, ...] = ()  # The detector's, by alias.
     pins: tuple[Pin, ...] = ()
     audit: bool = False  # The services answer probes.
 

@@ -1,7 +1,7 @@
 """Everything that a job's container is given and denied, as arguments of the SDK's `containers.create`."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import Path
@@ -10,9 +10,9 @@ from typing import Any
 from docker.models.images import Image
 from docker.types import Mount
 
+from scrubgate import model_store
 from scrubgate.launcher.docker.settings import DockerSettings
 from scrubgate.launcher.plan import Plan
-from scrubgate.model_store import LOCKED
 
 USERS = {
     "orchestrator": 10001,
@@ -29,6 +29,8 @@ FOLDER_LABEL = "scrubgate.folder"
 HOMES = "/run/scrubgate"
 OPERATORS_KEY = "/run/operator/signing.key"
 SIGNERS_KEY = "/run/secrets/signing.key"
+MODELS = "/models"
+HEARING = ("recheck", "media")  # These get the speech model, where the host has it.
 
 _OPEN_FILES = ("parser", "recheck", "media")
 _SMALL = ("signer", "egress")
@@ -140,18 +142,27 @@ def _equip_worker(options: dict[str, Any], service: str, job: Job, settings: Doc
     else:
         options["tmpfs"]["/scratch"] = f"size={options['mem_limit']},mode=700,{owned}"
     if service == "detector":
-        # File by file: each may be a link into a cache, and the folder's own mode need not admit us.
-        names = model_files(job.plan)
-        options["mounts"] += [_read_only(f"/models/{name}", settings.models / name) for name in names]
-        options["command"] = ["/models", *job.plan.models]
+        options["mounts"] += _model_mounts(job.plan.models, settings)
+        options["command"] = [MODELS, *job.plan.models]
+    if service in HEARING:
+        options["mounts"] += _model_mounts([model_store.SPEECH], settings)
+        options["command"] = [MODELS]
     if service == "signer" and settings.signing_key:
         options["mounts"].append(_read_only(OPERATORS_KEY, settings.signing_key))
         options["tmpfs"][str(Path(SIGNERS_KEY).parent)] = f"size=1m,mode=770,{owned}"
         options["command"] = [SIGNERS_KEY]
 
 
-def model_files(plan: Plan) -> list[str]:
-    return [f"{alias}/{file.name}" for alias in plan.models for file in LOCKED[alias].files]
+def without_models(options: dict[str, Any]) -> dict[str, Any]:
+    mounts = [mount for mount in options["mounts"] if not Path(mount["Target"]).is_relative_to(MODELS)]
+    return options | {"mounts": mounts}
+
+
+def _model_mounts(aliases: Iterable[str], settings: DockerSettings) -> list[Mount]:
+    """File by file: each may be a link into a cache, and the folder's own mode need not admit us."""
+    return [
+        _read_only(f"{MODELS}/{name}", settings.models / name) for name in model_store.file_names(aliases)
+    ]
 
 
 def _volume(target: str, job: Job) -> Mount:

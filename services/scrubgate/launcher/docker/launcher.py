@@ -6,11 +6,14 @@ import threading
 import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
 import docker
+from docker.errors import APIError
 
+from scrubgate import model_store
 from scrubgate.errors import JobFailure, TransientFailure
 from scrubgate.launcher.docker import confinement, daemon, removal
 from scrubgate.launcher.docker.confinement import Job
@@ -69,7 +72,14 @@ class DockerLauncher:
         self, client: docker.DockerClient, job: Job, workers: list[str], lifelines: contextlib.ExitStack
     ) -> dict[str, JobContainer]:
         def create(service: str) -> JobContainer:
-            container = JobContainer(client, service, self.options_for(service, job), lifelines)
+            options = self.options_for(service, job)
+            try:
+                container = JobContainer(client, service, options, lifelines)
+            except APIError as error:
+                # The launcher service cannot see the host's files: only the daemon knows the model is absent.
+                if service not in confinement.HEARING or error.status_code != HTTPStatus.BAD_REQUEST:
+                    raise
+                container = JobContainer(client, service, confinement.without_models(options), lifelines)
             job.container_ids[service] = container.id
             return container
 
@@ -84,10 +94,10 @@ class DockerLauncher:
 
 
 def _require_readable_models(folder: Path, plan: Plan) -> None:
-    for name in confinement.model_files(plan):
+    for name in model_store.file_names([*plan.models, model_store.SPEECH]):
         with contextlib.suppress(OSError):  # The launcher service does not see the host's files.
             if not (folder / name).stat().st_mode & stat.S_IROTH:
-                raise JobFailure(f"The detector runs as another user: run `chmod -R a+rX {folder}`.")
+                raise JobFailure(f"The services run as other users: run `chmod -R a+rX {folder}`.")
 
 
 def _start(service: str, containers: Mapping[str, JobContainer]) -> None:
