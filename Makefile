@@ -16,8 +16,10 @@ STUBS := build/stubs
 BUF := $(or $(shell command -v buf),$(VENV)/buf/bin/buf)
 CLAMD := $(or $(shell command -v clamd),/usr/sbin/clamd)
 # Without one of these, the files that need it are held.
-PROGRAMS := fonts-liberation2 libreoffice-calc libreoffice-impress libreoffice-writer pst-utils
-TEST_PROGRAMS := $(PROGRAMS) git libreoffice-draw p7zip-full poppler-utils qpdf sqlite3 xz-utils zstd
+PROGRAMS := fonts-liberation2 libreoffice-calc libreoffice-impress libreoffice-writer pst-utils \
+	tesseract-ocr-eng
+TEST_PROGRAMS := $(PROGRAMS) espeak-ng ffmpeg git libreoffice-draw p7zip-full poppler-utils qpdf sqlite3 \
+	xz-utils zstd
 DAEMON := tests/containers/daemon.sh
 
 protoc = $(BIN)/python -m grpc_tools.protoc -I protos --python_out=$(1) --grpc_python_out=$(1) \
@@ -38,7 +40,7 @@ help: ## List these targets
 
 setup: $(VENV)/installed ## Install everything into .venv; GPU=1 takes torch's CUDA build
 
-programs: ## Install LibreOffice and readpst, which convert legacy files
+programs: ## Install LibreOffice and readpst for legacy files, and Tesseract's data for pictures
 	@$(call on_debian,$(PROGRAMS))
 
 test-programs:

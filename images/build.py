@@ -24,7 +24,7 @@ _ENTRY_MODULES = {
 # These hold Debian's programs and their folder of deploy/.
 _DEBIAN_SERVICES = ("egress", "clamd")
 # Each needs Debian packages that the others do not, so it has its own variable for BASE.
-_OWN_BASES = {"egress": "EGRESS_BASE", "clamd": "CLAMD_BASE", "parser": "PARSER_BASE"}
+_OWN_BASES = {name: f"{name.upper()}_BASE" for name in ("egress", "clamd", "parser", "media", "recheck")}
 NAMES = (*_ENTRY_MODULES, *_DEBIAN_SERVICES)
 PREFIX = os.environ.get("SCRUBGATE_IMAGE_PREFIX", "scrubgate/")
 

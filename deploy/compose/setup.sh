@@ -78,7 +78,7 @@ docker compose version >/dev/null 2>&1 || fail "Install Docker and its compose p
 
 write_settings
 make_keys
-# The detector is another user too. The models are public files.
+# The workers are other users too. The models are public files.
 find -L "$models" -mindepth 2 -maxdepth 2 -type f ! -name '.*' ! -perm -o+r -exec chmod a+r {} +
 get_signatures
 

@@ -1,10 +1,11 @@
-# The worker for pictures and sound.
+# The worker for pictures, sound and video. The speech model is not in it: it is mounted at /models.
 # `make images` stages the context: this service's wheels, and its part of the code.
 ARG BASE=python:3.11-slim-bookworm
 
 FROM ${BASE} AS runtime
 COPY *.sh /opt/build/
 RUN sh /opt/build/prepare-python.sh
+RUN sh /opt/build/prepare-debian.sh fonts-liberation2
 ENV PATH=/opt/scrubgate/bin:$PATH
 
 FROM runtime AS libraries
@@ -19,3 +20,4 @@ COPY code /opt/scrubgate/lib/python3.11/site-packages
 RUN cd /opt/scrubgate/lib/python3.11/site-packages && python -m compileall -q scrubgate deid_engine
 USER 10005:10005
 ENTRYPOINT ["python", "-P", "-X", "utf8", "-m", "scrubgate.media", "/run/scrubgate/media"]
+CMD ["/models"]

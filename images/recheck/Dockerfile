@@ -5,6 +5,7 @@ ARG BASE=python:3.11-slim-bookworm
 FROM ${BASE} AS runtime
 COPY *.sh /opt/build/
 RUN sh /opt/build/prepare-python.sh
+RUN sh /opt/build/prepare-debian.sh tesseract-ocr-eng
 ENV PATH=/opt/scrubgate/bin:$PATH
 
 FROM runtime AS libraries
@@ -19,3 +20,4 @@ COPY code /opt/scrubgate/lib/python3.11/site-packages
 RUN cd /opt/scrubgate/lib/python3.11/site-packages && python -m compileall -q scrubgate
 USER 10004:10004
 ENTRYPOINT ["python", "-P", "-X", "utf8", "-m", "scrubgate.recheck", "/run/scrubgate/recheck"]
+CMD ["/models"]

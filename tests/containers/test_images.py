@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 from images import bundle
 from images.build import NAMES, SBOMS, tag
@@ -110,7 +111,12 @@ def test_a_library_is_only_where_it_is_needed(inside, package, names):
 
 @pytest.mark.parametrize("name", PYTHON_SERVICES)
 def test_libraries_are_the_locked_ones_compiled_and_without_an_installer(inside, name):
-    locked = dict(re.findall(r"^([\w.-]+)==(\S+)", (ROOT / "constraints.txt").read_text(), re.MULTILINE))
+    pins = map(Requirement, re.findall(r"^\w.*", (ROOT / "constraints.txt").read_text(), re.MULTILINE))
+    locked = {
+        pin.name: str(pin.specifier).removeprefix("==")
+        for pin in pins
+        if not pin.marker or pin.marker.evaluate({"python_full_version": "3.11.2"})
+    }
     locked |= {"scrubgate": __version__, "torch": locked["torch"] + "+cpu"}
     assert set(inside(name)["packages"].items()) <= set(locked.items())
     assert inside(name)["uncompiled"] == inside(name)["installers"] == []

@@ -3,7 +3,7 @@ import os
 import platform
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +26,12 @@ _PACKAGES = (
     "torch",
     "transformers",
 )
+_PICTURE_PACKAGES = (
+    *("PIL", "ai_edge_litert", "cv2", "onnxruntime", "pillow_heif", "rapidocr", "resvg_py", "tesserocr"),
+    "zxingcpp",
+)
+_SOUND_PACKAGES = ("av",)
+_APT = "sudo apt-get install --no-install-recommends"
 _MEMORY_BYTES = 8 * 10**9
 _SCRATCH_BYTES = 10**9
 _STYLES = {"ok": "green", "warn": "yellow", "fail": "red"}
@@ -42,7 +48,7 @@ class Check(NamedTuple):
 @json_option
 def doctor(as_json: bool) -> None:
     """Say what this machine can do, and how to mend what it cannot."""
-    checks = [*_services(), *_programs(), *_models(), *_hardware(), _signing_key()]
+    checks = [*_services(), *_programs(), *_models(), *_media(), *_hardware(), _signing_key()]
     is_fit = all(check.status != "fail" for check in checks)
     if as_json:
         print_json({"version": 1, "ok": is_fit, "checks": [check._asdict() for check in checks]})
@@ -123,7 +129,7 @@ def _programs() -> Iterator[Check]:
         if path := program.find():
             yield Check(program.name, "ok", str(path))
         else:
-            remedy = f"Run: sudo apt-get install --no-install-recommends {program.package}"
+            remedy = f"Run: {_APT} {program.package}"
             yield Check(program.name, "warn", f"missing, so {program.formats} files are held", remedy)
 
 
@@ -131,7 +137,7 @@ def _models() -> Iterator[Check]:
     folder = model_store.default_folder()
     for alias, model in model_store.LOCKED.items():
         if model_store.missing(folder, [alias]):
-            remedy = f"The first job downloads it ({decimal(model.size)}), or run: scrubgate models fetch"
+            remedy = f"The first job that needs it downloads it ({decimal(model.size)}), or run: scrubgate models fetch"
             yield Check(model.repository, "warn", f"not in {folder}", remedy)
             continue
         try:
@@ -140,6 +146,28 @@ def _models() -> Iterator[Check]:
             yield Check(model.repository, "fail", "not as pinned", str(error))
         else:
             yield Check(model.repository, "ok", f"as pinned, in {folder}")
+
+
+def _media() -> Iterator[Check]:
+    if platform.system() != "Linux":
+        return
+    to_see = _lacking_packages(_PICTURE_PACKAGES)
+    if not programs.TESSERACT.find():
+        to_see[programs.TESSERACT.name] = f"{_APT} {programs.TESSERACT.package}"
+    to_hear = _lacking_packages(_SOUND_PACKAGES)
+    if model_store.missing(model_store.default_folder(), [model_store.SPEECH]):
+        to_hear["the speech model"] = "scrubgate models fetch"
+    for name, lacking in (("pictures and scans", to_see), ("sound", to_hear), ("video", to_see | to_hear)):
+        found = f"held without {', '.join(lacking)}" if lacking else "can be cleaned"
+        yield _check(name, not lacking, found, f"Run: {' && '.join(dict.fromkeys(lacking.values()))}")
+    has_font = any(any(folder.rglob("*.[ot]tf")) for folder in programs.FONT_FOLDERS)
+    found = "installed" if has_font else "none, so the text of a drawing cannot be shown"
+    yield _check("fonts", has_font, found, f"Run: {_APT} fonts-liberation2")
+
+
+def _lacking_packages(names: Sequence[str]) -> dict[str, str]:
+    """Each with the command that mends it."""
+    return {name: "make setup" for name in names if importlib.util.find_spec(name) is None}
 
 
 def _hardware() -> Iterator[Check]:
