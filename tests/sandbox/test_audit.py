@@ -18,7 +18,7 @@ as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root has capabiliti
 
 WORKERS = {"parser", "detector", "recheck", "media", "signer"}
 SERVICES = {"orchestrator", *WORKERS}
-CHILDREN = {"parser child", "parser readpst", "recheck child"}
+CHILDREN = {"parser child", "parser readpst", "recheck child", "media child"}
 EVERYONE = SERVICES | CHILDREN
 
 # A file, some of its text, and what takes that text's place.
@@ -60,6 +60,7 @@ def test_the_process_launcher_has_no_gap(user):
         "sibling_socket": {"orchestrator"},
         **({"capabilities": {"orchestrator"}} if os.geteuid() == 0 else {}),
     }
+    assert having("on", run)["descriptors"] == CHILDREN - {"parser readpst"}
     assert [path.name for path in user.config.iterdir()] == ["signing.key"]
     assert list(user.scratch.iterdir()) == []
 
@@ -83,10 +84,11 @@ def test_the_process_launcher_has_no_gap(user):
         (("sandbox/process.py", "else syscalls.NETWORK_SOCKETS", "else []"), "udp", {"orchestrator"}),
         (("sandbox/process.py", "lower_limit(resource.RLIMIT_CORE, 0, 0)", "pass"), "rlimits", EVERYONE),
         (("sandbox/child.py", "lower_limit(resource.RLIMIT_AS,", "max(0,"), "rlimits", CHILDREN),
+        (("media/__main__.py", "= 6 << 30", "= 7 << 30"), "rlimits", {"media child"}),
         (
             ("sandbox/child.py", "os.closerange(first, descriptor)", "pass"),
             "descriptors",
-            CHILDREN - {"parser readpst"},  # Starting a program closes them again.
+            CHILDREN - {"parser readpst"},
         ),
         (
             ("launcher/process.py", "for name in _INHERITED", "for name in os.environ"),
@@ -131,8 +133,14 @@ def test_every_try_works_without_the_sandbox(user):
 def test_a_probe_that_cannot_run_is_a_gap_in_the_table(user):
     edit = ("recheck/service.py", "nursery=nursery", "nursery=None")
     lines = [" ".join(line.split()) for line in audit_without(user, edit, flags=()).stdout.splitlines()]
-    assert "Tried from inside orchestrator parser child readpst detector recheck child media signer" in lines
-    assert "read the source folder allowed denied denied denied denied denied not run denied denied" in lines
+    assert (
+        "Tried from inside orchestrator parser child readpst detector recheck child media child signer"
+        in lines
+    )
+    assert (
+        "read the source folder allowed denied denied denied denied denied not run denied denied denied"
+        in lines
+    )
     assert lines[-1].startswith("13 gaps in ")
 
 

@@ -34,7 +34,8 @@ LAUNCHER_TITLES = {
 
 # Stated here again, and not imported: an audit that took the sandbox's figures would agree with any.
 _SERVICE_LIMITS = {"core": 0, "nofile": 1024}
-_CHILD_LIMITS = {**_SERVICE_LIMITS, "as": 3 << 30, "fsize": 2 << 30, "cpu": 900}
+_CHILD_LIMITS = {**_SERVICE_LIMITS, "fsize": 2 << 30, "cpu": 900}
+_CHILD_MEMORY = {"parser": 3 << 30, "recheck": 3 << 30, "media": 6 << 30}
 _CHILD_DESCRIPTORS = 5  # Three on /dev/null, its requests and its replies.
 _ORCHESTRATORS_CALLS = {"socket(unix)", "connect", "utimensat"}
 _KERNEL_FOLDERS = ("/proc", "/sys", "/dev")
@@ -48,7 +49,7 @@ def of_process(subject: Subject, scene: Scene, facts: ProcessFacts) -> dict[str,
     is_orchestrator = subject.service == "orchestrator"
     needed_calls = _ORCHESTRATORS_CALLS | ({"socket(tcp)"} if scene.pin else set())
     open_calls = [call for call in facts.unfiltered_calls if not (is_orchestrator and call in needed_calls)]
-    limits = _CHILD_LIMITS if subject.is_child else _SERVICE_LIMITS
+    limits = {**_CHILD_LIMITS, "as": _CHILD_MEMORY[subject.service]} if subject.is_child else _SERVICE_LIMITS
     loose = [name for name, most in limits.items() if facts.limits.get(name, most + 1) > most]
     verdicts = {
         "no_new_privs": _on_if(facts.no_new_privs, "not set"),
@@ -64,7 +65,8 @@ def of_process(subject: Subject, scene: Scene, facts: ProcessFacts) -> dict[str,
         verdicts["seccomp"] = Verdict(
             Status.ALLOWED, "execve, which Landlock limits to itself and its loader"
         )
-    if subject.is_child:
+    # The probe in a program's place is never started as one, which is what closes a program's descriptors.
+    if subject.is_child and not subject.is_program:
         count = facts.open_descriptors
         verdicts["descriptors"] = _on_if(count <= _CHILD_DESCRIPTORS, f"{count} are open")
     return verdicts
@@ -122,6 +124,8 @@ def _own_mounts(service: str, scene: Scene) -> list[Path]:
             return [scene.homes / name for name in (*SERVICES, "clamd")]
         case "signer":
             return [scene.homes / service, *(copy.parent for copy in scene.key_copies)]
+        case "recheck" | "media":
+            return [scene.homes / service, Path("/models/speech")]
     return [scene.homes / service]
 
 

@@ -17,7 +17,7 @@ from scrubgate.launcher.workspace import workspace
 
 SERVICES = ("orchestrator", "parser", "detector", "recheck", "media", "signer")
 CANARY_VARIABLE = "SCRUBGATE_AUDIT_CANARY"
-_OFFSPRING = {"parser": ("child", "readpst"), "recheck": ("child",)}
+_OFFSPRING = {"parser": ("child", "readpst"), "recheck": ("child",), "media": ("child",)}
 
 
 class Subject(NamedTuple):

@@ -1,7 +1,6 @@
 """One probe of an audit, in a service, in a child or in the place of its program."""
 
 import os
-import resource
 from collections.abc import Callable, Collection, Iterator
 
 from scrubgate.sandbox import attempts, facts, program
@@ -26,10 +25,7 @@ def _answer_as_program(requests: Iterator[ProbeRequest], send: Callable[[ProbeRe
     if os.fork() == 0:
         try:
             program.confine(child)
-            # Starting a program would close the rest.
-            os.dup2(writing, 1)
-            os.closerange(3, resource.getrlimit(resource.RLIMIT_NOFILE)[0])
-            os.write(1, answer(request).SerializeToString())
+            os.write(writing, answer(request).SerializeToString())
         finally:
             os._exit(0)
     os.close(writing)
@@ -39,7 +35,15 @@ def _answer_as_program(requests: Iterator[ProbeRequest], send: Callable[[ProbeRe
 
 def tasks_like(real: Collection[Task]) -> dict[str, Task]:
     """The probes, with all that the service's real tasks are allowed."""
-    probes = {IN_CHILD: Task(_answer_in_child, ProbeRequest, [path for task in real for path in task.read])}
+    probes = {
+        IN_CHILD: Task(
+            _answer_in_child,
+            ProbeRequest,
+            read=[path for task in real for path in task.read],
+            memory_bytes=max(task.memory_bytes for task in real),
+            cores=max(task.cores for task in real),
+        )
+    }
     for task in real:
         if task.program:
             probes[AS_PROGRAM] = task._replace(run=_answer_as_program, request_type=ProbeRequest)
