@@ -52,6 +52,7 @@ def serve(
     register: Callable[[grpc.Server], None],
     *,
     rule_hashes: Mapping[str, str] | None = None,
+    model_hashes: Mapping[str, str] | None = None,
     calls_others: bool = False,
     nursery: "Nursery | None" = None,
 ) -> None:
@@ -70,7 +71,9 @@ def serve(
     server.add_insecure_port(_address_in(os.open(home, os.O_PATH)))
     (home / "socket").chmod(0o666)  # Its caller may be another user. Only the caller can reach the folder.
     seal(calls_others=calls_others)
-    description = worker_pb2.DescribeResponse(confinement=measure(), rule_hashes=rule_hashes)
+    description = worker_pb2.DescribeResponse(
+        confinement=measure(), rule_hashes=rule_hashes, model_hashes=model_hashes
+    )
     worker_pb2_grpc.add_WorkerServiceServicer_to_server(_Worker(description), server)
     server.start()
     server.wait_for_termination()

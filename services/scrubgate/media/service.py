@@ -5,6 +5,7 @@ from pathlib import Path
 import grpc
 
 from scrubgate import rpc
+from scrubgate.media.provenance import model_hashes
 from scrubgate.sandbox.nursery import Nursery
 from scrubgate.v1.media_pb2 import (
     CleanRequest,
@@ -44,5 +45,8 @@ class _Media(MediaServiceServicer):
 
 def serve(home: Path, nursery: Nursery) -> None:
     rpc.serve(
-        home, lambda server: add_MediaServiceServicer_to_server(_Media(nursery), server), nursery=nursery
+        home,
+        lambda server: add_MediaServiceServicer_to_server(_Media(nursery), server),
+        nursery=nursery,
+        model_hashes=model_hashes(),
     )

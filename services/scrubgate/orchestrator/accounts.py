@@ -49,7 +49,7 @@ def facts_of(
             detectors=[*_ALWAYS_ON, *pipeline.model_hashes],
             failed_detectors=sorted(tally.failed_detectors),
             rule_hashes=dict(described["detector"].rule_hashes),
-            model_hashes=pipeline.model_hashes,
+            model_hashes={**pipeline.model_hashes, **_media_models(media, described["media"].model_hashes)},
             recheck_rules_hash=described["recheck"].rule_hashes["recheck"],
         ),
         profile=facts.ProfileFacts(**dataclasses.asdict(context.profile), overridden=sorted(claim.overrides)),
@@ -109,6 +109,12 @@ def _media_facts(context: Context, pipeline: Pipeline) -> facts.MediaFacts:
         faces_blurred=context.tally.figures["faces_blurred"],
         codes_covered=context.tally.figures["codes_covered"],
     )
+
+
+def _media_models(media: facts.MediaFacts, described: Mapping[str, str]) -> dict[str, str]:
+    """Only those that had a say in what shipped."""
+    shipped = {"faces": media.pictures + media.videos, "speech": media.sounds + media.videos}
+    return {alias: described[alias] for alias, count in shipped.items() if count and alias in described}
 
 
 def holds_by_unit(files: Sequence[SourceFile]) -> dict[str, Counter[str]]:

@@ -57,23 +57,49 @@ class DescribeResponse(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class ModelHashesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     CONFINEMENT_FIELD_NUMBER: _builtins.int
     RULE_HASHES_FIELD_NUMBER: _builtins.int
+    MODEL_HASHES_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def confinement(self) -> Global___Confinement: ...
     @_builtins.property
     def rule_hashes(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """SHA-256 of the rule files that the service runs on, by name."""
 
+    @_builtins.property
+    def model_hashes(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """SHA-256 of the media service's models, by alias. One that it does not have is left out."""
+
     def __init__(
         self,
         *,
         confinement: Global___Confinement | None = ...,
         rule_hashes: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        model_hashes: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["confinement", b"confinement"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["confinement", b"confinement", "rule_hashes", b"rule_hashes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["confinement", b"confinement", "model_hashes", b"model_hashes", "rule_hashes", b"rule_hashes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
