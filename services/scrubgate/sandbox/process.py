@@ -66,6 +66,7 @@ def enter(
     die_with_parent(int(os.environ.get("SCRUBGATE_PARENT", os.getppid())))
     if len(list(Path("/proc/self/task").iterdir())) > 1:
         raise RuntimeError("a thread that is already running would escape Landlock")
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # onnxruntime has it on, and several libraries can load that.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     os.chdir(scratch)
     tempfile.tempdir = str(scratch)
