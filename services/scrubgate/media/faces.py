@@ -10,6 +10,7 @@ import hashlib
 import math
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import cv2
@@ -29,7 +30,7 @@ _SIDE = 128
 _STRIDE = 96
 _SMALLEST_IN_TILE = 18
 _SMALLEST_SHARE = 0.01  # Of the picture's longer side.
-_PROPOSED, _CONFIRMED, _FOLLOWED = 0.45, 0.75, 0.5
+_PROPOSED, _FOLLOWED, _CONFIRMED, _CERTAIN = 0.45, 0.5, 0.71, 0.85
 _CROP = 3.0  # The side of a second look, in faces.
 _PADDING = 0.15
 _FLAT = 24  # Grey levels.
@@ -103,22 +104,20 @@ def tiles(rgb: Pixels, smallest: float) -> Iterator[Tile]:
     """The tiles in which a face of at least `smallest` pixels could be, the finest first."""
     scale = min(1.0, _SMALLEST_IN_TILE / smallest)
     level = _scaled(rgb, scale)
-    # Thin dark strokes are taken out, so that a tile of print on paper is flat.
-    grey = cv2.cvtColor(_scaled(rgb, min(1.0, 2 * scale)), cv2.COLOR_RGB2GRAY)
-    solid = cv2.dilate(grey, np.ones((5, 5) if scale < 0.75 else (3, 3), np.uint8))
+    # Dark strokes narrower than half a face are taken out, so that a tile of print on paper is flat.
+    solid = cv2.dilate(level, np.ones((9, 9), np.uint8))
     while True:
         height, width = level.shape[:2]
-        solid = cv2.resize(solid, (width, height), interpolation=cv2.INTER_AREA)
         is_coarse = max(height, width) <= 3 * _SIDE
         for top in _starts(height):
             for left in _starts(width):
                 window = np.s_[top : top + _SIDE, left : left + _SIDE]
-                if np.ptp((level if is_coarse else solid)[window]) >= _FLAT:
+                if not _is_flat((level if is_coarse else solid)[window]):
                     yield Tile(level[window], left, top, scale)
         # The last level has room around a face that fills the picture.
         if max(height, width) <= _SIDE * 0.75 or min(height, width) < 2 * _SMALLEST_IN_TILE:
             return
-        level, scale = _scaled(level, 0.5), scale / 2
+        level, solid, scale = _scaled(level, 0.5), _scaled(solid, 0.5), scale / 2
 
 
 def search(rgb: Pixels, among: Iterable[Tile], known: Iterable[Face] = ()) -> list[Face]:
@@ -139,17 +138,26 @@ def follow(rgb: Pixels, face: Face) -> Face | None:
 
 
 def _confirmed(rgb: Pixels, proposal: Face) -> Face | None:
-    # The model takes a face that is upside down for a poor upright one.
-    for turn in (0, math.pi):
-        face = proposal._replace(angle=proposal.angle + turn)
-        for needed in (0.55, 0.65, _CONFIRMED):
-            seen = _look(rgb, face)
-            if not seen or seen[0].score < needed:
-                break
+    upright = _settled(rgb, proposal)
+    if upright.score < _CERTAIN:
+        # The model takes a face that is upside down for a poor upright one.
+        turned = _settled(rgb, proposal._replace(angle=proposal.angle + math.pi))
+        upright = max(upright, turned, key=lambda face: face.score)
+    return upright if upright.score >= _CONFIRMED else None
+
+
+def _settled(rgb: Pixels, face: Face) -> Face:
+    """The first look straightens it. Its score is the mean of the rest, since chance seldom lasts."""
+    looks = []
+    for crop in (_CROP, _CROP, 2, _CROP, 4.5):
+        seen = _look(rgb, face, crop)
+        if not seen or seen[0].score < _FOLLOWED:
+            return face._replace(score=0)
+        looks.append(seen[0])
+        if len(looks) <= 2:
             face = seen[0]
-        else:
-            return face
-    return None
+    del looks[0]
+    return face._replace(size=max(look.size for look in looks), score=fmean(look.score for look in looks))
 
 
 def _proposals(tile: Tile) -> Iterator[Face]:
@@ -162,14 +170,14 @@ def _proposals(tile: Tile) -> Iterator[Face]:
         yield face._replace(x=x / tile.scale, y=y / tile.scale, size=face.size / tile.scale)
 
 
-def _look(rgb: Pixels, face: Face) -> list[Face]:
+def _look(rgb: Pixels, face: Face, crop: float = _CROP) -> list[Face]:
     """What the model sees at a face's place, with that face upright and in the middle."""
-    reach = face.size * _CROP * 0.71
+    reach = face.size * crop * 0.71
     left, top = max(0, int(face.x - reach)), max(0, int(face.y - reach))
     region = rgb[top : max(0, int(face.y + reach)), left : max(0, int(face.x + reach))]
     if not region.size:
         return []
-    zoom = _SIDE / (face.size * _CROP)
+    zoom = _SIDE / (face.size * crop)
     # Shrinking comes first, since a warp does not average.
     shrink = min(1.0, zoom)
     middle = ((face.x - left) * shrink, (face.y - top) * shrink)
@@ -232,6 +240,10 @@ def _scaled(pixels: Pixels, scale: float) -> Pixels:
         return pixels
     height, width = (max(1, round(side * scale)) for side in pixels.shape[:2])
     return cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA)
+
+
+def _is_flat(pixels: Pixels) -> bool:
+    return all(np.ptp(channel) < _FLAT for channel in cv2.split(pixels))
 
 
 def _starts(length: int) -> list[int]:
