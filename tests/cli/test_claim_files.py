@@ -42,6 +42,12 @@ def test_a_policy_as_people_save_it(read, content):
     assert Claim.model_validate_json(claim.model_dump_json(exclude_unset=True)).overrides == claim.overrides
 
 
+def test_faces_voices_and_photographs_can_be_let_through(read):
+    claim = read("policy", "profile: {Faces: Keep, voices: keep}", release=["Image_Unclassified"])
+    assert (claim.resolved_profile.faces, claim.resolved_profile.voices) == ("keep", "keep")
+    assert (claim.profile, claim.release) == ("strict", ("image_unclassified",))
+
+
 def test_flags_win_over_the_claim_and_add_to_its_releases(read):
     content = json.dumps({"Profile": "B2B", "detectors": "ner", "release": ["Health"]}).encode("utf_16")
     claim = read("claim", content, detectors="rules", release=["sensitive_held:minor"])
@@ -79,7 +85,10 @@ def test_flags_win_over_the_claim_and_add_to_its_releases(read):
         ("claim", '{"profile": "lenient"}', "the profiles are strict, standard, b2b"),
         ("claim", '{"version": 2, "sources": []}', "reads only version 1"),
         ("claim", '{"seconds_per_file": 0}', "in seconds_per_file"),
-        ("claim", '{"release": ["sexual_minor"]}', "only sensitive_held holds can be released"),
+        ("claim", '{"release": ["sexual_minor"]}', "sensitive_held holds can be released"),
+        ("claim", '{"release": ["voice"]}', "only image_unclassified and"),
+        ("claim", '{"release": ["image_sexual"]}', "only image_unclassified and"),
+        ("policy", "profile: {faces: hold}", "faces"),
         ("claim", '{"policy": {"never_share": ["\\ud800"]}}', "never_share, item 1"),
     ],
     ids=lambda value: str(value)[:40],

@@ -35,7 +35,7 @@ REFUSALS = {
     "scrub source out --colour": "No such option",
     "scrub source out --profile lenient": "'lenient' is not one of",
     "scrub source out --detectors rules": "works only with --profile standard or b2b",
-    "scrub source out --release residual": "only sensitive_held holds can be released",
+    "scrub source out --release residual": "sensitive_held holds can be released",
     "scrub source out --deal new --ephemeral": "not both",
     "scrub source new/out --deal taken": "taken is not a deal",
     "scrub source out --deal typo.yaml": "Cannot keep a deal in typo.yaml",

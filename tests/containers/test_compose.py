@@ -96,7 +96,8 @@ def test_a_control_plane_scrubs_the_demo_folder_and_nothing_is_left(site, tmp_pa
     states, report = site.scrub(COMPANY, tmp_path / "out")
 
     assert api.JOB_STATE_RUNNING in {job.state for job in states}
-    assert dict(states[-1].finish.held_files) == {"unsupported_format": 1}  # Its one picture.
+    assert dict(states[-1].finish.held_parts) == {"unsupported_format": 1}  # Its one printer file.
+    assert not states[-1].finish.held_files
     customers = (tmp_path / "out/clean/sales/customers.csv").read_text()
     assert "[NAME_" in customers
     assert customers.count("\n") == (COMPANY / "sales/customers.csv").read_text().count("\n")

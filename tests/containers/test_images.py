@@ -12,6 +12,7 @@ from packaging.requirements import Requirement
 from images import bundle
 from images.build import NAMES, SBOMS, tag
 from scrubgate import __version__
+from scrubgate.programs import FONT_FOLDERS
 
 ROOT = Path(__file__).parents[2]
 JOB_SERVICES = ("orchestrator", "parser", "detector", "recheck", "media", "signer")
@@ -21,7 +22,12 @@ ONLY_IN = {
     "torch": {"detector"},
     "transformers": {"detector"},
     "filetype": {"parser"},
-    "charset-normalizer": {"parser", "recheck", "launcher"},  # The Docker SDK's `requests` needs it.
+    "charset-normalizer": {"parser", "recheck", "media", "launcher"},  # `requests` brings it to the last two.
+    "av": {"media", "recheck"},
+    "opencv-python-headless": {"media", "recheck"},
+    "pillow": {"parser", "media", "recheck"},
+    "rapidocr": {"media"},
+    "tesserocr": {"recheck"},
     "docker": {"launcher"},
     "pip": set(),
     "pytest": set(),
@@ -102,6 +108,15 @@ def test_an_image_holds_no_other_service(inside, name):
 def test_the_recheck_has_no_engine(inside):
     assert "deid_engine" in inside("detector")["modules"]
     assert "deid_engine" not in inside("recheck")["modules"]
+
+
+def test_fonts_and_tesseracts_data_are_where_the_services_look_and_no_speech_model_is_inside(run):
+    assert (
+        run("recheck", "python", "-c", "from scrubgate.programs import *; print(tessdata_folder())")[0] == "/"
+    )
+    assert "LiberationSans-Regular.ttf" in run("media", "find", *map(str, FONT_FOLDERS))
+    for name in ("media", "recheck"):
+        assert run(name, "find", "/opt", "-name", "*.safetensors") == ""
 
 
 @pytest.mark.parametrize(("package", "names"), ONLY_IN.items())

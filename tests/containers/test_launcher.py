@@ -14,7 +14,7 @@ import pytest
 from scrubgate.errors import JobFailure, TransientFailure
 from scrubgate.launcher.docker import DockerLauncher, removal
 from scrubgate.launcher.plan import Plan
-from scrubgate.model_store import LOCKED
+from scrubgate.model_store import LOCKED, SPEECH, file_names
 from tests.containers.launching import altered, containers_of, eventually, new_job_id, remains_of, settings_in
 
 SERVICES = ("orchestrator", "parser", "detector", "recheck", "media", "signer")
@@ -41,7 +41,7 @@ def settings(docker_client, tmp_path):
 
 
 @pytest.fixture(scope="module")
-def running(docker_client, tmp_path_factory):
+def running(docker_client, tmp_path_factory, model_folder):
     settings, job_id = settings_in(tmp_path_factory.mktemp("running"), memory_gib=2, cpus=1), new_job_id()
     os.chown(settings.signing_key, 1234, 1234)
     with DockerLauncher(settings)(job_id, Plan()) as services:
@@ -117,6 +117,14 @@ def test_only_the_signer_has_the_key_and_only_as_a_file(running):
         assert (secret in shell(container, "cat /run/secrets/* /run/operator/*")) == (name == "signer")
         assert secret not in json.dumps(container.attrs)
     assert settings.signing_key.stat().st_mode & 0o777 == 0o600
+
+
+def test_only_those_that_hear_have_the_speech_model_and_cannot_change_it(running):
+    files = {f"/models/{name}": False for name in file_names([SPEECH])}
+    for name, container in running[2].items():
+        mounts = {each["Destination"]: each["RW"] for each in container.attrs["Mounts"]}
+        models = {path: is_writable for path, is_writable in mounts.items() if path.startswith("/models")}
+        assert models == (files if name in ("media", "recheck") else {})
 
 
 def test_scratch_is_on_disk_only_where_files_are_large(running):

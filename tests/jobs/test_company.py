@@ -14,7 +14,12 @@ from configparser import ConfigParser
 from xml.etree import ElementTree
 
 import pytest
+import tesserocr
+import zxingcpp
+from PIL import Image
 
+from scrubgate.media import faces
+from scrubgate.programs import tessdata_folder
 from scrubgate.sandbox.files import landlock_abi
 from tests.jobs.running import COMPANY, RULES, STAND_IN, readable, tree
 
@@ -58,6 +63,10 @@ def shown(values, text):
         value: f"(?<![a-z]){value}(?![a-z])" if value.isalpha() else re.escape(value) for value in values
     }
     return [value for value in values if re.search(patterns[value], text, re.IGNORECASE)]
+
+
+def text_in(picture):
+    return tesserocr.image_to_text(Image.open(io.BytesIO(picture)), path=str(tessdata_folder()))
 
 
 def rows(job, path):
@@ -132,16 +141,26 @@ def test_one_person_has_one_stand_in(job):
 
 
 def test_held_attachment_is_replaced_by_a_note(job):
-    _, table, note = mail(job, "2-reply").iter_parts()
+    _, table, picture, note = mail(job, "2-reply").iter_parts()
+    assert picture.get_content().startswith(b"\x89PNG")
     assert table.get_content().startswith("order,contact name,phone,street,item,quantity")
     assert "attachment was removed" in note.get_content()
 
 
-def test_only_pictures_and_the_sensitive_row_are_held(standard, strict):
-    pictures = dict.fromkeys([("hr/badge.png", "file"), ("mail/2-reply.eml", "part")], "unsupported_format")
-    assert standard.holds == pictures
-    assert strict.holds == {**pictures, ("hr/staff.csv", "record"): "sensitive_held:health"}
-    assert len(strict.files) == len(tree(COMPANY)) - 1
+def test_the_badge_ships_without_its_owner(job):
+    raw, clean = (COMPANY / "hr/badge.png").read_bytes(), job.files["hr/badge.png"]
+    words = ["Daniel", "Reyes", "0117", "Warehouse", "reception"]
+    assert shown(words, text_in(raw)) == words
+    assert shown(words, text_in(clean)) == ["Warehouse", "reception"]
+    assert [len(zxingcpp.read_barcodes(Image.open(io.BytesIO(each)))) for each in (raw, clean)] == [1, 0]
+    assert job.report["privacy"]["media"] == {"facesBlurred": "<11", "codesCovered": "<11"}
+    assert "handwriting_unread" in job.report["dataCard"]["limitations"]
+
+
+def test_only_the_printer_file_and_the_sensitive_row_are_held(standard, strict):
+    assert standard.holds == {("mail/2-reply.eml", "part"): "unsupported_format"}
+    assert strict.holds == {**standard.holds, ("hr/staff.csv", "record"): "sensitive_held:health"}
+    assert len(strict.files) == len(tree(COMPANY))
     notes = [row["Notes"] for row in rows(standard, "hr/staff.csv")]
     assert "epilepsy" in notes.pop(2)
     assert [row["Notes"] for row in rows(strict, "hr/staff.csv")] == notes
@@ -150,7 +169,7 @@ def test_only_pictures_and_the_sensitive_row_are_held(standard, strict):
 def test_held_names_the_row_and_the_flag(strict):
     listing = strict.user.run("held", "out", COMPANY).stdout
     assert "hr/staff.csv (record 3)" in listing
-    assert "mail/2-reply.eml (part 2)" in listing
+    assert "mail/2-reply.eml (part 3)" in listing
     assert "--release sensitive_held:health" in listing
 
 
@@ -164,21 +183,23 @@ def test_nothing_from_the_files_is_printed_logged_or_reported(job):
 
 
 def test_report_says_what_ran(standard, strict):
-    assert (standard.report["engine"]["mode"], standard.report["engine"]["models"]) == ("rules", {})
+    assert standard.report["engine"]["mode"] == "rules"
+    assert standard.report["engine"]["models"] == {"faces": faces.MODEL_SHA256}
     assert strict.report["engine"]["mode"] == "ensemble"
-    assert set(strict.report["engine"]["models"]) == {"ner-a", "detector_c"}
+    assert set(strict.report["engine"]["models"]) == {"ner-a", "detector_c", "faces"}
     for confinement in strict.report["provenance"]["confinement"].values():
         assert all(confinement[each] for each in ("noNewPrivs", "seccomp", "rlimits", "networkDenied"))
         assert (confinement["landlockAbi"], confinement["egressPinned"]) == (landlock_abi(), False)
 
 
 def test_summary(standard, b2b):
-    assert standard.run.stdout.startswith("Shipped 16 of 17 files")
+    assert standard.run.stdout.startswith("Shipped 17 of 17 files")
+    assert "Media: 2 pictures cleaned, 1 face blurred, 1 machine-readable code covered" in standard.run.stdout
     assert "1 part, unsupported_format: " in standard.run.stdout
     assert str(standard.user.config / "signing.pub") in standard.run.stdout
     stored = json.loads((b2b.folder / "scrub-report.json").read_bytes())
     assert b2b.run.json.items() > stored.items()
-    assert stored["shipped"] == {"files": 16, "bytes": sum(map(len, b2b.files.values()))}
+    assert stored["shipped"] == {"files": 17, "bytes": sum(map(len, b2b.files.values()))}
 
 
 def test_job_leaves_only_its_output_and_keys(job):
@@ -222,7 +243,7 @@ def test_held_without_the_jobs_key_gives_reasons_but_no_names(standard, b2b, use
         run = stranger.run("held", standard.folder, COMPANY, "--json")
         assert [(hold["file"], hold["reason"]) for hold in run.json["holds"]] == [
             (None, "unsupported_format")
-        ] * 2
+        ]
         assert (run.status, "same XDG_CONFIG_HOME" in run.stderr) == (0, True)
     assert not user.config.exists()
 

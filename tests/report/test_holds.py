@@ -22,8 +22,8 @@ def test_only_a_releasable_hold_names_its_flag(code):
     assert (f"`--release {code}`" in holds.describe(code).remedy) == (code in holds.RELEASABLE)
 
 
-def test_sexual_minor_is_never_released():
-    code = holds.sensitive_code("sexual_minor")
+@pytest.mark.parametrize("code", ["sensitive_held:sexual_minor", "image_sexual", "voice"])
+def test_some_holds_are_never_released(code):
     assert code in set(holds.CODES) - holds.RELEASABLE
     with pytest.raises(InvalidReport):
         report_with(released_reasons=[code])

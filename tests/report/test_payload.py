@@ -13,10 +13,12 @@ from deid_engine.hits import Detector
 from deid_engine.kinds import Kind
 from deid_engine.report import schema
 from deid_engine.report.bounds import miss_upper_bound
-from deid_engine.report.facts import CanaryCount, Confinement, MalwareScan, PolicyFacts, Volume
+from deid_engine.report.facts import CanaryCount, Confinement, MalwareScan, MediaFacts, PolicyFacts, Volume
+from scrubgate import file_formats
 from tests.report.sample import CONFINED, FACTS, HASH, report_with
 
 VALUE = "Odile Fenwick"
+KEEPS_PEOPLE = replace(FACTS.profile, faces="keep", voices="keep")
 
 
 def nodes(tree):
@@ -40,7 +42,7 @@ def test_schema_is_closed():
 
 
 def test_no_place_in_a_report_takes_free_text():
-    report = report_with(policy=PolicyFacts(sha256=HASH))
+    report = report_with(policy=PolicyFacts(sha256=HASH), media=MediaFacts(pictures=1))
     validator = Draft202012Validator(schema.definition())
     for node in [node for node in nodes(report) if isinstance(node, dict | list)]:
         original = node.copy()
@@ -80,6 +82,12 @@ def test_unknown_formats_and_languages_read_other():
     assert (card["formats"], card["languages"]) == (["csv", "other"], ["de", "other"])
 
 
+def test_every_format_has_its_name_in_the_report():
+    assert report_with(formats=dict.fromkeys(file_formats.ALL, 1))["dataCard"]["formats"] == sorted(
+        file_formats.ALL
+    )
+
+
 def test_every_kind_detector_and_rule_file_fits():
     engine = replace(FACTS.engine, detectors=list(Detector), rule_hashes=data.hashes())
     report = report_with(removed=dict.fromkeys(Kind, 12), engine=engine)
@@ -103,6 +111,7 @@ def report_of_small_counts(ssns, encrypted, health, residual):
         held_records={"sensitive_held:health": 40},
         sensitive_held={"health": 40 + health},
         removed={"email": 300, "ssn": ssns},
+        media=MediaFacts(pictures=ssns, sounds=health, faces_blurred=encrypted, codes_covered=residual),
         hits={"detector_a": 300 + ssns},
         gate_checked=200 + residual,
         gate_hits={"email": 20 + residual},
@@ -165,6 +174,17 @@ def test_gates(changes, gates):
         ({"engine": replace(FACTS.engine, failed_detectors=["ner-a"])}, {"detector_failed"}),
         ({"languages": ["en", "ja"]}, {"untested_language"}),
         ({"sensitive_released": {"health": 1}}, {"sensitive_shipped"}),
+        ({"profile": KEEPS_PEOPLE}, set()),
+        ({"media": MediaFacts(pictures=1)}, {"handwriting_unread", "no_picture_classifier"}),
+        (
+            {"media": MediaFacts(pictures=1, has_classifier=True), "profile": KEEPS_PEOPLE},
+            {"handwriting_unread", "faces_kept"},
+        ),
+        ({"media": MediaFacts(sounds=1), "profile": KEEPS_PEOPLE}, {"speech_can_be_misheard", "voices_kept"}),
+        (
+            {"media": MediaFacts(videos=1, has_classifier=True)},
+            {"handwriting_unread", "video_sampled", "speech_can_be_misheard"},
+        ),
         ({"allowed": 1}, {"policy_kept_values"}),
         ({"confinement": {"parser": replace(CONFINED, landlock_abi=0)}}, {"confinement_partial"}),
         ({"malware_scan": None}, {"no_malware_scan"}),

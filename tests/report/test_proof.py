@@ -8,7 +8,7 @@ import pytest
 from deid_engine.hits import Detector
 from deid_engine.kinds import Kind
 from deid_engine.report import schema
-from deid_engine.report.facts import Confinement, MalwareScan, PolicyFacts
+from deid_engine.report.facts import Confinement, MalwareScan, MediaFacts, PolicyFacts
 from scrubgate import holds
 from scrubgate.errors import JobFailure
 from scrubgate.orchestrator.report_page import render_page
@@ -61,7 +61,7 @@ def test_shipped_file_may_not_lie_in_the_report_folder(tmp_path):
 
 
 def test_page_has_words_for_every_code():
-    categories = {code.partition(":")[2]: 12 for code in holds.RELEASABLE}
+    categories = {code.partition(":")[2]: 12 for code in holds.RELEASABLE if ":" in code}
     report = report_with(
         removed=dict.fromkeys(Kind, 1234),
         held_files=dict.fromkeys(holds.CODES, 3),
@@ -85,6 +85,14 @@ def test_page_has_words_for_every_code():
     [
         ({}, "engine 1.4.3, signatures 27800"),
         ({"malware_scan": MalwareScan()}, "scanned for known malware"),
+        ({"media": MediaFacts(pictures=3, faces_blurred=1200)}, "Faces were blurred (1,200)"),
+        ({"media": MediaFacts(videos=1), "profile": replace(FACTS.profile, faces="keep")}, "Faces were kept"),
+        (
+            {"media": MediaFacts(sounds=1), "profile": replace(FACTS.profile, voices="keep")},
+            "a tone replaces",
+        ),
+        ({"engine": replace(FACTS.engine, model_hashes={"speech": HASH})}, "Hash of the speech model"),
+        ({"engine": replace(FACTS.engine, model_hashes={"faces": HASH})}, "Hash of the face detector"),
         ({"malware_scan": None}, "No malware scan ran"),
         ({"image_digests": {"parser": f"sha256:{HASH}"}}, f"Image of parser</th><td><code>sha256:{HASH}"),
         ({"confinement": {"orchestrator": Confinement(egress_pinned=True)}}, "<td>pinned</td>"),

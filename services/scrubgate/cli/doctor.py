@@ -137,7 +137,7 @@ def _models() -> Iterator[Check]:
     folder = model_store.default_folder()
     for alias, model in model_store.LOCKED.items():
         if model_store.missing(folder, [alias]):
-            remedy = f"The first job that needs it downloads it ({decimal(model.size)}), or run: scrubgate models fetch"
+            remedy = f"Run: scrubgate models fetch ({decimal(model.size)}), or let a job download it"
             yield Check(model.repository, "warn", f"not in {folder}", remedy)
             continue
         try:
