@@ -149,7 +149,7 @@ def test_held_attachment_is_replaced_by_a_note(job):
 
 def test_the_badge_ships_without_its_owner(job):
     raw, clean = (COMPANY / "hr/badge.png").read_bytes(), job.files["hr/badge.png"]
-    words = ["Daniel", "Reyes", "0117", "Warehouse", "reception"]
+    words = ["Daniel", "Reyes", "0186", "Warehouse", "reception"]
     assert shown(words, text_in(raw)) == words
     assert shown(words, text_in(clean)) == ["Warehouse", "reception"]
     assert [len(zxingcpp.read_barcodes(Image.open(io.BytesIO(each)))) for each in (raw, clean)] == [1, 0]
