@@ -4,25 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from scrubgate.form_labels import LABEL, named
 from scrubgate.parser.formats.pdf.geometry import Box
 from scrubgate.parser.formats.pdf.layout import Cell
 
-_LAST_WORDS = (
-    r"(?:sur|fore|user|vor|nach)?names?|e-?mail|(?:tele)?phone|telefon|mobile|fax|address|adresse|number|birth"
-    r"|birthdate|born|dob|ssn|iban|mrn|npi|postcode|zip|password|nom|prénom|nombre|apellidos?|geburtsdatum|by"
-)
-_OTHER_WORDS = (
-    r"id|no|nr|tel|age|sex|gender|first|last|middle|full|initials?|date|of|the|city|state|country|code|postal"
-    r"|street|account|customer|client|patient|employee|employer|payee|payer|contact|owner|manager|signature"
-    r"|applicant|member|student|tenant|author|card|passport|licen[cs]e|tax|social|security|routing|home|work"
-    r"|cell|user|login|amount|total|type|status|title|notes?|description|comments?|department|role|salary"
-    r"|position|balance|qty|quantity|price|item|company|value|details|team|location|time|hours|rate|document"
-)
-_LABEL = re.compile(
-    rf"(?i)(?:[^\d@:]{{1,50}}\d?\s*:|(?:[^\W\d]+[-/'’. ]+){{0,3}}(?:{_LAST_WORDS})"
-    rf"|(?:\b(?:{_LAST_WORDS}|{_OTHER_WORDS})\b[-/,&.# ]*){{1,6}})[.#* ]*(?:\d|\([^()]*\))?"
-)
-_PART_OF_A_NAME = re.compile(r"(?i)(?:first|middle|last)\W*")
 _CHOICES = re.compile(r"\s*[•\u2500-\u27bf].*")  # Tick boxes after a label.
 _LONGEST_LABEL, _LONGEST_VALUE = 60, 120
 # In ems.
@@ -35,7 +20,7 @@ class Labelled(NamedTuple):
 
 
 def is_label(cell: Cell) -> bool:
-    return len(cell.text) <= _LONGEST_LABEL and _LABEL.fullmatch(cell.text) is not None
+    return len(cell.text) <= _LONGEST_LABEL and LABEL.fullmatch(cell.text) is not None
 
 
 class Tables:
@@ -103,13 +88,9 @@ def nearest_label(box: Box, rows: list[list[Cell]]) -> str:
         else:
             across = max(0, cell.start - box.right, box.left - cell.end)
             distance = (min(abs(box.bottom - middle), abs(middle - box.top)) + across / 2) / word.em
-        if distance < nearest and _LABEL.fullmatch(text := _CHOICES.sub("", cell.text)[-_LONGEST_LABEL:]):
+        if distance < nearest and LABEL.fullmatch(text := _CHOICES.sub("", cell.text)[-_LONGEST_LABEL:]):
             nearest, label = distance, text
     return named(label)
-
-
-def named(label: str) -> str:
-    return f"{label.rstrip(': ')} name" if _PART_OF_A_NAME.fullmatch(label) else label
 
 
 def _is_header(row: list[Cell], below: list[Cell]) -> bool:

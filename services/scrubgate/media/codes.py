@@ -1,0 +1,104 @@
+"""What says something that no detector gets to read, and so is always covered."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import cv2
+import numpy as np
+import zxingcpp
+
+from scrubgate.media import shapes
+from scrubgate.media.ocr import Line
+from scrubgate.media.page import PADDING
+from scrubgate.media.shapes import Pixels, Points, Quad
+
+_ZONE = re.compile(r"(?=.*<.*<|.*\d{7}[MF<]\d{7})[A-Z\d<]{24,}")
+_ZONE_LINE = re.compile(r"[A-Z\d<]{24,}")
+_SMALL_PIXELS, _LARGE_PIXELS = 1_000_000, 12_000_000
+_LEGIBLE, _SURELY_TEXT = 0.6, 0.8
+
+
+def find(rgb: Pixels, lines: Sequence[Line]) -> list[Quad]:
+    """QR codes, barcodes and machine-readable zones."""
+    found = [*_barcodes(rgb), *_zones(lines)]
+    return [shapes.stored(shapes.grown(each, PADDING, PADDING)) for each in found]
+
+
+def illegible(lines: Sequence[Line]) -> list[Quad]:
+    """Lines that are surely writing but cannot be read: a scrawl, or a script that the network lacks."""
+    return [shapes.stored(shapes.grown(line.quad, PADDING, PADDING)) for line in lines if _is_illegible(line)]
+
+
+def _is_illegible(line: Line) -> bool:
+    length, height = shapes.size(line.quad)
+    letters = sum(map(str.isalnum, line.text))
+    is_a_rule = line.confidence >= _LEGIBLE and not letters and len(line.text) > length / height / 2
+    is_read = line.confidence * min(1, 1.5 * (len(line.text) + 1) * height / length) >= _LEGIBLE
+    return length > 2.5 * height and line.certainty >= _SURELY_TEXT and not (is_read or is_a_rule)
+
+
+def _zones(lines: Sequence[Line]) -> Iterator[Points]:
+    texts = [re.sub(r"[«‹〈＜]", "<", line.text).replace(" ", "").upper() for line in lines]
+    sure = [line for line, text in zip(lines, texts, strict=True) if _ZONE.fullmatch(text)]
+    # A zone's other lines may have no filler.
+    near = [shapes.grown(line.quad, 0, 2 * shapes.size(line.quad)[1]) for line in sure]
+    for line, text in zip(lines, texts, strict=True):
+        is_part = "<<" in text or (_ZONE_LINE.fullmatch(text) and " " not in line.text)
+        if line in sure or (is_part and any(shapes.shared_area(line.quad, each) for each in near)):
+            yield shapes.points(line.quad)
+
+
+def _barcodes(rgb: Pixels) -> Iterator[Points]:
+    grey = np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY))
+    found: list[Points] = []
+    for view, back in _views(grey):
+        for code in zxingcpp.read_barcodes(view, return_errors=True):
+            is_linear = code.format in zxingcpp.BarcodeFormat.AllLinear
+            if code.valid or (code.error.type == zxingcpp.ErrorType.Checksum and not is_linear):
+                place = code.position
+                ends = (place.top_left, place.top_right, place.bottom_right, place.bottom_left)
+                corners = shapes.points(cv2.transform(shapes.points([[(p.x, p.y) for p in ends]]), back)[0])
+                if not any(cv2.pointPolygonTest(each, corners.mean(0), False) >= 0 for each in found):
+                    found.append(_whole(grey, corners, is_linear))
+    yield from found
+
+
+def _views(grey: Pixels) -> Iterator[tuple[Pixels, Points]]:
+    """The reader tries only right angles, and wants two pixels to a bar."""
+    height, width = grey.shape
+    yield grey, np.eye(2, 3, dtype=np.float32)
+    scale = 2 if grey.size <= _SMALL_PIXELS else min(1, (_LARGE_PIXELS / 3 / grey.size) ** 0.5)
+    side = round(scale * np.hypot(height, width))
+    for degrees in (0, 22, 45, 67) if scale > 1 else (22, 45, 67):
+        placing = cv2.getRotationMatrix2D((width / 2, height / 2), degrees, scale)
+        placing[:, 2] += (side - width) / 2, (side - height) / 2
+        view = cv2.warpAffine(grey, placing, (side, side), borderValue=(255,))
+        yield np.asarray(view), shapes.points(cv2.invertAffineTransform(placing))
+
+
+def _whole(grey: Pixels, corners: Points, is_linear: bool) -> Points:
+    """The reader gives only the rows of bars that it happened to read. The rest are found by their stripes."""
+    length, height = shapes.size(corners)
+    if not is_linear:
+        return shapes.grown(shapes.points(cv2.boxPoints(cv2.minAreaRect(corners))), length / 20, length / 20)
+    start, end = (corners[0] + corners[3]) / 2, (corners[1] + corners[2]) / 2
+    along = (end - start) / max(length, 1)
+    down, reach = along[::-1] * (-1, 1), round(length + height)
+    origin = start - along * length / 4 - down * reach
+    upright = cv2.warpAffine(
+        grey,
+        np.array([along, down, origin]).T,
+        (round(1.5 * length), 2 * reach),
+        flags=cv2.WARP_INVERSE_MAP | 1,
+    )
+    # Bars change along the code and not across it, even where they lean.
+    gradients = np.array([cv2.Sobel(upright, cv2.CV_32F, *order) for order in ((1, 0), (0, 1))])
+    middle = gradients[:, reach - 1 : reach + 2, round(length / 4) : round(1.25 * length)].reshape(2, -1)
+    flat, steep = np.linalg.eigh(middle @ middle.T)[1].T
+    stripes = (abs(np.tensordot(steep, gradients, 1)) - abs(np.tensordot(flat, gradients, 1))).mean(1)
+    plain = np.flatnonzero(stripes < stripes[reach] / 5) - reach
+    top, bottom = max(plain[plain < 0], default=-reach), min(plain[plain > 0], default=reach)
+    lean = abs(flat[0] / flat[1]) * (bottom - top) if abs(flat[1]) > 0.5 else 0
+    top, bottom = min(top, -height / 2), max(bottom, height / 2)
+    quad = [start + down * top, end + down * top, end + down * bottom, start + down * bottom]
+    return shapes.grown(shapes.points(quad), length / 30 + lean, length / 50)

@@ -1,0 +1,78 @@
+"""The characters of one line, and where each stands."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from scrubgate.media import shapes
+from scrubgate.media.ocr import networks
+from scrubgate.media.shapes import Pixels, Points, Quad
+
+_HEIGHT, _STEP = 48, 8  # The network's input, and the pixels to each of its answers.
+_NARROWEST = 96
+_WINDOW, _OVERLAP = 2400, 192
+
+
+class Line(NamedTuple):
+    text: str
+    quad: Quad
+    centres: list[float]  # Of each character, in shares of the line's length.
+    confidence: float
+    certainty: float = 1  # That it is text at all.
+
+
+def spell(rgb: Pixels, corners: Points) -> Line:
+    strip = _straightened(rgb, corners)
+    width = strip.shape[1]
+    best, likelihood = np.concatenate([_answers(strip, start) for start in range(0, width, _WINDOW)], 1)
+    runs = np.flatnonzero(np.diff(best, prepend=-1, append=-1))
+    alphabet = networks.load().alphabet
+    letters = [
+        (letter, min(1, (start + end) / 2 * _STEP / width), likelihood[start:end].max())
+        for start, end in zip(runs, runs[1:], strict=False)
+        for letter in alphabet[int(best[start])]
+    ]
+    marked = [index for index, each in enumerate(letters) if not each[0].isspace()]
+    if not marked:
+        return Line("", shapes.stored(corners), [], 0)
+    text, centres, confidences = zip(*letters[marked[0] : marked[-1] + 1], strict=True)
+    return Line(
+        "".join(text),
+        shapes.stored(corners),
+        [round(float(each), 4) for each in centres],
+        round(float(np.mean(confidences)), 3),
+    )
+
+
+def _answers(strip: Pixels, start: int) -> Points:
+    """The best character and its likelihood, for each step of one window."""
+    first = max(0, start - _OVERLAP)
+    seen = strip[:, first : start + _WINDOW + _OVERLAP]
+    padding = max(_NARROWEST - seen.shape[1], -seen.shape[1] % _STEP)
+    seen = np.pad(seen, ((0, 0), (0, padding), (0, 0)), constant_values=128)
+    answers = networks.run(networks.load().speller, seen)[(start - first) // _STEP :][: _WINDOW // _STEP]
+    best = answers.argmax(1)
+    return np.array([best, answers[np.arange(len(best)), best]], np.float32)
+
+
+def _straightened(rgb: Pixels, corners: Points) -> Pixels:
+    length, height = shapes.size(corners)
+    width = max(_STEP, round(length * _HEIGHT / height))
+    # Cut out at about its own size first, since a warp that shrinks drops thin strokes.
+    times = min(4, math.ceil(height / _HEIGHT))
+    target = shapes.points([[0, 0], [width * times, 0], [0, _HEIGHT * times]])
+    left, top = np.clip(corners.min(0) - 2, 0, np.array(rgb.shape[1::-1]) - 1).astype(int)
+    right, bottom = np.maximum(corners.max(0) + 3, (left + 1, top + 1)).astype(int)
+    placing = cv2.getAffineTransform(
+        shapes.points(corners[[0, 1, 3]] - (left + 0.5, top + 0.5)), target - 0.5
+    )
+    strip = cv2.warpAffine(
+        rgb[top:bottom, left:right],
+        placing,
+        (width * times, _HEIGHT * times),
+        flags=cv2.INTER_CUBIC,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
+    return np.asarray(cv2.resize(strip, (width, _HEIGHT), interpolation=cv2.INTER_AREA))
