@@ -3,7 +3,7 @@
 import re
 
 MEDIA = ("picture", "sound", "video")
-TEXT = ("text", "markdown", "log", "config", "code", "csv", "json", "jsonl", "html", "xml")
+TEXT = ("text", "markdown", "log", "config", "code", "csv", "json", "jsonl", "html", "xml", "subtitles")
 MAIL = ("eml", "mbox")
 # Each ships as its modern form, with that extension.
 CONVERTED = {
@@ -14,6 +14,7 @@ CONVERTED = {
     "msg": "eml",
     "tnef": "eml",
     "pst": "mbox",
+    "metafile": "png",
 }
 DOCUMENTS = ("docx", "xlsx", "pptx", "odt", "ods", "odp", "odg", "pdf")
 ARCHIVES = ("zip", "tar", "7z", "bzip2", "xz", "zstd")
@@ -21,11 +22,12 @@ DATA = ("parquet", "sqlite", "sql", "yaml", "toml", "notebook", "vcard", "icalen
 GIT = ("git", "git_bundle")
 
 # Only the parser can write these, so it is asked for their canaries.
-PLANTED = (*DOCUMENTS, *CONVERTED, *ARCHIVES, *DATA, *GIT)
-ALL = (*TEXT, *MAIL, "gzip", "empty", *PLANTED, *MEDIA)
+# A metafile is only ever read as the picture that it becomes, which has a canary of its own.
+PLANTED = (*DOCUMENTS, *(name for name in CONVERTED if name != "metafile"), *ARCHIVES, *DATA, *GIT)
+ALL = (*TEXT, *MAIL, "gzip", "empty", "metafile", *PLANTED, *MEDIA)
 
 _LEGACY_EXTENSION = re.compile(
-    r"(?i)(?:\.(?:do[ct]|rtf|xl[st]|pp[st]|pot|msg|oft|[po]st|dat|tnef|docx|xlsx|pptx|eml|mbox))?"
+    r"(?i)(?:\.(?:do[ct]|rtf|xl[st]|pp[st]|pot|msg|oft|[po]st|dat|tnef|[ew]m[fz]|svm|png|docx|xlsx|pptx|eml|mbox))?"
     r"(?=(?:\.(?:gz|bz2|xz|zst))*\Z)"
 )
 

@@ -7,14 +7,17 @@ from collections.abc import Iterator
 import filetype
 
 from scrubgate.parser.encoding import open_text
-from scrubgate.parser.formats import archives, cards, data, git, legacy, odf, office, pdf
+from scrubgate.parser.formats import archives, cards, data, data_urls, git, legacy, odf, office, pdf
 from scrubgate.parser.formats.json import looks_like_json, looks_like_jsonl, walk_json, walk_jsonl
 from scrubgate.parser.formats.mail import looks_like_mbox, looks_like_message, walk_mbox, walk_message
 from scrubgate.parser.formats.markup import looks_like_html, looks_like_xml, walk_html, walk_xml
+from scrubgate.parser.formats.pictures import metafiles
 from scrubgate.parser.formats.plain import looks_like_config, looks_like_log, walk_code, walk_log, walk_prose
+from scrubgate.parser.formats.subtitles import looks_like_subtitles, walk_subtitles
 from scrubgate.parser.formats.table import looks_like_table, walk_table
 from scrubgate.parser.formats.table.layout import HEAD_CHARS
 from scrubgate.parser.formats.text.inserts import opens_with_statements
+from scrubgate.parser.media_kinds import SVG_PROLOGUE_BYTES, is_svg, media_name
 from scrubgate.parser.naming import claimed_format
 from scrubgate.parser.opaque import is_binary, is_encrypted_binary, refuse_opaque
 from scrubgate.parser.visitors import Rehearsal
@@ -34,6 +37,7 @@ _WALKS: dict[str, Walk | None] = {
     "jsonl": walk_jsonl,
     "html": walk_html,
     "xml": walk_xml,
+    "subtitles": walk_subtitles,
     "eml": walk_message,
     "mbox": walk_mbox,
     # These are the media service's.
@@ -42,26 +46,24 @@ _WALKS: dict[str, Walk | None] = {
     "video": None,
 }
 # Each has `FORMATS` and `recognise`. One that is built on another comes before it, as Office before zip.
-_FAMILIES = (legacy, office, odf, git, archives, data, pdf, cards)
+_FAMILIES = (legacy, metafiles, office, odf, git, archives, data, pdf, cards)
 FORMATS: dict[str, Format] = {
     **{name: Format(name, walk) for name, walk in _WALKS.items()},
     **{each.name: each for family in _FAMILIES for each in family.FORMATS},
 }
-_MEDIA = {"image": "picture", "audio": "sound", "video": "video"}
-_SVG = re.compile(
-    r"(?:\s|<\?[^>]*>|<!--(?:[^-]|-(?!->))*-->|<!DOCTYPE[^>\[]*(?:\[[^\]]*\]\s*)?>)*<(?:\w+:)?svg[\s>]"
-)
 _WHOLE_DOCUMENT = re.compile(r"\s*<(?:html|!doctype|\?xml)", re.IGNORECASE)
 
 
 def format_of(source: Source) -> Format:
     """Leaves the file at its start."""
     name = _name_of(source)
+    chosen = FORMATS[name] if name else _text_format(source)
     source.file.seek(0)
-    return FORMATS[name]
+    return chosen
 
 
 def _name_of(source: Source) -> str:
+    """Empty for text that is not markup."""
     source.file.seek(0)
     raw_head = source.file.read(HEAD_CHARS)
     if not raw_head:
@@ -77,10 +79,10 @@ def _name_of(source: Source) -> str:
     try:
         head = open_text(source).reader.read(HEAD_CHARS)
     except FileFailure as failure:
-        return _binary_name(raw_head, failure)
+        return _binary_name(source, raw_head, failure)
     if is_binary(head) or ("\0" in head and filetype.guess(raw_head)):
-        return _binary_name(raw_head, FileFailure(FAILURE_UNSUPPORTED_FORMAT))
-    return _mail_name(head) or _text_name(source, head)
+        return _binary_name(source, raw_head, FileFailure(FAILURE_UNSUPPORTED_FORMAT))
+    return _mail_name(head) or _markup_name(source, head)
 
 
 def _mail_name(head: str) -> str:
@@ -89,28 +91,46 @@ def _mail_name(head: str) -> str:
     return "eml" if looks_like_message(head) else ""
 
 
-def _binary_name(head: bytes, otherwise: FileFailure) -> str:
-    # A DICOM file may open with a TIFF header.
-    media_type: str = "application/dicom" if head[128:132] == b"DICM" else filetype.guess_mime(head) or ""
-    if name := _MEDIA.get(media_type.partition("/")[0]):
+def _binary_name(source: Source, head: bytes, otherwise: FileFailure) -> str:
+    if name := media_name(source.file, head):
         return name
     if is_encrypted_binary(head):
         raise FileFailure(FAILURE_ENCRYPTED)
-    raise FileFailure(FAILURE_UNSUPPORTED_FORMAT) if media_type else otherwise
+    raise FileFailure(FAILURE_UNSUPPORTED_FORMAT) if filetype.guess(head) else otherwise
 
 
-def _text_name(source: Source, head: str) -> str:
-    if _SVG.match(head):
-        return "picture"
+def _markup_name(source: Source, head: str) -> str:
     claimed = claimed_format(source)
+    source.file.seek(0)
+    # A page or a README may open with its logo.
+    if claimed not in ("html", "markdown") and is_svg(source.file.read(SVG_PROLOGUE_BYTES)):
+        return "picture"
     # Markdown and templates often open with a tag.
     if claimed not in ("markdown", "code") or _WHOLE_DOCUMENT.match(head):
-        if looks_like_html(head) or (claimed == "html" and "<" in head and not looks_like_xml(head)):
+        if looks_like_html(head) or (claimed == "html" and "<" in head and not _is_xml_proper(head)):
             return "html"
         if looks_like_xml(head) and _parses(source, "xml"):
             return "xml"
-    # Markup hands its encoded files over as parts. The formats below do not.
+    return ""
+
+
+def _is_xml_proper(head: str) -> bool:
+    return looks_like_xml(head) and not head.lstrip().startswith("<svg")
+
+
+def _text_format(source: Source) -> Format:
+    if not (lifted := data_urls.lifted(source)):
+        return FORMATS[_text_name(source)]
+    name, walk, _ = FORMATS[_text_name(lifted.source)]
+    return Format(name, walk and lifted.around(walk))
+
+
+def _text_name(source: Source) -> str:
+    # Markup hands all its encoded files over as parts. The formats below do not.
     refuse_opaque(open_text(source).reader)
+    head, claimed = open_text(source).reader.read(HEAD_CHARS), claimed_format(source)
+    if looks_like_subtitles(head):
+        return "subtitles"
     for name in _structures(head, claimed):
         if _parses(source, name):
             return name

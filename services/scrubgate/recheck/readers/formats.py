@@ -1,5 +1,8 @@
 """Chooses a file's reader by its content. A name or a media type only breaks ties."""
 
+import base64
+import binascii
+import io
 import re
 from collections.abc import Iterator
 from typing import IO
@@ -9,6 +12,7 @@ from scrubgate.recheck.readers import (
     archives,
     cards,
     data,
+    encoded,
     git,
     json_values,
     mail,
@@ -16,6 +20,7 @@ from scrubgate.recheck.readers import (
     office,
     pages,
     pdf,
+    subtitles,
     tables,
     xml_elements,
 )
@@ -37,7 +42,20 @@ def read_file(file: IO[bytes], name: str, media_type: str, charset: str) -> Iter
         with Source(file).text("utf_8") as text:
             yield from readings(whole(text), Hint(common_pb2.ROLE_PATH))
     else:
-        yield from _read(Source(file, name, media_type.lower(), charset))
+        yield from _with_encoded_files(Source(file, name, media_type.lower(), charset))
+
+
+def _with_encoded_files(source: Source) -> Iterator[Segment]:
+    for reading in _read(source):
+        if reading.hint is not encoded.FILE:
+            yield reading
+            continue
+        try:
+            content = base64.b64decode(reading.text + "==")
+        except binascii.Error:
+            raise FileFailure(common_pb2.FAILURE_MALFORMED) from None
+        for inner in _with_encoded_files(source.inner(io.BytesIO(content))):
+            yield inner._replace(record=reading.record)
 
 
 def _read(source: Source) -> Iterator[Segment]:
@@ -65,6 +83,8 @@ def _read(source: Source) -> Iterator[Segment]:
 
 
 def _read_text(source: Source) -> Iterator[Segment]:
+    if subtitles.resembles(source):
+        return subtitles.read(source)
     if json_values.resembles(source):
         return json_values.read(source)
     if pages.resembles(source):
