@@ -139,5 +139,5 @@ def _speech_edits(lines: list[_Line], edits_of: EditsOf) -> Iterable[tuple[_Line
 
 def _changed(cue: str, changes: list[Change]) -> str:
     # An empty line would end the cue, and players skip an empty cue.
-    lines = [line for line in re.findall(r"[^\r\n]+[\r\n]*", edited(cue, changes)) if line.strip()]
+    lines = [line for line in re.findall(r"[^\r\n]+(?:\r\n|\r|\n)?", edited(cue, changes)) if line.strip()]
     return "".join(lines).rstrip("\r\n") or "..."
