@@ -53,6 +53,7 @@ def serve(
     *,
     rule_hashes: Mapping[str, str] | None = None,
     model_hashes: Mapping[str, str] | None = None,
+    has_classifier: bool = False,
     calls_others: bool = False,
     nursery: "Nursery | None" = None,
 ) -> None:
@@ -72,7 +73,10 @@ def serve(
     (home / "socket").chmod(0o666)  # Its caller may be another user. Only the caller can reach the folder.
     seal(calls_others=calls_others)
     description = worker_pb2.DescribeResponse(
-        confinement=measure(), rule_hashes=rule_hashes, model_hashes=model_hashes
+        confinement=measure(),
+        rule_hashes=rule_hashes,
+        model_hashes=model_hashes,
+        has_classifier=has_classifier,
     )
     worker_pb2_grpc.add_WorkerServiceServicer_to_server(_Worker(description), server)
     server.start()

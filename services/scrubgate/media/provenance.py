@@ -1,9 +1,12 @@
 """What the report says about the media service's models, learnt without loading one."""
 
 import hashlib
+from importlib.metadata import entry_points
 from importlib.resources import files
 
 from scrubgate import model_store
+
+CLASSIFIER_GROUP = "scrubgate.picture_classifiers"
 
 
 def model_hashes() -> dict[str, str]:
@@ -13,3 +16,7 @@ def model_hashes() -> dict[str, str]:
     if not model_store.missing(model_store.default_folder(), [model_store.SPEECH]):
         hashes[model_store.SPEECH] = model_store.LOCKED[model_store.SPEECH].digest
     return hashes
+
+
+def has_classifier() -> bool:
+    return bool(entry_points(group=CLASSIFIER_GROUP))

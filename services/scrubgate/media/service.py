@@ -5,7 +5,7 @@ from pathlib import Path
 import grpc
 
 from scrubgate import rpc
-from scrubgate.media.provenance import model_hashes
+from scrubgate.media.provenance import has_classifier, model_hashes
 from scrubgate.sandbox.nursery import Nursery
 from scrubgate.v1.media_pb2 import (
     CleanRequest,
@@ -49,4 +49,5 @@ def serve(home: Path, nursery: Nursery) -> None:
         lambda server: add_MediaServiceServicer_to_server(_Media(nursery), server),
         nursery=nursery,
         model_hashes=model_hashes(),
+        has_classifier=has_classifier(),
     )

@@ -37,7 +37,7 @@ def facts_of(
     mode = next(mode for mode, models in MODELS_BY_MODE.items() if set(models) <= set(pipeline.model_hashes))
     held = holds_by_unit(files)
     all_holds = sum(held.values(), Counter())
-    media = _media_facts(context, pipeline)
+    media = _media_facts(context, pipeline, described["media"].has_classifier)
     return facts.Facts(
         job_id=job_id,
         started=started,
@@ -100,7 +100,7 @@ def facts_of(
     )
 
 
-def _media_facts(context: Context, pipeline: Pipeline) -> facts.MediaFacts:
+def _media_facts(context: Context, pipeline: Pipeline, has_classifier: bool) -> facts.MediaFacts:
     formats = Counter(item.format for item in pipeline.live_items())
     return facts.MediaFacts(
         pictures=formats["picture"],
@@ -108,6 +108,7 @@ def _media_facts(context: Context, pipeline: Pipeline) -> facts.MediaFacts:
         videos=formats["video"],
         faces_blurred=context.tally.figures["faces_blurred"],
         codes_covered=context.tally.figures["codes_covered"],
+        has_classifier=has_classifier,
     )
 
 

@@ -80,6 +80,9 @@ class DescribeResponse(_message.Message):
     CONFINEMENT_FIELD_NUMBER: _builtins.int
     RULE_HASHES_FIELD_NUMBER: _builtins.int
     MODEL_HASHES_FIELD_NUMBER: _builtins.int
+    HAS_CLASSIFIER_FIELD_NUMBER: _builtins.int
+    has_classifier: _builtins.bool
+    """The media service has a picture classifier registered."""
     @_builtins.property
     def confinement(self) -> Global___Confinement: ...
     @_builtins.property
@@ -96,10 +99,11 @@ class DescribeResponse(_message.Message):
         confinement: Global___Confinement | None = ...,
         rule_hashes: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         model_hashes: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        has_classifier: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["confinement", b"confinement"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["confinement", b"confinement", "model_hashes", b"model_hashes", "rule_hashes", b"rule_hashes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["confinement", b"confinement", "has_classifier", b"has_classifier", "model_hashes", b"model_hashes", "rule_hashes", b"rule_hashes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

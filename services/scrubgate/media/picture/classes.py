@@ -10,6 +10,7 @@ from PIL import Image
 
 from scrubgate.media import shapes
 from scrubgate.media.ocr import Line
+from scrubgate.media.provenance import CLASSIFIER_GROUP
 from scrubgate.media.shapes import Pixels
 
 Classifier = Callable[[Image.Image], Iterable[str]]
@@ -22,7 +23,7 @@ _WRITTEN_ON, _SHADED_IN_A_PHOTOGRAPH, _SHADED_UNDER_WRITING = 0.02, 0.15, 0.45
 
 @functools.cache
 def classifiers() -> list[Classifier]:
-    return [point.load() for point in entry_points(group="scrubgate.picture_classifiers")]
+    return [point.load() for point in entry_points(group=CLASSIFIER_GROUP)]
 
 
 def classes_of(rgb: Pixels) -> set[str]:
