@@ -1,0 +1,140 @@
+"""Whisper's words for one window of a channel, with their times. What it skips, it is given again."""
+
+import re
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+from faster_whisper.audio import pad_or_trim
+from faster_whisper.tokenizer import Tokenizer
+
+from scrubgate.media.sound.voice import Channel
+from scrubgate.media.sound.words import Range, Word, merged, overlap
+from scrubgate.speech.model import RATE, whisper
+
+_SECONDS_A_STEP = 0.02
+_TOKENS_A_SECOND = 12  # More than anybody says: it bounds the cost of a loop.
+_MOST_TOKENS = 224
+_LOOP = re.compile(r"(?s)(.{1,24}?)\1{11,}|(.{4,60}?)\2{4,}")
+# A word that lasts longer than this, and than its letters and digits explain, hides speech that was skipped.
+_SPARE_SECONDS = 0.8
+_SECONDS_A_LETTER, _SECONDS_A_DIGIT = 0.1, 0.5
+_TRIES = 3
+_LONG_ENOUGH_TO_HALVE = 3.0
+_SURE_OF_A_VOICE = 0.8
+_LEAST_UNHEARD_SECONDS = 1.0
+_SLIVER_SECONDS = 0.1
+
+
+class _Guess(NamedTuple):
+    words: list[Word]
+    rest: list[Range]  # After the last word.
+    silence: float  # The chance that nobody speaks.
+    confidence: float  # The mean log probability of a token.
+
+
+def heard(channel: Channel, window: list[Range], tries: int = _TRIES) -> list[Word]:
+    """A voice that yields no words at any try becomes a word with no text."""
+    guess = _guess(channel, window)
+    if not guess.words or (guess.silence > 0.6 and guess.confidence < -1):
+        return _heard_in_parts(channel, window, tries - 1)
+    words: list[Word] = []
+    *others, last = guess.words
+    for word in (*others, last._replace(times=merged([*last.times, *guess.rest]))):
+        digits = sum(map(str.isdigit, word.text))
+        usual = digits * _SECONDS_A_DIGIT + (len(word.text) - digits) * _SECONDS_A_LETTER
+        if sum(map(channel.voiced_seconds, word.times)) < usual + _SPARE_SECONDS:
+            words.append(word)
+        elif tries > 1:
+            again = heard(channel, word.times, tries - 1)
+            # The word is one end or the other of the stretch, and may not be made out again on its own.
+            words += again if any(_bare(word) == _bare(each) for each in again) else [word, *again]
+        else:
+            words += [word, Word("", word.times)]
+    return words
+
+
+def overheard(channel: Channel, window: list[Range]) -> list[Word]:
+    """Where no voice was detected, Whisper invents short phrases. So it must be sure, and say more."""
+    guess = _guess(channel, window)
+    is_speech = guess.silence < 0.3 and guess.confidence > -0.8 and len(set(map(_bare, guess.words))) > 4
+    return guess.words if is_speech else []
+
+
+def _heard_in_parts(channel: Channel, window: list[Range], tries: int) -> list[Word]:
+    if sum(channel.voiced_seconds(each, _SURE_OF_A_VOICE) for each in window) < _LEAST_UNHEARD_SECONDS:
+        return []
+    if not tries or sum(end - start for start, end in window) < _LONG_ENOUGH_TO_HALVE:
+        return [Word("", window)]
+    stretches = window if len(window) > 1 else channel.halves(window[0])
+    middle = len(stretches) // 2
+    return heard(channel, stretches[:middle], tries) + heard(channel, stretches[middle:], tries)
+
+
+def _bare(word: Word) -> str:
+    return "".join(filter(str.isalnum, word.text)).lower()
+
+
+def _guess(channel: Channel, window: list[Range]) -> _Guess:
+    model = whisper()
+    sounds = [channel.sound(stretch) for stretch in window]
+    sound = np.concatenate([each * (0.5 / np.abs(each).max(initial=0.01)) for each in sounds])
+    # Padded as sound, as in training. Padding the spectrogram makes Whisper run on past the end.
+    encoded = model.encode(pad_or_trim(model.feature_extractor(np.pad(sound, (0, 30 * RATE - len(sound))))))
+    language = model.model.detect_language(encoded)[0][0][0].strip("<|>")
+    tokenizer = Tokenizer(model.hf_tokenizer, True, "transcribe", language)
+    prompt = [*tokenizer.sot_sequence, tokenizer.no_timestamps]
+    most = min(_MOST_TOKENS, 16 + len(sound) * _TOKENS_A_SECOND // RATE)
+    (result,) = model.model.generate(
+        encoded,
+        [prompt],
+        beam_size=1,
+        max_length=2 * most,  # It writes half as many.
+        return_scores=True,
+        return_no_speech_prob=True,
+    )
+    tokens = _before_any_loop([token for token in result.sequences_ids[0] if token < tokenizer.eot])
+    if not any(map(str.isalnum, tokenizer.decode(tokens))):
+        return _Guess([], window, 1, 0)
+    (aligned,) = model.model.align(
+        encoded, tokenizer.sot_sequence, [tokens], max(16, len(sound) * 100 // RATE)
+    )
+    token_numbers, steps = np.array(aligned.alignments).T
+    starts = steps[np.searchsorted(token_numbers, range(len(tokens) + 1))] * _SECONDS_A_STEP
+    starts[0] = 0
+    words = [
+        Word(text, _placed((starts[first], starts[after]), channel, window))
+        for text, first, after in _words(tokenizer, tokens)
+    ]
+    rest = _placed((starts[-1], len(sound) / RATE), channel, window)
+    return _Guess(words, rest, result.no_speech_prob, result.scores[0])
+
+
+def _before_any_loop(tokens: list[int]) -> list[int]:
+    loop = _LOOP.search("".join(map(chr, tokens)))
+    return tokens[: loop.start() + len(loop[1] or loop[2])] if loop else tokens
+
+
+def _words(tokenizer: Tokenizer, tokens: list[int]) -> Iterator[tuple[str, int, int]]:
+    """Each word's text, and its stretch of the tokens."""
+    word, first, at = "", 0, 0
+    for text, parts in zip(*tokenizer.split_tokens_on_unicode(tokens), strict=True):
+        # From Thai on, most scripts are written without spaces.
+        if word.strip() and (text[:1].isspace() or (text[:1] >= "\u0e00" and text[:1].isalpha())):
+            yield word, first, at
+            word, first = "", at
+        word, at = word + text, at + len(parts)
+    yield word, first, len(tokens)
+
+
+def _placed(in_window: Range, channel: Channel, window: list[Range]) -> list[Range]:
+    """The times in the recording. A word does not reach across a seam for the sake of some silence."""
+    parts: list[Range] = []
+    offsets = accumulate((end - start for start, end in window), initial=0.0)
+    for (start, end), offset in zip(window, offsets, strict=False):
+        moved = (float(in_window[0]) - offset + start, float(in_window[1]) - offset + start)
+        if overlap(moved, (start, end)) >= 0:
+            parts.append((round(max(moved[0], start), 3), round(min(moved[1], end), 3)))
+    voiced = [part for part in parts if channel.voiced_seconds(part) > _SLIVER_SECONDS]
+    return voiced or [max(parts, key=lambda part: part[1] - part[0], default=(window[-1][1],) * 2)]
