@@ -15,6 +15,7 @@ from scrubgate.claim import Claim
 from scrubgate.orchestrator.field_rules import FieldRules
 from scrubgate.orchestrator.malware import Scanner
 from scrubgate.orchestrator.never_share import NeverShare
+from scrubgate.orchestrator.repeats import Repeats
 from scrubgate.orchestrator.store import Store
 from scrubgate.orchestrator.tally import Tally
 from scrubgate.orchestrator.workers import Workers
@@ -64,6 +65,9 @@ class Context:
     @functools.cached_property
     def never_share(self) -> NeverShare:
         return NeverShare(self.policy.never_share)
+
+    def __post_init__(self) -> None:
+        self.repeats = Repeats(self.store)
 
     @property
     def file_time_weeks(self) -> int:

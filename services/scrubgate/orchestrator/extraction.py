@@ -10,8 +10,9 @@ from deid_engine.kinds import Kind
 from deid_engine.passage import Role
 from scrubgate import file_formats
 from scrubgate.holds import Reason
+from scrubgate.orchestrator import media
 from scrubgate.orchestrator.context import Context
-from scrubgate.orchestrator.items import Held, Item
+from scrubgate.orchestrator.items import MAX_FILE_BYTES, Held, Item
 from scrubgate.orchestrator.malware import Scanner
 from scrubgate.orchestrator.workers import holding, reason_for
 from scrubgate.policy import DROP, KEEP
@@ -21,7 +22,6 @@ from scrubgate.wire import MAX_SEGMENT_CHARS, Hint, Segment, pack, unpack
 # These budgets belong to the top-level file, however its parts are nested.
 MAX_DEPTH = 8
 MAX_PARTS = 100_000
-MAX_FILE_BYTES = 2 << 30
 MAX_UNPACKED_BYTES = 8 << 30
 
 _SAMPLES, _FEWEST_SAMPLES, _LONGEST_SAMPLE, _MOST_COLUMNS = 12, 3, 200, 2000
@@ -117,8 +117,8 @@ class _Extraction:
 
     def _finish_reading(self, item: Item, samples: dict[Hint, dict[str, None]]) -> None:
         if item.format in file_formats.MEDIA:
-            for untrusted_reading in self._context.workers.read_media(item):
-                self._keep_segments(item, untrusted_reading.segments, samples)
+            for untrusted in media.read(self._context, item):
+                self._keep_segments(item, untrusted, samples)
         elif not item.format:
             raise Held(Reason.PARSER_CRASHED)
         columns = [(hint, texts) for hint, texts in samples.items() if len(texts) >= _FEWEST_SAMPLES]
@@ -160,6 +160,7 @@ class _Extraction:
             path=untrusted.path,
             only_a_path=untrusted.only_a_path,
             modified=untrusted.modified,
+            is_page=untrusted.is_page,
             folder=item.folder + _FILE_OR_GIT_FOLDER.sub("", item.path),
         )
         if len(part.path) > _LONGEST_PATH:

@@ -13,7 +13,7 @@ from scrubgate.orchestrator.items import GateHit, Held, Item
 from scrubgate.orchestrator.overlap import answered, buffered
 from scrubgate.policy import KEEP
 from scrubgate.spans import stretches_of
-from scrubgate.v1.common_pb2 import SpanBatch
+from scrubgate.v1.common_pb2 import SegmentBatch, SpanBatch
 from scrubgate.v1.detector_pb2 import ResidualRequest
 from scrubgate.v1.recheck_pb2 import CheckResponse
 from scrubgate.wire import FileFailure, Segment, unpack
@@ -27,11 +27,17 @@ _NEW_YEAR = re.compile(r"(\d{4})-01-01(?:[Tt ]00:00[0:.]*(?: ?(?:[Zz]|[-+][\d:]{
 def gate_hits(
     context: Context, item: Item, clean: Iterable[bytes], lookalikes: set[str]
 ) -> Iterator[GateHit]:
+    return unexcused(context, item, _all_hits(context, item, clean), lookalikes)
+
+
+def unexcused(
+    context: Context, item: Item, hits: Iterable[GateHit], lookalikes: set[str]
+) -> Iterator[GateHit]:
     """`lookalikes` are the replacements written into this item that look like real values."""
     written = _Written(lookalikes)
     guesses = functools.lru_cache(1)(dates.guesses)
     names = [each.name for each in item.family()] if context.policy.fields else []
-    for hit in _all_hits(context, item, clean):
+    for hit in hits:
         text = hit.reading.text
         if hit.reason == Reason.OWNER_IDENTITY or not (
             written.covers(text[hit.start : hit.end], hit.kind)
@@ -49,26 +55,32 @@ def _may_be_a_guess(hit: GateHit) -> bool:
     return hit.reason == Reason.RESIDUAL and hit.kind == Kind.DATE
 
 
-def _all_hits(context: Context, item: Item, clean: Iterable[bytes]) -> Iterator[GateHit]:
+def residual_hits(context: Context, batch: SegmentBatch, readings: list[Segment]) -> Iterator[GateHit]:
+    return _hits(Reason.RESIDUAL, _residual_in(context, batch), readings)
+
+
+def _residual_in(context: Context, batch: SegmentBatch) -> SpanBatch:
     workers = context.workers
+    hits: SpanBatch = workers.ask(workers.detector.Residual, ResidualRequest(readings=batch)).hits
+    return hits
 
-    def residual_in(untrusted: CheckResponse) -> SpanBatch:
-        request = ResidualRequest(readings=untrusted.readings)
-        hits: SpanBatch = workers.ask(workers.detector.Residual, request).hits
-        return hits
 
+def _hits(reason: Reason, untrusted: SpanBatch, readings: list[Segment]) -> Iterator[GateHit]:
+    for index, start, end, kind in stretches_of(untrusted, [each.text for each in readings]):
+        if kind not in _KINDS:
+            raise Held(Reason.RECHECK_UNREADABLE)
+        yield GateHit(reason, Kind.MRN if kind == "health_id" else kind, readings[index], start, end)
+
+
+def _all_hits(context: Context, item: Item, clean: Iterable[bytes]) -> Iterator[GateHit]:
     checked = buffered(context.store, item.stream("readings"), _checked(context, item, clean))
+    replies = map(CheckResponse.FromString, checked)
     try:
-        for untrusted, residual in answered(residual_in, map(CheckResponse.FromString, checked)):
-            readings, texts = unpack(untrusted.readings), list(untrusted.readings.texts)
+        for untrusted, residual in answered(lambda each: _residual_in(context, each.readings), replies):
+            readings = unpack(untrusted.readings)
             yield from _owner_hits(context, untrusted, readings)
-            for reason, spans in ((Reason.RESIDUAL, residual), (Reason.RECHECK_HIT, untrusted.findings)):
-                for index, start, end, kind in stretches_of(spans, texts):
-                    if kind not in _KINDS:
-                        raise Held(Reason.RECHECK_UNREADABLE)
-                    yield GateHit(
-                        reason, Kind.MRN if kind == "health_id" else kind, readings[index], start, end
-                    )
+            yield from _hits(Reason.RESIDUAL, residual, readings)
+            yield from _hits(Reason.RECHECK_HIT, untrusted.findings, readings)
     except FileFailure:
         raise Held(Reason.RECHECK_UNREADABLE) from None
     finally:
@@ -76,11 +88,14 @@ def _all_hits(context: Context, item: Item, clean: Iterable[bytes]) -> Iterator[
 
 
 def _checked(context: Context, item: Item, clean: Iterable[bytes]) -> Iterator[bytes]:
+    check = functools.partial(context.workers.check, item, clean, context.owner_terms)
     try:
-        for untrusted in context.workers.check(item, clean, context.owner_terms):
+        key = item.clean_digest.hex()
+        for untrusted in context.repeats.once(f"check/{key}", check, CheckResponse) if key else check():
             yield untrusted.SerializeToString()
     except Held as held:
-        raise Held(held.code if held.code.startswith("limit_") else Reason.RECHECK_UNREADABLE) from None
+        is_telling = held.code.startswith(("limit_", "missing_"))
+        raise Held(held.code if is_telling else Reason.RECHECK_UNREADABLE) from None
 
 
 def _owner_hits(context: Context, untrusted: CheckResponse, readings: list[Segment]) -> Iterator[GateHit]:

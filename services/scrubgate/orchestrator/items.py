@@ -2,15 +2,18 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from deid_engine.dates import Order
 from scrubgate import file_formats
 from scrubgate.holds import Reason
+from scrubgate.v1.common_pb2 import PlacedText
+from scrubgate.v1.media_pb2 import MediaFacts
 from scrubgate.wire import Segment
 
+MAX_FILE_BYTES = 2 << 30
 CALENDAR_FIELD_SOURCE = "detector_a:date.calendar_field"
 _NUMBERS = itertools.count()
 
@@ -47,6 +50,7 @@ class Item:
     folder: str = ""  # Where `path` starts, for never-share patterns to reach into a history.
     only_a_path: bool = False
     modified: int = 0  # Of a member.
+    is_page: bool = False  # A picture whose clean text the file around it wants.
     number: int = field(default_factory=lambda: next(_NUMBERS))
 
     format: str = ""
@@ -60,6 +64,11 @@ class Item:
     calendar_fields: set[str] = field(default_factory=set)  # Labels such as `day` and `month`.
 
     concealed: Counter[str] = field(default_factory=Counter)
+
+    # Of a picture, sound or video.
+    media: MediaFacts = field(default_factory=MediaFacts)
+    texts: Sequence[PlacedText] = ()
+    clean_digest: bytes = b""
 
     clean_path: str = ""
     path_lookalikes: set[str] = field(default_factory=set)  # Written into its members' paths.

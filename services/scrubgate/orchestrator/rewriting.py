@@ -4,11 +4,12 @@ import codecs
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
+from scrubgate import file_formats
 from scrubgate.holds import RELEASABLE, Reason
+from scrubgate.orchestrator import media
 from scrubgate.orchestrator.context import Context
-from scrubgate.orchestrator.extraction import MAX_FILE_BYTES
 from scrubgate.orchestrator.gates import gate_hits
-from scrubgate.orchestrator.items import Held, Item
+from scrubgate.orchestrator.items import MAX_FILE_BYTES, Held, Item
 from scrubgate.orchestrator.output import clean_time
 from scrubgate.orchestrator.planning import Outcome, Planner
 from scrubgate.orchestrator.tally import Tally
@@ -30,9 +31,13 @@ def rewrite(context: Context, item: Item, gates: Tally) -> Outcome:
     outcome = Outcome()
     if item.hold is None and not item.only_a_path:
         with holding(item):
-            outcome = _plan(context, item)
-            _rewrite_parts(context, item, outcome, gates)
-            _apply(context, item)
+            if item.format in file_formats.MEDIA:
+                outcome = _plan(context, item, removed := media.Removed())
+                media.clean(context, item, removed, outcome)
+            else:
+                outcome = _plan(context, item)
+                _rewrite_parts(context, item, outcome, gates)
+                _apply(context, item)
             # An essential part is read again with the file around it, and held with it.
             if not item.essential:
                 _gate(context, item, outcome, gates)
@@ -41,10 +46,12 @@ def rewrite(context: Context, item: Item, gates: Tally) -> Outcome:
     return outcome
 
 
-def _plan(context: Context, item: Item) -> Outcome:
+def _plan(context: Context, item: Item, removed: media.Removed | None = None) -> Outcome:
     planner, batch = Planner(context, item), EditBatch()
     unchanged: set[str] = set()
     for number, (segment, changes) in enumerate(planner.changes()):
+        if removed:
+            removed.note(segment, changes)
         if not changes:
             continue
         unchanged.update(left_as_written(segment.text, changes))
@@ -95,8 +102,11 @@ def _changes(context: Context, item: Item) -> Iterator[ApplyRequest]:
         is_held = part.hold is not None or part.record in item.held_records
         path = "" if part.hold == Reason.NEVER_SHARE else part.clean_path
         modified = int(clean_time(part.modified, datetime.now(UTC), context.file_time_weeks))
+        texts = () if is_held else part.texts
         yield ApplyRequest(
-            part=CleanPart(held=is_held, path=path, extension=part.new_extension, modified=modified)
+            part=CleanPart(
+                held=is_held, path=path, extension=part.new_extension, modified=modified, texts=texts
+            )
         )
         if not is_held:
             yield from (ApplyRequest(part_chunk=chunk) for chunk in context.store.read(part.stream("clean")))

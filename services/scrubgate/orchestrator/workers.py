@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import grpc
 
-from scrubgate import rpc
+from scrubgate import file_formats, rpc
 from scrubgate.errors import TransientFailure
 from scrubgate.holds import Reason
 from scrubgate.orchestrator.items import Held, Item
@@ -36,6 +36,9 @@ _REASONS = {
     "FAILURE_LIMIT_SIZE": Reason.LIMIT_SIZE,
     "FAILURE_LIMIT_DEPTH": Reason.LIMIT_DEPTH,
     "FAILURE_LIMIT_COUNT": Reason.LIMIT_COUNT,
+    "FAILURE_LIMIT_PIXELS": Reason.LIMIT_PIXELS,
+    "FAILURE_LIMIT_LENGTH": Reason.LIMIT_LENGTH,
+    "FAILURE_MISSING_MODEL": Reason.MISSING_MODEL,
     "FAILURE_MACRO": Reason.MACRO,
     "FAILURE_NOT_A_FILE": Reason.NOT_A_FILE,
     "FAILURE_MISSING_PROGRAM": Reason.MISSING_PROGRAM,
@@ -65,18 +68,31 @@ class Workers:
 
     def plant(self, format_name: str, values: Mapping[str, str]) -> Iterator[bytes]:
         header = common_pb2.FileHeader(time_limit_seconds=_CALL_SECONDS)
-        request = parser_pb2.PlantRequest(header=header, format=format_name, values=values)
+        if format_name in file_formats.MEDIA:
+            shown = media_pb2.ShowRequest(header=header, format=format_name, values=values)
+            return (reply.chunk for reply in self._stream("media", self._media.Show, iter([shown])))
+        picture = b"".join(self.plant("picture", values)) if format_name == "scan" else b""
+        request = parser_pb2.PlantRequest(header=header, format=format_name, values=values, picture=picture)
         return (reply.chunk for reply in self._stream("parser", self._parser.Plant, iter([request])))
 
     def check(
         self, item: Item, clean: Iterable[bytes], owner: recheck_pb2.OwnerTerms | None = None
     ) -> Iterator[recheck_pb2.CheckResponse]:
         last = [recheck_pb2.CheckRequest(owner=owner)] if owner else []
+        # What is essential has not been checked alone.
+        passed = {part.clean_digest for part in item.live_family() if part is not item and not part.essential}
+        last += [recheck_pb2.CheckRequest(passed=digest) for digest in passed if digest]
         requests = itertools.chain(self._file(recheck_pb2.CheckRequest, item, clean), last)
         return self._stream("recheck", self._recheck.Check, requests)
 
-    def read_media(self, item: Item) -> Iterator[media_pb2.ReadResponse]:
-        return self._stream("media", self._media.Read, self._file(media_pb2.ReadRequest, item, item.read()))
+    def read_media(self, item: Item, settings: media_pb2.MediaSettings) -> Iterator[media_pb2.ReadResponse]:
+        return self._stream("media", self._media.Read, self._medium(media_pb2.ReadRequest, item, settings))
+
+    def clean_media(
+        self, item: Item, settings: media_pb2.MediaSettings, rounds: Iterable[media_pb2.CleanRequest]
+    ) -> Iterator[media_pb2.CleanResponse]:
+        requests = itertools.chain(self._medium(media_pb2.CleanRequest, item, settings), rounds)
+        return self._stream("media", self._media.Clean, requests)
 
     def ask(self, method: Callable[..., Reply], request: object) -> Reply:
         """One of the detector's calls."""
@@ -113,6 +129,12 @@ class Workers:
             )
         )
         yield from (request(chunk=chunk) for chunk in chunks)
+
+    def _medium(
+        self, request: Callable[..., Any], item: Item, settings: media_pb2.MediaSettings
+    ) -> Iterator[Any]:
+        requests = self._file(request, item, _unchanged(item))
+        return itertools.chain([next(requests), request(settings=settings)], requests)
 
     def _stream(self, service: str, method: Callable[..., Any], requests: Iterator[Any]) -> Iterator[Any]:
         # grpc draws requests in a thread of its own, and would turn an error there into a log line.

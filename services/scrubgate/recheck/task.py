@@ -18,15 +18,17 @@ from scrubgate.wire import FileFailure, Segment
 
 def check(requests: Iterator[CheckRequest], send: Callable[[CheckResponse], None]) -> None:
     """Send the file's readings and findings, or raise FileFailure if part of it cannot be read."""
-    header, owner = FileHeader(), None
+    header, owner, passed = FileHeader(), None, set()
     with tempfile.SpooledTemporaryFile(wire.CHUNK_BYTES) as file:
         for request in requests:
             if request.HasField("header"):
                 header = request.header
             elif request.HasField("owner"):
                 owner = OwnerSearch(request.owner.names, request.owner.common_words)
+            elif request.HasField("passed"):
+                passed.add(request.passed)
             file.write(request.chunk)
-        for batch in _batches(_readings(file, header)):
+        for batch in _batches(_readings(file, header, passed)):
             owners = _packed(owner.findings_in(batch)) if owner else None
             send(CheckResponse(readings=wire.pack(batch), findings=_packed(findings_in(batch)), owner=owners))
 
@@ -35,9 +37,9 @@ def rules_hash() -> str:
     return hashlib.sha256(rules.rule_file()).hexdigest()
 
 
-def _readings(file: IO[bytes], header: FileHeader) -> Iterator[Segment]:
+def _readings(file: IO[bytes], header: FileHeader, passed: set[bytes]) -> Iterator[Segment]:
     try:
-        yield from read_file(file, header.name, header.media_type, header.charset)
+        yield from read_file(file, header.name, header.media_type, header.charset, passed)
     except RecursionError:
         raise FileFailure(common_pb2.FAILURE_LIMIT_DEPTH) from None
 

@@ -86,7 +86,7 @@ def _boxes(marked: Marked, number: int) -> Iterator[tuple[int, Painted]]:
                 for line, quad in enumerate(page.quads(index, start, end)):
                     extra = number * _WIDER_EACH_ROUND * shapes.size(quad)[1]
                     wider = shapes.stored(shapes.grown(quad, 2 * extra, extra))
-                    yield frame, Painted(wider, "" if line or number else stand_in)
+                    yield frame, Painted(wider, "" if line else stand_in)
         yield from ((frame, Painted(quad)) for quad in seen.codes)
         offset += len(page.segments)
 

@@ -2,9 +2,10 @@
 
 import base64
 import binascii
+import hashlib
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import IO
 
 from scrubgate.notes import HELD_PICTURE
@@ -20,6 +21,7 @@ from scrubgate.recheck.readers import (
     office,
     pages,
     pdf,
+    picture,
     subtitles,
     tables,
     xml_elements,
@@ -27,22 +29,24 @@ from scrubgate.recheck.readers import (
 from scrubgate.recheck.readers.plain import read_plain, readings
 from scrubgate.recheck.readers.source import OtherFormatError, Source, refuse_binary, whole
 from scrubgate.v1 import common_pb2
-from scrubgate.wire import FileFailure, Hint, Segment
+from scrubgate.wire import FileFailure, Hint, Segment, chunks_of
 
 _HEAD_BYTES = 1 << 16
 # One that is built on another comes before it, as Office before zip.
-_FAMILIES = (office, odf, git, archives, data, pdf, cards)
+_FAMILIES = (picture, office, odf, git, archives, data, pdf, cards)
 _PATH_MEDIA_TYPE = "text/x-path"
 # Formats that can pass for text while their words are out of a text reader's sight.
 _OPAQUE = re.compile(rb"%PDF-\d|\{\\rtf|PK\x03\x04|GIF8[79]a|\x89PNG|\xff\xd8\xff|BZh\d1AY|\xd0\xcf\x11\xe0")
 
 
-def read_file(file: IO[bytes], name: str, media_type: str, charset: str) -> Iterator[Segment]:
+def read_file(
+    file: IO[bytes], name: str, media_type: str, charset: str, passed: Container[bytes] = ()
+) -> Iterator[Segment]:
     if media_type == _PATH_MEDIA_TYPE:
         with Source(file).text("utf_8") as text:
             yield from readings(whole(text), Hint(common_pb2.ROLE_PATH))
     else:
-        yield from _with_encoded_files(Source(file, name, media_type.lower(), charset))
+        yield from _with_encoded_files(Source(file, name, media_type.lower(), charset, passed=passed))
 
 
 def _with_encoded_files(source: Source) -> Iterator[Segment]:
@@ -61,7 +65,7 @@ def _with_encoded_files(source: Source) -> Iterator[Segment]:
 def _read(source: Source) -> Iterator[Segment]:
     source.file.seek(0)
     head = source.file.read(_HEAD_BYTES)
-    if head == HELD_PICTURE:
+    if head == HELD_PICTURE or (source.passed and _digest(source) in source.passed):
         return
     for family in _FAMILIES:
         source.file.seek(0)
@@ -80,6 +84,14 @@ def _read(source: Source) -> Iterator[Segment]:
             yield from _read_text(source)
         except OtherFormatError:
             yield from read_plain(source)
+
+
+def _digest(source: Source) -> bytes:
+    source.file.seek(0)
+    digest = hashlib.sha256()
+    for chunk in chunks_of(source.file):
+        digest.update(chunk)
+    return digest.digest()
 
 
 def _read_text(source: Source) -> Iterator[Segment]:

@@ -3,7 +3,7 @@
 import codecs
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -36,6 +36,7 @@ class Source:
     media_type: str = ""
     charset: str = ""
     depth: int = 0
+    passed: Container[bytes] = ()  # The SHA-256 of each inner file that has been checked alone.
 
     @property
     def extension(self) -> str:
@@ -53,7 +54,7 @@ class Source:
     def inner(self, file: IO[bytes], name: str = "", media_type: str = "", charset: str = "") -> "Source":
         if self.depth == MAX_DEPTH:
             raise FileFailure(common_pb2.FAILURE_LIMIT_DEPTH)
-        return Source(file, name, media_type, charset, self.depth + 1)
+        return Source(file, name, media_type, charset, self.depth + 1, self.passed)
 
     @contextmanager
     def text(self, encoding: str = "") -> Iterator[IO[str]]:
