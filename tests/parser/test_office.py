@@ -131,7 +131,7 @@ def test_macros_are_dropped_and_the_type_fits_the_extension(name, is_declared):
 def test_only_the_shown_part_of_a_picture_is_handed_over(crop):
     cleaned = Cleaned(docx(CROPS[crop], PICTURE), clean_part=lambda data: data)
     shipped = Image.open(io.BytesIO(cleaned.members["word/media/image1.png"]))
-    assert shipped.getcolors() == [(500, (0, 0, 255, 255))]
+    assert shipped.getcolors() == [(500, (0, 0, 255))]
     assert cleaned.visitor.concealments == [CONCEALED_CROPPED_PICTURE]
     assert b' l="' not in cleaned.members[DOCUMENT]
     assert b"crop" not in cleaned.members[DOCUMENT]

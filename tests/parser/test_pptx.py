@@ -1,7 +1,6 @@
 import pytest
 
 from scrubgate.notes import HELD_PICTURE
-from scrubgate.v1.common_pb2 import FAILURE_UNSUPPORTED_FORMAT
 from scrubgate.v1.parser_pb2 import CONCEALED_HIDDEN_SLIDE
 from tests.parser.office_files import NAME, STAND_IN, Cleaned, Linked, half_red_picture, pptx, slide, xml
 from tests.recheck.checking import readings
@@ -76,10 +75,15 @@ def test_a_held_object_leaves_its_picture_and_loses_its_animation():
     assert not cleaned.find(SLIDE, "graphicFrame") + cleaned.find(SLIDE, "timing")
 
 
-def test_a_film_is_dropped_and_listed_but_other_animations_stay():
-    shape = '<p:nvSpPr><p:cNvPr id="4" name=""/><a:videoFile r:link="rId1"/></p:nvSpPr>'
-    film = Linked("video", "ppt/media/media1.mp4", b"film")
-    cleaned = Cleaned(pptx(slide(shape, film, after='<p:timing><p:spTgt spid="4"/></p:timing>')))
-    assert cleaned.visitor.refused == [FAILURE_UNSUPPORTED_FORMAT]
-    assert "film" not in cleaned.everything
-    assert cleaned.find(SLIDE, "timing")
+@pytest.mark.parametrize("answer", [None, b"\0\0\0\x18ftypmp42\0\0\0\0mp42isom"], ids=["held", "cleaned"])
+def test_a_film_is_handed_over_once_and_plays_unless_it_is_held(answer):
+    shape = (
+        '<p:nvSpPr><p:cNvPr id="4" name=""/><a:videoFile r:link="rId1"/><p:media r:embed="rId2"/></p:nvSpPr>'
+    )
+    links = (Linked(kind, "ppt/media/Okafor.mp4", b"film") for kind in ("video", "media"))
+    timing = '<p:timing><p:cMediaNode><p:spTgt spid="4"/></p:cMediaNode></p:timing>'
+    cleaned = Cleaned(pptx(slide(shape, *links, after=timing)), clean_part=lambda _: answer)
+    assert [part[2] for part in cleaned.visitor.parts] == [b"film"]
+    assert "film" not in cleaned.everything and "Okafor" not in cleaned.everything
+    assert cleaned.members.get("ppt/media/media1.mp4") == answer
+    assert len(cleaned.find(SLIDE, "timing") + cleaned.find(SLIDE, "videoFile")) == (2 if answer else 0)

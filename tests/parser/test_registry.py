@@ -1,9 +1,13 @@
 import base64
 import binascii
 import gzip
+import io
 import random
+import subprocess
 
+import pillow_heif
 import pytest
+from PIL import Image
 
 from scrubgate.wire import FileFailure
 from tests.parser.running import apply, extract
@@ -59,11 +63,53 @@ def short(value):
         ('<?xml version="1.0"?>\n<!-- a -->\n<svg xmlns="x"/>', "a.xml", "picture"),
         (b"RIFF\x24\0\0\0WAVEfmt \x10\0\0\0", "", "sound"),
         (b"\0\0\0\x18ftypmp42\0\0\0\0mp42isom", "", "video"),
+        ("\ufeff<svg/>", "", "picture"),
+        ('<?xml version="1.0" encoding="UTF-16"?><svg xmlns="x"/>'.encode("utf-16"), "", "picture"),
+        (f"<!-- {PROSE * 2000} -->\n<svg:svg xmlns:svg='x'/>", "", "picture"),
+        ('<!DOCTYPE svg PUBLIC "a" "b" [<!-- it\'s --><!ENTITY a "]>">]>\n<svg/>', "", "picture"),
+        ("<svg></svg>\n\n# Title", "a.md", "markdown"),
+        ("<svg><g/></svg><p>Hi", "a.html", "html"),
+        ("ID3 tags are notes", "", "text"),
+        ("The free lunch", "", "text"),
+        *(
+            (b"\0\0\0\x08" + atom + NOISE, "", "video")
+            for atom in (b"wide", b"free", b"mdat", b"moov", b"skip")
+        ),
+        (b"![me](data:image/png;base64," + base64.b64encode(PNG) + b")", "a.md", "markdown"),
+        (b'{"photo": "' + base64.b64encode(PNG).replace(b"/", b"\\/") + b'"}', "", "json"),
     ],
     ids=short,
 )
 def test_format(data, name, expected):
     assert extract(data, name).format == expected
+
+
+SOUND, FILM = ("-f", "lavfi", "-i", "sine=d=0.2"), ("-f", "lavfi", "-i", "testsrc=d=0.2:s=32x32")
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "expected"),
+    [
+        *(
+            (f"a.{kind}", (*FILM, "-frames:v", "1"), "picture")
+            for kind in ("bmp", "tiff", "webp", "gif", "jpg")
+        ),
+        *((f"a.{kind}", SOUND, "sound") for kind in ("wav", "mp3", "flac", "m4a", "ogg", "opus", "mp4")),
+        ("a.mp3", (*SOUND, "-id3v2_version", "0"), "sound"),
+        ("a.mp3", (*SOUND, "-id3v2_version", "0", "-ar", "8000"), "sound"),
+        *((f"a.{kind}", FILM, "video") for kind in ("mp4", "mov", "mkv", "webm")),
+    ],
+    ids=short,
+)
+def test_real_media(tmp_path, name, options, expected):
+    subprocess.run(["ffmpeg", "-v", "error", *options, tmp_path / name], check=True)
+    assert extract((tmp_path / name).read_bytes(), "file").format == expected
+
+
+def test_heic():
+    file = io.BytesIO()
+    pillow_heif.from_pillow(Image.new("RGB", (64, 64))).save(file)
+    assert extract(file.getvalue(), "file").format == "picture"
 
 
 @pytest.mark.parametrize(
@@ -84,7 +130,9 @@ def test_format(data, name, expected):
         b"see\r\nbegin 644 a.doc\r\n" + binascii.b2a_uu(NOISE[:45]),
         b"see\n" + base64.encodebytes(NOISE),
         NOISE.hex(),
-        b"![me](data:image/png;base64," + base64.b64encode(PNG) + b")",
+        b"![me](data:image/png;base64," + base64.encodebytes(PNG + NOISE[:900]) + b")",
+        b'a = "data:image/png;base64,%s" +\n "%s"'
+        % (base64.b64encode(PNG[:300]), base64.b64encode(PNG[300:])),
         b'{"file": "' + base64.b64encode(gzip.compress(NOISE[:60], mtime=0)).replace(b"/", b"\\/") + b'"}',
         "".join(f"{at:08x}: {NOISE[at : at + 16].hex(' ', 2)}  ....\n" for at in range(0, 96, 16)),
     ],

@@ -26,6 +26,10 @@ from scrubgate.wire import FileFailure, Hint, Segment
 
 _FIELD = re.compile(r"([!-9;-~]+):")
 _BASE64_LINES = re.compile(rb"(?:\s*+[A-Za-z0-9+/]++(?=[ \t]*+(?:[\r\n=]|\Z)))*+[\s=]*+")
+_UUENCODED = re.compile(
+    r"(?m)^(?P<quote>[> \t]*+)begin [0-7]{3,4} (?P<name>[^\r\n]++)"
+    r"(?P<lines>(?:\r?\n(?P=quote)[!-`]++)++)\r?\n(?P=quote)end\b"
+)
 _UTF8_MARK = "\xef\xbb\xbf"
 _OPAQUE_PREFIX = "x-"
 _MAX_MIME_HEADER_CHARS = 1 << 16
@@ -106,11 +110,22 @@ def _read_body(part: Message, mail: Source, read_inner: ReadInner) -> Iterator[S
     if media_type == "text/plain" and not name:
         refuse_binary(body)
         with body.text() as text:
-            yield from readings(whole(text), Hint(ROLE_PROSE))
+            prose = whole(text)
+        for block in _UUENCODED.finditer(prose):
+            yield from read_inner(mail.inner(io.BytesIO(_uudecoded(block)), block["name"]))
+        yield from readings(_UUENCODED.sub(r"\g<name>", prose), Hint(ROLE_PROSE))
     else:
         yield from read_inner(body)
     if footer:
         yield from read_inner(mail.inner(io.BytesIO(footer)))
+
+
+def _uudecoded(block: re.Match[str]) -> bytes:
+    lines = (line.removeprefix(block["quote"]) for line in block["lines"].splitlines()[1:])
+    try:
+        return b"".join(map(binascii.a2b_uu, lines))
+    except binascii.Error:
+        raise FileFailure(common_pb2.FAILURE_MALFORMED) from None
 
 
 def _content_and_footer(part: Message) -> tuple[bytes, bytes]:

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from scrubgate.recheck.readers.source import HEAD_CHARS, Source
+from scrubgate.recheck.readers import encoded
+from scrubgate.recheck.readers.source import HEAD_CHARS, MAX_WHOLE_CHARS, Source
 from scrubgate.v1.common_pb2 import ROLE_CODE, ROLE_LOG, ROLE_PROSE, Role
 from scrubgate.wire import MAX_SEGMENT_CHARS, Hint, Segment
 
@@ -25,9 +26,20 @@ _CODE_NAME = re.compile(
 
 def read_plain(source: Source) -> Iterator[Segment]:
     hint = Hint(role_of(source))
+    files: list[Segment] = []
+
+    def without_files(piece: str) -> str:
+        rest, found = encoded.split_files(piece)
+        files.extend(Segment(each, encoded.FILE) for each in found)
+        return rest
+
     with source.text() as text:
-        for piece in _cut(iter(lambda: text.read(HEAD_CHARS), "")):
-            yield from readings(piece, hint)
+        # A piece ends with a line, so that no file in it is cut short.
+        pieces = iter(lambda: text.read(HEAD_CHARS) + text.readline(MAX_WHOLE_CHARS), "")
+        for piece in _cut(map(without_files, pieces)):
+            yield from _cut_readings(piece, hint, 0)
+            yield from files
+            files.clear()
 
 
 def role_of(source: Source) -> Role.ValueType:
@@ -41,6 +53,13 @@ def labelled(role: Role.ValueType, label: str, path: str) -> Hint:
 
 
 def readings(text: str, hint: Hint, record: int = 0) -> list[Segment]:
+    if len(text) < encoded.SHORTEST_CHARS:
+        return _cut_readings(text, hint, record)
+    rest, files = encoded.split_files(text)
+    return _cut_readings(rest, hint, record) + [Segment(each, encoded.FILE, record) for each in files]
+
+
+def _cut_readings(text: str, hint: Hint, record: int) -> list[Segment]:
     if not text or text.isspace():
         return []
     text = _sendable(text)

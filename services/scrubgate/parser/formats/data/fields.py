@@ -14,6 +14,8 @@ import filetype
 from scrubgate.notes import HELD_NOTE, HELD_PICTURE
 from scrubgate.parser.formats.json.values import JsonWalk
 from scrubgate.parser.formats.markup.blobs import Splice, blob_splices, clean_part
+from scrubgate.parser.formats.pictures.metafiles import is_metafile
+from scrubgate.parser.media_kinds import media_name
 from scrubgate.parser.opaque import is_binary, refuse_opaque
 from scrubgate.parser.walk import Cleaned, Edit, Inner, Visitor, edited
 from scrubgate.parser.windows import shifted
@@ -126,6 +128,8 @@ class Fields:
         if (
             data.startswith(_OTHER_MAGIC)
             or filetype.guess(data)
+            or is_metafile(data)
+            or media_name(io.BytesIO(data), data[:8192])
             or not is_binary(data[:8192].decode("latin_1"))
         ):
             clean = clean_part(data, self._visitor)

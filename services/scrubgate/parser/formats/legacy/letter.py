@@ -110,10 +110,14 @@ def _content(item: Item) -> bytes:
         if item.text(mapi.CLASS).lower().endswith("multipartsigned"):
             return data
         return file_part("smime.p7m", "application/pkcs7-mime", data)
-    bodies = _bodies(item)
+    bodies, pictures = _bodies(item)
     parts = [text_part(subtype, text) for subtype, text in bodies.items()]
     body = parts[0] if len(parts) == 1 else multipart("alternative", parts)
-    shown, attached = [], []
+    shown = []
+    attached = [
+        file_part(f"picture{number}.{kind}", f"image/{kind}", data)
+        for number, (kind, data) in enumerate(pictures, 1)
+    ]
     for each in item.attachments:
         content_id = each.text(_CONTENT_ID).strip("<>")
         if content_id and f"cid:{content_id}" in bodies.get("html", ""):
@@ -126,16 +130,18 @@ def _content(item: Item) -> bytes:
     return multipart("mixed", [body, *attached]) if attached else body
 
 
-def _bodies(item: Item) -> dict[str, str]:
+def _bodies(item: Item) -> tuple[dict[str, str], list[tuple[str, bytes]]]:
+    """With the pictures of a body that is RTF."""
+    pictures: list[tuple[str, bytes]] = []
     internet_codec = mapi.codec_of(item.number(mapi.INTERNET_CODE_PAGE))
     bodies = {"plain": item.text(mapi.BODY), "html": item.text(mapi.HTML_BODY, codec=internet_codec)}
     if not bodies["html"] and (packed := item.data(mapi.RTF_BODY)):
         if rtf := _unpacked(packed):
-            subtype, text = body_of(rtf)
+            subtype, text, pictures = body_of(rtf)
             bodies[subtype] = bodies[subtype] or text
         elif not bodies["plain"]:
             raise FileFailure(FAILURE_MALFORMED)
-    return {subtype: text for subtype, text in bodies.items() if text} or {"plain": ""}
+    return {subtype: text for subtype, text in bodies.items() if text} or {"plain": ""}, pictures
 
 
 def _unpacked(packed_rtf: bytes) -> bytes:

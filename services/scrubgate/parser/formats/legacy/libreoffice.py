@@ -22,7 +22,9 @@ _LOAD_WITH_OPTIONS, _SAVE_AS = 4, 2
 _LOAD_OPTIONS = b"Batch=true,Language=en-US,MacroSecurityLevel=3,EnableMacrosExecution=false"
 
 
-def convert(program: Program, chunks: Iterable[bytes], old_extension: str, new_extension: str) -> Path:
+def convert(
+    program: Program, chunks: Iterable[bytes], old_extension: str, new_extension: str, options: str = ""
+) -> Path:
     """Only for a child: LibreOffice cannot be unloaded, and takes over the process's signals."""
     if (command := program.find()) is None:
         raise FileFailure(FAILURE_MISSING_PROGRAM)
@@ -35,11 +37,12 @@ def convert(program: Program, chunks: Iterable[bytes], old_extension: str, new_e
     def load_and_save() -> bool:
         document = _method(office, _LOAD_WITH_OPTIONS, ctypes.c_void_p)(old.as_uri().encode(), _LOAD_OPTIONS)
         save = document and _method(document, _SAVE_AS, ctypes.c_int)
-        return bool(save and save(new.as_uri().encode(), new_extension.encode(), None))
+        return bool(save and save(new.as_uri().encode(), new_extension.encode(), options.encode() or None))
 
     # Python handles a signal only in its main thread, and the limit on CPU time comes as one.
     if not ThreadPoolExecutor(1).submit(load_and_save).result():
         raise FileFailure(FAILURE_MALFORMED)
+    old.unlink()
     return new
 
 

@@ -49,6 +49,12 @@ _CODE_PAGES = {
     222: 874,
     238: 1250,
 }
+# Its settings and their groups, and then its bytes in hex.
+_PICTURE = re.compile(
+    rb"((?:\\[a-z]{1,32}-?\d{0,10}\s*+|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}\s*+)++)([\s0-9a-fA-F]++)\}"
+)
+_PICTURE_TYPES = {b"pngblip": "png", b"jpegblip": "jpeg", b"emfblip": "emf", b"wmetafile": "wmf"}
+_CROP = re.compile(rb"\\piccrop[lrtb][1-9]")
 _FONT = re.compile(rb"\\f(\d{1,10})[^;{}]{0,80}?\\fcharset(\d{1,3})")
 
 
@@ -58,15 +64,19 @@ class _Group:
     is_unshown: bool = False
     is_only_for_rtf: bool = False  # It stands for HTML that is there too.
     is_deleted: bool = False
+    is_a_copy: bool = False  # A picture again, for older readers.
     fallback_length: int = 1  # What follows each \u, for readers that do not know it.
 
 
-def body_of(rtf: bytes) -> tuple[str, str]:
-    """The MIME subtype and the text: the HTML that the RTF wraps (MS-OXRTFEX), or else its words."""
-    pieces = []
-    for codec, run in groupby(_Reader(rtf).read(), key=lambda piece: piece[0]):
+def body_of(rtf: bytes) -> tuple[str, str, list[tuple[str, bytes]]]:
+    """The MIME subtype, the text, and the pictures with their types.
+
+    The text is the HTML that the RTF wraps (MS-OXRTFEX), or else its words.
+    """
+    pieces, reader = [], _Reader(rtf)
+    for codec, run in groupby(reader.read(), key=lambda piece: piece[0]):
         pieces.append(b"".join(data for _, data in run).decode(codec, "replace"))
-    return "html" if rb"\fromhtml" in rtf[:200] else "plain", "".join(pieces)
+    return "html" if rb"\fromhtml" in rtf[:200] else "plain", "".join(pieces), reader.pictures
 
 
 class _Reader:
@@ -80,6 +90,7 @@ class _Reader:
         self._groups = [_Group(self._codec)]
         self._pieces: list[tuple[str, bytes]] = []
         self._to_skip = 0
+        self.pictures: list[tuple[str, bytes]] = []
 
     def read(self) -> list[tuple[str, bytes]]:
         """Bytes with their codec, since a character may be spelled in several tokens."""
@@ -89,6 +100,8 @@ class _Reader:
             if token["word"] == b"bin":
                 position += max(0, int(token["number"] or 0))
             elif token["word"]:
+                if token["word"] == b"pict" and (picture := _PICTURE.match(self._rtf, position)):
+                    self._picture(*picture.groups())
                 self._word(token["word"], int(token["number"] or 1))
             elif token["brace"]:
                 self._brace(token["brace"])
@@ -102,6 +115,15 @@ class _Reader:
                 self._to_skip = max(0, self._to_skip - len(data))
         return self._pieces
 
+    def _picture(self, settings: bytes, digits: bytes) -> None:
+        """One that is cropped hides more than it shows, and is left out."""
+        group, digits = self._groups[-1], b"".join(digits.split())
+        kind = next((kind for word, kind in _PICTURE_TYPES.items() if b"\\" + word in settings), "")
+        if kind and not (
+            group.is_deleted or group.is_a_copy or group.is_only_for_rtf or _CROP.search(settings)
+        ):
+            self.pictures.append((kind, bytes.fromhex(digits[: len(digits) // 2 * 2].decode())))
+
     def _brace(self, brace: bytes) -> None:
         self._to_skip = 0
         if len(self._groups) > _MAX_DEPTH:
@@ -114,6 +136,7 @@ class _Reader:
     def _word(self, word: bytes, number: int) -> None:
         group = self._groups[-1]
         group.is_unshown |= word in _UNSHOWN
+        group.is_a_copy |= word == b"nonshppict"
         match word:
             case b"u":
                 self._add("utf-16-le", (number & 0xFFFF).to_bytes(2, "little"))

@@ -46,6 +46,7 @@ _CONVERTED_TYPES = {
     "pptx": f"{_OFFICE}.presentationml.presentation",
     "eml": "message/rfc822",
     "mbox": "application/mbox",
+    "png": "image/png",
 }
 _COMPRESSED = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
 

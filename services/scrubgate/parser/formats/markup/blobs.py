@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 from urllib.parse import unquote_to_bytes
 
-from scrubgate.parser.walk import Edit, Visitor
+from scrubgate.parser.walk import Edit, Inner, Visitor
 from scrubgate.v1.common_pb2 import ROLE_CODE
 from scrubgate.wire import Hint
 
@@ -128,9 +128,11 @@ def _data_url(url: re.Match[str], visitor: Visitor) -> Splice:
         return Splice(*url.span(), _EMPTY_DATA_URL)
     media_type = url["type"] or ""
     charset = _CHARSET.search(url["parameters"])
-    clean = clean_part(data, visitor, media_type=media_type.lower(), charset=charset[1] if charset else "")
-    if clean is None:
+    part = visitor.hand_over(Inner([data], "", media_type.lower(), charset[1] if charset else ""))
+    if part.chunks is None:
         return Splice(*url.span(), _EMPTY_DATA_URL)
+    clean = b"".join(part.chunks)
+    media_type = "image/png" if part.extension == "png" else media_type
     if clean == data and _PLAIN_PARAMETERS.fullmatch(url["parameters"]):
         return Splice(*url.span(), url[0])
     # Other parameters, such as a file's name, are left out.

@@ -7,6 +7,7 @@ from functools import partial
 from scrubgate.parser.encoding import open_text
 from scrubgate.parser.formats.markup import syntaxes
 from scrubgate.parser.formats.markup.blobs import edits_with_blobs
+from scrubgate.parser.formats.markup.drawings import Markup, with_drawings_cleaned
 from scrubgate.parser.formats.markup.html_tables import Cell, Table
 from scrubgate.parser.formats.markup.html_tags import TagWriter, attributes_of, field_name
 from scrubgate.parser.formats.markup.html_tokens import Aside, Tag, Text, tokens
@@ -48,11 +49,13 @@ def walk_html(source: Source, visitor: Visitor) -> Iterator[bytes]:
 
 def rewritten_html(page: str, visitor: Visitor) -> str:
     reader = _Page(visitor)
-    for token in tokens(page):
+    for token in with_drawings_cleaned(tokens(page), visitor):
         if isinstance(token, Tag):
             reader.add_tag(token)
         elif isinstance(token, Text):
             reader.add_text(token)
+        elif isinstance(token, Markup):
+            reader.add_markup(token.raw)
         else:
             reader.add_aside(token)
     return reader.finished()
@@ -107,6 +110,9 @@ class _Page:
                 self._run.add_markup("", " ")
             self._run.add_text(text.raw, syntaxes.CHARACTERS if self._is_preformatted else syntaxes.FLOWING)
         self._closed_since_text = False
+
+    def add_markup(self, raw: str) -> None:
+        self._run.add_markup(raw)
 
     def add_aside(self, aside: Aside) -> None:
         raw = aside.raw

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Iterator
+from functools import partial
 from itertools import count
 from urllib.parse import unquote
 from zipfile import ZipFile
@@ -14,7 +15,8 @@ from scrubgate.parser.formats.odf.formulas import search_literally
 from scrubgate.parser.formats.odf.pruning import prune
 from scrubgate.parser.formats.odf.tree import Element, get, new_root, parsed, q, written
 from scrubgate.parser.formats.odf.values import show_dates_plainly
-from scrubgate.parser.walk import Inner, Source, Visitor
+from scrubgate.parser.formats.pictures.shown import View
+from scrubgate.parser.walk import Source, Visitor
 from scrubgate.parser.zipped import ZipWriter, member_chunks, open_zip
 from scrubgate.v1 import common_pb2
 from scrubgate.wire import FileFailure, chunks_of
@@ -64,7 +66,7 @@ class _Document:
     ) -> None:
         self._archive, self._folder = archive, folder
         self._visitor, self._cleaner, self._numbers = visitor, cleaner, numbers
-        self._attached: dict[str, embedded.Attached | None] = {}
+        self._attached: dict[tuple[str, View | None], embedded.Attached | None] = {}
 
     def roots(self) -> dict[str, Element]:
         roots = {name: parsed(chunks) for name in _XML_PARTS if (chunks := self._chunks(name))}
@@ -93,8 +95,8 @@ class _Document:
         links = embedded.take_links(roots, self._visitor, lambda address: bool(self._path(address)))
         self._cleaner.clean_trees(roots)
         files = {}
-        for element, attribute, address, is_cropped in links:
-            attached = self._attach(address, is_cropped) or embedded.stand_in(element)
+        for element, attribute, address, view in links:
+            attached = self._attach(address, view) or embedded.stand_in(element)
             # It may have gone with a held row.
             if any(top in roots for top in element.iterancestors()):
                 element.set(q(attribute), attached.address)
@@ -111,20 +113,19 @@ class _Document:
         member = self._archive.NameToInfo.get(self._folder + name) if self._archive else None
         return member_chunks(self._archive, member) if self._archive and member else None
 
-    def _attach(self, address: str, is_refused: bool) -> embedded.Attached | None:
+    def _attach(self, address: str, view: View | None) -> embedded.Attached | None:
         """None if it is held."""
         path = self._path(address)
-        if path not in self._attached:
-            self._attached[path] = self._read(path, is_refused)
-        return self._attached[path]
+        if (path, view) not in self._attached:
+            self._attached[path, view] = self._read(path, view)
+        return self._attached[path, view]
 
-    def _read(self, path: str, is_refused: bool) -> embedded.Attached | None:
+    def _read(self, path: str, view: View | None) -> embedded.Attached | None:
         number = next(self._numbers)
         if self._archive and (member := self._archive.NameToInfo.get(path)):
-            refusal = common_pb2.FAILURE_UNSUPPORTED_FORMAT if is_refused else common_pb2.FAILURE_UNSPECIFIED
-            inner = Inner(member_chunks(self._archive, member), posixpath.basename(path), refused=refusal)
-            chunks = self._visitor.hand_over(inner).chunks
-            return None if chunks is None else embedded.attached_part(number, b"".join(chunks))
+            read = partial(member_chunks, self._archive, member)
+            file = embedded.clean_file(read, posixpath.basename(path), view, number, self._visitor)
+            return file and embedded.Attached(file.path, [file])
         # A folder that is not further in could be the one that is being read.
         if not path.startswith(self._folder) or path.count("/") >= MAX_OBJECT_DEPTH:
             self._visitor.left_out(common_pb2.FAILURE_LIMIT_DEPTH)

@@ -10,14 +10,15 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import count
 
-from scrubgate.parser.formats.office.elements import Element, key_of, named, parsed, serialised
+from scrubgate.parser.formats.office.elements import Element, key_of, local, named, parsed, serialised
 from scrubgate.parser.formats.office.embedded import Embedded, embed, import_chunk
-from scrubgate.parser.formats.office.pictures import Pictures, take_crop
+from scrubgate.parser.formats.office.pictures import Media, shower_of, take_view
 from scrubgate.parser.formats.office.references import mend, references_in
 from scrubgate.parser.formats.office.stored import Relationship, StoredPackage
 from scrubgate.parser.formats.office.sweep import Sweeper
 from scrubgate.parser.formats.office.values import clean_address
 from scrubgate.parser.formats.office.written import WrittenPackage
+from scrubgate.parser.formats.pictures.shown import View
 from scrubgate.parser.walk import Source, Visitor
 from scrubgate.v1.common_pb2 import FAILURE_MACRO, FAILURE_MALFORMED, FAILURE_UNSUPPORTED_FORMAT
 from scrubgate.wire import FileFailure, Hint
@@ -29,7 +30,8 @@ _POINTED_AT = frozenset(
     {"chart", "chartEx", "header", "footer", "slide"}
     | {"diagramData", "diagramLayout", "diagramQuickStyle", "diagramColors", "diagramDrawing"}
 )
-_OUTSIDE = frozenset({"hyperlink", "image", "oleObject", "externalLinkPath", "xlPathMissing", "xlStartup"})
+_RECORDINGS = frozenset({"audio", "video", "media"})
+_OUTSIDE = _RECORDINGS | {"hyperlink", "image", "oleObject", "externalLinkPath", "xlPathMissing", "xlStartup"}
 _MACROS = frozenset({"vbaProject", "xlMacrosheet", "xlIntlMacrosheet"})
 # Content that a reader will miss, so its removal is listed among the holds.
 _MISSED = frozenset({"audio", "video", "control", "model3d", "chart", "chartEx", "subDocument"})
@@ -69,7 +71,7 @@ class Package:
         self.stored = StoredPackage(source.file)
         self.written = WrittenPackage(folder)
         self.sweeper = Sweeper(visitor)
-        self.pictures = Pictures(visitor, self.written)
+        self.media = Media(visitor, self.stored, self.written)
         self.embedded: dict[str, Embedded | None] = {}
         self.parts: dict[str, Part] = {}
         self.waiting: deque[Part] = deque()
@@ -91,6 +93,7 @@ class Part:
         self._new_ids: dict[Relationship, str] = {}
         self._outcomes: dict[str, Relationship | None] = {}
         self._settled: set[tuple[Element, str]] = set()
+        self._views: dict[Element, View] = {}
         self._is_written = False
 
     @cached_property
@@ -137,6 +140,7 @@ class Part:
         self._settled.clear()
         # Listed first: what is handed over may not depend on what an answer makes `mend` remove.
         followed = [(element, key, self._follow(element, key)) for element, key in references_in(root)]
+        self._views.clear()
         for element, key, identifier in followed:
             if identifier:
                 element.set(key, identifier)
@@ -212,17 +216,33 @@ class Part:
             self.visitor.left_out(FAILURE_UNSUPPORTED_FORMAT)
         return None
 
+    def _view(self, element: Element) -> View:
+        """One element may name several pictures, and gives up its crop only once."""
+        shower = shower_of(element)
+        if shower not in self._views:
+            self._views[shower] = take_view(shower)
+        return self._views[shower]
+
+    def _picture(self, element: Element, stored: Relationship) -> str:
+        name = self.package.media.picture(stored.target, self._view(element))
+        has_fallback = local(element) == "svgBlip" and key_of(shower_of(element), "embed")
+        return name if name or has_fallback else self.package.media.note()
+
     def _follow(self, element: Element, key: str) -> str:
         identifier, package = element.get(key, ""), self.package
         stored = self.relationships.get(identifier)
         if stored and stored.is_external and stored.kind == "image" and not key.endswith("}link"):
-            take_crop(element)  # The re-check would take it for a cropped picture of the package's own.
+            self._view(element)  # The re-check would take it for a cropped picture of the package's own.
         if not stored or stored.is_external or not package.stored.has(stored.target):
             return self.keep(identifier)
+        if stored.kind == "image" or stored.kind in _RECORDINGS:
+            name = (
+                self._picture(element, stored)
+                if stored.kind == "image"
+                else package.media.recording(stored.target)
+            )
+            return name and self.link(stored._replace(target=name), identifier)
         chunks = package.stored.chunks(stored.target)
-        if stored.kind == "image":
-            name = package.pictures.name_of(stored.target, chunks, take_crop(element))
-            return self.link(stored._replace(target=name), identifier)
         if stored.kind not in ("oleObject", "package", "aFChunk"):
             return self.keep(identifier)
         if stored.target not in package.embedded:

@@ -1,57 +1,79 @@
-"""Pictures go back through the queue as they are shown: what was cropped away is cut off first."""
+"""A package's pictures, sounds and films, and how its markup shows a picture."""
 
-import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from functools import partial
 from itertools import chain
-from math import ceil
 
 import filetype
 
 from scrubgate.notes import HELD_PICTURE
 from scrubgate.parser.formats.office.elements import Element, local
+from scrubgate.parser.formats.office.stored import StoredPackage
 from scrubgate.parser.formats.office.written import WrittenPackage
+from scrubgate.parser.formats.pictures.shown import Crop, View, clean_picture
 from scrubgate.parser.walk import Inner, Visitor
-from scrubgate.v1.common_pb2 import FAILURE_MALFORMED, FAILURE_UNSUPPORTED_FORMAT
-from scrubgate.v1.parser_pb2 import CONCEALED_CROPPED_PICTURE
+from scrubgate.v1.common_pb2 import FAILURE_MALFORMED
 from scrubgate.wire import FileFailure
 
-Crop = tuple[float, ...]  # The shares cut from the left, top, right and bottom. Empty for none.
-
 _SIDES = ("left", "top", "right", "bottom")
+_WHOLE = 100_000
+_SHAPES = tuple(f"{{*}}{name}" for name in ("pic", "sp", "wsp", "grpSp", "wgp", "shape", "rect", "group"))
 
 
-class Pictures:
-    def __init__(self, visitor: Visitor, written: WrittenPackage) -> None:
+class Media:
+    """Each method gives a name in the output, or nothing for what is held."""
+
+    def __init__(self, visitor: Visitor, stored: StoredPackage, written: WrittenPackage) -> None:
         self._visitor = visitor
+        self._stored = stored
         self._written = written
-        self._names: dict[tuple[str, Crop], str] = {}
-        self._held_name = ""
+        self._pictures: dict[tuple[str, View], str] = {}
+        self._recordings: dict[str, str] = {}
+        self._note = ""
 
-    def name_of(self, stored_name: str, chunks: Iterable[bytes], crop: Crop) -> str:
-        if (stored_name, crop) not in self._names:
-            if crop:
-                self._visitor.concealed(CONCEALED_CROPPED_PICTURE)
-            inner = Inner(_cropped(chunks, crop) if crop else chunks, "picture")
-            self._names[stored_name, crop] = self._add(self._visitor.hand_over(inner).chunks or iter(()))
-        return self._names[stored_name, crop]
+    def picture(self, stored_name: str, view: View) -> str:
+        if (stored_name, view) not in self._pictures:
+            name = ""
+            if picture := clean_picture(partial(self._stored.chunks, stored_name), view, self._visitor):
+                name = self._written.fresh_name("media/image", picture.extension, picture.media_type)
+                self._written.add(name, [picture.content])
+            self._pictures[stored_name, view] = name
+        return self._pictures[stored_name, view]
 
-    def _add(self, chunks: Iterator[bytes]) -> str:
+    def note(self) -> str:
+        """The picture that stands for one that is held."""
+        if not self._note:
+            self._note = self._written.fresh_name("media/image", "png", "image/png")
+            self._written.add(self._note, [HELD_PICTURE])
+        return self._note
+
+    def recording(self, stored_name: str) -> str:
+        if stored_name not in self._recordings:
+            chunks = self._visitor.hand_over(Inner(self._stored.chunks(stored_name), "recording")).chunks
+            self._recordings[stored_name] = self._add_recording(chunks) if chunks else ""
+        return self._recordings[stored_name]
+
+    def _add_recording(self, chunks: Iterator[bytes]) -> str:
         head = next(chunks, b"")
-        if kind := filetype.image_match(head):
-            name = self._written.fresh_name("media/image", kind.extension, kind.mime)
-            self._written.add(name, chain([head], chunks))
-            return name
-        for _ in chunks:
-            pass
-        if not self._held_name:
-            self._held_name = self._written.fresh_name("media/image", "png", "image/png")
-            self._written.add(self._held_name, [HELD_PICTURE])
-        return self._held_name
+        if not (kind := filetype.audio_match(head) or filetype.video_match(head)):
+            return ""
+        name = self._written.fresh_name("media/media", kind.extension, kind.mime)
+        self._written.add(name, chain([head], chunks))
+        return name
 
 
-def take_crop(element: Element) -> Crop:
+def shower_of(element: Element) -> Element:
+    """An SVG is shown as the picture that stands in for it is."""
+    return next(element.iterancestors("{*}blip"), element)
+
+
+def take_view(element: Element) -> View:
     """Removes the crop from the element that shows a picture."""
+    return View(_take_crop(element), _is_mirrored(element))
+
+
+def _take_crop(element: Element) -> Crop:
     fill = element.getparent()
     if local(element) == "blip" and fill is not None:
         cut = _taken(fill.find("{*}srcRect"), 1)
@@ -62,38 +84,38 @@ def take_crop(element: Element) -> Crop:
             for side in range(4)
         ]
     else:
-        shares = [max(_share(element.attrib.pop(f"crop{side}", "0"), 1), 0) for side in _SIDES]
+        # In VML a margin is drawn into the picture, so that no crop at all is left.
+        shares = [_share(element.attrib.pop(f"crop{side}", "0"), 1) for side in _SIDES]
     return tuple(shares) if any(shares) else ()
 
 
 def _taken(box: Element | None, sign: int) -> list[float]:
-    shares = [0 if box is None else max(sign * _share(box.get(side[0], "0"), 100_000), 0) for side in _SIDES]
-    if box is not None and any(shares):
+    """The sides that cut. The others are margins, which stay as wide as they were."""
+    if box is None:
+        return [0] * 4
+    signed = [sign * _share(box.get(side[0], "0"), _WHOLE) for side in _SIDES]
+    shares = [max(share, 0) for share in signed]
+    if any(shares):
         box.attrib.clear()
+        for side, share in enumerate(signed):
+            left = 1 - sum(shares[side % 2 :: 2]) if sign > 0 else 1
+            if share < 0 < left:
+                box.set(_SIDES[side][0], str(round(sign * share / left * _WHOLE)))
     return shares
+
+
+def _is_mirrored(element: Element) -> bool:
+    """Two flips are a half turn. A group's flips count too."""
+    flips = 0
+    for shape in element.iterancestors(*_SHAPES):
+        for place in (*shape.iterfind("{*}spPr/{*}xfrm"), *shape.iterfind("{*}grpSpPr/{*}xfrm")):
+            flips += sum(place.get(name) in ("1", "true") for name in ("flipH", "flipV"))
+        if flip := re.search(r"(?:\A|;)\s*flip:([xy ]+)", shape.get("style", "")):
+            flips += len(flip[1].replace(" ", ""))
+    return flips % 2 == 1
 
 
 def _share(text: str, whole: int) -> float:
     if not (number := re.fullmatch(r"\s*([-+]?\d{0,12}\.?\d{1,24})([%f]?)\s*", text)):
         raise FileFailure(FAILURE_MALFORMED)
     return float(number[1]) / {"%": 100, "f": 65_536}.get(number[2], whole)
-
-
-def _cropped(chunks: Iterable[bytes], crop: Crop) -> Iterator[bytes]:
-    from PIL import ExifTags, Image
-
-    left, top, right, bottom = crop
-    output = io.BytesIO()
-    try:
-        with Image.open(io.BytesIO(b"".join(chunks)), formats=("PNG", "JPEG", "GIF", "BMP", "TIFF")) as image:
-            # Programs disagree on whether a crop comes before the camera's turn or after it.
-            if image.getexif().get(ExifTags.Base.Orientation, 1) > 1:
-                raise FileFailure(FAILURE_UNSUPPORTED_FORMAT)
-            width, height = image.size
-            shown = image.crop(
-                (ceil(width * left), ceil(height * top), int(width * (1 - right)), int(height * (1 - bottom)))
-            )
-            shown.convert("RGBA").save(output, "PNG", compress_level=1)
-    except (OSError, ValueError, SyntaxError, SystemError, Image.DecompressionBombError):
-        raise FileFailure(FAILURE_UNSUPPORTED_FORMAT) from None
-    yield output.getvalue()

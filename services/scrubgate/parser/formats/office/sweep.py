@@ -54,7 +54,6 @@ _DROPPED_ELEMENTS = (
     "ink",
     "signatureline",
     "imgProps",
-    "svgBlip",
     "absPath",
     "webVideoPr",
 )

@@ -19,7 +19,7 @@ _MANIFEST = "META-INF/manifest.xml"
 _MAX_MANIFEST_BYTES = 32 << 20
 _FOLDERS = r"(?:Object \d{1,6}/)*"
 _XML_PART = re.compile(_FOLDERS + r"(?:content|styles|meta|settings)\.xml")
-_OTHER_PART = re.compile(_FOLDERS + r"(?:Pictures/(?:held|\d{1,6})\.[a-z\d]{2,4}|Part\d{1,6})")
+_OTHER_PART = re.compile(_FOLDERS + r"(?:(?:Pictures|Media)/(?:held|\d{1,6})\.[a-z\d]{2,4}|Part\d{1,6})")
 
 
 def resembles(source: Source, head: bytes) -> bool:

@@ -24,7 +24,7 @@ _OUTLINE = re.compile(
     r"|[xy]stretch|has(?:stroke|fill)|sqrt|atan|inch|true|false)?[A-Za-z]{0,3}(?<=[A-Za-z])(?![A-Za-z]))*+"
 )
 _KEYWORDS = re.compile(r"[a-z]+(?:[- ][a-z]+)*")
-_OWN_PART = re.compile(r"(?:\./)?(?:Object \d{1,6}|Pictures/(?:held|\d{1,6})\.\w{2,4}|Part\d{1,6})")
+_OWN_PART = re.compile(r"(?:\./)?(?:Object \d{1,6}|(?:Pictures|Media)/(?:held|\d{1,6})\.\w{2,4}|Part\d{1,6})")
 _FORMULA = re.compile(r".*(?:formula|condition|expression|-address(?:es)?|-ranges?|linked-cell)")
 _LITERAL = re.compile(r""""((?:[^"]|"")*+)"|'((?:[^']|'')*+)'(#?)|DATE\((\d{4})[;,](\d\d?)[;,](\d\d?)\)""")
 _NOT_A_NAME = re.compile(r"\A\w+:|[a-z]+(?:-[a-z]+)+\(|\d+\.\d+|\b(?:[A-Z]{1,3}\$?\d{0,7}|\d{1,6})\b")

@@ -129,6 +129,8 @@ class _Reader:
             raise FileFailure(common_pb2.FAILURE_LIMIT_DEPTH)
         name, parent = self._name(qualified), self._open[-1]
         attributes = {self._name(key): value for key, value in raw_attributes.items()}
+        if any(key.endswith(":clip") and re.search("[1-9]", value) for key, value in attributes.items()):
+            _refuse()  # A picture of which only a part is shown.
         hint = self._hint(name, attributes)
         for key, value in attributes.items():
             self._attribute(name, key, value, hint)

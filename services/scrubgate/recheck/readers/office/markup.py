@@ -21,7 +21,7 @@ _SYNTAX = re.compile(
     r"|[a-z]{2,3}(?:-[A-Za-z]{2,4})+|(?:\$?[A-Z]{1,3}\$?\d+[: ]?)+|#?_x0000_\w+|_(?:Toc|Ref|Hl[kt])\d+"
     r"|(?:[-+]?\d*+\.?\d*+(?:[eE][-+]?\d+)?[a-z%]{0,2}(?:, ?|\Z))++|1970-01-01T00:00:00Z"
     rf"|{OFFICE_ADDRESS.pattern}|(?:DefaultPlaceholder_-?|\w+Water[Mm]ark(?:Object)?|_)\d+"
-    r"|ppaction://[a-z?=&\d]+|application/[\w.+-]+|image/[\w-]+"
+    r"|ppaction://[a-z?=&\d]+|application/[\w.+-]+|(?:image|audio|video)/[\w+-]+"
 )
 _FIGURES = re.compile(r"(?:[-+*/?:;,.#%\s\d]|@\d|[a-z][A-Za-z]*+)*+")
 _HOLDS_FIGURES = re.compile(
@@ -82,13 +82,16 @@ class Markup:
 def _is_cropped(element: Element, name: str) -> bool:
     """A picture that the package holds, of which only a part is shown."""
     if name == "imagedata":
-        return any(key.startswith("crop") for key in element.attrib) and "id" in map(local, element.attrib)
-    if name != "blipFill" or not any(
-        "embed" in map(local, blip.attrib) for blip in element.findall("{*}blip")
-    ):
+        is_held_here = not {"id", "relid", "pict"}.isdisjoint(map(local, element.attrib))
+        return is_held_here and any(key.startswith("crop") for key in element.attrib)
+    if name != "blipFill" or not any("embed" in map(local, each.attrib) for each in element.iter()):
         return False
     cut = [side for box in element.findall("{*}srcRect") for side in box.attrib.values()]
-    return any(re.match(r"[\d.]*[1-9]", side) for side in cut)
+    # A picture that is larger than the shape which it fills is cropped too.
+    overhang = [side for box in element.findall("{*}stretch/{*}fillRect") for side in box.attrib.values()]
+    return any(re.match(r"[\d.]*[1-9]", side) for side in cut) or any(
+        re.match(r"-[\d.]*[1-9]", side) for side in overhang
+    )
 
 
 def _attribute(element: str, name: str, value: str) -> list[Segment]:

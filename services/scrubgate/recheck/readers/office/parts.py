@@ -15,7 +15,7 @@ from scrubgate.wire import Hint, Segment
 # It is given the package, the reader for what it leaves, and its part's name.
 PartReader = Callable[[Package, Markup, str], Iterator[Segment]]
 
-_FILES = ("image", "package", "oleObject", "aFChunk")
+_FILES = ("image", "audio", "video", "media", "package", "oleObject", "aFChunk")
 _PLAIN_NAME = re.compile(r"/?(?:word|xl|ppt|docProps)(?:/[a-z][A-Za-z-]*)+\d{0,6}\.[a-z\d]{2,5}")
 
 

@@ -33,7 +33,7 @@ _TITLE_ROWS = 20
 _COLUMN_NAME = re.compile(r"(?!.*(?:@|\d{5}|\d[-/.:]\d))(?=.*[^\W\d]).{0,119}[^:]", re.DOTALL)
 _SIDE_LABEL = re.compile(r"(?i).{1,39}:|.{0,32}\b(?:no|nr|number|id)\.?")
 _ADDRESS = re.compile(r"([A-Z]{1,3})[0-9]{1,7}").fullmatch
-_CELL_KEYS = frozenset(("r", "s", "t", "cm"))
+_CELL_KEYS = frozenset(("r", "s", "t", "cm", "vm"))
 _TYPES = frozenset((None, "n", "s", "str", "inlineStr", "b", "e", "d"))
 _KEY = Hint(ROLE_KEY)
 
@@ -143,6 +143,8 @@ class SheetReader:
         if not (
             address and kind in _TYPES and _CELL_KEYS.issuperset(attributes) and element.tag[-2:] == "}c"
         ):
+            refuse()
+        if not re.fullmatch("[0-9]{1,6}", attributes.get("vm", "0")):  # The number of a picture in the cell.
             refuse()
         style, stored = int(attributes.get("s", 0)), ""
         for child in element:

@@ -11,6 +11,7 @@ from scrubgate.parser.walk import Source, Visitor
 from scrubgate.v1.parser_pb2 import CONCEALED_HIDDEN_SLIDE
 
 _PAGES = ("slide", "slideLayout", "slideMaster", "notesSlide", "notesMaster", "handoutMaster")
+_RECORDINGS = ("audioFile", "videoFile", "quickTimeFile", "wavAudioFile", "media", "sndTgt")
 
 
 def walk_presentation(source: Source, visitor: Visitor) -> Iterator[bytes]:
@@ -40,10 +41,10 @@ def _clean_page(part: Part) -> list[bytes]:
             part.keep(identifier)
     modernise_objects(part, root)
     clean_drawing_text(part, root)
-    animated = _animated(root)
+    animated, recordings = _animated(root), len(named(root, *_RECORDINGS))
     part.sweep(root)
     # PowerPoint asks for a repair if an animation has lost its shape, sound or film.
-    if _animated(root) != animated or named(root, "cMediaNode"):
+    if _animated(root) != animated or len(named(root, *_RECORDINGS)) != recordings:
         remove(*named(root, "timing"))
     return [serialised(root)]
 

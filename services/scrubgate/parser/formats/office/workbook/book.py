@@ -13,6 +13,7 @@ from scrubgate.parser.formats.office.elements import Element, named, remove, ser
 from scrubgate.parser.formats.office.package import Handler, Part, walk_package
 from scrubgate.parser.formats.office.shared_parts import SHARED_HANDLERS
 from scrubgate.parser.formats.office.workbook import notes, outline, pivots, shapes, sheets
+from scrubgate.parser.formats.office.workbook.cell_pictures import CellPictures
 from scrubgate.parser.formats.office.workbook.cells import Book, Cut, Pivot, SheetCells
 from scrubgate.parser.formats.office.workbook.criteria import Criteria
 from scrubgate.parser.formats.office.workbook.formulas import Formulas
@@ -20,7 +21,7 @@ from scrubgate.parser.formats.office.workbook.names import NamedTable, Names
 from scrubgate.parser.formats.office.workbook.places import Marks
 from scrubgate.parser.formats.office.workbook.results import Results
 from scrubgate.parser.formats.office.workbook.rows import RowReader, sheet_stream
-from scrubgate.parser.formats.office.workbook.strings import DECLARATION, CleanStrings, shared_strings
+from scrubgate.parser.formats.office.workbook.strings import CleanStrings, shared_strings
 from scrubgate.parser.formats.office.workbook.trees import is_on, remove_counted
 from scrubgate.parser.formats.office.workbook.values import Values, unescaped
 from scrubgate.parser.walk import Source, Visitor
@@ -29,16 +30,6 @@ from scrubgate.v1.parser_pb2 import CONCEALED_HIDDEN_SHEET
 from scrubgate.wire import CHUNK_BYTES, FileFailure
 
 _SHEET_DATA = re.compile(rb"<(?:[\w.-]+:)?sheetData\b[^>]*/>")
-# All that is kept of the metadata: that a formula with `cm="1"` spills.
-_SPILL_METADATA = (
-    '<metadata xmlns="{}" xmlns:xda="http://schemas.microsoft.com/office/spreadsheetml/2017/dynamicarray">'
-    '<metadataTypes count="1"><metadataType name="XLDAPR" minSupportedVersion="120000" copy="1" pasteAll="1"'
-    ' pasteValues="1" merge="1" splitFirst="1" rowColShift="1" clearFormats="1" clearComments="1" assign="1"'
-    ' coerce="1" cellMeta="1"/></metadataTypes><futureMetadata name="XLDAPR" count="1"><bk><extLst>'
-    '<ext uri="{{bdbb8cdc-fa1e-496e-a857-3c3f30c029c3}}">'
-    '<xda:dynamicArrayProperties fDynamic="1" fCollapsed="0"/></ext></extLst></bk></futureMetadata>'
-    '<cellMetadata count="1"><bk><rc t="1" v="0"/></bk></cellMetadata></metadata>'
-)
 
 
 def walk_workbook(source: Source, visitor: Visitor) -> Iterator[bytes]:
@@ -61,7 +52,9 @@ class _Workbook:
         self._part = part
         self._root = part.xml()
         self._namespace = split_name(str(self._root.tag))[0]
+        self._all_handlers = handlers
         handlers.update(self._handlers())
+        self._pictures = CellPictures(part)
         from_1904 = is_on(self._root.find("{*}workbookPr"), "date1904")
         values = Values(part.visitor, from_1904=from_1904)
         self._names = Names(part.visitor)
@@ -83,7 +76,7 @@ class _Workbook:
             **dict.fromkeys(("chart", "chartEx"), self._chart),
             **dict.fromkeys(("slicer", "slicerCache"), lambda part: pivots.clean_slicer(part, self._book)),
             "sharedStrings": self._shared_strings,
-            "sheetMetadata": lambda _: [(DECLARATION + _SPILL_METADATA.format(self._namespace)).encode()],
+            "sheetMetadata": lambda _: self._pictures.metadata(self._namespace),
             "styles": lambda part: outline.clean_styles(part, self._names),
             "table": self._table,
             "pivotTable": lambda part: pivots.clean_pivot_table(part, self._book),
@@ -106,12 +99,15 @@ class _Workbook:
         for defined in named(root, "definedName"):
             self._names.range(unescaped(defined.get("name", "")))
         outline.sever_names(root, self._names, self._formulas)
-        if any(each.kind in ("rdRichValue", "powerPivotData") for each in part.relationships.values()):
-            part.visitor.left_out(FAILURE_UNSUPPORTED_FORMAT)  # Pictures in cells, or a data model.
+        if self._pictures.loses_values or any(
+            each.kind == "powerPivotData" for each in part.relationships.values()
+        ):
+            part.visitor.left_out(FAILURE_UNSUPPORTED_FORMAT)  # Linked data types, or a data model.
         lost_caches = self._drop_lost_pivots(listed)
         reader = self._row_reader()
         for sheet, name in listed.items():
             self._read_sheet(sheet, name, reader, lost_caches)
+        self._all_handlers.update(self._pictures.handlers())
         outline.clean_outline(part, root, self._book, self._formulas)
         return part.finished(root)
 
@@ -156,7 +152,7 @@ class _Workbook:
         strings = shared_strings(shared[0].chunks(), typeface) if shared else []
         styles = self._part.related("styles")
         formats = outline.formats_by_style(styles[0].xml()) if styles else {}
-        return RowReader(self._book.values, strings, formats, typeface)
+        return RowReader(self._book.values, strings, formats, typeface, self._pictures.attribute)
 
     def _read_sheet(self, part: Part, name: str, reader: RowReader, lost_caches: set[Part]) -> None:
         tables = {}

@@ -84,7 +84,7 @@ class Book(NamedTuple):
     def cell_xml(self, column: int, row: int, style: str, value: Value) -> str:
         start, kind = f'<c r="{column_letters(column)}{row}"{style}', value.kind
         if kind == EMPTY:
-            return f"{start}/>"
+            return f"{start.partition(' vm=')[0]}/>"
         if kind != TEXT:
             return f"{start}{_TYPES.get(kind, '')}><v>{value.stored}</v></c>"
         if self.strings is None:

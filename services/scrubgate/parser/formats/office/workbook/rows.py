@@ -55,7 +55,7 @@ class Calculation(NamedTuple):
 
 class Cell(NamedTuple):
     column: int
-    style: str  # As an attribute, or empty.
+    style: str  # As attributes, with that of a picture in the cell.
     value: Value
     calculation: Calculation | None
 
@@ -75,11 +75,13 @@ class RowReader:
         strings: Sequence[Value],
         formats: Mapping[int, NumberFormat],
         typeface: Callable[[str], str],
+        picture: Callable[[str], str],
     ) -> None:
         self._values = values
         self._strings = strings
         self._formats = formats
         self._typeface = typeface
+        self._picture = picture
         self._meanings: dict[tuple[str, str], _Meaning] = {}
         self._cells: dict[tuple[str, ...], Cell] = {}
 
@@ -152,9 +154,10 @@ class RowReader:
         if column > LAST_COLUMN:
             raise ValueError
         style = int(attributes.get("s") or 0)
+        picture = self._picture(attributes.get("vm", "")) if attributes.get("t") == "e" else ""
         return (
             column,
-            f' s="{style}"' if style else "",
+            (f' s="{style}"' if style else "") + picture,
             attributes.get("t"),
             self._formats.get(style),
             "cm" in attributes,
