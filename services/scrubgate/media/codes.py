@@ -77,7 +77,7 @@ def _views(grey: Pixels) -> Iterator[tuple[Pixels, Points]]:
 
 
 def _whole(grey: Pixels, corners: Points, is_linear: bool) -> Points:
-    """The reader gives only the rows of bars that it happened to read. The rest are found by their stripes."""
+    """The reader gives only the rows that it happened to read. The rest are found by their stripes."""
     length, height = shapes.size(corners)
     if not is_linear:
         return shapes.grown(shapes.points(cv2.boxPoints(cv2.minAreaRect(corners))), length / 20, length / 20)

@@ -18,8 +18,9 @@ _LIST = re.compile(r"\s*(?:,(?: and)?|\band\b|/)\s*")
 _WORDY = (None, Kind.NAME, Kind.ORG, Kind.LOCATION, Kind.ADDRESS, Kind.USERNAME, Kind.SECRET)
 
 _CARD_TITLE = re.compile(
-    r"(?i)driv(?:er|ing)\W*s? ?licen[cs]e|passe?port|identi(?:ty|fication) ?card|\bID ?card|residen\w+ ?(?:permit|card)"
-    r"|permis de conduire|carte (?:nationale )?d.identit|f[üu]hrerschein|personalausweis|reisepass|pasaporte"
+    r"(?i)driv(?:er|ing)\W*s? ?licen[cs]e|passe?port|identi(?:ty|fication) ?card|\bID ?card|pasaporte"
+    r"|residen\w+ ?(?:permit|card)|permis de conduire|carte (?:nationale )?d.identit"
+    r"|f[üu]hrerschein|personalausweis|reisepass"
     r"|permiso de conduc|documento nacional|patente di guida|carta d.identit|rijbewijs|paspoort"
 )
 # Licences number the holder's names 1 and 2, in America as in Europe.

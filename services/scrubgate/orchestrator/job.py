@@ -14,7 +14,12 @@ from deid_engine.stand_ins import MIN_KEY_BYTES, StandIns
 from scrubgate.claim import Claim
 from scrubgate.errors import JobFailure
 from scrubgate.orchestrator import accounts, output, preview
-from scrubgate.orchestrator.canaries import run_canaries, run_format_canaries, run_owner_canary
+from scrubgate.orchestrator.canaries import (
+    run_canaries,
+    run_format_canaries,
+    run_media_canaries,
+    run_owner_canary,
+)
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.credentials import count_credentials
 from scrubgate.orchestrator.malware import Scanner
@@ -105,6 +110,7 @@ class Job:
         pipeline = self._read()
         with self._timed("canaries"):
             canaries = run_format_canaries(context, {item.format for item in pipeline.live_items()}, canaries)
+            canaries = run_media_canaries(context, pipeline.live_items(), canaries)
         with self._timed("survey"):
             pipeline.survey()
         credentials = count_credentials(

@@ -169,7 +169,7 @@ def _requests(rounds: list[_Round]) -> Iterator[CleanRequest]:
 def _still_shown(
     context: Context, item: Item, again: _Round, removed: Removed, lookalikes: set[str]
 ) -> Iterator[tuple[int, GateHit]]:
-    """Each with the number of its segment. The models are not asked: they would find something new each time."""
+    """By segment. The models are not asked again: they would find something new each time."""
     offset = 0
     for batch in again.batches:
         readings = unpack(batch)

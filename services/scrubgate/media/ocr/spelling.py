@@ -1,5 +1,6 @@
 """The characters of one line, and where each stands."""
 
+import itertools
 import math
 from typing import NamedTuple
 
@@ -31,7 +32,7 @@ def spell(rgb: Pixels, corners: Points) -> Line:
     alphabet = networks.load().alphabet
     letters = [
         (letter, min(1, (start + end) / 2 * _STEP / width), likelihood[start:end].max())
-        for start, end in zip(runs, runs[1:], strict=False)
+        for start, end in itertools.pairwise(runs)
         for letter in alphabet[int(best[start])]
     ]
     marked = [index for index, each in enumerate(letters) if not each[0].isspace()]

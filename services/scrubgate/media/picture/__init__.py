@@ -72,7 +72,10 @@ def _add(reading: Reading, seen: Seen, page: Page) -> None:
 
 
 def _frames_of(marked: Marked) -> list[Seen]:
-    return [Seen([ocr.Line(*line) for line in lines], *others) for lines, *others in marked.layout]
+    return [
+        Seen([ocr.Line(*line) for line in lines], quads, [faces.Box(*box) for box in boxes])
+        for lines, quads, boxes in marked.layout
+    ]
 
 
 def _boxes(marked: Marked, number: int) -> Iterator[tuple[int, Painted]]:

@@ -60,7 +60,8 @@ class Drawing:
         return (
             '<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" '
             f'{size} viewBox="0 0 {self._size[0]:.2f} {self._size[1]:.2f}"><image {size} '
-            f'preserveAspectRatio="none" xlink:href="data:image/png;base64,{base64.b64encode(png).decode()}"/></svg>'
+            'preserveAspectRatio="none" '
+            f'xlink:href="data:image/png;base64,{base64.b64encode(png).decode()}"/></svg>'
         )
 
 

@@ -16,6 +16,9 @@ _Plant = Callable[[str], str]
 # A piece this long counts as the value, and is too long to turn up in a stand-in by chance.
 _TELLING_CHARS = 10
 _PLANTED_KINDS = ("name", "email", "phone", "ssn", "iban")
+# What is read from pixels or sound has no checksum here, which one misread character would break.
+_SHOWN_KINDS = ("name", "email", "phone", "ssn")
+MEDIA_KINDS = {"picture": _SHOWN_KINDS, "scan": _SHOWN_KINDS, "sound": ("phone",), "video": _SHOWN_KINDS}
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,9 @@ def fresh_shadows(random: Random) -> list[Shadow]:
 
 def planted_shadow(format_name: str, write: Callable[[dict[str, str]], bytes], random: Random) -> Shadow:
     """For a format that this process, which holds a key, has no library to write."""
-    values = {kind: draw("values", kind, random).value for kind in _PLANTED_KINDS}
+    values = {
+        kind: draw("values", kind, random).value for kind in MEDIA_KINDS.get(format_name, _PLANTED_KINDS)
+    }
     canaries = [Canary(Kind(kind), value) for kind, value in values.items()]
     return Shadow(format_name, f"canary.{format_name}", write(values), canaries)
 

@@ -31,12 +31,24 @@ _UNSEEN_BY = {
 }
 
 
+class BlindGate(JobFailure):
+    """A gate did not see a value that was left in for it."""
+
+
+class Unequipped(JobFailure):
+    """A model or a program that this modality needs is missing."""
+
+    def __init__(self, message: str, modality: str, code: str) -> None:
+        super().__init__(message)
+        self.modality, self.code = modality, code
+
+
 def run_canaries(context: Context) -> dict[str, CanaryCount]:
     """Counts by kind, or JobFailure. It leaves the detector configured for the canaries, not for the job."""
     random = Random(secrets.token_bytes(32))
     throwaway = throwaway_context(context)
     require_every_rule(throwaway, random)
-    return _scrub(throwaway, fresh_shadows(random))
+    return scrub(throwaway, fresh_shadows(random))
 
 
 def run_format_canaries(
@@ -45,35 +57,39 @@ def run_format_canaries(
     """Tries the documents, archives and databases among `formats`, and adds their counts to `earlier`."""
     random = Random(secrets.token_bytes(32))
     wanted = [name for name in file_formats.PLANTED if name in formats]
-    shadows = [planted_shadow(name, functools.partial(_planted, context, name), random) for name in wanted]
-    counts = dict(earlier)
-    for kind, count in _scrub(throwaway_context(context), shadows).items() if shadows else ():
-        counts[kind] = CanaryCount(
+    shadows = [planted_shadow(name, functools.partial(planted, context, name), random) for name in wanted]
+    return added(earlier, scrub(throwaway_context(context), shadows) if shadows else {})
+
+
+def added(earlier: dict[str, CanaryCount], later: dict[str, CanaryCount]) -> dict[str, CanaryCount]:
+    return earlier | {
+        kind: CanaryCount(
             planted=count.planted + earlier[kind].planted,
             removed=count.removed + earlier[kind].removed,
             caught=count.caught + earlier[kind].caught,
         )
-    return counts
+        for kind, count in later.items()
+    }
 
 
-def _planted(context: Context, format_name: str, values: dict[str, str]) -> bytes:
+def planted(context: Context, format_name: str, values: dict[str, str]) -> bytes:
     try:
         return b"".join(context.workers.plant(format_name, values))
     except Held as held:
-        raise JobFailure(f"The {format_name} canary failed: it could not be written ({held.code}).") from None
+        raise _held(format_name, "it could not be written", held.code) from None
 
 
 def throwaway_context(job: Context) -> Context:
     """Removes all that any profile removes and holds nothing for its subject, whatever the job's claim."""
     # Whether a broken model stops the job is the one thing that the job's profile still decides.
     overrides = Overrides(
-        special_categories="flag", minors="flag", fallback_allowed=job.profile.fallback_allowed
+        special_categories="flag", minors="flag", voices="keep", fallback_allowed=job.profile.fallback_allowed
     )
-    claim = Claim(profile="strict", policy=Policy(profile=overrides))
+    claim = Claim(profile="strict", policy=Policy(profile=overrides), release=(Reason.IMAGE_UNCLASSIFIED,))
     return Context(claim, StandIns(secrets.token_bytes(32)), job.workers, Store(Path(":memory:")))
 
 
-def _scrub(context: Context, shadows: list[Shadow]) -> dict[str, CanaryCount]:
+def scrub(context: Context, shadows: list[Shadow]) -> dict[str, CanaryCount]:
     files = [_source_file(shadow) for shadow in shadows]
     pipeline = Pipeline(context, files)
     pipeline.read()
@@ -85,7 +101,7 @@ def _scrub(context: Context, shadows: list[Shadow]) -> dict[str, CanaryCount]:
     shipped = {
         file: readable(context, file.clean_path, b"".join(chunks)) for file, chunks in pipeline.cleaned()
     }
-    planted: Counter[Kind] = Counter()
+    tried: Counter[Kind] = Counter()
     removed: Counter[Kind] = Counter()
     for shadow, file in zip(shadows, files, strict=True):
         _require_no_hold(shadow, file)
@@ -93,11 +109,10 @@ def _scrub(context: Context, shadows: list[Shadow]) -> dict[str, CanaryCount]:
             survived = canary.shows_in(shipped[file])
             if survived and canary.kind is not Kind.NAME:
                 raise _failure(shadow, f"a value of kind {canary.kind} survived the scrub")
-            planted[canary.kind] += 1
+            tried[canary.kind] += 1
             removed[canary.kind] += not survived
     return {
-        kind: CanaryCount(planted=planted[kind], removed=removed[kind], caught=caught[kind])
-        for kind in planted
+        kind: CanaryCount(planted=tried[kind], removed=removed[kind], caught=caught[kind]) for kind in tried
     }
 
 
@@ -123,7 +138,10 @@ def _source_file(shadow: Shadow) -> SourceFile:
 def _caught(context: Context, shadow: Shadow, file: SourceFile) -> list[Kind]:
     """The kind of each raw canary that the re-check sees. Neither gate may be blind to one."""
     _require_no_hold(shadow, file)
-    if shadow.modality in file_formats.PLANTED and file.item.format != shadow.modality:
+    if (
+        shadow.modality in (*file_formats.PLANTED, *file_formats.MEDIA)
+        and file.item.format != shadow.modality
+    ):
         raise _failure(shadow, "it was read as another format")
     hits = _raw_hits(context, shadow, file)
     caught = []
@@ -131,7 +149,9 @@ def _caught(context: Context, shadow: Shadow, file: SourceFile) -> list[Kind]:
         seen_by = {hit.reason for hit in hits if canary.shows_in(hit.reading.text[hit.start : hit.end])}
         for reason, gate in _GATES.items():
             if reason not in seen_by and canary.kind not in _UNSEEN_BY[reason]:
-                raise _failure(shadow, f"the {gate} is blind to a value of kind {canary.kind}")
+                raise BlindGate(
+                    _failed(shadow.modality, f"the {gate} is blind to a value of kind {canary.kind}")
+                )
         if Reason.RECHECK_HIT in seen_by:
             caught.append(canary.kind)
     return caught
@@ -147,7 +167,7 @@ def _raw_hits(context: Context, shadow: Shadow, file: SourceFile) -> list[GateHi
             items[0] = _unedited(context, items[0])
         return [hit for item in items for hit in gate_hits(context, item, item.read(), set())]
     except Held as held:
-        raise _failure(shadow, f"the gates could not read it ({held.code})") from None
+        raise _held(shadow.modality, "the gates could not read it", held.code) from None
 
 
 def _unedited(context: Context, item: Item) -> Item:
@@ -169,8 +189,18 @@ def _readable_raw(item: Item, *, is_read_already: bool = False) -> Iterator[Item
 def _require_no_hold(shadow: Shadow, file: SourceFile) -> None:
     if hold := next(holds_in(file.item), None):
         kinds = (f", kind {item.first_gate_hit.kind}" for item in file.item.family() if item.first_gate_hit)
-        raise _failure(shadow, f"the {hold.unit} was held ({hold.code}{next(kinds, '')})")
+        raise _held(shadow.modality, f"the {hold.unit} was held", hold.code, next(kinds, ""))
 
 
 def _failure(shadow: Shadow, what: str) -> JobFailure:
-    return JobFailure(f"The {shadow.modality} canary failed: {what}.")
+    return JobFailure(_failed(shadow.modality, what))
+
+
+def _held(modality: str, what: str, code: str, detail: str = "") -> JobFailure:
+    message = _failed(modality, f"{what} ({code}{detail})")
+    is_lack = code in (Reason.MISSING_MODEL, Reason.MISSING_PROGRAM)
+    return Unequipped(message, modality, code) if is_lack else JobFailure(message)
+
+
+def _failed(modality: str, what: str) -> str:
+    return f"The {modality} canary failed: {what}."
