@@ -70,7 +70,8 @@ def drawing(number, crop="", flip="", svg=0):
         f'<w:p><w:r><w:drawing><wp:inline><wp:extent {size}/><wp:docPr id="{number}" name="Picture 1"/>'
         f'<a:graphic><a:graphicData uri="{OPEN}/drawingml/2006/picture"><pic:pic><pic:blipFill>'
         f'<a:blip r:embed="rId{number}">{vector * bool(svg)}</a:blip><a:srcRect {crop}/>'
-        f"<a:stretch><a:fillRect/></a:stretch></pic:blipFill><pic:spPr><a:xfrm {flip}><a:ext {size}/></a:xfrm>"
+        f"<a:stretch><a:fillRect/></a:stretch></pic:blipFill>"
+        f"<pic:spPr><a:xfrm {flip}><a:ext {size}/></a:xfrm>"
         '<a:prstGeom prst="rect"/></pic:spPr></pic:pic></a:graphicData></a:graphic></wp:inline></w:drawing>'
         "</w:r></w:p>"
     )
@@ -85,10 +86,11 @@ def workbook_with_cell_pictures(unused, shown):
     ids = f'xmlns:r="{OPEN}/officeDocument/2006/relationships"'
     blocks = "".join(f'<bk><extLst><ext><rvb xmlns="{RICH}" i="{n}"/></ext></extLst></bk>' for n in (0, 1))
     parts = {
-        "worksheet": f'<worksheet xmlns="{SHEET}"><sheetData><row r="1"><c r="A1" t="e" vm="2"><v>#VALUE!</v></c>'
-        "</row></sheetData></worksheet>",
-        "sheetMetadata": f'<metadata xmlns="{SHEET}"><futureMetadata name="XLRICHVALUE">{blocks}</futureMetadata>'
-        '<valueMetadata><bk><rc t="1" v="0"/></bk><bk><rc t="1" v="1"/></bk></valueMetadata></metadata>',
+        "worksheet": f'<worksheet xmlns="{SHEET}"><sheetData><row r="1">'
+        '<c r="A1" t="e" vm="2"><v>#VALUE!</v></c></row></sheetData></worksheet>',
+        "sheetMetadata": f'<metadata xmlns="{SHEET}"><futureMetadata name="XLRICHVALUE">{blocks}'
+        '</futureMetadata><valueMetadata><bk><rc t="1" v="0"/></bk><bk><rc t="1" v="1"/></bk>'
+        "</valueMetadata></metadata>",
         "rdRichValue": f'<rvData xmlns="{RICH}"><rv s="0"><v>0</v><v>5</v></rv>'
         '<rv s="0"><v>1</v><v>5</v><v>Okafor</v></rv></rvData>',
         "rdRichValueStructure": f'<rvStructures xmlns="{RICH}"><s t="_localImage">'
@@ -101,6 +103,7 @@ def workbook_with_cell_pictures(unused, shown):
             "richValueRel", "xl/richData/richValueRel.xml", listing.encode(), tuple(images(unused, shown))
         ),
     )
-    book = f'<workbook xmlns="{SHEET}" {ids}><sheets><sheet name="A" sheetId="1" r:id="rId1"/></sheets></workbook>'
+    sheets = '<sheets><sheet name="A" sheetId="1" r:id="rId1"/></sheets>'
+    book = f'<workbook xmlns="{SHEET}" {ids}>{sheets}</workbook>'
     main_type = f"{TYPES}.spreadsheetml.sheet.main+xml"
     return package(Linked("officeDocument", "xl/workbook.xml", book.encode(), links, main_type))

@@ -205,7 +205,9 @@ UNACCOUNTED = {
     "foreign namespace": docx('<x xmlns="urn:Okafor"/>'),
     "tracked deletion": docx("<w:p><w:delText>a</w:delText></w:p>"),
     "encoded data": docx(f'<v:shape o:gfxdata="{"UEsDBBQ+" * 40}"/>'),
-    "picture": docx('<a:blip r:embed="rId1"/>', PICTURE._replace(name="word/media/image1.png")),
+    "bytes after a picture": docx(
+        '<a:blip r:embed="rId1"/>', Linked("image", "word/media/image1.png", HELD_PICTURE + b"Okafor")
+    ),
     "crop": docx(CROPS["DrawingML"], Linked("image", "word/media/image1.png", HELD_PICTURE)),
     "second stream": docx(
         "", Linked("oleObject", "word/a.bin", compound_file({"\1Ole10Native": b"a", "More": b"b"}))

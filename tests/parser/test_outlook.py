@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from scrubgate.parser.formats.legacy import mapi
 from scrubgate.parser.formats.legacy.compound import compound_file
-from scrubgate.parser.formats.legacy.rtf_body import body_of
+from scrubgate.parser.formats.legacy.rtf_body import body_of, pictures_of
 from scrubgate.parser.formats.mail import walk_message
 from scrubgate.parser.walk import Cleaned
 from scrubgate.wire import FileFailure
@@ -141,6 +141,15 @@ def test_a_body_that_is_only_rtf_is_read():
 )
 def test_rtf_bodies(rtf, expected):
     assert body_of(rtf) == expected
+
+
+def test_the_pictures_of_an_rtf_body_are_those_that_it_shows_whole():
+    rtf = (
+        rb"{\rtf1{\*\shppict{\pict{\*\picprop{\sp{\sn a}{\sv 1}}}\picw9\piccropl0\pngblip{\*\blipuid 11}ab"
+        b"\r\n"
+        rb"cd}}{\nonshppict{\pict\wmetafile8 01}}{\deleted{\pict\jpegblip 02}}{\pict\piccropl9\pngblip 03}}"
+    )
+    assert pictures_of(rtf) == [("png", b"\xab\xcd")]
 
 
 def test_a_contact_and_an_appointment_get_a_card():

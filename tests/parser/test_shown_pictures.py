@@ -151,7 +151,7 @@ def test_escaped_base64_in_json_is_a_part_and_goes_with_its_record():
 
 def test_an_inline_drawing_is_a_picture_but_an_icon_stays_markup():
     icon = '<svg viewBox="0 0 8 8"><path d="M0 0L8 8"/></svg>'
-    page = f'<html><p>{icon}<svg class="a" viewBox="0 0 90 30"><path d="M0 0{" L12 34" * 120}"/></svg></p></html>'
+    page = f'<p>{icon}<svg class="a" viewBox="0 0 90 30"><path d="M0 0{" L12 34" * 120}"/></svg></p>'
     answer = f'<svg><image href="{data_url(half_red_picture())}"/></svg>'.encode()
     output, visitor = walked(page, clean_part=lambda _: answer)
     assert len(visitor.parts) == 1 and b"L12" not in output

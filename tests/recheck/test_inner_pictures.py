@@ -30,6 +30,10 @@ def document(data, crop=""):
     return docx(drawing(1, crop), Linked("image", "word/media/image1.png", data))
 
 
+def flat(body, before=""):
+    return odf.flat(body, before=before).replace(b'xmlns:other="urn:example:other"', b"")
+
+
 PLACES = {
     "a.md": lambda data: f"{'Filler. ' * 8000}![]({data_url(data)})\n",
     "a.json": lambda data: json.dumps({"photo": text(data)}).replace("/", r"\/"),
@@ -41,7 +45,7 @@ PLACES = {
     "quoted.eml": lambda data: message("> " + base64.encodebytes(data).decode().replace("\n", "\n> ")),
     "uuencoded.eml": lambda data: message(uuencoded(data)),
     "a.vcf": lambda data: f"BEGIN:VCARD\r\nPHOTO;ENCODING=b:{text(data)}\r\nEND:VCARD\r\n",
-    "a.fodt": lambda data: odf.flat(
+    "a.fodt": lambda data: flat(
         odf.frame(f"<draw:image><office:binary-data>{text(data)}</office:binary-data></draw:image>")
     ),
     "a.docx": document,
@@ -65,10 +69,11 @@ def test_its_metadata_is_refused(name):
 def test_a_crop_is_refused():
     picture = saved(lettered("Pallets"))
     assert findings(document(picture, 'l="-5000"')) == []
+    assert findings(flat("", before="<office:styles/>")) == []
     clip = '<style:graphic-properties fo:clip="rect(0cm, 2cm, 0cm, 0cm)"/>'
     for cropped in (
         document(picture, 'l="5000"'),
-        odf.flat("", before=f"<office:styles>{clip}</office:styles>"),
+        flat("", before=f"<office:styles>{clip}</office:styles>"),
     ):
         with pytest.raises(FileFailure):
             findings(cropped)

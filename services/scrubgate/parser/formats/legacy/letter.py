@@ -10,7 +10,7 @@ from email.utils import format_datetime
 from scrubgate.parser.formats.legacy import mapi
 from scrubgate.parser.formats.legacy.mapi import Item
 from scrubgate.parser.formats.legacy.outlook_cards import card_of
-from scrubgate.parser.formats.legacy.rtf_body import body_of
+from scrubgate.parser.formats.legacy.rtf_body import body_of, pictures_of
 from scrubgate.parser.formats.mail.content import Content
 from scrubgate.parser.formats.mail.fields import one_line, phrase, split_head, unstructured, written
 from scrubgate.v1.common_pb2 import FAILURE_LIMIT_SIZE, FAILURE_MALFORMED
@@ -48,6 +48,11 @@ def file_part(name: str, media_type: str, data: bytes, content_id: str = "") -> 
         written("Content-Transfer-Encoding", "base64", _EOL),
     ]
     return b"".join(field.raw for field in fields) + _EOL + base64.encodebytes(data)
+
+
+def picture_parts(rtf: bytes) -> list[bytes]:
+    pictures = enumerate(pictures_of(rtf), 1)
+    return [file_part(f"picture{number}.{kind}", f"image/{kind}", data) for number, (kind, data) in pictures]
 
 
 def multipart(subtype: str, parts: list[bytes]) -> bytes:
@@ -110,14 +115,10 @@ def _content(item: Item) -> bytes:
         if item.text(mapi.CLASS).lower().endswith("multipartsigned"):
             return data
         return file_part("smime.p7m", "application/pkcs7-mime", data)
-    bodies, pictures = _bodies(item)
+    bodies, attached = _bodies(item)
     parts = [text_part(subtype, text) for subtype, text in bodies.items()]
     body = parts[0] if len(parts) == 1 else multipart("alternative", parts)
     shown = []
-    attached = [
-        file_part(f"picture{number}.{kind}", f"image/{kind}", data)
-        for number, (kind, data) in enumerate(pictures, 1)
-    ]
     for each in item.attachments:
         content_id = each.text(_CONTENT_ID).strip("<>")
         if content_id and f"cid:{content_id}" in bodies.get("html", ""):
@@ -130,14 +131,15 @@ def _content(item: Item) -> bytes:
     return multipart("mixed", [body, *attached]) if attached else body
 
 
-def _bodies(item: Item) -> tuple[dict[str, str], list[tuple[str, bytes]]]:
+def _bodies(item: Item) -> tuple[dict[str, str], list[bytes]]:
     """With the pictures of a body that is RTF."""
-    pictures: list[tuple[str, bytes]] = []
+    pictures: list[bytes] = []
     internet_codec = mapi.codec_of(item.number(mapi.INTERNET_CODE_PAGE))
     bodies = {"plain": item.text(mapi.BODY), "html": item.text(mapi.HTML_BODY, codec=internet_codec)}
     if not bodies["html"] and (packed := item.data(mapi.RTF_BODY)):
         if rtf := _unpacked(packed):
-            subtype, text, pictures = body_of(rtf)
+            subtype, text = body_of(rtf)
+            pictures = picture_parts(rtf)
             bodies[subtype] = bodies[subtype] or text
         elif not bodies["plain"]:
             raise FileFailure(FAILURE_MALFORMED)

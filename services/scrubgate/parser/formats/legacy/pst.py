@@ -10,7 +10,7 @@ from email.utils import parsedate_to_datetime
 from pathlib import Path
 
 from scrubgate.parser.formats.legacy.conversion import as_modern
-from scrubgate.parser.formats.legacy.letter import file_part, multipart, text_part
+from scrubgate.parser.formats.legacy.letter import file_part, multipart, picture_parts, text_part
 from scrubgate.parser.formats.legacy.pst_canary import canary
 from scrubgate.parser.formats.legacy.rtf_body import body_of
 from scrubgate.parser.formats.mail.boxes import MAX_MESSAGE_BYTES
@@ -87,10 +87,11 @@ def _message(path: Path) -> bytes:
 
 
 def _readable_body(found: re.Match[bytes]) -> bytes:
-    """The RTF is the same text again, unless it is the message's first part."""
-    if found.string.find(found["boundary"] + b"\n") < found.start():
-        return b""
-    return b"%s\n%s\n" % (found["boundary"], text_part(*body_of(base64.b64decode(found["data"]))))
+    """The RTF is the same text again, unless it is the message's first part. Only it has the pictures."""
+    rtf = base64.b64decode(found["data"])
+    is_first = found.string.find(found["boundary"] + b"\n") >= found.start()
+    parts = [*([text_part(*body_of(rtf))] if is_first else []), *picture_parts(rtf)]
+    return b"".join(b"%s\n%s\n" % (found["boundary"], part) for part in parts)
 
 
 def _entry(message: bytes, folder: str) -> bytes:

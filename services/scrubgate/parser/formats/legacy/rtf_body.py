@@ -68,15 +68,20 @@ class _Group:
     fallback_length: int = 1  # What follows each \u, for readers that do not know it.
 
 
-def body_of(rtf: bytes) -> tuple[str, str, list[tuple[str, bytes]]]:
-    """The MIME subtype, the text, and the pictures with their types.
+def pictures_of(rtf: bytes) -> list[tuple[str, bytes]]:
+    """Each with its MIME subtype."""
+    reader = _Reader(rtf)
+    if rb"\pict" in rtf:
+        reader.read()
+    return reader.pictures
 
-    The text is the HTML that the RTF wraps (MS-OXRTFEX), or else its words.
-    """
-    pieces, reader = [], _Reader(rtf)
-    for codec, run in groupby(reader.read(), key=lambda piece: piece[0]):
+
+def body_of(rtf: bytes) -> tuple[str, str]:
+    """The MIME subtype and the text: the HTML that the RTF wraps (MS-OXRTFEX), or else its words."""
+    pieces = []
+    for codec, run in groupby(_Reader(rtf).read(), key=lambda piece: piece[0]):
         pieces.append(b"".join(data for _, data in run).decode(codec, "replace"))
-    return "html" if rb"\fromhtml" in rtf[:200] else "plain", "".join(pieces), reader.pictures
+    return "html" if rb"\fromhtml" in rtf[:200] else "plain", "".join(pieces)
 
 
 class _Reader:

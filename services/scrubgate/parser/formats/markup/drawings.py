@@ -14,7 +14,7 @@ from scrubgate.wire import FileFailure
 
 # A few letters take more. Fewer are an icon, which stays markup so that the page can still colour it.
 _FEWEST_NUMBERS = 200
-_NUMBER = re.compile(r"\d*+\.?\d++")
+_NUMBER = re.compile(r"\d++(?:\.\d++)?|\.\d++")
 _GEOMETRY = ("d", "points", "x", "y", "x1", "x2", "y1", "y2", "cx", "cy", "width", "height")
 _DATA_URL = re.compile(rb"data:image/png;base64,[A-Za-z0-9+/=]+")
 _NAMESPACES = f'<page xmlns="{vectors.NAMESPACE}" xmlns:xlink="http://www.w3.org/1999/xlink">%s</page>'
