@@ -37,7 +37,8 @@ class _Guess(NamedTuple):
 def heard(channel: Channel, window: list[Range], tries: int = _TRIES) -> list[Word]:
     """A voice that yields no words at any try becomes a word with no text."""
     guess = _guess(channel, window)
-    if not guess.words or (guess.silence > 0.6 and guess.confidence < -1):
+    is_doubtful = guess.silence > 0.6 or _surely_voiced(channel, window) < _LEAST_UNHEARD_SECONDS
+    if not guess.words or (is_doubtful and guess.confidence < -1.2):
         return _heard_in_parts(channel, window, tries - 1)
     words: list[Word] = []
     *others, last = guess.words
@@ -63,13 +64,17 @@ def overheard(channel: Channel, window: list[Range]) -> list[Word]:
 
 
 def _heard_in_parts(channel: Channel, window: list[Range], tries: int) -> list[Word]:
-    if sum(channel.voiced_seconds(each, _SURE_OF_A_VOICE) for each in window) < _LEAST_UNHEARD_SECONDS:
+    if _surely_voiced(channel, window) < _LEAST_UNHEARD_SECONDS:
         return []
     if not tries or sum(end - start for start, end in window) < _LONG_ENOUGH_TO_HALVE:
         return [Word("", window)]
     stretches = window if len(window) > 1 else channel.halves(window[0])
     middle = len(stretches) // 2
     return heard(channel, stretches[:middle], tries) + heard(channel, stretches[middle:], tries)
+
+
+def _surely_voiced(channel: Channel, window: list[Range]) -> float:
+    return sum(channel.voiced_seconds(stretch, _SURE_OF_A_VOICE) for stretch in window)
 
 
 def _bare(word: Word) -> str:

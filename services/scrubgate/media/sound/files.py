@@ -1,0 +1,94 @@
+"""Opens a sound file, and refuses one that is cut short, damaged or too long."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import av
+from av import AudioFrame, AudioStream
+from av.container import InputContainer
+from av.stream import Disposition
+
+from scrubgate.media.sound.frames import MAX_SECONDS
+from scrubgate.media.sound.lengths import is_cut_short, states_its_duration
+from scrubgate.v1.common_pb2 import FAILURE_LIMIT_LENGTH, FAILURE_MALFORMED, FAILURE_UNSUPPORTED_FORMAT
+from scrubgate.wire import FileFailure
+
+_CONTAINERS = ("wav", "mp3", "flac", "mov", "ogg")
+# ADTS, AIFF, AMR and MIDI, which are known to be sound but are not written.
+_OTHER_SOUND = (b"\xff\xf1", b"\xff\xf9", b"FORM", b"#!AMR", b"MThd")
+# Encoders pad, and headers round.
+_SLACK_SECONDS, _SLACK_SHARE = 0.15, 0.0005
+# Junk at either end may hold what passes for a few frames.
+_JUNK_SECONDS = 0.5
+
+
+class Recording(NamedTuple):
+    container: str
+    stream: AudioStream
+    frames: Iterator[AudioFrame]
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Recording]:
+    with path.open("rb") as file:
+        if file.read(8).startswith(_OTHER_SOUND):
+            raise FileFailure(FAILURE_UNSUPPORTED_FORMAT)
+        try:
+            only = {"format_whitelist": ",".join(_CONTAINERS)}
+            container = av.open(str(path), container_options=only, metadata_errors="ignore")
+        except av.FFmpegError:
+            raise FileFailure(FAILURE_MALFORMED) from None
+        with container:
+            name, stream = container.format.name.partition(",")[0], _only_sound(container)
+            if is_cut_short(name, file):
+                raise FileFailure(FAILURE_MALFORMED)
+            is_stated = states_its_duration(name, file)
+            seconds = float((stream.duration or 0) * (stream.time_base or 0)) if is_stated else 0
+            if seconds > MAX_SECONDS:
+                raise FileFailure(FAILURE_LIMIT_LENGTH)
+            yield Recording(name, stream, _whole(_decoded(container, stream), seconds))
+
+
+def _only_sound(container: InputContainer) -> AudioStream:
+    stills = Disposition.attached_pic | Disposition.timed_thumbnails
+    if any(not stream.disposition & stills for stream in container.streams.video):
+        raise FileFailure(FAILURE_UNSUPPORTED_FORMAT)
+    if not container.streams.audio:
+        raise FileFailure(FAILURE_MALFORMED)
+    stream, *others = container.streams.audio
+    if others or not stream.codec_context:
+        raise FileFailure(FAILURE_UNSUPPORTED_FORMAT)
+    return stream
+
+
+def _decoded(container: InputContainer, stream: AudioStream) -> Iterator[AudioFrame]:
+    if container.format.name == "flac":
+        stream.codec_context.options = {"err_detect": "crccheck+explode"}
+    seconds, damage = 0.0, None
+    for packet in container.demux(stream):
+        try:
+            frames = packet.decode()
+        except av.FFmpegError:
+            # Where two MP3 files were joined, their tags are between the frames.
+            is_seam = b"ID3" in bytes(packet) or bytes(packet).startswith(b"TAG")
+            if damage is None and seconds > _JUNK_SECONDS and not is_seam:
+                damage = seconds
+            continue
+        seconds += sum(frame.samples / frame.sample_rate for frame in frames)
+        if damage is not None and seconds > damage + _JUNK_SECONDS:
+            raise FileFailure(FAILURE_MALFORMED)
+        yield from frames
+
+
+def _whole(frames: Iterator[AudioFrame], stated_seconds: float) -> Iterator[AudioFrame]:
+    seconds = 0.0
+    try:
+        for frame in frames:
+            seconds += frame.samples / frame.sample_rate
+            yield frame
+    except av.FFmpegError:
+        raise FileFailure(FAILURE_MALFORMED) from None
+    if not seconds or seconds < stated_seconds * (1 - _SLACK_SHARE) - _SLACK_SECONDS:
+        raise FileFailure(FAILURE_MALFORMED)
