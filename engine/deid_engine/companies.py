@@ -3,7 +3,7 @@
 import re2
 
 from deid_engine import data
-from deid_engine.lexicon import PARTICLES, WORD, fold, fused, is_region
+from deid_engine.lexicon import PARTICLES, WORD, fold, fused, is_ordinary, is_region
 
 _TABLES = data.load("companies")
 _SUFFIXES = frozenset(suffix.replace(" ", "") for suffix in _TABLES["legal_suffixes"])
@@ -107,6 +107,8 @@ def is_generic(name: str) -> bool:
     words = _WORD.findall(plain)
     if len(words) > 1 and words[-1] in _TABLES["telling_suffixes"] and words[0] not in ("the", "a"):
         return _SUFFIXES.issuperset(words)
+    if words[-1:] == ["department"] and all(_is_generic_word(word) or is_ordinary(word) for word in words):
+        return True
     return len(plain.strip()) < 2 or all(word.isdigit() or _is_generic_word(word) for word in words)
 
 

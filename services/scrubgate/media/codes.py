@@ -15,6 +15,13 @@ from scrubgate.media.shapes import Pixels, Points, Quad
 _ZONE = re.compile(r"(?=.*<.*<|.*\d{7}[MF<]\d{7})[A-Z\d<]{24,}")
 _ZONE_LINE = re.compile(r"[A-Z\d<]{24,}")
 _SMALL_PIXELS, _LARGE_PIXELS = 1_000_000, 12_000_000
+# These are covered even where they do not decode, since a better reader might manage.
+_UNMISTAKABLE = (zxingcpp.BarcodeFormat.QRCode, zxingcpp.BarcodeFormat.PDF417)
+_OTHER_SQUARES = (
+    zxingcpp.BarcodeFormat.Aztec,
+    zxingcpp.BarcodeFormat.DataMatrix,
+    zxingcpp.BarcodeFormat.MaxiCode,
+)
 _LEGIBLE, _SURELY_TEXT = 0.6, 0.8
 
 
@@ -53,8 +60,8 @@ def _barcodes(rgb: Pixels) -> Iterator[Points]:
     found: list[Points] = []
     for view, back in _views(grey):
         for code in zxingcpp.read_barcodes(view, return_errors=True):
-            is_linear = code.format in zxingcpp.BarcodeFormat.AllLinear
-            if code.valid or (code.error.type == zxingcpp.ErrorType.Checksum and not is_linear):
+            is_linear = code.symbology not in (*_UNMISTAKABLE, *_OTHER_SQUARES)
+            if code.valid or code.symbology in _UNMISTAKABLE:
                 place = code.position
                 ends = (place.top_left, place.top_right, place.bottom_right, place.bottom_left)
                 corners = shapes.points(cv2.transform(shapes.points([[(p.x, p.y) for p in ends]]), back)[0])

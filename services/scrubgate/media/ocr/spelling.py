@@ -12,7 +12,8 @@ from scrubgate.media.ocr import networks
 from scrubgate.media.shapes import Pixels, Points, Quad
 
 _HEIGHT, _STEP = 48, 8  # The network's input, and the pixels to each of its answers.
-_NARROWEST = 96
+_NARROWEST, _NARROWEST_LETTER = 96, 12.5
+_HEADROOM = 0.1  # With less, the network leaves out spaces.
 _WINDOW, _OVERLAP = 2400, 192
 
 
@@ -25,7 +26,18 @@ class Line(NamedTuple):
 
 
 def spell(rgb: Pixels, corners: Points) -> Line:
-    strip = _straightened(rgb, corners)
+    around = shapes.grown(corners, 0, _HEADROOM * shapes.size(corners)[1])
+    line = _spelled(strip := _straightened(rgb, around, 1), corners)
+    # Narrow letters fall between two answers, and a double one becomes single.
+    pitch = (
+        (line.centres[-1] - line.centres[0]) * strip.shape[1] / len(line.text)
+        if len(line.text) > 7
+        else math.inf
+    )
+    return _spelled(_straightened(rgb, around, 1.3), corners) if pitch < _NARROWEST_LETTER else line
+
+
+def _spelled(strip: Pixels, corners: Points) -> Line:
     width = strip.shape[1]
     best, likelihood = np.concatenate([_answers(strip, start) for start in range(0, width, _WINDOW)], 1)
     runs = np.flatnonzero(np.diff(best, prepend=-1, append=-1))
@@ -58,9 +70,9 @@ def _answers(strip: Pixels, start: int) -> Points:
     return np.array([best, answers[np.arange(len(best)), best]], np.float32)
 
 
-def _straightened(rgb: Pixels, corners: Points) -> Pixels:
+def _straightened(rgb: Pixels, corners: Points, stretch: float) -> Pixels:
     length, height = shapes.size(corners)
-    width = max(_STEP, round(length * _HEIGHT / height))
+    width = max(_STEP, round(stretch * length * _HEIGHT / height))
     # Cut out at about its own size first, since a warp that shrinks drops thin strokes.
     times = min(4, math.ceil(height / _HEIGHT))
     target = shapes.points([[0, 0], [width * times, 0], [0, _HEIGHT * times]])
