@@ -42,7 +42,8 @@ def _towards(corners: Points, direction: float) -> Points:
     length, height = shapes.size(corners)
     off = shapes.angle(corners) - direction
     if length < 2 * height and abs(math.sin(off)) > abs(math.cos(off)):  # A word of a letter or two.
-        return _towards(corners[[1, 2, 3, 0]], direction)
+        corners = corners[[1, 2, 3, 0]]
+        off = shapes.angle(corners) - direction
     return corners if math.cos(off) >= 0 else corners[_WAYS[1]]
 
 
