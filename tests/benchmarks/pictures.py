@@ -38,7 +38,7 @@ def main(folder, seed="1", *flags):
     for name, sheet in made.items():
         sheet.image.save(source / name, quality=80)
     command = [sys.executable, "-m", "scrubgate", "scrub", source, out, "--profile", "standard", *flags]
-    subprocess.run(command, check=True, capture_output=True)
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     figures = {kind: Counter() for kind in ("form", "screenshot", "card", "all")}
     for name, sheet in made.items():
         counts = Counter(files=1, held=not (out / "clean" / name).exists())

@@ -8,8 +8,8 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 from stdnum import iban, luhn
 
-FIRST = ["Marit", "Corwin", "Ilse", "Tobias", "Anneke", "Dashiell", "Priyanka", "Leopold", "Odalys", "Kwabena", "Yevgenia", "Rasmus"]
-LAST = ["Oyelaran", "Blakeslee", "Varnhagen", "Quillfeldt", "Abernethy", "Szczepanik", "Thackeray", "Lindqvist", "Okonjo"]
+FIRST = ["Marit", "Corwin", "Ilse", "Tobias", "Anneke", "Dashiell", "Priyanka", "Odalys", "Kwabena", "Rasmus"]
+LAST = ["Oyelaran", "Blakeslee", "Varnhagen", "Quillfeldt", "Abernethy", "Szczepanik", "Lindqvist", "Okonjo"]
 STREETS = ["Larkspur Avenue", "Tamarack Street", "Foxglove Road", "Quarry Hill Drive"]
 FONTS = ["LiberationSans-Regular.ttf", "LiberationSerif-Regular.ttf", "LiberationMono-Regular.ttf"]
 PROSE = (

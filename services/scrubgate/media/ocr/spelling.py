@@ -12,7 +12,7 @@ from scrubgate.media.ocr import networks
 from scrubgate.media.shapes import Pixels, Points, Quad
 
 _HEIGHT, _STEP = 48, 8  # The network's input, and the pixels to each of its answers.
-_NARROWEST, _NARROWEST_LETTER = 96, 12.5
+_NARROWEST, _NARROWEST_LETTER = 96, 11.5
 _HEADROOM = 0.1  # With less, the network leaves out spaces.
 _WINDOW, _OVERLAP = 2400, 192
 
