@@ -28,9 +28,9 @@ Pixels = NDArray[Any]
 
 _SIDE = 128
 _STRIDE = 96
-_SMALLEST_IN_TILE = 18
+SMALLEST = 18  # Pixels of a face in a tile.
 _SMALLEST_SHARE = 0.01  # Of the picture's longer side.
-_PROPOSED, _FOLLOWED, _CONFIRMED, _CERTAIN = 0.45, 0.5, 0.71, 0.85
+_PROPOSED, _FOLLOWED, _CONFIRMED, CERTAIN = 0.45, 0.5, 0.71, 0.85
 _CROP = 3.0  # The side of a second look, in faces.
 _PADDING = 0.15
 _FLAT = 24  # Grey levels.
@@ -102,7 +102,7 @@ def blur(pixels: Pixels, boxes: Iterable[Box]) -> None:
 
 def tiles(rgb: Pixels, smallest: float) -> Iterator[Tile]:
     """The tiles in which a face of at least `smallest` pixels could be, the finest first."""
-    scale = min(1.0, _SMALLEST_IN_TILE / smallest)
+    scale = min(1.0, SMALLEST / smallest)
     level = _scaled(rgb, scale)
     # Dark strokes narrower than half a face are taken out, so that a tile of print on paper is flat.
     solid = cv2.dilate(level, np.ones((9, 9), np.uint8))
@@ -115,7 +115,7 @@ def tiles(rgb: Pixels, smallest: float) -> Iterator[Tile]:
                 if not _is_flat((level if is_coarse else solid)[window]):
                     yield Tile(level[window], left, top, scale)
         # The last level has room around a face that fills the picture.
-        if max(height, width) <= _SIDE * 0.75 or min(height, width) < 2 * _SMALLEST_IN_TILE:
+        if max(height, width) <= _SIDE * 0.75 or min(height, width) < 2 * SMALLEST:
             return
         level, solid, scale = _scaled(level, 0.5), _scaled(solid, 0.5), scale / 2
 
@@ -139,7 +139,7 @@ def follow(rgb: Pixels, face: Face) -> Face | None:
 
 def _confirmed(rgb: Pixels, proposal: Face) -> Face | None:
     upright = _settled(rgb, proposal)
-    if upright.score < _CERTAIN:
+    if upright.score < CERTAIN:
         # The model takes a face that is upside down for a poor upright one.
         turned = _settled(rgb, proposal._replace(angle=proposal.angle + math.pi))
         upright = max(upright, turned, key=lambda face: face.score)
