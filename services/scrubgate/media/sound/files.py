@@ -55,12 +55,12 @@ def _only_sound(container: InputContainer) -> AudioStream:
     stills = Disposition.attached_pic | Disposition.timed_thumbnails
     if any(not stream.disposition & stills for stream in container.streams.video):
         raise FileFailure(FAILURE_UNSUPPORTED_FORMAT)
-    if not container.streams.audio:
-        raise FileFailure(FAILURE_MALFORMED)
-    stream, *others = container.streams.audio
-    if others or not stream.codec_context:
+    tracks = container.streams.audio
+    if len(tracks) > 1:
         raise FileFailure(FAILURE_UNSUPPORTED_FORMAT)
-    return stream
+    if not tracks or not tracks[0].codec_context or not tracks[0].rate:
+        raise FileFailure(FAILURE_MALFORMED)
+    return tracks[0]
 
 
 def _decoded(container: InputContainer, stream: AudioStream) -> Iterator[AudioFrame]:

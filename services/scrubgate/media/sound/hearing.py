@@ -18,8 +18,9 @@ _TOKENS_A_SECOND = 12  # More than anybody says: it bounds the cost of a loop.
 _MOST_TOKENS = 224
 _LOOP = re.compile(r"(?s)(.{1,24}?)\1{11,}|(.{4,60}?)\2{4,}")
 # A word that lasts longer than this, and than its letters and digits explain, hides speech that was skipped.
-_SPARE_SECONDS = 0.8
+_SPARE_SECONDS = 0.7
 _SECONDS_A_LETTER, _SECONDS_A_DIGIT = 0.1, 0.5
+_NEAR_SECONDS = 2.5
 _TRIES = 3
 _LONG_ENOUGH_TO_HALVE = 3.0
 _SURE_OF_A_VOICE = 0.8
@@ -40,20 +41,37 @@ def heard(channel: Channel, window: list[Range], tries: int = _TRIES) -> list[Wo
     is_doubtful = guess.silence > 0.6 or _surely_voiced(channel, window) < _LEAST_UNHEARD_SECONDS
     if not guess.words or (is_doubtful and guess.confidence < -1.2):
         return _heard_in_parts(channel, window, tries - 1)
-    words: list[Word] = []
-    *others, last = guess.words
-    for word in (*others, last._replace(times=merged([*last.times, *guess.rest]))):
-        digits = sum(map(str.isdigit, word.text))
-        usual = digits * _SECONDS_A_DIGIT + (len(word.text) - digits) * _SECONDS_A_LETTER
-        if sum(map(channel.voiced_seconds, word.times)) < usual + _SPARE_SECONDS:
-            words.append(word)
-        elif tries > 1:
-            again = heard(channel, word.times, tries - 1)
-            # The word is one end or the other of the stretch, and may not be made out again on its own.
-            words += again if any(_bare(word) == _bare(each) for each in again) else [word, *again]
-        else:
-            words += [word, Word("", word.times)]
-    return words
+    *words, last = guess.words
+    words.append(last._replace(times=merged([*last.times, *guess.rest])))
+    for slow in [word for word in words if _hides_speech(word, channel)]:
+        if tries == 1:
+            words.append(Word("", slow.times))
+        elif slow in words:
+            part = [_to_near_ends(time, window) for time in slow.times]
+            if again := heard(channel, merged(part), tries - 1):
+                words = [word for word in words if not _is_mostly_in(word, part)] + again
+    return sorted(words, key=lambda word: word.start)
+
+
+def _hides_speech(word: Word, channel: Channel) -> bool:
+    # Capitals and lone letters may have been spelled.
+    slow = sum(map(len, re.findall(r"\d|[A-Z]{2,}|\b[A-Za-z]\b", word.text)))
+    usual = slow * _SECONDS_A_DIGIT + (len(_bare(word)) - slow) * _SECONDS_A_LETTER
+    return sum(map(channel.voiced_seconds, word.times)) > usual + _SPARE_SECONDS
+
+
+def _to_near_ends(time: Range, window: list[Range]) -> Range:
+    """The words on either side of a skip take some of its time."""
+    start, end = max(window, key=lambda stretch: overlap(stretch, time))
+    return (
+        start if time[0] - start < _NEAR_SECONDS else time[0],
+        end if end - time[1] < _NEAR_SECONDS else time[1],
+    )
+
+
+def _is_mostly_in(word: Word, part: list[Range]) -> bool:
+    shared = [overlap(time, each) for time in word.times for each in part]
+    return max(shared) >= 0 and sum(max(0, each) for each in shared) >= word.seconds / 2
 
 
 def overheard(channel: Channel, window: list[Range]) -> list[Word]:

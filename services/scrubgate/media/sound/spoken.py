@@ -1,66 +1,41 @@
-"""Writes spoken forms as they would be typed, so that the text detectors know them."""
+"""Writes spelled words and numbers as they would be typed, so that the text detectors know them."""
 
 import re
 from collections.abc import Iterator
 
 from scrubgate.media.sound.numerals import long_numbers, numerals, numerals_of_other_languages
-from scrubgate.media.sound.words import Change, Word, rewritten, text_of
+from scrubgate.media.sound.words import Change, Word, merged, rewritten, text_of
 
-_LETTER = r"(?:double[ -])?[^\W\d_](?![\w'’])(?:,? (?:as in|for|like) [^\W\d_]+)?"
+_LETTER = r"(?!(?-i:I [a-z]{2}))(?:double[ -])?[^\W\d_](?![\w'’])(?:,? (?:as in|for|like) [^\W\d_]+)?"
 _SPELLED = re.compile(rf"(?i)(?<![\w'’]){_LETTER}(?:(?:-|[,.]? |\.){_LETTER}){{2,}}")
-# Whisper also writes spelled letters as one word in capitals, or in clumps.
-_SAID_TO_BE_SPELLED = re.compile(
-    r"\b(?i:spel(?:l|led|t|ling))(?: (?:it|that|is|as))*[,:.]? ([A-Z][A-Z, .-]+[A-Z])\b"
-)
 _LEAST_LETTERS = 4
+# Whisper also writes spelled letters in clumps of capitals, with some of them as words.
+_LIKE_LETTERS = r"and|the|are|be|see|you|why|oh|a|in"
+_CLUMPS = re.compile(rf"\b[A-Z]{{2,}}(?:(?:[-., ]+(?:{_LIKE_LETTERS}))*[-., ]+(?!I [a-z]{{2}})[A-Z]+)*\b")
+_LEAST_CLUMPED_LETTERS, _SECONDS_A_SPELLED_LETTER = 5, 0.25
 
-_SIGNS = {
-    "dot": ".",
-    "period": ".",
-    "punto": ".",
-    "punkt": ".",
-    "underscore": "_",
-    "dash": "-",
-    "hyphen": "-",
-    "plus": "+",
+_STRAYS = {
+    "name": re.compile(rf"[A-Z]{{2,}}|[A-HJ-Z]|{_LIKE_LETTERS}"),
+    "id": re.compile(r"(?i)[\d\W]*\d|one|won|to|too|for|ate|oh|o|zero"),
+    **dict.fromkeys(("phone", "card", "ssn"), re.compile(r"(?i)[\d\W]*\d|one|zero")),
 }
-_SIGN = rf"(?:{'|'.join(_SIGNS)})"
-_ENDING = r"(?:com|org|net|edu|gov|io|co|us|uk|ca|au|de|fr|es|nl|eu|info|biz|health|example|test)\b"
-_COMMON = (
-    "a about address again also am an and are as at available be but by can e-mail email find for from go he her "
-    "here him his i in is it it's its look mail me more my now of on online or our out page please reach s she "
-    "site so that that's the them there they this to today up us visit was we website which with work works you "
-    "your"
+_LONGEST_PAUSE_IN_A_VALUE = 1.0
+
+_STREET = re.compile(
+    r"(?i)\b\d+,? (?:(?!(?:minute|hour|mile|lane|way|on|in|the|of|to|and|a)s?\b)[a-z]+ ){1,2}"
+    r"(?:street|avenue|road|boulevard|lane|drive|terrace)\b"
 )
-_PART = rf"(?!(?:{'|'.join(_COMMON.split())})(?![\w.@-]|,? {_SIGN}\b))\w[\w'’.+-]{{0,40}}"
-_HOST = rf"\w[\w-]{{0,40}}(?:[,.]? {_PART}){{0,3}}?(?:\.\w{{1,30}})*(?:\.|,? (?:dot|punto|punkt),? |\. (?=com\b|org\b)){_ENDING}"
-_MORE_HOST = rf"(?:(?:\.| dot ){_ENDING})?"
-_ADDRESS = re.compile(
-    rf"(?i)(?<![\w'’.+-])(?P<parts>(?:{_PART},? ){{0,8}}{_PART})"
-    rf"(?:,? (?:at(?: sign)?|arroba|arobase),? | ?@ ?)(?P<host>{_HOST}{_MORE_HOST})"
-)
-_MAIL = re.compile(r"(?i)mail|address|correo|courriel")
-# The `at` can be lost, or heard as part of a word.
-_AFTER_THE_WORD_MAIL = re.compile(
-    rf"(?i)\be-?mail(?: address)?(?: is| to| me at| us at|[?:])[,:]? (?:it's |it is )?"
-    rf"((?:[^\s@]+ ){{0,6}}?[^\s@]*(?:\.| dot ){_ENDING})"
-)
-_CUE_CHARS = 120
 
 
 def as_typed(words: list[Word]) -> list[Word]:
-    # Letters come first, since O is also a digit. Addresses may hold both.
-    for find in (
-        _spelled,
-        _clumps,
-        numerals,
-        numerals_of_other_languages,
-        _addresses,
-        _garbled,
-        long_numbers,
-    ):
+    """Of one channel. Letters come first, since O is also a digit."""
+    words = rewritten(words, _spelled(text_of(words)))
+    words = rewritten(words, _clumps(words))
+    for find in (numerals, numerals_of_other_languages, long_numbers, _streets):
         words = rewritten(words, find(text_of(words)))
-    return words
+    return [
+        _with_strays(words, number) if word.kind in _STRAYS else word for number, word in enumerate(words)
+    ]
 
 
 def _spelled(text: str) -> Iterator[Change]:
@@ -72,33 +47,36 @@ def _spelled(text: str) -> Iterator[Change]:
             yield Change(*match.span(), letters.capitalize(), "name")
 
 
-def _clumps(text: str) -> Iterator[Change]:
-    for match in _SAID_TO_BE_SPELLED.finditer(text):
-        yield Change(*match.span(1), "".join(filter(str.isalpha, match[1])).capitalize(), "name")
+def _clumps(words: list[Word]) -> Iterator[Change]:
+    """Only the time that it takes tells a spelled word from one like UNESCO."""
+    seconds = [word.seconds / len(word.text) for word in words for _ in word.text]
+    for match in _CLUMPS.finditer(text_of(words)):
+        letters = "".join(filter(str.isupper, match[0]))
+        taken = sum(seconds[max(0, match.start() - 1) : match.end() + 1])
+        if len(letters) >= _LEAST_CLUMPED_LETTERS and taken > len(letters) * _SECONDS_A_SPELLED_LETTER:
+            yield Change(*match.span(), letters.capitalize(), "name")
 
 
-def _addresses(text: str) -> Iterator[Change]:
-    for match in _ADDRESS.finditer(text):
-        parts = list(re.finditer(r"[^\s,]+", match["parts"]))
-        # A name that Whisper does not know comes as several words. Without a cue, only signs join words.
-        if not _MAIL.search(text, max(0, match.start() - _CUE_CHARS), match.start()):
-            first = len(parts) - 1
-            while first > 1 and parts[first - 1][0].lower() in _SIGNS:
-                first -= 2
-            parts = parts[first:]
-        start = match.start() + parts[0].start()
-        yield Change(
-            start,
-            match.end(),
-            f"{_joined(text[start : match.end('parts')])}@{_joined(match['host'])}",
-            "email",
-        )
+def _streets(text: str) -> Iterator[Change]:
+    return (Change(*match.span(), match[0].title().replace(",", "")) for match in _STREET.finditer(text))
 
 
-def _garbled(text: str) -> Iterator[Change]:
-    for match in _AFTER_THE_WORD_MAIL.finditer(text):
-        yield Change(*match.span(1), _joined(match[1]), "id")
-
-
-def _joined(said: str) -> str:
-    return "".join(_SIGNS.get(word, word) for word in re.split(r"[\s,'’]+", said.lower())).replace("..", ".")
+def _with_strays(words: list[Word], number: int) -> Word:
+    """A misheard digit or letter splits a value. The pieces keep their text, but go when the value goes."""
+    value = words[number]
+    times = list(value.times)
+    for side in (reversed(words[max(0, number - 8) : number]), words[number + 1 : number + 9]):
+        last, bridge = value, list[Word]()
+        for word in side:
+            bare = word.text.strip(" .,?!")
+            if max(word.start - last.end, last.start - word.end) > _LONGEST_PAUSE_IN_A_VALUE:
+                break
+            if _STRAYS[value.kind].fullmatch(bare) and not (bridge and bare.islower() and bare != "one"):
+                times += [time for each in (*bridge, word) for time in each.times]
+                bridge = []
+            elif bridge:
+                break
+            else:
+                bridge = [word]
+            last = word
+    return value._replace(times=merged(times))

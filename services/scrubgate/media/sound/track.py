@@ -11,6 +11,7 @@ from av import AudioFrame
 
 from scrubgate.media.medium import Marked, Reading
 from scrubgate.media.sound import tones
+from scrubgate.media.sound.addresses import with_addresses
 from scrubgate.media.sound.frames import spooled
 from scrubgate.media.sound.hearing import heard, overheard
 from scrubgate.media.sound.spoken import as_typed
@@ -87,20 +88,19 @@ def _reading(said: list[list[Word]]) -> Reading:
     sentences = sorted(
         (each for words in typed for each in _sentences(words)), key=lambda each: each[0].start
     )
-    passages: list[list[Word]] = []
-    size = _SEGMENT_CHARS
-    for first, *rest in sentences:
-        if size >= _SEGMENT_CHARS:
-            passages.append([])
-            size = 0
-        lead = "\n" if size else ""
-        passages[-1] += [first._replace(text=lead + first.text.lstrip()), *rest]
-        size += len(text_of([first, *rest]))
-    values = [[word] for words in typed for word in words if word.kind and word.kind != STAND_IN]
+    words = with_addresses(
+        [
+            word
+            for first, *rest in sentences
+            for word in (first._replace(text=f"\n{first.text.lstrip()}"), *rest)
+        ]
+    )
+    passages = list(_passages(words))
+    values = [[word] for word in words if word.kind and word.kind != STAND_IN]
     return Reading(
         [
             *(Segment(text_of(words), Hint(ROLE_PROSE)) for words in passages),
-            *(Segment(word.text.strip(" .,?!"), Hint(ROLE_FIELD, kind=word.kind)) for (word,) in values),
+            *(Segment(word.text.strip("\n .,?!"), Hint(ROLE_FIELD, kind=word.kind)) for (word,) in values),
         ],
         {
             "segments": [[(len(word.text), word.times) for word in words] for words in passages + values],
@@ -108,6 +108,19 @@ def _reading(said: list[list[Word]]) -> Reading:
         },
         MediaFacts(has_speech=any(word.kind != STAND_IN for words in said for word in words)),
     )
+
+
+def _passages(words: list[Word]) -> Iterator[list[Word]]:
+    passage: list[Word] = []
+    size = 0
+    for word in words:
+        if size > _SEGMENT_CHARS * (1 if word.text.startswith("\n") else 2):
+            yield passage
+            passage, size = [], 0
+        passage.append(word if passage else word._replace(text=word.text.lstrip()))
+        size += len(word.text)
+    if passage:
+        yield passage
 
 
 def _sentences(words: list[Word]) -> Iterator[list[Word]]:

@@ -17,7 +17,7 @@ _FRAME = 512
 _FRAME_SECONDS = _FRAME / RATE
 _FRAMES_AT_ONCE = 2048
 _VOICED = 0.3  # Silero's own default is 0.5. A false alarm costs only time.
-_AUDIBLE = 2e-3
+_AUDIBLE, _LOUDER_THAN_HISS = 0.002, 0.06
 _SHORTEST_PAUSE = 0.6
 _SHORTEST_VOICE = 0.06
 _SHORTEST_OTHER_SOUND = 1.5
@@ -58,7 +58,8 @@ class Channel:
 
     def other_sounds(self) -> list[Range]:
         """Where singing, or a voice under music, could be. The voice detector misses both."""
-        audible = self._peaks > _AUDIBLE
+        hiss = np.percentile(self._peaks, 10) if len(self._peaks) else 0
+        audible = self._peaks > np.clip(2 * hiss, _AUDIBLE, _LOUDER_THAN_HISS)
         for utterance in self.utterances():
             audible[_frames(utterance)] = False
         found = merged(_runs(audible), 2 * MARGIN_SECONDS)

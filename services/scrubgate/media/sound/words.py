@@ -22,6 +22,10 @@ class Word(NamedTuple):
     def end(self) -> float:
         return self.times[-1][1]
 
+    @property
+    def seconds(self) -> float:
+        return sum(end - start for start, end in self.times)
+
     def __repr__(self) -> str:
         return f"Word({len(self.text)} characters, {self.times})"
 

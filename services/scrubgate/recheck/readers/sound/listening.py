@@ -22,7 +22,8 @@ _SAME_CHANNEL = 0.99
 _MOST_TOKENS = 220
 _TONE_HERTZ, _TONE_FRAME, _TONE_PURITY, _LEAST_TONE_FRAMES = 1000, RATE // 100, 0.98, 10
 
-_DIGITS = {word: str(n) for n, word in enumerate(["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"])}
+_DIGIT_NAMES = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+_DIGITS = {word: str(digit) for digit, word in enumerate(_DIGIT_NAMES)}
 _DIGIT_WORD = re.compile(rf"(?i)\b(?:{'|'.join(_DIGITS)})\b")
 _DIGIT_RUN = re.compile(r"(?<![$€£\d])\d(?:(?:[-,. ]|[,.] )?\d){8,}")
 _AMOUNT_OR_YEARS = re.compile(r".*00$|(?:19|20)\d\d\D|\d\d?,? (?:19|20)\d\d")
