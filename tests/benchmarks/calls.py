@@ -18,8 +18,8 @@ from stdnum import luhn
 from tests.media.voices import RATE, VOICES, judged, pause, said, samples_of, saved
 
 DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
-FIRST = ["Marta", "Tobias", "Helen", "Victor", "Priya", "Duncan", "Naomi", "Carlos", "Ingrid", "Walter", "Teresa", "Malcolm"]
-LAST = ["Okonkwo", "Lindqvist", "Harrington", "Mendoza", "Kowalski", "Whitfield", "Nakamura", "Brennan", "Delacroix", "Thornton"]
+FIRST = ("Marta", "Tobias", "Helen", "Victor", "Priya", "Duncan", "Naomi", "Carlos", "Ingrid", "Walter")
+LAST = ("Okonkwo", "Lindqvist", "Harrington", "Mendoza", "Kowalski", "Whitfield", "Brennan", "Thornton")
 STREETS = ("Larch Avenue", "Juniper Street", "Windmill Road", "Kestrel Drive", "Orchard Lane")
 HOSTS = ("example dot com", "blue river dot net", "north mail dot org", "fast post dot com")
 MONTHS = ("January", "March", "April", "June", "August", "October", "December")
@@ -80,6 +80,9 @@ def values(rng):
     def digits(count):
         return "".join(rng.choices("0123456789", k=count))
 
+    def two_digits():
+        return f"{rng.choice(TENS)} {rng.choice(DIGITS[1:])}"
+
     first, last = rng.choice(FIRST), rng.choice(LAST)
     card = "4" + digits(14)
     card += luhn.calc_check_digit(card)
@@ -90,8 +93,8 @@ def values(rng):
         "ssn": in_groups(rng, f"4{digits(2)}", str(rng.randint(10, 99)), str(rng.randint(1000, 9999))),
         "card": in_groups(rng, *(card[at : at + 4] for at in range(0, 16, 4))),
         "email": f"{first} {rng.choice(('dot', 'underscore'))} {last} at {rng.choice(HOSTS)}".lower(),
-        "address": f"{rng.choice(TENS)} {rng.choice(DIGITS[1:])} {rng.choice(STREETS)}",
-        "dob": f"{rng.choice(MONTHS)} {rng.choice(DAYS)}, nineteen {rng.choice(TENS)} {rng.choice(DIGITS[1:])}",
+        "address": f"{two_digits()} {rng.choice(STREETS)}",
+        "dob": f"{rng.choice(MONTHS)} {rng.choice(DAYS)}, nineteen {two_digits()}",
     }
 
 

@@ -62,7 +62,7 @@ def described(path):
 
 
 def marked(*times):
-    layout = {"segments": [[(1, [time]) for time in times]], "unheard": []}
+    layout = {"segments": [[(1, [time]) for time in times]], "always_toned": []}
     return Marked(layout, [Edit(0, number, number + 1, "") for number in range(len(times))])
 
 

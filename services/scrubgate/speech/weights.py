@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors.numpy import load_file
+from safetensors import safe_open
 from tokenizers import Tokenizer
 
 _FORMAT_VERSION, _WHISPER_REVISION, _GELU = 6, 3, 3
@@ -42,25 +42,27 @@ def converted(home: Path) -> dict[str, bytes]:
 
 class _Weights:
     def __init__(self, home: Path) -> None:
-        tensors = load_file(home / "model.safetensors")
-        self._tensors = {name.removeprefix("model."): tensor for name, tensor in tensors.items()}
+        self._file = safe_open(home / "model.safetensors", "numpy")
+
+    def _tensor(self, name: str) -> NDArray[np.float32]:
+        return np.asarray(self._file.get_tensor(f"model.{name}"))
 
     def variables(self, shape: dict[str, int]) -> Iterator[Variable]:
         for side in ("encoder", "decoder"):
             yield f"{side}/num_heads", np.int16(shape[f"{side}_attention_heads"])
-            yield f"{side}/position_encodings/encodings", self._tensors[f"{side}.embed_positions.weight"]
+            yield f"{side}/position_encodings/encodings", self._tensor(f"{side}.embed_positions.weight")
             yield from self._norm(f"{side}/layer_norm", f"{side}.layer_norm")
             for number in range(shape[f"{side}_layers"]):
                 yield from self._layer(f"{side}/layer_{number}", f"{side}.layers.{number}")
         for name in ("conv1", "conv2"):
             yield from (
-                (f"encoder/{name}/{part}", self._tensors[f"encoder.{name}.{part}"])
+                (f"encoder/{name}/{part}", self._tensor(f"encoder.{name}.{part}"))
                 for part in ("weight", "bias")
             )
         yield "decoder/activation", np.int8(_GELU)
         yield "decoder/pre_norm", np.int8(True)
         yield "decoder/scale_embeddings", np.int8(False)
-        for part, tensor in _quantized(self._tensors["decoder.embed_tokens.weight"]):
+        for part, tensor in _quantized(self._tensor("decoder.embed_tokens.weight")):
             yield f"decoder/embeddings/{part}", tensor
             yield f"decoder/projection/{part}", tensor
 
@@ -82,28 +84,32 @@ class _Weights:
                 yield from self._linear(f"{ours}/{block}/linear_{number}", parts)
 
     def _norm(self, ours: str, theirs: str) -> Iterator[Variable]:
-        yield f"{ours}/gamma", self._tensors[f"{theirs}.weight"]
-        yield f"{ours}/beta", self._tensors[f"{theirs}.bias"]
+        yield f"{ours}/gamma", self._tensor(f"{theirs}.weight")
+        yield f"{ours}/beta", self._tensor(f"{theirs}.bias")
 
     def _linear(self, ours: str, parts: list[str]) -> Iterator[Variable]:
-        weights = [self._tensors[f"{part}.weight"] for part in parts]
+        weights = [self._tensor(f"{part}.weight") for part in parts]
         no_bias = np.zeros(len(weights[0]), np.float32)
         yield from ((f"{ours}/{part}", tensor) for part, tensor in _quantized(np.concatenate(weights)))
-        yield f"{ours}/bias", np.concatenate([self._tensors.get(f"{part}.bias", no_bias) for part in parts])
+        yield (
+            f"{ours}/bias",
+            np.concatenate([no_bias if "k_proj" in part else self._tensor(f"{part}.bias") for part in parts]),
+        )
 
 
 def _quantized(weight: NDArray[np.float32]) -> list[Variable]:
-    scale = 127 / np.maximum(np.abs(weight).max(axis=1), np.float32(1e-12))
-    return [("weight", np.rint(weight * scale[:, None]).astype(np.int8)), ("weight_scale", scale)]
+    scale = 127 / np.maximum(weight.max(axis=1), -weight.min(axis=1)).clip(1e-12)
+    weight *= scale[:, None]
+    return [("weight", np.rint(weight, out=weight).astype(np.int8)), ("weight_scale", scale)]
 
 
 def _serialized(variables: list[Variable]) -> bytes:
-    parts = [struct.pack("I", _FORMAT_VERSION), _string("WhisperSpec")]
+    parts: list[bytes | memoryview] = [struct.pack("I", _FORMAT_VERSION), _string("WhisperSpec")]
     parts.append(struct.pack("II", _WHISPER_REVISION, len(variables)))
     for name, value in variables:
         kind = _TYPES.index(value.dtype.name)
         header = struct.pack(f"=B{value.ndim}IBI", value.ndim, *value.shape, kind, value.nbytes)
-        parts += [_string(name), header, value.tobytes()]
+        parts += [_string(name), header, np.ascontiguousarray(value).data]
     return b"".join([*parts, struct.pack("I", 0)])  # No aliases.
 
 

@@ -59,7 +59,7 @@ def numerals(text: str) -> Iterator[Change]:
         items = [item for item in re.findall(r"\w+", match[0].lower()) if item != "and"]
         words = [item for item in items if not item.isdigit()]
         # Alone, these are more often words than numbers.
-        is_prose = len(items) == 1 and _VALUES.get(items[0], 0) < 2
+        is_prose = items in (["one"], ["zero"]) or (len(items) == 2 and match[0].lower().startswith("oh,"))
         has_number = any(item.isdigit() or item in _VALUES for item in items)
         is_quantity = len(items) == 2 and items[0].isdigit() and items[1] in _SCALES
         if words and has_number and not is_prose and not is_quantity:

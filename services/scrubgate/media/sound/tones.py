@@ -32,7 +32,7 @@ def ranges(rounds: Sequence[Marked]) -> list[Range]:
     earlier: list[Range] = []
     for marked, padding in zip(rounds, PADDING_SECONDS, strict=False):
         spans = [time for edit in marked.edits for time in times_of(edit, marked)]
-        spans = merged([*spans, *map(tuple, marked.layout["unheard"])])
+        spans = merged([*spans, *map(tuple, marked.layout["always_toned"])])
         beside = [old for old in earlier if any(overlap(old, new) > -2 * padding for new in spans)]
         padded = ((max(0, start - padding), end + padding) for start, end in (*spans, *beside))
         result, earlier = merged([*result, *padded], _SHORTEST_GAP), [*earlier, *spans]
