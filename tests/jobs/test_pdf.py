@@ -59,12 +59,6 @@ def payroll():
     return draft.saved()
 
 
-def scan():
-    draft = Draft("612 0 0 792 0 0 cm /I Do")
-    draft.page.Resources.XObject = {"/I": draft.image(b"\0\xff")}
-    return draft.saved()
-
-
 def zipped(name, data):
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w") as archive:
@@ -79,7 +73,6 @@ def output(tmp_path_factory):
         "people.csv": "full name,team\n" + "".join(f"{name},dock\n" for name in PEOPLE),
         "letter.pdf": letter(),
         "payroll.dat": payroll(),
-        "scan.pdf": scan(),
         "locked.pdf": Draft().saved(encryption=pikepdf.Encryption(owner="a", user="b")),
         "mail.eml": message(
             "See this.", attachment=("a.zip", zipped("a.pdf", Draft(line(LINES[0])).saved()))
@@ -90,9 +83,7 @@ def output(tmp_path_factory):
 
 def test_only_what_cannot_be_read_is_held(output):
     assert output.holds == {
-        ("scan.pdf", "file"): "unsupported_format",
         ("locked.pdf", "file"): "encrypted",
-        ("payroll.dat", "part"): "unsupported_format",
     }
 
 

@@ -5,7 +5,9 @@ import subprocess
 
 import pikepdf
 import pymupdf
+import pypdfium2
 from pikepdf import Array, Dictionary, Name
+from PIL import Image, ImageDraw, ImageFont
 
 HELVETICA = {"/Type": Name.Font, "/Subtype": Name.Type1, "/BaseFont": Name.Helvetica}
 
@@ -43,7 +45,13 @@ class Draft:
 
     def image(self, data, size=(2, 1), **entries):
         colours = {} if "ImageMask" in entries else {"ColorSpace": Name.DeviceGray, "BitsPerComponent": 8}
-        return self.stream(data, Subtype=Name.Image, Width=size[0], Height=size[1], **colours, **entries)
+        return self.stream(data, Subtype=Name.Image, Width=size[0], Height=size[1], **colours | entries)
+
+    def picture(self, picture, data=None, **entries):
+        space = {"RGB": Name.DeviceRGB, "CMYK": Name.DeviceCMYK}.get(picture.mode, Name.DeviceGray)
+        colours = {"ColorSpace": space, "BitsPerComponent": 1 if picture.mode == "1" else 8}
+        colours = {} if "ImageMask" in entries else colours
+        return self.image(data or picture.tobytes(), picture.size, **colours | entries)
 
     def annotate(self, subtype, box=(70, 695, 270, 715), **entries):
         annotation = self.shared(Dictionary(Subtype=Name(f"/{subtype}"), Rect=list(box), **entries))
@@ -104,3 +112,75 @@ def strings_drawn(stream):
 def passes_qpdf(data, folder):
     (folder / "checked.pdf").write_bytes(data)
     return subprocess.run(["qpdf", "--check", folder / "checked.pdf"], capture_output=True).returncode == 0
+
+
+def writing(*lines, size=(900, 240), mode="L", letters=30):
+    """A picture of some lines, black on white."""
+    picture = Image.new("L", size, "white")
+    font = ImageFont.load_default(letters)
+    ImageDraw.Draw(picture).multiline_text((letters, letters), "\n".join(lines), 0, font, spacing=letters)
+    return picture.convert(mode, dither=Image.Dither.NONE)
+
+
+def encoded(picture, format_name, **options):
+    file = io.BytesIO()
+    picture.save(file, format_name, **options)
+    return file.getvalue()
+
+
+def showing(content, **pictures):
+    """Each picture is one of Pillow's, or a function of the draft that gives its object."""
+    draft = Draft(content)
+    draft.page.Resources.XObject = {
+        f"/{name}": each(draft) if callable(each) else draft.picture(each) for name, each in pictures.items()
+    }
+    return draft
+
+
+def in_strips(picture, count, box=(0, 0, 612, 792)):
+    """As a printer's driver cuts it, each strip under a clip of its own."""
+    left, bottom, width, height = box
+    rows, step = picture.height // count, height / count
+    places = ((left, bottom + height - step * (number + 1)) for number in range(count))
+    content = "".join(
+        f"q {x} {y} {width} {step} re W n q {width} 0 0 {step} {x} {y} cm /S{number} Do Q Q "
+        for number, (x, y) in enumerate(places)
+    )
+    strips = {
+        f"S{each}": picture.crop((0, each * rows, picture.width, (each + 1) * rows)) for each in range(count)
+    }
+    return content, strips
+
+
+def outlined(content):
+    """The same page, with every letter turned into a path."""
+    drawing = pymupdf.open(stream=Draft(content).saved())[0].get_svg_image(text_as_path=True)
+    page = pymupdf.open(stream=pymupdf.open(stream=drawing.encode(), filetype="svg").convert_to_pdf())[0]
+    return f"q {page.read_contents().decode()} Q "
+
+
+def embedded(text, *, has_map=True, prose="", label=""):
+    document = pymupdf.open()
+    page = document.new_page()
+    font = page.insert_font("E", fontbuffer=pymupdf.Font("tiro").buffer)
+    page.insert_text((10, 72), label)
+    page.insert_text((72, 72), text, fontname="E")
+    page.insert_text((72, 144), prose)
+    if not has_map:
+        document.xref_set_key(font, "ToUnicode", "null")
+    return document.tobytes()
+
+
+def seen(data, dpi=72, page=0):
+    """By PDFium."""
+    return pypdfium2.PdfDocument(data)[page].render(dpi / 72).to_pil().convert("RGB")
+
+
+def images_in(data):
+    with pikepdf.open(io.BytesIO(data)) as pdf:
+        streams = [each for each in pdf.objects if isinstance(each, pikepdf.Stream)]
+        return [
+            {key[1:]: str(value) for key, value in each.items()} | {"data": each.read_raw_bytes()}
+            for each in streams
+            if each.get("/Subtype") == Name.Image
+        ]

@@ -6,7 +6,6 @@ import pikepdf
 import pymupdf
 import pytest
 from pikepdf import Dictionary, Name
-from PIL import Image
 
 from scrubgate.notes import HELD_NOTE
 from scrubgate.parser.formats.pdf import FORMATS, interpreter, original, recognise
@@ -189,51 +188,6 @@ def test_the_data_of_a_form_that_is_only_xfa_is_attached():
     assert visitor.parts == [("form-data.xml", "", typed.encode())]
     assert visitor.refused == [FAILURE_UNSUPPORTED_FORMAT]
     assert "Varnhagen" not in everything(data)
-
-
-def with_pictures():
-    inline = b"q 99 0 0 66 72 200 cm BI /W 3 /H 1 /CS /G /BPC 8 ID \x11\x22\x33\nEI Q "
-    draft = Draft(inline + b"q 99 0 0 66 72 300 cm /I Do /I Do Q " + line("Hello").encode())
-    draft.page.Resources.XObject = {"/I": draft.image(b"\x44\x55")}
-    return draft
-
-
-def test_each_picture_is_handed_over_once_and_a_held_one_becomes_a_note():
-    data, visitor = cleaned(with_pictures(), clean_part=lambda data: None)
-    assert [Image.open(io.BytesIO(part[2])).tobytes() for part in visitor.parts] == [
-        b"\x11\x22\x33",
-        b"\x44\x55",
-    ]
-    assert [image[2:4] for image in pymupdf.open(stream=data)[0].get_images()] == [(480, 320)] * 2
-    assert "Hello" in [reading.text for reading in readings(data)]
-
-
-def test_a_cleaned_picture_is_put_back():
-    data, _ = cleaned(with_pictures())
-    assert pymupdf.open(stream=data)[0].get_pixmap().pixel(80, 792 - 330) == (0x44, 0x44, 0x44)
-
-
-class Noting(Replacing):
-    def hand_over(self, inner):
-        self.is_essential = inner.essential
-        return super().hand_over(inner)
-
-
-@pytest.mark.parametrize(
-    ("text", "is_a_scan"),
-    [
-        ("", True),
-        (line("By OCR", state="3 Tr"), True),
-        (line("Filed", y=770), True),
-        (line("A slide"), False),
-    ],
-)
-def test_a_scan_is_nothing_without_its_picture(text, is_a_scan):
-    draft = Draft(f"q 612 0 0 792 0 0 cm /I Do Q {text}")
-    draft.page.Resources.XObject = {"/I": draft.image(b"\xf0\xff")}
-    visitor = Noting()
-    visitor.run(WALK, draft.saved())
-    assert visitor.is_essential == is_a_scan
 
 
 def test_an_earlier_revision_and_stray_bytes_are_gone(tmp_path):

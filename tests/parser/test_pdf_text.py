@@ -9,10 +9,8 @@ from pikepdf import Dictionary, Name
 from PIL import ImageChops
 
 from scrubgate.parser.formats.pdf import FORMATS
-from scrubgate.v1.common_pb2 import FAILURE_UNSUPPORTED_FORMAT
 from scrubgate.v1.parser_pb2 import CONCEALED_COVERED_TEXT
-from scrubgate.wire import FileFailure
-from tests.parser.pdfs import Draft, everything, line, page_text, table
+from tests.parser.pdfs import Draft, embedded, everything, line, page_text, table
 from tests.parser.visiting import Replacing
 from tests.recheck.checking import readings
 
@@ -393,17 +391,6 @@ def test_a_form_drawn_twice_is_judged_each_time():
     assert letters(cleaned(draft)[0]).count("hush") == 1
 
 
-def embedded(text, *, has_map=True, prose=""):
-    document = pymupdf.open()
-    page = document.new_page()
-    font = page.insert_font("E", fontbuffer=pymupdf.Font("tiro").buffer)
-    page.insert_text((72, 72), text, fontname="E")
-    page.insert_text((72, 144), prose)
-    if not has_map:
-        document.xref_set_key(font, "ToUnicode", "null")
-    return document.tobytes()
-
-
 def test_a_composite_font_is_read_with_its_ligatures():
     data = Replacing({"Zofia Łęcka": "X"}).run(WALK, embedded("Ask Zoﬁa Łęcka to conﬁrm"))
     assert page_text(data) == "Ask X to confirm"
@@ -442,20 +429,3 @@ def test_a_type_3_font_keeps_only_the_glyphs_that_stay():
     data, _ = cleaned(draft, {"B": "X"})
     assert letters(data) == "AX"
     assert "0 0 7 7 re" not in everything(data)
-
-
-def test_a_little_text_with_no_unicode_map_is_deleted_and_listed():
-    visitor = Replacing()
-    data = visitor.run(WALK, embedded(NAME, has_map=False, prose="Plain words. " * 6))
-    assert letters(data).split() == ["Plain", "words."] * 6
-    assert visitor.refused == [FAILURE_UNSUPPORTED_FORMAT]
-
-
-@pytest.mark.parametrize(
-    "data",
-    [embedded(SENTENCE, has_map=False), Draft("72 700 m " + "73 701 74 702 75 700 c " * 400 + "f").saved()],
-    ids=["no Unicode map", "outlines"],
-)
-def test_a_file_whose_text_cannot_be_read_is_held(data):
-    with pytest.raises(FileFailure, match="UNSUPPORTED_FORMAT"):
-        Replacing().run(WALK, data)

@@ -1,5 +1,6 @@
 """The re-check's reader of PDFs, on files that qpdf wrote."""
 
+import io
 import re
 import zlib
 
@@ -7,9 +8,10 @@ import pikepdf
 import pymupdf
 import pytest
 from pikepdf import Dictionary, Name
+from PIL import Image, ImageChops
 
 from scrubgate.wire import FileFailure
-from tests.parser.pdfs import Draft, line
+from tests.parser.pdfs import Draft, encoded, line, outlined, writing
 from tests.recheck.checking import findings, readings
 
 ADDRESS = "ilse.varnhagen@northfork.example"
@@ -37,7 +39,51 @@ def attach(data):
     return change
 
 
+WRITTEN = writing(ADDRESS, size=(600, 96))
+BLANK = Image.new("L", WRITTEN.size, 255)
+
+
+def pictured(picture=WRITTEN, data=None, mask=None, **entries):
+    def make(draft):
+        return draft.picture(picture, data, **entries, **({"SMask": draft.picture(mask)} if mask else {}))
+
+    return changed(resource("XObject", make))
+
+
+def as_a_fax(picture, after=b""):
+    file = encoded(ImageChops.invert(picture), "TIFF", compression="group4")
+    tags = Image.open(io.BytesIO(file)).tag_v2
+    parameters = Dictionary(K=-1, Columns=picture.width, Rows=picture.height)
+    data = file[tags[273][0] :][: tags[279][0]] + after
+    return pictured(picture, data, Filter=Name.CCITTFaxDecode, DecodeParms=parameters)
+
+
+def as_a_jpeg(picture, after=b"", **options):
+    return pictured(picture, encoded(picture, "JPEG", **options) + after, Filter=Name.DCTDecode)
+
+
+def as_png_rows(picture, after=b""):
+    rows = b"".join(
+        b"\0" + picture.crop((0, y, picture.width, y + 1)).tobytes() for y in range(picture.height)
+    )
+    parameters = Dictionary(Predictor=15, Colors=1, Columns=picture.width)
+    return pictured(picture, zlib.compress(rows + after), Filter=Name.FlateDecode, DecodeParms=parameters)
+
+
 HIDING_PLACES = {
+    "picture": pictured(),
+    "picture in rows": as_png_rows(WRITTEN),
+    "jpeg": as_a_jpeg(WRITTEN),
+    "fax": as_a_fax(WRITTEN.convert("1", dither=0)),
+    "stencil": pictured(WRITTEN.convert("1", dither=0), ImageMask=True),
+    "mask": pictured(ImageChops.invert(BLANK), mask=ImageChops.invert(WRITTEN)),
+    "behind a mask": pictured(mask=ImageChops.invert(BLANK)),
+    "outlines under a text layer": saved(
+        Draft(
+            outlined(line(ADDRESS) + line("Some more of these good words " * 2, y=600))
+            + line("a", state="3 Tr")
+        )
+    ),
     "page": saved(Draft(line(ADDRESS))),
     "invisible": saved(Draft(line(ADDRESS, state="3 Tr"))),
     "off the page": saved(Draft(line(ADDRESS, y=-90))),
@@ -117,7 +163,17 @@ REFUSED = {
         changed(lambda draft: setattr(draft.root, "FontFile2", draft.stream("Ilse"))),
         "MALFORMED",
     ),
-    "picture": (changed(resource("XObject", lambda draft: draft.image(b"ab"))), "UNSUPPORTED_FORMAT"),
+    "bytes after pixels": (pictured(BLANK, BLANK.tobytes() + b"Ilse"), "MALFORMED"),
+    "bytes after rows": (as_png_rows(BLANK, b"Ilse"), "MALFORMED"),
+    "bytes after a fax": (as_a_fax(BLANK.convert("1"), b"Ilse"), "MALFORMED"),
+    "bytes after a jpeg": (as_a_jpeg(BLANK, b"Ilse"), "UNSUPPORTED_FORMAT"),
+    "comment in a jpeg": (as_a_jpeg(BLANK, comment="Ilse"), "UNSUPPORTED_FORMAT"),
+    "jpeg of another size": (
+        pictured(BLANK, encoded(BLANK.resize((9, 9)), "JPEG"), Filter=Name.DCTDecode),
+        "MALFORMED",
+    ),
+    "colour key": (pictured(BLANK, Mask=[0, 9]), "UNSUPPORTED_FORMAT"),
+    "jpeg 2000": (pictured(BLANK, encoded(BLANK, "JPEG2000"), Filter=Name.JPXDecode), "UNSUPPORTED_FORMAT"),
     "inline picture": (saved(Draft("BI /W 2 /H 1 /CS /G /BPC 8 ID ab\nEI")), "UNSUPPORTED_FORMAT"),
     "unknown stream": (
         changed(lambda draft: setattr(draft.root, "Metadata", draft.stream("a"))),

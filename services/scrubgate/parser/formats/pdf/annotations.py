@@ -53,10 +53,15 @@ class Annotations:
             return
         drawn = _Drawn(source, subtype, box)
         curves, shows = sheet.curves, len(sheet.shows)
+        outlines, pictures = len(sheet.outlines), len(sheet.pictures)
         self._draw_appearance(drawn, owner)
         is_handwriting = subtype == "Stamp" and sheet.curves - curves > _MOST_CURVES_OF_A_MARK
         if not _KEPT.fullmatch(subtype) or (is_handwriting and len(sheet.shows) == shows):
             self._workshop.visitor.left_out(FAILURE_UNSUPPORTED_FORMAT)
+            # It still covers what it covered, but there is nothing of it to read.
+            for outline in sheet.outlines[outlines:]:
+                outline.is_unseen = True
+            del sheet.pictures[pictures:]
             return
         if subtype == "FreeText":
             drawn.answer = Answer(owner, box, "", original.text(source, "Contents"))
@@ -136,7 +141,7 @@ class Annotations:
         if face:
             matrix = self._fitted(face, drawn.box)
             interpreter = workshop.interpreter(
-                self._sheet, None, matrix=matrix, owner=owner, is_see_through=is_unseen
+                self._sheet, None, matrix=matrix, owner=owner, is_unseen=is_unseen
             )
             drawn.appearance = interpreter.form(face)
         elif not is_unseen and original.number(source, "CA", default=1) > 0.85:

@@ -51,9 +51,11 @@ def _hides(background: Paint, show: Show) -> bool:
     """Black on a black box, as a highlighter leaves it. Invisible text is under whatever is black."""
     if show.is_invisible:
         return is_dark(background.colour)
-    if not (background.colour and show.colour):
-        return False
-    return all(abs(a - b) <= _SAME_COLOUR for a, b in zip(background.colour, show.colour, strict=True))
+    return are_alike(background.colour, show.colour)
+
+
+def are_alike(one: Colour, other: Colour) -> bool:
+    return bool(one and other) and all(abs(a - b) <= _SAME_COLOUR for a, b in zip(one, other, strict=True))
 
 
 def is_dark(colour: Colour) -> bool:

@@ -1,36 +1,30 @@
 """The walk over a PDF: its pages, then all that hangs from its catalog."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from enum import Enum, auto
 from typing import NamedTuple
 
+from scrubgate.parser.formats.pdf import outlines, scans
 from scrubgate.parser.formats.pdf.annotations import Annotations
 from scrubgate.parser.formats.pdf.attachments import embedded_files
 from scrubgate.parser.formats.pdf.fields import Fields
 from scrubgate.parser.formats.pdf.fresh import Node, written
-from scrubgate.parser.formats.pdf.geometry import Box, Shape, corners
+from scrubgate.parser.formats.pdf.geometry import Shape, corners
 from scrubgate.parser.formats.pdf.original import LIBRARY_ERRORS, Original
 from scrubgate.parser.formats.pdf.reader import Reading
 from scrubgate.parser.formats.pdf.sheet import Canvas, Sheet
 from scrubgate.parser.formats.pdf.syntax import Ref
 from scrubgate.parser.formats.pdf.workshop import Workshop
 from scrubgate.parser.walk import Source, Visitor
-from scrubgate.v1.common_pb2 import FAILURE_MACRO, FAILURE_MALFORMED, FAILURE_UNSUPPORTED_FORMAT
+from scrubgate.v1.common_pb2 import (
+    FAILURE_LIMIT_LENGTH,
+    FAILURE_MACRO,
+    FAILURE_MALFORMED,
+    FAILURE_UNSUPPORTED_FORMAT,
+)
 from scrubgate.wire import FileFailure
 
+MAX_SCANNED_PAGES = 80
 _LETTER = (0, 0, 612, 792)
-_MOST_UNREADABLE = 0.2
-# A page with no text and this many curves has had its letters turned into outlines, or is written by hand.
-_FEWEST_CURVES_OF_WRITING = 300
-_MARGIN = 0.08
-
-
-class _Page(Enum):
-    TEXT = auto()
-    SCAN = auto()
-    OUTLINES = auto()
-    BLANK = auto()
 
 
 class _Read(NamedTuple):
@@ -40,7 +34,7 @@ class _Read(NamedTuple):
     canvas: Canvas
     annotations: Annotations
     reading: Reading
-    kind: _Page
+    scan: scans.Survey
 
 
 def walk(source: Source, visitor: Visitor) -> Iterator[bytes]:
@@ -50,8 +44,8 @@ def walk(source: Source, visitor: Visitor) -> Iterator[bytes]:
         raise FileFailure(FAILURE_MALFORMED) from None
     workshop = Workshop(original, visitor)
     copier, fields, tree = workshop.copier, Fields(workshop), Node()
-    tree.value = {"Type": "Pages", "Kids": [], "Count": len(original.pages)}
-    kinds = Counter(_add_page(workshop, page, tree) for page in _read_pages(workshop, fields))
+    pages, are_all_scans = _written_pages(workshop, fields, tree)
+    tree.value = {"Type": "Pages", "Kids": pages, "Count": len(pages)}
     catalog = {"Type": "Catalog", "Pages": tree, **copier.entries(original.catalog, "catalog")}
     opening = original.catalog.get("OpenAction")
     catalog["OpenAction"] = copier.action(opening) or copier.destination(opening)
@@ -59,15 +53,30 @@ def walk(source: Source, visitor: Visitor) -> Iterator[bytes]:
     info = copier.entries(original.trailer.get("Info"), "info")
     copier.finish()
     workshop.fonts.finish()
-    is_all_outlines = kinds[_Page.OUTLINES] and not kinds[_Page.TEXT]
-    if is_all_outlines or workshop.unreadable_count > _MOST_UNREADABLE * workshop.glyph_count:
-        raise FileFailure(FAILURE_UNSUPPORTED_FORMAT)
-    if workshop.unreadable_count or kinds[_Page.OUTLINES]:
+    if workshop.has_lost_glyphs:
         visitor.left_out(FAILURE_UNSUPPORTED_FORMAT)
     if copier.has_scripts or original.get(original.catalog, "Names", "JavaScript"):
         visitor.left_out(FAILURE_MACRO)
-    workshop.pictures.finish(essential=bool(kinds[_Page.SCAN]) and not kinds[_Page.TEXT])
+    workshop.pictures.finish(are_scans_essential=are_all_scans)
+    workshop.text_layer.finish()
     yield from written(Node(catalog), Node(info) if info else None)
+
+
+def _written_pages(workshop: Workshop, fields: Fields, tree: Node) -> tuple[list[Node], bool]:
+    """Also whether they show nothing but pictures. Scans wait until all have been counted."""
+    pages: dict[int, Node] = {}
+    waiting: dict[int, _Read] = {}
+    has_text = False
+    for number, read in enumerate(_read_pages(workshop, fields)):
+        has_text |= read.scan.has_text
+        if not read.scan.is_counted:
+            pages[number] = _written_page(workshop, read, tree)
+        elif len(waiting) < MAX_SCANNED_PAGES:
+            waiting[number] = read
+        else:
+            raise FileFailure(FAILURE_LIMIT_LENGTH)
+    pages |= {number: _written_page(workshop, read, tree) for number, read in waiting.items()}
+    return [pages[number] for number in sorted(pages)], not has_text
 
 
 def _read_pages(workshop: Workshop, fields: Fields) -> Iterator[_Read]:
@@ -94,25 +103,30 @@ def _read_page(workshop: Workshop, fields: Fields, source: Ref) -> _Read:
         raise FileFailure(FAILURE_MALFORMED)  # It was cut short, and the page would ship blank.
     interpreter = workshop.interpreter(sheet, original.inherited(source, "Resources"), clips=clips)
     canvas = interpreter.run(b"\n".join(map(original.stream, streams)))
-    curves = sheet.curves
     annotations = Annotations(workshop, fields, sheet)
     for owner, annotation in enumerate(original.array(source, "Annots"), 1):
         if original.dictionary(annotation):
             annotations.draw(annotation, owner)
     annotations.cover_marked()
-    reading = workshop.reader.read(sheet, annotations.answers(workshop.drop_hidden(sheet)))
-    return _Read(source, media, crop, canvas, annotations, reading, _kind(sheet, clips[1].box, curves))
+    scans.drop_old_ocr(sheet)
+    letters, has_covered_outlines = outlines.drop_hidden(outlines.letters_of(sheet), sheet)
+    covered = workshop.drop_hidden(sheet, has_covered_outlines=has_covered_outlines)
+    page = clips[0].box.within(clips[1].box) or clips[0].box
+    scan = scans.survey(sheet, page, letters, workshop.drop_unreadable(sheet))
+    reading = workshop.reader.read(sheet, annotations.answers(covered))
+    return _Read(source, media, crop, canvas, annotations, reading, scan)
 
 
-def _add_page(workshop: Workshop, read: _Read, tree: Node) -> _Page:
+def _written_page(workshop: Workshop, read: _Read, tree: Node) -> Node:
     original = workshop.original
-    source, media, crop, canvas, annotations, reading, kind = read
+    source, media, crop, canvas, annotations, reading, scan = read
     reading.apply()
-    if kind is _Page.OUTLINES:
-        canvas.parts.clear()
-        canvas.resources.used.clear()
+    letters = {letter.outline.order for letter in scan.letters}
+    workshop.pictures.note(reading.sheet, is_scan=scan.is_scan, letters=letters)
+    if scan.letters or scan.glyphs:
+        workshop.tracer.read(reading.sheet, scan.page, scan.letters, scan.glyphs)
     boxes = (b"\n%.2f %.2f %.2f %.2f re f" % (*box[:2], box.width, box.height) for box in annotations.marked)
-    content = b"q\n%b\nQ%b" % (workshop.content(canvas), b"".join(boxes))
+    content = workshop.content(canvas) + b"".join(boxes)
     page = workshop.copier.link(source)
     page = page if page.value is None else Node()
     page.value = {
@@ -126,25 +140,4 @@ def _add_page(workshop: Workshop, read: _Read, tree: Node) -> _Page:
         **workshop.copier.entries(source, "page"),
     }
     page.value["Annots"] = annotations.written(page) or None
-    tree.value["Kids"].append(page)
-    return kind
-
-
-def _kind(sheet: Sheet, page: Box, curves: int) -> _Page:
-    """A scan may have been stamped in its margin, or given invisible text by OCR."""
-    seen = [
-        show
-        for show in sheet.shows
-        if not show.is_invisible
-        and any(glyph.text != " " and index not in show.dropped for index, glyph in enumerate(show.glyphs))
-    ]
-    across, up = _MARGIN * page.width, _MARGIN * page.height
-    body = Box(page.left + across, page.bottom + up, page.right - across, page.top - up)
-    if any(show.box.meets(body) and not show.owner for show in seen):
-        return _Page.TEXT
-    if curves >= _FEWEST_CURVES_OF_WRITING:
-        return _Page.OUTLINES
-    is_filled = sum(box.width * box.height for box in sheet.pictures) > page.width * page.height / 2
-    if is_filled or (sheet.pictures and not seen):
-        return _Page.SCAN
-    return _Page.TEXT if seen else _Page.BLANK
+    return page

@@ -41,13 +41,15 @@ class Fonts:
             shown = sorted(font.shown.items())
             entries = font.node.value
             texts = [(code, spelled(text.encode("utf_16_be"))) for code, text in shown]
-            entries["ToUnicode"] = Node().fill({}, _cmap(font, b"bfchar", texts))
+            entries["ToUnicode"] = Node().fill({}, cmap(font.code_ranges, b"bfchar", texts, font.is_vertical))
             if font.subtype != "Type0":
                 self._finish_simple(font, [code[0] for code, _ in shown])
             elif not entries["Encoding"]:
                 cids = [(code, b"%d" % max(0, font.cid(code))) for code, _ in shown]
                 header = {"Type": "CMap", "CMapName": "Custom", "WMode": int(font.is_vertical)}
-                entries["Encoding"] = Node().fill(header, _cmap(font, b"cidchar", cids))
+                entries["Encoding"] = Node().fill(
+                    header, cmap(font.code_ranges, b"cidchar", cids, font.is_vertical)
+                )
 
     def _copy(self, font: Font, source: Any, *, is_descendant: bool = False) -> Dict:
         original, copier = self._original, self._copier
@@ -102,11 +104,16 @@ class Fonts:
             entries["Encoding"] = {"BaseEncoding": entries["Encoding"], "Differences": differences}
 
 
-def _cmap(font: Font, section: bytes, entries: list[tuple[bytes, bytes]]) -> bytes:
+def cmap(
+    code_ranges: list[tuple[bytes, bytes]],
+    section: bytes,
+    entries: list[tuple[bytes, bytes]],
+    is_vertical: bool = False,
+) -> bytes:
     lines = [
         b"/CIDInit /ProcSet findresource begin 12 dict begin begincmap /CMapName /Custom def",
-        b"/WMode %d def %d begincodespacerange" % (font.is_vertical, len(font.code_ranges)),
-        *(spelled(low) + spelled(high) for low, high in font.code_ranges),
+        b"/WMode %d def %d begincodespacerange" % (is_vertical, len(code_ranges)),
+        *(spelled(low) + spelled(high) for low, high in code_ranges),
         b"endcodespacerange",
     ]
     for start in range(0, len(entries), 100):

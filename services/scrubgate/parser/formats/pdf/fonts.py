@@ -11,7 +11,7 @@ from pymupdf import mupdf
 
 from scrubgate.parser.formats.pdf.fresh import Node
 from scrubgate.parser.formats.pdf.original import LIBRARY_ERRORS, Original
-from scrubgate.parser.formats.pdf.syntax import Ref, operations, spelled
+from scrubgate.parser.formats.pdf.syntax import Ref, operations
 
 _SYMBOLS = re.compile(r"(?i)symbol|dings|dingbats|awesome|icons|emoji|MT.?Extra|CM(?:EX|SY|MI)\d|MS[AB]M\d")
 _TWO_BYTES = re.compile(r"Identity|UCS2|UTF16|^[HV]$")
@@ -118,9 +118,7 @@ class Font:
         pdf = self._original.pdf
         try:
             if not isinstance(source, Ref):
-                source = Ref(self._original.document.get_new_xref())
-                direct = spelled(self.source, lambda ref: ref.number).decode()
-                self._original.document.update_object(source.number, direct)
+                source = self._original.added(self.source)
             reference = mupdf.pdf_new_indirect(pdf, source.number, 0)
             return mupdf.ll_pdf_load_font(pdf.m_internal, None, reference.m_internal) if self.source else None
         except LIBRARY_ERRORS:

@@ -1,12 +1,13 @@
 """Matrices and outlines, in a page's default coordinates."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 Point = tuple[float, float]
 Matrix = Sequence[float]
 IDENTITY: Matrix = (1, 0, 0, 1, 0, 0)
+SQUARE = (0, 0, 1, 1)
 
 _Item = TypeVar("_Item")
 _BAND_HEIGHT = 16
@@ -17,6 +18,17 @@ def times(first: Matrix, then: Matrix) -> Matrix:
     a, b, c, d, e, f = first
     g, h, i, j, k, m = then
     return (a * g + b * i, a * h + b * j, c * g + d * i, c * h + d * j, e * g + f * i + k, e * h + f * j + m)
+
+
+def is_flat(matrix: Matrix) -> bool:
+    """Whether it leaves what it places no area."""
+    return abs(matrix[0] * matrix[3] - matrix[1] * matrix[2]) < 1e-12
+
+
+def inverse(matrix: Matrix) -> Matrix:
+    a, b, c, d, e, f = matrix
+    area = a * d - b * c or 1
+    return d / area, -b / area, -c / area, a / area, (c * f - d * e) / area, (b * e - a * f) / area
 
 
 def moved(x: float, y: float, matrix: Matrix) -> Point:
@@ -39,6 +51,14 @@ class Box(NamedTuple):
         xs, ys = zip(*points, strict=True)
         return cls(min(xs), min(ys), max(xs), max(ys))
 
+    @classmethod
+    def joined(cls, boxes: Iterable["Box"]) -> "Box":
+        return cls.around(corner for box in boxes for corner in (box[:2], box[2:]))
+
+    @property
+    def area(self) -> float:
+        return self.width * self.height
+
     @property
     def width(self) -> float:
         return self.right - self.left
@@ -46,6 +66,15 @@ class Box(NamedTuple):
     @property
     def height(self) -> float:
         return self.top - self.bottom
+
+    def grown(self, by: float) -> "Box":
+        return Box(self.left - by, self.bottom - by, self.right + by, self.top + by)
+
+    def within(self, other: "Box") -> "Box | None":
+        box = Box(
+            max(self[0], other[0]), max(self[1], other[1]), min(self[2], other[2]), min(self[3], other[3])
+        )
+        return box if box.width > 0 and box.height > 0 else None
 
     def meets(self, other: "Box") -> bool:
         return self[0] <= other[2] and other[0] <= self[2] and self[1] <= other[3] and other[1] <= self[3]
@@ -58,10 +87,13 @@ class Box(NamedTuple):
 
 
 class Shape:
-    __slots__ = ("_even_odd", "_rings", "box", "is_box")
+    __slots__ = ("bends", "box", "even_odd", "is_box", "rings")
 
-    def __init__(self, rings: list[list[Point]], *, even_odd: bool = False) -> None:
-        self._rings, self._even_odd = rings, even_odd
+    def __init__(
+        self, rings: list[list[Point]], *, even_odd: bool = False, bends: Container[tuple[int, int]] = ()
+    ) -> None:
+        self.bends = bends  # The ring and the index of each curve's first control point.
+        self.rings, self.even_odd = rings, even_odd
         self.box = box = Box.around(point for ring in rings for point in ring)
         self.is_box = len(rings) == 1 and set(rings[0]) == {(x, y) for x in box[::2] for y in box[1::2]}
 
@@ -72,11 +104,11 @@ class Shape:
             return True
         x, y = point
         winding = 0
-        for ring in self._rings:
+        for ring in self.rings:
             for (x0, y0), (x1, y1) in zip(ring, ring[1:] + ring[:1], strict=True):
                 if (y0 <= y) != (y1 <= y) and x < x0 + (y - y0) * (x1 - x0) / (y1 - y0):
                     winding += 1 if y1 > y0 else -1
-        return bool(winding % 2 if self._even_odd else winding)
+        return bool(winding % 2 if self.even_odd else winding)
 
 
 class Bands(Generic[_Item]):

@@ -1,6 +1,5 @@
 """Runs a content stream: notes on a sheet what it draws, and copies the operators that are understood."""
 
-import math
 from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
@@ -11,9 +10,9 @@ from scrubgate.parser.formats.pdf.copier import DEVICE_SPACES
 from scrubgate.parser.formats.pdf.covers import rgb
 from scrubgate.parser.formats.pdf.fonts import readable
 from scrubgate.parser.formats.pdf.fresh import Node, Resources
-from scrubgate.parser.formats.pdf.geometry import IDENTITY, Shape, corners, times
+from scrubgate.parser.formats.pdf.geometry import IDENTITY, Shape, corners, is_flat, times
 from scrubgate.parser.formats.pdf.graphics import Ink, Path, State, add_paint
-from scrubgate.parser.formats.pdf.sheet import Canvas, Sheet
+from scrubgate.parser.formats.pdf.sheet import Canvas, Placement, Sheet, Slot
 from scrubgate.parser.formats.pdf.syntax import Dict, Ref, are_numbers, operations, spelled
 from scrubgate.v1.common_pb2 import FAILURE_LIMIT_COUNT, FAILURE_LIMIT_DEPTH
 from scrubgate.wire import FileFailure
@@ -25,8 +24,10 @@ MAX_FORM_DEPTH = 24
 MAX_PAGE_OPERATORS = 2_000_000
 _OPERATORS_IN_A_FORM_CALL = 50  # About what it costs, so that forms of forms are refused quickly.
 
-_PATHS = {b"m": 2, b"l": 2, b"c": 6, b"v": 4, b"y": 4, b"re": 4}
+_PATHS = {b"m": 2, b"l": 2, b"c": 6, b"v": 4, b"y": 4, b"re": 4, b"h": 0}
 _PAINTS = (b"S", b"s", b"f", b"F", b"f*", b"B", b"B*", b"b", b"b*", b"n")
+_CLIPS = (b"W", b"W*")
+_OF_A_PATH = {*_PATHS, *_PAINTS, *_CLIPS}
 _COLOURS = {b"g": 1, b"G": 1, b"rg": 3, b"RG": 3, b"k": 4, b"K": 4}
 _SETTINGS = {b"w": "line_width", b"Tr": "mode", **typesetter.SETTINGS}
 # How many numbers each takes.
@@ -35,9 +36,11 @@ _NUMERIC = {
     **_COLOURS,
     **typesetter.MOVES,
     **dict.fromkeys((*_SETTINGS, b"J", b"j", b"M", b"i"), 1),
-    **dict.fromkeys((*_PAINTS, b"h", b"W", b"W*", b"BT", b"ET"), 0),
+    **dict.fromkeys((*_PAINTS, *_CLIPS, b"BT", b"ET"), 0),
     b"cm": 6,
 }
+_MOST_SLOTS = 32
+_SHORTEST_STRIP = 32  # In pixels. A blank strip still joins the strips on either side of it.
 _EVERYWHERE = (-1e5, -1e5, 1e5, 1e5)
 
 
@@ -48,8 +51,8 @@ class Interpreter:
         self._workshop, self._original, self._copier = workshop, workshop.original, workshop.copier
         self._sheet, self._state, self._owner = sheet, state, owner
         self._resources = self._original.dictionary(resources)
-        self._saved: list[State] = []
-        self._marks: list[bool] = []  # Whether what was around each could be seen through.
+        self._saved: list[tuple[State, Slot]] = []
+        self._marks: list[bool] = []  # Whether what was around each was unseen.
         self._path, self._typesetter = Path(), typesetter.Typesetter()
         self.canvas = Canvas({}, Resources(workshop.shared))
         self._handlers: dict[bytes, Callable[[bytes, list[Any]], None]] = {
@@ -67,16 +70,19 @@ class Interpreter:
 
     def run(self, content: bytes) -> Canvas:
         sheet = self._sheet
+        self._save()
         for operator, operands in operations(content):
             sheet.operators += 1
             if sheet.operators > MAX_PAGE_OPERATORS:
                 raise FileFailure(FAILURE_LIMIT_COUNT)
             if (count := _NUMERIC.get(operator)) is not None:
                 if are_numbers(numbers := operands[-count:] if count else [], count):
-                    self._numeric(operator, numbers)
+                    (self._trace if operator in _OF_A_PATH else self._numeric)(operator, numbers)
             elif handler := self._handlers.get(operator):
                 handler(operator, operands)
-        self.canvas.parts += [b"EMC"] * len(self._marks) + [b"Q"] * len(self._saved)
+        self.canvas.parts += [b"EMC"] * len(self._marks)
+        while self._saved:
+            self._restore()
         return self.canvas
 
     def form(self, source: Any) -> Canvas:
@@ -90,7 +96,7 @@ class Interpreter:
         state = _copied(self._state)
         state.matrix = times(matrix, state.matrix)
         state.clips += (Shape([corners(box, state.matrix)]),)
-        state.is_see_through |= workshop.is_hidden(entries.get("OC"))
+        state.is_unseen |= workshop.is_hidden(entries.get("OC"))
         if "Group" in entries:
             state.is_see_through |= not replace(state, blend="Normal").is_opaque(Ink(alpha=state.fill.alpha))
             state.group_blend = state.group_blend if state.blend == "Normal" else state.blend
@@ -114,18 +120,23 @@ class Interpreter:
         name = next((each for each in reversed(operands) if isinstance(each, str)), "")
         return self._original.dictionary(self._resources, category).get(name)
 
+    def _trace(self, operator: bytes, numbers: list[float]) -> None:
+        if operator in _PATHS:
+            self._path.add(operator, numbers, self._state.matrix)
+        elif operator in _CLIPS:
+            self._path.clip_rule = operator
+        else:
+            if outline := self._path.paint(operator, self._state, self._sheet, self._owner):
+                self.canvas.parts.append(outline)
+            self._path = Path()
+
     def _numeric(self, operator: bytes, numbers: list[float]) -> None:
         state = self._state
         if operator in typesetter.MOVES:
             # Every piece of text is written with a matrix of its own.
             self._typesetter.move(operator, numbers, state)
             return
-        if operator in _PATHS:
-            self._path.add(operator, numbers, state.matrix)
-        elif operator in _PAINTS:
-            self._path.paint(operator, state, self._sheet)
-            self._path = Path()
-        elif operator in _COLOURS:
+        if operator in _COLOURS:
             ink = state.fill if operator.islower() else state.stroke
             ink.colour, ink.space, ink.has_gaps = rgb(numbers), DEVICE_SPACES[len(numbers)], False
         elif operator in _SETTINGS:
@@ -134,8 +145,6 @@ class Interpreter:
             state.matrix = times(numbers, state.matrix)
         elif operator == b"BT":
             self._typesetter.move(b"Tm", list(IDENTITY), state)
-        elif operator in (b"W", b"W*"):
-            self._path.clip_rule = operator
         if operator not in typesetter.SETTINGS:
             self._write(operator, *map(spelled, numbers))
 
@@ -153,12 +162,21 @@ class Interpreter:
 
     def _save_or_restore(self, operator: bytes, operands: list[Any]) -> None:
         if operator == b"q":
-            self._saved.append(_copied(self._state))
-        elif self._saved:
-            self._state = replace(self._saved.pop(), is_see_through=self._state.is_see_through)
-        else:
-            return
-        self._write(operator)
+            self._save()
+        elif len(self._saved) > 1:
+            self._restore()
+
+    def _save(self) -> None:
+        state, slot = self._state, Slot(self._state.matrix, self._state.clips)
+        self._saved.append((_copied(state), slot))
+        if not is_flat(state.matrix) or not state.slots:
+            state.slots = (*state.slots[:_MOST_SLOTS], slot)
+        self._write(b"q")
+
+    def _restore(self) -> None:
+        state, slot = self._saved.pop()
+        self._state = replace(state, is_unseen=self._state.is_unseen)
+        self.canvas.parts += b"Q", slot
 
     def _dash(self, operator: bytes, operands: list[Any]) -> None:
         if len(operands) == 2 and are_numbers(operands[0]) and are_numbers(operands[1:]):
@@ -220,17 +238,17 @@ class Interpreter:
         self._typesetter.actual_text = ""
         if operator == b"EMC":
             if self._marks:
-                self._state.is_see_through = self._marks.pop()
+                self._state.is_unseen = self._marks.pop()
                 self._write(operator)
             return
-        self._marks.append(self._state.is_see_through)
+        self._marks.append(self._state.is_unseen)
         tag, properties = [*operands, None, None][:2]
         if isinstance(properties, str):
             properties = self._resource("Properties", operands)
         self._typesetter.actual_text = readable(self._original.text(properties, "ActualText"))
         number = self._original.get(properties, "MCID")
         if tag == "OC" and self._original.dictionary(properties):
-            self._state.is_see_through |= self._workshop.is_hidden(properties)
+            self._state.is_unseen |= self._workshop.is_hidden(properties)
             layer = self.canvas.resources.name("Properties", self._copier.node(properties, "layer"))
             self._write(b"BDC", b"/OC", layer)
         elif isinstance(number, int) and not self._workshop.open_forms:
@@ -250,19 +268,37 @@ class Interpreter:
                 self.canvas.parts.append(self.form(source))
 
     def _picture(self, source: Ref) -> None:
-        state = self._state
-        aspect = math.hypot(*state.matrix[:2]) / (math.hypot(*state.matrix[2:4]) or 1)
-        picture = self._workshop.pictures.of(source, aspect)
-        shape = picture.shape(state.matrix)
-        if picture.is_stencil and picture.colour:
-            add_paint(self._sheet, shape, state, state.fill)
+        state, sheet, pictures = self._state, self._sheet, self._workshop.pictures
+        if is_flat(state.matrix):
+            return
+        picture, order = pictures.of(source), sheet.order
+        shape, is_stencil = pictures.shape(picture, state.matrix), picture.stored.is_stencil
+        if is_stencil and picture.colour:
+            add_paint(sheet, shape, state, state.fill)
             self._write(b"0 0 1 1 re f")
             return
         is_shown = not self._workshop.is_hidden(picture.layer)
-        add_paint(self._sheet, shape, state, Ink(picture.colour, alpha=state.fill.alpha * is_shown))
-        if not picture.colour:
-            self._sheet.pictures.append(shape.box)
-        self._write(b"Do", self.canvas.resources.name("XObject", picture.node))
+        add_paint(sheet, shape, state, Ink(picture.colour, alpha=state.fill.alpha * is_shown))
+        if picture.colour and max(picture.stored.size) < _SHORTEST_STRIP:
+            self._write(b"Do", self.canvas.resources.name("XObject", picture.node))
+            return
+        is_unmasked = is_shown and not (state.is_masked or state.is_unseen)
+        placement = Placement(
+            order,
+            picture,
+            state.matrix,
+            shape.box,
+            state.clips,
+            state.fill.colour if is_stencil else (),
+            state.fill.alpha,
+            is_plain=is_unmasked and sheet.paints[-1].is_opaque,
+            can_merge=is_unmasked and (state.darkens or not state.blends),
+            darkens=state.darkens,
+            owner=self._owner,
+            slots=state.slots,
+        )
+        sheet.pictures.append(placement)
+        self.canvas.parts.append(placement)
 
 
 def _copied(state: State) -> State:

@@ -20,7 +20,7 @@ _NARROWEST = 0.5  # Of its natural width. Below this a shorter form is tried.
 _LOWEST = 0.7
 # Four digits after another kind's label would read as a value of that kind.
 _TOLD_APART = ("NAME", "ORG", "LOCATION", "ADDRESS")
-_UPWARD: Matrix = (0, 1, -1, 0, 0, 0)
+UPWARD: Matrix = (0, 1, -1, 0, 0, 0)
 
 
 def lettered(show: Show, resources: Resources, fonts: Fonts) -> Iterator[bytes]:
@@ -49,7 +49,7 @@ def _kept(show: Show, indexes: range, resources: Resources) -> bytes:
         resources.name("Font", show.font.node),
         show.size,
         *show.spacing,
-        _placing(times(_UPWARD, matrix) if show.font.is_vertical else matrix),
+        _placing(times(UPWARD, matrix) if show.font.is_vertical else matrix),
         "".join(codes).encode(),
     )
 

@@ -8,7 +8,7 @@ from typing import IO, Any
 import pymupdf
 from pymupdf import mupdf
 
-from scrubgate.parser.formats.pdf.syntax import Dict, Name, Ref, are_numbers, parsed
+from scrubgate.parser.formats.pdf.syntax import Dict, Name, Ref, are_numbers, parsed, spelled
 from scrubgate.v1.common_pb2 import (
     FAILURE_ENCRYPTED,
     FAILURE_LIMIT_COUNT,
@@ -55,6 +55,12 @@ class Original:
             return parsed(self.document.xref_object(number, compressed=True, ascii=True).encode())
         except LIBRARY_ERRORS:
             return None
+
+    def added(self, value: Dict) -> Ref:
+        """MuPDF takes only objects of its own."""
+        number = self.document.get_new_xref()
+        self.document.update_object(number, spelled(value, lambda ref: ref.number).decode())
+        return Ref(number)
 
     def get(self, value: Any, *keys: str) -> Any:
         value = self._object(value.number) if isinstance(value, Ref) else value

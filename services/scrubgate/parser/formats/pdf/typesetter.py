@@ -78,8 +78,10 @@ class Typesetter:
             placed,
             state.clips,
             colour,
-            state.mode in _INVISIBLE_MODES,
+            state.mode in _INVISIBLE_MODES or (state.mode == 0 and state.fill.alpha == 0),
+            state.is_unseen,
             owner,
+            state.slots,
         )
 
     def _set(

@@ -5,17 +5,20 @@ from typing import Any
 
 from scrubgate.parser.formats.pdf.copier import Copier
 from scrubgate.parser.formats.pdf.covers import mark_hidden
+from scrubgate.parser.formats.pdf.easel import placed
 from scrubgate.parser.formats.pdf.font_copies import Fonts
 from scrubgate.parser.formats.pdf.fresh import Node, Shared
-from scrubgate.parser.formats.pdf.geometry import IDENTITY, Matrix, Point, Shape, corners
+from scrubgate.parser.formats.pdf.geometry import IDENTITY, Matrix, Point, Shape, corners, inverse, times
 from scrubgate.parser.formats.pdf.graphics import Ink, State
 from scrubgate.parser.formats.pdf.interpreter import Interpreter
 from scrubgate.parser.formats.pdf.lettering import lettered
 from scrubgate.parser.formats.pdf.original import Original
 from scrubgate.parser.formats.pdf.pictures import Pictures
 from scrubgate.parser.formats.pdf.reader import Reader
-from scrubgate.parser.formats.pdf.sheet import Canvas, Sheet, Show
+from scrubgate.parser.formats.pdf.sheet import Canvas, Outline, Sheet, Show, Slot
 from scrubgate.parser.formats.pdf.syntax import Dict, Ref, spelled
+from scrubgate.parser.formats.pdf.text_layer import TextLayer
+from scrubgate.parser.formats.pdf.tracing import Glyph, Tracer
 from scrubgate.parser.walk import Visitor
 from scrubgate.v1.parser_pb2 import CONCEALED_COVERED_TEXT
 
@@ -26,11 +29,13 @@ class Workshop:
         self.shared = Shared()
         self.copier = Copier(original, visitor)
         self.fonts = Fonts(original, self.copier)
-        self.pictures = Pictures(original, self.copier, visitor)
+        self.text_layer = TextLayer()
+        self.pictures = Pictures(original, self.copier, visitor, self.shared, self.text_layer)
+        self.tracer = Tracer(original, visitor, self.shared, self.text_layer)
         self.reader = Reader(visitor)
         self.open_forms: list[Any] = []
         self.patterns_with_gaps: set[Node] = set()
-        self.glyph_count = self.unreadable_count = 0
+        self.has_lost_glyphs = False
         self._made: dict[tuple[str, bytes], Node] = {}
         settings = original.get(original.catalog, "OCProperties", "D")
         self._shows_layers = original.name(settings, "BaseState") != "OFF"
@@ -45,31 +50,44 @@ class Workshop:
         matrix: Matrix = IDENTITY,
         clips: tuple[Shape, ...] = (),
         owner: int = 0,
-        is_see_through: bool = False,
+        is_unseen: bool = False,
     ) -> Interpreter:
-        state = State(Ink(), Ink(), matrix, clips, is_see_through=is_see_through)
+        state = State(Ink(), Ink(), matrix, clips, is_unseen=is_unseen)
         return Interpreter(self, sheet, resources, state, owner)
 
-    def drop_hidden(self, sheet: Sheet) -> list[Point]:
-        """Marks what is covered or cannot be read, and gives the places of the covered letters."""
-        if covered := mark_hidden(sheet):
+    def drop_hidden(self, sheet: Sheet, *, has_covered_outlines: bool = False) -> list[Point]:
+        """Marks what is covered, and gives the places of the covered letters."""
+        if (covered := mark_hidden(sheet)) or has_covered_outlines:
             self.visitor.concealed(CONCEALED_COVERED_TEXT)
+        return covered
+
+    def drop_unreadable(self, sheet: Sheet) -> list[Glyph]:
+        """Marks the glyphs that have no Unicode value, and gives those that can be seen."""
+        seen = []
         for show in sheet.shows:
             unreadable = {index for index, glyph in enumerate(show.glyphs) if not glyph.text} - show.dropped
-            self.glyph_count += len(show.glyphs)
-            self.unreadable_count += len(unreadable)
             show.dropped |= unreadable
-        return covered
+            if not (show.is_invisible or show.is_unseen):
+                seen += [Glyph(show, index) for index in sorted(unreadable - show.clipped)]
+        return seen
 
     def content(self, canvas: Canvas) -> bytes:
         lines: list[bytes] = []
         for part in canvas.parts:
-            if isinstance(part, Show):
+            if isinstance(part, bytes):
+                lines.append(part)
+            elif isinstance(part, Outline):
+                lines += part.written()
+            elif isinstance(part, Slot):
+                for frame, node in part.drawings:
+                    name = canvas.resources.name("XObject", node)
+                    lines.append(b"q %b %b Do Q" % (placed(times(frame, inverse(part.matrix))), name))
+            elif isinstance(part, Show):
                 lines += lettered(part, canvas.resources, self.fonts)
             elif isinstance(part, Canvas):
                 lines.append(canvas.resources.name("XObject", self.stream(part)) + b" Do")
-            else:
-                lines.append(part)
+            elif not part.is_lifted:
+                lines.append(canvas.resources.name("XObject", part.picture.node) + b" Do")
         return b"\n".join(lines)
 
     def stream(self, canvas: Canvas) -> Node:
@@ -82,6 +100,8 @@ class Workshop:
         canvas = self.interpreter(sheet, None).form(source)
         canvas.header = header or canvas.header
         self.drop_hidden(sheet)
+        self.has_lost_glyphs |= bool(self.drop_unreadable(sheet))
+        self.pictures.note(sheet)
         self.reader.read(sheet, []).apply()
         return self.stream(canvas)
 

@@ -44,12 +44,16 @@ def account_for_bytes(data: bytes, pdf: pikepdf.Pdf, reached: set[int]) -> None:
 
 
 def inflated(stream: pikepdf.Object) -> bytes:
-    """Refuses bytes after the compressed data, which a viewer would pass over."""
     data = stream.read_raw_bytes()
     if "/Filter" not in stream:
         return data
     if stream.get("/Filter") != pikepdf.Name.FlateDecode or "/DecodeParms" in stream:
         raise FileFailure(common_pb2.FAILURE_UNSUPPORTED_FORMAT)
+    return unzipped(data)
+
+
+def unzipped(data: bytes) -> bytes:
+    """Refuses bytes after the compressed data, which a viewer would pass over."""
     inflater = zlib.decompressobj()
     try:
         data = inflater.decompress(data, MAX_STREAM_BYTES)

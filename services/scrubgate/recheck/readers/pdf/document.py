@@ -6,6 +6,7 @@ import pypdfium2
 
 from scrubgate.recheck.readers.pdf.accounting import account_for_bytes, unaccounted
 from scrubgate.recheck.readers.pdf.objects import Objects
+from scrubgate.recheck.readers.pdf.outlines import outlined_pages
 from scrubgate.recheck.readers.pdf.page_text import page_texts, staged
 from scrubgate.recheck.readers.plain import readings
 from scrubgate.recheck.readers.source import ReadInner, Source
@@ -30,6 +31,8 @@ def read_document(source: Source, read_inner: ReadInner) -> Iterator[Segment]:
             copy = staged(pdf, objects.drawings)
         for text in page_texts(copy):
             yield from readings(text, Hint(common_pb2.ROLE_PROSE))
+        for picture in outlined_pages(copy) if objects.has_invisible_text else ():
+            yield from objects.inner(picture, "")
     except pikepdf.PasswordError:
         raise FileFailure(common_pb2.FAILURE_ENCRYPTED) from None
     except (pikepdf.PdfError, pypdfium2.PdfiumError):

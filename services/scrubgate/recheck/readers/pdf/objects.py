@@ -3,14 +3,12 @@
 import io
 import re
 from collections.abc import Iterator
-from functools import cache
 from typing import Any
 
 import pikepdf
-from PIL import Image
 
-from scrubgate.notes import HELD_PICTURE
 from scrubgate.recheck.readers.pdf.accounting import inflated, unaccounted
+from scrubgate.recheck.readers.pdf.pictures import files_of
 from scrubgate.recheck.readers.plain import labelled, readings
 from scrubgate.recheck.readers.source import ReadInner, Source, text_of
 from scrubgate.v1 import common_pb2
@@ -26,7 +24,7 @@ _COMMON_NAME = re.compile(
 _FONT_PROGRAM = re.compile(rb"\x00\x01\x00\x00|true|OTTO|ttcf|\x80\x01|\s*%!|\x01[\x00-\x04]")
 _HEX_STRING = re.compile(rb"<((?:[0-9a-fA-F]{4}){9,})>")
 _STRING_OR_COMMENT = re.compile(rb"\((?:[^()\\]|\\.)*\)|%([^\r\n]*)")
-_MODES = {"/DeviceRGB": "RGB", "/DeviceGray": "L", "/DeviceCMYK": "CMYK"}
+_INVISIBLE = re.compile(rb"3\s+Tr\b")
 _LARGEST_GLYPH_PIXELS = 512
 _LARGEST_COLOUR_TABLE = 1024
 # The keys of these dictionaries say nothing of what their values are.
@@ -38,6 +36,7 @@ class Objects:
         self._source, self._read_inner = source, read_inner
         self.reached: set[int] = set()
         self.drawings: list[Any] = []  # Forms and patterns.
+        self.has_invisible_text = False
         self._names: dict[str, None] = {}
 
     def read(self, pdf: pikepdf.Pdf) -> Iterator[Segment]:
@@ -72,19 +71,22 @@ class Objects:
 
     def _stream(self, stream: Any, key: str, owner: Any) -> Iterator[Segment]:
         if stream.get("/Subtype") == pikepdf.Name.Image:
-            yield from self._inner(_picture(stream), "")
+            is_read_with_its_owner = key == "/SMask" and owner.get("/Subtype") == pikepdf.Name.Image
+            for file in () if is_read_with_its_owner else files_of(stream):
+                yield from self.inner(file, "")
             return
         data = inflated(stream)
         if key == "/EF":
-            yield from self._inner(data, str(owner.get("/UF", owner.get("/F", ""))))
+            yield from self.inner(data, str(owner.get("/UF", owner.get("/F", ""))))
         elif key in ("/Contents", "/XObject", "/Pattern", "/AP", "/G", "/CharProcs"):
             if key not in ("/Contents", "/CharProcs"):
                 self.drawings.append(stream)
+            self.has_invisible_text |= _INVISIBLE.search(data) is not None
             yield from _beside_the_text(stream, data, is_glyph=key == "/CharProcs")
         else:
             yield from _support(stream, data, key)
 
-    def _inner(self, data: bytes, name: str) -> Iterator[Segment]:
+    def inner(self, data: bytes, name: str) -> Iterator[Segment]:
         return self._read_inner(self._source.inner(io.BytesIO(data), name))
 
 
@@ -156,22 +158,3 @@ def _strings_in(value: Any) -> Iterator[str]:
 def _comments(data: bytes) -> Iterator[Segment]:
     for comment in filter(None, _STRING_OR_COMMENT.findall(data) if b"%" in data else ()):
         yield from readings(text_of(comment), Hint(ROLE_PROSE))
-
-
-def _picture(stream: Any) -> bytes:
-    """As a file of its own, for the reader of pictures."""
-    mode, size = _MODES.get(str(stream.get("/ColorSpace"))), (int(stream.Width), int(stream.Height))
-    data = inflated(stream)
-    if mode is None or stream.get("/BitsPerComponent") != 8 or len(data) != size[0] * size[1] * len(mode):
-        raise FileFailure(common_pb2.FAILURE_UNSUPPORTED_FORMAT)
-    if (size, data) == _note():
-        return HELD_PICTURE
-    file = io.BytesIO()
-    Image.frombytes(mode, size, data).convert("RGB").save(file, "PNG")
-    return file.getvalue()
-
-
-@cache
-def _note() -> tuple[tuple[int, int], bytes]:
-    with Image.open(io.BytesIO(HELD_PICTURE)) as note:
-        return note.size, note.convert("RGB").tobytes()
