@@ -1,6 +1,6 @@
 """Makes videos with planted values and a moving face, scrubs them, and judges every frame of the output.
 
-    python -m tests.benchmarks.videos FOLDER [--seed N] [--each N] [--face PICTURE --box LEFT TOP RIGHT BOTTOM]
+python -m tests.benchmarks.videos FOLDER [--seed N] [--each N] [--face PICTURE --box LEFT TOP RIGHT BOTTOM]
 
 It judges by the known positions alone, so it shares no detector with the product.
 """

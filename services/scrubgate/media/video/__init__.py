@@ -12,6 +12,7 @@ import numpy as np
 
 from scrubgate.media import faces, ocr, shapes, sound
 from scrubgate.media.medium import Marked, Reading
+from scrubgate.media.picture import classes
 from scrubgate.media.picture.frame import Painted
 from scrubgate.media.sound import track
 from scrubgate.media.video import screen, soundtrack
@@ -19,10 +20,10 @@ from scrubgate.media.video.canary import show
 from scrubgate.media.video.film import Film, Frame, Picture, planes
 from scrubgate.media.video.following import Covered, covers_of
 from scrubgate.media.video.people import People
-from scrubgate.media.video.stills import history_for, reading_size, sampled, stills_of
+from scrubgate.media.video.stills import Still, history_for, reading_size, sampled, stills_of
 from scrubgate.media.video.texts import texts_of
 from scrubgate.media.video.writing import write
-from scrubgate.v1.media_pb2 import MediaSettings
+from scrubgate.v1.media_pb2 import MediaFacts, MediaSettings
 
 __all__ = ["clean", "read", "show", "warm"]
 
@@ -35,6 +36,7 @@ def warm() -> None:
     ocr.warm()
     faces.warm()
     sound.warm()
+    classes.classifiers()
 
 
 def read(file: Path, settings: MediaSettings) -> Reading:
@@ -58,7 +60,7 @@ def clean(file: Path, out: Path, rounds: Sequence[Marked], settings: MediaSettin
     covers = _covers(film, film.picture, on_screen) if film.picture else []
     frames = _painted(film, film.picture, covers, on_screen) if film.picture else ()
     # A track with no samples is not written.
-    tracks = [(stream, marks) for stream, marks in zip(film.sounds, heard, strict=True)]
+    tracks = list(zip(film.sounds, heard, strict=True))
     is_written = [next(soundtrack.frames_of(film, stream), None) is not None for stream, _ in tracks]
     toned = [track.toned(soundtrack.frames_of(film, stream), marks) for stream, marks in tracks]
     write(out, film.container, film.picture, frames, toned, texts)
@@ -76,21 +78,28 @@ def clean(file: Path, out: Path, rounds: Sequence[Marked], settings: MediaSettin
 def _watch(film: Film, picture: Picture, settings: MediaSettings, covers: list[Covered] | None) -> Reading:
     """`covers` are what has been painted, if this is the output."""
     is_original = covers is None
-    words = screen.Screen(is_original=is_original)
+    words, facts = screen.Screen(is_original=is_original), MediaFacts()
     # Encoding moves every score a little, so the output's doubtful faces would be new in each round.
     people = People(history_for(picture), 0 if is_original else faces.CERTAIN)
     for still, is_read in sampled(
         stills_of(film, picture), film.seconds, 0 if is_original else _SECOND_PHASE
     ):
-        if is_read:
+        if is_read and (covers is None or _is_near_paint(still, covers, round(picture.rate))):
             words.read(still, _boxes_on(still.first, covers or []))
+        if is_read and is_original:
+            _classify(still.rgb(), words.lines, facts)
         if not settings.keep_faces:
             people.watch(still, search=is_original or is_read)
-    reading = Reading(
-        list(screen.segments_of(words.layout)), {"words": words.layout, "faces": people.blurred}
+    facts.faces, facts.codes = people.count, words.code_count
+    return Reading(
+        list(screen.segments_of(words.layout)), {"words": words.layout, "faces": people.blurred}, facts
     )
-    reading.facts.faces, reading.facts.codes = people.count, words.code_count
-    return reading
+
+
+def _classify(rgb: shapes.Pixels, lines: list[ocr.Line], facts: MediaFacts) -> None:
+    facts.classes.extend(sorted(classes.classes_of(rgb).difference(facts.classes)))
+    if not (classes.classifiers() or facts.unclassified):
+        facts.unclassified = classes.is_photograph(rgb, lines)
 
 
 def _together(parts: list[Reading]) -> Reading:
@@ -118,6 +127,11 @@ def _covers(film: Film, picture: Picture, rounds: Sequence[Marked]) -> list[Cove
             marks[frame].append(Painted(wider, "" if number else stand_in))
     samples = screen.frames_of(rounds[0].layout["words"])
     return covers_of(stills_of(film, picture), marks, samples, history_for(picture)) if marks else []
+
+
+def _is_near_paint(still: Still, covers: list[Covered], frames: int) -> bool:
+    index = bisect_right(covers, still.last + frames, key=lambda each: each.first) - 1
+    return index >= 0 and covers[index].last >= still.first - frames
 
 
 def _boxes_on(frame: int, covers: list[Covered]) -> list[Painted]:

@@ -175,7 +175,7 @@ def _picture_of(opened: InputContainer) -> Picture | None:
 
 
 def _container_of(raw: IO[bytes]) -> str:
-    """Its muxer's name. Demuxers take a file that is cut short for a shorter film, so sizes are checked here."""
+    """Its muxer's name. Sizes are checked here, since a demuxer takes a cut file for a shorter film."""
     head, length = raw.read(1024), raw.seek(0, 2)
     if head.startswith(_MATROSKA):
         before, _, segment = head.partition(_SEGMENT)

@@ -19,10 +19,10 @@ from scrubgate.v1.common_pb2 import FAILURE_LIMIT_LENGTH
 from scrubgate.wire import FileFailure
 
 # Correlations. Another number in the same type reaches 0.8.
-_SAME, _ALIKE = 0.93, 0.8
+_SAME, _ALIKE, _FAINT = 0.93, 0.8, 0.5
 _PART_SECONDS = 10  # How long a part of a value keeps it covered: while it is typed, or slides out.
 _BRIEF_SECONDS = 0.2
-_SEARCH_EVERY = 5
+_SEARCH_EVERY, _LEAST_MISSES = 5, 6
 _FLAT = 6
 
 
@@ -47,30 +47,42 @@ class _Track:
         self._shift = self.speed = np.zeros(2, np.float32)
         self._previous = still
         self._part_seconds = 0.0
+        self._score = 1.0
         self.misses = 0
+        self.is_read_since = False  # Whether a sample has come since it was lost.
 
     @property
     def quad(self) -> Points:
         return self._quad + self._shift
 
     def step(self, still: Still, speeds: Sequence[Points]) -> list[Points]:
-        """Where it may be in the next still. `speeds` are those of its neighbours, since a page moves as one."""
+        """Where it may be in the next still. `speeds` are its neighbours': a page moves as one."""
         previous, self._previous = self._previous, still
         expected = self._shift + self.speed * (self.misses + 1)
         whole = self._whole(still.grey, [self._shift, expected, *(self._shift + each for each in speeds)])
         if whole.score >= _SAME:
             self._move(whole.shift)
-            self._drift, self._part_seconds = self.quad, 0
+            self._drift, self._part_seconds, self._score = self.quad, 0, whole.score
             return [self._padded(self.quad, 0)]
-        self._drift = _flowed(self._drift, previous.grey, still.grey)
+        flowed = _flowed(self._drift, previous.grey, still.grey)
+        self._drift = self._drift if flowed is None else flowed
         places = [self._drift, *([self._quad + whole.shift] if whole.score >= _ALIKE else [])]
         self._part_seconds += still.end - still.start
         if self._part_seconds < _PART_SECONDS and (part := self._part(still.grey, expected)):
             self._move(part.shift)
+            places.append(self.quad)
         else:
             self.misses += 1
-            places.append(self._quad + expected)
-        return [self._padded(quad, 1) for quad in (self.quad, *places)]
+            # The flow may be that of a scene behind the value.
+            if flowed is None or _match(still.grey, self._patch, self._corner, self._shift, 2).score > _FAINT:
+                places += [self.quad, self._quad + expected]
+        return [self._padded(quad, 1) for quad in places]
+
+    def is_leaving(self, still: Still) -> bool:
+        """Whether it is sliding over the frame's edge, where too little of it shows to be matched or read."""
+        quad = self.quad + self.speed * self.misses
+        is_inside = ((quad >= 0) & (quad < still.grey.shape[::-1])).all(1)
+        return bool(self.speed.any() and is_inside.any() and not is_inside.all())
 
     def _move(self, shift: Points) -> None:
         self.speed, self._shift, self.misses = (shift - self._shift) / (self.misses + 1), shift, 0
@@ -84,7 +96,7 @@ class _Track:
         near = (_match(grey, self._patch, self._corner, guess, 4) for guess in guesses)
         best = max(near, key=lambda match: match.score)
         # After a scroll, the row that takes its place may differ by a digit or two.
-        if best.score < 0.98 and self.misses % _SEARCH_EVERY == 0 and self._patch.size:
+        if best.score < self._score - 0.02 and self.misses % _SEARCH_EVERY == 0 and self._patch.size:
             if min(self._patch.shape) < 20:
                 anywhere = _match(grey, self._patch, self._corner, self._shift, max(grey.shape))
             else:
@@ -101,7 +113,9 @@ class _Track:
         parts = [(0, 0, end, height), (width - end, 0, end, height)]
         parts += [(0, 0, width, half), (0, height - half, width, half)]
         matches = (
-            _match(grey, self._patch[y : y + rows, x : x + columns], self._corner + (x, y), expected, half)
+            _match(
+                grey, self._patch[y : y + rows, x : x + columns], np.add(self._corner, (x, y)), expected, half
+            )
             for x, y, columns, rows in parts
         )
         return next((match for match in matches if match.score >= _SAME), None)
@@ -159,8 +173,11 @@ class _Covers:
     ) -> bool:
         """Whether the track goes on. A lost one ends at a sample, whose own reading takes over."""
         quads = track.step(still, speeds)
-        ends = bool(track.misses) and (is_cut or still.first in self._samples)
-        if not ends or (not is_cut and still.end - still.start < _BRIEF_SECONDS):
+        is_brief = still.end - still.start < _BRIEF_SECONDS
+        track.is_read_since = bool(track.misses) and (track.is_read_since or still.first in self._samples)
+        has_time = is_brief and (track.misses < _LEAST_MISSES or track.is_leaving(still))
+        ends = bool(track.misses) and (is_cut or (track.is_read_since and not has_time))
+        if not ends or (is_brief and not is_cut):
             _paint(covered, quads, "" if track.misses else track.stand_in)
         return not ends
 
@@ -210,20 +227,25 @@ def _match(grey: Pixels, patch: Pixels, corner: Points, shift: Points, reach: in
     return _Match(score, (np.array((left + x, top + y)) - corner).astype(np.float32))
 
 
-def _flowed(quad: Points, before: Pixels, after: Pixels) -> Points:
+def _flowed(quad: Points, before: Pixels, after: Pixels) -> Points | None:
     """The quad as its corners of ink have moved. Unlike a match, that follows a zoom or a turn."""
     reach = 64
     origin = (quad.min(0) - reach).clip(0).astype(int)
     (left, top), (right, bottom) = origin, (quad.max(0) + reach).clip(0).astype(int)
     before, after = before[top:bottom, left:right], after[top:bottom, left:right]
     if min(before.shape) < 8:
-        return quad
+        return None
     inside = shapes.mask(before.shape, [shapes.points(quad - origin)])
     points = cv2.goodFeaturesToTrack(before, 40, 0.05, 4, mask=inside)
     if points is None or len(points) < 6:
-        return quad
+        return None
     moved, _, _ = cv2.calcOpticalFlowPyrLK(before, after, points, points.copy())
     motion, agree = cv2.estimateAffinePartial2D(points, moved, ransacReprojThreshold=1.5)
     if motion is None or agree.mean() < 0.6 or not 0.8 < np.hypot(*motion[0, :2]) < 1.25:
-        return quad
+        return None
+    pair = [cv2.warpAffine(_soft(before), motion, before.shape[::-1]), _soft(after)]
+    is_inside = cv2.warpAffine(inside, motion, before.shape[::-1]) > 0
+    carried, there = (each[is_inside][np.newaxis] for each in pair)
+    if not there.size or cv2.matchTemplate(there, carried, cv2.TM_CCOEFF_NORMED)[0, 0] < _SAME:
+        return None
     return shapes.points((quad - origin) @ motion[:, :2].T + motion[:, 2] + origin)

@@ -36,9 +36,14 @@ class Screen:
     def layout(self) -> Any:
         return [self._is_original, self._lines, self._samples]
 
+    @property
+    def lines(self) -> list[Line]:
+        """Those of the last sample."""
+        return [self._lines[number] for number in self._shown.values()]
+
     def read(self, still: Still, painted: Sequence[Painted] = ()) -> None:
         changed = self._changed(still)
-        before = [self._lines[number] for number in self._shown.values()]
+        before = self.lines
         # A line that is being typed grows at its ends.
         kept = [line for line in before if not _touches(changed, _lengthened(line.quad))]
         kept_codes = [quad for quad in self._codes if not _touches(changed, quad)]

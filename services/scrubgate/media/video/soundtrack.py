@@ -1,4 +1,4 @@
-"""A film's sound as one unbroken run of samples from the film's start, so that it keeps step with the picture."""
+"""A film's sound as one unbroken run of samples from its start, so that it keeps step with the picture."""
 
 from collections.abc import Iterator
 from fractions import Fraction
@@ -26,7 +26,7 @@ def frames_of(film: Film, stream: int) -> Iterator[av.AudioFrame]:
 
 
 def _unbroken(frames: Iterator[av.AudioFrame], at: float) -> Iterator[av.AudioFrame]:
-    """Silence fills a gap, as when a caller was muted, and frames that run ahead of their clock are left out."""
+    """Silence fills a gap, as when a caller was muted, and frames ahead of their clock are left out."""
     for frame in frames:
         late = 0 if frame.pts is None else frame.time - at
         if late < -5 * _JITTER_SECONDS:
