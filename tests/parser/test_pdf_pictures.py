@@ -169,6 +169,15 @@ def test_paint_comes_back_into_the_page(picture):
     assert seen(data).convert("L").crop((125, 155, 375, 195)).getextrema()[1] < 16
 
 
+@pytest.mark.parametrize("picture", [each[0] for each in KINDS.values()], ids=KINDS)
+def test_a_picture_that_is_cropped_covered_mirrored_and_stretched_looks_as_it_did(picture):
+    content = "q 0 0 350 792 re W n -300 0 0 260 400 500 cm /I Do Q 0 0 1 rg 200 680 90 30 re f "
+    source = showing(content + TEXT, I=picture).saved()
+    data, media = cleaned(source)
+    assert [each.size for each in media.pictures] == [(250, 160), (250, 269)]
+    assert difference(seen(source), seen(data)) < 32
+
+
 def test_a_jpeg_goes_and_returns_as_it_is_but_for_its_orientation():
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = 6
@@ -286,6 +295,19 @@ def test_a_scan_is_read_as_the_page_shows_it(draft):
     assert difference(PAGE, picture) < 32
     assert len(images_in(data)) == 1
     assert seen(data).getpixel((100, 120)) == (0, 0, 0)
+
+
+def test_layers_under_typed_text_are_joined_and_stay_under_it():
+    typed = ".00163 0 0 .00126 0 0 cm " + TEXT
+    ink = PAGE.convert("1", dither=0)
+    draft = showing(
+        f"612 0 0 792 0 0 cm /Paper Do /Ink Do {typed}",
+        Paper=Image.linear_gradient("L").point(lambda grey: 200 + grey // 5),
+        Ink=lambda draft: stencil(draft, ink),
+    )
+    data, media = cleaned(draft)
+    assert [(inner.is_page, inner.essential) for inner in media.inners] == [(True, False)]
+    assert difference(seen(draft.saved()), seen(data)) < 16
 
 
 def test_strips_among_text_are_joined_and_stay_under_it():
@@ -407,6 +429,17 @@ def test_a_label_in_real_text_is_read_with_its_value():
     data, media = cleaned(embedded("Varnhagen", has_map=False, label="Surname:", prose="Elsewhere"))
     assert words_in(media.pictures[0]).split() == ["Surname:", "Varnhagen"]
     assert page_text(data) == "Surname: Elsewhere"
+
+
+def test_a_letter_whose_holes_are_drawn_first_keeps_them():
+    holes = "2 2 m 6 2 l 4 5 l h 2 7 m 6 7 l 4 10 l h 0 0 m 0 12 l 8 12 l 7 6 l 8 0 l h f "
+    _, media = cleaned(Draft(outlined(line("Words")) + f"1 0 0 1 110 700 cm {holes}"))
+    picture = media.pictures[0]
+    assert [picture.getpixel((picture.width - 50, picture.height - 34 - up)) for up in (13, 25, 33)] == [
+        255,
+        40,
+        255,
+    ]
 
 
 def test_covered_outlines_are_deleted_unread():

@@ -39,7 +39,7 @@ def attach(data):
     return change
 
 
-WRITTEN = writing(ADDRESS, size=(600, 96))
+WRITTEN = writing(f"Ask {ADDRESS}", size=(1200, 150), letters=48)
 BLANK = Image.new("L", WRITTEN.size, 255)
 
 

@@ -1,7 +1,8 @@
 """Matrices and outlines, in a page's default coordinates."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
+from itertools import product
 from typing import Generic, NamedTuple, TypeVar
 
 Point = tuple[float, float]
@@ -130,3 +131,23 @@ class Bands(Generic[_Item]):
 def _bands_of(box: Box) -> range:
     low, high = (int(max(-_OUTERMOST_BAND, min(_OUTERMOST_BAND, y / _BAND_HEIGHT))) for y in box[1::2])
     return range(low, high + 1)
+
+
+class Tiles(Generic[_Item]):
+    """As `Bands`, for small things of which a map or a plot may have a hundred thousand."""
+
+    def __init__(self, items: Iterable[tuple[Box, _Item]]) -> None:
+        self._tiles: defaultdict[tuple[int, int], list[tuple[Box, _Item]]] = defaultdict(list)
+        for item in items:
+            for tile in _tiles_of(item[0]):
+                self._tiles[tile].append(item)
+
+    def meeting(self, box: Box) -> Iterator[_Item]:
+        """In any order, and some more than once."""
+        return (
+            item for tile in _tiles_of(box) for other, item in self._tiles.get(tile, ()) if other.meets(box)
+        )
+
+
+def _tiles_of(box: Box) -> Iterator[tuple[int, int]]:
+    return product(_bands_of(Box(0, box.left, 0, box.right)), _bands_of(box))

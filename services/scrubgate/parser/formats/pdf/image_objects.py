@@ -4,9 +4,10 @@ import io
 import struct
 from typing import Any
 
-from PIL import Image, ImageChops, TiffImagePlugin
+from PIL import Image, ImageChops, ImageStat, TiffImagePlugin
 from PIL.TiffImagePlugin import ROWSPERSTRIP, STRIPBYTECOUNTS, STRIPOFFSETS
 
+from scrubgate.parser.formats.pdf.easel import where
 from scrubgate.parser.formats.pdf.fresh import Node
 from scrubgate.parser.formats.pdf.pixels import file_of, one_bit, simplest
 from scrubgate.parser.formats.pdf.syntax import Dict
@@ -23,6 +24,10 @@ def jpeg_object(file: bytes) -> Node:
 def image_object(
     colours: Image.Image, alpha: Image.Image | None = None, jpeg: dict[str, Any] | None = None
 ) -> Node:
+    if alpha and alpha.getbbox():
+        # A viewer blends each pixel with its neighbours, even those that cannot be seen.
+        usual = tuple(map(round, ImageStat.Stat(colours, where(alpha, 1, 255)).mean))
+        colours.paste(usual, mask=where(alpha, 0, 0))
     colours = simplest(colours)
     node = (
         _lossless(colours)

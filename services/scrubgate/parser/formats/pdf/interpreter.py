@@ -283,6 +283,7 @@ class Interpreter:
             self._write(b"Do", self.canvas.resources.name("XObject", picture.node))
             return
         is_unmasked = is_shown and not (state.is_masked or state.is_unseen)
+        is_plain, here = is_unmasked and sheet.paints[-1].is_opaque, Slot(state.matrix, state.clips)
         placement = Placement(
             order,
             picture,
@@ -291,14 +292,14 @@ class Interpreter:
             state.clips,
             state.fill.colour if is_stencil else (),
             state.fill.alpha,
-            is_plain=is_unmasked and sheet.paints[-1].is_opaque,
+            is_plain=is_plain,
             can_merge=is_unmasked and (state.darkens or not state.blends),
             darkens=state.darkens,
             owner=self._owner,
-            slots=state.slots,
+            slots=(*state.slots, here) if is_plain else state.slots,
         )
         sheet.pictures.append(placement)
-        self.canvas.parts.append(placement)
+        self.canvas.parts += placement, here
 
 
 def _copied(state: State) -> State:

@@ -112,6 +112,9 @@ def _reach(piece: Placement) -> float:
 def _continues(piece: Placement, other: Placement) -> bool:
     if _is_a_letter(piece) and _is_a_letter(other):
         return True
+    are_layers = piece.box.grown(_SEAM).encloses(other.box) and other.box.grown(_SEAM).encloses(piece.box)
+    if are_layers and max(piece, other, key=lambda each: each.order).picture.stored.is_masked:
+        return True
     # A printer's driver may draw the same strips overlapping, and clip each to its band.
     common = (piece.clipped or piece.box).grown(_SEAM).within(other.clipped or other.box)
     return common is not None and min(common.width, common.height) <= 3 * _SEAM

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from scrubgate.parser.formats.pdf.covers import are_alike
-from scrubgate.parser.formats.pdf.geometry import Bands, Box, corners
+from scrubgate.parser.formats.pdf.geometry import Bands, Box, Tiles, corners
 from scrubgate.parser.formats.pdf.sheet import Outline, Paint, Sheet
 
 # In points.
 _LARGEST_LETTER = 150
 _THICKEST_BAR = 6
+_SMALLEST_BADGE = 8
 # A row of markers in a chart has one shape. A word has several.
 _FEWEST_LETTERS_OF_A_WORD, _FEWEST_SHAPES_OF_A_WORD = 4, 3
 _FEWEST_LETTERS_OF_A_PAGE, _FEWEST_SHAPES_OF_A_PAGE = 60, 10
@@ -28,6 +29,10 @@ class Letter:
     def size(self) -> float:
         return max(self.box.width, self.box.height)
 
+    def absorb(self, other: "Letter") -> None:
+        self.rings += other.rings
+        self.points += other.points
+
     def drop(self) -> None:
         self.outline.dropped.update(self.rings)
 
@@ -42,10 +47,18 @@ def letters_of(sheet: Sheet) -> list[Letter]:
         _FEWEST_SHAPES_OF_A_PAGE,
     ):
         # Short words too, and those whose letters were not drawn in order.
-        in_runs, near = set(found), Bands((each.box, each) for each in shapes if each.points)
-        found = [each for each in shapes if each in in_runs or near.meeting(each.box.grown(_THICKEST_BAR))]
-    near = Bands((each.box, each) for each in found)
-    return [each for each in found if not any(_is_behind(each, other) for other in near.meeting(each.box))]
+        in_runs, near = set(found), Tiles((each.box, each) for each in shapes if each.points)
+        found = [
+            each
+            for each in shapes
+            if each in in_runs or each.points or any(near.meeting(each.box.grown(_THICKEST_BAR)))
+        ]
+    near = Tiles((each.box, each) for each in found)
+    return [
+        each
+        for each in found
+        if each.size < _SMALLEST_BADGE or not any(_is_behind(each, other) for other in near.meeting(each.box))
+    ]
 
 
 def drop_hidden(letters: list[Letter], sheet: Sheet) -> tuple[list[Letter], bool]:
@@ -64,26 +77,22 @@ def drop_hidden(letters: list[Letter], sheet: Sheet) -> tuple[list[Letter], bool
     return seen, is_any_covered
 
 
-def _shapes(outline: Outline) -> Iterator[Letter]:
-    """A ring joins the one that it lies in, as the hole of an `o` does."""
-    letter = None
+def _shapes(outline: Outline) -> list[Letter]:
+    """A ring joins the one that it lies in, as the holes of a `B` do, whichever is drawn first."""
+    letters: list[Letter] = []
     for number, (ring, box) in enumerate(zip(outline.shape.rings, outline.boxes, strict=True)):
         if len(ring) < 2 or max(box.width, box.height) > _LARGEST_LETTER:
             continue
         is_plain = len(ring) == 2 or set(ring) <= set(corners(box))
-        if letter and (letter.box.encloses(box) or (box.encloses(letter.box) and not is_plain)):
-            letter.rings.append(number)
-            letter.box, letter.points = Box.joined((letter.box, box)), letter.points + len(ring)
-        elif (
-            not is_plain
-            or len(ring) == 2
-            or (min(box.width, box.height) <= _THICKEST_BAR and not outline.is_clip)
-        ):
-            if letter:
-                yield letter
-            letter = Letter(outline, [number], box, 0 if is_plain else len(ring))
-    if letter:
-        yield letter
+        is_a_bar = min(box.width, box.height) <= _THICKEST_BAR and not outline.is_clip
+        letter = Letter(outline, [number], box, 0 if is_plain else len(ring))
+        if letters and letters[-1].box.encloses(box):
+            letters[-1].absorb(letter)
+        elif not is_plain or is_a_bar or len(ring) == 2:
+            while letters and box.encloses(letters[-1].box):
+                letter.absorb(letters.pop())
+            letters.append(letter)
+    return letters
 
 
 def _runs(shapes: list[Letter]) -> Iterator[list[Letter]]:

@@ -28,7 +28,7 @@ class Paint(NamedTuple):
 
 @dataclass(eq=False, repr=False, slots=True)
 class Slot:
-    """The place after a `Q`, where something new can be drawn free of the clips that came before it."""
+    """A place where something new can be drawn: after a picture, or after a `Q`, which ends some clips."""
 
     matrix: Matrix
     clips: tuple[Shape, ...]

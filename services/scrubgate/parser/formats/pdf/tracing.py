@@ -133,9 +133,7 @@ class Tracer:
         for mark in marks:
             by_colour[tuple(round(each, 2) for each in _source(mark).colour) or _BLACK].append(mark)
             # Wide enough to close the gaps between words. Real text has stand-ins, and needs no box.
-            pen.rectangle(
-                grid.pixels_of(mark.box.grown(min(_MARGIN, max(mark.box.width, mark.box.height) / 2))), 255
-            )
+            pen.rectangle(grid.pixels_of(mark.box.grown(_MARGIN)), 255)
         resources, lines = Resources(self._shared), []
         for colour, own in by_colour.items():
             ink = where(self._drawn(grid, *self._content(own)), 0, _INK) if own else Image.new("L", grid.size)
