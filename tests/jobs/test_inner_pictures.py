@@ -128,7 +128,7 @@ FILES = {
         1,
     ),
     "scans.sqlite": (database(), 2),
-    "scans.parquet": (parquet(), 1),
+    "pages.parquet": (parquet(), 1),
     "dump.sql": (f"CREATE TABLE scans (page BLOB);\nINSERT INTO scans VALUES (X'{PNG.hex()}');\n", 1),
     "archive.zip": (zipped({"a.png": PNG, "b.wmf": WMF}), 2),
     "alone.wmf": (WMF, 1),

@@ -34,7 +34,7 @@ class Picture(NamedTuple):
 
 def clean_picture(read: Callable[[], Iterable[bytes]], view: View, visitor: Visitor) -> Picture | None:
     """None if it is held, or is no picture."""
-    if view.crop:
+    if any(side > 0 for side in view.crop):
         visitor.concealed(CONCEALED_CROPPED_PICTURE)
 
     def prepared() -> Iterator[bytes]:

@@ -82,7 +82,7 @@ class Markup:
 def _is_cropped(element: Element, name: str) -> bool:
     """A picture that the package holds, of which only a part is shown."""
     if name == "imagedata":
-        is_held_here = not {"id", "relid", "pict"}.isdisjoint(map(local, element.attrib))
+        is_held_here = any(value and local(key) in ("id", "relid", "pict") for key, value in element.items())
         return is_held_here and any(key.startswith("crop") for key in element.attrib)
     if name != "blipFill" or not any("embed" in map(local, each.attrib) for each in element.iter()):
         return False
