@@ -29,6 +29,8 @@ LEFT_TO_OTHERS = {
     "cli": {"grpc_reflection", "prometheus_client"},
     "gateway": {"clamd", "docker", "filelock", "huggingface_hub"},
     "launcher": {"clamd", "filelock", "huggingface_hub"},
+    "media": {"filelock", "huggingface_hub"},
+    "recheck": {"filelock", "huggingface_hub"},
 }
 
 

@@ -20,7 +20,7 @@ def test_dry_run_shows_columns_spread_values_and_holds(user):
     run = user.run("scrub", COMPANY, "out", *RULES, "--dry-run", "--deal", "deal")
     assert run.status == 0
     assert re.search(r"sales/customers\.csv +E-mail +email +4", run.stdout)
-    assert re.search(r"Daniel Reyes +name +\d+ +\d+ +hr/staff\.csv", run.stdout)
+    assert re.search(r"Daniel Reyes +name +\d+ +\d+ +hr/badge\.png", run.stdout)
     assert re.search(r"data's owner: .*larkfield\.example", run.stdout)
     assert "  mail/2-reply.eml (part 3)\n" in run.stdout
     assert wrote_nothing(user)

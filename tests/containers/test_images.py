@@ -26,6 +26,7 @@ ONLY_IN = {
     "av": {"media", "recheck"},
     "opencv-python-headless": {"media", "recheck"},
     "pillow": {"parser", "media", "recheck"},
+    "faster-whisper": {"media", "recheck"},
     "rapidocr": {"media"},
     "tesserocr": {"recheck"},
     "docker": {"launcher"},

@@ -30,7 +30,7 @@ _PICTURE_PACKAGES = (
     *("PIL", "ai_edge_litert", "cv2", "onnxruntime", "pillow_heif", "rapidocr", "resvg_py", "tesserocr"),
     "zxingcpp",
 )
-_SOUND_PACKAGES = ("av",)
+_SOUND_PACKAGES = ("av", "faster_whisper", "soundfile")
 _APT = "sudo apt-get install --no-install-recommends"
 _MEMORY_BYTES = 8 * 10**9
 _SCRATCH_BYTES = 10**9
