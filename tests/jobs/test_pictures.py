@@ -122,7 +122,9 @@ def test_a_value_that_still_shows_gets_three_rounds(user, rounds, holds):
 
 
 def test_the_second_engine_holds_what_the_first_did_not_see(user):
-    patch = "\n\n_look = look\nlook = lambda frame, **how: _look(frame, **how) if frame.mode == 'L' else Seen([], [], [])\n"
+    patch = (
+        "\n_look, look = look, lambda it, **how: _look(it, **how) if it.mode == 'L' else Seen([], [], [])\n"
+    )
     broken(user, "media/picture/frame.py", patch)
     assert user.scrub(user.write({"note.png": LOGO}), *RULES).holds == {("note.png", "file"): "residual"}
 

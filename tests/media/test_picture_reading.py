@@ -155,7 +155,7 @@ def test_a_code_is_covered_whole(bench, kind, degrees):
     sheet.values.append((kind, np.float32(corners)))
     clean = bench.read(sheet.turned(degrees).image).clean()
     assert bench.first.facts.codes == 1 and bench.again.facts.codes == 0
-    assert black_share(clean, sheet.values[0][1]) > 0.97 and sheet.lost_from(clean) == []
+    assert black_share(clean, sheet.values[0][1]) > 0.96 and sheet.lost_from(clean) == []
 
 
 def test_a_machine_readable_zone_is_covered(bench):

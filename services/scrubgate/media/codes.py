@@ -22,7 +22,7 @@ _OTHER_SQUARES = (
     zxingcpp.BarcodeFormat.DataMatrix,
     zxingcpp.BarcodeFormat.MaxiCode,
 )
-_LEGIBLE, _SURELY_TEXT = 0.6, 0.8
+_LEGIBLE, _LEGIBLE_THOUGH_SPARSE, _SURELY_TEXT = 0.72, 0.9, 0.85
 
 
 def find(rgb: Pixels, lines: Sequence[Line]) -> list[Quad]:
@@ -38,10 +38,13 @@ def illegible(lines: Sequence[Line]) -> list[Quad]:
 
 def _is_illegible(line: Line) -> bool:
     length, height = shapes.size(line.quad)
-    letters = sum(map(str.isalnum, line.text))
-    is_a_rule = line.confidence >= _LEGIBLE and not letters and len(line.text) > length / height / 2
-    is_read = line.confidence * min(1, 1.5 * (len(line.text) + 1) * height / length) >= _LEGIBLE
-    return length > 2.5 * height and line.certainty >= _SURELY_TEXT and not (is_read or is_a_rule)
+    if length < 2.5 * height or line.certainty < _SURELY_TEXT:
+        return False
+    if line.text and not any(map(str.isalnum, line.text)):
+        return False  # A row of dots or dashes.
+    # Of another script, the network gives the few letters that look like ours.
+    is_sparse = len(line.text.replace(" ", "")) < 0.8 * length / height
+    return line.confidence < (_LEGIBLE_THOUGH_SPARSE if is_sparse else _LEGIBLE)
 
 
 def _zones(lines: Sequence[Line]) -> Iterator[Points]:

@@ -44,15 +44,11 @@ class Page:
 
     def _around(self, line: Line, characters: list[int]) -> Quad:
         length, height = shapes.size(line.quad)
-        first, last = line.centres[characters[0]], line.centres[characters[-1]]
-        before = line.text[: characters[0]].rstrip()
-        after = line.text[characters[-1] + 1 :].lstrip()
-        # Up to halfway to the next letter, since a centre may be off by as much.
-        start = max((first + line.centres[len(before) - 1]) / 2, first - height / length) if before else 0
-        end = min((last + line.centres[-len(after)]) / 2, last + height / length) if after else 1
-        return shapes.stored(
-            shapes.grown(shapes.stretch(line.quad, start, end), PADDING + height / 20, PADDING)
+        start, end = (
+            line.centres[index] + step * _reach(line, index, step, length, height) / length
+            for index, step in ((characters[0], -1), (characters[-1], 1))
         )
+        return shapes.stored(shapes.grown(shapes.stretch(line.quad, start, end), 0, PADDING))
 
     def _add_prose(self) -> None:
         text, places = "", list[_Place]()
@@ -81,3 +77,13 @@ class Page:
         for index in run.lines:
             places += [*((index, character) for character in range(len(self.lines[index].text))), None]
         return places[:-1]
+
+
+def _reach(line: Line, index: int, step: int, length: float, height: float) -> float:
+    """How many pixels a box goes past the centre of its first or last character."""
+    if not 0 <= index + step < len(line.text):
+        return abs(line.centres[index] - (step > 0)) * length + PADDING
+    apart = abs(line.centres[index + step] - line.centres[index]) * length
+    if line.text[index + step] == " ":
+        return apart + max(1, PADDING - height / 10)  # Half a space is padding already.
+    return apart / 2 + PADDING + height / 20  # A centre may be off by a part of a letter.

@@ -21,6 +21,7 @@ _IS_TEXT, _IS_A_LINE = 0.25, 0.5
 _MARGIN = 1.5  # The network marks only a line's core.
 _STEEPEST = math.radians(10)
 _PLAIN_RANGE = 8
+_CELL, _SHARP, _SHARP_SHARE = 12, 48, 0.1
 
 
 class Found(NamedTuple):
@@ -40,6 +41,8 @@ def find_lines(rgb: Pixels) -> list[Found]:
     closer = min(2 * scale, max(scale, 1.5)) if small else scale
     if turn or closer > scale:
         found = _joined(_at(rgb, closer, turn), found, rgb.shape)
+    if closer < 1:
+        found = _joined(found, _in_fine_detail(rgb, found), rgb.shape)
     if wanted < scale / 1.5:
         # Seen from so near, a poster's letters are not text.
         large = [
@@ -60,6 +63,25 @@ def main_angle(lines: Sequence[Points]) -> float:
     best = agreeing.sum(1).argmax()
     middle = angles[best] - np.average(apart[best], weights=agreeing[best])
     return float((middle + math.pi / 2) % math.pi - math.pi / 2)
+
+
+def _in_fine_detail(rgb: Pixels, found: list[Found]) -> list[Found]:
+    """Print that vanishes when the picture is shrunk. It has sharp edges both ways, as no rule or box has."""
+    grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+    cells = [max(1, side // _CELL) for side in grey.shape[::-1]]
+    is_sharp = np.ones(cells[::-1], np.uint8)
+    for axis in (0, 1):
+        edges = cv2.threshold(cv2.absdiff(grey, np.roll(grey, 1, axis)), _SHARP, 255, cv2.THRESH_BINARY)[1]
+        is_sharp &= cv2.resize(edges, cells, interpolation=cv2.INTER_AREA) > 255 * _SHARP_SHARE
+    cell = np.array(grey.shape[::-1]) / cells
+    shapes.fill(is_sharp, (shapes.grown(each.corners, _CELL, _CELL) / cell for each in found), [0])
+    patches = cv2.connectedComponentsWithStats(cv2.dilate(is_sharp, np.ones((5, 5), np.uint8)))[2][1:]
+    more: list[Found] = []
+    for patch in patches[patches[:, 2:4].max(1) > 6]:
+        (left, top), (right, bottom) = (np.array([patch[:2], patch[:2] + patch[2:4]]) * cell).astype(int)
+        inside = _at(rgb[top:bottom, left:right], 1.25, 0)
+        more += (each._replace(corners=each.corners + np.float32((left, top))) for each in _long(inside))
+    return more
 
 
 def _is_long(corners: Points) -> bool:

@@ -51,12 +51,26 @@ def _spelled(strip: Pixels, corners: Points) -> Line:
     if not marked:
         return Line("", shapes.stored(corners), [], 0)
     text, centres, confidences = zip(*letters[marked[0] : marked[-1] + 1], strict=True)
+    ink = np.ptp(strip[_HEIGHT // 5 : -_HEIGHT // 5].mean(2), axis=0)
+    centres = tuple(
+        _middle_of_gap(ink, centres[index - 1], centres[index + 1]) if letter == " " else centres[index]
+        for index, letter in enumerate(text)
+    )
     return Line(
         "".join(text),
         shapes.stored(corners),
         [round(float(each), 4) for each in centres],
         round(float(np.mean(confidences)), 3),
     )
+
+
+def _middle_of_gap(ink: Points, before: float, after: float) -> float:
+    """The network places a character only roughly. A box must end in the blank, which the pixels show."""
+    start = int(before * len(ink))
+    between = ink[start : int(after * len(ink)) + 1]
+    is_blank = between <= between.min() + (ink.max() - between.min()) / 5
+    runs = np.flatnonzero(np.diff(is_blank, prepend=False, append=False)).reshape(-1, 2)
+    return float(start + runs[np.diff(runs).argmax()].mean()) / len(ink)
 
 
 def _answers(strip: Pixels, start: int) -> Points:

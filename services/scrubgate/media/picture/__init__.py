@@ -12,9 +12,11 @@ from scrubgate.media.page import Page
 from scrubgate.media.picture import classes
 from scrubgate.media.picture.files import PictureFile
 from scrubgate.media.picture.frame import Painted, Seen, look, look_again, paint, views
-from scrubgate.v1.common_pb2 import PlacedText
+from scrubgate.v1.common_pb2 import FAILURE_UNSUPPORTED_FORMAT, PlacedText
 from scrubgate.v1.media_pb2 import MediaSettings
+from scrubgate.wire import FileFailure
 
+_MOST_ILLEGIBLE = 5
 _WIDER_EACH_ROUND = 0.15  # In heights of the line.
 
 
@@ -28,7 +30,10 @@ def read(file: Path, settings: MediaSettings) -> Reading:
     reading, found = Reading(layout=[]), set[str]()
     for frame in PictureFile(file).frames():
         seen = look(frame, for_faces=not settings.keep_faces)
-        seen.codes.extend(codes.illegible(seen.lines))
+        illegible = codes.illegible(seen.lines)
+        if len(illegible) > max(_MOST_ILLEGIBLE, len(seen.lines) / 2):
+            raise FileFailure(FAILURE_UNSUPPORTED_FORMAT)  # It would ship black, and count as cleaned.
+        seen.codes.extend(illegible)
         _add(reading, seen, Page(seen.lines))
         rgb = next(views(frame))
         found |= classes.classes_of(rgb)

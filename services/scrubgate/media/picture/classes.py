@@ -15,10 +15,10 @@ from scrubgate.media.shapes import Pixels
 
 Classifier = Callable[[Image.Image], Iterable[str]]
 
-_SIDE, _SMALLEST = 256, 64
-_FLAT, _THICKEST_STROKE = 2, 7
+_SIDE, _SMALLEST = 160, 64
+_FLAT, _THICKEST_STROKE, _INKS, _SHADES_OF_AN_INK = 1, 9, 4, 4
 # Shares of the picture.
-_WRITTEN_ON, _SHADED_IN_A_PHOTOGRAPH, _SHADED_UNDER_WRITING = 0.02, 0.15, 0.45
+_WRITTEN_ON, _SHADED_IN_A_PHOTOGRAPH, _SHADED_UNDER_WRITING = 0.015, 0.25, 0.45
 
 
 @functools.cache
@@ -31,7 +31,7 @@ def classes_of(rgb: Pixels) -> set[str]:
 
 
 def is_photograph(rgb: Pixels, lines: Sequence[Line]) -> bool:
-    """What is printed or drawn is flat colour and thin strokes. A photograph is shaded over whole areas."""
+    """What is printed or drawn is a few inks and thin strokes. A photograph is shaded over whole areas."""
     if min(rgb.shape[:2]) < _SMALLEST:
         return False
     scale = min(1, _SIDE / max(rgb.shape[:2]))
@@ -39,8 +39,12 @@ def is_photograph(rgb: Pixels, lines: Sequence[Line]) -> bool:
     small = cv2.resize(rgb, size, interpolation=cv2.INTER_AREA).astype(np.float32)
     written = shapes.mask(small.shape, (shapes.points(line.quad) * scale for line in lines if line.text))
     # An even gradient, as behind a slide or over a scan, has no curvature.
-    curvature = cv2.blur(np.abs(cv2.Laplacian(small, cv2.CV_32F)).max(2), (2, 2))
-    rough = ((curvature > _FLAT) & (written == 0)).astype(np.uint8)
-    shaded = cv2.morphologyEx(rough, cv2.MORPH_OPEN, np.ones((_THICKEST_STROKE, _THICKEST_STROKE), np.uint8))
-    most = _SHADED_UNDER_WRITING if written.mean() > _WRITTEN_ON else _SHADED_IN_A_PHOTOGRAPH
-    return bool(shaded.mean() > most)
+    curvature = cv2.blur(
+        np.abs(cv2.Laplacian(cv2.GaussianBlur(small, (0, 0), 0.7), cv2.CV_32F)).max(2), (2, 2)
+    )
+    stroke = np.ones((_THICKEST_STROKE, _THICKEST_STROKE), np.uint8)
+    is_rough = cv2.morphologyEx((curvature > _FLAT).astype(np.uint8), cv2.MORPH_OPEN, stroke) > 0
+    shades = cv2.medianBlur(small.mean(2).astype(np.uint8), 3) // _SHADES_OF_AN_INK
+    is_ink = np.isin(shades, np.bincount(shades.ravel()).argsort()[-_INKS:])
+    shaded = (is_rough & ~is_ink & (written == 0)).mean()
+    return bool(shaded > (_SHADED_UNDER_WRITING if written.mean() > _WRITTEN_ON else _SHADED_IN_A_PHOTOGRAPH))

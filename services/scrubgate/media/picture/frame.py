@@ -73,11 +73,15 @@ def look_again(frame: Image.Image, first: Seen, painted: Sequence[Painted]) -> S
 
 def _uncovered(line: Line, covered: Pixels) -> Iterator[Line]:
     """Without the letters that the network made of a box."""
-    on_paint = shapes.along_middle(covered, line.quad, line.centres)
-    if not line.text or not on_paint.any():
+    length, height = shapes.size(line.quad)
+    on_paint, *beside = (
+        shapes.along_middle(covered, line.quad, np.add(line.centres, aside * height / length))
+        for aside in (0, -0.4, 0.4)
+    )
+    on_paint |= (beside[0] | beside[1]) & np.array([letter in "[]|" for letter in line.text], np.uint8)
+    if not on_paint.any():
         yield line
         return
-    length, height = shapes.size(line.quad)
     for is_covered, group in itertools.groupby(range(len(line.text)), key=on_paint.__getitem__):
         kept = [index for index in group if not is_covered]
         text = "".join(line.text[index] for index in kept)

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
@@ -47,13 +48,14 @@ def read_words(image: Image.Image) -> Iterator[Segment]:
         )
     )
     grey, boxes = _without_boxes(255 - grey if np.median(grey) < 110 else grey, grey < _BLACK, max(1, scale))
-    for turns in (0, 1, 3, 2):
-        turned = np.rot90(grey, turns)
-        words = _words(turned)
-        for text in _lines(words, np.rot90(boxes, turns)):
-            yield from readings(text, Hint(common_pb2.ROLE_PROSE))
-        if not words or _is_upright(words):
-            return
+    for turns in (0, 1):
+        for way in (turns, turns + 2):
+            if not (words := _words(np.rot90(grey, way))):
+                break  # Text that is upside down would have given some.
+            for text in _lines(words, np.rot90(boxes, way)):
+                yield from readings(text, Hint(common_pb2.ROLE_PROSE))
+            if _is_upright(words):
+                return
 
 
 def _grey(image: Image.Image) -> Grey:
@@ -126,4 +128,4 @@ def _lines(words: list[Word], boxes: Grey) -> Iterator[str]:
             pieces[-1].append(word)
         for piece in pieces:
             if max(word.confidence for word in piece) >= _DOUBTFUL or any("@" in word.text for word in piece):
-                yield " ".join(word.text for word in piece)
+                yield re.sub(r"(?<=\w)(?: @ |@ )(?=\w)", "@", " ".join(word.text for word in piece))
