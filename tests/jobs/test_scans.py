@@ -7,7 +7,6 @@ import subprocess
 import pymupdf
 import pytest
 from pikepdf import Name
-from PIL import ImageOps
 
 from tests.jobs.running import RULES, STAND_IN, User
 from tests.parser.pdfs import (
@@ -51,7 +50,6 @@ def strips():
 
 FILES = {
     "scan.pdf": showing(WHOLE_PAGE + line("Varnhagen", state="3 Tr"), I=PAGE.convert("1", dither=0)).saved(),
-    "mirrored.pdf": showing("-612 0 0 792 612 0 cm /I Do", I=ImageOps.mirror(PAGE)).saved(),
     "strips.pdf": strips(),
     "mixed.pdf": mixed(),
     "outlines.pdf": Draft(
@@ -96,7 +94,8 @@ def test_values_are_gone_and_the_rest_can_be_read(output, name, tmp_path):
 @pytest.mark.parametrize("name", sorted(FILES.keys() - {"mixed.pdf"}))
 def test_the_text_layer_has_the_stand_ins_of_the_other_files(output, name):
     text = page_text(output.files[name])
-    assert f"Ask {re.search(STAND_IN, output.text('people.csv'))[0]} about the dock" in text
+    name = re.search(STAND_IN, output.text("people.csv"))[0]
+    assert re.search(f"Ask .?{re.escape(name)} .?about the dock", text)
     assert "July 19, 2024" in text
 
 

@@ -95,7 +95,13 @@ def everything(data):
     pieces = [page.get_text(clip=pymupdf.INFINITE_RECT(), flags=0) for page in pymupdf.open(stream=data)]
     with pikepdf.open(io.BytesIO(data)) as pdf:
         for each in pdf.objects:
-            if isinstance(each, pikepdf.Stream):
+            if isinstance(each, pikepdf.Stream) and each.get("/Filter") in (
+                Name.DCTDecode,
+                Name.CCITTFaxDecode,
+            ):
+                pieces.append(each.read_raw_bytes().decode("latin_1"))
+                each = each.stream_dict
+            elif isinstance(each, pikepdf.Stream):
                 pieces += [each.read_bytes().decode("latin_1"), *strings_drawn(each)]
                 each = each.stream_dict
             pieces.append(each.to_json(True).decode() if isinstance(each, pikepdf.Object) else "")

@@ -341,7 +341,7 @@ def test_a_scan_gets_a_new_text_layer_and_the_old_one_is_not_read(tmp_path):
     assert "Varnhagcn" not in everything(data) + "".join(each.text for each in media.segments)
     assert page_text(data).replace(" ", "") == "ZofiaŁęcka[NAME]" + many
     [box] = pymupdf.open(stream=data)[0].search_for("Zofia Łęcka [NAME]")
-    assert [round(each, -1) for each in (box.x0, box.x1, (box.y0 + box.y1) / 2)] == [60, 310, 90]
+    assert [round(each, -1) for each in (box.x0, box.x1, (box.y0 + box.y1) / 2)] == [60, 290, 90]
     assert difference(seen(source), seen(data)) == 0
     assert any("Zofia Łęcka [NAME]" in each.text for each in readings(data))
     assert passes_qpdf(data, tmp_path)

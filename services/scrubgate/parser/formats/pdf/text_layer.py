@@ -28,6 +28,7 @@ class TextLayer:
             letters = "".join(map(readable, placed.text)).strip()
             if not letters or len(placed.corners) != 8:
                 continue
+            letters += " "  # Runs of one line may touch.
             top_x, top_y, _, _, end_x, end_y, x, y = placed.corners
             length, up = _WIDTH * len(letters), (top_x - x, y - top_y)
             along = (end_x - x) / length, (y - end_y) / length
