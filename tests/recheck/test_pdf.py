@@ -185,7 +185,7 @@ REFUSED = {
 
 
 def test_a_clean_file_passes():
-    assert "Hello" in [each.text for each in readings(CLEAN)]
+    assert [each.text for each in readings(CLEAN)] == ["Hello"]  # And no word of PDF's own.
     assert findings(CLEAN) == []
 
 

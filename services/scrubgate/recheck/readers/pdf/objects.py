@@ -9,6 +9,7 @@ import pikepdf
 
 from scrubgate.recheck.readers.pdf.accounting import inflated, unaccounted
 from scrubgate.recheck.readers.pdf.pictures import files_of
+from scrubgate.recheck.readers.pdf.vocabulary import is_syntax
 from scrubgate.recheck.readers.plain import labelled, readings
 from scrubgate.recheck.readers.source import ReadInner, Source, text_of
 from scrubgate.v1 import common_pb2
@@ -17,10 +18,6 @@ from scrubgate.wire import FileFailure, Hint, Segment
 
 _DATE = re.compile(r"D:(\d{4})(\d\d)(\d\d)[-+Z'\d]{0,13}")
 _SYNTAX_KEYS = ("/Type", "/Subtype", "/Filter", "/Differences", "/Registry", "/Ordering")
-# `Roman` may be somebody's name too.
-_COMMON_NAME = re.compile(
-    r"([A-Z]{6}\+)?(Times|New|Roman|Arial|Courier|Symbol|Bold|Italic|PS|MT|[-, ])+|MacRomanEncoding"
-)
 _FONT_PROGRAM = re.compile(rb"\x00\x01\x00\x00|true|OTTO|ttcf|\x80\x01|\s*%!|\x01[\x00-\x04]")
 _HEX_STRING = re.compile(rb"<((?:[0-9a-fA-F]{4}){9,})>")
 _STRING_OR_COMMENT = re.compile(rb"\((?:[^()\\]|\\.)*\)|%([^\r\n]*)")
@@ -48,7 +45,7 @@ class Objects:
             elif isinstance(value, pikepdf.Name) and key not in _SYNTAX_KEYS:
                 self._names[_name(value)] = None
         for name in self._names:
-            if not _COMMON_NAME.fullmatch(name[1:]):
+            if not is_syntax(name[1:]):
                 yield from readings(name[1:], Hint(ROLE_NUMBER))
 
     def _reachable(self, pdf: pikepdf.Pdf) -> Iterator[tuple[Any, str, Any]]:
