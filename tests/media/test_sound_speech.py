@@ -80,7 +80,7 @@ def test_a_number_that_the_first_hearing_missed_asks_for_another_round(tmp_path)
 
 
 def test_speech_that_whisper_skips_is_heard_again(tmp_path, monkeypatch):
-    real, tries = hearing._guess, []
+    real, tries = hearing.guess, []
 
     def stops_early_at_first(channel, window):
         guess = real(channel, window)
@@ -89,13 +89,13 @@ def test_speech_that_whisper_skips_is_heard_again(tmp_path, monkeypatch):
             return guess
         return guess._replace(words=guess.words[:2], rest=[(guess.words[1].end, window[-1][1])])
 
-    monkeypatch.setattr(hearing, "_guess", stops_early_at_first)
+    monkeypatch.setattr(hearing, "guess", stops_early_at_first)
     path = saved(np.concatenate([said("Good morning."), pause(1), said(CALL)]), tmp_path / "call.wav")
     assert values(read(path)) == [PHONE]
 
 
 def test_a_voice_that_never_yields_words_is_toned(tmp_path, monkeypatch):
-    monkeypatch.setattr(hearing, "_guess", lambda channel, window: hearing._Guess([], window, 1, 0))
+    monkeypatch.setattr(hearing, "guess", lambda channel, window: hearing.Guess([], window, 1, 0))
     speech = said(CALL)
     reading = read(saved(speech, tmp_path / "call.wav"))
     [(start, end)] = tones.ranges([Marked(reading.layout, [])])

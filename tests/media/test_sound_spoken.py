@@ -108,6 +108,7 @@ def found(text):
     ("said", "kind"),
     [
         ("Call four one five, five five five, zero one four two.", "phone"),
+        ("Call 415, triple 5, 01, double two.", "phone"),
         ("Call 41555-501-42.", "phone"),
         ("It is 440-39-3903.", "ssn"),
         ("Use 4111-111-11111-1111.", "card"),

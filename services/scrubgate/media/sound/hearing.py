@@ -28,7 +28,7 @@ _LEAST_UNHEARD_SECONDS = 1.0
 _SLIVER_SECONDS = 0.1
 
 
-class _Guess(NamedTuple):
+class Guess(NamedTuple):
     words: list[Word]
     rest: list[Range]  # After the last word.
     silence: float  # The chance that nobody speaks.
@@ -37,12 +37,12 @@ class _Guess(NamedTuple):
 
 def heard(channel: Channel, window: list[Range], tries: int = _TRIES) -> list[Word]:
     """A voice that yields no words at any try becomes a word with no text."""
-    guess = _guess(channel, window)
-    is_doubtful = guess.silence > 0.6 or _surely_voiced(channel, window) < _LEAST_UNHEARD_SECONDS
-    if not guess.words or (is_doubtful and guess.confidence < -1.2):
+    said = guess(channel, window)
+    is_doubtful = said.silence > 0.6 or _surely_voiced(channel, window) < _LEAST_UNHEARD_SECONDS
+    if not said.words or (is_doubtful and said.confidence < -1.2):
         return _heard_in_parts(channel, window, tries - 1)
-    *words, last = guess.words
-    words.append(last._replace(times=merged([*last.times, *guess.rest])))
+    *words, last = said.words
+    words.append(last._replace(times=merged([*last.times, *said.rest])))
     for slow in [word for word in words if _hides_speech(word, channel)]:
         if tries == 1:
             words.append(Word("", slow.times))
@@ -76,9 +76,9 @@ def _is_mostly_in(word: Word, part: list[Range]) -> bool:
 
 def overheard(channel: Channel, window: list[Range]) -> list[Word]:
     """Where no voice was detected, Whisper invents short phrases. So it must be sure, and say more."""
-    guess = _guess(channel, window)
-    is_speech = guess.silence < 0.3 and guess.confidence > -0.8 and len(set(map(_bare, guess.words))) > 4
-    return guess.words if is_speech else []
+    said = guess(channel, window)
+    is_speech = said.silence < 0.3 and said.confidence > -0.8 and len(set(map(_bare, said.words))) > 4
+    return said.words if is_speech else []
 
 
 def _heard_in_parts(channel: Channel, window: list[Range], tries: int) -> list[Word]:
@@ -99,7 +99,7 @@ def _bare(word: Word) -> str:
     return "".join(filter(str.isalnum, word.text)).lower()
 
 
-def _guess(channel: Channel, window: list[Range]) -> _Guess:
+def guess(channel: Channel, window: list[Range]) -> Guess:
     model = whisper()
     sounds = [channel.sound(stretch) for stretch in window]
     sound = np.concatenate([each * (0.5 / np.abs(each).max(initial=0.01)) for each in sounds])
@@ -119,7 +119,7 @@ def _guess(channel: Channel, window: list[Range]) -> _Guess:
     )
     tokens = _before_any_loop([token for token in result.sequences_ids[0] if token < tokenizer.eot])
     if not any(map(str.isalnum, tokenizer.decode(tokens))):
-        return _Guess([], window, 1, 0)
+        return Guess([], window, 1, 0)
     (aligned,) = model.model.align(
         encoded, tokenizer.sot_sequence, [tokens], max(16, len(sound) * 100 // RATE)
     )
@@ -131,7 +131,7 @@ def _guess(channel: Channel, window: list[Range]) -> _Guess:
         for text, first, after in _words(tokenizer, tokens)
     ]
     rest = _placed((starts[-1], len(sound) / RATE), channel, window)
-    return _Guess(words, rest, result.no_speech_prob, result.scores[0])
+    return Guess(words, rest, result.no_speech_prob, result.scores[0])
 
 
 def _before_any_loop(tokens: list[int]) -> list[int]:

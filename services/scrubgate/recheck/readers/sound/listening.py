@@ -25,6 +25,7 @@ _TONE_HERTZ, _TONE_FRAME, _TONE_PURITY, _LEAST_TONE_FRAMES = 1000, RATE // 100, 
 _DIGIT_NAMES = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _DIGITS = {word: str(digit) for digit, word in enumerate(_DIGIT_NAMES)}
 _DIGIT_WORD = re.compile(rf"(?i)\b(?:{'|'.join(_DIGITS)})\b")
+_REPEATED = re.compile(r"(?i)\b(?:(double)|triple)[ -](\d)")
 _DIGIT_RUN = re.compile(r"(?<![$€£\d])\d(?:(?:[-,. ]|[,.] )?\d){8,}")
 _AMOUNT_OR_YEARS = re.compile(r".*00$|(?:19|20)\d\d\D|\d\d?,? (?:19|20)\d\d")
 _SPOKEN_DOT = re.compile(r"(?i),? dot ")
@@ -45,6 +46,7 @@ def readings_of(frames: Iterable[av.AudioFrame]) -> Iterator[Segment]:
 
 def typed(text: str) -> str:
     text = _DIGIT_WORD.sub(lambda word: _DIGITS[word[0].lower()], text)
+    text = _REPEATED.sub(lambda said: said[2] * (2 if said[1] else 3), text)
     return _SPOKEN_AT.sub(r"\1@", _SPOKEN_DOT.sub(".", _DIGIT_RUN.sub(_regrouped, text)))
 
 
