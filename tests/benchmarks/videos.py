@@ -38,7 +38,14 @@ class Face(NamedTuple):
     def of(cls, picture, box):
         left, top, right, bottom = box
         oval = (((left + right) / 2, (top + bottom) / 2), (right - left, bottom - top), 0)
-        return cls(picture, cv2.ellipse(np.zeros(picture.shape[:2], np.uint8), oval, 1, -1))
+        mask = cv2.ellipse(np.zeros(picture.shape[:2], np.uint8), oval, 1, -1)
+        # Only head and shoulders, so that a large picture does not lie under a card's writing.
+        margin = (bottom - top) * 0.4
+        rows, columns = (
+            slice(max(0, round(start - margin)), round(end + margin))
+            for start, end in ((top, bottom), (left, right))
+        )
+        return cls(picture[rows, columns].copy(), mask[rows, columns].copy())
 
     @classmethod
     def drawn(cls):
@@ -202,6 +209,8 @@ def judge(path, canvases):
 
 def _is_blurred(original, clean, face):
     """Under a twentieth of the face's edges may be left."""
+    # The edge of a black box that crosses the face is not the face's.
+    face = face & ~cv2.dilate((clean.max(2) < 16).astype(np.uint8), np.ones((9, 9), np.uint8)).astype(bool)
     before, after = (_detail(each)[face] for each in (original, clean))
     edges = abs(before) > 4
     return not edges.any() or bool((after[edges] / before[edges] > 0.5).mean() < 0.05)

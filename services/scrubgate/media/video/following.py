@@ -73,9 +73,11 @@ class _Track:
             places.append(self.quad)
         else:
             self.misses += 1
-            # The flow may be that of a scene behind the value.
-            if flowed is None or _match(still.grey, self._patch, self._corner, self._shift, 2).score > _FAINT:
+            if flowed is None:
                 places += [self.quad, self._quad + expected]
+            # The flow may be that of a scene behind the value.
+            elif (faint := _match(still.grey, self._patch, self._corner, expected, 4)).score > _FAINT:
+                places.append(self._quad + faint.shift)
         return [self._padded(quad, 1) for quad in places]
 
     def is_leaving(self, still: Still) -> bool:
