@@ -238,6 +238,14 @@ def test_other_sound_is_unsupported(tmp_path, arguments):
     assert failure_of(sound.read, tmp_path / "other", MediaSettings()) == "UNSUPPORTED_FORMAT"
 
 
+def test_the_tone_is_no_louder_than_quiet_voices(tmp_path):
+    quiet = marked((1, 3))
+    quiet.layout["voice_level"] = 0.03
+    with opened(hum(tmp_path / "pcm.wav")) as original:
+        write(original, track.toned(original.frames, [quiet]), tmp_path / "out.wav")
+    assert 0.01 < np.abs(soundfile.read(tmp_path / "out.wav")[0][44_100:88_200]).max() < 0.03
+
+
 def test_a_later_round_widens_only_the_tones_beside_what_it_heard():
     rounds = [marked((1, 2), (10, 11)), marked((2.2, 2.4)), marked((20, 21))]
     assert np.allclose(tones.ranges(rounds[:1]), [(0.85, 2.15), (9.85, 11.15)])

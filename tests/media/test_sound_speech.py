@@ -56,7 +56,7 @@ def test_a_faint_caller_on_the_second_channel_of_a_phone_line_is_toned(tmp_path)
     again = sound.clean(path, tmp_path / "out.wav", [without_values(reading)], MediaSettings())
     assert re.search(r"(?i)call me.* \[PHONE_1234567890123456\]\s+after", again.segments[0].text)
     assert not again.facts.codes
-    heard = judged(samples_of(tmp_path / "out.wav")[round(len(question) / RATE * 16_000) :].clip(-0.02, 0.02))
+    heard = judged(samples_of(tmp_path / "out.wav")[round(len(question) / RATE * 16_000) :])
     assert "meeting" in heard
     assert not set(heard.split()) & {"four", "one", "five", "zero", "two"}
 

@@ -15,7 +15,6 @@ REVISION = "787e2bde51f316fdd6727dbe37b765f37c766413"
 VOICES = {
     "linda": "en/en_US/ljspeech/medium/en_US-ljspeech-medium",
     "john": "en/en_US/john/medium/en_US-john-medium",
-    "cori": "en/en_GB/cori/high/en_GB-cori-high",
 }
 
 

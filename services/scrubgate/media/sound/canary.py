@@ -15,11 +15,11 @@ from scrubgate.media.sound.voice import Channel
 from scrubgate.speech.model import RATE
 from scrubgate.wire import FileFailure
 
-# Whisper miscounts a digit that is said several times, so `triple five` is tried first.
-_IN_RUNS, _ONE_BY_ONE = r"([135])\1\1|(\d)\2|\d", r"\d"
-_WAYS = [(voice, clips) for clips in (_IN_RUNS, _ONE_BY_ONE) for voice in ("john", "linda")]
-_DIGIT_PAUSE, _GROUP_PAUSE = 0.1, 0.45
-_CLEARLY = -0.3
+# Whisper miscounts a digit that is said several times, so `double zero` is tried too.
+_IN_RUNS, _ONE_BY_ONE = r"([0-46-9])\1|\d", r"\d"
+_WAYS = [(voice, clips) for clips in (_ONE_BY_ONE, _IN_RUNS) for voice in ("linda", "john")]
+_DIGIT_PAUSE, _GROUP_PAUSE = 0.06, 0.4
+_CLEARLY = -0.4
 
 
 def spoken(phone: str) -> NDArray[np.int16]:

@@ -13,7 +13,8 @@ from scrubgate.wire import FileFailure
 PADDING_SECONDS = (0.15, 0.4, 0.8)
 MAX_RANGES = 2000
 
-_HERTZ, _LEVEL, _FADE_SECONDS = 1000, 0.1, 0.005
+_HERTZ, _FADE_SECONDS = 1000, 0.005
+_FAINTEST, _LOUDEST = 0.005, 0.1
 _SHORTEST_GAP = 0.1
 
 
@@ -41,8 +42,10 @@ def ranges(rounds: Sequence[Marked]) -> list[Range]:
     return result
 
 
-def toned(frames: Iterable[AudioFrame], tones: Sequence[Range]) -> Iterator[AudioFrame]:
+def toned(frames: Iterable[AudioFrame], tones: Sequence[Range], voice_level: float) -> Iterator[AudioFrame]:
     """Frames keep their format and their time stamps. Every channel gets the tone, since lines echo."""
+    # A tone that is louder than the voices hurts whoever turns a quiet recording up.
+    level = min(max(voice_level / 2, _FAINTEST), _LOUDEST)
     at, passed = 0.0, 0
     for frame in frames:
         start, at = at, at + frame.samples / frame.sample_rate
@@ -51,17 +54,17 @@ def toned(frames: Iterable[AudioFrame], tones: Sequence[Range]) -> Iterator[Audi
         if passed == len(tones) or tones[passed][0] >= at:
             yield frame
         else:
-            yield _replaced(frame, start, [tone for tone in tones[passed:] if tone[0] < at])
+            yield _replaced(frame, start, [tone for tone in tones[passed:] if tone[0] < at], level)
 
 
-def _replaced(frame: AudioFrame, start: float, tones: list[Range]) -> AudioFrame:
+def _replaced(frame: AudioFrame, start: float, tones: list[Range], level: float) -> AudioFrame:
     samples = frame.to_ndarray().copy()
     channels = samples if frame.format.is_planar else samples.reshape(frame.samples, -1).T
     times = start + np.arange(frame.samples) / frame.sample_rate
     for first, last in tones:
         inside = (times >= first) & (times < last)
         fade = np.minimum(1, np.minimum(times[inside] - first, last - times[inside]) / _FADE_SECONDS)
-        tone = _LEVEL * fade * np.sin(2 * np.pi * _HERTZ * times[inside])
+        tone = level * fade * np.sin(2 * np.pi * _HERTZ * times[inside])
         if samples.dtype.kind != "f":
             half = 1 << (8 * samples.itemsize - 1)
             tone = np.rint((tone + (samples.dtype.kind == "u")) * half)

@@ -27,11 +27,13 @@ def read(frames: Iterable[AudioFrame], *, hold_voices: bool = False) -> Reading:
         said[number] += words
         if words and hold_voices:
             break
-    return transcript.reading_of(transcript.conversation(said), _unheard(said))
+    reading = transcript.reading_of(transcript.conversation(said), _unheard(said))
+    reading.layout["voice_level"] = max(channel.voice_level() for channel in channels)
+    return reading
 
 
 def toned(frames: Iterable[AudioFrame], rounds: Sequence[Marked]) -> Iterator[AudioFrame]:
-    return tones.toned(frames, tones.ranges(rounds))
+    return tones.toned(frames, tones.ranges(rounds), rounds[0].layout.get("voice_level", 1))
 
 
 def read_again(frames: Iterable[AudioFrame], rounds: Sequence[Marked]) -> Reading:

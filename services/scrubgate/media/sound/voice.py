@@ -47,6 +47,11 @@ class Channel:
     def voiced_seconds(self, stretch: Range, sure: float = 0.5) -> float:
         return np.count_nonzero(self._voice[_frames(stretch)] > sure) * _FRAME_SECONDS
 
+    def voice_level(self) -> float:
+        """The usual peak of its speech, or 0."""
+        peaks = self._peaks[self._voice > _VOICED]
+        return round(float(np.median(peaks)), 4) if len(peaks) else 0
+
     def utterances(self) -> list[Range]:
         found = merged(_runs(self._voice > _VOICED), _SHORTEST_PAUSE)
         padded = (
