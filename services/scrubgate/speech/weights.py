@@ -42,7 +42,7 @@ def converted(home: Path) -> dict[str, bytes]:
 
 class _Weights:
     def __init__(self, home: Path) -> None:
-        self._file = safe_open(home / "model.safetensors", "numpy")
+        self._file: Any = safe_open(home / "model.safetensors", "numpy")
 
     def _tensor(self, name: str) -> NDArray[np.float32]:
         return np.asarray(self._file.get_tensor(f"model.{name}"))

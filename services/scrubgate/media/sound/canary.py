@@ -9,33 +9,34 @@ import numpy as np
 import soundfile
 from numpy.typing import NDArray
 
-from scrubgate.media.sound.hearing import guess
+from scrubgate.media.sound.hearing import heard
 from scrubgate.media.sound.spoken import as_typed
-from scrubgate.media.sound.voice import Channel
-from scrubgate.speech.model import RATE
+from scrubgate.media.sound.voice import Channel, windows
+from scrubgate.speech.model import RATE, transcribed
 from scrubgate.wire import FileFailure
 
 # Whisper miscounts a digit that is said several times, so `double zero` is tried too.
 _IN_RUNS, _ONE_BY_ONE = r"([0-46-9])\1|\d", r"\d"
-_WAYS = [(voice, clips) for clips in (_ONE_BY_ONE, _IN_RUNS) for voice in ("linda", "john")]
-_DIGIT_PAUSE, _GROUP_PAUSE = 0.06, 0.4
-_CLEARLY = -0.4
+_WAYS = [
+    (voice, clips, pause)
+    for clips in (_ONE_BY_ONE, _IN_RUNS)
+    for pause in (0.06, 0, 0.2)
+    for voice in ("linda", "john")
+]
+_GROUP_PAUSE = 0.4
 
 
 def spoken(phone: str) -> NDArray[np.int16]:
     """Mono, at the speech model's rate. A misheard canary would fail the job, so it is rehearsed."""
     digits = re.sub(r"\D", "", phone)
-    tried = []
-    for voice, clips in _WAYS:
-        sound = _spliced(digits, voice, clips)
+    for way in _WAYS:
+        sound = _spliced(digits, *way)
         try:
-            clarity = _clarity(sound, digits)
+            if _is_clear(sound, digits):
+                break
         except FileFailure:
-            return sound  # Reading it will report the missing model.
-        tried.append((clarity, sound))
-        if clarity > _CLEARLY:
-            break
-    return max(tried, key=lambda each: each[0])[1]
+            break  # Reading it will report the missing model.
+    return sound
 
 
 def call(phone: str) -> bytes:
@@ -46,18 +47,21 @@ def call(phone: str) -> bytes:
     return file.getvalue()
 
 
-def _clarity(sound: NDArray[np.int16], digits: str) -> float:
+def _is_clear(sound: NDArray[np.int16], digits: str) -> bool:
+    """To both of the ways in which the model is used."""
+    text = "".join(word for word, _ in transcribed(np.divide(sound, 1 << 15, dtype=np.float32)))
+    if digits != re.sub(r"\D", "", text) or not re.search(r"(?:[-,. ]?\d|[,.] \d){10}", text):
+        return False
     channel = Channel(sound)
-    heard = guess(channel, [(0, channel.seconds)])
-    is_right = any(re.sub(r"\D", "", word.text) == digits for word in as_typed(heard.words))
-    return heard.confidence if is_right else -np.inf
+    words = as_typed([word for window in windows(channel.utterances()) for word in heard(channel, window)])
+    return any(word.kind for word in words)
 
 
-def _spliced(digits: str, voice: str, clips: str) -> NDArray[np.int16]:
+def _spliced(digits: str, voice: str, clips: str, pause: float) -> NDArray[np.int16]:
     parts = [_pause(_GROUP_PAUSE), _clip(voice, "opening")]
     for group in (digits[:3], digits[3:6], digits[6:]):
         for place, name in enumerate(re.finditer(clips, group)):
-            parts += [_pause(_DIGIT_PAUSE if place else _GROUP_PAUSE), _clip(voice, name[0])]
+            parts += [_pause(pause if place else _GROUP_PAUSE), _clip(voice, name[0])]
     return np.concatenate([*parts, _pause(_GROUP_PAUSE), _clip(voice, "closing"), _pause(_GROUP_PAUSE)])
 
 

@@ -28,6 +28,7 @@ class Recording(NamedTuple):
     container: str
     stream: AudioStream
     frames: Iterator[AudioFrame]
+    bit_rate: int
 
 
 @contextmanager
@@ -48,7 +49,9 @@ def opened(path: Path) -> Iterator[Recording]:
             seconds = float((stream.duration or 0) * (stream.time_base or 0)) if is_stated else 0
             if seconds > MAX_SECONDS:
                 raise FileFailure(FAILURE_LIMIT_LENGTH)
-            yield Recording(name, stream, _whole(_decoded(container, stream), seconds))
+            yield Recording(
+                name, stream, _whole(_decoded(container, stream), seconds), container.bit_rate or 0
+            )
 
 
 def _only_sound(container: InputContainer) -> AudioStream:

@@ -62,7 +62,7 @@ def _encode(original: Recording, frames: Iterable[AudioFrame], out: Path) -> Non
         new.format = old.format.name if old.format.name in formats else formats[0]
         if codec in _LOSSY:
             least, most = old.channels * _LEAST_BITS_A_CHANNEL, old.channels * _MOST_OPUS_BITS_A_CHANNEL
-            bits = max(least, old.bit_rate or old.container.bit_rate or 0)
+            bits = max(least, old.bit_rate or original.bit_rate)
             new.bit_rate = min(bits, most) if codec == "opus" else bits
         container.start_encoding()
         samples = 0

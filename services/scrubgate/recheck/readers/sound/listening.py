@@ -7,19 +7,15 @@ from itertools import chain, groupby
 
 import av
 import numpy as np
-from faster_whisper import BatchedInferencePipeline
-from faster_whisper.vad import VadOptions, get_speech_timestamps
 from numpy.typing import NDArray
 
 from scrubgate.recheck.readers.plain import readings
-from scrubgate.speech.model import RATE, whisper
+from scrubgate.speech.model import RATE, transcribed
 from scrubgate.v1.common_pb2 import ROLE_PROSE
 from scrubgate.wire import Hint, Segment
 
 _BLOCK_SAMPLES, _OVERLAP_SAMPLES = 300 * RATE, 15 * RATE
-_VOICE = {"threshold": 0.4, "min_silence_duration_ms": 400, "speech_pad_ms": 300}
 _SAME_CHANNEL = 0.99
-_MOST_TOKENS = 220
 _TONE_HERTZ, _TONE_FRAME, _TONE_PURITY, _LEAST_TONE_FRAMES = 1000, RATE // 100, 0.98, 10
 
 _DIGIT_NAMES = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
@@ -40,7 +36,7 @@ def readings_of(frames: Iterable[av.AudioFrame]) -> Iterator[Segment]:
     for block in _blocks(frames):
         tones = _silence_tones(block)
         for channel in _distinct(block):
-            for text in _transcribed(channel, tones):
+            for text in _passages(channel, tones):
                 yield from readings(typed(text), Hint(ROLE_PROSE))
 
 
@@ -102,21 +98,7 @@ def _silence_tones(block: Sound) -> list[float]:
     return middles
 
 
-def _transcribed(channel: Sound, tones: list[float]) -> Iterator[str]:
+def _passages(channel: Sound, tones: list[float]) -> Iterator[str]:
     """The text between one tone and the next. Joined up, a label would meet a value that is not its own."""
-    sound = channel * np.float32(0.7 / np.abs(channel).max(initial=0.01))
-    if not get_speech_timestamps(sound, VadOptions(**_VOICE)):
-        return  # The model is not loaded for silence or music.
-    parts, _ = BatchedInferencePipeline(whisper()).transcribe(
-        sound,
-        language="en",  # Only a default: with `multilingual`, each window's language is detected.
-        multilingual=True,
-        beam_size=1,
-        batch_size=2,
-        max_new_tokens=_MOST_TOKENS,
-        word_timestamps=True,
-        vad_parameters=dict(_VOICE),
-    )
-    words = (word for part in parts for word in part.words or ())
-    for _, between in groupby(words, lambda word: bisect(tones, (word.start + word.end) / 2)):
-        yield "".join(word.word for word in between).strip()
+    for _, between in groupby(transcribed(channel), lambda word: bisect(tones, word[1])):
+        yield "".join(text for text, _ in between).strip()
