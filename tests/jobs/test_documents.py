@@ -99,8 +99,8 @@ def test_no_value_survives(output):
     assert [value for value in VALUES if value in after] == []
 
 
-def test_only_the_pictures_are_held(output):
-    assert output.holds == {(name, "part"): "unsupported_format" for name in ("letter.docx", "deck.pptx")}
+def test_nothing_is_held(output):
+    assert output.holds == {}
     assert "1 tracked deletion" in output.run.stdout
 
 

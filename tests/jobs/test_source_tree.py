@@ -62,7 +62,7 @@ HELD = {
     "nested.json": ("[" * 50_000 + "]" * 50_000, "limit_depth"),
     "cut.txt.gz": (gzip.compress(NOTE.encode())[:-9], "malformed"),
     "report.pdf": (b"%PDF-1.7\n" + bytes(64), "malformed"),
-    "Mail/.Photos/cur/1:2,S": (PICTURE, "unsupported_format"),
+    "Mail/.Photos/cur/1:2,S": (PICTURE, "malformed"),
     # No name alone is a phone number, so only the gates see one.
     "calls/tel 608/555/0199.txt": (NOTE, "residual"),
 }

@@ -77,3 +77,8 @@ def test_a_crop_is_refused():
     ):
         with pytest.raises(FileFailure):
             findings(cropped)
+
+
+def test_a_page_may_open_with_a_drawing():
+    page = f'<svg><path d="M0 0L8 8"/></svg><p>Write to {EMAIL}</p>'
+    assert findings(page, media_type="text/html") == findings(page, "a.md") == [("email", EMAIL)]

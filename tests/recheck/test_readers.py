@@ -147,7 +147,7 @@ def test_json_keeps_paths_and_the_spelling_of_numbers():
             '<p align=center style="font-family: Georgia">One</p><font face="Georgia">Two</font></body>',
             ["One", "Two"],
         ),
-        ('<svg><path d="M52.5.75.5z"/></svg>', ["svg", "path", "d"]),
+        ('<shape><path d="M52.5.75.5z"/></shape>', ["shape", "path", "d"]),
     ],
 )
 def test_syntax_is_not_a_reading(content, texts):
@@ -171,14 +171,14 @@ def test_long_text_is_cut_between_words_with_overlap(gap):
 
 
 REFUSED = {
-    "picture": (PICTURE, pb.FAILURE_UNSUPPORTED_FORMAT),
+    "cut picture": (PICTURE, pb.FAILURE_MALFORMED),
     "pdf in ascii": (b"%PDF-1.4\n", pb.FAILURE_MALFORMED),
     "picture after text": (b"text\n" * 20_000 + PICTURE, pb.FAILURE_UNSUPPORTED_FORMAT),
-    "attached picture": (attached(PICTURE), pb.FAILURE_UNSUPPORTED_FORMAT),
+    "attached cut picture": (attached(PICTURE), pb.FAILURE_MALFORMED),
     "picture declared as text": (attached(PICTURE, "text/plain"), pb.FAILURE_UNSUPPORTED_FORMAT),
-    "picture in a page": (
+    "cut picture in a page": (
         f'<html><img src="data:image/png;base64,{b64(PICTURE)}">',
-        pb.FAILURE_UNSUPPORTED_FORMAT,
+        pb.FAILURE_MALFORMED,
     ),
     "header without a name": (f"{HEADERS}: {ADDRESS}\n\n", pb.FAILURE_MALFORMED),
     "bytes after gzip": (gzip.compress(b"text") + b"more text", pb.FAILURE_MALFORMED),

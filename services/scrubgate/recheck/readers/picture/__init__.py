@@ -27,7 +27,9 @@ _FRAME_AROUND_A_PNG = re.compile(
 
 
 def resembles(source: Source, head: bytes) -> bool:
-    return bool(_RASTER.match(head) or _SVG.match(head))
+    # A page or a README may open with a drawing.
+    is_a_page = source.media_type == "text/html" or source.extension in ("html", "htm", "md", "markdown")
+    return bool(_RASTER.match(head) or (_SVG.match(head) and not is_a_page))
 
 
 def read(source: Source, read_inner: ReadInner) -> Iterator[Segment]:
