@@ -14,7 +14,8 @@ from scrubgate.media.shapes import Pixels, Points, Quad
 
 _ZONE = re.compile(r"(?=.*<.*<|.*\d{7}[MF<]\d{7})[A-Z\d<]{24,}")
 _ZONE_LINE = re.compile(r"[A-Z\d<]{24,}")
-_SMALL_PIXELS, _LARGE_PIXELS = 1_000_000, 12_000_000
+_SMALL_PIXELS, _LARGE_PIXELS = 500_000, 4_000_000
+_CONTRAST = 60
 # These are covered even where they do not decode, since a better reader might manage.
 _UNMISTAKABLE = (zxingcpp.BarcodeFormat.QRCode, zxingcpp.BarcodeFormat.PDF417)
 _OTHER_SQUARES = (
@@ -27,7 +28,7 @@ _LEGIBLE, _LEGIBLE_THOUGH_SPARSE, _SURELY_TEXT = 0.72, 0.9, 0.85
 
 def find(rgb: Pixels, lines: Sequence[Line]) -> list[Quad]:
     """QR codes, barcodes and machine-readable zones."""
-    found = [*_barcodes(rgb), *_zones(lines)]
+    found = [*_barcodes(rgb, lines), *_zones(lines)]
     return [shapes.stored(shapes.grown(each, PADDING, PADDING)) for each in found]
 
 
@@ -58,10 +59,10 @@ def _zones(lines: Sequence[Line]) -> Iterator[Points]:
             yield shapes.points(line.quad)
 
 
-def _barcodes(rgb: Pixels) -> Iterator[Points]:
+def _barcodes(rgb: Pixels, lines: Sequence[Line]) -> Iterator[Points]:
     grey = np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY))
     found: list[Points] = []
-    for view, back in _views(grey):
+    for view, back in _views(grey, lines):
         for code in zxingcpp.read_barcodes(view, return_errors=True):
             is_linear = code.symbology not in (*_UNMISTAKABLE, *_OTHER_SQUARES)
             if code.valid or code.symbology in _UNMISTAKABLE:
@@ -73,17 +74,35 @@ def _barcodes(rgb: Pixels) -> Iterator[Points]:
     yield from found
 
 
-def _views(grey: Pixels) -> Iterator[tuple[Pixels, Points]]:
-    """The reader tries only right angles, and wants two pixels to a bar."""
-    height, width = grey.shape
+def _views(grey: Pixels, lines: Sequence[Line]) -> Iterator[tuple[Pixels, Points]]:
+    """The reader tries only right angles, and wants two pixels to a bar. Each view comes with its way back."""
     yield grey, np.eye(2, 3, dtype=np.float32)
-    scale = 2 if grey.size <= _SMALL_PIXELS else min(1, (_LARGE_PIXELS / 3 / grey.size) ** 0.5)
-    side = round(scale * np.hypot(height, width))
-    for degrees in (0, 22, 45, 67) if scale > 1 else (22, 45, 67):
-        placing = cv2.getRotationMatrix2D((width / 2, height / 2), degrees, scale)
-        placing[:, 2] += (side - width) / 2, (side - height) / 2
-        view = cv2.warpAffine(grey, placing, (side, side), borderValue=(255,))
-        yield np.asarray(view), shapes.points(cv2.invertAffineTransform(placing))
+    for left, top, width, height in _busy_patches(grey, lines):
+        scale = 2 if width * height <= _SMALL_PIXELS else min(1, (_LARGE_PIXELS / width / height) ** 0.5)
+        side = round(scale * np.hypot(height, width))
+        middle = float(left + width / 2), float(top + height / 2)
+        for degrees in (0, 22, 45, 67):
+            placing = cv2.getRotationMatrix2D(middle, degrees, scale)
+            placing[:, 2] += side / 2 - middle[0], side / 2 - middle[1]
+            view = cv2.warpAffine(grey, placing, (side, side), borderValue=(255,))
+            yield np.asarray(view), shapes.points(cv2.invertAffineTransform(placing))
+
+
+def _busy_patches(grey: Pixels, lines: Sequence[Line]) -> Sequence[Sequence[int]]:
+    """Left, top, width and height around each area that is thick with edges and was not read as text."""
+    cell = max(4, round(max(grey.shape) / 200))
+    edges = (cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8)) > _CONTRAST).astype(
+        np.uint8
+    )
+    shapes.fill(edges, (line.quad for line in lines if line.confidence > _LEGIBLE_THOUGH_SPARSE), [0])
+    cells = [max(1, side // cell) for side in grey.shape[::-1]]
+    busy = (cv2.blur(cv2.resize(edges * 255, cells, interpolation=cv2.INTER_AREA), (3, 3)) > 90).astype(
+        np.uint8
+    )
+    busy = cv2.dilate(cv2.erode(busy, np.ones((3, 3), np.uint8)), np.ones((9, 9), np.uint8))
+    patches = cv2.connectedComponentsWithStats(busy)[2][1:, :4] * cell
+    is_scattered = patches[:, 2:].prod(1).sum() > grey.size
+    return [(0, 0, *grey.shape[::-1])] if is_scattered else patches.tolist()
 
 
 def _whole(grey: Pixels, corners: Points, is_linear: bool) -> Points:
