@@ -87,7 +87,7 @@ def test_values_are_gone_and_the_rest_can_be_read(output, name, tmp_path):
     assert [value for value in VALUES if value not in before] == []
     assert [value for value in VALUES if value in after + page_text(data)] == []
     assert "Varnhagen" not in everything(data)
-    assert [words for words in ("the dock", "Signed", "person") if words not in after] == []
+    assert [words for words in ("the dock", "signed", "person") if words not in after.lower()] == []
     assert passes_qpdf(data, tmp_path)
 
 

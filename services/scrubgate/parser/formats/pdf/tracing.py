@@ -87,7 +87,8 @@ class Tracer:
         for show, place in cut:
             show.dropped.add(place)
         by_owner: defaultdict[int, list[_Mark]] = defaultdict(list)
-        for mark in (*touched, *glyphs, *cut):
+        redrawn: list[_Mark] = [*touched, *glyphs, *cut]
+        for mark in redrawn:
             by_owner[_source(mark).owner].append(mark)
         for owned in by_owner.values():
             self._redraw(owned, painted, grid)
@@ -143,7 +144,7 @@ class Tracer:
             if pixels := ink.getbbox():
                 name = resources.name("XObject", stencil_object(ImageChops.invert(ink.crop(pixels))))
                 frame = Grid((1, 0, 0, 1, 0, 0), grid.size).part(pixels).frame
-                lines.append(b"q %.2f %.2f %.2f rg %b %b Do Q" % (*colour, placed(frame), name))
+                lines.append(b"q %b rg %b %b Do Q" % (spelled(colour)[1:-1], placed(frame), name))
         self._place(marks, grid, resources, b"\n".join(lines))
 
     def _add_text(self, marks: list[_Mark], texts: Sequence[PlacedText], grid: Grid) -> None:

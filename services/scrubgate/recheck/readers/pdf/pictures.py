@@ -55,7 +55,7 @@ def png_of(picture: Image.Image) -> bytes:
 def _pixels(stream: Any) -> Image.Image:
     if not isinstance(stream, pikepdf.Stream) or not _KEYS.issuperset(stream.keys()):
         raise _unsupported()
-    is_stencil = stream.get("/ImageMask") is True
+    is_stencil = str(stream.get("/ImageMask")) == "True"
     samples = str(stream.get("/ColorSpace")), str(stream.get("/BitsPerComponent"))
     mode = "1" if is_stencil else _MODES.get(samples)
     width, height = stream.get("/Width"), stream.get("/Height")
