@@ -65,7 +65,7 @@ def test_only_the_pixels_remain(rewritten, format):
     assert Image.open(io.BytesIO(clean)).format == format
     [frame] = [np.asarray(each.convert("RGB"), int) for each in frames_of(clean)]
     assert np.abs(frame - np.asarray(quarters())).mean() < 4
-    assert failure(frames_of, data) in ("UNSUPPORTED_FORMAT", "MALFORMED")
+    assert format == "BMP" or failure(frames_of, tagged(format)) == "UNSUPPORTED_FORMAT"  # A BMP has no tags.
 
 
 @pytest.mark.parametrize("format", FORMATS)
@@ -169,10 +169,7 @@ SVG = (
 def test_an_svg_ships_as_its_pixels(rewritten, data):
     clean = rewritten(data)
     assert b"Marit" not in clean and b"script" not in clean and b'width="240.00" height="60.00"' in clean
-    assert Image.open(io.BytesIO(base64.b64decode(re.search(rb"base64,([^\"]+)", clean)[1]))).size == (
-        600,
-        150,
-    )
+    assert drawn(clean).size == (600, 150)
     assert [each.text for each in readings(clean)] == ["Quarterly pallets"]
 
 
@@ -180,3 +177,44 @@ def test_an_svg_that_is_cut_short_or_still_has_shapes_is_refused(rewritten):
     data = SVG.format(size="").encode()
     assert failure(rewritten, data[:-9]) == "MALFORMED"
     assert failure(readings, data) == "UNSUPPORTED_FORMAT"
+
+
+def drawn(clean):
+    return Image.open(io.BytesIO(base64.b64decode(re.search(rb"base64,([^\"]+)", clean)[1])))
+
+
+def test_a_diagram_keeps_its_html_labels_and_needs_no_size(rewritten):
+    diagram = (
+        b'<svg xmlns="http://www.w3.org/2000/svg" width="100%">'
+        b'<rect x="400" width="200" height="300" fill="#eee"/>'
+        b'<foreignObject x="400" y="200" width="200" height="40"><p xmlns="http://www.w3.org/1999/xhtml">'
+        b"Quarterly <b>pallets</b></p></foreignObject></svg>"
+    )
+    clean = rewritten(diagram)
+    assert drawn(clean).size == (1500, 750) and [each.text for each in readings(clean)] == [
+        "Quarterly pallets"
+    ]
+
+
+def test_camera_raw_is_not_taken_for_its_preview(rewritten):
+    assert (
+        failure(rewritten, saved(quarters(), "TIFF", tiffinfo={50706: b"\1\4\0\0"})) == "UNSUPPORTED_FORMAT"
+    )
+
+
+def test_a_colour_key_survives_a_colour_profile(rewritten):
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    clean = rewritten(saved(quarters(), "PNG", icc_profile=profile, transparency=(200, 0, 0)))
+    assert [Image.open(io.BytesIO(clean)).getpixel((x, 5))[3] for x in (5, 90)] == [0, 255]
+
+
+def test_frames_that_the_writer_merged_are_matched_to_their_source(rewritten, tmp_path):
+    later = [quarters(shade=100), quarters(shade=200)]
+    rewritten(saved(quarters(), "GIF", save_all=True, append_images=later, duration=50))
+    source = PictureFile(tmp_path / "in")
+    first, second, third = source.frames()
+    second.paste(first)
+    source.write([first, second, third], tmp_path / "out")
+    assert Image.open(tmp_path / "out").n_frames == 2
+    matched = PictureFile(tmp_path / "out").frames_like(source)
+    assert [frame.getpixel((9, 9))[1] for frame in matched] == [0, 0, 200]

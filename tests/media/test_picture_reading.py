@@ -173,6 +173,21 @@ def test_a_line_in_a_script_that_cannot_be_read_is_covered(bench):
     assert sheet.left_in(clean) == [] and bench.first.facts.codes == 1
 
 
+def test_a_word_in_such_a_script_is_covered_inside_an_english_line(bench):
+    sheet = Sheet((40, 3))
+    sheet.person["name"] = "ישראל בן־ציון"
+    clean = bench.read(
+        sheet.write(1, 1, "The pallets were signed for by {name} at the back door").image
+    ).clean()
+    assert black_share(clean, sheet.values[0][1]) > 0.8 and sheet.lost_from(clean) == []
+
+
+def test_the_re_check_reads_a_very_long_screenshot(bench):
+    sheet = Sheet((30, 1200), 16).write(1, 900, "Please ring {phone} before noon")
+    sheet.image.save(bench.file, "PNG")
+    assert ("phone", sheet.person["phone"]) in findings(bench.file.read_bytes())
+
+
 def photograph():
     grain = np.random.default_rng(0).normal(0, 1, (60, 80, 3))
     ground = np.asarray(Image.fromarray((128 + 40 * grain).clip(0, 255).astype(np.uint8)).resize((640, 480)))

@@ -16,6 +16,7 @@ _ZONE = re.compile(r"(?=.*<.*<|.*\d{7}[MF<]\d{7})[A-Z\d<]{24,}")
 _ZONE_LINE = re.compile(r"[A-Z\d<]{24,}")
 _SMALL_PIXELS, _LARGE_PIXELS = 500_000, 4_000_000
 _CONTRAST = 60
+_FEW_LINES = 5
 # These are covered even where they do not decode, since a better reader might manage.
 _UNMISTAKABLE = (zxingcpp.BarcodeFormat.QRCode, zxingcpp.BarcodeFormat.PDF417)
 _OTHER_SQUARES = (
@@ -33,8 +34,17 @@ def find(rgb: Pixels, lines: Sequence[Line]) -> list[Quad]:
 
 
 def illegible(lines: Sequence[Line]) -> list[Quad]:
-    """Lines that are surely writing but cannot be read: a scrawl, or a script that the network lacks."""
-    return [shapes.stored(shapes.grown(line.quad, PADDING, PADDING)) for line in lines if _is_illegible(line)]
+    """What is surely writing but cannot be read: a scrawl, or a script that the network lacks."""
+    return [
+        shapes.stored(shapes.grown(shapes.stretch(line.quad, start, end), PADDING, PADDING))
+        for line in lines
+        if line.certainty >= _SURELY_TEXT
+        for start, end in ([(0, 1)] if _is_illegible(line) else line.unread)
+    ]
+
+
+def is_mostly_illegible(lines: Sequence[Line]) -> bool:
+    return sum(map(_is_illegible, lines)) > max(_FEW_LINES, len(lines) / 2)
 
 
 def _is_illegible(line: Line) -> bool:
@@ -75,7 +85,7 @@ def _barcodes(rgb: Pixels, lines: Sequence[Line]) -> Iterator[Points]:
 
 
 def _views(grey: Pixels, lines: Sequence[Line]) -> Iterator[tuple[Pixels, Points]]:
-    """The reader tries only right angles, and wants two pixels to a bar. Each view comes with its way back."""
+    """The reader tries only right angles, and wants two pixels to a bar. Each comes with its way back."""
     yield grey, np.eye(2, 3, dtype=np.float32)
     for left, top, width, height in _busy_patches(grey, lines):
         scale = 2 if width * height <= _SMALL_PIXELS else min(1, (_LARGE_PIXELS / width / height) ** 0.5)

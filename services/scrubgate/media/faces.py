@@ -29,7 +29,7 @@ Pixels = NDArray[Any]
 _SIDE = 128
 _STRIDE = 96
 SMALLEST = 18  # Pixels of a face in a tile.
-_SMALLEST_SHARE = 0.01  # Of the picture's longer side.
+_SMALLEST_SHARE = 0.01  # Of the picture's side, were it square.
 _PROPOSED, _FOLLOWED, _CONFIRMED, CERTAIN = 0.45, 0.5, 0.71, 0.85
 _CROP = 3.0  # The side of a second look, in faces.
 _PADDING = 0.15
@@ -86,7 +86,7 @@ def warm() -> None:
 
 def find(rgb: Pixels) -> list[Box]:
     height, width = rgb.shape[:2]
-    found = search(rgb, tiles(rgb, max(height, width) * _SMALLEST_SHARE))
+    found = search(rgb, tiles(rgb, (height * width) ** 0.5 * _SMALLEST_SHARE))
     return [face.box(width, height) for face in found]
 
 

@@ -13,7 +13,8 @@ _EXTENSIONS = {
     "config": "cfg cnf conf config env hcl ini json json5 jsonc netrc npmrc properties tf tfvars toml "
     "yaml yml",
     "code": "bash bat c cc cjs cmd cpp cs css dart dockerfile ex go gradle groovy h hpp java js jsx kt "
-    "lua makefile mjs php pl ps1 py r rb rs scala scss sh sql swift ts tsx vb vue zsh",
+    "lua makefile mjs php pl ps1 py r rb rs scala scss sh sql swift ts tsx vb vue zsh "
+    "astro ejs erb hbs j2 jinja liquid njk svelte twig",
 }
 _BY_EXTENSION = {extension: name for name, listed in _EXTENSIONS.items() for extension in listed.split()}
 _BY_MEDIA_TYPE = {

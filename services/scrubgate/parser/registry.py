@@ -102,8 +102,8 @@ def _binary_name(source: Source, head: bytes, otherwise: FileFailure) -> str:
 def _markup_name(source: Source, head: str) -> str:
     claimed = claimed_format(source)
     source.file.seek(0)
-    # A page or a README may open with its logo.
-    if claimed not in ("html", "markdown") and is_svg(source.file.read(SVG_PROLOGUE_BYTES)):
+    # A page or a README may open with its logo, and a template may be nothing else.
+    if claimed not in ("html", "markdown", "code") and is_svg(source.file.read(SVG_PROLOGUE_BYTES)):
         return "picture"
     # Markdown and templates often open with a tag.
     if claimed not in ("markdown", "code") or _WHOLE_DOCUMENT.match(head):

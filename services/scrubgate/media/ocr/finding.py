@@ -80,7 +80,8 @@ def _in_fine_detail(rgb: Pixels, found: list[Found]) -> list[Found]:
     for patch in patches[patches[:, 2:4].max(1) > 6]:
         (left, top), (right, bottom) = (np.array([patch[:2], patch[:2] + patch[2:4]]) * cell).astype(int)
         inside = _at(rgb[top:bottom, left:right], 1.25, 0)
-        more += (each._replace(corners=each.corners + np.float32((left, top))) for each in _long(inside))
+        # From so near, a dashed rule passes for a line too.
+        more += (Found(each.corners + np.float32((left, top)), _IS_A_LINE) for each in _long(inside))
     return more
 
 

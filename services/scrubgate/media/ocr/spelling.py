@@ -2,6 +2,8 @@
 
 import itertools
 import math
+import re
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import cv2
@@ -13,6 +15,7 @@ from scrubgate.media.shapes import Pixels, Points, Quad
 
 _HEIGHT, _STEP = 48, 8  # The network's input, and the pixels to each of its answers.
 _NARROWEST, _NARROWEST_LETTER = 96, 11.5
+_DOUBTFUL, _STROKES_OF_A_WORD = 0.7, 4
 _HEADROOM = 0.1  # With less, the network leaves out spaces.
 _WINDOW, _OVERLAP = 2400, 192
 
@@ -23,6 +26,7 @@ class Line(NamedTuple):
     centres: list[float]  # Of each character, in shares of the line's length.
     confidence: float
     certainty: float = 1  # That it is text at all.
+    unread: Sequence[Sequence[float]] = ()  # Start and end, as shares, of writing that gave no sure letters.
 
 
 def spell(rgb: Pixels, corners: Points) -> Line:
@@ -56,12 +60,34 @@ def _spelled(strip: Pixels, corners: Points) -> Line:
         _middle_of_gap(ink, centres[index - 1], centres[index + 1]) if letter == " " else centres[index]
         for index, letter in enumerate(text)
     )
-    return Line(
+    line = Line(
         "".join(text),
         shapes.stored(corners),
         [round(float(each), 4) for each in centres],
         round(float(np.mean(confidences)), 3),
     )
+    return line._replace(unread=[*_doubtful_words(line, confidences), *_passed_over(line, strip)])
+
+
+def _doubtful_words(line: Line, confidences: Sequence[float]) -> Iterator[list[float]]:
+    edges = [0, *line.centres, 1]
+    for word in re.finditer(r"\S{3,}", line.text):
+        if any(map(str.isalnum, word[0])) and np.mean(confidences[word.start() : word.end()]) < _DOUBTFUL:
+            yield [edges[word.start()], edges[word.end() + 1]]
+
+
+def _passed_over(line: Line, strip: Pixels) -> Iterator[list[float]]:
+    """Stretches with no letter, but with strokes as tall as letters have. Dots and dashes have none."""
+    grey = strip[_HEIGHT // 5 : -_HEIGHT // 5].mean(2)
+    off = np.abs(grey - np.median(grey))
+    is_stroke = (off > off.max() / 2).sum(0) > _HEIGHT / 5
+    centres = [centre for centre, letter in zip(line.centres, line.text, strict=True) if letter != " "]
+    aside = _HEIGHT / 3 / len(is_stroke)  # Half a wide letter.
+    for before, after in itertools.pairwise([-aside, *centres, 1 + aside]):
+        start, end = before + aside, after - aside
+        between = is_stroke[round(start * len(is_stroke)) : max(0, round(end * len(is_stroke)))]
+        if np.count_nonzero(np.diff(between.astype(int), prepend=0) > 0) >= _STROKES_OF_A_WORD:
+            yield [round(max(0, start - aside / 2), 4), round(min(1, end + aside / 2), 4)]
 
 
 def _middle_of_gap(ink: Points, before: float, after: float) -> float:

@@ -16,7 +16,6 @@ from scrubgate.v1.common_pb2 import FAILURE_UNSUPPORTED_FORMAT, PlacedText
 from scrubgate.v1.media_pb2 import MediaSettings
 from scrubgate.wire import FileFailure
 
-_MOST_ILLEGIBLE = 5
 _WIDER_EACH_ROUND = 0.15  # In heights of the line.
 
 
@@ -30,10 +29,9 @@ def read(file: Path, settings: MediaSettings) -> Reading:
     reading, found = Reading(layout=[]), set[str]()
     for frame in PictureFile(file).frames():
         seen = look(frame, for_faces=not settings.keep_faces)
-        illegible = codes.illegible(seen.lines)
-        if len(illegible) > max(_MOST_ILLEGIBLE, len(seen.lines) / 2):
+        if codes.is_mostly_illegible(seen.lines):
             raise FileFailure(FAILURE_UNSUPPORTED_FORMAT)  # It would ship black, and count as cleaned.
-        seen.codes.extend(illegible)
+        seen.codes.extend(codes.illegible(seen.lines))
         _add(reading, seen, Page(seen.lines))
         rgb = next(views(frame))
         found |= classes.classes_of(rgb)
@@ -56,7 +54,7 @@ def clean(file: Path, out: Path, rounds: Sequence[Marked], settings: MediaSettin
     source.write(
         [paint(frame, [box.quad for box in boxes], seen.faces) for frame, boxes, seen in frames], out
     )
-    return _read_again(PictureFile(out), first, painted)
+    return _read_again(PictureFile(out).frames_like(source), first, painted)
 
 
 def show(values: Mapping[str, str]) -> bytes:
@@ -99,15 +97,10 @@ def _boxes(marked: Marked, number: int) -> Iterator[tuple[int, Painted]]:
         offset += len(page.segments)
 
 
-def _read_again(written: PictureFile, first: list[Seen], painted: list[list[Painted]]) -> Reading:
+def _read_again(frames: list[Image.Image], first: list[Seen], painted: list[list[Painted]]) -> Reading:
     reading = Reading(layout=[])
-    frames = list(written.frames())
-    # An animation's writer merges frames that paint has made the same. All are then read in full.
-    is_merged = len(frames) != len(first)
     for number, frame in enumerate(frames):
-        if is_merged:
-            seen = look_again(frame, Seen([], [], []), [])
-        elif painted[number]:
+        if painted[number]:
             seen = look_again(frame, first[number], painted[number])
         else:
             seen = Seen(first[number].lines, [], [])

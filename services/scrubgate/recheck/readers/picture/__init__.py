@@ -18,6 +18,7 @@ _RASTER = re.compile(
     rb"(?s)\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF.{4}WEBP|BM.{4}\0{4}|.{4}ftyp(?:hei[cx]|mif1|avi[fs])"
 )
 _SVG = re.compile(rb"\s*(?:<\?xml[^>]*>\s*)?<svg[\s>]")
+_FRAME_START = b'preserveAspectRatio="none" xlink:href="data:image/png;base64,'
 # The only SVG that ships.
 _FRAME_AROUND_A_PNG = re.compile(
     rb'<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" '
@@ -27,9 +28,9 @@ _FRAME_AROUND_A_PNG = re.compile(
 
 
 def resembles(source: Source, head: bytes) -> bool:
-    # A page or a README may open with a drawing.
-    is_a_page = source.media_type == "text/html" or source.extension in ("html", "htm", "md", "markdown")
-    return bool(_RASTER.match(head) or (_SVG.match(head) and not is_a_page))
+    # Under another name, shapes are the markup of a page or a template, and are read as that.
+    is_named_so = source.extension in ("", "svg") and source.media_type != "text/html"
+    return bool(_RASTER.match(head) or (_SVG.match(head) and (is_named_so or _FRAME_START in head[:400])))
 
 
 def read(source: Source, read_inner: ReadInner) -> Iterator[Segment]:

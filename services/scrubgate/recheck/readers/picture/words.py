@@ -21,7 +21,8 @@ from scrubgate.wire import FileFailure, Hint, Segment
 
 Grey = NDArray[np.uint8]
 
-_SMALLEST_SIDE, _SMALL, _LONGEST_SIDE = 8, 1500, 7000
+_SMALLEST_SIDE, _SMALL, _LONGEST_SIDE = 8, 1500, 32_000  # Tesseract takes no longer one.
+_MOST_PIXELS = 40_000_000
 _BAND = 1000  # Rows. A higher picture is shared among the cores.
 _DOUBTFUL, _SURE = 45, 75
 _BLACK, _THICKER_THAN_A_LETTER = 40, 11
@@ -41,7 +42,11 @@ def read_words(image: Image.Image) -> Iterator[Segment]:
         return
     cv2.setNumThreads(0)
     grey = _grey(image)
-    scale = 2 if max(grey.shape) < _SMALL else min(1, _LONGEST_SIDE / max(grey.shape))
+    scale = (
+        2
+        if max(grey.shape) < _SMALL
+        else min(1, _LONGEST_SIDE / max(grey.shape), math.sqrt(_MOST_PIXELS / grey.size))
+    )
     grey = np.asarray(
         cv2.resize(
             grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
