@@ -10,8 +10,10 @@ import soundfile
 from numpy.typing import NDArray
 
 from scrubgate.media.sound.hearing import heard
+from scrubgate.media.sound.numerals import numerals
 from scrubgate.media.sound.spoken import as_typed
 from scrubgate.media.sound.voice import Channel, windows
+from scrubgate.media.sound.words import Word, rewritten, text_of
 from scrubgate.speech.model import RATE, transcribed
 from scrubgate.wire import FileFailure
 
@@ -29,7 +31,8 @@ _GROUP_PAUSE = 0.4
 def spoken(phone: str) -> NDArray[np.int16]:
     """Mono, at the speech model's rate. A misheard canary would fail the job, so it is rehearsed."""
     digits = re.sub(r"\D", "", phone)
-    for way in _WAYS:
+    is_repetitive = re.search(r"([0-46-9])\1\1", digits)
+    for way in sorted(_WAYS, key=lambda way: way[1] != _IN_RUNS) if is_repetitive else _WAYS:
         sound = _spliced(digits, *way)
         try:
             if _is_clear(sound, digits):
@@ -50,6 +53,7 @@ def call(phone: str) -> bytes:
 def _is_clear(sound: NDArray[np.int16], digits: str) -> bool:
     """To both of the ways in which the model is used."""
     text = "".join(word for word, _ in transcribed(np.divide(sound, 1 << 15, dtype=np.float32)))
+    text = text_of(rewritten([Word(text, [(0, 0)])], numerals(text)))
     if digits != re.sub(r"\D", "", text) or not re.search(r"(?:[-,. ]?\d|[,.] \d){10}", text):
         return False
     channel = Channel(sound)
