@@ -129,6 +129,27 @@ def test_the_second_engine_holds_what_the_first_did_not_see(user):
     assert user.scrub(user.write({"note.png": LOGO}), *RULES).holds == {("note.png", "file"): "residual"}
 
 
+MISREADS = """
+
+_spell = spell
+
+
+def spell(rgb, corners):
+    line = _spell(rgb, corners)
+    return line._replace(text=line.text.replace("Varnhagen", "Vamnhaqen"))
+"""
+
+
+def test_a_name_that_only_the_second_engine_spells_right_is_painted(user):
+    broken(user, "media/ocr/spelling.py", MISREADS)
+    sheet = Sheet((30, 3))
+    sheet.person["name"] = "Varnhagen"
+    sheet.write(1, 1, "We thank {name} for the pallets")
+    files = {"thanks.png": saved(sheet.image, "PNG"), "people.csv": "full name,team\nIlse Varnhagen,north\n"}
+    clean = picture_of(user.scrub(user.write(files), *RULES).files["thanks.png"])
+    assert sheet.left_in(clean) == [] and sheet.lost_from(clean) == []
+
+
 @pytest.mark.parametrize(
     ("module", "patch", "cause"),
     [

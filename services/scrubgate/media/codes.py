@@ -38,7 +38,7 @@ def illegible(lines: Sequence[Line]) -> list[Quad]:
     return [
         shapes.stored(shapes.grown(shapes.stretch(line.quad, start, end), PADDING, PADDING))
         for line in lines
-        if line.certainty >= _SURELY_TEXT
+        if _is_writing(line)
         for start, end in ([(0, 1)] if _is_illegible(line) else line.unread)
     ]
 
@@ -47,12 +47,17 @@ def is_mostly_illegible(lines: Sequence[Line]) -> bool:
     return sum(map(_is_illegible, lines)) > max(_FEW_LINES, len(lines) / 2)
 
 
+def _is_writing(line: Line) -> bool:
+    """A dotted rule or a wavy curve gives one or two letters, over and over."""
+    letters = [letter for letter in line.text if letter.isalnum()]
+    is_a_pattern = len(set(letters)) <= min(2, len(line.text) // 3) and bool(line.text)
+    return line.certainty >= _SURELY_TEXT and not is_a_pattern
+
+
 def _is_illegible(line: Line) -> bool:
     length, height = shapes.size(line.quad)
-    if length < 2.5 * height or line.certainty < _SURELY_TEXT:
+    if length < 2.5 * height or not _is_writing(line):
         return False
-    if line.text and not any(map(str.isalnum, line.text)):
-        return False  # A row of dots or dashes.
     # Of another script, the network gives the few letters that look like ours.
     is_sparse = len(line.text.replace(" ", "")) < 0.8 * length / height
     return line.confidence < (_LEGIBLE_THOUGH_SPARSE if is_sparse else _LEGIBLE)

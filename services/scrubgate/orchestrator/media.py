@@ -2,27 +2,28 @@
 
 import functools
 import hashlib
-import re
+import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from deid_engine.kinds import Kind
 from deid_engine.sensitive import Category
 from scrubgate import holds
 from scrubgate.holds import Reason
 from scrubgate.orchestrator.context import Context
-from scrubgate.orchestrator.gates import residual_hits, unexcused
+from scrubgate.orchestrator.gates import gate_hits, residual_hits, unexcused
 from scrubgate.orchestrator.items import MAX_FILE_BYTES, GateHit, Held, Item
-from scrubgate.orchestrator.planning import Change, Outcome
+from scrubgate.orchestrator.leftovers import Removed, misreadings_of
+from scrubgate.orchestrator.planning import Outcome
 from scrubgate.v1.common_pb2 import SegmentBatch
 from scrubgate.v1.media_pb2 import CleanRequest, CleanResponse, MediaFacts, MediaSettings, ReadResponse
 from scrubgate.v1.parser_pb2 import EditBatch
 from scrubgate.wire import MAX_MESSAGE_BYTES, Segment, unpack
 
+Readings = list[list[Segment]]  # Batch by batch.
+
 ROUNDS = 3
 _MAX_READING_BYTES = 256 << 20
-_SHORTEST_WORD = 3
-_WORD = re.compile(r"\w+")
+_MOST_REPAIRS = 50
 _CLASSES = {Reason.IMAGE_SEXUAL: Reason.IMAGE_SEXUAL.value} | {
     each: holds.sensitive_code(each) for each in Category
 }
@@ -63,44 +64,6 @@ def _objections(context: Context, untrusted: MediaFacts) -> Iterator[str]:
             yield _CLASSES[name]
 
 
-class Removed:
-    """The values that the first reading lost wherever they stood. No later reading may have one."""
-
-    def __init__(self) -> None:
-        self._kinds: dict[str, Kind] = {}
-        self._kept: list[str] = []
-
-    def note(self, segment: Segment, changes: list[Change]) -> None:
-        position = 0
-        for span, replacement in changes:
-            value = segment.text[span.start : span.end]
-            self._kept += [_plain(segment.text[position : span.start]), _plain(replacement)]
-            position = span.end
-            for each in (value, *(_WORD.findall(value) if span.kind is Kind.NAME else ())):
-                if len(plain := _plain(each)) >= _SHORTEST_WORD:
-                    self._kinds[plain] = span.kind
-        self._kept.append(_plain(segment.text[position:]))
-
-    @functools.cached_property
-    def _gone(self) -> dict[str, Kind]:
-        kept = f" {' | '.join(self._kept)} "
-        return {value: kind for value, kind in self._kinds.items() if f" {value} " not in kept}
-
-    def hits_in(self, reading: Segment) -> Iterator[GateHit]:
-        words = list(_WORD.finditer(reading.text))
-        folded = [word[0].casefold() for word in words]
-        for count in {value.count(" ") + 1 for value in self._gone}:
-            for first in range(len(words) - count + 1):
-                if kind := self._gone.get(" ".join(folded[first : first + count])):
-                    yield GateHit(
-                        Reason.RESIDUAL, kind, reading, words[first].start(), words[first + count - 1].end()
-                    )
-
-
-def _plain(text: str) -> str:
-    return " ".join(word.casefold() for word in _WORD.findall(text))
-
-
 @dataclass(repr=False)
 class _Round:
     """A reading, and what must go of it."""
@@ -121,15 +84,19 @@ def clean(context: Context, item: Item, removed: Removed, outcome: Outcome) -> N
     rounds = [_Round(edits=list(map(EditBatch.FromString, context.store.read(item.stream("edits")))))]
     for untrusted in _first_reading(context, item):
         rounds[0].add(untrusted)
-    for _ in range(ROUNDS):
+    for number in range(1, ROUNDS + 1):
         again = _write(context, item, rounds)
-        hits = list(_still_shown(context, item, again, removed, outcome.lookalikes))
+        readings = [unpack(batch) for batch in again.batches]
+        hits = list(_still_shown(context, item, again, readings, removed, outcome.lookalikes))
         if not (hits or again.facts.codes or again.facts.faces):
-            _count(context, item, outcome)
-            return
-        again.edits.append(_edits(hits))
+            if item.format == "picture" and number < ROUNDS:
+                hits = _seen_by_the_other_engine(context, item, readings, outcome.lookalikes)
+            if not hits:
+                _count(context, item, outcome)
+                return
+        again.edits.append(_edits(hits, readings))
         rounds.append(again)
-    item.first_gate_hit = hits[0][1] if hits else None
+    item.first_gate_hit = hits[0] if hits else None
     raise Held(Reason.RESIDUAL)
 
 
@@ -167,24 +134,29 @@ def _requests(rounds: list[_Round]) -> Iterator[CleanRequest]:
 
 
 def _still_shown(
-    context: Context, item: Item, again: _Round, removed: Removed, lookalikes: set[str]
-) -> Iterator[tuple[int, GateHit]]:
-    """By segment. The models are not asked again: they would find something new each time."""
-    offset = 0
-    for batch in again.batches:
-        readings = unpack(batch)
-        numbers = {id(reading): number for number, reading in enumerate(readings, offset)}
-        hits = [
-            *residual_hits(context, batch, readings),
-            *(hit for each in readings for hit in removed.hits_in(each)),
-        ]
-        yield from ((numbers[id(hit.reading)], hit) for hit in unexcused(context, item, hits, lookalikes))
-        offset += len(readings)
+    context: Context, item: Item, again: _Round, readings: Readings, removed: Removed, lookalikes: set[str]
+) -> Iterator[GateHit]:
+    """The models are not asked again: they would find something new each time."""
+    for batch, segments in zip(again.batches, readings, strict=True):
+        hits = itertools.chain(residual_hits(context, batch, segments), *map(removed.hits_in, segments))
+        yield from unexcused(context, item, hits, lookalikes)
 
 
-def _edits(hits: list[tuple[int, GateHit]]) -> EditBatch:
+def _seen_by_the_other_engine(
+    context: Context, item: Item, readings: Readings, lookalikes: set[str]
+) -> list[GateHit]:
+    """One misread letter should not cost a whole scan. What is painted for it meets the gates anew."""
+    objections = list(gate_hits(context, item, context.store.read(item.stream("clean")), lookalikes))
+    segments = list(itertools.chain.from_iterable(readings))
+    return [hit for each in objections[:_MOST_REPAIRS] for hit in misreadings_of(each, segments)]
+
+
+def _edits(hits: list[GateHit], readings: Readings) -> EditBatch:
+    numbers = {id(each): number for number, each in enumerate(itertools.chain.from_iterable(readings))}
     batch = EditBatch()
-    for segment, start, end, kind in sorted((number, hit.start, hit.end, hit.kind) for number, hit in hits):
+    for segment, start, end, kind in sorted(
+        (numbers[id(hit.reading)], hit.start, hit.end, hit.kind) for hit in hits
+    ):
         if batch.segments and batch.segments[-1] == segment and start < batch.ends[-1]:
             batch.ends[-1] = max(end, batch.ends[-1])
         else:

@@ -10,6 +10,7 @@ from scrubgate.orchestrator import media
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.gates import gate_hits
 from scrubgate.orchestrator.items import MAX_FILE_BYTES, Held, Item
+from scrubgate.orchestrator.leftovers import Removed
 from scrubgate.orchestrator.output import clean_time
 from scrubgate.orchestrator.planning import Outcome, Planner
 from scrubgate.orchestrator.tally import Tally
@@ -32,21 +33,21 @@ def rewrite(context: Context, item: Item, gates: Tally) -> Outcome:
     if item.hold is None and not item.only_a_path:
         with holding(item):
             if item.format in file_formats.MEDIA:
-                outcome = _plan(context, item, removed := media.Removed())
+                outcome = _plan(context, item, removed := Removed())
                 media.clean(context, item, removed, outcome)
             else:
                 outcome = _plan(context, item)
                 _rewrite_parts(context, item, outcome, gates)
                 _apply(context, item)
-            # An essential part is read again with the file around it, and held with it.
-            if not item.essential:
+            # An essential part is read again with the file around it, but for media, which are slow to read.
+            if not item.essential or item.format in file_formats.MEDIA:
                 _gate(context, item, outcome, gates)
     spent = (item.stream(what) for what in ("bytes", "segments", "samples", "found", "edits"))
     context.store.drop(*spent, *(part.stream("clean") for part in item.parts))
     return outcome
 
 
-def _plan(context: Context, item: Item, removed: media.Removed | None = None) -> Outcome:
+def _plan(context: Context, item: Item, removed: Removed | None = None) -> Outcome:
     planner, batch = Planner(context, item), EditBatch()
     unchanged: set[str] = set()
     for number, (segment, changes) in enumerate(planner.changes()):

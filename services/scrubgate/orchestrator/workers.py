@@ -79,8 +79,7 @@ class Workers:
         self, item: Item, clean: Iterable[bytes], owner: recheck_pb2.OwnerTerms | None = None
     ) -> Iterator[recheck_pb2.CheckResponse]:
         last = [recheck_pb2.CheckRequest(owner=owner)] if owner else []
-        # What is essential has not been checked alone.
-        passed = {part.clean_digest for part in item.live_family() if part is not item and not part.essential}
+        passed = {part.clean_digest for part in item.live_family() if part is not item}
         last += [recheck_pb2.CheckRequest(passed=digest) for digest in passed if digest]
         requests = itertools.chain(self._file(recheck_pb2.CheckRequest, item, clean), last)
         return self._stream("recheck", self._recheck.Check, requests)

@@ -4,12 +4,15 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from PIL import Image
 
 from scrubgate.media import codes, faces, ocr, shapes
 from scrubgate.media.ocr import Line
 from scrubgate.media.shapes import Pixels, Quad
+
+_AROUND = 6  # Pixels.
 
 
 class Seen(NamedTuple):
@@ -61,8 +64,8 @@ def look_again(frame: Image.Image, first: Seen, painted: Sequence[Painted]) -> S
     unchanged = [
         line for line in first.lines if not any(shapes.shared_area(line.quad, each.quad) for each in painted)
     ]
-    seen = look(frame, for_faces=False, unchanged=unchanged)
-    covered = shapes.mask((frame.height, frame.width), (each.quad for each in painted))
+    covered = shapes.mask((frame.height, frame.width), (shapes.grown(each.quad, 1, 1) for each in painted))
+    seen = look(_without_boxes(frame, covered), for_faces=False, unchanged=unchanged)
     lines = [piece for line in seen.lines for piece in _uncovered(line, covered)]
     for quad, stand_in in painted:
         if stand_in:
@@ -71,24 +74,36 @@ def look_again(frame: Image.Image, first: Seen, painted: Sequence[Painted]) -> S
     return seen._replace(lines=lines)
 
 
+def _without_boxes(frame: Image.Image, covered: Pixels) -> Image.Image:
+    """Each box takes the colour around it, since the network reads its edge as a letter."""
+    pixels = np.array(frame.convert("L") if frame.mode == "1" else frame)
+    _, labels, places, _ = cv2.connectedComponentsWithStats(covered)
+    for label, (left, top, width, height, _) in enumerate(places[1:], 1):
+        near = np.s_[
+            max(0, top - _AROUND) : top + height + _AROUND, max(0, left - _AROUND) : left + width + _AROUND
+        ]
+        if len(ground := pixels[near][labels[near] == 0]):
+            pixels[near][labels[near] == label] = np.median(ground, 0)
+    return Image.fromarray(pixels)
+
+
 def _uncovered(line: Line, covered: Pixels) -> Iterator[Line]:
-    """Without the letters that the network made of a box."""
+    """The pieces of a line that runs across a box, so that a stand-in can go between them."""
     length, height = shapes.size(line.quad)
-    on_paint, *beside = (
-        shapes.along_middle(covered, line.quad, np.add(line.centres, aside * height / length))
-        for aside in (0, -0.4, 0.4)
-    )
-    on_paint |= (beside[0] | beside[1]) & np.array([letter in "[]|" for letter in line.text], np.uint8)
-    if not on_paint.any():
+    shares = np.linspace(0, 1, max(2, round(length / 2)))
+    boxes = shares[shapes.along_middle(covered, line.quad, shares) > 0]
+    if not (len(boxes) and line.text):
         yield line
         return
-    for is_covered, group in itertools.groupby(range(len(line.text)), key=on_paint.__getitem__):
-        kept = [index for index in group if not is_covered]
-        text = "".join(line.text[index] for index in kept)
+    for _, group in itertools.groupby(
+        range(len(line.text)), np.searchsorted(boxes, line.centres).__getitem__
+    ):
+        kept = list(group)
+        text = line.text[kept[0] : kept[-1] + 1]
         if text.strip():
             kept = kept[len(text) - len(text.lstrip()) : len(text.rstrip())]
-            start = max(0, line.centres[kept[0]] - height / length / 3)
-            end = min(1, line.centres[kept[-1]] + height / length / 3)
+            start = max(0, line.centres[kept[0]] - height / length / 4)
+            end = min(1, line.centres[kept[-1]] + height / length / 4)
             centres = [round((line.centres[index] - start) / (end - start), 4) for index in kept]
             quad = shapes.stored(shapes.stretch(line.quad, start, end))
-            yield line._replace(text=text.strip(), quad=quad, centres=centres)
+            yield Line(text.strip(), quad, centres, line.confidence)
