@@ -123,6 +123,21 @@ def rewritten(file):
     return out
 
 
+@pytest.mark.parametrize(("size", "expected"), [("3840x128", (1920, 64)), ("128x5120", (48, 1920))])
+def test_nothing_ships_finer_than_it_was_read(tmp_path, size, expected):
+    ffmpeg("-f", "lavfi", "-i", f"color=teal:{size}:r=10:d=0.2", file := tmp_path / "a.mp4")
+    film, out = video.Film(file), cleaned(file)[0]
+    assert {still.grey.shape[::-1] for still in video.stills_of(film, film.picture)} == {expected}
+    assert [(each["width"], each["height"]) for each in probe(out)["streams"]] == [expected]
+    assert readings(out.read_bytes()) == []
+
+
+def test_the_recheck_refuses_frames_that_are_larger_than_are_read(tmp_path, monkeypatch):
+    monkeypatch.setattr(video.film, "_LONGEST_SIDE", 3840)
+    ffmpeg("-f", "lavfi", "-i", "color=teal:3840x64:r=10:d=0.2", file := tmp_path / "a.mp4")
+    assert failure_of(readings, rewritten(file).read_bytes()) == FAILURE_LIMIT_PIXELS
+
+
 def test_uneven_frames_and_late_or_broken_sound_keep_their_times(tmp_path):
     uneven = ("-vf", r"select=not(between(n\,3\,11))", "-vsync", "vfr")
     broken = ("-af", r"asetpts=PTS+(0.5+gte(T\,1))/TB", "-c:a", "flac")

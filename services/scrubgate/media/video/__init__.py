@@ -20,7 +20,7 @@ from scrubgate.media.video.canary import show
 from scrubgate.media.video.film import Film, Frame, Picture, planes
 from scrubgate.media.video.following import Covered, covers_of
 from scrubgate.media.video.people import People
-from scrubgate.media.video.stills import Still, history_for, reading_size, sampled, stills_of
+from scrubgate.media.video.stills import Still, history_for, sampled, stills_of
 from scrubgate.media.video.texts import texts_of
 from scrubgate.media.video.writing import write
 from scrubgate.v1.media_pb2 import MediaFacts, MediaSettings
@@ -150,7 +150,7 @@ def _painted(
         # The decoder builds later frames on these very pixels.
         pixels = frame.pixels.copy()
         for plane, black in zip(planes(pixels), _BLACK, strict=True):
-            scale = np.divide(plane.shape[::-1], reading_size(picture))
+            scale = np.divide(plane.shape[::-1], picture.size)
             boxes = (
                 np.multiply(box, np.tile(scale, 2)).round().astype(int) for box in blurred.get(number, ())
             )

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 import av
+import cv2
 import numpy as np
 from av.container import InputContainer
 from av.stream import Disposition
@@ -26,6 +27,7 @@ from scrubgate.wire import FileFailure
 
 MAX_SECONDS = 3600
 MAX_PIXELS = 8192 * 4320
+_LONGEST_SIDE = 1920
 _MAX_SOUNDS, _MAX_STREAMS = 8, 64
 _MATROSKA, _SEGMENT = b"\x1a\x45\xdf\xa3", b"\x18\x53\x80\x67"
 _FIRST_ATOMS = (b"ftyp", b"moov", b"mdat", b"free", b"skip", b"wide", b"pnot", b"junk", b"uuid")
@@ -52,7 +54,9 @@ class Picture(NamedTuple):
 
     @property
     def size(self) -> tuple[int, int]:
-        width, height = self.stored_size
+        """As it is both read and written, so that nothing ships finer than it was read."""
+        scale = min(1, _LONGEST_SIDE / max(self.stored_size))
+        width, height = (max(2, round(side * scale) & ~1) for side in self.stored_size)
         return (height, width) if self.turns % 2 else (width, height)
 
 
@@ -104,6 +108,8 @@ class Film:
     def frames(self, picture: Picture) -> Iterator[Frame]:
         origin, last = round(self.start / picture.time_base), -1
         usual = max(1, round(1 / (picture.rate * picture.time_base)))
+        width, height = picture.size
+        sizes = [(width, height), *[(width // 2, height // 2)] * 2]
         reformatter = av.video.reformatter.VideoReformatter()
         for frame in self._decoded(picture):
             last = last + usual if frame.pts is None else max(last + 1, frame.pts - origin)
@@ -121,6 +127,8 @@ class Film:
             if picture.turns or picture.is_mirrored:
                 step = -1 if picture.is_mirrored else 1
                 pixels = joined([np.rot90(plane[::step], picture.turns) for plane in planes(pixels)])
+            if max(picture.stored_size) > _LONGEST_SIDE:
+                pixels = joined(list(map(resized, planes(pixels), sizes)))
             yield Frame(pixels, last, frame.duration or usual)
 
     def _decoded(self, picture: Picture) -> Iterator[av.VideoFrame]:
@@ -143,6 +151,10 @@ def planes(i420: Pixels) -> list[Pixels]:
 
 def joined(three: list[Pixels]) -> Pixels:
     return np.concatenate([plane.ravel() for plane in three]).reshape(-1, three[0].shape[1])
+
+
+def resized(plane: Pixels, size: tuple[int, int]) -> Pixels:
+    return np.asarray(cv2.resize(plane, size, interpolation=cv2.INTER_AREA))
 
 
 def _picture_of(opened: InputContainer) -> Picture | None:

@@ -10,13 +10,12 @@ import cv2
 import numpy as np
 
 from scrubgate.media.shapes import Pixels
-from scrubgate.media.video.film import Film, Picture, joined, planes
+from scrubgate.media.video.film import Film, Picture, planes, resized
 from scrubgate.v1.common_pb2 import FAILURE_LIMIT_LENGTH
 from scrubgate.wire import FileFailure
 
 MAX_SAMPLES = 3600
 MAX_BOXES = 1500
-LONGEST_SIDE = 1920
 SHRINK = 4  # Frames are compared at this fraction of their size, which evens out a codec's noise.
 NOISE = 10  # Grey levels.
 
@@ -48,22 +47,13 @@ class Still:
         return _difference(self.small, other.small)
 
 
-def reading_size(picture: Picture) -> tuple[int, int]:
-    scale = min(1, LONGEST_SIDE / max(picture.size))
-    width, height = (max(2, round(side * scale) & ~1) for side in picture.size)
-    return width, height
-
-
 def stills_of(film: Film, picture: Picture) -> Iterator[Still]:
     """Each is given when it has ended."""
-    width, height = reading_size(picture)
-    sizes = [(width, height), *[(width // 2, height // 2)] * 2]
+    width, height = picture.size
     small_size = (math.ceil(width / SHRINK), math.ceil(height / SHRINK))
     still, motion = None, 0.0
     for number, (pixels, pts, duration) in enumerate(film.frames(picture)):
-        if (width, height) != picture.size:
-            pixels = joined(list(map(_resized, planes(pixels), sizes)))
-        small = np.dstack([_resized(plane, small_size) for plane in planes(pixels)])
+        small = np.dstack([resized(plane, small_size) for plane in planes(pixels)])
         start, end = float(pts * picture.time_base), float((pts + duration) * picture.time_base)
         if still and cv2.norm(small, still.small, cv2.NORM_INF) <= NOISE:
             still.last, still.end, motion = number, end, 0
@@ -82,7 +72,7 @@ def stills_of(film: Film, picture: Picture) -> Iterator[Still]:
 
 def history_for(picture: Picture) -> deque[Still]:
     """Room for the latest stills, through which something new is followed back to where it came in."""
-    return deque(maxlen=min(_HISTORY_STILLS, _HISTORY_BYTES // (2 * math.prod(reading_size(picture)))))
+    return deque(maxlen=min(_HISTORY_STILLS, _HISTORY_BYTES // (2 * math.prod(picture.size))))
 
 
 def sampled(stills: Iterable[Still], seconds: float, phase: float) -> Iterator[tuple[Still, bool]]:
@@ -123,7 +113,3 @@ class _Glimpses:
 
 def _difference(one: Pixels, other: Pixels) -> Pixels:
     return np.asarray(np.maximum.reduce(cv2.split(cv2.absdiff(one, other))))
-
-
-def _resized(plane: Pixels, size: tuple[int, int]) -> Pixels:
-    return np.asarray(cv2.resize(plane, size, interpolation=cv2.INTER_AREA))

@@ -12,12 +12,12 @@ from scrubgate.recheck.readers import picture, subtitles
 from scrubgate.recheck.readers.plain import readings
 from scrubgate.recheck.readers.sound import listening
 from scrubgate.sandbox.process import cores
-from scrubgate.v1.common_pb2 import FAILURE_LIMIT_LENGTH, ROLE_PROSE
+from scrubgate.v1.common_pb2 import FAILURE_LIMIT_LENGTH, FAILURE_LIMIT_PIXELS, ROLE_PROSE
 from scrubgate.wire import FileFailure, Hint, Segment
 
 _PHASE = 0.75  # The media service reads on the second and on the half second.
 _MAX_SECONDS = 3601
-_LONGEST_SIDE = 1920
+_LONGEST_SIDE = 1920  # A larger frame could hold type that the media service did not see.
 _SHRINK, _NOISE = 4, 16
 
 
@@ -55,6 +55,8 @@ def _moments(film: InputContainer) -> Iterator[av.VideoFrame]:
     for frame in film.decode(stream):
         if (time := frame.time or 0) > _MAX_SECONDS:
             raise FileFailure(FAILURE_LIMIT_LENGTH)
+        if max(frame.width, frame.height) > _LONGEST_SIDE:
+            raise FileFailure(FAILURE_LIMIT_PIXELS)
         if showing and time > moment:
             yield showing
             moment = math.ceil(time - _PHASE) + _PHASE
@@ -66,11 +68,9 @@ def _moments(film: InputContainer) -> Iterator[av.VideoFrame]:
 def _changed(frames: Iterator[av.VideoFrame]) -> Iterator[av.VideoFrame]:
     last = None
     for frame in frames:
-        scale = min(1, _LONGEST_SIDE / max(frame.width, frame.height))
-        width, height = math.ceil(frame.width * scale), math.ceil(frame.height * scale)
-        fitted = frame.reformat(width, height, "rgb24", interpolation="AREA", threads=1)
-        size = (math.ceil(width / _SHRINK), math.ceil(height / _SHRINK))
-        small = cv2.resize(np.asarray(fitted.to_ndarray()), size, interpolation=cv2.INTER_AREA)
+        rgb = frame.reformat(format="rgb24", interpolation="AREA", threads=1)
+        size = (math.ceil(frame.width / _SHRINK), math.ceil(frame.height / _SHRINK))
+        small = cv2.resize(np.asarray(rgb.to_ndarray()), size, interpolation=cv2.INTER_AREA)
         if last is None or last.shape != small.shape or cv2.norm(small, last, cv2.NORM_INF) > _NOISE:
             last = small
-            yield fitted
+            yield rgb
