@@ -49,7 +49,7 @@ def media_as_the_signer(options, job):
     home.mkdir()
     home.chmod(0o777)
     options["mounts"] = [Mount(f"{confinement.HOMES}/media", str(home), "bind")]
-    options["tmpfs"]["/scratch"] = "size=16m,mode=777,noexec"  # Its children need one.
+    options["tmpfs"]["/scratch"] = f"uid={confinement.USERS['signer']},noexec"  # Its children need one.
 
 
 # A launch takes one thing from each container, and must show just these gaps in it.
