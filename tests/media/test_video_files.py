@@ -158,6 +158,12 @@ def test_a_container_without_a_picture_is_sound(tmp_path, name):
     assert readings(out.read_bytes()) == []
 
 
+@pytest.mark.parametrize("name", ["a.mkv", "a.mp4"])
+def test_a_clip_from_late_in_a_recording_is_as_long_as_it_plays(tmp_path, name):
+    ffmpeg(*PICTURE, *SOUND, "-output_ts_offset", 5000, file := tmp_path / name)
+    assert times(cleaned(file)[0]) == pytest.approx(np.arange(20) / 10, abs=0.05)
+
+
 def test_a_browsers_recording_states_no_length(tmp_path):
     (file := tmp_path / "a.webm").write_bytes(ffmpeg(*PICTURE, "-live", 1, "-f", "webm", "-"))
     assert len(times(cleaned(file)[0])) == 20

@@ -69,7 +69,8 @@ class Film:
             streams = opened.streams
             self.sounds = [each.index for each in streams.audio if each.codec_context]
             self.start = Fraction(opened.start_time or 0, av.time_base)
-            self.seconds = (opened.duration or 0) / av.time_base
+            # The stated length may count from zero. `check` corrects it if it does not.
+            self.seconds = max(0, (opened.duration or 0) / av.time_base - max(0, float(self.start)))
             if self.seconds > MAX_SECONDS:
                 raise FileFailure(FAILURE_LIMIT_LENGTH)
             if len(self.sounds) > _MAX_SOUNDS or len(streams) > _MAX_STREAMS:
