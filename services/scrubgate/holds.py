@@ -113,7 +113,7 @@ _TABLE = {
         "Run `scrubgate models fetch`, and scrub it again.",
     ),
     Reason.IMAGE_UNCLASSIFIED: Description(
-        "It is a photograph, and no classifier is installed to say what it shows.",
+        "It is a photograph or camera footage, and no classifier is installed to say what it shows.",
         "If it may be shared, add `--release image_unclassified` or use `--profile standard`.",
     ),
     Reason.IMAGE_SEXUAL: Description(

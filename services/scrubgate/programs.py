@@ -47,7 +47,7 @@ class Data(NamedTuple):
 
 WRITER = Program("LibreOffice Writer", "DOC and RTF", "libreoffice-writer", "soffice", "swriter")
 CALC = Program("LibreOffice Calc", "XLS", "libreoffice-calc", "soffice", "scalc")
-IMPRESS = Program("LibreOffice Impress", "PPT", "libreoffice-impress", "soffice", "simpress")
+IMPRESS = Program("LibreOffice Impress", "PPT, EMF and WMF", "libreoffice-impress", "soffice", "simpress")
 READPST = Program("readpst", "PST and OST", "pst-utils", "readpst")
 # The engine itself comes inside tesserocr's wheel.
 TESSERACT = Data(
