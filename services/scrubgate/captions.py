@@ -32,6 +32,7 @@ _NOBODY = re.compile(
 )
 _BROKEN_WORD = re.compile(r"[\w.][-@]\Z")
 _ROLLING_LINES = 3
+_GONE = "\0"  # Tells a line that was emptied from one that was blank.
 
 
 class _Place(NamedTuple):
@@ -139,5 +140,6 @@ def _speech_edits(lines: list[_Line], edits_of: EditsOf) -> Iterable[tuple[_Line
 
 def _changed(cue: str, changes: list[Change]) -> str:
     # An empty line would end the cue, and players skip an empty cue.
-    lines = [line for line in re.findall(r"[^\r\n]+(?:\r\n|\r|\n)?", edited(cue, changes)) if line.strip()]
-    return "".join(lines).rstrip("\r\n") or "..."
+    marked = edited(cue, ((start, end, new or _GONE) for start, end, new in changes))
+    lines = (line.replace(_GONE, "") for line in re.findall(r"[^\r\n]+[\r\n]*", marked))
+    return "".join(line for line in lines if line.strip()).rstrip("\r\n") or "..."

@@ -74,3 +74,36 @@ def test_what_no_viewer_sees_is_cleaned_and_rechecked():
 
 def test_the_recheck_reads_across_cues():
     assert findings(srt("My SSN is 536-90-", "<i>4399</i>")) == [("ssn", "536-90-4399")]
+
+
+@pytest.mark.parametrize("write", [srt, vtt])
+@pytest.mark.parametrize(
+    ("pattern", "stray"),
+    [
+        ("\n", "\r"),
+        ("\n", "\r\r\n"),
+        ("\n", "\n\n"),
+        ("\n", "\r\n \r\n"),
+        ("(?<=536-\n)", "\n"),
+        (r"(?m)(?<=^\d\n)", "\n"),
+        (r"(?m)(?<=^2\n)", "\n"),
+        ("(?<=900\n)", "\n"),
+        (r"(?m)^\d\n", ""),
+    ],
+)
+def test_stray_blank_lines_part_no_value(write, pattern, stray):
+    def saved(*cues):
+        return re.sub(pattern, stray, write(*cues))
+
+    text = saved("My SSN is 536-\nok", "Mine is 536-\n90-", "4399", "Bye")
+    clean = scrub(text, {"536-90-4399": "[SSN]"})
+    assert clean == saved("My SSN is 536-\nok", "Mine is [SSN]", "...", "Bye")
+    assert (findings(text), findings(clean)) == ([("ssn", "536-90-4399")], [])
+
+
+@pytest.mark.parametrize("between", ["NOTE two\nlines\n\n", "STYLE\n::cue {}\n\n", "second cue\n"])
+def test_notes_and_identifiers_part_no_value(between):
+    text = "WEBVTT\n\n00:01.000 --> 00:02.000\nSSN {}\n\n{}00:03.000 --> 00:04.000\n{}\n"
+    original = text.format("536-90-", between, "4399")
+    assert scrub(original, {"536-90-4399": "[SSN]"}) == text.format("[SSN]", between, "...")
+    assert findings(original) == [("ssn", "536-90-4399")]
