@@ -23,16 +23,27 @@ _TAG = re.compile(
 _LETTER = re.compile(rf"(?P<tag>{_TAG.pattern})|(?P<entity>&#?\w{{1,8}};)|\\h|.", re.IGNORECASE)
 _BREAK = re.compile(r"\r\n|[\r\n]|\\N")
 _LABEL = re.compile(r"(?:[-–>]+ ?)?(?P<name>[^\W\d_][\w.'’-]*(?:,? [\w.'’-]+){0,3})(?: \([^()]{1,40}\))?: ")
-_NOBODY = re.compile(
-    r"(?i)\b(?:speakers?|narrator|announcer|host|moderator|interview(?:er|ee)|presenter|reporter|operator|agent"
+_ROLE = (
+    r"speakers?|narrator|announcer|host|moderator|interview(?:er|ee)|presenter|reporter|operator|agent"
     r"|caller|customer|client|guest|participant|audience|crowd|voice|both|all|unknown|(?:wo)?m[ae]n|boy|girl"
     r"|child|doctor|nurse|patient|teacher|student|officer|[qa]|question|answer|notes?|warning|tip|example"
     r"|step|steps|items?|part|chapter|agenda|summary|title|subject|name|phone|tel|e-?mail|address|date|ssn"
-    r"|dob|iban|number|account|card|id|total)(?: \w{1,2})?\Z"
+    r"|dob|iban|number|account|card|id|total"
+)
+_BEFORE_A_ROLE = (
+    r"the|(?:fe)?male|young|old|little|first|second|third|last|next|other|unidentified|automated|news|police"
+    r"|support|service|sales|action|key|pro|important|final|full|home|work|mobile|cell|billing|shipping|due"
+    r"|start|end|birth|order|case|ticket|invoice|policy|member|reference|tracking|routing|serial|social"
+    r"|security|credit|debit|bank|tax|user|employee|meeting|grand"
+)
+# Every word must be plain, since `Tamsin Child` and `Doctor Wu` are names.
+_NOBODY = re.compile(
+    rf"(?i)\s*(?:(?:co-)?(?:{_ROLE}|{_BEFORE_A_ROLE}) ){{0,3}}(?:co-)?(?:{_ROLE})"
+    r"(?:[ _#-]*\d{1,3}|[ _][a-z])?\s*"
 )
 _BROKEN_WORD = re.compile(r"[\w.][-@]\Z")
 _ROLLING_LINES = 3
-_GONE = "\0"  # Tells a line that was emptied from one that was blank.
+_GONE = "\0"  # An emptied line goes with its own ending, and stray blank lines elsewhere stay.
 
 
 class _Place(NamedTuple):
@@ -59,7 +70,7 @@ def rewritten(cues: Sequence[str], edits_of: EditsOf) -> list[str]:
     for number, cue_text in enumerate(cues):
         for tag in _TAG.finditer(cue_text):
             for part in filter(tag.group, ("classes", "note", "override")):
-                is_name = part == "note" and tag["voice"] and not _NOBODY.search(tag[part])
+                is_name = part == "note" and tag["voice"] and not _NOBODY.fullmatch(tag[part])
                 at = tag.start(part)
                 found = edits_of(tag[part], _SPEAKER if is_name else Hint(ROLE_CODE))
                 changes[number] += [(at + start, at + end, new) for start, end, new in found]
@@ -112,7 +123,7 @@ def _speaker_edits(lines: list[_Line], edits_of: EditsOf) -> Iterable[tuple[_Lin
         name, at = label["name"], label.start("name")
         # `Reminder:` and `Here is why:` open a line too, but not again and again.
         is_written_as_name = name.isupper() or (" " in name and name[0].isupper() and _ends_in_capital(name))
-        if (is_written_as_name or turns[name] > 1) and not _NOBODY.search(name):
+        if (is_written_as_name or turns[name] > 1) and not _NOBODY.fullmatch(name):
             for start, end, replacement in edits_of(name, _SPEAKER):
                 yield line, at + start, at + end, replacement
 

@@ -66,6 +66,20 @@ def test_speakers_are_names_and_roles_are_not():
     assert names(text) == {"Varnhagen, Zoë", "OKONKWO", "Devon Achterberg", "ines"}
 
 
+@pytest.mark.parametrize("form", ["<v {}>Hello", "{}: Hello"])
+def test_a_name_with_a_role_in_it_is_still_a_name(form):
+    people = {"Ilse Varnhagen - Host", "Priya A", "Tamsin Child", "Doctor Wu", "Officer Ng", "Sam Guest"}
+    roles = {
+        "SPEAKER_00",
+        "Speaker B",
+        "Caller 12",
+        "Unknown Speaker",
+        "Customer Service Agent",
+        "Next Steps",
+    }
+    assert names(vtt(*map(form.format, people | roles))) == people
+
+
 def test_what_no_viewer_sees_is_cleaned_and_rechecked():
     text = "WEBVTT Zoë\n\nNOTE Zoë\n\nZoë\n00:01.000 --> 00:02.000 region:Zoë\n<c.Zoë>Hi</c> <Zoë>\n\nZoë"
     assert scrub(text, {"Zoë": "[NAME]"}) == text.replace("Zoë", "[NAME]")
