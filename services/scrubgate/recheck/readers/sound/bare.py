@@ -27,8 +27,12 @@ _BOXES_OF_BOXES |= {b"udta": 0, b"meta": 4, b"ilst": 0}
 _TABLES = (b"stts", b"stsc", b"stsz", b"stco", b"co64", b"sbgp", b"mdat")
 _HEADERS = (b"ftyp", b"mvhd", b"tkhd", b"elst", b"mdhd", b"hdlr", b"smhd", b"dref", b"stsd", b"sgpd")
 _LARGEST_HEADER_BOX = 256
-_FLAC_HEAD = re.compile(rb"(?s)fLaC\0\0\0\x22.{34}\x84\0\0\x0e\x06\0\0\0ffmpeg\0\0\0\0")
-_FLAC_HEAD_BYTES = 60
+# The one comment allowed says where the speakers stand, if that is not FLAC's default.
+_FLAC_HEAD = re.compile(
+    rb"(?s)fLaC\0\0\0\x22.{34}\x84\0\0.\x06\0\0\0ffmpeg"
+    rb"(?:\0\0\0\0|\x01\0\0\0.\0\0\0WAVEFORMATEXTENSIBLE_CHANNEL_MASK=0x[0-9a-f]{1,5})"
+)
+_FLAC_BYTES_BEFORE_COMMENTS = 46
 _OGG_COMMENTS = re.compile(rb"(?:\x03vorbis|OpusTags)\x06\0\0\0ffmpeg\0\0\0\0")
 
 
@@ -104,8 +108,9 @@ def _flac(file: IO[bytes], size: int, packets: _Packets) -> bool:
         checksum ^= byte << 8
         for _ in range(8):
             checksum = checksum << 1 ^ (0x18005 if checksum & 0x8000 else 0)
-    is_plain = _FLAC_HEAD.fullmatch(file.read(_FLAC_HEAD_BYTES)) is not None
-    return is_plain and not checksum and _FLAC_HEAD_BYTES + packets.size == size
+    head = file.read(_FLAC_BYTES_BEFORE_COMMENTS)
+    head += file.read(int.from_bytes(head[-3:]))
+    return bool(_FLAC_HEAD.fullmatch(head)) and not checksum and len(head) + packets.size == size
 
 
 def _mov(file: IO[bytes], size: int, packets: _Packets) -> bool:
