@@ -213,6 +213,54 @@ def test_ordinary_quirks_pass(tmp_path, name, quirk):
     assert rechecked(out.read_bytes()) == []
 
 
+PAUSED = ("-af", r"asetpts=PTS+3*gte(T\,2)/TB")
+
+
+@pytest.mark.parametrize("timing", [PAUSED, ("-output_ts_offset", 30), ("-output_ts_offset", 8000)])
+@pytest.mark.parametrize("name", ["memo.m4a", "note.opus", "vorbis.ogg"])
+def test_a_pause_or_a_late_start_is_no_damage(tmp_path, name, timing):
+    out = cleaned(hum(tmp_path / name, *timing))
+    assert len(samples_of(out)) / 8000 == pytest.approx(SECONDS, abs=0.1)
+
+
+def test_a_lost_ogg_page_is_no_pause(tmp_path):
+    path = hum(tmp_path / "note.opus")
+    pages = path.read_bytes().split(b"OggS")
+    path.write_bytes(b"OggS".join(pages[:4] + pages[5:]))
+    assert failure_of(cleaned, path) == "MALFORMED"
+
+
+@pytest.mark.parametrize("codec", ["libopus", "libmp3lame", "flac"])
+def test_other_codecs_in_mp4_become_aac(tmp_path, codec):
+    ffmpeg("-f", "lavfi", "-i", "sine=300:d=1", "-c:a", codec, "-strict", -2, path := tmp_path / "a.mp4")
+    out = cleaned(path)
+    assert described(out)["streams"][0]["codec_name"] == "aac"
+    assert share(samples_of(out), 0.1, 0.9, HUM_HERTZ) > 0.95
+    with out.open("rb") as file:
+        require_bare("mov", file)
+
+
+@pytest.mark.parametrize(("rate", "seconds"), [(8000, 2), (44_100, 0.5), (8000, 30)])
+def test_vorbis_states_its_true_length(tmp_path, rate, seconds):
+    ffmpeg(
+        "-f", "lavfi", "-i", f"sine=300:r={rate}:d={seconds}", "-c:a", "libvorbis", path := tmp_path / "a.ogg"
+    )
+    out = cleaned(path)
+    assert soundfile.info(out).duration == pytest.approx(seconds, abs=0.03)
+    with opened(out) as written:
+        assert sum(frame.samples for frame in written.frames) / rate == pytest.approx(seconds, abs=0.04)
+
+
+def test_flac_may_say_where_its_speakers_stand_and_nothing_else(tmp_path):
+    ffmpeg(
+        "-f", "lavfi", "-i", "sine=d=0.5", "-af", "aformat=channel_layouts=5.1", path := tmp_path / "a.flac"
+    )
+    content = cleaned(path).read_bytes()
+    require_bare("flac", io.BytesIO(content))
+    for old, new in ((b"MASK=0x3f", b"MASK=Ilse"), (b"WAVEFORMAT", b"BRANDVOLD_")):
+        assert failure_of(require_bare, "flac", io.BytesIO(content.replace(old, new))) == "UNSUPPORTED_FORMAT"
+
+
 def test_joined_mp3_files_are_read_to_the_end(tmp_path):
     path = hum(tmp_path / "variable.mp3")
     path.write_bytes(path.read_bytes() + hum(tmp_path / "no_xing.mp3").read_bytes())
@@ -232,7 +280,9 @@ def test_sound_that_states_no_length_is_refused_at_the_limit(tmp_path, monkeypat
     assert failure_of(sound.read, hum(tmp_path / "no_xing.mp3"), MediaSettings()) == "LIMIT_LENGTH"
 
 
-@pytest.mark.parametrize("arguments", ["-f aiff", "-f adts", "-f ogg -c:a libspeex", "-f ipod -map 0 -map 0"])
+@pytest.mark.parametrize(
+    "arguments", ["-f aiff", "-f adts", "-f ogg -c:a libspeex", "-f ogg -c:a flac", "-f ipod -map 0 -map 0"]
+)
 def test_other_sound_is_unsupported(tmp_path, arguments):
     ffmpeg("-f", "lavfi", "-i", "sine=d=1:r=16000", *arguments.split(), tmp_path / "other")
     assert failure_of(sound.read, tmp_path / "other", MediaSettings()) == "UNSUPPORTED_FORMAT"

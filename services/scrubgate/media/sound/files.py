@@ -1,6 +1,6 @@
 """Opens a sound file, and refuses one that is cut short, damaged or too long."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from scrubgate.media.sound.frames import MAX_SECONDS
-from scrubgate.media.sound.lengths import is_cut_short, states_its_duration
+from scrubgate.media.sound.lengths import has_every_ogg_page, is_cut_short, states_its_duration
 from scrubgate.v1.common_pb2 import FAILURE_LIMIT_LENGTH, FAILURE_MALFORMED, FAILURE_UNSUPPORTED_FORMAT
 from scrubgate.wire import FileFailure
 
@@ -45,13 +45,23 @@ def opened(path: Path) -> Iterator[Recording]:
             name, stream = container.format.name.partition(",")[0], _only_sound(container)
             if is_cut_short(name, file):
                 raise FileFailure(FAILURE_MALFORMED)
-            is_stated = states_its_duration(name, file)
-            seconds = float((stream.duration or 0) * (stream.time_base or 0)) if is_stated else 0
+            seconds = _stated_seconds(name, stream) if states_its_duration(name, file) else 0
             if seconds > MAX_SECONDS:
                 raise FileFailure(FAILURE_LIMIT_LENGTH)
+
+            def may_pause() -> bool:
+                return name == "mov" or (name == "ogg" and has_every_ogg_page(file))
+
             yield Recording(
-                name, stream, _whole(_decoded(container, stream), seconds), container.bit_rate or 0
+                name, stream, _whole(container, stream, seconds, may_pause), container.bit_rate or 0
             )
+
+
+def _stated_seconds(container: str, stream: AudioStream) -> float:
+    # Of Ogg Opus, FFmpeg gives the time at which it ends.
+    is_end = (container, stream.codec_context.codec.canonical_name) == ("ogg", "opus")
+    ticks = (stream.duration or 0) - (max(0, stream.start_time or 0) if is_end else 0)
+    return float(ticks * (stream.time_base or 0))
 
 
 def _only_sound(container: InputContainer) -> AudioStream:
@@ -66,7 +76,10 @@ def _only_sound(container: InputContainer) -> AudioStream:
     return tracks[0]
 
 
-def _decoded(container: InputContainer, stream: AudioStream) -> Iterator[AudioFrame]:
+def _decoded(
+    container: InputContainer, stream: AudioStream
+) -> Iterator[tuple["av.Packet[AudioStream]", list[AudioFrame] | None]]:
+    """Each packet with its frames, or with None if it is junk."""
     if container.format.name == "flac":
         stream.codec_context.options = {"err_detect": "crccheck+explode"}
     seconds, damage = 0.0, None
@@ -78,20 +91,29 @@ def _decoded(container: InputContainer, stream: AudioStream) -> Iterator[AudioFr
             is_seam = b"ID3" in bytes(packet) or bytes(packet).startswith(b"TAG")
             if damage is None and seconds > _JUNK_SECONDS and not is_seam:
                 damage = seconds
+            yield packet, None
             continue
         seconds += sum(frame.samples / frame.sample_rate for frame in frames)
         if damage is not None and seconds > damage + _JUNK_SECONDS:
             raise FileFailure(FAILURE_MALFORMED)
-        yield from frames
+        yield packet, frames
 
 
-def _whole(frames: Iterator[AudioFrame], stated_seconds: float) -> Iterator[AudioFrame]:
-    seconds = 0.0
+def _whole(
+    container: InputContainer, stream: AudioStream, stated_seconds: float, may_pause: Callable[[], bool]
+) -> Iterator[AudioFrame]:
+    """A paused recording has fewer samples than it states, but its packets reach the end."""
+    seconds, end, lost = 0.0, 0, 0
     try:
-        for frame in frames:
-            seconds += frame.samples / frame.sample_rate
-            yield frame
+        for packet, frames in _decoded(container, stream):
+            end = max(end, (packet.pts or 0) + (packet.duration or 0))
+            lost += (packet.duration or 0) if frames is None else 0
+            for frame in frames or ():
+                seconds += frame.samples / frame.sample_rate
+                yield frame
     except av.FFmpegError:
         raise FileFailure(FAILURE_MALFORMED) from None
-    if not seconds or seconds < stated_seconds * (1 - _SLACK_SHARE) - _SLACK_SECONDS:
+    least = stated_seconds * (1 - _SLACK_SHARE) - _SLACK_SECONDS
+    spanned = (end - (stream.start_time or 0) - lost) * (stream.time_base or 0)
+    if not seconds or (seconds < least and (spanned < least or not may_pause())):
         raise FileFailure(FAILURE_MALFORMED)

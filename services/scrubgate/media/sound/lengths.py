@@ -2,13 +2,15 @@
 
 import os
 import struct
+import zlib
 from typing import IO
 
 # A recorder that cannot seek back leaves zero, or about the largest number that fits.
 _UNKNOWN_WAV_LENGTH = 0x7FFF0000
 _LARGEST_OGG_PAGE = 65_307
-_OGG_HEADER_BYTES = 27
+_OGG_HEADER_BYTES, _LAST_OGG_PAGE = 27, 4
 _FIRST_MP3_FRAME_BYTES = 1024
+_MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
 
 def is_cut_short(container: str, file: IO[bytes]) -> bool:
@@ -35,6 +37,23 @@ def states_its_duration(container: str, file: IO[bytes]) -> bool:
         file.seek(sum(byte << 7 * place for place, byte in enumerate(reversed(head[6:]))), os.SEEK_CUR)
     first = file.read(_FIRST_MP3_FRAME_BYTES)
     return any(mark in first for mark in (b"Xing\0", b"Info\0", b"VBRI\0"))
+
+
+def has_every_ogg_page(file: IO[bytes]) -> bool:
+    """FFmpeg skips a damaged page, which then looks like a pause in the recording."""
+    file.seek(0)
+    expected: dict[int, int] = {}
+    while len(head := file.read(_OGG_HEADER_BYTES)) == _OGG_HEADER_BYTES and head.startswith(b"OggS"):
+        flags, serial, number, checksum = struct.unpack("<5xB8xII4sx", head)
+        lacing = file.read(head[-1])
+        page = head[:22] + bytes(4) + head[26:] + lacing + file.read(sum(lacing))
+        # Ogg's checksum is zlib's with the bits in the other order, and without its inversions.
+        found = zlib.crc32(page.translate(_MIRRORED), 0xFFFFFFFF) ^ 0xFFFFFFFF
+        if found.to_bytes(4).translate(_MIRRORED) != checksum or number != expected.pop(serial, number):
+            return False
+        if not flags & _LAST_OGG_PAGE:
+            expected[serial] = number + 1
+    return not any(b"OggS\0" in rest for rest in iter(lambda: file.read(1 << 20), b""))
 
 
 def _wav_data_end(file: IO[bytes]) -> int:

@@ -1,13 +1,15 @@
 """Writes samples in the container and codec of the original. Nothing else of the original is carried over."""
 
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain, pairwise
 from pathlib import Path
 
 import av
 import soundfile
 from av import AudioFrame, AudioLayout, AudioStream
 from av.container import OutputContainer
+from av.stream import Stream
 
 from scrubgate.media.sound.files import Recording
 from scrubgate.media.sound.frames import converted
@@ -23,6 +25,8 @@ _LEAST_BITS_A_CHANNEL, _MOST_OPUS_BITS_A_CHANNEL = 16_000, 256_000
 
 
 def require_writable(original: Recording) -> None:
+    if original.container == "ogg" and _codec(original) not in ("vorbis", "opus"):
+        raise FileFailure(FAILURE_UNSUPPORTED_FORMAT)
     if (original.container, _codec(original)) not in _BY_LIBSNDFILE:
         try:
             with tempfile.NamedTemporaryFile() as trial:
@@ -39,7 +43,9 @@ def write(original: Recording, frames: Iterable[AudioFrame], out: Path) -> None:
 
 
 def _codec(original: Recording) -> str:
-    return original.stream.codec_context.codec.canonical_name
+    """The one to write. MP4 may hold almost any, but M4A only two."""
+    codec = original.stream.codec_context.codec.canonical_name
+    return "aac" if original.container == "mov" and codec != "alac" else codec
 
 
 def _new_file(out: Path, container: str) -> OutputContainer:
@@ -83,10 +89,24 @@ def _encode_with_libsndfile(original: Recording, frames: Iterable[AudioFrame], o
             for frame in converted(frames, "flt", layout, old.rate):
                 samples = frame.to_ndarray().reshape(frame.samples, -1).clip(-1, 1)
                 file.write(samples[:, order] if len(order) == len(names) else samples)
+            samples_written = file.frames
         # Copied packet by packet, to lose the library's own tag.
         with av.open(draft.name) as encoded, _new_file(out, original.container) as container:
             stream = container.add_stream_from_template(encoded.streams.audio[0], opaque=True)
-            for packet in encoded.demux():
-                if packet.size:
-                    packet.stream = stream
-                    container.mux(packet)
+            packets = (packet for packet in encoded.demux() if packet.size)
+            for packet in _retimed(packets, samples_written) if form == "OGG" else packets:
+                packet.stream = stream
+                container.mux(packet)
+
+
+def _retimed(packets: Iterator["av.Packet[Stream]"], samples: int) -> Iterator["av.Packet[Stream]"]:
+    """FFmpeg times Vorbis that fits one page a packet late, and gives the last a negative length."""
+    late = None
+    for packet, following in pairwise(chain(packets, [None])):
+        assert packet
+        if late is None:  # The first packet gives no samples, so it ends at zero.
+            late = (packet.pts or 0) + (packet.duration or 0)
+        packet.pts = packet.dts = start = (packet.pts or 0) - late
+        if following is None:
+            packet.duration = max(0, samples - start)
+        yield packet
