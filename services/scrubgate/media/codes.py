@@ -75,7 +75,7 @@ def _zones(lines: Sequence[Line]) -> Iterator[Points]:
 
 
 def _barcodes(rgb: Pixels, lines: Sequence[Line]) -> Iterator[Points]:
-    grey = np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY))
+    grey = np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), np.uint8)
     found: list[Points] = []
     for view, back in _views(grey, lines):
         for code in zxingcpp.read_barcodes(view, return_errors=True):
@@ -114,8 +114,8 @@ def _busy_patches(grey: Pixels, lines: Sequence[Line]) -> Sequence[Sequence[int]
     busy = (cv2.blur(cv2.resize(edges * 255, cells, interpolation=cv2.INTER_AREA), (3, 3)) > 90).astype(
         np.uint8
     )
-    busy = cv2.dilate(cv2.erode(busy, np.ones((3, 3), np.uint8)), np.ones((9, 9), np.uint8))
-    patches = cv2.connectedComponentsWithStats(busy)[2][1:, :4] * cell
+    wide = cv2.dilate(cv2.erode(busy, np.ones((3, 3), np.uint8)), np.ones((9, 9), np.uint8))
+    patches = cv2.connectedComponentsWithStats(wide)[2][1:, :4] * cell
     is_scattered = patches[:, 2:].prod(1).sum() > grey.size
     return [(0, 0, *grey.shape[::-1])] if is_scattered else patches.tolist()
 

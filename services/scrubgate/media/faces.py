@@ -95,7 +95,7 @@ def blur(pixels: Pixels, boxes: Iterable[Box]) -> None:
     for left, top, right, bottom in boxes:
         region = pixels[max(0, top) : max(0, bottom), max(0, left) : max(0, right)]
         if region.size:
-            cells = cv2.resize(region, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA)
+            cells = cv2.resize(region, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA).astype(np.uint8)
             smooth = cv2.resize(cells & 0xF8 | 4, region.shape[1::-1], interpolation=cv2.INTER_LINEAR)
             region[...] = smooth.reshape(region.shape)
 

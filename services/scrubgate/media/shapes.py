@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Pixels = NDArray[np.uint8]
 Points = NDArray[np.float32]
@@ -15,7 +15,7 @@ Quad = Sequence[Sequence[float]]
 _FRACTION_BITS = 2
 
 
-def points(quad: Quad | Points) -> Points:
+def points(quad: ArrayLike) -> Points:
     return np.asarray(quad, np.float32)
 
 

@@ -24,7 +24,7 @@ Readings = list[list[Segment]]  # Batch by batch.
 ROUNDS = 3
 _MAX_READING_BYTES = 256 << 20
 _MOST_REPAIRS = 50
-_CLASSES = {Reason.IMAGE_SEXUAL: Reason.IMAGE_SEXUAL.value} | {
+_CLASSES: dict[str, str] = {Reason.IMAGE_SEXUAL: Reason.IMAGE_SEXUAL.value} | {
     each: holds.sensitive_code(each) for each in Category
 }
 

@@ -81,7 +81,7 @@ def _in_fine_detail(rgb: Pixels, found: list[Found]) -> list[Found]:
         (left, top), (right, bottom) = (np.array([patch[:2], patch[:2] + patch[2:4]]) * cell).astype(int)
         inside = _at(rgb[top:bottom, left:right], 1.25, 0)
         # From so near, a dashed rule passes for a line too.
-        more += (Found(each.corners + np.float32((left, top)), _IS_A_LINE) for each in _long(inside))
+        more += (Found(each.corners + shapes.points([left, top]), _IS_A_LINE) for each in _long(inside))
     return more
 
 

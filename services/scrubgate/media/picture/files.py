@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import pillow_heif
-from PIL import ExifTags, Image, ImageCms, ImageSequence, JpegImagePlugin
+from PIL import ExifTags, Image, ImageCms, ImageSequence, JpegImagePlugin, UnidentifiedImageError
 
 from scrubgate.media.picture import svg
 from scrubgate.v1 import common_pb2
@@ -85,7 +85,7 @@ class PictureFile:
         first, *others = frames
         for frame, own in zip(frames, options, strict=True):
             frame.info, frame.encoderinfo = {}, own if others and self._format == "TIFF" else {}
-        common = dict(options[0])
+        common = {str(key): value for key, value in options[0].items()}
         if others:
             common.update(save_all=True, append_images=others)
             if self._format in _ANIMATED:
@@ -106,7 +106,7 @@ class PictureFile:
                     warnings.filterwarnings("error", "(?i).*(corrupt|truncated)")
                 with Image.open(source, formats=_FORMATS) as image:
                     yield image
-        except Image.UnidentifiedImageError:
+        except UnidentifiedImageError:
             is_known = self._head.startswith(_SIGNATURES) or self._head[4:8] == b"ftyp"
             code = common_pb2.FAILURE_MALFORMED if is_known else common_pb2.FAILURE_UNSUPPORTED_FORMAT
             raise FileFailure(code) from None

@@ -24,7 +24,7 @@ def show(values: Mapping[str, str]) -> bytes:
     slide = Image.new("RGB", _SIZE, "white")
     lines = f"Customer: {values['name']}\nSSN {values['ssn']}"
     ImageDraw.Draw(slide).multiline_text((40, 40), lines, "black", ImageFont.load_default(30), spacing=24)
-    pixels = np.asarray(cv2.cvtColor(np.asarray(slide), cv2.COLOR_RGB2YUV_I420))
+    pixels = np.asarray(cv2.cvtColor(np.asarray(slide), cv2.COLOR_RGB2YUV_I420), np.uint8)
     samples = spoken(values["phone"])
     call = av.AudioFrame.from_ndarray(samples[np.newaxis], "s16", "mono")
     call.sample_rate, call.pts = RATE, 0

@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 from av.container import InputContainer
 from av.stream import Disposition
+from av.video.reformatter import Colorspace
 
 from scrubgate.media.shapes import Pixels
 from scrubgate.sandbox.process import cores
@@ -119,7 +120,7 @@ class Film:
                 frame,
                 *picture.stored_size,
                 "yuv420p",
-                dst_colorspace="itu601" if frame.format.is_rgb else None,
+                dst_colorspace=Colorspace.ITU601 if frame.format.is_rgb else None,
                 src_color_range=_FULL_RANGE if is_full else None,
                 dst_color_range=_LIMITED_RANGE if is_full else None,
                 threads=1,
@@ -181,7 +182,7 @@ def _picture_of(opened: InputContainer) -> Picture | None:
         turns,
         a * d < b * c,
         stream.time_base,
-        rate if 0 < (rate := stream.guessed_rate or 0) <= 240 else Fraction(30),
+        Fraction(rate if 0 < (rate := stream.guessed_rate or 0) <= 240 else 30),
         1 / aspect if turns % 2 else aspect,
         (_BT601 if is_rgb else first.colorspace, first.color_primaries, first.color_trc),
     )

@@ -102,8 +102,14 @@ class _Track:
             if min(self._patch.shape) < 20:
                 anywhere = _match(grey, self._patch, self._corner, self._shift, max(grey.shape))
             else:
-                half, patch = (np.asarray(cv2.pyrDown(each)) for each in (grey, self._patch))
-                rough = _match(half, patch, self._corner // 2, self._shift / 2, max(half.shape))
+                half, patch = (np.asarray(cv2.pyrDown(each), np.uint8) for each in (grey, self._patch))
+                rough = _match(
+                    half,
+                    patch,
+                    self._corner // 2,
+                    np.divide(self._shift, 2, dtype=np.float32),
+                    max(half.shape),
+                )
                 anywhere = _match(grey, self._patch, self._corner, 2 * rough.shift, 4)
             return anywhere if anywhere.score > best.score + 0.02 else best
         return best

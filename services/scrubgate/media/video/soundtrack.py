@@ -28,7 +28,7 @@ def frames_of(film: Film, stream: int) -> Iterator[av.AudioFrame]:
 def _unbroken(frames: Iterator[av.AudioFrame], at: float) -> Iterator[av.AudioFrame]:
     """Silence fills a gap, as when a caller was muted, and frames ahead of their clock are left out."""
     for frame in frames:
-        late = 0 if frame.pts is None else frame.time - at
+        late = 0 if frame.time is None else frame.time - at
         if late < -5 * _JITTER_SECONDS:
             continue
         missing = round(late * frame.sample_rate) if late > _JITTER_SECONDS else 0

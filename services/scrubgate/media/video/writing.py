@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import OutputContainer
@@ -60,7 +61,7 @@ def write(
 
 def _picture(
     output: OutputContainer, codec: str, options: dict[str, str], picture: Picture, frames: Iterable[Frame]
-) -> Iterator[av.Packet]:
+) -> Iterator["av.Packet[Any]"]:
     stream = output.add_stream(codec, picture.rate, dict(options), time_base=picture.time_base)
     assert isinstance(stream, av.VideoStream)
     context = stream.codec_context
@@ -69,7 +70,7 @@ def _picture(
     context.sample_aspect_ratio = picture.pixel_aspect
     context.colorspace, context.color_primaries, context.color_trc = picture.colours
 
-    def packets() -> Iterator[av.Packet]:
+    def packets() -> Iterator["av.Packet[Any]"]:
         # x264 signs its work in a message of this type, the same that carries closed captions.
         unsigned = av.BitStreamFilterContext(
             "filter_units=remove_types=6" if "264" in codec else "null", stream
@@ -90,7 +91,7 @@ def _picture(
 
 def _sound(
     output: OutputContainer, codec: str, frames: Iterator[av.AudioFrame]
-) -> Iterator[av.Packet] | None:
+) -> Iterator["av.Packet[Any]"] | None:
     if (first := next(frames, None)) is None:
         return None
     stream = output.add_stream(codec, first.sample_rate, {"flags": "+bitexact"}, layout=first.layout)
@@ -99,12 +100,12 @@ def _sound(
     return (packet for frame in itertools.chain([first], frames, [None]) for packet in stream.encode(frame))
 
 
-def _subtitles(output: OutputContainer, codec: str, cues: Sequence[Cue]) -> Iterator[av.Packet]:
+def _subtitles(output: OutputContainer, codec: str, cues: Sequence[Cue]) -> Iterator["av.Packet[Any]"]:
     stream = output.add_stream(codec, time_base=_MILLISECOND)
     # The encoder opens only with a header. It then gives the container the default style.
-    stream.codec_context.subtitle_header = b"[Script Info]\nScriptType: v4.00+\n"  # type: ignore[attr-defined]
+    stream.codec_context.subtitle_header = b"[Script Info]\nScriptType: v4.00+\n"  # type: ignore[union-attr]
 
-    def packet_of(cue: Cue) -> av.Packet:
+    def packet_of(cue: Cue) -> "av.Packet[Any]":
         data = cue.text.encode()
         if codec == "mov_text":
             data = len(data := data[:_LONGEST_MOV_TEXT]).to_bytes(2) + data

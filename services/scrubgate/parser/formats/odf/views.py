@@ -21,7 +21,7 @@ def take_views(roots: list[Element]) -> dict[Element, View]:
     for root in roots:
         named |= _styles(root, "office:styles")
     fills = {get(fill, "draw:name"): fill for root in roots for fill in find_all(root, "draw:fill-image")}
-    views = {}
+    views: dict[Element, View] = {}
     # An automatic style is known only in its own part.
     for root, automatic in zip(roots, own, strict=True):
         styles = named | automatic

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from math import ceil, floor
 from typing import Any
 
-from PIL import ExifTags, Image, ImageChops, ImageOps, JpegImagePlugin
+from PIL import ExifTags, Image, ImageChops, ImageOps, JpegImagePlugin, UnidentifiedImageError
 
 from scrubgate.v1.common_pb2 import FAILURE_LIMIT_PIXELS, FAILURE_MALFORMED, FAILURE_UNSUPPORTED_FORMAT
 from scrubgate.wire import FileFailure
@@ -34,7 +34,7 @@ def opened(data: bytes) -> Iterator[Image.Image]:
             yield image
     except Image.DecompressionBombError:
         raise FileFailure(FAILURE_LIMIT_PIXELS) from None
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise FileFailure(FAILURE_UNSUPPORTED_FORMAT) from None
     except (OSError, ValueError, SyntaxError, SystemError, EOFError):
         raise FileFailure(FAILURE_MALFORMED) from None

@@ -4,7 +4,7 @@ import os
 import re
 import struct
 from collections.abc import Callable, Iterator
-from typing import IO
+from typing import IO, Any
 
 from av import Packet
 from av.container import InputContainer
@@ -78,7 +78,7 @@ def _require_plain_streams(film: InputContainer, is_mov: bool) -> None:
             _require(len(context.extradata or b"") <= _LARGEST_CODEC_HEADER)
 
 
-def _size_of(packet: Packet) -> int:
+def _size_of(packet: "Packet[Any]") -> int:
     if not packet.size:
         return 0
     _require(packet.stream.type != "data")

@@ -7,6 +7,7 @@ import av
 import cv2
 import numpy as np
 from av.container import InputContainer
+from PIL import Image
 
 from scrubgate.recheck.readers import picture, subtitles
 from scrubgate.recheck.readers.plain import readings
@@ -28,7 +29,9 @@ def readings_of(opened: Callable[[], InputContainer]) -> Iterator[Segment]:
     if has_picture:
         with opened() as film:
             shown = (
-                each for frame in _changed(_moments(film)) for each in picture.readings_of(frame.to_image())
+                each
+                for frame in _changed(_moments(film))
+                for each in picture.readings_of(Image.fromarray(frame.to_ndarray(format="rgb24")))
             )
             yield from dict.fromkeys(shown)
     for number in range(sounds):
