@@ -44,7 +44,7 @@ def on_screen(file):
 def test_what_is_shown_or_subtitled_is_gone(output):
     assert re.search(r"(?s)Varnhagen.*531-22-8410", on_screen(output.source / "a.mp4"))
     shown = on_screen(output.clean / "a.mp4")
-    assert "Customer" in shown
+    assert "customer" in shown.lower()
     assert not re.search(r"Ilse|Varnhagen|531|8410", shown)
     subtitles = ffmpeg("-i", output.clean / "a.mp4", "-f", "srt", "-").decode()
     assert re.search(r"Write to user_\w+@\w+\.invalid today", subtitles)

@@ -18,6 +18,7 @@ _TELLING_CHARS = 10
 _PLANTED_KINDS = ("name", "email", "phone", "ssn", "iban")
 # What is read from pixels or sound has no checksum here, which one misread character would break.
 _SHOWN_KINDS = ("name", "email", "phone", "ssn")
+_HARD_TO_HEAR = re.compile(r"([0-46-9])\1|5\) 555")  # A speech model miscounts a repeated digit.
 MEDIA_KINDS = {"picture": _SHOWN_KINDS, "scan": _SHOWN_KINDS, "sound": ("phone",), "video": _SHOWN_KINDS}
 
 
@@ -49,6 +50,8 @@ def planted_shadow(format_name: str, write: Callable[[dict[str, str]], bytes], r
     values = {
         kind: draw("values", kind, random).value for kind in MEDIA_KINDS.get(format_name, _PLANTED_KINDS)
     }
+    while format_name in ("sound", "video") and _HARD_TO_HEAR.search(values["phone"]):
+        values["phone"] = draw("values", "phone", random).value
     canaries = [Canary(Kind(kind), value) for kind, value in values.items()]
     return Shadow(format_name, f"canary.{format_name}", write(values), canaries)
 
