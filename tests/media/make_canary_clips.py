@@ -12,7 +12,6 @@ CLIPS = {
     "opening": "My phone number is,",
     "closing": "Thank you.",
     **{str(digit): f"{word}," for digit, word in enumerate(DIGITS)},
-    **{str(digit) * 2: f"double {word}," for digit, word in enumerate(DIGITS) if digit != 5},
 }
 MARGIN = RATE // 12  # An F is too quiet to count as loud.
 

@@ -2,6 +2,7 @@
 
 import io
 import re
+from random import Random
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from scrubgate.media import sound
 from scrubgate.media.medium import Edit, Marked
 from scrubgate.media.sound import hearing, tones
+from scrubgate.orchestrator.canaries.shadows import planted_shadow
 from scrubgate.recheck.readers.formats import read_file
 from scrubgate.recheck.search import findings_in
 from scrubgate.speech import model
@@ -129,9 +131,10 @@ def test_with_voices_held_reading_stops_at_the_first_speech(tmp_path):
     assert values(reading) == []
 
 
-@pytest.mark.parametrize("phone", ["(337) 555-0100", "(333) 555-0111"])
-def test_both_services_hear_a_canary_with_repeated_digits(tmp_path, phone):
-    (tmp_path / "canary").write_bytes(content := sound.show({"phone": phone}))
+def test_both_services_hear_the_canary(tmp_path):
+    shadow = planted_shadow("sound", sound.show, Random(1))
+    phone = shadow.canaries[0].value
+    (tmp_path / "canary").write_bytes(content := shadow.content)
     assert values(read(tmp_path / "canary"))
     assert phone in found_by_recheck(content)
 

@@ -17,22 +17,14 @@ from scrubgate.media.sound.words import Word, rewritten, text_of
 from scrubgate.speech.model import RATE, transcribed
 from scrubgate.wire import FileFailure
 
-# Whisper miscounts a digit that is said several times, so `double zero` is tried too.
-_IN_RUNS, _ONE_BY_ONE = r"([0-46-9])\1|\d", r"\d"
-_WAYS = [
-    (voice, clips, pause)
-    for clips in (_ONE_BY_ONE, _IN_RUNS)
-    for pause in (0.06, 0, 0.2)
-    for voice in ("linda", "john")
-]
+_WAYS = [(voice, pause) for pause in (0.06, 0, 0.2) for voice in ("linda", "john")]
 _GROUP_PAUSE = 0.4
 
 
 def spoken(phone: str) -> NDArray[np.int16]:
     """Mono, at the speech model's rate. A misheard canary would fail the job, so it is rehearsed."""
     digits = re.sub(r"\D", "", phone)
-    is_repetitive = re.search(r"([0-46-9])\1\1", digits)
-    for way in sorted(_WAYS, key=lambda way: way[1] != _IN_RUNS) if is_repetitive else _WAYS:
+    for way in _WAYS:
         sound = _spliced(digits, *way)
         try:
             if _is_clear(sound, digits):
@@ -61,11 +53,11 @@ def _is_clear(sound: NDArray[np.int16], digits: str) -> bool:
     return any(word.kind for word in words)
 
 
-def _spliced(digits: str, voice: str, clips: str, pause: float) -> NDArray[np.int16]:
+def _spliced(digits: str, voice: str, pause: float) -> NDArray[np.int16]:
     parts = [_pause(_GROUP_PAUSE), _clip(voice, "opening")]
     for group in (digits[:3], digits[3:6], digits[6:]):
-        for place, name in enumerate(re.finditer(clips, group)):
-            parts += [_pause(pause if place else _GROUP_PAUSE), _clip(voice, name[0])]
+        for place, digit in enumerate(group):
+            parts += [_pause(pause if place else _GROUP_PAUSE), _clip(voice, digit)]
     return np.concatenate([*parts, _pause(_GROUP_PAUSE), _clip(voice, "closing"), _pause(_GROUP_PAUSE)])
 
 
