@@ -42,6 +42,6 @@ def test_a_failed_gate_stops_the_recheck_and_leaves_nothing_stored(tmp_path):
         workers=workers, store=store, owner_terms=None, policy=SimpleNamespace(fields=())
     )
     with pytest.raises(Held):
-        list(gate_hits(context, SimpleNamespace(stream=str), [], set()))
+        list(gate_hits(context, SimpleNamespace(stream=str, clean_digest=b""), [], set()))
     assert list(store.read("readings")) == []
     assert next(made) < 100_000
