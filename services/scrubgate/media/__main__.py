@@ -17,6 +17,7 @@ _MEMORY_BYTES = 6 << 30
 def main(home: Path, model_folder: Path | None = None) -> None:
     # The fork server loads these libraries, and must start no thread.
     os.environ.update(ORT_DISABLE_TELEMETRY="1", OPENBLAS_NUM_THREADS="1")
+    os.environ["OMP_WAIT_POLICY"] = "PASSIVE"  # Children share the cores, so none may spin on one.
     needed = [*FONT_FOLDERS, *speech.use_models_in(model_folder)]
     enter(home, read=needed)
     from scrubgate.media.tasks import clean, read, show, warm

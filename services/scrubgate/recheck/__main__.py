@@ -12,6 +12,7 @@ from scrubgate.v1.recheck_pb2 import CheckRequest
 
 def main(home: Path, model_folder: Path | None = None) -> None:
     os.environ.update(ORT_DISABLE_TELEMETRY="1", OPENBLAS_NUM_THREADS="1")
+    os.environ["OMP_WAIT_POLICY"] = "PASSIVE"  # Children share the cores, so none may spin on one.
     tessdata = [folder] if (folder := tessdata_folder()) else []
     needed = [*tessdata, *speech.use_models_in(model_folder)]
     enter(home, read=needed)
