@@ -101,7 +101,7 @@ def _read_again(frames: list[Image.Image], first: list[Seen], painted: list[list
     reading = Reading(layout=[])
     for number, frame in enumerate(frames):
         if painted[number]:
-            seen = look_again(frame, first[number], painted[number])
+            seen = look_again(frame, first[number], painted[number], bool(first[number].codes))
         else:
             seen = Seen(first[number].lines, [], [])
         page = Page(seen.lines, with_fields=False)

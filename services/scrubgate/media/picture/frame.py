@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import cv2
@@ -37,14 +38,16 @@ def views(frame: Image.Image) -> Iterator[Pixels]:
         yield np.asarray(flat)
 
 
-def look(frame: Image.Image, *, for_faces: bool, unchanged: Sequence[Line] = ()) -> Seen:
+def look(
+    frame: Image.Image, *, for_faces: bool, for_codes: bool = True, unchanged: Sequence[Line] = ()
+) -> Seen:
     seen = Seen(list(unchanged), [], [])
     for number, rgb in enumerate(views(frame)):
         seen.lines[:] = ocr.read_lines(rgb, seen.lines)
-        if not seen.codes:
-            seen.codes.extend(codes.find(rgb, seen.lines))
-        if for_faces and not number:
-            seen.faces.extend(faces.find(rgb))
+        with ThreadPoolExecutor(1) as pool:
+            found = pool.submit(faces.find, rgb) if for_faces and not number else None
+            seen.codes.extend(codes.find(rgb, seen.lines) if for_codes and not seen.codes else ())
+            seen.faces.extend(found.result() if found else ())
     return seen
 
 
@@ -59,13 +62,13 @@ def paint(frame: Image.Image, quads: Sequence[Quad], boxes: Sequence[faces.Box])
     return painted
 
 
-def look_again(frame: Image.Image, first: Seen, painted: Sequence[Painted]) -> Seen:
+def look_again(frame: Image.Image, first: Seen, painted: Sequence[Painted], for_codes: bool = True) -> Seen:
     """Only the lines that paint has touched are spelled again."""
     unchanged = [
         line for line in first.lines if not any(shapes.shared_area(line.quad, each.quad) for each in painted)
     ]
     covered = shapes.mask((frame.height, frame.width), (shapes.grown(each.quad, 1, 1) for each in painted))
-    seen = look(_without_boxes(frame, covered), for_faces=False, unchanged=unchanged)
+    seen = look(_without_boxes(frame, covered), for_faces=False, for_codes=for_codes, unchanged=unchanged)
     lines = [piece for line in seen.lines for piece in _uncovered(line, covered)]
     for quad, stand_in in painted:
         if stand_in:
