@@ -16,7 +16,7 @@ _FEWEST_PIXELS, _MOST_PIXELS = 500_000, 2_200_000
 _SMALLEST_SCALE, _LARGEST_SCALE = 0.5, 3.0
 # Heights of a line, as the network sees it.
 _SMALL_PRINT, _LARGE_PRINT = 11, 20
-_TILE, _OVERLAP, _STRIDE = 1216, 64, 32
+_TILE, _OVERLAP, _STRIDE = 960, 64, 32
 _IS_TEXT, _IS_A_LINE = 0.25, 0.5
 _MARGIN = 1.5  # The network marks only a line's core.
 _STEEPEST = math.radians(10)

@@ -57,6 +57,7 @@ def _session(name: str) -> onnxruntime.InferenceSession:
         raise FileFailure(FAILURE_MISSING_MODEL)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # A pool of threads would not survive the fork.
+    options.enable_mem_pattern = False  # No two inputs have one shape, so each plan would take fresh memory.
     # Some weights are so small that the CPU takes three times as long over them.
     options.add_session_config_entry("session.set_denormal_as_zero", "1")
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
