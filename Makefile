@@ -19,7 +19,7 @@ CLAMD := $(or $(shell command -v clamd),/usr/sbin/clamd)
 PROGRAMS := fonts-liberation2 libreoffice-calc libreoffice-impress libreoffice-writer pst-utils \
 	tesseract-ocr-eng
 TEST_PROGRAMS := $(PROGRAMS) espeak-ng ffmpeg git libreoffice-draw p7zip-full poppler-utils qpdf sqlite3 \
-	xz-utils zstd
+	tesseract-ocr xz-utils zstd
 DAEMON := tests/containers/daemon.sh
 
 protoc = $(BIN)/python -m grpc_tools.protoc -I protos --python_out=$(1) --grpc_python_out=$(1) \
