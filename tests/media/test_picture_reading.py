@@ -243,3 +243,17 @@ def test_the_re_check_reads_light_on_dark_and_makes_nothing_of_a_box(bench):
     bench.read(sheet.write(1, 5, "Write to {email} today").image).clean(sheet.person["ssn"])
     texts = [each.text for each in readings(bench.out.read_bytes())]
     assert texts == ["Password:", "expires soon", f"Write to {sheet.person['email']} today"]
+
+
+def test_an_amount_beside_a_label_is_not_its_value(bench):
+    sheet = Sheet((40, 6), 20).write(1, 1, "Employer identification number").write(22, 1, "48,500.00")
+    bench.read(sheet.write(1, 2.4, "41-7730912").image)
+    assert {text for label, text in bench.fields if label} == {"41-7730912"}
+
+
+def test_a_dashed_rule_spells_nothing(bench):
+    sheet = note()
+    pen = ImageDraw.Draw(sheet.image)
+    for left in range(20, sheet.image.width - 20, 9):
+        pen.line([(left, 98), (left + 5, 98)], "black", 2)
+    assert len(bench.read(sheet.image).text.splitlines()) == 2

@@ -14,6 +14,7 @@ _LONGEST_LABEL, _LONGEST_VALUE, _LINES_OF_AN_ADDRESS, _MOST_RUNS_ON_A_CARD = 70,
 _TIGHT = 0.7  # In heights: the next line of the same box.
 _BOX_NUMBER = re.compile(r"\(?(?:\d{1,2}[a-z]?|[a-z])[.)]? +(?=\w\w)")
 _LIST = re.compile(r"\s*(?:,(?: and)?|\band\b|/)\s*")
+_AMOUNT = re.compile(r"[$€£]? ?[\d,]+\.\d\d")
 # Any word would pass for one of these, so only the likeliest neighbour is taken for the value.
 _WORDY = (None, Kind.NAME, Kind.ORG, Kind.LOCATION, Kind.ADDRESS, Kind.USERNAME, Kind.SECRET)
 
@@ -100,8 +101,10 @@ def _answers(run: Run) -> Iterator[Field]:
     if _is_header(run):
         yield from _column(run, labels[0])
         return
-    beside = run.after if run.after and _is_value(run.after) else None
-    under = run.under if run.under and _is_value(run.under) else None
+    beside, under = (
+        each if each and _is_value(each) and not _AMOUNT.fullmatch(each.text) else None
+        for each in (run.after, run.under)
+    )
     if columns.kind_of_label(labels[0]) in _WORDY and beside and under:
         beside, under = (None, under) if _is_stacked(run, beside, under) else (beside, None)
     for first in filter(None, (beside, under)):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from scrubgate.media import shapes
 from scrubgate.media.ocr import networks
-from scrubgate.media.ocr.finding import Found, find_lines, main_angle
+from scrubgate.media.ocr.finding import IS_A_LINE, Found, find_lines, main_angle
 from scrubgate.media.ocr.spelling import Line, spell
 from scrubgate.media.shapes import Pixels, Points
 
@@ -13,7 +13,7 @@ __all__ = ["Line", "read_lines", "warm"]
 
 # Orders of the corners: as found, upside down, and each of these in a mirror.
 _WAYS = ([0, 1, 2, 3], [2, 3, 0, 1], [1, 0, 3, 2], [3, 2, 1, 0])
-_SURE = 0.9
+_SURE, _LEGIBLE = 0.9, 0.6
 _SAMPLES, _SAMPLE_HEIGHTS = 3, 8
 _SMALLEST_SIDE = 6
 
@@ -35,7 +35,9 @@ def read_lines(rgb: Pixels, unchanged: Sequence[Line] = ()) -> list[Line]:
         known = shapes.mask(rgb.shape, (line.quad for line in unchanged))
         found = [each for each in found if shapes.share_inside(known, each.corners) < 0.85]
     way = _best_way(rgb, samples) if found else _WAYS[0]
-    return [*unchanged, *networks.in_parallel(lambda each: _read(rgb, each, way), found)]
+    lines = networks.in_parallel(lambda each: _read(rgb, each, way), found)
+    # A dashed rule is barely a line, and spells faint nonsense that a model would take for a name.
+    return [*unchanged, *(each for each in lines if each.certainty > IS_A_LINE or each.confidence > _LEGIBLE)]
 
 
 def _towards(corners: Points, direction: float) -> Points:

@@ -17,7 +17,7 @@ _SMALLEST_SCALE, _LARGEST_SCALE = 0.5, 3.0
 # Heights of a line, as the network sees it.
 _SMALL_PRINT, _LARGE_PRINT = 11, 20
 _TILE, _OVERLAP, _STRIDE = 960, 64, 32
-_IS_TEXT, _IS_A_LINE = 0.25, 0.5
+_IS_TEXT, IS_A_LINE = 0.25, 0.5
 _MARGIN = 1.5  # The network marks only a line's core.
 _STEEPEST = math.radians(10)
 _PLAIN_RANGE = 8
@@ -81,7 +81,7 @@ def _in_fine_detail(rgb: Pixels, found: list[Found]) -> list[Found]:
         (left, top), (right, bottom) = (np.array([patch[:2], patch[:2] + patch[2:4]]) * cell).astype(int)
         inside = _at(rgb[top:bottom, left:right], 1.25, 0)
         # From so near, a dashed rule passes for a line too.
-        more += (Found(each.corners + shapes.points([left, top]), _IS_A_LINE) for each in _long(inside))
+        more += (Found(each.corners + shapes.points([left, top]), IS_A_LINE) for each in _long(inside))
     return more
 
 
@@ -152,7 +152,7 @@ def _lines_in(likelihood: Pixels) -> list[Found]:
         around = likelihood[top : top + depth, left : left + width]
         inside = cv2.fillPoly(np.zeros_like(around), [outline], (1,), offset=(-left, -top))
         certainty = cv2.mean(around, inside)[0] / 255
-        if min(length, height) < 1.5 or certainty < _IS_A_LINE:
+        if min(length, height) < 1.5 or certainty < IS_A_LINE:
             continue
         length, height = length + 1, height + 1
         degrees = (degrees + 45) % 180 - 45
