@@ -1,7 +1,7 @@
 """Merges the detectors' hits on one text into disjoint spans."""
 
-from bisect import bisect_right
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -50,13 +50,21 @@ class Span(NamedTuple):
         return detectors_of(self.sources) <= _LOOSE_DETECTORS
 
 
+class Stretch(NamedTuple):
+    """A part of a text that a model read."""
+
+    start: int
+    end: int
+    model: Detector
+
+
 @lru_cache(4096)
 def detectors_of(sources: tuple[str, ...]) -> frozenset[Detector]:
     return frozenset(Detector(source.partition(":")[0]) for source in sources)
 
 
-def merge(text: str, hits: Iterable[Hit], ran: Collection[Detector] = ()) -> tuple[list[Span], list[Hit]]:
-    """The spans to remove, and the near misses. `ran` are the models that read this text."""
+def merge(text: str, hits: Iterable[Hit], read: Sequence[Stretch] = ()) -> tuple[list[Span], list[Hit]]:
+    """The spans to remove, and the near misses. Each model's stretches come in order."""
     kept: list[Span] = []
     doubtful: list[Hit] = []
     for hit in hits:
@@ -65,7 +73,9 @@ def merge(text: str, hits: Iterable[Hit], ran: Collection[Detector] = ()) -> tup
             kept.append(span_of(hit))
         elif threshold is not None and hit.score >= _REVIEW_FLOOR:
             doubtful.append(hit)
-    spans = [_with_dispute(span, ran) for span in unite(text, kept)] if ran else unite(text, kept)
+    spans = unite(text, kept)
+    for stretch in read:
+        _mark_disputes(spans, stretch)
     return spans, doubtful and [hit for hit in doubtful if not any(overlapping(spans, hit.start, hit.end))]
 
 
@@ -137,6 +147,10 @@ def _joined(text: str, group: list[Span]) -> Span:
     return Span(start, end, kind, text[start:end], sources, disputed)
 
 
-def _with_dispute(span: Span, ran: Collection[Detector]) -> Span:
-    silent = [model for model in ran if span.kind in _THRESHOLDS[model] and model not in span.detectors]
-    return span._replace(disputed=True) if silent else span
+def _mark_disputes(spans: list[Span], stretch: Stretch) -> None:
+    """Those that the model read and could have found, but did not."""
+    index = bisect_left(spans, stretch.start, key=lambda span: span.start)
+    while index < len(spans) and (span := spans[index]).end <= stretch.end:
+        if span.kind in _THRESHOLDS[stretch.model] and stretch.model not in span.detectors:
+            spans[index] = span._replace(disputed=True)
+        index += 1

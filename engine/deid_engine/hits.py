@@ -11,6 +11,7 @@ class Detector(StrEnum):
     LIBRARIES = "detector_b"
     SPAN_MODEL = "detector_c"
     NAME_MODEL = "ner-a"
+    SMALL_MODEL = "ner-b"
     STRUCTURE = "structure"  # A column, a header or the policy says what the value is.
     KNOWN = "known"  # Found elsewhere in the job.
     OWNER = "owner"  # One of the owner's terms.

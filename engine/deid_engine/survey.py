@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from deid_engine import columns, ensemble, guesses, sensitive, stand_ins
-from deid_engine.ensemble import Span
+from deid_engine.ensemble import Span, Stretch
 from deid_engine.evidence import Evidence
 from deid_engine.exemptions import Exemptions
 from deid_engine.hits import Detector, Hit
@@ -17,9 +17,6 @@ from deid_engine.memo import remembering
 from deid_engine.owner.matcher import Owner
 from deid_engine.passage import Passage, Role
 
-Model = Callable[[Sequence[str]], list[list[Hit]]]
-
-_SHORTEST_WITH_A_LANGUAGE = 80
 _SHORTEST_DEFINITION = 16
 _WITHOUT_MENTIONS = (Role.CODE, Role.KEY, Role.IDENTIFIER)
 _RELABELLED = (Kind.NAME, Kind.ORG, Kind.LOCATION, Kind.ACCOUNT)
@@ -31,15 +28,12 @@ class Settings:
     kept_kinds: Collection[Kind] = ()
     age_cap: int | None = 90
     fallback_allowed: bool = False
+    full_read: bool = False
     deny_terms: Sequence[str] = field(default=(), repr=False)
     allow_terms: Sequence[str] = field(default=(), repr=False)
     owner_terms: Sequence[str] = field(default=(), repr=False)
     keep_patterns: Sequence[str] = field(default=(), repr=False)
     extra_patterns: Sequence[tuple[str, Kind]] = field(default=(), repr=False)
-
-
-class DetectorFailed(Exception):
-    """A model raised an error under a profile with no fallback. The message is its alias."""
 
 
 class Detected(NamedTuple):
@@ -57,16 +51,24 @@ class Resolved(NamedTuple):
 
 class Survey:
     def __init__(
-        self, settings: Settings, models: Mapping[Detector, Model], language_of: Callable[[str], str]
+        self,
+        settings: Settings,
+        models: Mapping[Detector, guesses.Model],
+        language_of: Callable[[str], str | None],
     ) -> None:
         self._settings = settings
-        self._models = models
-        self._language_of = language_of
         self._evidence = Evidence(settings.countries, settings.extra_patterns, settings.age_cap)
         self._exemptions = Exemptions(settings.allow_terms, settings.keep_patterns)
         self._kept_kinds = {*settings.kept_kinds}
         if Kind.ORG in self._kept_kinds:
             self._kept_kinds.add(Kind.DOMAIN)
+        self._reader = guesses.Reader(
+            models=models,
+            language_of=language_of,
+            kept_kinds=self._kept_kinds,
+            full_read=settings.full_read,
+            fallback_allowed=settings.fallback_allowed,
+        )
         self._may_be_kept = {*self._kept_kinds, Kind.LOCATION}
         self._collector = Collector()
         self._known: KnownValues | None = None
@@ -95,7 +97,9 @@ class Survey:
             if not hits:
                 continue
             wanted = [hit for hit in hits if not self._is_kept(hit)]
-            spans, detected.near_misses[index] = ensemble.merge(text, wanted, reading.ran.get(index, ()))
+            spans, detected.near_misses[index] = ensemble.merge(
+                text, wanted, reading.read and reading.read[index]
+            )
             detected.spans[index] = spans
             self._learn(text, spans)
             if len(wanted) < len(hits):
@@ -146,40 +150,25 @@ class Survey:
         masked = stand_ins.SHAPE.sub(lambda found: " " * len(found[0]), passage.text)
         return [hit for hit in hits if _shows_through(hit, passage.text, masked)]
 
-    def _read(self, passages: Sequence[Passage]) -> "_Reading":
-        reading = _Reading(list(map(self._hits_in, passages)))
-        if not self._models:
-            return reading
-        prompts: dict[int, str] = {}
-        foreign: set[int] = set()
-        for index, (passage, hits) in enumerate(zip(passages, reading.hits, strict=True)):
-            # A cell of a kind that is kept stays, so the models must still look for a person in it.
-            goes_whole = _is_settled(passage, [hit for hit in hits if not self._is_kept(hit)])
-            if not goes_whole and guesses.is_worth_reading(passage):
-                if self._note_language(passage, reading) != "en":
-                    foreign.add(index)
-                prompts[index] = guesses.prompt_for(passage, english=index not in foreign)
-        for alias, model in self._models.items():
-            try:
-                found = model(list(prompts.values()))
-            except Exception:
-                if not self._settings.fallback_allowed:
-                    raise DetectorFailed(alias) from None
-                reading.failed.add(alias)
-                continue
-            for (index, prompt), hits in zip(prompts.items(), found, strict=True):
-                believed = guesses.believed(passages[index], prompt, hits, english=index not in foreign)
-                # A new list, since the old one may be remembered for another cell.
-                reading.hits[index] = reading.hits[index] + _beside_the_header(reading.hits[index], believed)
-                reading.ran.setdefault(index, []).append(alias)
-        return reading
-
-    def _note_language(self, passage: Passage, reading: "_Reading") -> str:
-        if passage.role not in (Role.PROSE, Role.FIELD) or len(passage.text) < _SHORTEST_WITH_A_LANGUAGE:
-            return "en"
-        language = self._language_of(passage.text)
-        reading.languages[language] += len(passage.text)
-        return language
+    def _read(self, passages: Sequence[Passage]) -> guesses.Reading:
+        found = list(map(self._hits_in, passages))
+        if not self._reader.models:
+            return guesses.Reading(found, [])
+        # A cell of a kind that is kept stays, so the models must still look for a person in it.
+        certain = [[hit for hit in hits if not self._is_kept(hit)] for hits in found]
+        unsettled = [
+            index
+            for index, passage in enumerate(passages)
+            if not _is_settled(passage, certain[index]) and guesses.is_worth_reading(passage)
+        ]
+        reading = self._reader.read(
+            [passages[each] for each in unsettled], [certain[each] for each in unsettled]
+        )
+        read: list[list[Stretch]] = [[] for _ in passages]
+        for index, guessed, stretches in zip(unsettled, reading.hits, reading.read, strict=True):
+            # A new list, since the old one may be remembered for another cell.
+            found[index], read[index] = found[index] + _beside_the_header(found[index], guessed), stretches
+        return replace(reading, hits=found, read=read)
 
     def _learn(self, text: str, spans: list[Span]) -> None:
         is_exempt = self._exemptions.within(text)
@@ -206,14 +195,6 @@ class Survey:
         if self._known is None:
             raise RuntimeError("the survey has not been frozen")
         return self._known
-
-
-@dataclass
-class _Reading:
-    hits: list[list[Hit]]
-    ran: dict[int, list[Detector]] = field(default_factory=dict)
-    failed: set[Detector] = field(default_factory=set)
-    languages: Counter[str] = field(default_factory=Counter)
 
 
 def _is_settled(passage: Passage, hits: Sequence[Hit | Span]) -> bool:

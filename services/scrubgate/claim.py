@@ -12,8 +12,8 @@ from scrubgate.policy import Closed, Lowered, Policy, Term, Version
 
 MAX_OWNER_TERMS = 2000
 MODELS_BY_MODE = {
-    "ensemble": (Detector.NAME_MODEL, Detector.SPAN_MODEL),
-    "ner": (Detector.NAME_MODEL,),
+    "ensemble": (Detector.SMALL_MODEL, Detector.NAME_MODEL, Detector.SPAN_MODEL),
+    "ner": (Detector.SMALL_MODEL,),
     "rules": (),
 }
 

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -12,6 +12,8 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 SPEECH = "speech"  # The alias of the one model that the detector does not run.
+SMALL = "ner-b"  # The alias of the one that comes in the package.
+SMALL_HOME, SMALL_PINS = Path(__file__).parent / "detector/models/weights", "pins.json"
 
 _REMEDY = "run `scrubgate models fetch`"
 
@@ -41,9 +43,7 @@ class LockedModel:
 
     @property
     def digest(self) -> str:
-        """The SHA-256 of what `sha256sum` prints for the files, sorted by name."""
-        ordered = sorted(self.files, key=lambda file: file.name)
-        return hashlib.sha256("".join(f"{f.sha256}  {f.name}\n" for f in ordered).encode()).hexdigest()
+        return _digest(self.files)
 
 
 LOCKED: dict[str, LockedModel] = {
@@ -66,25 +66,47 @@ def default_folder() -> Path:
 
 def file_names(aliases: Iterable[str]) -> list[str]:
     """Relative to the folder."""
-    return [f"{alias}/{file.name}" for alias in aliases for file in LOCKED[alias].files]
+    return [f"{alias}/{file.name}" for alias in aliases if alias != SMALL for file in LOCKED[alias].files]
 
 
 def missing(folder: Path, aliases: Iterable[str]) -> list[str]:
     """The aliases with a file that is absent or of the wrong size. Reads no content."""
-    return [a for a in aliases if not all(_has_size(folder / a / f.name, f.size) for f in LOCKED[a].files)]
+    return [
+        alias
+        for alias in aliases
+        if alias != SMALL
+        and not all(_has_size(folder / alias / each.name, each.size) for each in LOCKED[alias].files)
+    ]
 
 
 def verify(folder: Path, alias: str) -> str:
     """Check every file against the lock, and return the model's digest."""
-    for file in LOCKED[alias].files:
-        path = folder / alias / file.name
+    return _verified(folder / alias, LOCKED[alias].files, _REMEDY)
+
+
+def verify_small() -> str:
+    pins = json.loads((SMALL_HOME / SMALL_PINS).read_bytes())
+    return _verified(
+        SMALL_HOME, [LockedFile(name, **pin) for name, pin in pins.items()], "install Scrubgate again"
+    )
+
+
+def _verified(home: Path, pinned: Sequence[LockedFile], remedy: str) -> str:
+    for file in pinned:
+        path = home / file.name
         try:
             intact = _sha256(path) == file.sha256
         except OSError as error:
-            raise ModelError(f"Cannot read the model file {path} ({error.strerror}): {_REMEDY}.") from error
+            raise ModelError(f"Cannot read the model file {path} ({error.strerror}): {remedy}.") from error
         if not intact:
-            raise ModelError(f"The model file {path} is not the pinned one: delete it and {_REMEDY}.")
-    return LOCKED[alias].digest
+            raise ModelError(f"The model file {path} is not the pinned one: delete it and {remedy}.")
+    return _digest(pinned)
+
+
+def _digest(pinned: Sequence[LockedFile]) -> str:
+    """The SHA-256 of what `sha256sum` prints for the files, sorted by name."""
+    ordered = sorted(pinned, key=lambda file: file.name)
+    return hashlib.sha256("".join(f"{f.sha256}  {f.name}\n" for f in ordered).encode()).hexdigest()
 
 
 def fetch(folder: Path, aliases: Iterable[str]) -> None:

@@ -130,6 +130,7 @@ class Policy(Closed):
     ] = ()
     never_share: tuple[Annotated[str, AfterValidator(_checked_path)], ...] = ()
     countries: tuple[Country, ...] = ("us", "uk", "ca", "au", "in")
+    full_read: bool = False  # The large models read all text, and not only what the small one doubts.
     date_order: Annotated[Order, Lowered] | None = None
     fields: Annotated[dict[str, Action], AfterValidator(_checked_fields)] = {}
     profile: Overrides = Overrides()  # Only the fields that the file names take effect.

@@ -9,6 +9,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 from deid_engine.hits import Detector
 from deid_engine.kinds import Kind
 from scrubgate.detector.models import Model
+from scrubgate.detector.models.model import StockNetwork
 from scrubgate.detector.models.spans import SpanDecoder
 
 LABELS = ["O", "B-PER", "I-PER", "I-ORG", "I-TEL", "I-KEY", "I-MISC"]
@@ -22,7 +23,9 @@ def decode(tokens):
         offsets.append((len(text), len(text) + len(token)))
         text += token
         rows.append([1 - sum(chances.values()), *(chances.get(label, 0) for label in LABELS[1:])])
-    hits = SpanDecoder(LABELS, KINDS, Detector.SPAN_MODEL).hits(text, offsets, np.array(rows, np.float32))
+    hits = SpanDecoder(LABELS, KINDS, Detector.SPAN_MODEL, StockNetwork.bands).hits(
+        text, offsets, np.array(rows, np.float32)
+    )
     assert all(hit.value == text[hit.start : hit.end] for hit in hits)
     return [(hit.value, hit.kind, round(hit.score, 2)) for hit in hits]
 
@@ -56,7 +59,7 @@ def test_decoding(tokens, expected):
     assert decode(tokens) == expected
 
 
-class NeighbourNetwork:
+class NeighbourNetwork(StockNetwork):
     """Calls a word a name when it stands between `<` and `>`, so it needs context on both sides."""
 
     labels = LABELS

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deid_engine.ensemble import merge
+from deid_engine.ensemble import Stretch, merge
 from deid_engine.hits import Detector, Hit
 from deid_engine.kinds import Kind
 
@@ -90,5 +90,9 @@ def test_a_kind_without_a_threshold_is_ignored():
 
 @pytest.mark.parametrize(("finders", "disputed"), [(MODELS, False), (MODELS[:1], True)])
 def test_a_span_is_disputed_when_a_model_that_covers_its_kind_missed_it(finders, disputed):
-    (span,), _ = merge("Orla", [hit("Orla", "Orla", Kind.NAME, each) for each in finders], MODELS)
+    (span,), _ = merge(
+        "Orla",
+        [hit("Orla", "Orla", Kind.NAME, each) for each in finders],
+        [Stretch(0, 4, each) for each in MODELS],
+    )
     assert span.disputed is disputed

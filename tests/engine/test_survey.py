@@ -4,11 +4,12 @@ import re
 
 import pytest
 
+from deid_engine.guesses import DetectorFailed
 from deid_engine.hits import Detector, Hit
 from deid_engine.kinds import Kind
 from deid_engine.passage import Passage, Role
 from deid_engine.stand_ins import StandIns
-from deid_engine.survey import DetectorFailed, Settings, Survey
+from deid_engine.survey import Settings, Survey
 
 FINDERS = {"account": Detector.SPAN_MODEL}
 

@@ -1,8 +1,9 @@
-"""Turns a model's hits on a prompt into hits on the passage, each cut to the value itself."""
+"""Cuts a model's hit on a passage to the value itself, or drops it."""
 
 import re
 from bisect import bisect
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from functools import cached_property
 
 from deid_engine.guesses.plausibility import NAME_KINDS, Guess, is_plausible
 from deid_engine.hits import Hit
@@ -23,24 +24,33 @@ _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE
 _MARKDOWN_CODE = re.compile(r"^```[^`]*+^```|`[^`\n]{1,200}+`", re.MULTILINE)
 
 
-def believed(passage: Passage, prompt: str, hits: Iterable[Hit], *, english: bool) -> Iterator[Hit]:
-    text, shift = passage.text, len(prompt) - len(passage.text)
-    code_edges = [edge for code in _MARKDOWN_CODE.finditer(text) for edge in code.span()]
-    uuid_edges = [edge for uuid in _UUID.finditer(text) for edge in uuid.span()]
-    for hit in hits:
-        stretches = list(_STRETCH.finditer(text, max(0, hit.start - shift), max(0, hit.end - shift)))
+class Judge:
+    def __init__(self, passage: Passage) -> None:
+        self._passage = passage
+
+    def believed(self, hit: Hit, language: str) -> Iterator[Hit]:
+        passage, text = self._passage, self._passage.text
+        stretches = list(_STRETCH.finditer(text, hit.start, hit.end))
         for stretch in stretches:
             start, end = _trimmed(text, stretch.start(), stretch.end(), hit.kind)
             if hit.kind is Kind.NAME and _ENDS_A_RECIPIENT.match(text, end):
                 family = _FAMILY_NAME_FIRST.search(text, max(0, start - 40), start)
                 start = family.start(1) if family else start
             piece = hit._replace(start=start, end=end, value=text[start:end])
-            role = Role.CODE if bisect(code_edges, start) % 2 else passage.role
-            at = bisect(uuid_edges, start)
-            if at % 2 and end <= uuid_edges[at]:
+            role = Role.CODE if bisect(self._code_edges, start) % 2 else passage.role
+            at = bisect(self._uuid_edges, start)
+            if at % 2 and end <= self._uuid_edges[at]:
                 continue  # The rules find the UUIDs that are keys or devices, by their labels.
-            if start < end and is_plausible(Guess(piece, passage, role, english, len(stretches) > 1)):
+            if start < end and is_plausible(Guess(piece, passage, role, language, len(stretches) > 1)):
                 yield piece
+
+    @cached_property
+    def _code_edges(self) -> list[int]:
+        return [edge for code in _MARKDOWN_CODE.finditer(self._passage.text) for edge in code.span()]
+
+    @cached_property
+    def _uuid_edges(self) -> list[int]:
+        return [edge for uuid in _UUID.finditer(self._passage.text) for edge in uuid.span()]
 
 
 def _trimmed(text: str, start: int, end: int, kind: Kind) -> tuple[int, int]:

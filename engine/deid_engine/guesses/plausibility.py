@@ -37,7 +37,7 @@ class Guess:
     hit: Hit
     passage: Passage
     role: Role  # Code, where prose quotes some.
-    english: bool
+    language: str
     is_wrapped: bool  # One line's share of a longer hit.
 
     @cached_property
@@ -60,7 +60,7 @@ def is_plausible(guess: Guess) -> bool:
         return guess.role not in (Role.KEY, Role.IDENTIFIER) and _has_the_shape(guess)
     if not _LETTERS.search(hit.value) or LETTER_FRAME.issuperset(guess.words):
         return False
-    if hit.detector is Detector.NAME_MODEL and len(guess.words) < 2 and not guess.english:
+    if hit.detector is Detector.NAME_MODEL and len(guess.words) < 2 and guess.language != "en":
         return False  # It has read only English, and takes other languages' nouns for names.
     return _may_be_a_person(guess) if hit.kind is Kind.NAME else _may_be_a_company_or_town(guess)
 

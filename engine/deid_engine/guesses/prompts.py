@@ -1,4 +1,5 @@
 import re
+from functools import lru_cache
 
 from deid_engine.lexicon import is_ordinary, is_proper
 from deid_engine.passage import MACHINE_ROLES, Passage, Role
@@ -13,17 +14,22 @@ def is_worth_reading(passage: Passage) -> bool:
     return passage.role is not Role.NUMBER and _LETTER.search(passage.text) is not None
 
 
-def prompt_for(passage: Passage, *, english: bool) -> str:
-    """Ends with a text as long as the passage's own."""
-    text = passage.text.translate(_PATH_SEPARATORS) if passage.role is Role.PATH else passage.text
-    if english and passage.role not in MACHINE_ROLES:
-        text = _IN_ONE_CASE.sub(_as_a_name_is_written, text)
-    if passage.role is Role.FIELD and passage.label:
-        return f"{passage.label[:_LABEL_CHARS]}: {text}"
-    return text
+def header_of(passage: Passage) -> str:
+    """What a model reads before a cell."""
+    return f"{passage.label[:_LABEL_CHARS]}: " if passage.role is Role.FIELD and passage.label else ""
 
 
-def _as_a_name_is_written(word: re.Match[str]) -> str:
+def prompt_for(text: str, role: Role, language: str) -> str:
+    """As long as the text."""
+    text = text.translate(_PATH_SEPARATORS) if role is Role.PATH else text
+    return as_names_are_written(text) if language == "en" and role not in MACHINE_ROLES else text
+
+
+def as_names_are_written(text: str) -> str:
     """The models lean on capitals, and miss `thanks, holden` and `ATTN HARVEY`."""
-    folded = word[0].lower()
-    return word[0].title() if is_proper(folded) and not is_ordinary(folded) else word[0]
+    return _IN_ONE_CASE.sub(lambda word: _spelling_of(word[0]), text)
+
+
+@lru_cache(1 << 16)
+def _spelling_of(word: str) -> str:
+    return word.title() if is_proper(word.lower()) and not is_ordinary(word.lower()) else word

@@ -18,6 +18,7 @@ _DETECTORS = {
     "detector_b": "library",
     "detector_c": "span model",
     "ner-a": "name model",
+    "ner-b": "small model",
     "structure": "field",
     "known": "found elsewhere",
     "owner": "owner",

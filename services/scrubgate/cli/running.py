@@ -6,7 +6,6 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
-from deid_engine.hits import Detector
 from scrubgate import custody, model_store, transfer
 from scrubgate.claim import MODELS_BY_MODE, Claim
 from scrubgate.cli.claim_files import Order
@@ -77,15 +76,15 @@ def _launch_containers(job_id: str, plan: Plan, *, signs: bool) -> AbstractConte
 
 
 def _fetched_models(claim: Claim) -> tuple[str, ...]:
-    """Downloads happen here, outside the sandbox. Only the span model can be done without."""
+    """Downloads happen here, outside the sandbox. A profile with a fallback can do without them."""
     aliases: list[str] = []
     for alias in MODELS_BY_MODE[claim.detectors]:
         try:
             model_store.fetch(model_store.default_folder(), [alias])
         except model_store.ModelError as error:
-            if alias is Detector.NAME_MODEL or not claim.resolved_profile.fallback_allowed:
+            if not claim.resolved_profile.fallback_allowed:
                 raise JobFailure(str(error)) from None
-            warn(f"Going on with the rules and the name model only. {error}")
+            warn(f"Going on without a large model, so more names will be missed. {error}")
         else:
             aliases.append(alias)
     return tuple(aliases)

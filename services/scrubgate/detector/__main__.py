@@ -2,14 +2,14 @@ import sys
 from pathlib import Path
 
 from deid_engine.hits import Detector
-from scrubgate.model_store import LOCKED, ModelError
+from scrubgate.model_store import ModelError, file_names
 from scrubgate.sandbox.process import enter, refuse_to_start
 
 
 def main(home: Path, model_folder: Path, aliases: list[str]) -> None:
     gpus = list(Path("/dev").glob("nvidia*"))
     # File by file, since each may be a link into a shared cache.
-    model_files = [model_folder / alias / file.name for alias in aliases for file in LOCKED[alias].files]
+    model_files = [model_folder / name for name in file_names(aliases)]
     of_gpus = [Path("/proc"), Path("/sys")] if gpus else []
     enter(home, read=[model_folder, *model_files, *of_gpus], write=gpus)
     from scrubgate.detector.cache import cached

@@ -1,23 +1,26 @@
-"""Spares a model the texts that it has already read: tables and mail headers repeat themselves."""
+"""Spares a model the texts that it has already read: cells, lines and quoted replies repeat themselves."""
 
 from collections.abc import Sequence
 
+from deid_engine.guesses import Model
 from deid_engine.hits import Hit
-from deid_engine.survey import Model
 
-_LONGEST_KEPT = 256
-_MOST_KEPT = 200_000
+_MOST_CHARS = 32 << 20
+_CHARS_OF_AN_ENTRY = 200  # What keeping even a short text costs.
 
 
 def cached(model: Model) -> Model:
     kept: dict[str, list[Hit]] = {}
+    size = 0
 
     def find(texts: Sequence[str]) -> list[list[Hit]]:
-        if len(kept) > _MOST_KEPT:
+        nonlocal size
+        if size > _MOST_CHARS:
             kept.clear()
-        new = [text for text in dict.fromkeys(texts) if text not in kept]
-        found = dict(zip(new, model(new), strict=True)) if new else {}
-        kept.update((text, hits) for text, hits in found.items() if len(text) <= _LONGEST_KEPT)
-        return [found[text] if text in found else kept[text] for text in texts]
+            size = 0
+        if new := [text for text in dict.fromkeys(texts) if text not in kept]:
+            kept.update(zip(new, model(new), strict=True))
+            size += sum(map(len, new)) + _CHARS_OF_AN_ENTRY * len(new)
+        return [kept[text] for text in texts]
 
     return find

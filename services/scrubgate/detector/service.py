@@ -8,9 +8,10 @@ from typing import TypeVar
 import grpc
 
 from deid_engine import data
+from deid_engine.guesses import DetectorFailed, Model
 from deid_engine.hits import Detector
 from deid_engine.kinds import Kind
-from deid_engine.survey import DetectorFailed, Model, Settings, Survey
+from deid_engine.survey import Settings, Survey
 from scrubgate import rpc
 from scrubgate.spans import pack_found, pack_stretches, passages_of, unpack_found
 from scrubgate.v1 import detector_pb2 as pb
@@ -39,7 +40,10 @@ def _guarded(method: Method[Request, Reply]) -> Method[Request, Reply]:
 
 class _Detector(DetectorServiceServicer):
     def __init__(
-        self, models: Mapping[Detector, Model], hashes: Mapping[str, str], language_of: Callable[[str], str]
+        self,
+        models: Mapping[Detector, Model],
+        hashes: Mapping[str, str],
+        language_of: Callable[[str], str | None],
     ) -> None:
         self.lock = threading.Lock()
         self._hashes = hashes
@@ -53,6 +57,7 @@ class _Detector(DetectorServiceServicer):
             kept_kinds=tuple(map(Kind, request.kept_kinds)),
             age_cap=request.age_cap or None,
             fallback_allowed=request.fallback_allowed,
+            full_read=request.full_read,
             deny_terms=tuple(request.deny_terms),
             allow_terms=tuple(request.allow_terms),
             owner_terms=tuple(request.owner_terms),
@@ -106,7 +111,10 @@ class _Detector(DetectorServiceServicer):
 
 
 def serve(
-    home: Path, models: Mapping[Detector, Model], hashes: Mapping[str, str], language_of: Callable[[str], str]
+    home: Path,
+    models: Mapping[Detector, Model],
+    hashes: Mapping[str, str],
+    language_of: Callable[[str], str | None],
 ) -> None:
     detector = _Detector(models, hashes, language_of)
     rpc.serve(

@@ -12,7 +12,6 @@ from typing import Any
 
 from grpc import StatusCode
 
-from deid_engine.hits import Detector
 from deid_engine.report import manifest
 from deid_engine.stand_ins import DIGIT_CHOICES
 from scrubgate import model_store, transfer
@@ -155,10 +154,10 @@ class Runner:
         return self.store.read_files(source.upload_id or source.job_id)
 
     def _models(self, claim: Claim) -> tuple[str, ...]:
-        """Only the span model can be done without. The gateway downloads nothing."""
+        """A profile with a fallback can do without the large ones. The gateway downloads nothing."""
         wanted = MODELS_BY_MODE[claim.detectors]
         missing = model_store.missing(self.model_folder, wanted) if self.model_folder else []
-        if missing and (Detector.NAME_MODEL in missing or not claim.resolved_profile.fallback_allowed):
+        if missing and not claim.resolved_profile.fallback_allowed:
             message = "A model is missing: the gateway's operator must run `scrubgate models fetch`."
             raise AttemptFailure(api.JOB_ERROR_CODE_MISCONFIGURED, message)
         return tuple(alias.value for alias in wanted if alias not in missing)

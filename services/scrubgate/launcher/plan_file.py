@@ -11,7 +11,7 @@ from pathlib import Path
 from scrubgate.errors import JobFailure
 from scrubgate.launcher.plan import Pin, Plan
 from scrubgate.launcher.remote import PLAN_FILE
-from scrubgate.model_store import TEXT_MODELS
+from scrubgate.model_store import SMALL, TEXT_MODELS
 
 _MAX_BYTES = 16 << 10
 _MAX_PINS = 32
@@ -46,7 +46,7 @@ def _read(folder: Path) -> bytes:
 
 
 def _aliases(untrusted: list[object]) -> tuple[str, ...]:
-    known = tuple(alias for alias in untrusted if isinstance(alias, str) and alias in TEXT_MODELS)
+    known = tuple(alias for alias in untrusted if isinstance(alias, str) and alias in (SMALL, *TEXT_MODELS))
     if len(set(known)) != len(untrusted):
         raise JobFailure("The plan names a model twice, or one that is not the detector's.")
     return known

@@ -31,6 +31,7 @@ def configure(context: Context) -> dict[str, str]:
         kept_kinds=sorted(profile.kept_kinds),
         age_cap=profile.age_cap or 0,
         fallback_allowed=profile.fallback_allowed,
+        full_read=policy.full_read,
         deny_terms=policy.deny_terms,
         allow_terms=policy.allow_terms,
         owner_terms=context.claim.owner_terms,

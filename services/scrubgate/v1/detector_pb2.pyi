@@ -32,8 +32,11 @@ class ConfigureRequest(_message.Message):
     KEEP_PATTERNS_FIELD_NUMBER: _builtins.int
     EXTRA_PATTERNS_FIELD_NUMBER: _builtins.int
     OWNER_TERMS_FIELD_NUMBER: _builtins.int
+    FULL_READ_FIELD_NUMBER: _builtins.int
     age_cap: _builtins.int
     fallback_allowed: _builtins.bool
+    full_read: _builtins.bool
+    """The large models read every text, and not only what the small one doubts."""
     @_builtins.property
     def countries(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -62,10 +65,11 @@ class ConfigureRequest(_message.Message):
         keep_patterns: _abc.Iterable[_builtins.str] | None = ...,
         extra_patterns: _abc.Iterable[Global___ExtraPattern] | None = ...,
         owner_terms: _abc.Iterable[_builtins.str] | None = ...,
+        full_read: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["age_cap", b"age_cap", "allow_terms", b"allow_terms", "countries", b"countries", "deny_terms", b"deny_terms", "extra_patterns", b"extra_patterns", "fallback_allowed", b"fallback_allowed", "keep_patterns", b"keep_patterns", "kept_kinds", b"kept_kinds", "owner_terms", b"owner_terms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["age_cap", b"age_cap", "allow_terms", b"allow_terms", "countries", b"countries", "deny_terms", b"deny_terms", "extra_patterns", b"extra_patterns", "fallback_allowed", b"fallback_allowed", "full_read", b"full_read", "keep_patterns", b"keep_patterns", "kept_kinds", b"kept_kinds", "owner_terms", b"owner_terms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,4 +1,4 @@
-"""The two token classifiers, behind one call: texts in, hits out."""
+"""The token classifiers, behind one call: texts in, hits out."""
 
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -12,7 +12,20 @@ __all__ = ["Model", "load"]
 
 
 def load(folder: Path, alias: str) -> Model:
-    """Load `folder/alias`, offline. Raises `ModelError` unless every file is the pinned one."""
+    """Load `folder/alias`, or the packaged model, offline. Raises `ModelError` unless it is as pinned."""
+    return _load_small() if alias == model_store.SMALL else _load_large(folder, alias)
+
+
+def _load_small() -> Model:
+    from scrubgate.detector.models.small import KINDS, Small
+
+    digest = model_store.verify_small()
+    return Model(
+        Small(model_store.SMALL_HOME), Detector.SMALL_MODEL, {each: each for each in KINDS}, digest, "cpu"
+    )
+
+
+def _load_large(folder: Path, alias: str) -> Model:
     # Hashing and importing each take seconds, so they overlap. No file is parsed before it is verified.
     with ThreadPoolExecutor(1) as pool:
         verified = pool.submit(model_store.verify, folder, alias)

@@ -9,12 +9,13 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 from transformers import BertForTokenClassification
 
 from scrubgate.detector.models.compute import Compute, FastLinear, load_stock
+from scrubgate.detector.models.model import StockNetwork
 from scrubgate.detector.models.spans import Probabilities
 
 _BATCH_TOKENS = 512
 
 
-class Bert:
+class Bert(StockNetwork):
     window = 126  # It learned from sentences: windows of 510 tokens find fewer names.
     margin = 8
 

@@ -17,6 +17,7 @@ from torch.nn import functional
 from transformers import OpenAIPrivacyFilterForTokenClassification
 
 from scrubgate.detector.models.compute import Compute, linear, load_stock
+from scrubgate.detector.models.model import StockNetwork
 from scrubgate.detector.models.spans import Probabilities
 
 _PACK_TOKENS = 24_576
@@ -25,7 +26,7 @@ _CHUNK = 512  # Rows worked on at a time, so that intermediate results stay in t
 _ROW_STEP = 16  # A kernel is compiled and kept for each shape, so an expert's row count is rounded up.
 
 
-class PrivacyFilter:
+class PrivacyFilter(StockNetwork):
     window = 8192
     margin = 256
 

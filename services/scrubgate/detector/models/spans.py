@@ -13,9 +13,6 @@ from deid_engine.kinds import Kind
 
 Probabilities = NDArray[np.float32]
 
-_WEAK = 0.15
-_STRONG = 0.5
-
 # A word, or one other visible character. In scripts written without spaces each character stands alone.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTER = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]"
@@ -34,9 +31,12 @@ class _Piece:
 
 
 class SpanDecoder:
-    def __init__(self, labels: Sequence[str], kinds: Mapping[str, Kind], detector: Detector) -> None:
+    def __init__(
+        self, labels: Sequence[str], kinds: Mapping[str, Kind], detector: Detector, bands: Sequence[float]
+    ) -> None:
         """`labels` are the network's, such as `O` and `B-PER`; `kinds` maps their entity types."""
         self._detector = detector
+        self._bands = bands
         self._kinds = list(dict.fromkeys(kinds.values()))
         self._is_kind = np.array(
             [[kinds.get(label[2:]) is kind for kind in self._kinds] for label in labels], np.float32
@@ -45,14 +45,16 @@ class SpanDecoder:
 
     def hits(self, text: str, offsets: Sequence[tuple[int, int]], probabilities: Probabilities) -> list[Hit]:
         scores = probabilities @ self._is_kind
-        if scores.max() < _WEAK:
+        likely = scores >= self._bands[0]
+        if not likely.any():
             return []
         opens = probabilities @ self._opens_kind > scores / 2
         bounds = [match.span() for match in _PIECE.finditer(text)]
         hits = []
-        for column, kind in enumerate(self._kinds):
-            pieces = _scored_pieces(bounds, offsets, scores[:, column], opens[:, column])
-            for run in _runs(text, pieces):
+        for column in np.flatnonzero(likely.any(axis=0)).tolist():
+            kind = self._kinds[column]
+            pieces = _scored_pieces(bounds, offsets, scores[:, column] * likely[:, column], opens[:, column])
+            for run in _runs(text, pieces, self._bands):
                 if kept := _trimmed(text, run, kind):
                     start, end = kept[0].start, kept[-1].end
                     score = min(1.0, max(piece.score for piece in kept))
@@ -68,7 +70,7 @@ def _scored_pieces(
 ) -> list[_Piece]:
     """The pieces that a likely token touches, each scored by its likeliest token."""
     pieces: dict[int, _Piece] = {}
-    for token in np.flatnonzero(scores >= _WEAK).tolist():
+    for token in np.flatnonzero(scores).tolist():
         start, end = offsets[token]
         index = bisect_right(bounds, start, key=lambda bound: bound[1])
         while index < len(bounds) and bounds[index][0] < end:
@@ -78,16 +80,18 @@ def _scored_pieces(
     return list(pieces.values())
 
 
-def _runs(text: str, pieces: Sequence[_Piece]) -> Iterator[Sequence[_Piece]]:
+def _runs(text: str, pieces: Sequence[_Piece], bands: Sequence[float]) -> Iterator[Sequence[_Piece]]:
     first = 0
     for n in range(1, len(pieces) + 1):
-        if n == len(pieces) or not _continues(text, pieces[n - 1], pieces[n]):
+        if n == len(pieces) or not _continues(text, pieces[n - 1], pieces[n], bands):
             yield pieces[first:n]
             first = n
 
 
-def _continues(text: str, before: _Piece, piece: _Piece) -> bool:
-    if piece.index != before.index + 1 or (piece.score >= _STRONG) != (before.score >= _STRONG):
+def _continues(text: str, before: _Piece, piece: _Piece, bands: Sequence[float]) -> bool:
+    if piece.index != before.index + 1 or bisect_right(bands, piece.score) != bisect_right(
+        bands, before.score
+    ):
         return False
     return piece.start == before.end or not (piece.opens or _HARD_GAP.search(text, before.end, piece.start))
 

@@ -1,0 +1,149 @@
+"""Has the models read passages: the small one all of it, the large ones what it cannot settle."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from deid_engine.ensemble import Span, Stretch, overlapping, span_of, unite
+from deid_engine.guesses import cascade
+from deid_engine.guesses.blocks import Block, blocks_of
+from deid_engine.guesses.hits import Judge
+from deid_engine.guesses.prompts import header_of, prompt_for
+from deid_engine.hits import Detector, Hit
+from deid_engine.kinds import Kind
+from deid_engine.passage import Passage, Role
+
+Model = Callable[[Sequence[str]], list[list[Hit]]]
+
+_DIGIT = re.compile(r"\d")
+_LOG_LINES_REMEMBERED = 1 << 16
+
+
+class DetectorFailed(Exception):
+    """A model raised an error under a profile with no fallback. The message is its alias."""
+
+
+@dataclass(repr=False)
+class Reading:
+    hits: list[list[Hit]]
+    read: list[list[Stretch]]  # Who had the last word on which part of each passage.
+    failed: set[Detector] = field(default_factory=set)
+    languages: Counter[str] = field(default_factory=Counter)
+    characters: Counter[Detector] = field(default_factory=Counter)  # How much each model was asked to read.
+
+
+@dataclass(repr=False)
+class _Task:
+    number: int  # Of its passage.
+    judge: Judge
+    block: Block
+    language: str
+    prompt: str  # Ends with a text as long as the block's.
+    doubts: list[Hit] | None = None  # On the prompt. None where all of it is in doubt.
+
+    def on_the_passage(self, hit: Hit, offset: int = 0) -> Iterator[Hit]:
+        shift = offset + len(self.block.text) - len(self.prompt)
+        if hit.end + shift > 0:
+            start, end = self.block.source_of(max(0, hit.start + shift), hit.end + shift)
+            yield from self.judge.believed(hit._replace(start=start, end=end), self.language)
+
+    def stretch(self, start: int, end: int, model: Detector) -> Stretch:
+        shift = len(self.block.text) - len(self.prompt)
+        return Stretch(*self.block.source_of(max(0, start + shift), max(1, end + shift)), model)
+
+
+@dataclass(repr=False, kw_only=True)
+class Reader:
+    models: Mapping[Detector, Model]
+    language_of: Callable[[str], str | None]  # None where a text is too short to tell.
+    kept_kinds: Collection[Kind]
+    full_read: bool
+    fallback_allowed: bool
+    _log_lines: dict[str, str] = field(default_factory=dict)
+
+    def read(self, passages: Sequence[Passage], certain: Sequence[Sequence[Hit]]) -> Reading:
+        """`certain` is what the rules found in each passage: no doubt about that is worth settling."""
+        reading = Reading([[] for _ in passages], [[] for _ in passages])
+        tasks = [task for number, each in enumerate(passages) for task in self._tasks(number, each, reading)]
+        large = [alias for alias in cascade.LARGE_MODELS if alias in self.models]
+        if (found := self._ask(Detector.SMALL_MODEL, [task.prompt for task in tasks], reading)) is not None:
+            settled = [
+                unite(each.text, list(map(span_of, hits)))
+                for each, hits in zip(passages, certain, strict=True)
+            ]
+            for task, hits in zip(tasks, found, strict=True):
+                reading.hits[task.number] += (each for hit in hits for each in task.on_the_passage(hit))
+                if not large:
+                    reading.read[task.number].append(task.stretch(0, len(task.prompt), Detector.SMALL_MODEL))
+                elif task.language == "en" and not self.full_read:
+                    task.doubts = [hit for hit in hits if self._is_open(hit, task, settled[task.number])]
+        for alias in large:
+            self._settle(alias, tasks, reading)
+        return reading
+
+    def _tasks(self, number: int, passage: Passage, reading: Reading) -> Iterator[_Task]:
+        judge, header = Judge(passage), header_of(passage)
+        for block in blocks_of(passage.text, passage.role):
+            language = self.language_of(block.text)
+            if passage.role in (Role.PROSE, Role.FIELD):
+                language = language or self.language_of(passage.text)
+                if language:
+                    reading.languages[language] += len(block.text)
+            text = self._first_like(block.text) if passage.role is Role.LOG else block.text
+            yield _Task(
+                number,
+                judge,
+                block,
+                language or "en",
+                header + prompt_for(text, passage.role, language or "en"),
+            )
+            header = ""
+
+    def _first_like(self, line: str) -> str:
+        """Lines of a log that differ only in their digits are read once."""
+        if len(self._log_lines) > _LOG_LINES_REMEMBERED:
+            self._log_lines.clear()
+        return self._log_lines.setdefault(_DIGIT.sub("0", line), line)
+
+    def _is_open(self, hit: Hit, task: _Task, settled: Sequence[Span]) -> bool:
+        if hit.kind in self.kept_kinds or not cascade.is_doubtful(hit):
+            return False
+        # What no model would be believed about is not worth asking.
+        return any(
+            not any(
+                span.start <= each.start and each.end <= span.end
+                for span in overlapping(settled, each.start, each.end)
+            )
+            for each in task.on_the_passage(hit._replace(score=1.0, detector=Detector.SPAN_MODEL))
+        )
+
+    def _settle(self, alias: Detector, tasks: Sequence[_Task], reading: Reading) -> None:
+        stretches = [
+            (task, start, end)
+            for task in tasks
+            for start, end in (
+                [(0, len(task.prompt))]
+                if task.doubts is None
+                else cascade.stretches_for(alias, task.prompt, task.doubts)
+            )
+        ]
+        found = self._ask(alias, [task.prompt[start:end] for task, start, end in stretches], reading)
+        for (task, start, end), hits in zip(stretches, found or (), strict=False):
+            reading.hits[task.number] += (each for hit in hits for each in task.on_the_passage(hit, start))
+            reading.read[task.number].append(task.stretch(start, end, alias))
+
+    def _ask(self, alias: Detector, prompts: list[str], reading: Reading) -> list[list[Hit]] | None:
+        if alias not in self.models:
+            return None
+        try:
+            found = self.models[alias](prompts)
+            if len(found) != len(prompts):
+                raise ValueError
+        except Exception:
+            if not self.fallback_allowed:
+                raise DetectorFailed(alias) from None
+            reading.failed.add(alias)
+            return None
+        reading.characters[alias] += sum(map(len, prompts))
+        return found
