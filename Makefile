@@ -11,6 +11,7 @@ INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --constraint
 TORCH := $(shell sed -n 's/^torch==\([^ ]*\).*/\1/p' $(LOCK))
 TORCH_BUILD := $(if $(filter 1,$(GPU)),cuda,cpu)
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+PRESIDIO := $(VENV)/presidio
 DEMO := build/demo
 STUBS := build/stubs
 BUF := $(or $(shell command -v buf),$(VENV)/buf/bin/buf)
@@ -33,7 +34,8 @@ on_debian = $(if $(shell command -v apt-get),$(call apt_install,$(1)),echo 'Inst
 # protoc looks for its plugins on the PATH.
 export PATH := $(abspath $(BIN)):$(PATH)
 
-.PHONY: help setup programs test-programs demo models images deploy bundle test test-containers lint fix protos lock bench
+.PHONY: help setup programs test-programs demo models images deploy bundle test test-containers lint fix protos lock bench \
+	small-model
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' Makefile
@@ -97,9 +99,20 @@ lock: $(VENV)/created ## Pin the dependencies of pyproject.toml; UPGRADE='a b' m
 		--system-certs --quiet --no-annotate --custom-compile-command 'make lock' --output-file $(LOCK) \
 		$(addprefix --upgrade-package=,$(UPGRADE))
 
-bench: setup ## Measure a job's speed and memory on DATA=folder
-	$(if $(DATA),,$(error Name a folder: make bench DATA=folder))
-	$(BIN)/python -m tests.benchmarks.throughput $(DATA)
+bench: models $(PRESIDIO)/model ## Compare recall, speed and memory with Presidio's; DATA=folder of labelled text
+	$(BIN)/python -m tests.benchmarks.versus $(PRESIDIO) $(if $(DATA),--data $(DATA)) $(ARGS)
+
+small-model: models ## Rebuild the packaged model from TRAIN=folder, keeping out the text in DATA=folder
+	$(if $(and $(TRAIN),$(DATA)),,$(error Name both folders: make small-model TRAIN=folder DATA=folder))
+	$(BIN)/python -m training $(TRAIN) $(DATA) $(ARGS)
+
+# Apart from our own packages, whose pins it does not share. Its language model is not on PyPI.
+$(PRESIDIO)/model: | $(VENV)/created
+	@command -v micromamba >/dev/null || { echo 'Install micromamba (https://mamba.readthedocs.io).'; exit 1; }
+	$(PYTHON) -m venv $(PRESIDIO)
+	$(PRESIDIO)/bin/python -m pip install --quiet presidio-analyzer==2.2.366 presidio-anonymizer==2.2.366
+	micromamba create --yes --quiet --no-deps --prefix $(abspath $@) --channel conda-forge \
+		spacy-model-en_core_web_lg=3.8.0
 
 $(VENV)/created:
 	$(PYTHON) -c 'import ctypes, ensurepip; ctypes.CDLL("libseccomp.so.2")' 2>/dev/null || { \

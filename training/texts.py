@@ -9,12 +9,12 @@ from pathlib import Path
 
 # Characters taken from the top of each genre's file, which is already shuffled.
 GENRES = {
-    "mail": 2_000_000,
-    "chat": 1_200_000,
-    "news": 1_100_000,
-    "contracts": 500_000,
-    "clinical": 350_000,
-    "multilingual": 1_050_000,
+    "mail": 1_500_000,
+    "chat": 1_000_000,
+    "news": 1_000_000,
+    "contracts": 350_000,
+    "clinical": 250_000,
+    "multilingual": 700_000,
 }
 _WORD = re.compile(r"\w+")
 _SHARED_WORDS = 15

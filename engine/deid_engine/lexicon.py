@@ -14,6 +14,8 @@ PARTICLES = frozenset(_LISTS["particles"])
 BUSINESS_OBJECTS = frozenset(_LISTS["business_objects"])  # Their numbers identify nobody, and join tables.
 THING_LABELS = frozenset(_LISTS["thing_labels"])  # Headers of columns that hold no company or person.
 
+ABROAD = ("de", "es", "fr", "it", "nl", "pt")  # The languages with a word list, beside English.
+
 WORD = re.compile(r"[^\W_]+")
 
 
@@ -44,6 +46,20 @@ def is_proper(folded_word: str) -> bool:
 def is_region(name: str) -> bool:
     """A state, a country or anything larger."""
     return fused(name).removeprefix("the") in _regions() or fused(name) in _regions()
+
+
+def is_ordinary_abroad(folded_word: str) -> bool:
+    return folded_word in _words_abroad()
+
+
+@cache
+def words_in(language: str) -> frozenset[str]:
+    return frozenset(data.read(f"words_{language}.txt").decode().split())
+
+
+@cache
+def _words_abroad() -> frozenset[str]:
+    return frozenset().union(*map(words_in, ABROAD))
 
 
 @cache

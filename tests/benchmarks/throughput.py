@@ -1,4 +1,4 @@
-"""Times one real job with both models, and follows the memory of all its processes.
+"""Times one real job and follows the memory of all its processes.
 
 python -m tests.benchmarks.throughput SOURCE [scrub's flags]
 """
@@ -13,7 +13,7 @@ import time
 
 import psutil
 
-SECONDS_BETWEEN_SAMPLES = 0.25
+SECONDS_BETWEEN_SAMPLES = 0.5
 
 
 def resident_bytes(job):
@@ -26,37 +26,36 @@ def resident_bytes(job):
     return total
 
 
+def watched(command, env):
+    """Gives the JSON that the command prints, its wall time and its peak memory."""
+    with tempfile.TemporaryFile() as output:
+        started, peak = time.monotonic(), 0
+        job = psutil.Popen(command, stdout=output, env={**os.environ, **env})
+        while job.poll() is None:
+            peak = max(peak, resident_bytes(job))
+            with contextlib.suppress(psutil.TimeoutExpired):
+                job.wait(SECONDS_BETWEEN_SAMPLES)
+        wall = time.monotonic() - started
+        if job.wait():
+            sys.exit(job.wait())
+        output.seek(0)
+        return json.load(output), wall, peak
+
+
 def timed_job(source, *flags, out=None):
     """Gives the job's summary, its wall time and its peak memory."""
     with tempfile.TemporaryDirectory() as folder:
-        command = [
-            sys.executable,
-            "-m",
-            "scrubgate",
-            "scrub",
-            source,
-            out or f"{folder}/out",
-            "--ephemeral",
-            "--json",
-        ]
-        started, peak = time.monotonic(), 0
-        job = psutil.Popen(
-            [*command, "--profile", "standard", *flags],
-            stdout=subprocess.PIPE,
-            env={**os.environ, "XDG_CONFIG_HOME": folder},
-        )
-        while job.poll() is None:
-            peak = max(peak, resident_bytes(job))
-            time.sleep(SECONDS_BETWEEN_SAMPLES)
-        wall = time.monotonic() - started
-        if job.returncode:
-            sys.exit(job.returncode)
-        return json.load(job.stdout), wall, peak
+        command = [sys.executable, "-m", "scrubgate", "scrub", source, out or f"{folder}/out", "--ephemeral"]
+        return watched([*command, "--json", "--profile", "standard", *flags], {"XDG_CONFIG_HOME": folder})
+
+
+def working_seconds(report):
+    return sum(seconds for phase, seconds in report["seconds"].items() if phase != "canaries")
 
 
 def main(source, *flags):
     report, wall, peak = timed_job(source, *flags)
-    working = sum(seconds for phase, seconds in report["seconds"].items() if phase != "canaries")
+    working = working_seconds(report)
     print(f"cores        {len(os.sched_getaffinity(0))}")
     print(f"detectors    {report['detectors']}")
     print(f"shipped      {report['shipped']['files']} of {report['source']['files']} files")

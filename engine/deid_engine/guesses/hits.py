@@ -2,14 +2,17 @@
 
 import re
 from bisect import bisect
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from deid_engine.guesses import abroad, growth, letters
+from deid_engine import data
+from deid_engine.guesses.languages import language
 from deid_engine.guesses.plausibility import NAME_KINDS, Guess, is_plausible
 from deid_engine.hits import Hit
 from deid_engine.kinds import Kind
 from deid_engine.lexicon import LETTER_FRAME, TITLES, WORD, fold
-from deid_engine.passage import Passage, Role
+from deid_engine.passage import MACHINE_ROLES, Passage, Role
 
 # No name or number runs over a line break, a tab, a wide gap or the end of an item in a list.
 _STRETCH = re.compile(r"(?:[^\r\n\t; ]| (?!  )|;(?! ))+")
@@ -17,9 +20,15 @@ _NOT_PART_OF_A_NAME = re.compile(
     r"(?:['’]s|\.(?:docx?|xlsx?|pptx?|pdf|txt|csv|html?|jpe?g|png|gif|zip|rtf))$", re.IGNORECASE
 )
 _LEADS_UP_TO_A_NAME = frozenset({"s", "of", "and", "the"})  # The `s` is that of a `/s/` signature.
-# In a quoted `To: Gate, Ines; Garden, Orla`, the models often miss a surname that is a word.
-_FAMILY_NAME_FIRST = re.compile(r"(?:; |\b(?:From|To|Cc|Bcc):[ \t]+)([A-Z][a-z]+), $")
-_ENDS_A_RECIPIENT = re.compile(r"\.? *(?:[;\r\n]|$)")
+_RECIPIENT = re.compile(
+    r"""(?:; |\b(?:From|To|Cc|Bcc):[ \t]+|")([A-Z][\w'-]+, [A-Z][\w-]+(?: [A-Z]\w*+)?)(?=\.? *(?:[;"(<\r\n]|$))"""
+)
+_LINE_OF_AN_ADDRESS = re.compile(r"[^\W_](?:[^\r\n\t]*[^\W_])?")
+_LABEL_OF_A_NUMBER = re.compile(r"(?:(?:[A-Za-z]{2,}+\.? ?[:#]|[A-Z]?[a-z]{2,}+\.?(?= )|(?:MRN|SSN|ID)(?= ))[ #]*+)++")
+_WRITTEN_BY_PEOPLE = (Role.PROSE, Role.FIELD)
+_AROUND_AN_ADDRESS = frozenset("address after and at before corner from in is near of on side the to".split())
+_HOUSE = re.compile(r"\d|s/n")
+_THRESHOLDS = data.load("thresholds")["thresholds"]
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _MARKDOWN_CODE = re.compile(r"^```[^`]*+^```|`[^`\n]{1,200}+`", re.MULTILINE)
 
@@ -28,21 +37,41 @@ class Judge:
     def __init__(self, passage: Passage) -> None:
         self._passage = passage
 
-    def believed(self, hit: Hit, language: str) -> Iterator[Hit]:
-        passage, text = self._passage, self._passage.text
+    def believed(self, hit: Hit, language_code: str) -> Iterator[Hit]:
+        text, tongue = self._passage.text, language(language_code)
         stretches = list(_STRETCH.finditer(text, hit.start, hit.end))
         for stretch in stretches:
             start, end = _trimmed(text, stretch.start(), stretch.end(), hit.kind)
-            if hit.kind is Kind.NAME and _ENDS_A_RECIPIENT.match(text, end):
-                family = _FAMILY_NAME_FIRST.search(text, max(0, start - 40), start)
-                start = family.start(1) if family else start
             piece = hit._replace(start=start, end=end, value=text[start:end])
-            role = Role.CODE if bisect(self._code_edges, start) % 2 else passage.role
             at = bisect(self._uuid_edges, start)
-            if at % 2 and end <= self._uuid_edges[at]:
+            if start == end or (at % 2 and end <= self._uuid_edges[at]):
                 continue  # The rules find the UUIDs that are keys or devices, by their labels.
-            if start < end and is_plausible(Guess(piece, passage, role, language, len(stretches) > 1)):
-                yield piece
+            role = Role.CODE if bisect(self._code_edges, start) % 2 else self._passage.role
+            is_a_name = hit.kind in NAME_KINDS or (hit.kind is Kind.ADDRESS and not _HOUSE.search(piece.value))
+            if is_a_name and not tongue.is_english and role not in MACHINE_ROLES:
+                extents = list(abroad.names_within(text, piece, tongue))
+            else:
+                is_believed = is_plausible(Guess(piece, self._passage, role, tongue, len(stretches) > 1))
+                extents = [(start, end)] * is_believed
+            for start, end in extents:
+                if hit.kind is Kind.NAME and role in _WRITTEN_BY_PEOPLE:
+                    start, end = _with_the_family_name(text, *growth.whole_name(text, start, end, tongue))
+                yield hit._replace(start=start, end=end, value=text[start:end])
+
+    def titled_names(self, start: int, end: int, language_code: str) -> Iterator[Hit]:
+        return abroad.names_after_titles(self._passage.text, start, end, language(language_code))
+
+    def implied_by_layout(self, hits: Iterable[Hit]) -> Iterator[Hit]:
+        """The other lines of each address, and whoever is greeted or signs."""
+        text = self._passage.text
+        if self._passage.role not in _WRITTEN_BY_PEOPLE:
+            return
+        for hit in hits:
+            if hit.kind is Kind.ADDRESS and _is_accepted(hit):
+                extent = growth.whole_address(text, hit.start, hit.end)
+                for line in _LINE_OF_AN_ADDRESS.finditer(text, *extent) if extent != hit[:2] else ():
+                    yield hit._replace(start=line.start(), end=line.end(), value=line[0])
+        yield from letters.names_in_the_frame(text)
 
     @cached_property
     def _code_edges(self) -> list[int]:
@@ -53,13 +82,32 @@ class Judge:
         return [edge for uuid in _UUID.finditer(self._passage.text) for edge in uuid.span()]
 
 
+def _is_accepted(hit: Hit) -> bool:
+    return hit.detector not in _THRESHOLDS or bool(hit.score >= _THRESHOLDS[hit.detector].get(hit.kind, 2))
+
+
+def _with_the_family_name(text: str, start: int, end: int) -> tuple[int, int]:
+    """In a quoted `To: Gate, Ines; Garden, Orla`, the models often miss the half that is a word."""
+    for item in _RECIPIENT.finditer(text, max(0, start - 40), end + 40):
+        if item.start(1) <= start and end <= item.end(1):
+            return item.span(1)
+    return start, end
+
+
 def _trimmed(text: str, start: int, end: int, kind: Kind) -> tuple[int, int]:
     if kind is Kind.SECRET:  # Its punctuation is part of it, but not the quotes around it.
         value = text[start:end]
         return end - len(value.lstrip(" \"'`=:")), start + len(value.rstrip(" \"'`,;"))
     if kind in NAME_KINDS and (ending := _NOT_PART_OF_A_NAME.search(text, start, end)):
         end = ending.start()
+    if kind in (Kind.ACCOUNT, Kind.PHONE) and (label := _LABEL_OF_A_NUMBER.match(text, start, end)):
+        start = label.end()
     words = list(WORD.finditer(text, start, end))
+    if kind is Kind.ADDRESS and not text[start:end].islower():
+        while words and _is_beside_an_address(words[0][0]):
+            del words[0]
+        while words and _is_beside_an_address(words[-1][0]):
+            del words[-1]
     while kind in NAME_KINDS and words and _comes_before_the_name(words[0][0], kind):
         del words[0]
     if not words:
@@ -73,3 +121,7 @@ def _trimmed(text: str, start: int, end: int, kind: Kind) -> tuple[int, int]:
 def _comes_before_the_name(word: str, kind: Kind) -> bool:
     is_courtesy = kind is Kind.NAME and (fold(word) in TITLES or fold(word) in LETTER_FRAME)
     return is_courtesy or word in _LEADS_UP_TO_A_NAME
+
+
+def _is_beside_an_address(word: str) -> bool:
+    return word.lower() in _AROUND_AN_ADDRESS

@@ -3,8 +3,10 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from deid_engine import columns, companies
+from deid_engine.guesses.languages import Language
 from deid_engine.hits import Detector, Hit
 from deid_engine.kinds import Kind
 from deid_engine.lexicon import (
@@ -12,6 +14,7 @@ from deid_engine.lexicon import (
     CALENDAR,
     LETTER_FRAME,
     THING_LABELS,
+    fold,
     is_ordinary,
     is_proper,
     is_region,
@@ -28,6 +31,14 @@ _MID_SENTENCE = re.compile(r"[a-z,]\s$")
 _JARGON = re.compile(r"[A-Z]{2,4}|[a-z]{2,4}\d+")  # `UID`, `web01`
 _SHORT_CODE = re.compile(r"(?i)[a-z][a-z\d]{3,4}|r\d+c\d+")
 _OPENS_SOMETHING = re.compile(r"(?i)code|pin|pass|pw|key|secret|token|otp|login|access")
+_CHAT = re.compile(r"(?i)l+o+l+|lmf?ao+|omf?g+|wtf|rofl|smh|tbh|idk|[ah]*haha[ah]*|c['’]mon|nope|kudos|god")
+_NAMED_AFTER_SOMEONE = re.compile(
+    r"(?: ?['’]s?)? (?:disease|syndrome|lymphoma|sarcoma|palsy|reflex|criteria|maneuver|risk score)\b",
+    re.IGNORECASE,
+)
+_MEASURE = re.compile(
+    r"[\d.,]+ ?(?:[mµn]s|sec(?:onds?)?|min|[kKMG](?:bps|i?B|Hz)|mg|ml|kg|km|mm|cm|%)(?!\w)|[a-z]+=\d{1,3}\b|255\.255[\d.]+"
+)
 _NUMBER_WORDS = frozenset({"id", "no", "nr", "num", "number", "ref", "code", "name", "s"})
 _ALSO_FIRST_NAMES = frozenset({"jan", "april", "may", "june", "august"})
 
@@ -37,7 +48,7 @@ class Guess:
     hit: Hit
     passage: Passage
     role: Role  # Code, where prose quotes some.
-    language: str
+    language: Language
     is_wrapped: bool  # One line's share of a longer hit.
 
     @cached_property
@@ -58,11 +69,20 @@ def is_plausible(guess: Guess) -> bool:
     hit = guess.hit
     if hit.kind not in NAME_KINDS:
         return guess.role not in (Role.KEY, Role.IDENTIFIER) and _has_the_shape(guess)
-    if not _LETTERS.search(hit.value) or LETTER_FRAME.issuperset(guess.words):
+    if not _LETTERS.search(hit.value):
+        return hit.kind is Kind.NAME and _are_initials(guess)
+    if LETTER_FRAME.issuperset(guess.words) or _CHAT.fullmatch(hit.value):
         return False
-    if hit.detector is Detector.NAME_MODEL and len(guess.words) < 2 and guess.language != "en":
-        return False  # It has read only English, and takes other languages' nouns for names.
+    if len(guess.words) <= 2 and _NAMED_AFTER_SOMEONE.match(guess.passage.text, hit.end):
+        return False
     return _may_be_a_person(guess) if hit.kind is Kind.NAME else _may_be_a_company_or_town(guess)
+
+
+def _are_initials(guess: Guess) -> bool:
+    """A court calls a witness `W.`"""
+    hit, text = guess.hit, guess.passage.text
+    is_dotted = text.startswith(".", hit.end) or "." in hit.value
+    return guess.role not in MACHINE_ROLES and hit.value.isupper() and is_dotted and hit.score >= _SURE
 
 
 def _may_be_a_person(guess: Guess) -> bool:
@@ -81,14 +101,14 @@ def _may_be_a_person(guess: Guess) -> bool:
             return False
         if len(words) == 1 and not is_known_as_a_name:
             is_jargon = guess.role is Role.KEY or guess.is_all_ordinary or _JARGON.fullmatch(hit.value)
-            return hit.detector is Detector.SPAN_MODEL and not is_jargon
+            return hit.detector is not Detector.NAME_MODEL and not is_jargon
     return not guess.is_all_ordinary or _ordinary_words_may_be_a_person(guess)
 
 
 def _ordinary_words_may_be_a_person(guess: Guess) -> bool:
     hit, words = guess.hit, guess.words
     if hit.value.islower():
-        return hit.detector is Detector.SPAN_MODEL and all(map(is_proper, words))
+        return hit.detector is not Detector.NAME_MODEL and all(map(is_proper, words))
     if len(words) > 1:
         return hit.score >= _SURE or any(map(is_proper, words))
     if words[0] in CALENDAR:
@@ -100,7 +120,7 @@ def _may_be_a_company_or_town(guess: Guess) -> bool:
     hit, words = guess.hit, guess.words
     if guess.role in MACHINE_ROLES or is_region(hit.value) or CALENDAR.issuperset(words):
         return False
-    if hit.kind is Kind.ORG and companies.is_generic(hit.value):
+    if hit.kind is Kind.ORG and (companies.is_generic(hit.value) or _is_a_public_body(guess)):
         return False
     if guess.subject in THING_LABELS and any(map(is_ordinary, words)):
         return False
@@ -115,10 +135,18 @@ def _may_be_a_company_or_town(guess: Guess) -> bool:
     return hit.value.istitle() and (is_mid_sentence or is_proper(words[0]))
 
 
+def _is_a_public_body(guess: Guess) -> bool:
+    """A court, a ministry or a law is no party's name, unless a town or a person is part of it."""
+    words = [word for word in guess.words if word != "the"]
+    heads = {words[-1], *(word for word, following in pairwise(words) if following in ("of", "for", "on"))} if words else set()
+    is_plain = all(is_ordinary(word) or is_region(word) or word.endswith(("ean", "can", "ish")) or len(word) < 3 for word in words)
+    return is_plain and not heads.isdisjoint(guess.language.public_bodies)
+
+
 def _has_the_shape(guess: Guess) -> bool:
     value = guess.hit.value
     digits = sum(map(str.isdecimal, value))
-    if digits and _numbers_a_business_object(guess):
+    if digits and (_numbers_a_business_object(guess) or _is_a_measure(guess)):
         return False
     match guess.hit.kind:
         case Kind.EMAIL:
@@ -136,9 +164,18 @@ def _has_the_shape(guess: Guess) -> bool:
         case Kind.ADDRESS if guess.role is Role.PATH:
             return len(guess.words) > 2
         case Kind.ADDRESS:
-            is_a_phrase = value.islower() and guess.is_all_ordinary
+            small = [word for word in value.split() if word.islower() and guess.language.has_word(fold(word))]
+            is_a_phrase = (value.islower() and guess.is_all_ordinary) or (not digits and 3 * len(small) > len(guess.words))
             return not (is_a_phrase or is_region(value)) and (len(value) > digits or digits >= 5)
     return True
+
+
+def _is_a_measure(guess: Guess) -> bool:
+    hit = guess.hit
+    if hit.kind is Kind.SECRET and guess.role is Role.LOG and _JARGON.fullmatch(hit.value) and len(hit.value) < 6:
+        return True
+    measure = _MEASURE.match(guess.passage.text, hit.start)
+    return measure is not None and measure.end() >= hit.end
 
 
 def _is_a_short_code_in_a_cell(guess: Guess) -> bool:
@@ -154,7 +191,7 @@ def _numbers_a_business_object(guess: Guess) -> bool:
     before = guess.passage.text[max(0, guess.hit.start - _CUE_CHARS) : guess.hit.start]
     cue = _last_noun(words_of(before.rpartition("\n")[2])) if before else guess.subject
     # In a sentence, `so`, `part` and `deal` are just words.
-    is_cued = cue in BUSINESS_OBJECTS and (not before or cue in ("invoice", "order", "po", "sku", "ticket"))
+    is_cued = cue in BUSINESS_OBJECTS and (not before or cue in ("inv", "invoice", "order", "po", "sku", "ticket"))
     has_the_prefix = guess.words[0] in BUSINESS_OBJECTS and "box" not in guess.words
     return is_cued or (has_the_prefix and guess.hit.kind is not Kind.SECRET)
 

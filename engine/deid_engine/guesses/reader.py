@@ -1,21 +1,25 @@
 """Has the models read passages: the small one all of it, the large ones what it cannot settle."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from deid_engine.ensemble import Span, Stretch, overlapping, span_of, unite
 from deid_engine.guesses import cascade
+from deid_engine.guesses.abroad import names_after_titles
+from deid_engine.guesses.languages import language
 from deid_engine.guesses.blocks import Block, blocks_of
 from deid_engine.guesses.hits import Judge
 from deid_engine.guesses.prompts import header_of, prompt_for
+from deid_engine.guesses.thresholds import is_accepted
 from deid_engine.hits import Detector, Hit
 from deid_engine.kinds import Kind
 from deid_engine.passage import Passage, Role
 
 Model = Callable[[Sequence[str]], list[list[Hit]]]
 
+_RUNNING_TEXT = (Role.PROSE, Role.FIELD)
 _DIGIT = re.compile(r"\d")
 _LOG_LINES_REMEMBERED = 1 << 16
 
@@ -65,7 +69,7 @@ class Reader:
     def read(self, passages: Sequence[Passage], certain: Sequence[Sequence[Hit]]) -> Reading:
         """`certain` is what the rules found in each passage: no doubt about that is worth settling."""
         reading = Reading([[] for _ in passages], [[] for _ in passages])
-        tasks = [task for number, each in enumerate(passages) for task in self._tasks(number, each, reading)]
+        tasks = list(self._tasks(passages, reading))
         large = [alias for alias in cascade.LARGE_MODELS if alias in self.models]
         if (found := self._ask(Detector.SMALL_MODEL, [task.prompt for task in tasks], reading)) is not None:
             settled = [
@@ -80,25 +84,33 @@ class Reader:
                     task.doubts = [hit for hit in hits if self._is_open(hit, task, settled[task.number])]
         for alias in large:
             self._settle(alias, tasks, reading)
+        for task in tasks:
+            if task.language != "en":
+                reading.hits[task.number] += task.judge.titled_names(*task.block.source_of(0, len(task.block.text)), task.language)
+        for passage, guessed, found in zip(passages, reading.hits, certain, strict=True):
+            guessed += Judge(passage).implied_by_layout([*found, *guessed])
         return reading
 
-    def _tasks(self, number: int, passage: Passage, reading: Reading) -> Iterator[_Task]:
-        judge, header = Judge(passage), header_of(passage)
-        for block in blocks_of(passage.text, passage.role):
-            language = self.language_of(block.text)
-            if passage.role in (Role.PROSE, Role.FIELD):
-                language = language or self.language_of(passage.text)
-                if language:
-                    reading.languages[language] += len(block.text)
-            text = self._first_like(block.text) if passage.role is Role.LOG else block.text
-            yield _Task(
-                number,
-                judge,
-                block,
-                language or "en",
-                header + prompt_for(text, passage.role, language or "en"),
-            )
-            header = ""
+    def _tasks(self, passages: Sequence[Passage], reading: Reading) -> Iterator[_Task]:
+        """A block that is too short to tell takes the language of its text, and a phrase that of its column."""
+        languages = [self.language_of(each.text) if each.role in _RUNNING_TEXT else None for each in passages]
+        votes: dict[str, Counter[str]] = defaultdict(Counter)
+        for passage, code in zip(passages, languages, strict=True):
+            if code and passage.path:
+                votes[passage.path][code] += 1
+        usual = {path: each.most_common(1)[0][0] for path, each in votes.items()}
+        for number, (passage, around) in enumerate(zip(passages, languages, strict=True)):
+            judge, header = Judge(passage), header_of(passage)
+            for block in blocks_of(passage.text, passage.role):
+                code = self.language_of(block.text)
+                if passage.role in _RUNNING_TEXT:
+                    code = code or around or usual.get(passage.path)
+                    reading.languages.update({code: len(block.text)} if code else {})
+                elif block.text.isascii():
+                    code = None  # A program's words are in no dictionary.
+                text = self._first_like(block.text) if passage.role is Role.LOG else block.text
+                yield _Task(number, judge, block, code or "en", header + prompt_for(text, passage.role, code or "en"))
+                header = ""
 
     def _first_like(self, line: str) -> str:
         """Lines of a log that differ only in their digits are read once."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from deid_engine import companies
 from deid_engine.kinds import Kind
-from deid_engine.lexicon import CALENDAR, LETTER_FRAME, PARTICLES, is_ordinary, is_proper, is_region, words_of
+from deid_engine.lexicon import CALENDAR, LETTER_FRAME, PARTICLES, is_ordinary, is_ordinary_abroad, is_proper, is_region, words_of
 from deid_engine.normal import name_words, registered_domain
 
 _LONGEST_KEY = 128
@@ -126,6 +126,10 @@ def _are_all_plain(words: list[str]) -> bool:
     return True
 
 
+def _are_all_words_abroad(words: list[str]) -> bool:
+    return all(is_ordinary_abroad(word) and not is_proper(word) for word in words)
+
+
 def _proper_noun(words: list[str], kind: Kind, value: str, *, sure: bool) -> Iterator[Form]:
     key = "".join(words)
     if key in CALENDAR or key in LETTER_FRAME or len(key) < 2 or key.isdecimal():
@@ -133,7 +137,7 @@ def _proper_noun(words: list[str], kind: Kind, value: str, *, sure: bool) -> Ite
     if len(words) == 1 and (is_ordinary(key) or is_region(key) or len(key) < 3):
         if sure or kind is Kind.NAME:
             yield form(words, kind, value, Reach.CUED)
-    elif _are_all_plain(words) or (len(words) == 1 and not sure):
+    elif _are_all_plain(words) or (len(words) == 1 and not sure) or _are_all_words_abroad(words):
         yield form(words, kind, value, Reach.CAPITALISED)
     else:
         yield form(
