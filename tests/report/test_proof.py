@@ -74,6 +74,7 @@ def test_page_has_words_for_every_code():
     codes = schema.definition()["properties"]["dataCard"]["properties"]["limitations"]["items"]["enum"]
     report["dataCard"]["limitations"] = codes
     page = render_page(report)
+    page = page.split("<h2>Coverage")[0]
     assert page.count(">1,234<") == len(Kind)
     assert page.count(">&lt;11<") == len(holds.CODES)
     assert page.count(">12<") == len(categories)

@@ -3,6 +3,7 @@
 Counts from 1 to 10 read "<11". So that subtraction cannot bring one back, each thing is counted in
 one table only, with no total. That leaves out the source's size, hits by detector, sensitive holds
 by category and the gates' counts: each would be a second sum over cells that are already here.
+The coverage matrix adds up only the cells as they are shown.
 """
 
 import math
@@ -12,7 +13,7 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 
 from deid_engine.kinds import Kind
-from deid_engine.report import schema
+from deid_engine.report import benchmark, coverage, schema
 from deid_engine.report.bounds import miss_upper_bound
 from deid_engine.report.facts import (
     CanaryCount,
@@ -129,8 +130,9 @@ def _engine(facts: Facts) -> Report:
 
 def _privacy(facts: Facts) -> Report:
     held = {"files": facts.held_files, "parts": facts.held_parts, "records": facts.held_records}
+    removed, figures = _cells(facts.removed), benchmark.quoted(facts.engine.mode)
     return {
-        "removed": _cells(facts.removed),
+        "removed": removed,
         "disputed": _cell(facts.disputed),
         "nearMisses": _cell(facts.near_misses),
         "evasions": _cell(facts.evasions),
@@ -146,6 +148,8 @@ def _privacy(facts: Facts) -> Report:
             "rescanClean": not any(counts.get(code) for counts in held.values() for code in _GATE_HOLDS),
         },
         "canaries": _canaries(facts),
+        "coverage": coverage.quoted({**removed, coverage.FACE: _cell(facts.media.faces_blurred)}),
+        **({"benchmark": figures} if figures else {}),
     }
 
 

@@ -1,10 +1,11 @@
-"""The page that a recipient reads. It is drawn from the signed payload and from nothing else."""
+"""The page that a recipient reads. All that it says of the job is drawn from the signed payload."""
 
 import math
 from importlib.resources import files
 
 import jinja2
 
+from deid_engine.report import coverage
 from deid_engine.report.payload import SMALL_CELL
 from deid_engine.report.schema import Report
 from scrubgate import holds
@@ -74,6 +75,28 @@ _DETECTORS = {
     "known": "values found elsewhere in the files",
 }
 
+_MODALITIES = {
+    "text": "Text and code",
+    "log": "Logs",
+    "table": "Tables",
+    "json": "JSON",
+    "mail": "Mail",
+    "markup": "Web pages, XML and subtitles",
+    "contacts": "Contacts and calendars",
+    "office": "Office documents",
+    "legacy": "RTF and Outlook files",
+    "pdf": "PDFs",
+    "archive": "Archives",
+    "database": "Databases",
+    "git": "Git history",
+    "image": "Pictures",
+    "scan": "Scans",
+    "qr": "QR codes and barcodes",
+    "face": "Faces",
+    "audio": "Recordings",
+    "video": "Video",
+}
+
 _LIMITATIONS = {
     "detection_can_miss": "Detection is automatic and can miss things, above all names in running text.",
     "context_can_identify": "A job title, an event or a turn of phrase can still point to a person, "
@@ -118,7 +141,14 @@ def render_page(report: Report) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters.update(count=_count, size=_size, percent=_percent, largest_first=_largest_first)
+    environment.filters.update(
+        count=_count,
+        size=_size,
+        percent=_percent,
+        largest_first=_largest_first,
+        percent_down=_percent_down,
+        removals=_removals,
+    )
     template = files(__package__).joinpath("report_page.html.j2").read_text(encoding="utf-8")
     return environment.from_string(template).render(
         **report,
@@ -126,6 +156,8 @@ def render_page(report: Report) -> str:
         categories=_CATEGORIES,
         detector_names=_DETECTORS,
         limitations=_LIMITATIONS,
+        modalities=_MODALITIES,
+        frameworks=coverage.matrix()["frameworks"],
         describe=holds.describe,
     )
 
@@ -140,6 +172,18 @@ def _size(byte_count: int) -> str:
 
 def _percent(bound: float) -> str:
     return f"{math.ceil(round(bound * 1000, 6)) / 10:g}%"
+
+
+def _percent_down(share: float) -> str:
+    return f"{math.floor(round(share * 1000, 6)) / 10:g}%"
+
+
+def _removals(row: Report) -> str:
+    if "removed" not in row:
+        return "–"
+    if not row["plusSmallCounts"]:
+        return _count(row["removed"])
+    return f"over {_count(row['removed'])}" if row["removed"] else "a few"
 
 
 def _largest_first(cells: dict[str, int | str]) -> list[tuple[str, int | str]]:
