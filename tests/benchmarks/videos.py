@@ -195,19 +195,28 @@ def judge(path, canvases):
     with av.open(str(path)) as film:
         for frame, canvas in zip(film.decode(video=0), canvases, strict=True):
             clean = frame.to_ndarray(format="rgb24")
-            is_open = frame.to_ndarray(format="gray") > 24
+            is_open = _unpainted(frame)
             planted |= {value for value, ink in canvas.values.items() if ink.any()}
-            shown |= {value for value, ink in canvas.values.items() if ink[is_open].sum() > 20}
+            shown |= showing(frame, canvas)
             counts["label ink"] += sum(int(ink.sum()) for ink in canvas.labels)
             counts["label ink kept"] += sum(int(ink[is_open].sum()) for ink in canvas.labels)
             if canvas.face is not None and canvas.face.any():
                 counts["face frames"] += 1
-                counts["face frames covered"] += _is_blurred(canvas.pixels, clean, canvas.face > 0)
+                counts["face frames covered"] += is_blurred(canvas.pixels, clean, canvas.face > 0)
     counts.update({"values": len(planted), "values gone": len(planted - shown)})
     return counts
 
 
-def _is_blurred(original, clean, face):
+def showing(frame, canvas):
+    is_open = _unpainted(frame)
+    return {value for value, ink in canvas.values.items() if ink[is_open].sum() > 20}
+
+
+def _unpainted(frame):
+    return frame.to_ndarray(format="gray") > 24
+
+
+def is_blurred(original, clean, face):
     """Under a twentieth of the face's edges may be left."""
     # The edge of a black box that crosses the face is not the face's.
     face = face & ~cv2.dilate((clean.max(2) < 16).astype(np.uint8), np.ones((9, 9), np.uint8)).astype(bool)
