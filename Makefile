@@ -104,7 +104,7 @@ bench: models $(PRESIDIO)/model ## Compare recall, speed and memory with Presidi
 
 small-model: models ## Rebuild the packaged model from TRAIN=folder, keeping out the text in DATA=folder
 	$(if $(and $(TRAIN),$(DATA)),,$(error Name both folders: make small-model TRAIN=folder DATA=folder))
-	$(BIN)/python -m training $(TRAIN) $(DATA) $(ARGS)
+	PYTHONHASHSEED=0 $(BIN)/python -m training $(TRAIN) $(DATA) $(ARGS)
 
 # Apart from our own packages, whose pins it does not share. Its language model is not on PyPI.
 $(PRESIDIO)/model: | $(VENV)/created

@@ -19,7 +19,7 @@ _BASE, _BASE_REVISION, _HEADS = (
     "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     12,
 )
-_PASSES = 4
+_PASSES = 5
 
 
 def main() -> None:

@@ -85,12 +85,13 @@ _AT_HOME = {
     "nl": ("nl_NL",),
 }
 _NUMBER_SHAPES = (
-    "#######", "########", "##########", "############", "###-###-###", "####-####-##", "?? ######", "??-######",
-    "?#######", "???#######", "## ######## ##", "##-#######", "?###-####", "####?##", "??#-####-###",
+    "#######", "########", "##########", "############", "###-###-###", "####-####-##", "?? ######",
+    "??-######", "?#######", "???#######", "## ######## ##", "##-#######", "?###-####", "####?##",
+    "??#-####-###",
 )  # fmt: skip
 _PHONE_SHAPES = (
-    "###-####", "### ### ###", "## ## ## ##", "(##) #### ####", "####-#######", "0## ### ## ##", "###.###.####",
-    "#-####", "##-###-####", "(###) ###-####", "+## ## ### ####", "#########", "0#### ######",
+    "###-####", "### ### ###", "## ## ## ##", "(##) #### ####", "####-#######", "0## ### ## ##",
+    "###.###.####", "#-####", "##-###-####", "(###) ###-####", "+## ## ### ####", "#########", "0#### ######",
 )  # fmt: skip
 
 
@@ -146,9 +147,8 @@ class Inventor:
         place, chance = self._from(_PLACES), self.chance
         street = place.street_address().replace("\n", ", ")
         if chance.random() < 0.25:  # As people write a foreign one, in their own country's order.
-            street = chance.choice(
-                (f"{place.building_number()} {place.street_name()}", f"{chance.randrange(1, 9999)} {street}")
-            )
+            number_first = f"{place.building_number()} {place.street_name()}"
+            street = chance.choice((number_first, f"{chance.randrange(1, 9999)} {street}"))
         if chance.random() < 0.1:
             street += chance.choice((" ", ", ", "\n")) + self.english.secondary_address()
         return street

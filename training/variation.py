@@ -56,11 +56,11 @@ def typed_otherwise(example: Example, inventor: Inventor) -> Example:
         example = respelled(example, str.lower)
     elif roll < 0.13:
         example = respelled(example, str.upper)
-    elif roll < 0.18:
+    elif roll < 0.21:
         example = respelled(example, str.lower, Kind.NAME)
-    elif roll < 0.22:
+    elif roll < 0.25:
         example = respelled(example, str.upper, Kind.NAME, Kind.ORG, Kind.ADDRESS)
-    elif roll < 0.24:
+    elif roll < 0.27:
         example = respelled(example, lambda text: _WORD_START.sub(lambda letter: letter[0].upper(), text))
     roll = chance.random()
     if roll < 0.04:  # As text comes out of a tokenizer, or a scan.

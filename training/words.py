@@ -30,7 +30,9 @@ def main(train: Path) -> None:
             ordinary[row["lang"]].update(map(fold, [*filter(str.islower, words), *nouns]))
     for language, counts in ordinary.items():
         kept = sorted(word for word, count in counts.items() if count >= _LEAST_SHARE * every[language][word])
-        (Path(data.__file__).parent / f"words_{language}.txt").write_text(textwrap.fill(" ".join(kept), 110) + "\n")
+        (Path(data.__file__).parent / f"words_{language}.txt").write_text(
+            textwrap.fill(" ".join(kept), 110) + "\n"
+        )
 
 
 if __name__ == "__main__":

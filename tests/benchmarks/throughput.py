@@ -6,7 +6,6 @@ python -m tests.benchmarks.throughput SOURCE [scrub's flags]
 import contextlib
 import json
 import os
-import subprocess
 import sys
 import tempfile
 import time

@@ -113,7 +113,7 @@ def test_a_control_plane_scrubs_the_demo_folder_and_nothing_is_left(site, tmp_pa
 
 def test_the_detector_finds_the_models(site, tmp_path):
     (tmp_path / "note.txt").write_text("The pallets were signed for by Marisol Okonkwo on arrival.\n")
-    site.scrub(tmp_path / "note.txt", tmp_path / "out", RULES | {"detectors": "ner"})
+    site.scrub(tmp_path / "note.txt", tmp_path / "out", RULES | {"detectors": "ensemble"})
     assert (tmp_path / "out/clean/note.txt").read_text().startswith("The pallets were signed for by [NAME_")
 
 

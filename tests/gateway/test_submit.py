@@ -60,7 +60,7 @@ def test_an_interrupted_submit_leaves_nothing(gateway, user):
 @pytest.mark.parametrize(
     ("extra", "files", "status", "words"),
     [
-        (["--detectors", "ner"], 1, 1, "models fetch"),
+        (["--profile", "strict", "--detectors", "ensemble"], 1, 1, "models fetch"),
         ([], 51, 2, "at most 50 files"),
         (["--tls", "absent"], 1, 2, "Cannot read absent/ca.crt"),
         (["--tls", "other/clients/control-plane"], 1, 1, "does not accept the certificate"),

@@ -186,7 +186,7 @@ def test_report_says_what_ran(standard, strict):
     assert standard.report["engine"]["mode"] == "rules"
     assert standard.report["engine"]["models"] == {"faces": faces.MODEL_SHA256}
     assert strict.report["engine"]["mode"] == "ensemble"
-    assert set(strict.report["engine"]["models"]) == {"ner-a", "detector_c", "faces"}
+    assert set(strict.report["engine"]["models"]) == {"ner-a", "ner-b", "detector_c", "faces"}
     for confinement in strict.report["provenance"]["confinement"].values():
         assert all(confinement[each] for each in ("noNewPrivs", "seccomp", "rlimits", "networkDenied"))
         assert (confinement["landlockAbi"], confinement["egressPinned"]) == (landlock_abi(), False)

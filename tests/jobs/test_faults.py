@@ -11,7 +11,7 @@ import psutil
 import pyseccomp
 import pytest
 
-from scrubgate.model_store import LOCKED
+from scrubgate.model_store import LOCKED, verify_small
 from tests.jobs.running import RULES, Output, readable, tree
 
 PEOPLE = "full name,email\nIlse Varnhagen,ilse.varnhagen@northfork.example\n"
@@ -207,9 +207,17 @@ def test_a_missing_span_model_fails_strict_and_falls_back_under_standard(user, n
     assert "Cannot download openai/privacy-filter" in user.scrub("source", status=1).run.error
     assert_no_output(user)
     job = user.scrub("source", "--profile", "standard")
-    assert "Warning: Going on with the rules and the name model only" in job.run.stderr
+    assert "Warning: Going on without a large model" in job.run.stderr
     assert (job.report["engine"]["mode"], job.report["engine"]["fellBack"]) == ("ner", True)
     assert "Thornton" not in job.text("note.txt")
+
+
+def test_ner_needs_no_download(user):
+    user.environment["SCRUBGATE_MODELS"] = str(user.home / "no-models")
+    user.write({"note.txt": "Yesterday Margaret Thornton signed for the pallets.\n"})
+    job = user.scrub("source", "--profile", "standard", "--detectors", "ner")
+    assert job.report["engine"]["models"] == {"ner-b": verify_small()}
+    assert "Thornton" not in job.text("note.txt") and "Warning" not in job.run.stderr
 
 
 def test_an_altered_model_fails_the_job(user, name_model):
@@ -217,7 +225,7 @@ def test_an_altered_model_fails_the_job(user, name_model):
     altered = config.read_bytes().replace(b"B-PER", b"B-ORG")
     config.unlink()
     config.write_bytes(altered)
-    run = user.scrub("source", "--profile", "standard", "--detectors", "ner", status=1).run
+    run = user.scrub("source", "--profile", "standard", status=1).run
     assert run.error.startswith(f"Error: The model file {config} is not the pinned one")
     assert_no_output(user)
     doctor = user.run("doctor")

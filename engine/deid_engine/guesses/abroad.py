@@ -93,7 +93,9 @@ def _is_a_name(text: str, run: _Words, hit: Hit, language: Language) -> bool:
     if has_an_article and len(large) == 1:
         return False
     if unknown:
-        return not (value.isupper() and hit.detector is not Detector.SPAN_MODEL and len(value) > 1 and len(large) == 1)
+        return not (
+            value.isupper() and hit.detector is not Detector.SPAN_MODEL and len(value) > 1 and len(large) == 1
+        )
     if text.startswith(":", run[-1].end()):
         return False  # A form's label.
     # `Rosa Blanco` and `Herrero` are words too.

@@ -4,28 +4,80 @@ import re
 from collections.abc import Iterator
 
 from deid_engine.guesses.languages import Language
-from deid_engine.lexicon import CALENDAR, LETTER_FRAME, TITLES, fold, is_ordinary, is_ordinary_abroad, is_proper, is_region
+from deid_engine.lexicon import (
+    CALENDAR,
+    LETTER_FRAME,
+    TITLES,
+    fold,
+    is_ordinary,
+    is_ordinary_abroad,
+    is_proper,
+    is_region,
+)
 
 _NAME_WORD = r"[^\W\d_a-z][^\W\d_A-Z]++(?:[A-Z][a-z]++)?"
 _NEXT_IN_A_NAME = re.compile(
-    rf"(?:(?: [A-Z]\b\.?)?+ (?:(?:van|von|der|de|del|la|di|da|bin|al) ){{0,2}}|(?<=\b[A-Z])\. |[-'’])({_NAME_WORD})(?![\w@:/]|\.\w)"
+    rf"(?:(?: [A-Z]\b\.?)?+ (?:(?:van|von|der|de|del|la|di|da|bin|al) ){{0,2}}|(?<=\b[A-Z])\. |[-'’])"
+    rf"({_NAME_WORD})(?![\w@:/]|\.\w)"
 )
 _EARLIER_IN_A_NAME = re.compile(rf"(?<![\w@./])({_NAME_WORD})(?:(?: [A-Z]\.?)? |-)$")
 _LAST_INITIAL = re.compile(r" [A-HJ-Z](?=\.(?!\w)| *[;,(\r\n]| *$)")
 _FIRST_INITIALS = re.compile(r"(?<![\w.])(?:[A-Z]\. ?){1,3}$")
 _MOST_WORDS_ADDED = 2
 
-_ADDRESS_PART = re.compile(r"(?P<gap>[ \t,.#()/ºª°-]*+(?:\r?\n[ \t>?,]*+){0,2})(?P<part>s/n\b|[^\W_]++(?:['’-][^\W_]++)*+)")
+_ADDRESS_PART = re.compile(
+    r"(?P<gap>[ \t,.#()/ºª°-]*+(?:\r?\n[ \t>?,]*+){0,2})(?P<part>s/n\b|[^\W_]++(?:['’-][^\W_]++)*+)"
+)
 _HOUSE_NUMBERS = re.compile(r"(?<![\w$€£:./-])(?:\d{1,6}[A-Za-z]?,? ){1,2}$")
 _AT_A_CORNER = re.compile(r"\b(?:corner|junction|intersection) of $")
 _CROSSING = re.compile(rf"\.? (?:and|&)(?: (?:{_NAME_WORD}|\d+(?:st|nd|rd|th))){{1,3}}")
 _POSTCODE = re.compile(r"(?:[A-Z]{1,3}-)?\d{4,6}(?:-\d{3,4})?|\d\d-\d{3}|\d[A-Z]{2}|\d[A-Z]\d")
-_SHORT_NUMBER = re.compile(r"[A-Z]{0,3}\d{1,4}[A-Za-zºª]{0,2}|s/?n|(?i:izq(?:da|uierda)?|d(?:cha|er|erecha)|bajo)")
+_SHORT_NUMBER = re.compile(
+    r"[A-Z]{0,3}\d{1,4}[A-Za-zºª]{0,2}|s/?n|(?i:izq(?:da|uierda)?|d(?:cha|er|erecha)|bajo)"
+)
 _GOES_ON = re.compile(r":|@|\.\w|[./ -]\d{3}[. -]\d|\) ?\d{3}|/\d")  # A label, a link, a phone or a date.
 _ENDS_A_SENTENCE = re.compile(r"\.\s")
 _SMALL_WORDS = frozenset(
-    "a am an apt bei d da das de del der des di do dos du el en i im la las le los na nad no of pod sur u "
-    "suite ste unit floor upon van y".split()
+    [
+        "a",
+        "am",
+        "an",
+        "apt",
+        "bei",
+        "d",
+        "da",
+        "das",
+        "de",
+        "del",
+        "der",
+        "des",
+        "di",
+        "do",
+        "dos",
+        "du",
+        "el",
+        "en",
+        "i",
+        "im",
+        "la",
+        "las",
+        "le",
+        "los",
+        "na",
+        "nad",
+        "no",
+        "of",
+        "pod",
+        "sur",
+        "u",
+        "suite",
+        "ste",
+        "unit",
+        "floor",
+        "upon",
+        "van",
+        "y",
+    ]
 )
 _MOST_PARTS, _MOST_WORDS_IN_A_ROW = 18, 6
 
@@ -81,10 +133,15 @@ def _parts_after(text: str, position: int, is_lower_case: bool) -> Iterator[re.M
         value, gap = part["part"], part["gap"]
         is_number = bool(_POSTCODE.fullmatch(value) or _SHORT_NUMBER.fullmatch(value))
         is_a_word = not any(map(str.isdecimal, value))
-        if not is_number and (not is_a_word or (value.islower() and value not in _SMALL_WORDS and not (is_lower_case and _is_a_place(value)))):
+        if not is_number and (
+            not is_a_word
+            or (value.islower() and value not in _SMALL_WORDS and not (is_lower_case and _is_a_place(value)))
+        ):
             return
         # Past a postcode or a blank line, a new line is more often the next thing than the country.
-        is_apart = gap.count("\n") > (0 if is_closed else 1) or (_ENDS_A_SENTENCE.match(gap) and text[max(0, position - 5) : position].isalnum())
+        is_apart = gap.count("\n") > (0 if is_closed else 1) or (
+            _ENDS_A_SENTENCE.match(gap) and text[max(0, position - 5) : position].isalnum()
+        )
         if is_apart and not (_POSTCODE.fullmatch(value) or _opens_a_region(text, part.start("part"))):
             return
         is_closed = is_closed or (len(value) >= 5 and bool(_POSTCODE.fullmatch(value)))

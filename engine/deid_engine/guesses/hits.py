@@ -5,8 +5,8 @@ from bisect import bisect
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from deid_engine.guesses import abroad, growth, letters
 from deid_engine import data
+from deid_engine.guesses import abroad, growth, letters
 from deid_engine.guesses.languages import language
 from deid_engine.guesses.plausibility import NAME_KINDS, Guess, is_plausible
 from deid_engine.hits import Hit
@@ -21,12 +21,33 @@ _NOT_PART_OF_A_NAME = re.compile(
 )
 _LEADS_UP_TO_A_NAME = frozenset({"s", "of", "and", "the"})  # The `s` is that of a `/s/` signature.
 _RECIPIENT = re.compile(
-    r"""(?:; |\b(?:From|To|Cc|Bcc):[ \t]+|")([A-Z][\w'-]+, [A-Z][\w-]+(?: [A-Z]\w*+)?)(?=\.? *(?:[;"(<\r\n]|$))"""
+    r"""(?:; |\b(?:From|To|Cc|Bcc):[ \t]+|")([A-Z][\w'-]+, [A-Z][\w-]+(?: [A-Z]\w*+)?)"""
+    r"""(?=\.? *(?:[;"(<\r\n]|$))"""
 )
 _LINE_OF_AN_ADDRESS = re.compile(r"[^\W_](?:[^\r\n\t]*[^\W_])?")
-_LABEL_OF_A_NUMBER = re.compile(r"(?:(?:[A-Za-z]{2,}+\.? ?[:#]|[A-Z]?[a-z]{2,}+\.?(?= )|(?:MRN|SSN|ID)(?= ))[ #]*+)++")
+_LABEL_OF_A_NUMBER = re.compile(
+    r"(?:(?:[A-Za-z]{2,}+\.? ?[:#]|[A-Z]?[a-z]{2,}+\.?(?= )|(?:MRN|SSN|ID)(?= ))[ #]*+)++"
+)
 _WRITTEN_BY_PEOPLE = (Role.PROSE, Role.FIELD)
-_AROUND_AN_ADDRESS = frozenset("address after and at before corner from in is near of on side the to".split())
+_AROUND_AN_ADDRESS = frozenset(
+    [
+        "address",
+        "after",
+        "and",
+        "at",
+        "before",
+        "corner",
+        "from",
+        "in",
+        "is",
+        "near",
+        "of",
+        "on",
+        "side",
+        "the",
+        "to",
+    ]
+)
 _HOUSE = re.compile(r"\d|s/n")
 _THRESHOLDS = data.load("thresholds")["thresholds"]
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
@@ -47,7 +68,9 @@ class Judge:
             if start == end or (at % 2 and end <= self._uuid_edges[at]):
                 continue  # The rules find the UUIDs that are keys or devices, by their labels.
             role = Role.CODE if bisect(self._code_edges, start) % 2 else self._passage.role
-            is_a_name = hit.kind in NAME_KINDS or (hit.kind is Kind.ADDRESS and not _HOUSE.search(piece.value))
+            is_a_name = hit.kind in NAME_KINDS or (
+                hit.kind is Kind.ADDRESS and not _HOUSE.search(piece.value)
+            )
             if is_a_name and not tongue.is_english and role not in MACHINE_ROLES:
                 extents = list(abroad.names_within(text, piece, tongue))
             else:

@@ -12,7 +12,36 @@ _SHORTEST_STEM = 4
 _SAMPLE_CHARS = 2000
 _FEWEST_WORDS, _ENOUGH_WORDS = 2, 6
 _PLAINLY_ENGLISH, _KNOWN_SHARE = 0.8, 0.4
-_SHORT_ENGLISH = frozenset("am an as at be by do go he if in is it me my no of oh ok on or so to up us we".split())
+_SHORT_ENGLISH = frozenset(
+    [
+        "am",
+        "an",
+        "as",
+        "at",
+        "be",
+        "by",
+        "do",
+        "go",
+        "he",
+        "if",
+        "in",
+        "is",
+        "it",
+        "me",
+        "my",
+        "no",
+        "of",
+        "oh",
+        "ok",
+        "on",
+        "or",
+        "so",
+        "to",
+        "up",
+        "us",
+        "we",
+    ]
+)
 _PLAIN_WORD = re.compile(r"(?<![\w./@:=\\-])[^\W\d_]{2,}+(?![\w/@=(]|[.:-]\w)")
 _ANOTHER_SCRIPT = re.compile(r"[^\W\d\x00-\u02ff\u1e00-\u1eff]{2}")
 _INITIAL = r"[^\W\d_a-zß-ÿ]\."
@@ -25,21 +54,26 @@ class Language:
 
     def __init__(self, code: str) -> None:
         self._code = code
-        tables = _TABLES[code] if code in _TABLES else {}
+        tables = _TABLES.get(code, {})
         self.is_english = code == "en"
         self.capitalises_nouns = code == "de"
         self.articles = frozenset(tables.get("articles", "").split())
         self.public_bodies = frozenset(tables.get("public_bodies", "").split())
         self._endings = tuple(tables.get("endings", "").split())
         titles = tables.get("titles", "(?!)")
-        name = rf"(?:{_INITIAL} ?)*+(?:(?:{_PARTICLE} ){{0,2}}{_CAPITALISED}(?: (?:{_INITIAL} )?{_CAPITALISED}){{0,3}})?"
+        words = rf"(?:{_PARTICLE} ){{0,2}}{_CAPITALISED}(?: (?:{_INITIAL} )?{_CAPITALISED}){{0,3}}"
+        name = rf"(?:{_INITIAL} ?)*+(?:{words})?"
         self.titled_name = re.compile(rf"(?<![\w.])(?:{titles})\s(?:(?:Dra?|Prof)\. )*+({name})")
 
     def has_word(self, folded_word: str) -> bool:
         if self.is_english:
             return is_ordinary(folded_word)
         is_listed = self._code in ABROAD and folded_word in words_in(self._code)
-        return is_listed or folded_word in self.public_bodies or folded_word[_SHORTEST_STEM:].endswith(self._endings)
+        return (
+            is_listed
+            or folded_word in self.public_bodies
+            or folded_word[_SHORTEST_STEM:].endswith(self._endings)
+        )
 
 
 language = cache(Language)
@@ -58,7 +92,7 @@ def _language_of_latin(text: str) -> str | None:
     small = [word for word in written if word.islower()]
     # A capitalised word may be a name, which says nothing of the language around it.
     words = list(map(fold, small if len(small) >= _ENOUGH_WORDS else written))
-    english = sum(len(word) > 2 and is_ordinary(word) or word in _SHORT_ENGLISH for word in words)
+    english = sum((len(word) > 2 and is_ordinary(word)) or word in _SHORT_ENGLISH for word in words)
     if english >= _PLAINLY_ENGLISH * len(words):
         return "en" if english >= _FEWEST_WORDS else None
     count, best = max((sum(map(words_in(code).__contains__, words)), code) for code in ABROAD)

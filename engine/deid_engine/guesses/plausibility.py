@@ -37,7 +37,8 @@ _NAMED_AFTER_SOMEONE = re.compile(
     re.IGNORECASE,
 )
 _MEASURE = re.compile(
-    r"[\d.,]+ ?(?:[mµn]s|sec(?:onds?)?|min|[kKMG](?:bps|i?B|Hz)|mg|ml|kg|km|mm|cm|%)(?!\w)|[a-z]+=\d{1,3}\b|255\.255[\d.]+"
+    r"[\d.,]+ ?(?:[mµn]s|sec(?:onds?)?|min|[kKMG](?:bps|i?B|Hz)|mg|ml|kg|km|mm|cm|%)(?!\w)"
+    r"|[a-z]+=\d{1,3}\b|255\.255[\d.]+"
 )
 _NUMBER_WORDS = frozenset({"id", "no", "nr", "num", "number", "ref", "code", "name", "s"})
 _ALSO_FIRST_NAMES = frozenset({"jan", "april", "may", "june", "august"})
@@ -138,8 +139,15 @@ def _may_be_a_company_or_town(guess: Guess) -> bool:
 def _is_a_public_body(guess: Guess) -> bool:
     """A court, a ministry or a law is no party's name, unless a town or a person is part of it."""
     words = [word for word in guess.words if word != "the"]
-    heads = {words[-1], *(word for word, following in pairwise(words) if following in ("of", "for", "on"))} if words else set()
-    is_plain = all(is_ordinary(word) or is_region(word) or word.endswith(("ean", "can", "ish")) or len(word) < 3 for word in words)
+    heads = (
+        {words[-1], *(word for word, following in pairwise(words) if following in ("of", "for", "on"))}
+        if words
+        else set()
+    )
+    is_plain = all(
+        is_ordinary(word) or is_region(word) or word.endswith(("ean", "can", "ish")) or len(word) < 3
+        for word in words
+    )
     return is_plain and not heads.isdisjoint(guess.language.public_bodies)
 
 
@@ -165,14 +173,21 @@ def _has_the_shape(guess: Guess) -> bool:
             return len(guess.words) > 2
         case Kind.ADDRESS:
             small = [word for word in value.split() if word.islower() and guess.language.has_word(fold(word))]
-            is_a_phrase = (value.islower() and guess.is_all_ordinary) or (not digits and 3 * len(small) > len(guess.words))
+            is_a_phrase = (value.islower() and guess.is_all_ordinary) or (
+                not digits and 3 * len(small) > len(guess.words)
+            )
             return not (is_a_phrase or is_region(value)) and (len(value) > digits or digits >= 5)
     return True
 
 
 def _is_a_measure(guess: Guess) -> bool:
     hit = guess.hit
-    if hit.kind is Kind.SECRET and guess.role is Role.LOG and _JARGON.fullmatch(hit.value) and len(hit.value) < 6:
+    if (
+        hit.kind is Kind.SECRET
+        and guess.role is Role.LOG
+        and _JARGON.fullmatch(hit.value)
+        and len(hit.value) < 6
+    ):
         return True
     measure = _MEASURE.match(guess.passage.text, hit.start)
     return measure is not None and measure.end() >= hit.end
@@ -191,7 +206,9 @@ def _numbers_a_business_object(guess: Guess) -> bool:
     before = guess.passage.text[max(0, guess.hit.start - _CUE_CHARS) : guess.hit.start]
     cue = _last_noun(words_of(before.rpartition("\n")[2])) if before else guess.subject
     # In a sentence, `so`, `part` and `deal` are just words.
-    is_cued = cue in BUSINESS_OBJECTS and (not before or cue in ("inv", "invoice", "order", "po", "sku", "ticket"))
+    is_cued = cue in BUSINESS_OBJECTS and (
+        not before or cue in ("inv", "invoice", "order", "po", "sku", "ticket")
+    )
     has_the_prefix = guess.words[0] in BUSINESS_OBJECTS and "box" not in guess.words
     return is_cued or (has_the_prefix and guess.hit.kind is not Kind.SECRET)
 

@@ -7,12 +7,9 @@ from dataclasses import dataclass, field
 
 from deid_engine.ensemble import Span, Stretch, overlapping, span_of, unite
 from deid_engine.guesses import cascade
-from deid_engine.guesses.abroad import names_after_titles
-from deid_engine.guesses.languages import language
 from deid_engine.guesses.blocks import Block, blocks_of
 from deid_engine.guesses.hits import Judge
 from deid_engine.guesses.prompts import header_of, prompt_for
-from deid_engine.guesses.thresholds import is_accepted
 from deid_engine.hits import Detector, Hit
 from deid_engine.kinds import Kind
 from deid_engine.passage import Passage, Role
@@ -86,13 +83,15 @@ class Reader:
             self._settle(alias, tasks, reading)
         for task in tasks:
             if task.language != "en":
-                reading.hits[task.number] += task.judge.titled_names(*task.block.source_of(0, len(task.block.text)), task.language)
+                reading.hits[task.number] += task.judge.titled_names(
+                    *task.block.source_of(0, len(task.block.text)), task.language
+                )
         for passage, guessed, found in zip(passages, reading.hits, certain, strict=True):
             guessed += Judge(passage).implied_by_layout([*found, *guessed])
         return reading
 
     def _tasks(self, passages: Sequence[Passage], reading: Reading) -> Iterator[_Task]:
-        """A block that is too short to tell takes the language of its text, and a phrase that of its column."""
+        """A block that is too short to tell takes the language of its text, or else of its column."""
         languages = [self.language_of(each.text) if each.role in _RUNNING_TEXT else None for each in passages]
         votes: dict[str, Counter[str]] = defaultdict(Counter)
         for passage, code in zip(passages, languages, strict=True):
@@ -109,7 +108,9 @@ class Reader:
                 elif block.text.isascii():
                     code = None  # A program's words are in no dictionary.
                 text = self._first_like(block.text) if passage.role is Role.LOG else block.text
-                yield _Task(number, judge, block, code or "en", header + prompt_for(text, passage.role, code or "en"))
+                yield _Task(
+                    number, judge, block, code or "en", header + prompt_for(text, passage.role, code or "en")
+                )
                 header = ""
 
     def _first_like(self, line: str) -> str:

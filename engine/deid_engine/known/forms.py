@@ -8,7 +8,16 @@ from typing import NamedTuple
 
 from deid_engine import companies
 from deid_engine.kinds import Kind
-from deid_engine.lexicon import CALENDAR, LETTER_FRAME, PARTICLES, is_ordinary, is_ordinary_abroad, is_proper, is_region, words_of
+from deid_engine.lexicon import (
+    CALENDAR,
+    LETTER_FRAME,
+    PARTICLES,
+    is_ordinary,
+    is_ordinary_abroad,
+    is_proper,
+    is_region,
+    words_of,
+)
 from deid_engine.normal import name_words, registered_domain
 
 _LONGEST_KEY = 128

@@ -46,6 +46,7 @@ class EngineFacts:
     version: str
     mode: str  # ensemble, ner or rules: what really ran
     fell_back: bool = False  # A stronger mode was asked for.
+    full_read: bool = False  # The large models read all text, with no cascade.
     detectors: Collection[str]  # Aliases, from `Detector`.
     failed_detectors: Collection[str] = ()  # Those that failed on some text which still shipped.
     rule_hashes: Mapping[str, str]  # `data.hashes()`

@@ -120,6 +120,7 @@ def _engine(facts: Facts) -> Report:
         "version": engine.version,
         "mode": engine.mode,
         "fellBack": engine.fell_back,
+        **({"fullRead": True} if engine.full_read else {}),
         "detectors": sorted(set(engine.detectors)),
         "failedDetectors": sorted(set(engine.failed_detectors)),
         "rules": dict(engine.rule_hashes),

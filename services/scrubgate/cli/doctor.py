@@ -134,6 +134,12 @@ def _programs() -> Iterator[Check]:
 
 
 def _models() -> Iterator[Check]:
+    try:
+        model_store.verify_small()
+    except model_store.ModelError as error:
+        yield Check("The small model", "fail", "not as pinned", str(error))
+    else:
+        yield Check("The small model", "ok", "as pinned, in the package")
     folder = model_store.default_folder()
     for alias, model in model_store.LOCKED.items():
         if model_store.missing(folder, [alias]):
@@ -174,7 +180,7 @@ def _hardware() -> Iterator[Check]:
     if platform.system() != "Linux":
         return
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    remedy = "Both models want 8 GB; with less, use --profile standard --detectors ner."
+    remedy = "The large models want 8 GB; with less, use --profile standard --detectors ner."
     yield _check("memory", memory >= _MEMORY_BYTES, decimal(memory), remedy)
     has_gpu = any(Path("/dev").glob("nvidia[0-9]*"))
     gpu = "an NVIDIA GPU, used if torch is a CUDA build" if has_gpu else "no GPU"

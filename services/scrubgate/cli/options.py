@@ -27,7 +27,7 @@ _CLAIM_OPTIONS = (
     click.option(
         "--detectors",
         type=click.Choice(["ensemble", "ner", "rules"], case_sensitive=False),
-        help="Rules with both models, with the name model, or alone.  [default: ensemble]",
+        help="Rules with all models, with the small model, or alone.  [default: ensemble]",
     ),
     click.option("--claim", "claim_file", type=ANY_PATH, metavar="FILE", help="Settings as JSON; flags win."),
     click.option(

@@ -12,8 +12,8 @@ def main(home: Path, model_folder: Path, aliases: list[str]) -> None:
     model_files = [model_folder / name for name in file_names(aliases)]
     of_gpus = [Path("/proc"), Path("/sys")] if gpus else []
     enter(home, read=[model_folder, *model_files, *of_gpus], write=gpus)
+    from deid_engine.guesses.languages import language_of
     from scrubgate.detector.cache import cached
-    from scrubgate.detector.language import language_of
     from scrubgate.detector.models import load
     from scrubgate.detector.service import serve
 

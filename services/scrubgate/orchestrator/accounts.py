@@ -46,6 +46,7 @@ def facts_of(
             version=__version__,
             mode=mode,
             fell_back=mode != claim.detectors,
+            full_read=mode == "ensemble" and context.policy.full_read,
             detectors=[*_ALWAYS_ON, *pipeline.model_hashes],
             failed_detectors=sorted(tally.failed_detectors),
             rule_hashes=dict(described["detector"].rule_hashes),

@@ -67,6 +67,7 @@ _DETECTORS = {
     "detector_b": "detector B (number formats)",
     "detector_c": "detector C (multilingual model)",
     "ner-a": "name model A",
+    "ner-b": "the small model",
     "langid-a": "language model A",
     "speech": "the speech model",
     "faces": "the face detector",

@@ -25,7 +25,9 @@ def main():
     print(f"{len(os.sched_getaffinity(0))} cores, --profile standard\n")
     with tempfile.TemporaryDirectory() as folder:
         if arguments.data and arguments.only != "speed":
-            figures["recall"] = recall.measure(arguments.data, arguments.modes.split(","), presidio, Path(folder))
+            figures["recall"] = recall.measure(
+                arguments.data, arguments.modes.split(","), presidio, Path(folder)
+            )
         if arguments.only != "recall":
             figures["speed"] = speed.measure(arguments.data, presidio, Path(folder))
     if not arguments.data:

@@ -22,10 +22,15 @@ def measure(data, modes, presidio, work):
         for mode in modes:
             flags = ["--policy", work / "full.json"] if mode == "full" else ["--detectors", mode]
             out = work / f"{name}-{mode}"
-            outputs = _of_files(harmless, flags, out) if name == "clean" else _of_records(documents, flags, out)
+            outputs = (
+                _of_files(harmless, flags, out) if name == "clean" else _of_records(documents, flags, out)
+            )
             scores[mode] = score(documents, outputs)
         scores["presidio"] = score(documents, result["texts"])
-        cells = [f"{'-' if each.recall is None else f'{each.recall:.3f}'} / {each.kept:.3f}" for each in scores.values()]
+        cells = [
+            f"{'-' if each.recall is None else f'{each.recall:.3f}'} / {each.kept:.3f}"
+            for each in scores.values()
+        ]
         print_row(name, *cells, f"{min(each.delivered for each in scores.values()):.3f}")
         figures[name] = {mode: each._asdict() for mode, each in scores.items()}
     print()

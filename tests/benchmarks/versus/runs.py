@@ -14,8 +14,14 @@ class Presidio:
         with tempfile.NamedTemporaryFile("w") as given:
             json.dump(batches, given)
             given.flush()
-            command = [self._environment / "bin/python", Path(__file__).with_name("presidio_program.py"), given.name]
-            results, _, peak = watched(command, {"PYTHONPATH": str(self._environment / "model"), "OMP_NUM_THREADS": "1"})
+            command = [
+                self._environment / "bin/python",
+                Path(__file__).with_name("presidio_program.py"),
+                given.name,
+            ]
+            results, _, peak = watched(
+                command, {"PYTHONPATH": str(self._environment / "model"), "OMP_NUM_THREADS": "1"}
+            )
         return results, peak
 
 

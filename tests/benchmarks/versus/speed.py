@@ -20,7 +20,11 @@ def measure(data, presidio, work):
     for name, folder in (("Mail", "enron_raw"), ("Contracts", "cuad")):
         if data and (data / folder).is_dir():
             texts = [path.read_text(errors="replace") for path in sorted((data / folder).iterdir())]
-            loads[name] = (data / folder, [part for text in texts for part in _parts(text)], ["ner", "ensemble"])
+            loads[name] = (
+                data / folder,
+                [part for text in texts for part in _parts(text)],
+                ["ner", "ensemble"],
+            )
     theirs, their_peak = presidio.anonymise([texts for _, texts, _ in loads.values()])
     figures = []
     print_header("Work", "`--detectors`", "KB/s", "Presidio's", "Ratio", "Peak memory", "Shipped")
@@ -30,7 +34,15 @@ def measure(data, presidio, work):
             report, _, peak = timed_job(source, "--detectors", mode)
             rate = report["source"]["bytes"] / working_seconds(report) / 1000
             shipped = f"{report['shipped']['files']} of {report['source']['files']}"
-            print_row(name, f"`{mode}`", f"{rate:,.1f}", f"{their_rate:.1f}", f"{rate / their_rate:.2f}", f"{peak / 1e9:.1f} GB", shipped)
+            print_row(
+                name,
+                f"`{mode}`",
+                f"{rate:,.1f}",
+                f"{their_rate:.1f}",
+                f"{rate / their_rate:.2f}",
+                f"{peak / 1e9:.1f} GB",
+                shipped,
+            )
             figures.append({"work": name, "mode": mode, "ratio": rate / their_rate})
     print(f"\nPresidio's peak memory: {their_peak / 1e9:.1f} GB")
     (work / "note.txt").write_text("Please ring Orla Vantreese on 212-555-0142 about the order.\n")
@@ -46,4 +58,6 @@ def _pieces(lines):
 def _parts(text):
     """A few long files would leave one of Presidio's processes idle."""
     lines = text.splitlines(keepends=True)
-    return ["".join(lines[start : start + 2 * LINES_AT_ONCE]) for start in range(0, len(lines), 2 * LINES_AT_ONCE)]
+    return [
+        "".join(lines[start : start + 2 * LINES_AT_ONCE]) for start in range(0, len(lines), 2 * LINES_AT_ONCE)
+    ]

@@ -1,0 +1,104 @@
+"""What becomes of a model's hit. «» mark what the model claims."""
+
+import re
+
+import pytest
+
+from deid_engine.guesses.languages import language_of
+from deid_engine.hits import Detector, Hit
+from deid_engine.kinds import Kind
+from deid_engine.passage import Passage
+from deid_engine.survey import Settings, Survey
+
+
+def removed(marked, kind=Kind.NAME):
+    claims = re.findall("«(.*?)»", marked, re.DOTALL)
+    text = marked.replace("«", "").replace("»", "")
+    detector = Detector.NAME_MODEL if kind in (Kind.NAME, Kind.ORG) else Detector.SPAN_MODEL
+
+    def model(texts):
+        return [
+            [
+                Hit(at, at + len(claim), kind, claim, detector, 0.99)
+                for claim in claims
+                if (at := each.find(claim)) >= 0
+            ]
+            for each in texts
+        ]
+
+    [spans] = Survey(Settings(), {detector: model}, language_of).detect([Passage(text)]).spans
+    return [text[span.start : span.end] for span in spans]
+
+
+@pytest.mark.parametrize(
+    ("marked", "expected"),
+    [
+        ("It was signed by «Orla» Vantreese today.", ["Orla Vantreese"]),
+        ("It was signed by Margaret T. «Vantreese» today.", ["Margaret T. Vantreese"]),
+        ("We gave «Orla» Monday off.", ["Orla"]),
+        ("To: Garden, «Orla» T; Sales", ["Garden, Orla T"]),
+        ("The witness, «W». , was not heard.", ["W"]),
+        ("She has had «Addison» disease for years.", []),
+        ("It has gone out.\n\nThanks,\nSummer\n", ["Summer"]),
+        ("It has gone out.\n\nRegards,\nManagement\n", []),
+        ("It has gone out.\n\nojv\n", ["ojv"]),
+        ("It has gone out.\n\nFYI\n", []),
+        ("Mark:  Could you look at this?\nIt is late.", ["Mark"]),
+    ],
+)
+def test_names_in_english(marked, expected):
+    assert removed(marked) == expected
+
+
+@pytest.mark.parametrize(
+    ("marked", "expected"),
+    [
+        ("Gestern hat «Vantreese» die Lieferung geprüft und war zufrieden.", ["Vantreese"]),
+        ("Gestern hat «der Sohn von Vantreese» die Lieferung geprüft.", ["Vantreese"]),
+        ("Gestern wurde die «Lieferung» von uns noch einmal geprüft.", []),
+        ("Hier, «la cour» a rejeté la demande de Mme G. sans autre motif.", ["Mme G."]),
+        ("La demande de M. et Mme Valcourt a été rejetée par le juge.", ["M. et Mme Valcourt"]),
+        ("«El pedido de Quenby Herrero» llegó ayer por la tarde a la oficina.", ["Quenby Herrero"]),
+        ("«Fecha de Ingreso»: la semana pasada, por la tarde y sin cita.", []),
+    ],
+)
+def test_names_in_other_languages(marked, expected):
+    assert removed(marked) == expected
+
+
+@pytest.mark.parametrize(
+    ("marked", "expected"),
+    [
+        ("It went to the «Supreme Administrative Court» that year.", []),
+        ("It went to the «Ministry of Foreign Affairs» that year.", []),
+        ("It went to the «Tarncroft District Court» that year.", ["Tarncroft District Court"]),
+        ("El caso fue remitido al «Tribunal de Zamorilla» por la tarde.", ["Zamorilla"]),
+    ],
+)
+def test_a_public_body_is_no_company_but_its_town_is_a_place(marked, expected):
+    assert removed(marked, Kind.ORG) == expected
+
+
+@pytest.mark.parametrize(
+    ("marked", "expected"),
+    [
+        (
+            "Send it to 48 Larch Avenue\nDayton, Ohio 45402\nPhone: none",
+            ["48 Larch Avenue", "Dayton, Ohio 45402"],
+        ),
+        ("> 17 «Tarnvej 4»\n> Eldermere\n> Denmark 4410", ["17 Tarnvej 4", "Eldermere", "Denmark 4410"]),
+        ("She lives at 48 Larch Avenue. Nobody was in.", ["48 Larch Avenue"]),
+        ("Go to 48 Larch Avenue and ask for 3 more.", ["48 Larch Avenue"]),
+        ("Vive en «Calle Tarna, 12», 3º B desde hace muchos años con su familia.", ["Calle Tarna, 12, 3º"]),
+    ],
+)
+def test_an_address_is_followed_to_its_end(marked, expected):
+    assert removed(marked, Kind.ADDRESS) == expected
+
+
+@pytest.mark.parametrize(
+    ("marked", "expected"),
+    [("It is under «Ref: 88104417» in the file.", ["88104417"]), ("The link runs at «1000 Mbps» now.", [])],
+)
+def test_a_number_goes_without_its_label_and_a_measure_stays(marked, expected):
+    assert removed(marked, Kind.ACCOUNT) == expected
