@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
 from deid_engine import data
@@ -27,6 +28,7 @@ _EXACT_KINDS = frozenset(
 _ENDS_A_VALUE = (";", "&", '"', "'")
 _NUMBER_KINDS = (Kind.PHONE, Kind.ACCOUNT)
 _LOOSE_DETECTORS = frozenset({*_THRESHOLDS, Detector.KNOWN})
+_START, _END = attrgetter("start"), attrgetter("end")
 
 
 class Span(NamedTuple):
@@ -80,21 +82,36 @@ def merge(text: str, hits: Iterable[Hit], read: Sequence[Stretch] = ()) -> tuple
 
 
 def span_of(hit: Hit) -> Span:
-    source = f"{hit.detector}:{hit.rule}" if hit.rule else str(hit.detector)
-    return Span(hit.start, hit.end, hit.kind, hit.value, (source,))
+    start, end, kind, value, detector, _, rule = hit
+    return Span(start, end, kind, value, _sources_of(detector, rule))
+
+
+@lru_cache(4096)
+def _sources_of(detector: Detector, rule: str) -> tuple[str, ...]:
+    return (f"{detector}:{rule}" if rule else str(detector),)
 
 
 def unite(text: str, spans: list[Span]) -> list[Span]:
     """Overlapping spans become one that covers them all, of the kind that is first in precedence."""
     if len(spans) < 2:
         return spans
-    exact = _union(text, [span for span in spans if span.kind in _EXACT_KINDS and not span.is_guess])
-    pieces = [piece for span in spans for piece in (_cut(text, span, exact) if span.is_guess else [span])]
-    return _union(text, pieces)
+    united = []
+    for group in _groups(spans):
+        united += group if len(group) == 1 else _united(text, group)
+    return united
+
+
+def _united(text: str, group: list[Span]) -> list[Span]:
+    guesses = [span for span in group if span.is_guess]
+    sure = [span for span in group if not span.is_guess]
+    if not guesses or not (exact := [span for span in sure if span.kind in _EXACT_KINDS]):
+        return [_joined(text, group)]
+    exact = _union(text, exact)
+    return _union(text, [*sure, *(piece for guess in guesses for piece in _cut(text, guess, exact))])
 
 
 def overlapping(disjoint: Sequence[Span], start: int, end: int) -> Iterator[Span]:
-    index = bisect_right(disjoint, start, key=lambda span: span.end)
+    index = bisect_right(disjoint, start, key=_END)
     while index < len(disjoint) and disjoint[index].start < end:
         yield disjoint[index]
         index += 1
@@ -122,15 +139,22 @@ def _cut(text: str, guess: Span, exact: Sequence[Span]) -> Iterator[Span]:
             yield guess._replace(start=first, end=last, kind=kind, value=text[first:last])
 
 
-def _union(text: str, spans: Iterable[Span]) -> list[Span]:
+def _groups(spans: Iterable[Span]) -> list[list[Span]]:
+    """Those that overlap, in order."""
     groups: list[list[Span]] = []
     reach = -1
-    for span in sorted(spans, key=lambda span: span.start):
+    for span in sorted(spans, key=_START):
         if span.start >= reach:
-            groups.append([])
-        groups[-1].append(span)
-        reach = max(reach, span.end)
-    return [group[0] if len(group) == 1 else _joined(text, group) for group in groups]
+            groups.append([span])
+        else:
+            groups[-1].append(span)
+        if span.end > reach:
+            reach = span.end
+    return groups
+
+
+def _union(text: str, spans: Iterable[Span]) -> list[Span]:
+    return [group[0] if len(group) == 1 else _joined(text, group) for group in _groups(spans)]
 
 
 def _joined(text: str, group: list[Span]) -> Span:
@@ -149,7 +173,7 @@ def _joined(text: str, group: list[Span]) -> Span:
 
 def _mark_disputes(spans: list[Span], stretch: Stretch) -> None:
     """Those that the model read and could have found, but did not."""
-    index = bisect_left(spans, stretch.start, key=lambda span: span.start)
+    index = bisect_left(spans, stretch.start, key=_START)
     while index < len(spans) and (span := spans[index]).end <= stretch.end:
         if span.kind in _THRESHOLDS[stretch.model] and stretch.model not in span.detectors:
             spans[index] = span._replace(disputed=True)

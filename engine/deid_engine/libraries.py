@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection, Iterator
 from functools import cache, lru_cache
 from importlib import import_module
-from typing import Any
 
 import phonenumbers
 import re2
@@ -12,12 +11,14 @@ import re2
 from deid_engine import data
 from deid_engine.hits import Detector, Hit
 from deid_engine.kinds import Kind
+from deid_engine.pattern_set import PatternSet
 from deid_engine.rules.shape import BLANK, without_stand_ins
 
 _CONTEXT_REACH = 40
 _MOST_GROUPS = 7
 _SHORTEST_NUMBER = 7
 _MOST_PHONE_CHARACTERS = 64
+_A_SCHEME, _A_LONG_NUMBER, _A_PLUS, _A_PHONE_WORD = _ALL_CUES = range(4)
 
 _WORDS = data.load("national_ids")
 _SCHEME_PHRASES = sorted(
@@ -57,14 +58,22 @@ def _any_scheme() -> re.Pattern[str]:
 
 
 @cache
-def _scheme_words() -> Any:
-    """A quick test of ASCII text in lower case. It passes whatever `_any_scheme` can match."""
-    phrases = "|".join(re2.escape(phrase.lower()).replace(r"\ ", "[ _-]?") for phrase in _SCHEME_PHRASES)
-    words = re2.Set.SearchSet()
-    words.Add(f"(?:^|[^a-z0-9])(?:{phrases})(?:$|[^a-z])")
-    words.Add("^")  # A search that gave up matches nothing at all.
-    words.Compile()
-    return words
+def _cues() -> PatternSet:
+    """A quick test of ASCII text in lower case. It passes whatever `_phones` or `_ids` can use."""
+
+    def words(phrases: list[str]) -> str:
+        choice = "|".join(re2.escape(phrase.lower()).replace(r"\ ", "[ _-]?") for phrase in phrases)
+        return f"(?:{choice})(?:$|[^a-z])"
+
+    digits = r"\d(?:[ ()./-]{0,3}\d){6}"
+    cues = {
+        _A_SCHEME: f"(?:^|[^a-z0-9]){words(_SCHEME_PHRASES)}",
+        _A_LONG_NUMBER: digits,
+        _A_PLUS: rf"\+\(?{digits}",
+        # The text before a number may be cut at any letter, and so may start with the word.
+        _A_PHONE_WORD: words(_WORDS["phone_context"]),
+    }
+    return PatternSet([cues[each].encode() for each in sorted(cues)], re2.Options(), len(cues))
 
 
 def find(text: str, label: str, countries: Collection[str]) -> list[Hit]:
@@ -73,11 +82,12 @@ def find(text: str, label: str, countries: Collection[str]) -> list[Hit]:
         return []
     prefix = _prefix(label)
     whole = without_stand_ins(prefix + text)
-    names_a_scheme = not whole.isascii() or _scheme_words().Match(whole.lower().encode()) != [1]
-    if not names_a_scheme and not _PHONE.search(text):
+    cues = _cues().matching(whole.lower().encode()) if whole.isascii() else _ALL_CUES
+    may_dial = _A_PLUS in cues or (_A_LONG_NUMBER in cues and _A_PHONE_WORD in cues)
+    if not may_dial and _A_SCHEME not in cues:
         return []
     regions = frozenset(country.lower().replace("uk", "gb") for country in countries)
-    found = (*_phones(whole, regions), *(_ids(whole, regions) if names_a_scheme else ()))
+    found = (*(_phones(whole, regions) if may_dial else ()), *(_ids(whole, regions) if _A_SCHEME in cues else ()))
     spans = {(start, end, kind): rule for start, end, kind, rule in found}
     return [
         Hit(start - len(prefix), end - len(prefix), kind, whole[start:end], Detector.LIBRARIES, rule=rule)

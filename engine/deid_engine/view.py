@@ -11,10 +11,20 @@ import unicodedata
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
+from string import ascii_lowercase, ascii_uppercase
+from typing import NamedTuple
 
 _NESTINGS = 3
+_SHORT_TEXT = 1024
 
 _Edit = tuple[int, int, str]
+Stretch = tuple[int, int]
+
+
+class _Decoder(NamedTuple):
+    edits: Callable[[str], Iterator[_Edit]]
+    # A quick test, which passes any line that has an edit if it is shown the lines beside it too.
+    may_apply: Callable[[str], object]
 
 
 class _Layer:
@@ -44,6 +54,19 @@ class _Layer:
             return source_start, source_end
         return source_end + offset - end, source_end + offset - end + 1
 
+    def changes(self, in_source: Iterable[Stretch]) -> list[Stretch]:
+        """What it wrote, and where these stretches of the source now are."""
+        source_starts = [start for _, start, _ in self._stretches]
+
+        def moved(offset: int) -> int:
+            if (index := bisect_right(source_starts, offset) - 1) < 0:
+                return offset
+            end, _, source_end = self._stretches[index]
+            return end + max(0, offset - source_end)
+
+        own = ((start, stretch[0]) for start, stretch in zip(self._starts, self._stretches, strict=True))
+        return sorted([*own, *((moved(start), moved(end)) for start, end in in_source)])
+
 
 class View:
     __slots__ = ("_layers", "changed", "text")
@@ -61,20 +84,48 @@ class View:
             start = source_start
         return start, end
 
+    def lines_near_changes(self, before: int, after: int) -> list[Stretch]:
+        """Disjoint runs of whole lines of `text`, which take in so many characters around each change."""
+        if len(self.text) < _SHORT_TEXT:
+            return [(0, len(self.text))]
+        changes: list[Stretch] = []
+        for layer in self._layers:
+            changes = layer.changes(changes)
+        runs: list[Stretch] = []
+        for start, end in changes:
+            if runs and end + after < runs[-1][1]:
+                continue
+            first = self.text.rfind("\n", 0, max(0, start - before)) + 1
+            if runs and first <= runs[-1][1]:
+                first = runs.pop()[0]
+            runs.append((first, self.text.find("\n", end + after) + 1 or len(self.text)))
+        return runs
+
 
 def decode(text: str) -> View:
-    layers = []
-    for _ in range(_NESTINGS):
+    layers: list[_Layer] = []
+    for nesting in range(_NESTINGS):
         if not may_be_encoded(text):
             break
         before = text
+        # What a decoder has once left alone, it leaves alone again.
+        fresh = _changed_lines(text, layers) if nesting else text
         for decoder in _DECODERS:
-            if edits := list(decoder(text)):
+            if decoder.may_apply(fresh) and (edits := list(decoder.edits(text))):
                 layers.append(_Layer(text, edits))
                 text = layers[-1].text
+                fresh = _changed_lines(text, layers) if nesting else text
         if text == before:
             break
     return View(text, layers)
+
+
+def _changed_lines(text: str, layers: Sequence[_Layer]) -> str:
+    """With the line on either side."""
+    return "".join(
+        text[text.rfind("\n", 0, max(0, start - 1)) + 1 : text.find("\n", end) + 1 or len(text)]
+        for start, end in View(text, layers).lines_near_changes(0, 0)
+    )
 
 
 def may_be_encoded(text: str) -> bool:
@@ -121,9 +172,23 @@ def _from_backslash(escape: str) -> str:
     return units.encode("utf-16", "surrogatepass").decode("utf-16")
 
 
+def _is_a_word_or_number(run: str) -> bool:
+    return run[1:].islower() or run.isupper() or run.isdigit()
+
+
+def _has_a_mixed_run(text: str) -> bool:
+    """Once each character stands for its class, a log's thousands of long words are a handful."""
+    runs = _LONG_RUN.findall(b" " + text.encode("ascii", "replace").translate(_CLASSES))
+    return not all(_is_a_word_or_number(run.decode()) for run in set(runs))
+
+
+def _has_a_full_line(text: str) -> bool:
+    return _BASE64_LINE in text.encode("ascii", "replace").translate(_AS_BASE64)
+
+
 def _from_base64(run: str) -> str:
     digits = "".join(run.split()).rstrip("=")
-    if digits[1:].islower() or digits.isupper() or digits.isdigit():
+    if _is_a_word_or_number(digits):
         raise ValueError
     text = base64.b64decode(digits + "==", altchars=b"-_").decode()
     # Long identifiers sometimes decode to valid UTF-8, but hardly ever to mostly plain characters.
@@ -135,6 +200,7 @@ def _from_base64(run: str) -> str:
 
 _BARE_EQUALS = re.compile(r"=(?![0-9A-F]{2}|\r?$)")
 _NUMBER_SETTING = re.compile(r"(?<!=[0-9A-F]{2})=(?:\d{3}|[3-9]\d(?![\w=]))")
+_OPENS_A_QUOTED_LINE = re.compile(r"(?m)=(?!\d{3})(?:[0-9A-F]{2}|\r?$)")
 _PADDING_OR_EMPTY_SETTING = re.compile(
     r"(?:^[A-Z0-9_ ]++|(?<![\w+/])(?=[\w+/]{0,20}[a-z][A-Z0-9])(?:[\w+/]{4}){3,}+[\w+/]{3})=\r?$"
 )
@@ -142,17 +208,24 @@ _PADDING_OR_EMPTY_SETTING = re.compile(
 
 def _quoted_printable(text: str) -> Iterator[_Edit]:
     """Only on lines that an encoder could have written, so that `port=4433` and `KEY=` stay settings."""
-    if "=" not in text:
-        return
-    lines = text.split("\n")
-    encoded = [not _BARE_EQUALS.search(line) and not _NUMBER_SETTING.search(line) for line in lines]
-    start = 0
-    for line, is_encoded, next_is_encoded in zip(lines, encoded, [*encoded[1:], False], strict=True):
-        if is_encoded and "=" in line:
-            yield from ((start + at, start + end, character) for at, end, character in _unquote(line))
-            if next_is_encoded and line.endswith(("=", "=\r")) and not _PADDING_OR_EMPTY_SETTING.search(line):
-                yield start + line.rindex("="), start + len(line) + 1, ""
-        start += len(line) + 1
+    end = 0
+    while found := _OPENS_A_QUOTED_LINE.search(text, end):
+        start = text.rfind("\n", 0, found.start()) + 1
+        line = _line_at(text, start)
+        end = start + len(line)
+        if _is_quoted(line):
+            yield from ((start + at, start + stop, character) for at, stop, character in _unquote(line))
+            is_broken = end < len(text) and line.endswith(("=", "=\r"))
+            if is_broken and _is_quoted(_line_at(text, end + 1)) and not _PADDING_OR_EMPTY_SETTING.search(line):
+                yield start + line.rindex("="), end + 1, ""
+
+
+def _line_at(text: str, start: int) -> str:
+    return text[start : end if (end := text.find("\n", start)) >= 0 else None]
+
+
+def _is_quoted(line: str) -> bool:
+    return not _BARE_EQUALS.search(line) and not _NUMBER_SETTING.search(line)
 
 
 _unquote = _replacing(_escaped_character("="), _from_hex)
@@ -191,8 +264,6 @@ _LATIN = re.compile("[A-Za-z]")
 
 def _homoglyphs(text: str) -> Iterator[_Edit]:
     """Only in words that mix scripts, so that Russian and Greek stay as they are."""
-    if text.isascii() or not _LOOKALIKE.search(text):
-        return
     for word in _WORD.finditer(text):
         if _LATIN.search(word[0]):
             for letter in _LOOKALIKE.finditer(text, *word.span()):
@@ -203,31 +274,55 @@ _BRACKETED = r"[\[({<] ?(?i:at|dot|[@.]) ?[\])}>]"
 _SPELLED = r" (?:dot|DOT) | (?:at|AT) (?!(?:the|a) )(?=[\w-]{1,40}+ (?:dot|DOT) )"
 _OPENS_ONE = re.compile(r"[%&=\\\[({<]")  # One class is searched for far faster than a choice.
 _ESCAPE_OR_BRACKET = re.compile(rf"[%&=\\]|{_BRACKETED}")
-_BASE64_RUN = b"x" * 12
+_BRACKETS = re.compile(_BRACKETED)
+_BASE64_RUN, _BASE64_LINE = b"x" * 12, b"x" * 60
 _AS_BASE64 = bytes(
     ord("x") if chr(code).isalnum() or chr(code) in "_+/-" else ord(" ") for code in range(256)
 )
+_CLASS_OF = {"a": ascii_lowercase, "A": ascii_uppercase, "0": "0123456789", "-": "_+/-"}
+_CLASSES = bytes(
+    ord(next((name for name, members in _CLASS_OF.items() if chr(code) in members), " "))
+    for code in range(256)
+)
+_LONG_RUN = re.compile(rb" ([^ ]{12,}+)")
 _SHORT_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _WINDOWS_LOGIN = r"(?<=[A-Z]{3})\\++[nrt][a-z]++(?![=:])"  # As in `DOMAIN\nancy`.
 _DECODERS = (
-    _quoted_printable,
-    _replacing(f"(?i){_escaped_character('%')}", _from_hex),
-    _replacing(r"&(?:#\d{1,7}+;?|#[xX][0-9a-fA-F]{1,6}+;?|[A-Za-z]\w{1,31}+;)", html.unescape),
-    _replacing(
-        r"\\(?:u[dD][89abAB]\w\w\\u\w{4}|u[0-9a-fA-F]{4}|u\{[0-9a-fA-F]{1,6}\}|U00[01]\w{5}|x[2-7]\w)",
-        _from_backslash,
+    _Decoder(_quoted_printable, _OPENS_A_QUOTED_LINE.search),
+    _Decoder(_replacing(f"(?i){_escaped_character('%')}", _from_hex), lambda text: "%" in text),
+    _Decoder(
+        _replacing(r"&(?:#\d{1,7}+;?|#[xX][0-9a-fA-F]{1,6}+;?|[A-Za-z]\w{1,31}+;)", html.unescape),
+        lambda text: "&" in text,
+    ),
+    _Decoder(
+        _replacing(
+            r"\\(?:u[dD][89abAB]\w\w\\u\w{4}|u[0-9a-fA-F]{4}|u\{[0-9a-fA-F]{1,6}\}|U00[01]\w{5}|x[2-7]\w)",
+            _from_backslash,
+        ),
+        lambda text: "\\" in text,
     ),
     # Each level of quoting doubles the backslashes.
-    _replacing(
-        rf'(?<!\\)(?=\\)(?!{_WINDOWS_LOGIN})\\++[nrt"/]',
-        lambda escape: _SHORT_ESCAPES.get(escape[-1], escape[-1]),
+    _Decoder(
+        _replacing(
+            rf'(?<!\\)(?=\\)(?!{_WINDOWS_LOGIN})\\++[nrt"/]',
+            lambda escape: _SHORT_ESCAPES.get(escape[-1], escape[-1]),
+        ),
+        lambda text: "\\" in text,
     ),
-    _replacing(r"(?am)(?<![\w+/])(?:[\w+/]{60,76}+\r?\n){1,4096}+[\w+/]*+={0,2}+(?=\r?$)", _from_base64),
-    _replacing(r"(?a)(?<![\w+/-])[\w+/-]{12,}+={0,2}", _from_base64),
-    _fold,
-    _homoglyphs,
-    _replacing(
-        rf"(?<=\w)(?: ?{_BRACKETED} ?|{_SPELLED})(?=\w)",
-        lambda word: "@" if "at" in word.lower() or "@" in word else ".",
+    _Decoder(
+        _replacing(
+            r"(?am)(?<![\w+/])(?:[\w+/]{60,76}+\r?\n){1,4096}+[\w+/]*+={0,2}+(?=\r?$)", _from_base64
+        ),
+        _has_a_full_line,
+    ),
+    _Decoder(_replacing(r"(?a)(?<![\w+/-])[\w+/-]{12,}+={0,2}", _from_base64), _has_a_mixed_run),
+    _Decoder(_fold, lambda text: not text.isascii()),
+    _Decoder(_homoglyphs, lambda text: not text.isascii() and _LOOKALIKE.search(text)),
+    _Decoder(
+        _replacing(
+            rf"(?<=\w)(?: ?{_BRACKETED} ?|{_SPELLED})(?=\w)",
+            lambda word: "@" if "at" in word.lower() or "@" in word else ".",
+        ),
+        lambda text: " dot " in text or " DOT " in text or _BRACKETS.search(text),
     ),
 )

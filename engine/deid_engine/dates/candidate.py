@@ -12,14 +12,14 @@ _PLAIN_DATE_NAME = compiled(rf"(?:\b{listed('plain_date_names')}|{FUSED_DATE}|da
 _NUMBER_NAME = compiled(rf"(?:\b{listed('number_names')}\.?[\s:=#\"']{{1,4}}|[#$] ?)$")
 QUANTITY_NAME = compiled(rf"\b{listed('quantity_names')}(?:[ ~-]?[a-z]{{1,9}})?[\s:=\"']{{1,4}}$")
 _VERSION_NAME = compiled(rf"(?:\b{listed('version_names')}\.?[ :=\"']{{0,4}}|\x04 ?|[$#] ?|[=<>^]=|[a-z]@)$")
-_BIRTH = compiled(
+BIRTH = compiled(
     rf"\b{listed('birth_names')}(?:[ ~-]?(?:date|dt|time|day))?(?:\.|\b)(?: ?\([a-z/. -]{{1,14}}\))?"
     rf"(?:{FILLER}(?:is|was|on|am|le|el|il|ist|est|es|value)\b){{0,2}}"
     rf"[\s:=\"'(\[>*|.,~-]{{0,24}}$"
     rf"|\b{listed('birth_verbs')}"
     rf"(?:[^\d\n.;]{{0,32}}\b(?:on|am|le|el|il|em|op|a)\b| in| the| en| im)?{FILLER}$"
 )
-_BIRTH_AFTER = compiled(r" (?:(?:in|te) [a-z?-]+ )?geboren\b| \((?:dob|date of birth)\)")
+BIRTH_AFTER = compiled(r" (?:(?:in|te) [a-z?-]+ )?geboren\b| \((?:dob|date of birth)\)")
 
 
 class Candidate:
@@ -34,7 +34,7 @@ class Candidate:
     def is_birth_date(self) -> bool:
         if self.reading.form.shape in (Shape.LONE_DAY, Shape.LONE_ZONE, Shape.CALENDAR_FIELD):
             return False
-        return self.label.birth or bool(_BIRTH.search(self.before) or _BIRTH_AFTER.match(self.after))
+        return self.label.birth or bool(BIRTH.search(self.before) or BIRTH_AFTER.match(self.after))
 
     @property
     def is_whole_text(self) -> bool:
@@ -50,14 +50,14 @@ class Candidate:
         """Whether a label or the words just before call it a date."""
         if self.label.date and self.is_whole_text:
             return True
-        return bool(_DATE_NAME.search(self.before) or _BIRTH.search(self.before))
+        return bool(_DATE_NAME.search(self.before) or BIRTH.search(self.before))
 
     @property
     def is_plainly_named(self) -> bool:
         """Whether they say "date" itself, and not just "due" or "since"."""
         if self.label.plain_date and self.is_whole_text:
             return True
-        return bool(_PLAIN_DATE_NAME.search(self.before) or _BIRTH.search(self.before))
+        return bool(_PLAIN_DATE_NAME.search(self.before) or BIRTH.search(self.before))
 
     @property
     def has_clock(self) -> bool:

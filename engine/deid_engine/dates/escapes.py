@@ -12,7 +12,7 @@ _ESCAPE = (
 )
 _ESCAPES = re.compile(_ESCAPE, re.IGNORECASE)
 _ESCAPES_AND_PLUS = re.compile(rf"{_ESCAPE}|\+", re.IGNORECASE)
-_OPENS_AN_ESCAPE = re.compile(r"[%&\\+]")
+_PLUS_IN_A_QUERY = re.compile(r"=[^\s+=]*+\+")
 _QUERY = re.compile(r"[?&;][\w.%\[\]-]{1,64}+=\S*+|(?<!\S)[\w.-]{1,64}+=\S*+")
 _OFFSET = re.compile(r"\+(?:0\d|1[0-4])(?::|%3a)?[034][05](?![\d:]|%3a)", re.IGNORECASE)
 _BEFORE_OFFSET = re.compile(r"(?:(?::|%3a|t\d{4})\d\d(?:\.\d+)?|gmt|utc|\+|%20)$", re.IGNORECASE)
@@ -29,7 +29,8 @@ class Unescaped:
         self._lost = [0]  # How many characters the escapes before each place have lost.
         self._spellings: dict[str, str] = {}
         self.text, self._literals = source, [source]
-        if _OPENS_AN_ESCAPE.search(source):
+        has_plus = "+" in source and (is_query or _PLUS_IN_A_QUERY.search(source))
+        if has_plus or "%" in source or "&" in source or "\\" in source:
             self._unescape(source, is_query)
 
     def _unescape(self, source: str, is_query: bool) -> None:

@@ -1,16 +1,18 @@
 """Turns the candidates of a text into disjoint hits."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 
+from deid_engine.dates import stamps
 from deid_engine.dates.candidate import Candidate
 from deid_engine.dates.constants import is_constant
 from deid_engine.dates.escapes import Unescaped
 from deid_engine.dates.evidence import is_date
 from deid_engine.dates.forms import Shape
-from deid_engine.dates.labels import label_of
+from deid_engine.dates.labels import Label, label_of
 from deid_engine.dates.reading import Text, readings
+from deid_engine.dates.stamps import Stamp
 from deid_engine.dates.words import any_of, compiled
-from deid_engine.hits import Hit
+from deid_engine.hits import Detector, Hit
 from deid_engine.kinds import Kind
 
 CONSTANT = "date.constant"  # The rule of a date that must stay as it is.
@@ -26,30 +28,54 @@ def find(text: str, label: str = "") -> list[Hit]:
     if len(text) < _SHORTEST_BARE_DATE and text.isdecimal() and not label_of(label).speaks_of_dates:
         return []
     plain = Unescaped(text)
-    return [_hit(text, plain, date) for date in _dates(plain.text, label)]
+    stamped, others = _dates(plain.text, label)
+    hits = [_hit(text, plain, date) for date in others]
+    return sorted([*hits, *_stamp_hits(text, plain, stamped)]) if stamped else hits
 
 
 def guesses(text: str, label: str) -> set[tuple[int, int]]:
     """Where `find` took a bare number for a date. Under another label it may be an id or an amount."""
     plain = Unescaped(text)
-    return {_extent(plain, date) for date in _dates(plain.text, label) if date.reading.form.shape in _GUESSED}
+    _, others = _dates(plain.text, label)
+    return {_extent(plain, date) for date in others if date.reading.form.shape in _GUESSED}
 
 
-def _dates(text: str, label: str) -> list[Candidate]:
-    padded = Text(text)
-    found = list(readings(padded))
-    if not found:
-        return []
-    meaning = label_of(label)
-    stand_ins = [match.span() for match in _STAND_IN.finditer(padded.view)]
-    dates = []
-    for reading in found:
+def _dates(text: str, label: str) -> tuple[list[Stamp], list[Candidate]]:
+    padded, meaning = Text(text), label_of(label)
+    stamped, rest = ([], padded.view) if meaning.birth else stamps.hidden(padded)
+    dates = _accepted(padded, rest, meaning)
+    if stamped and any(_runs_into_one(date, stamped) for date in dates):
+        stamped, dates = [], _accepted(padded, padded.view, meaning)
+    return stamped, _best_cover(dates)
+
+
+def _accepted(text: Text, sought_in: bytes, label: Label) -> list[Candidate]:
+    stand_ins, dates = None, []
+    for reading in readings(text, sought_in):
+        candidate = Candidate(text, reading, label)
+        if not is_date(candidate):
+            continue
+        if stand_ins is None:
+            stand_ins = [match.span() for match in _STAND_IN.finditer(text.view)]
         last = bisect_right(stand_ins, (reading.end, 0)) - 1
         if last < 0 or stand_ins[last][1] <= reading.start:
-            candidate = Candidate(padded, reading, meaning)
-            if is_date(candidate):
-                dates.append(candidate)
-    return _best_cover(dates)
+            if text.is_filled_by(reading) and b"\n" not in candidate.value:
+                return [candidate]  # No other cover can explain more.
+            dates.append(candidate)
+    return dates
+
+
+def _runs_into_one(date: Candidate, stamped: list[Stamp]) -> bool:
+    last = bisect_left(stamped, date.reading.end, key=lambda stamp: stamp.start) - 1
+    return last >= 0 and stamped[last].end > date.reading.start
+
+
+def _stamp_hits(text: str, plain: Unescaped, stamped: list[Stamp]) -> list[Hit]:
+    hits, kind, detector = [], Kind.DATE, Detector.RULES
+    for first, last, form in stamped:
+        start, end = plain.source_offset(first - 1), plain.source_offset(last - 1)
+        hits.append(Hit(start, end, kind, text[start:end], detector, 1.0, f"date.{form}"))
+    return hits
 
 
 def _extent(plain: Unescaped, date: Candidate) -> tuple[int, int]:

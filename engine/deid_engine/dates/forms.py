@@ -6,9 +6,8 @@ tell. In a range, the fields of the other end carry the suffix `_start` or `_end
 
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 from typing import Any
-
-import re2
 
 from deid_engine.dates.words import (
     MONTH_NAMES,
@@ -21,6 +20,9 @@ from deid_engine.dates.words import (
     options,
 )
 from deid_engine.dates.zones import FIXED_LABEL, SEASONAL_LABEL
+from deid_engine.pattern_set import PatternSet
+
+_FORMS_IN_A_GROUP = 20
 
 
 class Shape(Enum):
@@ -48,8 +50,15 @@ class Shape(Enum):
 class Form:
     name: str
     shape: Shape
-    pattern: Any  # Group 1 is the date; one character of boundary lies on each side.
-    groups: tuple[tuple[str, int], ...]
+    source: str  # Group 1 is the date; one character of boundary lies on each side.
+
+    @cached_property
+    def pattern(self) -> Any:
+        return compiled(self.source)
+
+    @cached_property
+    def groups(self) -> list[tuple[str, int]]:
+        return [(group.decode(), index) for group, index in self.pattern.groupindex.items()]
 
 
 def _group(name: str, pattern: str) -> str:
@@ -105,6 +114,7 @@ _ANY_TIME = rf"(?:\d\d?(?:[:.h]\d\d){{1,2}}(?: ?{_MERIDIEM}|[ap]| uhr)?|\d\d? ?(
 TIME = compiled(
     rf"(?P<lead>[t:~]|,?{_GAP}(?:{listed('before_time')}{_GAP}|[-@] )?|,|\t| {{4,12}}){_TIME}(?:\D|$)"
 )
+MERIDIEM = compiled(rf"{_GAP}?(?:{_MERIDIEM}|uhr\b|uur\b)")
 TIME_RANGE_END = compiled(rf"( ?(?:-|to) ?{_ANY_TIME})(?:\D|$)")
 OFFSET = compiled(rf"(?:z\b|(?P<lead>{_GAP})?(?P<offset>{_OFFSET})(?:[^\d:]|:\D|$))")
 GMT_OFFSET = compiled(rf"{_GAP}(?:gmt|utc)(?P<offset>{_OFFSET}|[-+]\d(?::[03]0)?)(?:\D|$)")
@@ -123,6 +133,7 @@ _OPTIONAL_YEAR = rf"(?:{_TO_YEAR}{_YYYY})?"
 _MONTH_FIRST_ITEM = rf"(?:{_NAME}{_TO_DAY})?{_ANY_NTH}"
 _DAY_FIRST_ITEM = rf"{_ANY_NTH}(?:{_TO_MONTH}{_NAME}|\.)?"
 _NEXT = rf"(?:{_JOIN}|,{_GAP})"
+LISTED_DAY = compiled(_ANY_NTH + _NEXT)
 _END_YEAR = rf"(?:/(?P<year_end>{_YYYY}|\d\d))?"
 _SEPARATORS = {"slash": "/", "dash": "-", "dot": r"\.", "underscore": "~", "backslash": r"\\"}
 
@@ -241,25 +252,10 @@ def _bounded(shape: Shape, pattern: str) -> str:
     return f"{left}({pattern}){right}"
 
 
-def _compile() -> tuple[list[Form], Any]:
-    every_form = re2.Set.SearchSet(options())
-    forms = []
-    for name, shape, spelling in _SPELLINGS:
-        source = _bounded(shape, spelling)
-        pattern = compiled(source)
-        groups = tuple((group.decode(), index) for group, index in pattern.groupindex.items())
-        forms.append(Form(name, shape, pattern, groups))
-        every_form.Add(source.encode())
-    every_form.Add(b"^")
-    every_form.Compile()
-    return forms, every_form
-
-
-_FORMS, _EVERY_FORM = _compile()
+_FORMS = [Form(name, shape, _bounded(shape, spelling)) for name, shape, spelling in _SPELLINGS]
+_EVERY_FORM = PatternSet([form.source.encode() for form in _FORMS], options(), _FORMS_IN_A_GROUP)
 
 
 def forms_in(view: bytes) -> list[Form]:
-    """The forms worth searching for, from one pass over the text."""
-    matches = _EVERY_FORM.Match(view)
-    # The last pattern always matches, which tells "no form" from a search that gave up.
-    return [_FORMS[index] for index in sorted(matches)[:-1]] if matches else _FORMS
+    """The forms worth searching for."""
+    return [_FORMS[index] for index in _EVERY_FORM.matching(view)]

@@ -3,14 +3,17 @@
 import calendar
 from datetime import date, datetime, timedelta
 from enum import StrEnum
+from functools import lru_cache
 from itertools import pairwise
 
+from deid_engine.dates import stamps
 from deid_engine.dates.reading import Point, Reading, Text, read
 from deid_engine.dates.spelling import first_like
 
 _CENTURY_PIVOT = 50
 _COMMON_YEAR = 2001  # For a yearless date with no hint.
 _MID_MONTH = 15
+_DAYS_REMEMBERED = 1 << 15  # A lifetime.
 _SERIAL_ZERO = date(1899, 12, 30)
 
 
@@ -23,17 +26,28 @@ class Order(StrEnum):
 
 def order_of(value: str) -> Order | None:
     """The order that a found value proves, if it is one of the spellings that can be ambiguous."""
-    return _proven_order(*read(value))
+    return _order_and_year(_any_of_its_hour(value))[0]
 
 
 def year_of(value: str) -> int | None:
     """The year of a found value, or of its first date if it is a range. None if it names none."""
+    return _order_and_year(_any_of_its_hour(value))[1]
+
+
+def _any_of_its_hour(value: str) -> str:
+    return stamp[0] + stamps.SOME_CLOCK + stamp[2] if (stamp := stamps.split(value)) else value
+
+
+@lru_cache(_DAYS_REMEMBERED)
+def _order_and_year(value: str) -> tuple[Order | None, int | None]:
     text, reading = read(value)
+    order = _proven_order(text, reading)
     if not reading.has("year"):
-        return _counted_year(text, reading)
-    return days_of(text, with_order(text, reading, Order.MONTH_FIRST), None)[0].year
+        return order, _counted_year(text, reading)
+    return order, days_of(text, with_order(text, reading, Order.MONTH_FIRST), None)[0].year
 
 
+@lru_cache(_DAYS_REMEMBERED)
 def birth_year(value: str, order: Order, this_year: int, age_cap: int | None) -> str:
     """What replaces a birth date. Everyone at or over the cap shares one year."""
     text, reading = read(value)

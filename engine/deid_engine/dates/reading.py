@@ -34,6 +34,9 @@ class Text:
     def at(self, span: Span) -> bytes:
         return self.view[span[0] : span[1]]
 
+    def is_filled_by(self, reading: "Reading") -> bool:
+        return reading.end - reading.start == len(self.raw) - 2
+
     def number(self, span: Span) -> int:
         """The value of a field, be it digits or a word."""
         word = self.at(span)
@@ -58,11 +61,12 @@ class Reading:
         return "day" in point and point["day"] < point["month"]
 
 
-def readings(text: Text) -> Iterator[Reading]:
-    """Every candidate, form by form. They overlap."""
-    for form in forms.forms_in(text.view):
+def readings(text: Text, sought_in: bytes = b"") -> Iterator[Reading]:
+    """Every candidate, form by form. They overlap. `sought_in` is the view with parts of it hidden."""
+    view = sought_in or text.view
+    for form in forms.forms_in(view):
         position = 0
-        while match := form.pattern.search(text.view, position):
+        while match := form.pattern.search(view, position):
             reading = (
                 _from_list(text, form, match) if form.shape is Shape.WRITTEN_LIST else _from(form, match)
             )
@@ -87,7 +91,12 @@ def unescaped(value: str) -> Unescaped:
 def read(value: str) -> tuple[Text, Reading]:
     """Reads a found value again. It was cut to a reading's extent, so that reading is the longest."""
     text = Text(unescaped(value).text)
-    longest = max(readings(text), key=lambda reading: reading.end - reading.start, default=None)
+    longest = None
+    for reading in readings(text):
+        if text.is_filled_by(reading):
+            return text, reading
+        if longest is None or reading.end - reading.start > longest.end - longest.start:
+            longest = reading
     if longest is None:
         raise ValueError("not a date")
     return text, longest

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
+from functools import lru_cache
 
-from deid_engine.dates import zones
+from deid_engine.dates import stamps, zones
 from deid_engine.dates.meaning import Order, days_of, ticks_per_second, with_order
 from deid_engine.dates.reading import Point, Reading, Text, read, unescaped
 from deid_engine.dates.spelling import Edit, field_edits, first_like, month_like
@@ -18,6 +19,15 @@ _LAST_EPOCHS = (2**31 - 1, 2**31)
 
 def shift(value: str, weeks: int, order: Order, year: int | None = None) -> str:
     """A value that `find` returned, `weeks` later. `year` is the likely year of a yearless date."""
+    if stamp := stamps.split(value):
+        to_the_hour, clock, zone = stamp
+        shifted = _shifted(to_the_hour + stamps.SOME_CLOCK + zone, weeks, order, year)
+        return shifted.replace(stamps.SOME_CLOCK, clock)
+    return _shifted(value, weeks, order, year)
+
+
+@lru_cache(stamps.HOURS_REMEMBERED)
+def _shifted(value: str, weeks: int, order: Order, year: int | None) -> str:
     text, reading = read(value)
     if reading.points:
         edits = list(_calendar_edits(text, with_order(text, reading, order), weeks, year))

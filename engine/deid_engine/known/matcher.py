@@ -1,9 +1,11 @@
 """Finds known values in a text, whatever their case and whatever stands between their words."""
 
 import re
-from collections.abc import Iterator, Mapping
-from functools import lru_cache
-from itertools import compress, count, pairwise
+from collections.abc import Iterable, Iterator, Mapping
+from bisect import bisect_left
+from functools import cached_property, lru_cache
+from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from deid_engine import view
 from deid_engine.hits import Detector, Hit
@@ -12,6 +14,9 @@ from deid_engine.known.context import agrees
 from deid_engine.known.forms import Form, Reach
 from deid_engine.lexicon import PARTICLES, WORD, fold, fused, is_ordinary, is_proper
 from deid_engine.passage import Passage
+
+if TYPE_CHECKING:
+    from deid_engine.known.sieve import Sieve
 
 _UNSPACED = "\u3040-\u9fff\uac00-\ud7af"
 _LETTER = rf"[^\W\d_{_UNSPACED}]"
@@ -26,6 +31,9 @@ _GAP_IN_A_NAME = re.compile(r"[\s>]+|[._'’+/-]|\.?,? ?|\.?\s?[&-]\s?|,\s+")
 _SUBDOMAINS = re.compile(r"(?<![\w.-])(?:www\.)?((?:[a-z0-9-]+\.)*)$", re.IGNORECASE)
 _LOWER_CASE_WORDS = PARTICLES | {"of", "and", "the", "for", "s"}
 _PREFIX = 4
+_FUSED_LENGTHS = range(7, 33)
+_SHORTEST_SIFTED = 1024
+_CONTEXT_REACH = 128  # No further from a value does the text have a say in it.
 _WORDS_REMEMBERED = 1 << 16
 _INSIDE_A_WORD = 5  # Shorter values turn up by chance inside hashes and other words.
 
@@ -35,6 +43,8 @@ class KnownValues:
         self._forms = forms
         self._longest = {key[:_PREFIX]: len(key) for key in sorted(forms, key=len)}
         self._openings = {prefix[:length] for prefix in self._longest for length in range(_PREFIX + 1)}
+        self._longest_key = max(self._longest.values(), default=0)
+        self._is_fused = lru_cache(_WORDS_REMEMBERED)(self._is_two_names_fused)
         self._may_start_with = lru_cache(_WORDS_REMEMBERED)(self._opens_a_value)
 
     def __len__(self) -> int:
@@ -45,48 +55,67 @@ class KnownValues:
         return self._forms.get(fused(value))
 
     def find(self, passage: Passage, *, unambiguous_only: bool = False) -> list[Hit]:
-        hits = list(self._scan(passage.text, passage, unambiguous_only))
-        if view.may_be_encoded(passage.text) and (decoded := view.decode(passage.text)).changed:
+        text = passage.text
+        starts = self._starts(text)
+        hits = list(self._scan(text, starts, passage, unambiguous_only)) if starts else []
+        if view.may_be_encoded(text) and (decoded := view.decode(text)).changed:
             plain = {(hit.start, hit.end) for hit in hits}
-            for hit in self._scan(decoded.text, passage, unambiguous_only):
+            for hit in self._scan(decoded.text, self._starts_near_changes(decoded), passage, unambiguous_only):
                 start, end = decoded.original(hit.start, hit.end)
                 if (start, end) not in plain:
                     hits.append(Hit(start, end, hit.kind, hit.value, Detector.KNOWN))
         return hits
 
-    def _scan(self, text: str, passage: Passage, unambiguous_only: bool) -> Iterator[Hit]:
-        words = (_ASCII_TOKEN if text.isascii() else _TOKEN).findall(text)
-        folded = list(map(str.lower if text.isascii() else fold, words))
-        starts = compress(count(), map(self._may_start_with, folded))
-        tokens: list[re.Match[str]] = []
-        last = -1
-        for first in starts:
-            if first <= last:
+    def _starts(self, text: str) -> list[int]:
+        """The tokens at which a value may start."""
+        if len(text) >= _SHORTEST_SIFTED and (starts := self._sieve.starts(text)) is not None:
+            return starts
+        tokens, folded = (_ASCII_TOKEN, str.lower) if text.isascii() else (_TOKEN, fold)
+        return [token.start() for token in tokens.finditer(text) if self._may_start_with(folded(token[0]))]
+
+    @cached_property
+    def _sieve(self) -> "Sieve":
+        from deid_engine.known.sieve import Sieve  # A small job is over before numpy would have loaded.
+
+        return Sieve(self._forms, _FUSED_LENGTHS, self._is_fused)
+
+    def _starts_near_changes(self, decoded: view.View) -> Iterator[int]:
+        """Any other start leads to what it led to before the text was decoded."""
+        text, starts, done = decoded.text, self._starts(decoded.text), 0
+        for start, end in decoded.lines_near_changes(_CONTEXT_REACH, _CONTEXT_REACH):
+            # A value that reaches these lines may have started on an earlier one.
+            first = start
+            while first > done and sum(map(len, WORD.findall(text, first, start))) < self._longest_key:
+                first -= max(start - first, 2 * self._longest_key)
+            yield from starts[bisect_left(starts, max(first, done)) : bisect_left(starts, end)]
+            done = end
+
+    def _scan(
+        self, text: str, starts: Iterable[int], passage: Passage, unambiguous_only: bool
+    ) -> Iterator[Hit]:
+        tokens, taken = _ASCII_TOKEN if text.isascii() else _TOKEN, 0
+        for start in starts:
+            if start < taken:
                 continue
-            candidates = self._candidates(folded, first)
-            is_fused = self._is_two_names_fused(folded[first])
-            if not tokens and (candidates or is_fused):
-                tokens = list(_TOKEN.finditer(text))
-            for closing, known in reversed(candidates):
-                start, end = tokens[first].start(), tokens[closing].end()
+            for end, known in reversed(self._candidates(tokens.finditer(text, start))):
                 if _is_spelled_as(known, text, start, end) and (
                     known.reach is not Reach.CUED
                     or (not unambiguous_only and agrees(known.kind, text, start, end, passage))
                 ):
-                    start, end = _extent(known, text, start, end)
-                    yield Hit(start, end, known.kind, known.value or text[start:end], Detector.KNOWN)
-                    last = closing
+                    first, last = _extent(known, text, start, end)
+                    yield Hit(first, last, known.kind, known.value or text[first:last], Detector.KNOWN)
+                    taken = end
                     break
             else:
-                if is_fused:
-                    yield Hit(*tokens[first].span(), Kind.NAME, tokens[first][0], Detector.KNOWN)
+                if (token := tokens.match(text, start)) and self._is_fused(fold(token[0])):
+                    yield Hit(*token.span(), Kind.NAME, token[0], Detector.KNOWN)
 
     def _opens_a_value(self, word: str) -> bool:
-        return word[:_PREFIX] in self._openings or self._is_two_names_fused(word)
+        return word[:_PREFIX] in self._openings or self._is_fused(word)
 
     def _is_two_names_fused(self, word: str) -> bool:
         """`orlavantreese` or `ovantreese`, where a table gave the two names in two cells."""
-        if not 7 <= len(word) <= 32 or word in self._forms or is_ordinary(word) or is_proper(word):
+        if len(word) not in _FUSED_LENGTHS or word in self._forms or is_ordinary(word) or is_proper(word):
             return False
         for cut in range(1, len(word) - 3):
             family = self._forms.get(word[cut:])
@@ -96,12 +125,13 @@ class KnownValues:
                     return True
         return False
 
-    def _candidates(self, folded: list[str], first: int) -> list[tuple[int, Form]]:
+    def _candidates(self, tokens: Iterable[re.Match[str]]) -> list[tuple[int, Form]]:
+        """Each value that these tokens start with, and where it ends."""
         key, found = "", []
-        for last in range(first, len(folded)):
-            key += folded[last]
+        for token in tokens:
+            key += fold(token[0])
             if known := self._forms.get(key):
-                found.append((last, known))
+                found.append((token.end(), known))
             if len(key) >= _PREFIX and len(key) >= self._longest.get(key[:_PREFIX], 0):
                 break
         return found

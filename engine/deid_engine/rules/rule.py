@@ -1,5 +1,6 @@
 """One rule of the JSON files, compiled. docs/rules.md describes the fields."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -18,6 +19,8 @@ _VETO_REACH = 32
 _REREADINGS = 16
 _ALWAYS_REREAD = 64
 _BLANK = BLANK.encode()
+# Whatever could match a line feed, and a little more.
+_MAY_CROSS_LINES = re.compile(r"\\[sDWnCpPQat0-9]|\\x[0{]|\[\^|\[:|\(\?[a-zA-Z]*s|[\x00-\n]")
 
 
 def options(max_memory: int = 8 << 20) -> Any:
@@ -47,12 +50,17 @@ def _splits_word(text: str, offset: int) -> bool:
     return before.isdigit() and after.isdigit()
 
 
+def _next_word(text: str, start: int, end: int) -> int:
+    return next((at for at in range(start + 1, end) if not _splits_word(text, at)), end)
+
+
 class Rule:
     def __init__(self, fields: Mapping[str, str]) -> None:
         self.id = fields["id"]
         self.country = fields.get("country")
         self.pattern = _compile(fields["pattern"])
         self.context = _compile(fields.get("context"), "(?i){}")
+        self.needs = _compile(fields.get("needs"))
         self._unless_before = _compile(fields.get("unless_before"), "(?:{})$")
         self._unless_after = _compile(fields.get("unless_after"), "^(?:{})")
         self._reach = int(fields.get("reach", _VETO_REACH))
@@ -62,16 +70,21 @@ class Rule:
         groups = range(1, self.pattern.groups + 1) or [0]
         self._kinds = {group: named.get(group, Kind(fields["kind"])) for group in groups}
         self.kinds = frozenset(self._kinds.values())
+        self.is_within_a_line = not _MAY_CROSS_LINES.search(fields["pattern"].replace("\\\\", ""))
+        # How far from a match the text can have a say in it.
+        self.looks_back = max(self._reach, _CONTEXT_BEFORE)
+        self.looks_ahead = max(_VETO_REACH, _CONTEXT_AFTER)
 
-    def spans(self, text: str, shape: bytes) -> Iterator[tuple[int, int, Kind]]:
-        position = 0
+    def spans(
+        self, text: str, shape: bytes, position: int = 0, stop: int | None = None
+    ) -> Iterator[tuple[int, int, Kind]]:
+        stop = len(shape) if stop is None else stop
         budget = _REREADINGS * len(shape)
-        while position < len(shape) and (match := self.pattern.search(shape, position)):
+        while position < stop and (match := self.pattern.search(shape, position, stop)):
             start, end = match.span()
             values = self._values(match, text, shape)
             yield from values
-            next_words = (at for at in range(start + 1, end) if not _splits_word(text, at))
-            position = values[-1][1] if values else next(next_words, end)
+            position = values[-1][1] if values else _next_word(text, start, end)
             if end - position > _ALWAYS_REREAD:
                 budget -= end - position
                 position = position if budget > 0 else end

@@ -11,18 +11,21 @@ import re2
 from deid_engine import data
 from deid_engine.hits import Hit
 from deid_engine.kinds import Kind
+from deid_engine.pattern_set import PatternSet
 from deid_engine.rules.rule import Rule, options
 from deid_engine.rules.shape import BLANK, doubtful_stand_ins, labelled, shape_of, without_stand_ins
 from deid_engine.view import View, decode, may_be_encoded
 
 _FILES = ("patterns_secrets", "patterns_numbers", "patterns_contact", "patterns_people")
 _SET_MEMORY = 96 << 20
+_PATTERNS_IN_A_GROUP = 26
+_LONGEST_STAND_IN = 64
 _TERM = re.compile(r"<([A-Z_]+)>")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class _Catalogue:
-    """Every built-in rule, and the RE2 set that says in one pass which of them are worth running."""
+    """Every built-in rule, and the set that says which of them are worth running."""
 
     def __init__(self) -> None:
         terms = data.load("patterns")["terms"]
@@ -35,24 +38,20 @@ class _Catalogue:
             for file in _FILES
             for fields in data.load(file)["rules"]
         ]
-        self._set = re2.Set.SearchSet(options(_SET_MEMORY))
+        patterns = [rule.pattern.pattern for rule in self.rules]
+        self._conditions: list[set[int]] = []  # What else must be in the text, for each rule.
         for rule in self.rules:
-            self._set.Add(rule.pattern.pattern)
-        self._contexts = [rule.context and self._set.Add(rule.context.pattern) for rule in self.rules]
-        # The binding reports a failed search as "no match". This pattern always matches, to tell them apart.
-        self._set.Add(b"^")
-        self._set.Compile()
+            conditions = [each.pattern for each in (rule.context, rule.needs) if each]
+            self._conditions.append(set(range(len(patterns), len(patterns) + len(conditions))))
+            patterns += conditions
+        self._set = PatternSet(patterns, options(_SET_MEMORY), _PATTERNS_IN_A_GROUP)
 
     def candidates(self, shape: bytes, wanted: frozenset[int]) -> list[Rule]:
-        matched = self._set.Match(shape)
-        if not matched:
-            return [self.rules[index] for index in sorted(wanted)]
+        matched = self._set.matching(shape)
         if wanted.isdisjoint(matched):
             return []
         return [
-            self.rules[index]
-            for index in sorted(wanted.intersection(matched))
-            if not self._contexts[index] or self._contexts[index] in matched
+            self.rules[index] for index in matched if index in wanted and self._conditions[index].issubset(matched)
         ]
 
 
@@ -67,6 +66,19 @@ def _compile_extra(pattern: str, number: int) -> Any:
     except re2.error:
         # RE2's message quotes the pattern, which may spell out the very value to be removed.
         raise ValueError(f"extra pattern {number} is not valid RE2 syntax") from None
+
+
+def _with_decoded_value(hit: Hit) -> Hit:
+    return hit._replace(value=decode(hit.value).text)
+
+
+def _near_changes(
+    rule: Rule, view: View, text: str, shape: bytes, offset: int
+) -> Iterator[tuple[int, int, Kind]]:
+    """Elsewhere, a rule that stays within a line finds what it found before the text was decoded."""
+    reaches = (rule.looks_ahead + _LONGEST_STAND_IN, rule.looks_back + _LONGEST_STAND_IN)
+    for start, end in view.lines_near_changes(*reaches):
+        yield from rule.spans(text, shape, start and start + offset, end + offset)
 
 
 class RuleSet:
@@ -98,7 +110,7 @@ class RuleSet:
         if text != written:
             hits += self._in_doubtful_stand_ins(written, prefix)
         if may_be_encoded(text) and (view := decode(text)).changed:
-            hits = [hit._replace(value=decode(hit.value).text) for hit in hits]
+            hits = [_with_decoded_value(hit) if may_be_encoded(hit.value) else hit for hit in hits]
             hits += self._decoded_only(view, prefix, text, hits)
         if len(hits) < 2:
             return hits
@@ -118,18 +130,22 @@ class RuleSet:
         for hit in plain:
             covered[hit.kind][hit.start : hit.end] = b"\1" * (hit.end - hit.start)
         hits = []
-        for hit in self._scan(without_stand_ins(view.text), prefix):
+        for hit in self._scan(without_stand_ins(view.text), prefix, view):
             start, end = view.original(hit.start, hit.end)
             if hit.kind not in covered or covered[hit.kind].find(0, start, end) >= 0:
                 hits.append(hit._replace(start=start, end=end, rule=f"{hit.rule}+decoded"))
         return hits
 
-    def _scan(self, text: str, prefix: str) -> list[Hit]:
+    def _scan(self, text: str, prefix: str, view: View | None = None) -> list[Hit]:
         whole, offset = prefix + text, len(prefix)
         shape = shape_of(whole)
         hits = []
         for rule in self._catalogue.candidates(shape, self._rules):
-            for start, end, kind in rule.spans(whole, shape):
+            if view and rule.is_within_a_line:
+                spans = _near_changes(rule, view, whole, shape, offset)
+            else:
+                spans = rule.spans(whole, shape)
+            for start, end, kind in spans:
                 if start >= offset:
                     hits.append(Hit(start - offset, end - offset, kind, whole[start:end], rule=rule.id))
         for rule_id, pattern, kind in self._extra:

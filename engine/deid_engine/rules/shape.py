@@ -5,7 +5,7 @@ automata small. Latin-1 stays as it is; any other character becomes the byte of 
 """
 
 import unicodedata
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from functools import lru_cache
 
 import re2
@@ -57,14 +57,17 @@ def _may_hold_a_stand_in(text: str) -> bool:
     return "_" in text or ".invalid" in text or "XX" in text
 
 
-def _stand_ins(text: str) -> Iterator[tuple[int, int]]:
-    if _may_hold_a_stand_in(text):
-        plain = text.encode("ascii", "replace")
-        for match in _STAND_IN.finditer(plain):
-            start, end = match.span()
-            is_start_of_a_longer_value = plain[start : start + 1].isupper() and plain[end : end + 1].isalnum()
-            if not is_start_of_a_longer_value:
-                yield start, end
+@lru_cache(2)  # The rules, the libraries and the residual gate ask about the same text in turn.
+def _stand_ins(text: str) -> list[tuple[int, int]]:
+    if not _may_hold_a_stand_in(text):
+        return []
+    plain = text.encode("ascii", "replace")
+    return [
+        (start, end)
+        for start, end in (match.span() for match in _STAND_IN.finditer(plain))
+        # Not the start of a longer value.
+        if not (plain[start : start + 1].isupper() and plain[end : end + 1].isalnum())
+    ]
 
 
 @lru_cache(4096)
