@@ -1,8 +1,9 @@
 """Everything that can be found without a model: rules, libraries, dates and the file's own structure."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache, lru_cache
+from operator import or_
 
 from deid_engine import columns, dates, libraries
 from deid_engine.ensemble import RANK
@@ -18,6 +19,7 @@ _DATE_KINDS = (Kind.DATE, Kind.DOB)
 _CELL_ROLES = (Role.FIELD, Role.NUMBER)
 _LISTED = (Kind.EMAIL, Kind.PHONE, Kind.IP)
 _MAY_BE_KEPT = (Kind.ORG, Kind.LOCATION, Kind.POSTCODE)
+_FEWEST_FOR_A_COLUMN = 16  # For fewer cells, testing them together saves nothing.
 _FULL_NAME = re.compile(r"[^\W\d_][^\W\d_'’.-]*+(?:(?:,? |['’-]|\. ?)[^\W\d_]++){1,5}\.?")
 _PLAIN_VALUES = {
     Kind.NAME: re.compile(r"[^\d@]++"),
@@ -71,6 +73,45 @@ class Evidence:
         hits += libraries.find(passage.text, passage.label, self._countries)
         return [whole, *hits] if whole else hits
 
+    def of_rules_in_column(self, cells: Sequence[Passage]) -> list[list[Hit]]:
+        """`of_rules` for passages that differ only in their text."""
+        if not _is_a_column(cells):
+            return list(map(self.of_rules, cells))
+        suspects = zip(cells, self._may_match(cells), strict=True)
+        return [self.of_rules(cell) if is_suspect else [] for cell, is_suspect in suspects]
+
+    def find_in_column(self, cells: Sequence[Passage]) -> list[list[Hit]]:
+        """`find` for passages that differ only in their text."""
+        _, role, label, path, declared, sampled = cells[0]
+        if _is_a_column(cells) and not declared:
+            kind = _kind_of_label(label, path) or sampled
+            if kind in _PLAIN_VALUES and role is Role.FIELD:
+                return self._in_plain_column(cells, kind)
+            if kind is None and not _suggests_person(label):
+                return [
+                    self.find(cell) if is_suspect or libraries.may_find(cell.text) else []
+                    for cell, is_suspect in zip(cells, self._may_match(cells), strict=True)
+                ]
+        return list(map(self.find, cells))
+
+    def _may_match(self, cells: Sequence[Passage]) -> Iterator[bool]:
+        texts, label = [cell.text for cell in cells], cells[0].label
+        return map(or_, self._rules.may_find(texts, label), dates.may_find(texts, label))
+
+    def _in_plain_column(self, cells: Sequence[Passage], kind: Kind) -> list[list[Hit]]:
+        texts, is_plain, structure = (
+            [cell.text for cell in cells],
+            _PLAIN_VALUES[kind].fullmatch,
+            Detector.STRUCTURE,
+        )
+        suspects = self._rules_above(kind).may_find(texts, cells[0].label)
+        return [
+            [Hit(0, len(text), kind, text, structure)]
+            if not is_suspect and text == text.strip() and is_plain(text) and columns.fits(kind, text)
+            else self.find(cell)
+            for cell, text, is_suspect in zip(cells, texts, suspects, strict=True)
+        ]
+
     def are_all_phone_numbers(self, column: Sequence[Passage]) -> bool:
         """One run of digits may be anything. A whole column that could be dialled is no chance."""
         words = columns.label_words(column[0].label)
@@ -98,6 +139,10 @@ class Evidence:
             return True
         years = _NUMBER.search(hit.value)
         return years is not None and self._age_cap is not None and int(years[0]) >= self._age_cap
+
+
+def _is_a_column(cells: Sequence[Passage]) -> bool:
+    return len(cells) >= _FEWEST_FOR_A_COLUMN and cells[0].role in _CELL_ROLES
 
 
 def _is_one_plain_value(whole: Hit) -> bool:

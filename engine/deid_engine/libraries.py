@@ -76,9 +76,13 @@ def _cues() -> PatternSet:
     return PatternSet([cues[each].encode() for each in sorted(cues)], re2.Options(), len(cues))
 
 
+def may_find(text: str) -> bool:
+    return len(text) >= _SHORTEST_NUMBER and bool(_HAS_NUMBER.search(text)) and not _AMOUNT.fullmatch(text)
+
+
 def find(text: str, label: str, countries: Collection[str]) -> list[Hit]:
     """`label` is the header or key over the text, and `countries` are two-letter codes."""
-    if len(text) < _SHORTEST_NUMBER or not _HAS_NUMBER.search(text) or _AMOUNT.fullmatch(text):
+    if not may_find(text):
         return []
     prefix = _prefix(label)
     whole = without_stand_ins(prefix + text)
@@ -87,7 +91,10 @@ def find(text: str, label: str, countries: Collection[str]) -> list[Hit]:
     if not may_dial and _A_SCHEME not in cues:
         return []
     regions = frozenset(country.lower().replace("uk", "gb") for country in countries)
-    found = (*(_phones(whole, regions) if may_dial else ()), *(_ids(whole, regions) if _A_SCHEME in cues else ()))
+    found = (
+        *(_phones(whole, regions) if may_dial else ()),
+        *(_ids(whole, regions) if _A_SCHEME in cues else ()),
+    )
     spans = {(start, end, kind): rule for start, end, kind, rule in found}
     return [
         Hit(start - len(prefix), end - len(prefix), kind, whole[start:end], Detector.LIBRARIES, rule=rule)

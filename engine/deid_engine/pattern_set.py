@@ -37,6 +37,14 @@ class PatternSet:
                 numbers += [members[place] for place in sorted(found)[:-1]]
         return numbers
 
+    def any_in_each(self, cells: Sequence[bytes], wanted: frozenset[int]) -> list[bool]:
+        """For each cell, whether `matching` would name a wanted pattern."""
+        is_table = self._cells > _CELLS_BEFORE_ONE_AUTOMATON
+        if not is_table or max(map(len, cells), default=0) > _LONGEST_CELL:
+            return [not wanted.isdisjoint(self.matching(cell)) for cell in cells]
+        [(_, automaton)] = self._whole
+        return [found is None or not wanted.isdisjoint(found) for found in map(automaton.Match, cells)]
+
     @cached_property
     def _groups(self) -> list[tuple[range, Any]]:
         numbers, size = range(len(self._patterns)), self._group_size

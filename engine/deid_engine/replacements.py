@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
 
 from deid_engine import data, dates
 from deid_engine.ensemble import Span
@@ -15,8 +14,8 @@ from deid_engine.stand_ins import StandIns
 # Areas of 20,000 people or fewer.
 _RESTRICTED_ZIP3 = frozenset(data.load("profiles")["restricted_zip3"])
 _COARSENED = frozenset({Kind.DATE, Kind.DOB, Kind.AGE, Kind.POSTCODE, Kind.GEO})
+_OF_FREE_TEXT = frozenset(Role) - {Role.NUMBER, Role.IDENTIFIER, Role.CODE}
 _CONSTANT = f"{Detector.RULES}:{dates.CONSTANT}"
-_DATES_REMEMBERED = 1 << 14
 _ZIP = re.compile(r"(\d{3,5})(?:[\s-]{0,4}\d{4})?")
 _OUTWARD_PART = re.compile(r"([A-Z]{1,2}\d[A-Z\d]?) ?\d[A-Z][A-Z\d]|(\d{4}) ?[A-Z]{2}", re.IGNORECASE)
 _DEGREES = re.compile(r"-?\d{1,3}(?=\.\d+$)")
@@ -38,11 +37,16 @@ class Replacer:
         self._weeks = stand_ins.weeks
         self._age_cap = profile.age_cap
         self._this_year = this_year
-        self._shifted = lru_cache(_DATES_REMEMBERED)(dates.shift)
 
     def replacement(self, text: str, span: Span, role: Role, habits: DateHabits) -> str:
         if span.kind in _COARSENED and (coarse := self._coarser(span, role, habits)) is not None:
             return coarse
+        if (
+            role in _OF_FREE_TEXT
+            and "\n" not in (written := text[span.start : span.end])
+            and "\r" not in written
+        ):
+            return self._stand_ins.text(span.kind, span.value)
         if role is Role.NUMBER:
             return self._stand_ins.number(span.kind, span.value)
         bare = role is Role.IDENTIFIER or (role is Role.CODE and _is_in_an_identifier(text, span))
@@ -58,7 +62,7 @@ class Replacer:
             case Kind.DATE if is_constant(span):
                 return span.value
             case Kind.DATE if Detector.STRUCTURE not in span.detectors:
-                return self._shifted(span.value, self._weeks, habits.order, habits.year)
+                return dates.shift(span.value, self._weeks, habits.order, habits.year)
             case Kind.DOB if Detector.STRUCTURE not in span.detectors:
                 return dates.birth_year(span.value, habits.order, self._this_year, self._age_cap)
             case Kind.AGE:

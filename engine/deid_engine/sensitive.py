@@ -77,14 +77,21 @@ def find(text: str, label: str = "", people: Sequence[_Span] = ()) -> list[Menti
         is_note = len(Category) in categories and len(text) <= _LONGEST_LABELLED_NOTE
         if not _denies(text):
             mentions = [Mention(0, len(text), name) for at, name in enumerate(Category) if at in categories]
-    folded = (text.replace("_", " ") if text.isascii() else text.translate(_FOLDING)).encode(
-        "ascii", "replace"
-    )
+    folded = _folded(text)
     if present := _any_terms().Match(folded):
         labelled = {mention.category for mention in mentions}
         candidates = [name for at, name in enumerate(Category) if at in present and name not in labelled]
         mentions += _in_text(folded, candidates, [(0, len(text))] if is_note else people)
     return sorted(mentions)
+
+
+def may_find(texts: Sequence[str], label: str) -> bool:
+    """A quick test of a column. If it says no, `find` finds nothing in any of its cells."""
+    return bool((label and _under_label(label)) or _any_terms().Match(_folded("\0".join(texts))))
+
+
+def _folded(text: str) -> bytes:
+    return (text.replace("_", " ") if text.isascii() else text.translate(_FOLDING)).encode("ascii", "replace")
 
 
 @lru_cache(4096)

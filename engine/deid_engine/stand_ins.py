@@ -1,5 +1,6 @@
 """Keyed stand-ins: the same key and value always give the same one, and nothing else does."""
 
+import hashlib
 import hmac
 import ipaddress
 import re
@@ -19,12 +20,35 @@ _HEX = "(?:[0-9a-f]{16}|[0-9a-f]{10})"
 _TAG = f"(?:{'|'.join(kind.upper() for kind in Kind)})_{_HEX}"
 SHAPE = re.compile(rf"\[{_TAG}\]|{_TAG}|(?:(?:user_)?{_HEX}(?:@|%40))?(?:{_HEX}\.){{1,2}}invalid")
 
+_OCTET = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
+_NORMAL_V4 = re.compile(rf"{_OCTET}(?:\.{_OCTET}){{3}}", re.ASCII)
+_TAGS = {kind: kind.upper() for kind in Kind}
+_WITH_A_FORM_OF_THEIR_OWN = frozenset({Kind.EMAIL, Kind.MESSAGE_ID, Kind.DOMAIN, Kind.IP})
+_BLOCK_BYTES = 64
+
+
+class _KeyedHash:
+    """HMAC-SHA256 with the key's two blocks hashed once, which is most of the work on a short value."""
+
+    def __init__(self, key: bytes) -> None:
+        block = (hashlib.sha256(key).digest() if len(key) > _BLOCK_BYTES else key).ljust(_BLOCK_BYTES, b"\0")
+        self._inner, self._outer = (
+            hashlib.sha256(bytes(byte ^ pad for byte in block)) for pad in (0x36, 0x5C)
+        )
+
+    def digest(self, message: bytes) -> bytes:
+        inner, outer = self._inner.copy(), self._outer.copy()
+        inner.update(message)
+        outer.update(inner.digest())
+        return outer.digest()
+
 
 class StandIns:
     def __init__(self, salt: bytes, digits: int = 16) -> None:
         if len(salt) < MIN_KEY_BYTES or digits not in DIGIT_CHOICES:
             raise ValueError("stand-ins need a key of 16 bytes or more, and 16 or 10 digits")
         self._salt = salt
+        self._hash = _KeyedHash(salt)
         self._digits = digits
         self._domain = lru_cache(4096)(self._stand_in_for_domain)
 
@@ -35,6 +59,17 @@ class StandIns:
         return (int.from_bytes(digest[:4]) % 52 + 1) * (1 if digest[4] & 1 else -1)
 
     def text(self, kind: Kind, value: str, *, brackets: bool = True) -> str:
+        if kind in _WITH_A_FORM_OF_THEIR_OWN and (stand_in := self._in_its_own_form(kind, value)):
+            return stand_in
+        tag = f"{_TAGS[kind]}_{self._hex(kind, value)}"
+        return f"[{tag}]" if brackets else tag
+
+    def number(self, kind: Kind, value: str) -> str:
+        """Starts with 9, which no card and no timestamp of this century does."""
+        lowest = 9 * 10 ** (_NUMBER_DIGITS - 1)
+        return str(lowest + self._number(kind, value) % 10 ** (_NUMBER_DIGITS - 1))
+
+    def _in_its_own_form(self, kind: Kind, value: str) -> str | None:
         match kind:
             case Kind.EMAIL:
                 return f"user_{self._hex(kind, value)}@{self._domain(value.rpartition('@')[2])}"
@@ -43,17 +78,13 @@ class StandIns:
             case Kind.DOMAIN:
                 is_host = registered_domain(value).count(".") < value.strip(". ").count(".")
                 return f"{self._hex(kind, value)}." * is_host + self._domain(value)
-            case Kind.IP if address := ip_address(value.strip()):
-                network = _RESERVED_V4 if address.version == 4 else _RESERVED_V6
-                # Not the top of 240/4, where the netmasks and the broadcast address are.
-                return str(network[self._number(kind, value) % (network.num_addresses // 16 * 15)])
-        tag = f"{kind.upper()}_{self._hex(kind, value)}"
-        return f"[{tag}]" if brackets else tag
-
-    def number(self, kind: Kind, value: str) -> str:
-        """Starts with 9, which no card and no timestamp of this century does."""
-        lowest = 9 * 10 ** (_NUMBER_DIGITS - 1)
-        return str(lowest + self._number(kind, value) % 10 ** (_NUMBER_DIGITS - 1))
+        if _NORMAL_V4.fullmatch(value):  # `ipaddress` would take ten times as long to say so.
+            number = _reserved(_RESERVED_V4, int.from_bytes(self._digest(kind, value)))
+            return ".".join(map(str, number.to_bytes(4)))
+        if address := ip_address(value.strip()):
+            network = _RESERVED_V4 if address.version == 4 else _RESERVED_V6
+            return str(type(address)(_reserved(network, self._number(kind, value))))
+        return None
 
     def _stand_in_for_domain(self, host: str) -> str:
         # Keyed as a company's name is, so that a company and its domain share their digits.
@@ -67,4 +98,9 @@ class StandIns:
         return int.from_bytes(self._digest(kind, normalized(kind, value)))
 
     def _digest(self, kind: Kind, normal_value: str) -> bytes:
-        return hmac.digest(self._salt, f"{kind}:{normal_value}".encode(), "sha256")
+        return self._hash.digest(":".join((kind, normal_value)).encode())
+
+
+def _reserved(network: ipaddress.IPv4Network | ipaddress.IPv6Network, number: int) -> int:
+    # Not the top of 240/4, where the netmasks and the broadcast address are.
+    return int(network.network_address) + number % (network.num_addresses // 16 * 15)

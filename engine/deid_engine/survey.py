@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
+from operator import not_
 from typing import NamedTuple
 
 from deid_engine import columns, ensemble, guesses, sensitive, stand_ins
@@ -11,11 +13,13 @@ from deid_engine.evidence import Evidence
 from deid_engine.exemptions import Exemptions
 from deid_engine.hits import Detector, Hit
 from deid_engine.kinds import Kind
-from deid_engine.known import Collector, KnownValues
+from deid_engine.known import Collector, KnownValues, Lessons
+from deid_engine.known.forms import SPREADING_KINDS
 from deid_engine.lexicon import WORD, is_region
-from deid_engine.memo import remembering
+from deid_engine.memo import Work, by_column
 from deid_engine.owner.matcher import Owner
 from deid_engine.passage import Passage, Role
+from deid_engine.rules.shape import with_spaces_for_stand_ins
 
 _SHORTEST_DEFINITION = 16
 _WITHOUT_MENTIONS = (Role.CODE, Role.KEY, Role.IDENTIFIER)
@@ -41,12 +45,16 @@ class Detected(NamedTuple):
     near_misses: list[Sequence[Hit]]
     failed: set[Detector]
     languages: Counter[str]
+    lessons: Lessons
 
 
 class Resolved(NamedTuple):
     spans: Sequence[Span]
     sensitive: Sequence[sensitive.Mention]
     allowed: int
+
+
+_NOTHING = Resolved((), (), 0)
 
 
 class Survey:
@@ -59,6 +67,7 @@ class Survey:
         self._settings = settings
         self._evidence = Evidence(settings.countries, settings.extra_patterns, settings.age_cap)
         self._exemptions = Exemptions(settings.allow_terms, settings.keep_patterns)
+        self._has_exemptions = bool(self._exemptions)
         self._kept_kinds = {*settings.kept_kinds}
         if Kind.ORG in self._kept_kinds:
             self._kept_kinds.add(Kind.DOMAIN)
@@ -73,9 +82,10 @@ class Survey:
         self._collector = Collector()
         self._known: KnownValues | None = None
         self._owner: Owner | None = None
-        self._hits_in = remembering(self._evidence.find)
-        self._resolved_without_spans = remembering(lambda passage: self._resolved(passage, ()))
-        self._residual_in = remembering(self._residual)
+        self._hits_in = by_column(self._evidence.find_in_column)
+        self._resolved_without_spans = by_column(self._resolved_in_column)
+        self._left_by_rules = by_column(self._rules_in_column)
+        self._left_of_known = by_column(self._known_in_column)
 
     def classify(self, samples_by_column: Sequence[Sequence[Passage]]) -> list[Kind | None]:
         hits = iter(self._read([sample for column in samples_by_column for sample in column]).hits)
@@ -88,24 +98,36 @@ class Survey:
         ]
 
     def detect(self, passages: Sequence[Passage]) -> Detected:
-        reading = self._read(passages)
-        detected = Detected([()] * len(passages), [()] * len(passages), reading.failed, reading.languages)
+        detected = self.examine(passages)
+        self.learn(detected.lessons)
+        return detected
+
+    def examine(self, passages: Sequence[Passage]) -> Detected:
+        """The part of `detect` that any survey with the same settings and models can do."""
+        reading, lessons = self._read(passages), Lessons()
+        found: list[Sequence[Span]] = [()] * len(passages)
+        near_misses: list[Sequence[Hit]] = [()] * len(passages)
+        taught: list[Span] = []
         for index, hits in enumerate(reading.hits):
             text = passages[index].text
             if len(text) > _SHORTEST_DEFINITION:
-                self._collector.learn_definitions(text)
+                lessons.note_definitions(text)
             if not hits:
                 continue
-            wanted = [hit for hit in hits if not self._is_kept(hit)]
-            spans, detected.near_misses[index] = ensemble.merge(
-                text, wanted, reading.read and reading.read[index]
-            )
-            detected.spans[index] = spans
-            self._learn(text, spans)
+            wanted = self._unless_kept(hits)
+            spans, near_misses[index] = ensemble.merge(text, wanted, reading.read and reading.read[index])
+            found[index] = spans
             if len(wanted) < len(hits):
                 # Kept kinds are learned too: they outvote the one mistake that takes a town for a person.
-                self._learn(text, ensemble.merge(text, filter(self._is_kept, hits))[0])
-        return detected
+                spans = spans + ensemble.merge(text, filter(self._is_kept, hits))[0]
+            taught += self._noted(text, spans, lessons)
+        lessons.values.update(
+            (span.kind, span.value, not span.is_guess) for span in taught if span.kind in SPREADING_KINDS
+        )
+        return Detected(found, near_misses, reading.failed, reading.languages, lessons)
+
+    def learn(self, lessons: Lessons) -> None:
+        self._collector.absorb(lessons)
 
     def freeze(self) -> int:
         settings = self._settings
@@ -115,47 +137,80 @@ class Survey:
         return len(self._known)
 
     def resolve(self, passage: Passage, surveyed: Sequence[Span]) -> Resolved:
-        if not surveyed:
-            return self._resolved_without_spans(passage)
-        if len(surveyed) == 1 and _goes_whole(passage, surveyed) and not (self._owner or self._exemptions):
-            return Resolved(surveyed, (), 0)
-        return self._resolved(passage, surveyed)
+        return self.resolve_all([passage], [surveyed])[0]
+
+    def resolve_all(self, passages: Sequence[Passage], surveyed: Sequence[Sequence[Span]]) -> list[Resolved]:
+        rows = list(zip(passages, surveyed, strict=True))
+        without_spans = iter(self._resolved_without_spans([passage for passage, spans in rows if not spans]))
+        has_no_terms = not (self._owner or self._has_exemptions)
+        return [
+            next(without_spans)
+            if not spans
+            else Resolved(spans, (), 0)
+            if has_no_terms and len(spans) == 1 and _goes_whole(passage, spans)
+            else self._resolved(passage, spans)
+            for passage, spans in rows
+        ]
 
     def residual(self, passage: Passage) -> list[Hit]:
         """What is still there in text that is about to ship. Shifted dates and stand-in IPs are included."""
-        if stand_ins.SHAPE.fullmatch(passage.text):
-            return []
-        return self._residual_in(passage)
+        return self.residual_of_rules([passage])[0] + self.residual_of_known([passage])[0]
+
+    def residual_of_rules(self, passages: Sequence[Passage]) -> list[list[Hit]]:
+        """The part of `residual` that needs no frozen survey."""
+        return _unless_stand_ins(self._left_by_rules, passages)
+
+    def residual_of_known(self, passages: Sequence[Passage]) -> list[list[Hit]]:
+        return _unless_stand_ins(self._left_of_known, passages)
+
+    def _resolved_in_column(self, cells: Sequence[Passage]) -> list[Resolved]:
+        texts = [cell.text for cell in cells]
+        if self._owner or len(cells) == 1 or sensitive.may_find(texts, cells[0].label):
+            return [self._resolved(cell, ()) for cell in cells]
+        suspects = zip(cells, self._frozen().may_find(texts), strict=True)
+        return [self._resolved(cell, ()) if is_suspect else _NOTHING for cell, is_suspect in suspects]
 
     def _resolved(self, passage: Passage, surveyed: Sequence[Span]) -> Resolved:
-        spans = [self._as_the_job_sees_it(span) for span in surveyed]
+        spans = [self._as_the_job_sees_it(span) if span.kind in _RELABELLED else span for span in surveyed]
         goes_whole = bool(spans) and _goes_whole(passage, spans)
         if not goes_whole:
             spans += map(ensemble.span_of, self._frozen().find(passage))
         if not spans and not self._owner:
             return Resolved([], _mentions(passage, []), 0)
         is_exempt = self._exemptions.within(passage.text)
-        exempt = {(span.start, span.end) for span in spans if is_exempt(span.start, span.end)}
-        spans = [span for span in spans if (span.start, span.end) not in exempt]
+        exempt = (
+            {span[:2] for span in spans if is_exempt(span.start, span.end)} if self._has_exemptions else set()
+        )
+        if exempt:
+            spans = [span for span in spans if span[:2] not in exempt]
         if self._owner:
             spans += map(ensemble.span_of, self._owner.find(passage, is_exempt))
         final = ensemble.unite(passage.text, spans)
         return Resolved(final, [] if goes_whole and not exempt else _mentions(passage, final), len(exempt))
 
-    def _residual(self, passage: Passage) -> list[Hit]:
-        hits = self._evidence.of_rules(passage) + self._frozen().find(passage, unambiguous_only=True)
-        hits = hits and [hit for hit in hits if not self._is_kept(hit)]
-        if not hits:
+    def _rules_in_column(self, cells: Sequence[Passage]) -> list[list[Hit]]:
+        found = zip(cells, self._evidence.of_rules_in_column(cells), strict=True)
+        return [hits and self._showing(cell.text, hits) for cell, hits in found]
+
+    def _known_in_column(self, cells: Sequence[Passage]) -> list[list[Hit]]:
+        known = self._frozen()
+        return [
+            self._showing(cell.text, known.find(cell, unambiguous_only=True)) if is_suspect else []
+            for cell, is_suspect in zip(cells, known.may_find([cell.text for cell in cells]), strict=True)
+        ]
+
+    def _showing(self, text: str, hits: list[Hit]) -> list[Hit]:
+        if not (hits := self._unless_kept(hits)):
             return []
-        masked = stand_ins.SHAPE.sub(lambda found: " " * len(found[0]), passage.text)
-        return [hit for hit in hits if _shows_through(hit, passage.text, masked)]
+        masked = with_spaces_for_stand_ins(text)
+        return [hit for hit in hits if _shows_through(hit, text, masked)]
 
     def _read(self, passages: Sequence[Passage]) -> guesses.Reading:
-        found = list(map(self._hits_in, passages))
+        found = self._hits_in(passages)
         if not self._reader.models:
             return guesses.Reading(found, [])
         # A cell of a kind that is kept stays, so the models must still look for a person in it.
-        certain = [[hit for hit in hits if not self._is_kept(hit)] for hits in found]
+        certain = list(map(self._unless_kept, found))
         unsettled = [
             index
             for index, passage in enumerate(passages)
@@ -170,13 +225,18 @@ class Survey:
             found[index], read[index] = found[index] + _beside_the_header(found[index], guessed), stretches
         return replace(reading, hits=found, read=read)
 
-    def _learn(self, text: str, spans: list[Span]) -> None:
-        is_exempt = self._exemptions.within(text)
+    def _noted(self, text: str, spans: list[Span], lessons: Lessons) -> list[Span]:
+        """Those that the policy does not keep. The aliases of the companies among them are noted."""
+        if self._has_exemptions:
+            is_exempt = self._exemptions.within(text)
+            spans = [span for span in spans if not is_exempt(span.start, span.end)]
         for span in spans:
-            if not is_exempt(span.start, span.end):
-                self._collector.learn(span.kind, span.value, sure=not span.is_guess)
-                if span.kind is Kind.ORG:
-                    self._collector.learn_aliases(text, span.end, span.value)
+            if span.end < len(text) and span.kind is Kind.ORG:
+                lessons.note_aliases(text, span.end, span.value)
+        return spans
+
+    def _unless_kept(self, hits: list[Hit]) -> list[Hit]:
+        return [hit for hit in hits if hit.kind not in self._may_be_kept or not self._is_kept(hit)]
 
     def _is_kept(self, hit: Hit) -> bool:
         if hit.kind not in self._may_be_kept:
@@ -187,7 +247,7 @@ class Survey:
 
     def _as_the_job_sees_it(self, span: Span) -> Span:
         """One value gets one stand-in, even where a model took it for another kind."""
-        if span.is_guess and span.kind in _RELABELLED and (known := self._frozen().verdict_on(span.value)):
+        if span.is_guess and (known := self._frozen().verdict_on(span.value)):
             return span._replace(kind=known.kind, value=known.value or span.value)
         return span
 
@@ -195,6 +255,12 @@ class Survey:
         if self._known is None:
             raise RuntimeError("the survey has not been frozen")
         return self._known
+
+
+def _unless_stand_ins(work: Work[list[Hit]], passages: Sequence[Passage]) -> list[list[Hit]]:
+    are_stand_ins = [stand_ins.SHAPE.fullmatch(passage.text) for passage in passages]
+    found = iter(work(list(compress(passages, map(not_, are_stand_ins)))))
+    return [[] if is_stand_in else next(found) for is_stand_in in are_stand_ins]
 
 
 def _is_settled(passage: Passage, hits: Sequence[Hit | Span]) -> bool:

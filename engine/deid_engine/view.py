@@ -139,6 +139,14 @@ def may_be_encoded(text: str) -> bool:
     )
 
 
+def may_each_be_encoded(texts: Sequence[str]) -> list[bool]:
+    """`may_be_encoded` for a column, most of which one look at the whole can clear."""
+    joined = "\n".join(texts)
+    if any(decoder.may_apply(joined) for decoder in _DECODERS):
+        return list(map(may_be_encoded, texts))
+    return [False] * len(texts)
+
+
 def _replacing(pattern: str, replace: Callable[[str], str]) -> Callable[[str], Iterator[_Edit]]:
     """A decoder that passes each match through `replace`, which raises ValueError to leave it alone."""
     compiled = re.compile(pattern)
@@ -216,7 +224,11 @@ def _quoted_printable(text: str) -> Iterator[_Edit]:
         if _is_quoted(line):
             yield from ((start + at, start + stop, character) for at, stop, character in _unquote(line))
             is_broken = end < len(text) and line.endswith(("=", "=\r"))
-            if is_broken and _is_quoted(_line_at(text, end + 1)) and not _PADDING_OR_EMPTY_SETTING.search(line):
+            if (
+                is_broken
+                and _is_quoted(_line_at(text, end + 1))
+                and not _PADDING_OR_EMPTY_SETTING.search(line)
+            ):
                 yield start + line.rindex("="), end + 1, ""
 
 
@@ -310,9 +322,7 @@ _DECODERS = (
         lambda text: "\\" in text,
     ),
     _Decoder(
-        _replacing(
-            r"(?am)(?<![\w+/])(?:[\w+/]{60,76}+\r?\n){1,4096}+[\w+/]*+={0,2}+(?=\r?$)", _from_base64
-        ),
+        _replacing(r"(?am)(?<![\w+/])(?:[\w+/]{60,76}+\r?\n){1,4096}+[\w+/]*+={0,2}+(?=\r?$)", _from_base64),
         _has_a_full_line,
     ),
     _Decoder(_replacing(r"(?a)(?<![\w+/-])[\w+/-]{12,}+={0,2}", _from_base64), _has_a_mixed_run),

@@ -1,7 +1,10 @@
 """The engine's passages and spans, to and from the columnar messages that carry them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from itertools import chain
+from operator import le, lt
+from typing import NamedTuple
 
 from deid_engine.ensemble import Span
 from deid_engine.hits import Hit
@@ -13,10 +16,24 @@ from scrubgate.v1.detector_pb2 import Found
 from scrubgate.wire import FileFailure
 
 _Stretch = Hit | Span | Mention  # Each opens with its start, its end and its kind.
-_KINDS: dict[str, Kind] = {kind: kind for kind in Kind}
+KINDS: dict[str, Kind] = {kind: kind for kind in Kind}
+_new = tuple.__new__  # Twice as quick as a named tuple's own constructor.
 
 
-def passages_of(batch: SegmentBatch, column_kinds: Mapping[str, str] | None = None) -> Iterator[Passage]:
+class Spans(NamedTuple):
+    """All of a batch's, in order, beside the number of each one's segment."""
+
+    segments: list[int]
+    spans: list[Span]
+
+    def by_segment(self, count: int) -> list[list[Span]]:
+        grouped: list[list[Span]] = [[] for _ in range(count)]
+        for segment, span in zip(self.segments, self.spans, strict=True):
+            grouped[segment].append(span)
+        return grouped
+
+
+def passages_of(batch: SegmentBatch, column_kinds: Mapping[str, str] | None = None) -> list[Passage]:
     sampled = {path: Kind(kind) for path, kind in (column_kinds or {}).items()}
     settings = [
         (
@@ -28,7 +45,8 @@ def passages_of(batch: SegmentBatch, column_kinds: Mapping[str, str] | None = No
         )
         for hint in batch.hint_table
     ]
-    return (Passage(text, *settings[hint]) for text, hint in zip(batch.texts, batch.hints, strict=True))
+    rows = zip(batch.texts[:], batch.hints[:], strict=True)
+    return [_new(Passage, (text, *settings[hint])) for text, hint in rows]
 
 
 def pack_stretches(by_segment: Sequence[Sequence[_Stretch]]) -> SpanBatch:
@@ -43,17 +61,23 @@ def pack_stretches(by_segment: Sequence[Sequence[_Stretch]]) -> SpanBatch:
 
 def stretches_of(untrusted: SpanBatch, texts: Sequence[str]) -> list[tuple[int, int, int, str]]:
     """Each as segment, start, end and kind, checked against the texts."""
-    columns = (untrusted.segments, untrusted.starts, untrusted.ends, untrusted.kinds)
-    rows = list(zip(*columns, strict=False))
-    if any(len(column) != len(rows) for column in columns) or not all(
-        segment < len(texts) and start < end <= len(texts[segment]) for segment, start, end, _ in rows
+    return list(zip(*_columns(untrusted, texts), strict=True))
+
+
+def _columns(untrusted: SpanBatch, texts: Sequence[str]) -> tuple[list[int], list[int], list[int], list[str]]:
+    segments, starts, ends = untrusted.segments[:], untrusted.starts[:], untrusted.ends[:]
+    if not (
+        len(segments) == len(starts) == len(ends) == len(untrusted.kinds)
+        and max(segments, default=-1) < len(texts)
+        and all(map(lt, starts, ends))
+        and all(map(le, ends, map(len, map(texts.__getitem__, segments))))
     ):
         raise FileFailure(FAILURE_CRASHED)
-    return rows
+    return segments, starts, ends, untrusted.kinds[:]
 
 
 def pack_found(by_segment: Sequence[Sequence[Span]]) -> Found:
-    spans = [span for segment in by_segment for span in segment]
+    spans = list(chain.from_iterable(by_segment))
     return Found(
         spans=pack_stretches(by_segment),
         values=[span.value for span in spans],
@@ -62,19 +86,22 @@ def pack_found(by_segment: Sequence[Sequence[Span]]) -> Found:
     )
 
 
-def unpack_found(untrusted: Found, texts: Sequence[str]) -> list[list[Span]]:
-    by_segment: list[list[Span]] = [[] for _ in texts]
-    details = (untrusted.values, untrusted.sources, untrusted.disputed)
+def spans_of(untrusted: Found, texts: Sequence[str]) -> Spans:
+    segments, starts, ends, kinds = _columns(untrusted.spans, texts)
+    if not all(map(le, zip(segments, ends, strict=True), zip(segments[1:], starts[1:], strict=True))):
+        raise FileFailure(FAILURE_CRASHED)
+    details = (untrusted.values[:], map(_sources_in, untrusted.sources[:]), untrusted.disputed[:])
     try:
-        for stretch, value, sources, disputed in zip(
-            stretches_of(untrusted.spans, texts), *details, strict=True
-        ):
-            segment, start, end, kind = stretch
-            if by_segment[segment] and start < by_segment[segment][-1].end:
-                raise FileFailure(FAILURE_CRASHED)
-            by_segment[segment].append(
-                Span(start, end, _KINDS[kind], value, tuple(sources.split()), disputed)
-            )
+        rows = zip(starts, ends, map(KINDS.__getitem__, kinds), *details, strict=True)
+        return Spans(segments, [_new(Span, row) for row in rows])
     except (KeyError, ValueError):
         raise FileFailure(FAILURE_CRASHED) from None
-    return by_segment
+
+
+def unpack_found(untrusted: Found, texts: Sequence[str]) -> list[list[Span]]:
+    return spans_of(untrusted, texts).by_segment(len(texts))
+
+
+@lru_cache(4096)
+def _sources_in(joined: str) -> tuple[str, ...]:
+    return tuple(joined.split())

@@ -39,23 +39,31 @@ class Segment(NamedTuple):
 
 def pack(segments: Iterable[Segment]) -> common_pb2.SegmentBatch:
     rows = list(segments)
-    hint_index: dict[Hint, int] = {}
-    hints = [hint_index.setdefault(row.hint, len(hint_index)) for row in rows]
+    return pack_columns([row.text for row in rows], [row.hint for row in rows], [row.record for row in rows])
+
+
+def pack_columns(texts: list[str], hints: list[Hint], records: list[int]) -> common_pb2.SegmentBatch:
+    numbers = {hint: number for number, hint in enumerate(dict.fromkeys(hints))}
     return common_pb2.SegmentBatch(
-        hint_table=[common_pb2.Hint(**hint._asdict()) for hint in hint_index],
-        texts=[row.text for row in rows],
-        hints=hints,
-        records=[row.record for row in rows],
+        hint_table=[common_pb2.Hint(**hint._asdict()) for hint in numbers],
+        texts=texts,
+        hints=list(map(numbers.__getitem__, hints)),
+        records=records,
     )
 
 
-def unpack(untrusted_batch: common_pb2.SegmentBatch) -> list[Segment]:
+def hints_of(untrusted_batch: common_pb2.SegmentBatch) -> list[Hint]:
+    """One for each text. The batch's columns are checked against one another."""
     table = [Hint(hint.role, hint.label, hint.path, hint.kind) for hint in untrusted_batch.hint_table]
-    columns = zip(untrusted_batch.texts, untrusted_batch.hints, untrusted_batch.records, strict=True)
-    try:
-        return [Segment(text, table[hint], record) for text, hint, record in columns]
-    except (IndexError, ValueError):
-        raise FileFailure(common_pb2.FAILURE_CRASHED) from None
+    numbers = untrusted_batch.hints[:]
+    is_even = len(untrusted_batch.texts) == len(numbers) == len(untrusted_batch.records)
+    if not is_even or max(numbers, default=-1) >= len(table):
+        raise FileFailure(common_pb2.FAILURE_CRASHED)
+    return list(map(table.__getitem__, numbers))
+
+
+def unpack(untrusted_batch: common_pb2.SegmentBatch) -> list[Segment]:
+    return list(map(Segment, untrusted_batch.texts, hints_of(untrusted_batch), untrusted_batch.records))
 
 
 def chunks_of(file: IO[bytes]) -> Iterator[bytes]:

@@ -21,6 +21,10 @@ _ENTITIES = {"nbsp": "\xa0", "sol": "/"}
 _ACCENTS = {"uml": "\u0308", "acute": "\u0301", "circ": "\u0302"}
 
 
+def may_be_escaped(text: str) -> bool:
+    return "%" in text or "&" in text or "\\" in text or ("+" in text and bool(_PLUS_IN_A_QUERY.search(text)))
+
+
 class Unescaped:
     """A plus is a space within a query, or everywhere if `is_query` says the text was cut from one."""
 
@@ -29,8 +33,7 @@ class Unescaped:
         self._lost = [0]  # How many characters the escapes before each place have lost.
         self._spellings: dict[str, str] = {}
         self.text, self._literals = source, [source]
-        has_plus = "+" in source and (is_query or _PLUS_IN_A_QUERY.search(source))
-        if has_plus or "%" in source or "&" in source or "\\" in source:
+        if may_be_escaped(source) or (is_query and "+" in source):
             self._unescape(source, is_query)
 
     def _unescape(self, source: str, is_query: bool) -> None:

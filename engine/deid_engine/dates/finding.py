@@ -1,17 +1,18 @@
 """Turns the candidates of a text into disjoint hits."""
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 
 from deid_engine.dates import stamps
 from deid_engine.dates.candidate import Candidate
 from deid_engine.dates.constants import is_constant
-from deid_engine.dates.escapes import Unescaped
+from deid_engine.dates.escapes import Unescaped, may_be_escaped
 from deid_engine.dates.evidence import is_date
-from deid_engine.dates.forms import Shape
+from deid_engine.dates.forms import Shape, any_form_in_each
 from deid_engine.dates.labels import Label, label_of
 from deid_engine.dates.reading import Text, readings
 from deid_engine.dates.stamps import Stamp
-from deid_engine.dates.words import any_of, compiled
+from deid_engine.dates.words import any_of, compiled, fold
 from deid_engine.hits import Detector, Hit
 from deid_engine.kinds import Kind
 
@@ -31,6 +32,13 @@ def find(text: str, label: str = "") -> list[Hit]:
     stamped, others = _dates(plain.text, label)
     hits = [_hit(text, plain, date) for date in others]
     return sorted([*hits, *_stamp_hits(text, plain, stamped)]) if stamped else hits
+
+
+def may_find(texts: Sequence[str], label: str) -> list[bool]:
+    """A quick test of a column. Where it says no, `find` finds nothing."""
+    impossible = () if label_of(label).speaks_of_dates else (Shape.SERIAL, Shape.CALENDAR_FIELD)
+    has_forms = any_form_in_each([fold(f"\n{text}\n") for text in texts], impossible)
+    return [has_form or may_be_escaped(text) for text, has_form in zip(texts, has_forms, strict=True)]
 
 
 def guesses(text: str, label: str) -> set[tuple[int, int]]:

@@ -4,6 +4,7 @@ Groups name the fields. `first` and `second` are a day and a month in an order t
 tell. In a range, the fields of the other end carry the suffix `_start` or `_end`.
 """
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
@@ -254,6 +255,11 @@ def _bounded(shape: Shape, pattern: str) -> str:
 
 _FORMS = [Form(name, shape, _bounded(shape, spelling)) for name, shape, spelling in _SPELLINGS]
 _EVERY_FORM = PatternSet([form.source.encode() for form in _FORMS], options(), _FORMS_IN_A_GROUP)
+
+
+def any_form_in_each(views: Sequence[bytes], but_for: Collection[Shape]) -> list[bool]:
+    wanted = frozenset(index for index, form in enumerate(_FORMS) if form.shape not in but_for)
+    return _EVERY_FORM.any_in_each(views, wanted)
 
 
 def forms_in(view: bytes) -> list[Form]:

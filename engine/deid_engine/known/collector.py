@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from deid_engine import companies
 from deid_engine.ensemble import RANK
 from deid_engine.kinds import Kind
 from deid_engine.known import parties
@@ -17,6 +16,7 @@ from deid_engine.known.forms import (
     forms_of_a_party,
     forms_of_a_person,
 )
+from deid_engine.known.lessons import Lessons
 from deid_engine.known.matcher import KnownValues
 from deid_engine.lexicon import fused, is_ordinary, is_proper, words_of
 
@@ -33,24 +33,21 @@ class Collector:
         self._parties: set[str] = set()
         self._meanings: set[tuple[str, str]] = set()
 
-    def learn(self, kind: Kind, value: str, *, sure: bool) -> None:
+    def absorb(self, lessons: Lessons) -> None:
+        for (kind, value, sure), times in lessons.values.items():
+            self.learn(kind, value, sure=sure, times=times)
+        for alias, company in lessons.aliases:
+            self.learn_alias(alias, company)
+        self._parties |= lessons.parties
+        self._meanings |= lessons.meanings
+
+    def learn(self, kind: Kind, value: str, *, sure: bool, times: int = 1) -> None:
+        vote = _SURE_VOTE if sure else _GUESS_VOTE
         for each in forms_of(kind, value, sure=sure):
             if isinstance(each, Person):
-                self._people[each.name, each.sure][each.derived] += 1
+                self._people[each.name, each.sure][each.derived] += times
             else:
-                self._add(each, _DERIVED_VOTE if each.derived else _SURE_VOTE if sure else _GUESS_VOTE)
-
-    def learn_definitions(self, text: str) -> None:
-        if parties.may_define_a_name(text):
-            self._meanings.update(parties.meanings_in(text))
-            for name, end in parties.parties_in(text):
-                self._parties.add(name)
-                self.learn_aliases(text, end, name)
-
-    def learn_aliases(self, text: str, company_end: int, company: str) -> None:
-        """Learns the short names that the text gives to the company whose name ends here."""
-        for alias in companies.defined_aliases(text, company_end, company):
-            self.learn_alias(alias, company)
+                self._add(each, times * (_DERIVED_VOTE if each.derived else vote))
 
     def learn_alias(self, alias: str, company: str) -> None:
         self.aliases[alias] = max(self.aliases.get(alias, ""), company)

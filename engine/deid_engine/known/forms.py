@@ -248,3 +248,6 @@ def _opaque(words: list[str], kind: Kind, value: str) -> Iterator[Form]:
         yield form(words, kind, value, Reach.ANYWHERE if len(key) >= 9 else Reach.CUED)
         if kind is Kind.PHONE and len(key) > 10:  # Without its country code.
             yield form([key[-10:]], kind, value, Reach.ANYWHERE, derived=True)
+
+
+SPREADING_KINDS = frozenset(Kind) - _NEVER_SPREAD

@@ -1,10 +1,10 @@
 """Finds known values in a text, whatever their case and whatever stands between their words."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING
 
 from deid_engine import view
@@ -60,11 +60,28 @@ class KnownValues:
         hits = list(self._scan(text, starts, passage, unambiguous_only)) if starts else []
         if view.may_be_encoded(text) and (decoded := view.decode(text)).changed:
             plain = {(hit.start, hit.end) for hit in hits}
-            for hit in self._scan(decoded.text, self._starts_near_changes(decoded), passage, unambiguous_only):
+            for hit in self._scan(
+                decoded.text, self._starts_near_changes(decoded), passage, unambiguous_only
+            ):
                 start, end = decoded.original(hit.start, hit.end)
                 if (start, end) not in plain:
                     hits.append(Hit(start, end, hit.kind, hit.value, Detector.KNOWN))
         return hits
+
+    def may_find(self, texts: Sequence[str]) -> list[bool]:
+        """A quick test of a column. Where it says no, `find` finds nothing."""
+        joined = "\n".join(texts)
+        if (
+            len(texts) == 1
+            or len(joined) < _SHORTEST_SIFTED
+            or (starts := self._sieve.starts(joined)) is None
+        ):
+            return [True] * len(texts)
+        suspects = view.may_each_be_encoded(texts)
+        ends = list(accumulate(len(text) + 1 for text in texts))
+        for start in starts:
+            suspects[bisect_right(ends, start)] = True
+        return suspects
 
     def _starts(self, text: str) -> list[int]:
         """The tokens at which a value may start."""

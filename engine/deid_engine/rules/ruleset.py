@@ -13,8 +13,15 @@ from deid_engine.hits import Hit
 from deid_engine.kinds import Kind
 from deid_engine.pattern_set import PatternSet
 from deid_engine.rules.rule import Rule, options
-from deid_engine.rules.shape import BLANK, doubtful_stand_ins, labelled, shape_of, without_stand_ins
-from deid_engine.view import View, decode, may_be_encoded
+from deid_engine.rules.shape import (
+    BLANK,
+    doubtful_stand_ins,
+    labelled,
+    may_hold_a_stand_in,
+    shape_of,
+    without_stand_ins,
+)
+from deid_engine.view import View, decode, may_be_encoded, may_each_be_encoded
 
 _FILES = ("patterns_secrets", "patterns_numbers", "patterns_contact", "patterns_people")
 _SET_MEMORY = 96 << 20
@@ -44,14 +51,16 @@ class _Catalogue:
             conditions = [each.pattern for each in (rule.context, rule.needs) if each]
             self._conditions.append(set(range(len(patterns), len(patterns) + len(conditions))))
             patterns += conditions
-        self._set = PatternSet(patterns, options(_SET_MEMORY), _PATTERNS_IN_A_GROUP)
+        self.set = PatternSet(patterns, options(_SET_MEMORY), _PATTERNS_IN_A_GROUP)
 
     def candidates(self, shape: bytes, wanted: frozenset[int]) -> list[Rule]:
-        matched = self._set.matching(shape)
+        matched = self.set.matching(shape)
         if wanted.isdisjoint(matched):
             return []
         return [
-            self.rules[index] for index in matched if index in wanted and self._conditions[index].issubset(matched)
+            self.rules[index]
+            for index in matched
+            if index in wanted and self._conditions[index].issubset(matched)
         ]
 
 
@@ -116,6 +125,17 @@ class RuleSet:
             return hits
         distinct = {(hit.start, hit.end, hit.kind, hit.value): hit for hit in reversed(hits)}
         return [distinct[key] for key in sorted(distinct)]
+
+    def may_find(self, texts: Sequence[str], label: str) -> list[bool]:
+        """A quick test of a column. Where it says no, `find` finds nothing."""
+        if self._extra:
+            return [True] * len(texts)
+        prefix = labelled(label)
+        matches = self._catalogue.set.any_in_each([shape_of(prefix + text) for text in texts], self._rules)
+        return [
+            is_matched or is_encoded or may_hold_a_stand_in(text)
+            for text, is_matched, is_encoded in zip(texts, matches, may_each_be_encoded(texts), strict=True)
+        ]
 
     def _in_doubtful_stand_ins(self, text: str, prefix: str) -> Iterator[Hit]:
         """Only hits that lie mostly inside one. The residual gate ignores those, so no file is held."""

@@ -5,7 +5,7 @@ automata small. Latin-1 stays as it is; any other character becomes the byte of 
 """
 
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 
 import re2
@@ -19,6 +19,7 @@ _CLASSES = {"Lu": "\x81", "Lt": "\x81", "Ll": "\x82", "Mn": "\x82", "Lo": "\x83"
 _CLASSES |= {"Zs": " ", "Zl": "\n", "Zp": "\n", "Pd": "-"}
 _PUNCTUATION = {"‘": "'", "’": "'", "′": "'", "“": '"', "”": '"', "„": '"', "″": '"', "—": "\x84", "：": ":"}
 
+_SHAPE = re2.compile(SHAPE.pattern.encode())
 _STAND_IN = re2.compile(rf"{SHAPE.pattern}|\b\d{{3}}XX\b".encode())
 
 
@@ -37,14 +38,26 @@ def shape_of(text: str) -> bytes:
 
 def without_stand_ins(text: str, sparing: Collection[tuple[int, int]] = ()) -> str:
     """The same length of text, with each stand-in overwritten by BLANK."""
-    if not _may_hold_a_stand_in(text):
+    if not may_hold_a_stand_in(text):
         return text
+    return _overwritten(text, (each for each in _stand_ins(text) if each not in sparing), BLANK)
+
+
+def with_spaces_for_stand_ins(text: str) -> str:
+    """Whatever has a stand-in's shape, even at the start of a longer word."""
+    if not may_hold_a_stand_in(text):
+        return text
+    return _overwritten(
+        text, (match.span() for match in _SHAPE.finditer(text.encode("ascii", "replace"))), " "
+    )
+
+
+def _overwritten(text: str, stretches: Iterable[tuple[int, int]], filler: str) -> str:
     pieces = []
     copied = 0
-    for start, end in _stand_ins(text):
-        if (start, end) not in sparing:
-            pieces += [text[copied:start], BLANK * (end - start)]
-            copied = end
+    for start, end in stretches:
+        pieces += [text[copied:start], filler * (end - start)]
+        copied = end
     return "".join(pieces) + text[copied:]
 
 
@@ -53,13 +66,13 @@ def doubtful_stand_ins(text: str) -> list[tuple[int, int]]:
     return [(start, end) for start, end in _stand_ins(text) if text[start:end].rpartition("_")[2].isdigit()]
 
 
-def _may_hold_a_stand_in(text: str) -> bool:
+def may_hold_a_stand_in(text: str) -> bool:
     return "_" in text or ".invalid" in text or "XX" in text
 
 
 @lru_cache(2)  # The rules, the libraries and the residual gate ask about the same text in turn.
 def _stand_ins(text: str) -> list[tuple[int, int]]:
-    if not _may_hold_a_stand_in(text):
+    if not may_hold_a_stand_in(text):
         return []
     plain = text.encode("ascii", "replace")
     return [

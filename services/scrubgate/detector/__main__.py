@@ -3,7 +3,11 @@ from pathlib import Path
 
 from deid_engine.hits import Detector
 from scrubgate.model_store import ModelError, file_names
-from scrubgate.sandbox.process import enter, refuse_to_start
+from scrubgate.sandbox.crew import Crew
+from scrubgate.sandbox.process import cores, enter, refuse_to_start
+
+# More would wait for the service itself, which learns and seeks the known values.
+_LARGEST_CREW = 8
 
 
 def main(home: Path, model_folder: Path, aliases: list[str]) -> None:
@@ -12,6 +16,8 @@ def main(home: Path, model_folder: Path, aliases: list[str]) -> None:
     model_files = [model_folder / name for name in file_names(aliases)]
     of_gpus = [Path("/proc"), Path("/sys")] if gpus else []
     enter(home, read=[model_folder, *model_files, *of_gpus], write=gpus)
+    # The models keep every core busy by themselves.
+    crew = None if aliases else _crew()
     from scrubgate.detector.cache import cached
     from scrubgate.detector.language import language_of
     from scrubgate.detector.models import load
@@ -26,7 +32,17 @@ def main(home: Path, model_folder: Path, aliases: list[str]) -> None:
         {alias: cached(model.find) for alias, model in models.items()},
         {alias: model.digest for alias, model in models.items()},
         language_of,
+        crew,
     )
+
+
+def _crew() -> Crew | None:
+    from deid_engine.rules import RuleSet
+    from scrubgate.detector.chores import answer
+
+    RuleSet().find("")  # Compiled here, the rules are compiled once for all.
+    size = cores(_LARGEST_CREW)
+    return Crew(size, answer) if size > 1 else None
 
 
 if __name__ == "__main__":

@@ -62,7 +62,9 @@ def count_credentials(store: Store, items: Iterable[Item]) -> Counter[str]:
     labels: dict[int, str] = {}
     for item in items:
         for found in map(Found.FromString, store.read(item.stream("found"))):
-            for kind, value, sources in zip(found.spans.kinds, found.values, found.sources, strict=False):
+            if Kind.SECRET not in (kinds := found.spans.kinds[:]):
+                continue
+            for kind, value, sources in zip(kinds, found.values, found.sources, strict=False):
                 if kind == Kind.SECRET:
                     label = _label(value, sources)
                     labels[hash(value)] = min(label, labels.get(hash(value), label), key=_vagueness)

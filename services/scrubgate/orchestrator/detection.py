@@ -2,7 +2,10 @@
 
 import contextlib
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import compress
 from typing import TypeVar
 
 from deid_engine import dates
@@ -11,6 +14,7 @@ from scrubgate.errors import JobFailure
 from scrubgate.holds import Reason
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.items import CALENDAR_FIELD_SOURCE, Held, Item
+from scrubgate.orchestrator.overlap import answered
 from scrubgate.v1 import detector_pb2 as pb
 from scrubgate.v1.common_pb2 import SegmentBatch
 from scrubgate.wire import pack, unpack
@@ -20,6 +24,8 @@ Reply = TypeVar("Reply")
 
 # Enough to fill the models' batches, and little enough for the progress bar to move.
 _CALL_CHARS = 48_000
+_MOST_CALLS = 10
+_DATE_KINDS = frozenset({Kind.DATE, Kind.DOB})
 _NUMERIC_DATE = re.compile(r"(?<![\d:./-])\d\d?[./-]\d")
 
 
@@ -40,7 +46,10 @@ def configure(context: Context) -> dict[str, str]:
             pb.ExtraPattern(pattern=each.pattern, kind=each.kind) for each in policy.extra_patterns
         ],
     )
-    return dict(_for_the_job(context, context.workers.detector.Configure, request).model_hashes)
+    untrusted = _for_the_job(context, context.workers.detector.Configure, request)
+    # While the detector takes one call's lessons, each of its crew has another and one more waits.
+    context.workers.detector_calls = min(untrusted.crew_size + 2, _MOST_CALLS) if untrusted.crew_size else 1
+    return dict(untrusted.model_hashes)
 
 
 def survey(context: Context, items: Sequence[Item]) -> None:
@@ -49,10 +58,12 @@ def survey(context: Context, items: Sequence[Item]) -> None:
         with contextlib.suppress(Held):  # The same text comes round again below, where it can be held.
             _classify(context, columns)
     done, total = 0, sum(item.characters for item in items)
-    for batches in _calls(_stored(context, items, "segments")):
-        context.progress("Detecting", done, total)
-        _detect(context, batches)
+    context.progress("Detecting", done, total)
+    calls = _calls(_stored(context, items, "segments"))
+    for batches, reply in answered(partial(_detected, context), calls, context.workers.detector_calls):
+        _keep(context, batches, reply)
         done += sum(_characters(batch) for _, batch in batches)
+        context.progress("Detecting", done, total)
     context.progress("Detecting", total, total)
     frozen = _for_the_job(context, context.workers.detector.Freeze, pb.FreezeRequest())
     context.tally.figures["known_values"] = frozen.known_values
@@ -84,7 +95,7 @@ def _calls(batches: Iterable[Batch]) -> Iterator[list[Batch]]:
 
 
 def _characters(batch: SegmentBatch) -> int:
-    return sum(map(len, batch.texts))
+    return sum(map(len, batch.texts[:]))
 
 
 def _classify(context: Context, columns: list[Batch]) -> None:
@@ -99,39 +110,55 @@ def _classify(context: Context, columns: list[Batch]) -> None:
             item.column_kinds[column.hint_table[0].path] = kinds[number]
 
 
-def _detect(context: Context, batches: list[Batch]) -> None:
+def _detected(context: Context, batches: list[Batch]) -> pb.DetectResponse | None:
     work = [pb.Work(segments=batch, column_kinds=item.column_kinds) for item, batch in batches]
     try:
-        reply = context.workers.ask(context.workers.detector.Detect, pb.DetectRequest(work=work))
+        reply: pb.DetectResponse = context.workers.ask(
+            context.workers.detector.Detect, pb.DetectRequest(work=work)
+        )
     except Held:
+        return None
+    return reply
+
+
+def _keep(context: Context, batches: list[Batch], reply: pb.DetectResponse | None) -> None:
+    if reply is None:
         if len(batches) == 1:
             batches[0][0].hold = Reason.DETECTOR_FAILED
         else:
             for single in batches:
-                _detect(context, [single])
+                _keep(context, [single], _detected(context, [single]))
         return
     for (item, batch), found in zip(batches, reply.found, strict=True):
         context.store.append(item.stream("found"), found.SerializeToString())
-        _note_dates(context, item, found)
-        _note_calendar_fields(item, batch, found)
+        kinds = found.spans.kinds[:]
+        _note_dates(context, item, kinds, found.values[:])
+        _note_calendar_fields(item, batch, kinds, found)
     context.tally.figures["near_misses"] += sum(len(each.starts) for each in reply.near_misses)
     context.tally.failed_detectors.update(reply.failed)
     context.tally.languages.update(dict(reply.languages))
 
 
-def _note_dates(context: Context, item: Item, found: pb.Found) -> None:
+def _note_dates(context: Context, item: Item, kinds: list[str], values: list[str]) -> None:
     """A date such as 25/12/2020 tells how to read 03/04/2020 beside it."""
-    for kind, value in dict.fromkeys(zip(found.spans.kinds, found.values, strict=False)):
-        if kind == Kind.DATE:
-            item.year = item.year or dates.year_of(value)
-        if kind in (Kind.DATE, Kind.DOB) and _NUMERIC_DATE.search(value) and (order := dates.order_of(value)):
-            item.date_orders[order] += 1
-            context.date_orders[order] += 1
+    dated = list(compress(zip(kinds, values, strict=False), map(_DATE_KINDS.__contains__, kinds)))
+    if not item.year:
+        years = (dates.year_of(value) for kind, value in dated if kind == Kind.DATE)
+        item.year = next(filter(None, years), None)
+    if _NUMERIC_DATE.search("\n".join(value for _, value in dated)):
+        numeric = (value for _, value in set(dated) if _NUMERIC_DATE.search(value))
+        orders = Counter(filter(None, map(dates.order_of, numeric)))
+        item.date_orders.update(orders)
+        context.date_orders.update(orders)
 
 
-def _note_calendar_fields(item: Item, batch: SegmentBatch, found: pb.Found) -> None:
-    for segment, kind, sources in zip(found.spans.segments, found.spans.kinds, found.sources, strict=False):
-        if sources == CALENDAR_FIELD_SOURCE and segment < len(batch.hints):
+def _note_calendar_fields(item: Item, batch: SegmentBatch, kinds: list[str], found: pb.Found) -> None:
+    sources = found.sources[:]
+    if CALENDAR_FIELD_SOURCE not in sources:
+        item.has_dates |= Kind.DATE in kinds
+        return
+    for segment, kind, source in zip(found.spans.segments, kinds, sources, strict=False):
+        if source == CALENDAR_FIELD_SOURCE and segment < len(batch.hints):
             item.calendar_fields.add(batch.hint_table[batch.hints[segment]].label)
         elif kind == Kind.DATE:
             item.has_dates = True

@@ -5,6 +5,7 @@ import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import compress
 
 from deid_engine.kinds import Kind
 from deid_engine.passage import Role
@@ -17,7 +18,7 @@ from scrubgate.orchestrator.malware import Scanner
 from scrubgate.orchestrator.workers import holding, reason_for
 from scrubgate.policy import DROP, KEEP
 from scrubgate.v1 import common_pb2, parser_pb2
-from scrubgate.wire import MAX_SEGMENT_CHARS, Hint, Segment, pack, unpack
+from scrubgate.wire import MAX_SEGMENT_CHARS, Hint, Segment, hints_of, pack
 
 # These budgets belong to the top-level file, however its parts are nested.
 MAX_DEPTH = 8
@@ -135,12 +136,12 @@ class _Extraction:
             action = self._context.field_rules.action(Hint(row.role, row.label, row.path), [item.name])
             if action not in (None, KEEP, DROP):
                 row.kind = str(action)
-        segments = unpack(untrusted)
-        lengths = [len(segment.text) for segment in segments]
+        texts, hints = untrusted.texts[:], hints_of(untrusted)
+        lengths = list(map(len, texts))
         if max(lengths, default=0) > MAX_SEGMENT_CHARS:
             raise Held(Reason.PARSER_CRASHED)
         item.characters += sum(lengths)
-        _take_samples(segments, samples)
+        _take_samples(texts, hints, samples)
         serialized = untrusted.SerializeToString()
         self._spend(len(serialized))
         self._context.store.append(item.stream("segments"), serialized)
@@ -183,18 +184,16 @@ def _fingerprinted(item: Item) -> Iterator[bytes]:
     item.digest = digest.digest()
 
 
-def _take_samples(segments: list[Segment], samples: dict[Hint, dict[str, None]]) -> None:
+def _take_samples(texts: list[str], hints: list[Hint], samples: dict[Hint, dict[str, None]]) -> None:
     wanting = {
         hint
-        for hint in {segment.hint for segment in segments}
+        for hint in set(hints)
         if hint.role in _CELL_ROLES and hint.path and not hint.kind and len(samples.get(hint, ())) < _SAMPLES
     }
-    for text, hint, _ in segments:
-        if (
-            hint in wanting
-            and len(text) <= _LONGEST_SAMPLE
-            and (hint in samples or len(samples) < _MOST_COLUMNS)
-        ):
+    if not wanting:
+        return
+    for text, hint in compress(zip(texts, hints, strict=True), map(wanting.__contains__, hints)):
+        if len(text) <= _LONGEST_SAMPLE and (hint in samples or len(samples) < _MOST_COLUMNS):
             column = samples[hint]
             if len(column) < _SAMPLES:
                 column[text] = None

@@ -16,9 +16,10 @@ from scrubgate.spans import stretches_of
 from scrubgate.v1.common_pb2 import SegmentBatch, SpanBatch
 from scrubgate.v1.detector_pb2 import ResidualRequest
 from scrubgate.v1.recheck_pb2 import CheckResponse
-from scrubgate.wire import FileFailure, Segment, unpack
+from scrubgate.wire import FileFailure, Segment, hints_of, unpack
 
 _KINDS = frozenset({*Kind, "health_id"})
+_DATE_KINDS = frozenset({Kind.DATE, Kind.DOB})
 _LONGEST_DATE = 64
 _SPACES, _EDGE = re.compile(r"\s+"), re.compile(r"(?<!\w)|(?!\w)")
 _NEW_YEAR = re.compile(r"(\d{4})-01-01(?:[Tt ]00:00[0:.]*(?: ?(?:[Zz]|[-+][\d:]{2,5}))?)?")
@@ -27,14 +28,20 @@ _NEW_YEAR = re.compile(r"(\d{4})-01-01(?:[Tt ]00:00[0:.]*(?: ?(?:[Zz]|[-+][\d:]{
 def gate_hits(
     context: Context, item: Item, clean: Iterable[bytes], lookalikes: set[str]
 ) -> Iterator[GateHit]:
-    return unexcused(context, item, _all_hits(context, item, clean), lookalikes)
+    written = _Written(lookalikes)
+    return _unexcused(context, item, _all_hits(context, item, clean, written), written)
 
 
 def unexcused(
     context: Context, item: Item, hits: Iterable[GateHit], lookalikes: set[str]
 ) -> Iterator[GateHit]:
     """`lookalikes` are the replacements written into this item that look like real values."""
-    written = _Written(lookalikes)
+    return _unexcused(context, item, hits, _Written(lookalikes))
+
+
+def _unexcused(
+    context: Context, item: Item, hits: Iterable[GateHit], written: "_Written"
+) -> Iterator[GateHit]:
     guesses = functools.lru_cache(1)(dates.guesses)
     names = [each.name for each in item.family()] if context.policy.fields else []
     for hit in hits:
@@ -55,8 +62,8 @@ def _may_be_a_guess(hit: GateHit) -> bool:
     return hit.reason == Reason.RESIDUAL and hit.kind == Kind.DATE
 
 
-def residual_hits(context: Context, batch: SegmentBatch, readings: list[Segment]) -> Iterator[GateHit]:
-    return _hits(Reason.RESIDUAL, _residual_in(context, batch), readings)
+def residual_hits(context: Context, batch: SegmentBatch) -> Iterator[GateHit]:
+    return _hits(Reason.RESIDUAL, _residual_in(context, batch), batch, _Written(()))
 
 
 def _residual_in(context: Context, batch: SegmentBatch) -> SpanBatch:
@@ -65,22 +72,30 @@ def _residual_in(context: Context, batch: SegmentBatch) -> SpanBatch:
     return hits
 
 
-def _hits(reason: Reason, untrusted: SpanBatch, readings: list[Segment]) -> Iterator[GateHit]:
-    for index, start, end, kind in stretches_of(untrusted, [each.text for each in readings]):
+def _hits(
+    reason: Reason, untrusted: SpanBatch, readings: SegmentBatch, written: "_Written"
+) -> Iterator[GateHit]:
+    """Without those that are plainly replacements: a log has one on every line."""
+    texts, hints = readings.texts[:], hints_of(readings)
+    for index, start, end, kind in stretches_of(untrusted, texts):
         if kind not in _KINDS:
             raise Held(Reason.RECHECK_UNREADABLE)
-        yield GateHit(reason, Kind.MRN if kind == "health_id" else kind, readings[index], start, end)
+        if not written.has(texts[index][start:end], kind):
+            reading = Segment(texts[index], hints[index], readings.records[index])
+            yield GateHit(reason, Kind.MRN if kind == "health_id" else kind, reading, start, end)
 
 
-def _all_hits(context: Context, item: Item, clean: Iterable[bytes]) -> Iterator[GateHit]:
+def _all_hits(context: Context, item: Item, clean: Iterable[bytes], written: "_Written") -> Iterator[GateHit]:
     checked = buffered(context.store, item.stream("readings"), _checked(context, item, clean))
     replies = map(CheckResponse.FromString, checked)
     try:
-        for untrusted, residual in answered(lambda each: _residual_in(context, each.readings), replies):
-            readings = unpack(untrusted.readings)
-            yield from _owner_hits(context, untrusted, readings)
-            yield from _hits(Reason.RESIDUAL, residual, readings)
-            yield from _hits(Reason.RECHECK_HIT, untrusted.findings, readings)
+        calls = context.workers.detector_calls
+        for untrusted, residual in answered(
+            lambda each: _residual_in(context, each.readings), replies, calls
+        ):
+            yield from _owner_hits(context, untrusted)
+            yield from _hits(Reason.RESIDUAL, residual, untrusted.readings, written)
+            yield from _hits(Reason.RECHECK_HIT, untrusted.findings, untrusted.readings, written)
     except FileFailure:
         raise Held(Reason.RECHECK_UNREADABLE) from None
     finally:
@@ -98,8 +113,9 @@ def _checked(context: Context, item: Item, clean: Iterable[bytes]) -> Iterator[b
         raise Held(held.code if is_telling else Reason.RECHECK_UNREADABLE) from None
 
 
-def _owner_hits(context: Context, untrusted: CheckResponse, readings: list[Segment]) -> Iterator[GateHit]:
+def _owner_hits(context: Context, untrusted: CheckResponse) -> Iterator[GateHit]:
     """Nothing excuses a term. What comes close to one may be another word, or kept by the policy."""
+    readings = unpack(untrusted.readings) if untrusted.owner.segments else []
     for index, start, end, kind in stretches_of(untrusted.owner, untrusted.readings.texts):
         text = readings[index].text
         if kind != "owner_near" or not (
@@ -112,6 +128,11 @@ class _Written:
     def __init__(self, lookalikes: Collection[str]) -> None:
         self._lookalikes = lookalikes
         self._is_part_of_one = functools.cache(self._search)
+        self._covers_date = functools.cache(lambda value: self.covers(value, Kind.DATE))
+
+    def has(self, value: str, kind: str) -> bool:
+        """`covers`, for the values that are asked about again and again."""
+        return value in self._lookalikes or (kind in _DATE_KINDS and self._covers_date(value))
 
     def covers(self, value: str, kind: str) -> bool:
         value = " ".join(value.split())
@@ -119,7 +140,7 @@ class _Written:
         if (new_year := _NEW_YEAR.fullmatch(value)) and new_year[1] in self._lookalikes:
             return True
         # The re-check reports a date without the weekday, time and zone that were written with it.
-        return value in self._lookalikes or (kind in (Kind.DATE, Kind.DOB) and self._is_part_of_one(value))
+        return value in self._lookalikes or (kind in _DATE_KINDS and self._is_part_of_one(value))
 
     def surrounds(self, text: str, start: int, end: int) -> bool:
         """Whether it is a word of a replacement that stands here, as `ET` is of a date with its zone."""

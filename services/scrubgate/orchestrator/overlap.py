@@ -1,7 +1,9 @@
 """Keeps another service busy while the orchestrator works on its last answer."""
 
+import itertools
 import queue
 import threading
+from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
@@ -13,17 +15,22 @@ Answer = TypeVar("Answer")
 
 
 def answered(
-    ask: Callable[[Question], Answer], questions: Iterable[Question]
+    ask: Callable[[Question], Answer], questions: Iterable[Question], at_once: int = 1
 ) -> Iterator[tuple[Question, Answer]]:
-    """In order, and one at a time. The next question is already out when an answer is given."""
-    with ThreadPoolExecutor(1) as pool:
-        waiting: tuple[Question, Future[Answer]] | None = None
-        for question in questions:
-            earlier, waiting = waiting, (question, pool.submit(ask, question))
-            if earlier:
-                yield earlier[0], earlier[1].result()
-        if waiting:
-            yield waiting[0], waiting[1].result()
+    """In order. The next questions are already out when an answer is given."""
+    questions = iter(questions)
+    opening = list(itertools.islice(questions, 2))
+    if len(opening) < 2:  # Most files are one batch, which is not worth a thread.
+        yield from ((question, ask(question)) for question in opening)
+        return
+    with ThreadPoolExecutor(at_once) as pool:
+        waiting: deque[tuple[Question, Future[Answer]]] = deque()
+        for question in itertools.chain(opening, questions):
+            waiting.append((question, pool.submit(ask, question)))
+            if len(waiting) > at_once:
+                earliest, answer = waiting.popleft()
+                yield earliest, answer.result()
+        yield from ((question, answer.result()) for question, answer in waiting)
 
 
 def buffered(store: Store, stream: str, chunks: Iterable[bytes]) -> Generator[bytes, None, None]:

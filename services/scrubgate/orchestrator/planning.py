@@ -1,8 +1,9 @@
 """Turns an item's spans into edits, and decides which of its records are held."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import chain, filterfalse, repeat
 from typing import NamedTuple
 
 from deid_engine import stand_ins
@@ -18,13 +19,15 @@ from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.items import CALENDAR_FIELD_SOURCE, Held, Item
 from scrubgate.orchestrator.overlap import answered
 from scrubgate.orchestrator.tally import Tally
+from scrubgate.orchestrator.unchanged import left_as_written
 from scrubgate.policy import DROP, KEEP
-from scrubgate.spans import stretches_of, unpack_found
+from scrubgate.spans import Spans, spans_of, stretches_of
 from scrubgate.v1.common_pb2 import SegmentBatch
 from scrubgate.v1.detector_pb2 import Found, ResolveRequest, ResolveResponse
 from scrubgate.wire import Segment, unpack
 
 _ROLES: dict[int, Role] = {role: role for role in Role}
+_CALLS_AHEAD = 2
 _POLICY = (f"{Detector.STRUCTURE}:policy",)
 _SENSITIVE = (f"{Detector.RULES}:sensitive",)
 
@@ -32,6 +35,30 @@ _SENSITIVE = (f"{Detector.RULES}:sensitive",)
 class Change(NamedTuple):
     span: Span
     replacement: str
+
+
+class Planned(NamedTuple):
+    """A batch's changes in order, as parallel columns."""
+
+    batch: SegmentBatch
+    texts: list[str]
+    segments: list[int]
+    spans: list[Span]
+    replacements: list[str]
+
+    def __repr__(self) -> str:
+        return f"Planned({len(self.spans)} changes)"
+
+    def by_segment(self) -> Iterator[tuple[Segment, list[Change]]]:
+        changes: list[list[Change]] = [[] for _ in self.texts]
+        for segment, span, replacement in zip(self.segments, self.spans, self.replacements, strict=True):
+            changes[segment].append(Change(span, replacement))
+        return zip(unpack(self.batch), changes, strict=True)
+
+    def left_as_written(self) -> Iterator[str]:
+        for segment, span, replacement in zip(self.segments, self.spans, self.replacements, strict=True):
+            if (text := self.texts[segment]).startswith(replacement, span.start):
+                yield from left_as_written(text, [(span, replacement)])
 
 
 @dataclass(repr=False)
@@ -53,13 +80,19 @@ class Planner:
         self._item = item
         self._habits = date_habits(context, item)
         self._seen_categories: set[tuple[int, Category]] = set()
+        # A lone `month` column, with no date beside it to compare, tells nothing of the offset.
+        self._has_a_lone_calendar_field = not item.has_dates and len(item.calendar_fields) == 1
         self._uncounted: list[Span] = []
         self.outcome = Outcome()
 
     def changes(self) -> Iterator[tuple[Segment, list[Change]]]:
-        """Every segment in file order. A sensitive one marks its record, or the item, as held."""
-        for request, reply in answered(self._resolve, self._requests()):
-            yield from self._of_batch(request.segments, reply)
+        """Every segment in file order."""
+        return chain.from_iterable(planned.by_segment() for planned in self.batches())
+
+    def batches(self) -> Iterator[Planned]:
+        """A sensitive segment marks its record, or the item, as held."""
+        for request, reply in answered(self._resolve, self._requests(), _CALLS_AHEAD):
+            yield self._of_batch(request.segments, reply)
 
     def _requests(self) -> Iterator[ResolveRequest]:
         store, item = self._context.store, self._item
@@ -76,20 +109,34 @@ class Planner:
         reply: ResolveResponse = workers.ask(workers.detector.Resolve, request)
         return reply
 
-    def _of_batch(
-        self, batch: SegmentBatch, reply: ResolveResponse
-    ) -> Iterator[tuple[Segment, list[Change]]]:
+    def _of_batch(self, batch: SegmentBatch, reply: ResolveResponse) -> Planned:
         self.outcome.tally.figures["allowed"] += reply.allowed
-        segments, texts = unpack(batch), list(batch.texts)
-        mentions: dict[int, list[tuple[int, Category]]] = {}
+        texts = batch.texts[:]
+        found, mentions = spans_of(reply.found, texts), defaultdict(list)
         for index, start, _, category in stretches_of(reply.sensitive, texts):
-            mentions.setdefault(index, []).append((start, Category(category)))
-        has_field_rules = bool(self._context.policy.fields)
-        for index, spans in enumerate(unpack_found(reply.found, texts)):
-            may_change = spans or index in mentions or has_field_rules
-            changes = self._of_segment(segments[index], spans, mentions.get(index, [])) if may_change else []
-            yield segments[index], changes
+            mentions[index].append((start, Category(category)))
+        if mentions or self._context.policy.fields or self._has_a_lone_calendar_field:
+            planned = self._one_by_one(batch, found, mentions)
+        else:
+            roles = [_ROLES[hint.role] for hint in batch.hint_table]
+            hints = batch.hints[:]
+            places = [texts[each] for each in found.segments], [roles[hints[each]] for each in found.segments]
+            planned = Planned(batch, texts, *found, self._replacements(found.spans, *places))
         self._count_changes()
+        return planned
+
+    def _one_by_one(
+        self, batch: SegmentBatch, found: Spans, mentions: Mapping[int, list[tuple[int, Category]]]
+    ) -> Planned:
+        planned, segments = Planned(batch, batch.texts[:], [], [], []), unpack(batch)
+        has_field_rules = bool(self._context.policy.fields)
+        for index, spans in enumerate(found.by_segment(len(segments))):
+            if spans or index in mentions or has_field_rules:
+                for span, replacement in self._of_segment(segments[index], spans, mentions.get(index, [])):
+                    planned.segments.append(index)
+                    planned.spans.append(span)
+                    planned.replacements.append(replacement)
+        return planned
 
     def _of_segment(
         self, segment: Segment, spans: list[Span], mentions: list[tuple[int, Category]]
@@ -104,27 +151,28 @@ class Planner:
             owners = [span for span in spans if Detector.OWNER in span.detectors]
             self.outcome.tally.figures["allowed"] += len(spans) - len(owners)
             spans = owners
-        if not self._item.has_dates and len(self._item.calendar_fields) == 1:
-            # A lone `month` column, with no date beside it to compare, tells nothing of the offset.
+        if self._has_a_lone_calendar_field:
             spans = [
                 span for span in spans if span.kind is Kind.DOB or span.sources != (CALENDAR_FIELD_SOURCE,)
             ]
-        changes = [self._change(segment, span) for span in spans]
+        replacements = self._replacements(spans, repeat(segment.text), repeat(_ROLES[segment.hint.role]))
+        changes = list(map(Change, spans, replacements))
         return _without_lines(changes, lines) if lines else changes
 
-    def _change(self, segment: Segment, span: Span) -> Change:
-        role = _ROLES[segment.hint.role]
-        replacement = self._context.replacer.replacement(segment.text, span, role, self._habits)
-        if not stand_ins.SHAPE.match(replacement):
-            self.outcome.lookalikes.add(" ".join(replacement.split()))
-        self._uncounted.append(span)
-        return Change(span, replacement)
+    def _replacements(self, spans: list[Span], texts: Iterable[str], roles: Iterable[Role]) -> list[str]:
+        replacements = list(
+            map(self._context.replacer.replacement, texts, spans, roles, repeat(self._habits))
+        )
+        lookalikes = filterfalse(stand_ins.SHAPE.match, replacements)
+        self.outcome.lookalikes.update(map(" ".join, map(str.split, lookalikes)))
+        self._uncounted += spans
+        return replacements
 
     def _count_changes(self) -> None:
         tally, spans = self.outcome.tally, self._uncounted
-        tally.removed.update(span.kind for span in spans)
-        tally.figures["disputed"] += sum(span.disputed for span in spans)
-        for sources, count in Counter(span.sources for span in spans).items():
+        tally.removed.update([span.kind for span in spans])
+        tally.figures["disputed"] += sum([span.disputed for span in spans])
+        for sources, count in Counter([span.sources for span in spans]).items():
             tally.hits.update(dict.fromkeys(detectors_of(sources), count))
             tally.figures["evasions"] += count * all(source.endswith("+decoded") for source in sources)
         spans.clear()

@@ -14,11 +14,9 @@ from scrubgate.orchestrator.leftovers import Removed
 from scrubgate.orchestrator.output import clean_time
 from scrubgate.orchestrator.planning import Outcome, Planner
 from scrubgate.orchestrator.tally import Tally
-from scrubgate.orchestrator.unchanged import left_as_written
 from scrubgate.orchestrator.workers import holding
 from scrubgate.v1.parser_pb2 import ApplyRequest, CleanPart, EditBatch
 
-_EDITS_PER_BATCH = 8192
 _GATES = (
     Reason.OWNER_IDENTITY,
     Reason.RESIDUAL,
@@ -48,26 +46,25 @@ def rewrite(context: Context, item: Item, gates: Tally) -> Outcome:
 
 
 def _plan(context: Context, item: Item, removed: Removed | None = None) -> Outcome:
-    planner, batch = Planner(context, item), EditBatch()
+    planner, stream = Planner(context, item), item.stream("edits")
     unchanged: set[str] = set()
-    for number, (segment, changes) in enumerate(planner.changes()):
+    first = 0
+    for planned in planner.batches():
         if removed:
-            removed.note(segment, changes)
-        if not changes:
-            continue
-        unchanged.update(left_as_written(segment.text, changes))
-        for span, replacement in changes:
-            batch.segments.append(number)
-            batch.starts.append(span.start)
-            batch.ends.append(span.end)
-            batch.replacements.append(replacement)
-        if len(batch.segments) >= _EDITS_PER_BATCH:
-            context.store.append(item.stream("edits"), batch.SerializeToString())
-            batch.Clear()
+            for segment, changes in planned.by_segment():
+                removed.note(segment, changes)
+        unchanged.update(planned.left_as_written())
+        edits = EditBatch(
+            segments=[first + segment for segment in planned.segments],
+            starts=[span.start for span in planned.spans],
+            ends=[span.end for span in planned.spans],
+            replacements=planned.replacements,
+        )
+        context.store.append(stream, edits.SerializeToString())
+        first += len(planned.texts)
     if item.hold:
         raise Held(item.hold)
-    batch.held_records.extend(sorted(item.held_records))
-    context.store.append(item.stream("edits"), batch.SerializeToString())
+    context.store.append(stream, EditBatch(held_records=sorted(item.held_records)).SerializeToString())
     planner.outcome.lookalikes -= unchanged
     planner.outcome.lookalikes |= item.path_lookalikes
     return planner.outcome

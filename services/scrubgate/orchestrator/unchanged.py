@@ -3,20 +3,22 @@
 from collections.abc import Iterable, Iterator
 
 from deid_engine import dates
+from deid_engine.ensemble import Span
 from deid_engine.kinds import Kind
 from deid_engine.replacements import is_constant
-from scrubgate.orchestrator.planning import Change
 
 # `90+`, a postcode's district and whole degrees are already what they would become.
 _MAY_BE_COARSE = (Kind.AGE, Kind.POSTCODE, Kind.GEO)
 
 
-def left_as_written(text: str, changes: Iterable[Change]) -> Iterator[str]:
+def left_as_written(text: str, changes: Iterable[tuple[Span, str]]) -> Iterator[str]:
     for span, replacement in changes:
-        if replacement != text[span.start : span.end] or (span.kind is Kind.DATE and is_constant(span)):
-            continue
-        if _must_change(span.kind, replacement):
+        if replacement == text[span.start : span.end] and _had_to_change(span, replacement):
             yield " ".join(replacement.split())
+
+
+def _had_to_change(span: Span, value: str) -> bool:
+    return not (span.kind is Kind.DATE and is_constant(span)) and _must_change(span.kind, value)
 
 
 def _must_change(kind: Kind, value: str) -> bool:

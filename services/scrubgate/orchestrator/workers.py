@@ -54,6 +54,7 @@ class Workers:
         self._recheck = RecheckServiceStub(self._channel("recheck"))
         self._media = MediaServiceStub(self._channel("media"))
         self.detector = DetectorServiceStub(self._channel("detector"))
+        self.detector_calls = 1  # How many it takes to keep it busy.
 
     def extract(self, item: Item) -> Iterator[parser_pb2.ExtractResponse]:
         requests = self._file(parser_pb2.ExtractRequest, item, _unchanged(item))

@@ -52,6 +52,9 @@ class _Reader(io.TextIOWrapper):
 
 def open_text(source: Source) -> TextFile:
     sample = _sample(source.file)
+    if sample.isascii():
+        source.file.seek(0)
+        return TextFile(_Reader(source.file, "utf_8", newline=""), "utf_8", b"")
     in_markup = any_specified_encoding(sample) if sample.startswith(b"<") else None
     declared = iana_name(source.charset or in_markup or "", strict=False)
     candidates = [*_UNICODE, _WESTERN if declared in _LOOSE_LABELS else declared]

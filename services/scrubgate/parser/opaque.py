@@ -41,6 +41,10 @@ _SHORT_NUL_RUN = re.compile("[^\0]\0{1,7}(?=[^\0])")
 _MOST_STRAY_NULS = 2
 
 _BLOB = re.compile(r"(?<![\w+/-])[\w+/-]{40,}(?:(?:\n+|(?:\\r)?\\n)[ \t]*[\w+/-]{40,})*", re.ASCII)
+_SHORTEST_BLOB = b"x" * 40
+_BLOB_CHARACTERS = bytes(
+    ord("x" if chr(code).isalnum() or chr(code) in "_+/-" else " ") for code in range(256)
+)
 _LINE_BREAK = re.compile(r"\s+|\\[rn]")
 _HEX = re.compile(r"(?:0?x)?([0-9a-fA-F]+)")
 _DIGEST_CHARS = {40, 56, 64, 96, 128}
@@ -72,8 +76,13 @@ def refuse_opaque(reader: IO[str]) -> None:
         text = text[-2 * OVERLAP_CHARS :] + chunk.replace("\r", "\n").replace("\\/", "/")
         if _ENCRYPTED_ARMOUR.search(text):
             raise FileFailure(FAILURE_ENCRYPTED)
-        if is_binary(text) or _ENCODED_FILE.search(text) or any(map(_hides_a_file, _BLOB.findall(text))):
+        if is_binary(text) or _ENCODED_FILE.search(text) or any(map(_hides_a_file, _blobs(text))):
             raise FileFailure(FAILURE_UNSUPPORTED_FORMAT)
+
+
+def _blobs(text: str) -> list[str]:
+    may_have_one = _SHORTEST_BLOB in text.encode("ascii", "replace").translate(_BLOB_CHARACTERS)
+    return _BLOB.findall(text) if may_have_one else []
 
 
 def _hides_a_file(blob: str) -> bool:

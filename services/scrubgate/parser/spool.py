@@ -23,8 +23,8 @@ class EditSpool:
         self._file.seek(0)
         for size in self._batch_sizes:
             batch = EditBatch.FromString(self._file.read(size))
-            edits = map(Edit, batch.starts, batch.ends, batch.replacements)
-            yield from zip(batch.segments, edits, strict=True)
+            edits = map(Edit, batch.starts[:], batch.ends[:], batch.replacements[:])
+            yield from zip(batch.segments[:], edits, strict=True)
 
 
 class PartSpool:

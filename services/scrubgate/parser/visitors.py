@@ -2,8 +2,9 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from itertools import compress
 
 from scrubgate.parser.walk import Cleaned, Edit, Inner, Visitor
 from scrubgate.parser.windows import merged, rewritten, shifted, windows
@@ -24,13 +25,13 @@ from scrubgate.wire import (
     MAX_SEGMENT_CHARS,
     FileFailure,
     Hint,
-    Segment,
-    pack,
+    pack_columns,
 )
 
 MAX_OUTPUT_BYTES = 2 << 30
 MAX_PARTS = 100_000
 _MAX_LABEL_CHARS = 1024
+_MOST_CELLS_AT_ONCE = 256  # Their labels must fit in a message too.
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -42,6 +43,9 @@ class Rehearsal(Visitor):
 
     def text(self, text: str, hint: Hint) -> str:
         return text
+
+    def cells(self, texts: Sequence[str], hints: Sequence[Hint]) -> dict[int, list[Edit]]:
+        return {}
 
     def stream(self, pieces: Iterable[str], hint: Hint) -> Iterator[str]:
         return iter(pieces)
@@ -96,28 +100,42 @@ class Extractor(_Numbering):
     def __init__(self, send: Callable[[ExtractResponse], None]) -> None:
         super().__init__(held_records=())
         self._send = send
-        self._batch: list[Segment] = []
+        self._texts: list[str] = []
+        self._hints: list[Hint] = []
+        self._records: list[int] = []
         self._batch_chars = 0
         self._sendable_hints: dict[Hint, Hint] = {}
         self._part_count = 0
         self._part_bytes = 0
 
     def _next_segment(self, text: str, hint: Hint) -> list[Edit]:
-        if self._batch_chars + len(text) > BATCH_CHARS or len(self._batch) == BATCH_SEGMENTS:
+        self._add([_sendable(text)], [hint], len(text))
+        return []
+
+    def cells(self, texts: Sequence[str], hints: Sequence[Hint]) -> dict[int, list[Edit]]:
+        joined = "".join(texts)
+        if len(joined) > BATCH_CHARS or len(texts) > _MOST_CELLS_AT_ONCE or _sendable(joined) != joined:
+            return super().cells(texts, hints)
+        self._add(list(filter(None, texts)), list(compress(hints, texts)), len(joined))
+        return {}
+
+    def _add(self, texts: list[str], hints: list[Hint], characters: int) -> None:
+        if self._batch_chars + characters > BATCH_CHARS or len(self._texts) + len(texts) > BATCH_SEGMENTS:
             self.flush()
-        sendable = self._sendable_hints.get(hint)
-        if sendable is None:
+        for hint in set(hints).difference(self._sendable_hints):
             sendable = hint._replace(label=_label(hint.label), path=_label(hint.path))
             self._sendable_hints[hint] = sendable
             self._batch_chars += len(sendable.label) + len(sendable.path)
-        self._batch.append(Segment(_sendable(text), sendable, self._record))
-        self._batch_chars += len(text)
-        return []
+        self._texts += texts
+        self._hints += hints
+        self._records += [self._record] * len(texts)
+        self._batch_chars += characters
 
     def flush(self) -> None:
-        if self._batch:
-            self._send(ExtractResponse(segments=pack(self._batch)))
-        self._batch, self._batch_chars, self._sendable_hints = [], 0, {}
+        if self._texts:
+            hints = list(map(self._sendable_hints.__getitem__, self._hints))
+            self._send(ExtractResponse(segments=pack_columns(self._texts, hints, self._records)))
+        self._texts, self._hints, self._records, self._batch_chars, self._sendable_hints = [], [], [], 0, {}
 
     def hand_over(self, inner: Inner) -> Cleaned:
         self._part_count += 1
@@ -185,6 +203,18 @@ class Applier(_Numbering):
             position = edit.end
             self._upcoming = next(self._edits, None)
         return edits
+
+    def cells(self, texts: Sequence[str], hints: Sequence[Hint]) -> dict[int, list[Edit]]:
+        if sum(map(len, texts)) > MAX_SEGMENT_CHARS:
+            return super().cells(texts, hints)
+        places, first = list(compress(range(len(texts)), texts)), self._segment + 1
+        found = {}
+        while self._upcoming and self._segment < self._upcoming[0] < first + len(places):
+            self._segment = self._upcoming[0] - 1
+            place = places[self._upcoming[0] - first]
+            found[place] = self._next_segment(texts[place], hints[place])
+        self._segment = first + len(places) - 1
+        return found
 
     def hand_over(self, inner: Inner) -> Cleaned:
         cleaned = next(self._parts, None)

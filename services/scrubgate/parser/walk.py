@@ -82,6 +82,11 @@ class Visitor(ABC):
     def text(self, text: str, hint: Hint) -> str:
         return edited(text, self.edits(text, hint))
 
+    def cells(self, texts: Sequence[str], hints: Sequence[Hint]) -> dict[int, list[Edit]]:
+        """`edits` for a row at a time, by the place of each cell that has any. No text is only space."""
+        found = (self.edits(text, hint) if text else [] for text, hint in zip(texts, hints, strict=True))
+        return {place: edits for place, edits in enumerate(found) if edits}
+
     @abstractmethod
     def stream(self, pieces: Iterable[str], hint: Hint) -> Iterator[str]:
         """`text`, for a text too long to hold in memory."""

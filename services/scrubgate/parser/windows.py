@@ -50,6 +50,8 @@ def _cut_before(text: str, limit: int) -> int:
 
 
 def shifted(edits: Iterable[Edit], offset: int) -> list[Edit]:
+    if not offset:
+        return list(edits)
     return [Edit(start + offset, end + offset, replacement) for start, end, replacement in edits]
 
 
@@ -60,7 +62,7 @@ def merged(edits: Iterable[Edit]) -> list[Edit]:
     """
     result: list[Edit] = []
     longest = 0
-    for edit in sorted(set(edits)):
+    for edit in sorted(dict.fromkeys(edits)):
         length = edit.end - edit.start
         if result and edit.start < result[-1].end:
             last = result[-1]

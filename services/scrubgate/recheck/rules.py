@@ -1,9 +1,9 @@
 """Compiles rules.json. Patterns run over Latin-1, one byte for each code point."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property, lru_cache
 from importlib import resources
 from typing import Any
 
@@ -12,6 +12,8 @@ import re2
 from scrubgate.recheck.checks import CHECKS
 
 _CONTEXT_CHARS = 48
+_RULES_IN_A_SET = 10  # A larger automaton takes longer to build than to use, and each child builds its own.
+_VALUES_REMEMBERED = 4096
 
 _Pattern = Any  # RE2 ships no type information.
 
@@ -27,18 +29,42 @@ class Rule:
     label: _Pattern | None
     not_label: _Pattern | None
 
-    def spans(self, text: bytes) -> Iterator[tuple[int, int]]:
+    def spans(
+        self, text: bytes, starting_in: Iterable[tuple[int, int]] | None = None
+    ) -> Iterator[tuple[int, int]]:
         """Where the values are: a match's first group, or all of it if the pattern has none."""
-        group = min(self.pattern.groups, 1)
-        for match in self.pattern.finditer(text):
+        group, is_value = min(self.pattern.groups, 1), self._is_value
+        not_after, not_before = self.not_after, self.not_before
+        for match in self.pattern.finditer(text) if starting_in is None else self._matches(text, starting_in):
             start, end = match.span(group)
-            value = text[start:end]
-            if (self.check is None or self.check(value.decode("latin-1"))) and not (
-                _occurs(self.not_value, value)
-                or _occurs(self.not_after, text[max(0, start - _CONTEXT_CHARS) : start])
-                or _occurs(self.not_before, text[end : end + _CONTEXT_CHARS])
+            if is_value(text[start:end]) and not (
+                _occurs(not_after, text[max(0, start - _CONTEXT_CHARS) : start])
+                or _occurs(not_before, text[end : end + _CONTEXT_CHARS])
             ):
                 yield start, end
+
+    def _matches(self, text: bytes, stretches: Iterable[tuple[int, int]]) -> Iterator[Any]:
+        match = None
+        for start, end in stretches:
+            if match is None or match.start() < start:
+                matches = self.pattern.finditer(text, start)
+                match = next(matches, None)
+            while match and match.start() < end:
+                yield match
+                match = next(matches, None)
+            if match is None:
+                return
+
+    @cached_property
+    def _is_value(self) -> Callable[[bytes], bool]:
+        """A log names the same day on every line."""
+
+        @lru_cache(_VALUES_REMEMBERED)
+        def is_value(value: bytes) -> bool:
+            is_checked = self.check is None or self.check(value.decode("latin-1"))
+            return is_checked and not _occurs(self.not_value, value)
+
+        return is_value
 
     def applies_under(self, label: str) -> bool:
         name = one_byte_each(label)
@@ -56,9 +82,7 @@ def rule_file() -> bytes:
 @cache
 def all_rules() -> tuple[Rule, ...]:
     document = json.loads(rule_file())
-    options = re2.Options()
-    options.encoding = re2.Options.Encoding.LATIN1
-    options.log_errors = False
+    options = _options()
 
     def compiled(pattern: str | None) -> _Pattern | None:
         if pattern is None:
@@ -79,6 +103,35 @@ def all_rules() -> tuple[Rule, ...]:
         )
         for rule in document["rules"]
     )
+
+
+def rules_that_match(text: bytes) -> set[int]:
+    """By number. It includes any on which RE2 gave up."""
+    numbers: set[int] = set()
+    for members, patterns in _sets():
+        found = patterns.Match(text)
+        numbers.update(members if found is None else (members[at] for at in found if at < len(members)))
+    return numbers
+
+
+@cache
+def _sets() -> list[tuple[range, Any]]:
+    sets, numbers = [], range(len(all_rules()))
+    for first in numbers[::_RULES_IN_A_SET]:
+        members, patterns = numbers[first : first + _RULES_IN_A_SET], re2.Set.SearchSet(_options())
+        for number in members:
+            patterns.Add(all_rules()[number].pattern.pattern)
+        patterns.Add(b"^")  # It always matches, so no match at all is a search that failed.
+        patterns.Compile()
+        sets.append((members, patterns))
+    return sets
+
+
+def _options() -> Any:
+    options = re2.Options()
+    options.encoding = re2.Options.Encoding.LATIN1
+    options.log_errors = False
+    return options
 
 
 def _occurs(pattern: _Pattern | None, text: bytes) -> bool:

@@ -37,7 +37,7 @@ class Task(NamedTuple):
 
 
 def live(task: Task, requests_fd: int, replies_fd: int, scratch: Path, time_limit: int) -> None:
-    _keep_only(requests_fd, replies_fd)
+    keep_only(requests_fd, replies_fd)
     _confine(task, scratch, time_limit)
     with os.fdopen(requests_fd, "rb") as requests, os.fdopen(replies_fd, "wb") as replies:
         try:
@@ -51,7 +51,7 @@ def live(task: Task, requests_fd: int, replies_fd: int, scratch: Path, time_limi
             frames.write_end(replies)
 
 
-def _keep_only(*kept: int) -> None:
+def keep_only(*kept: int) -> None:
     # Even a traceback could quote the file, so the child has nowhere to print.
     nowhere = os.open(os.devnull, os.O_RDWR)
     for standard in (0, 1, 2):

@@ -25,10 +25,10 @@ HARDWARE = tuple(map(Path, ("/proc/cpuinfo", "/proc/meminfo", "/sys/devices/syst
 _MOST_CORES_FOR_A_FILE = 4
 
 
-def cores() -> int:
-    """How many threads to spend on one file."""
+def cores(most: int = _MOST_CORES_FOR_A_FILE) -> int:
+    """How many threads to spend on one file, or processes on one job."""
     allowed = int(os.environ.get("OMP_NUM_THREADS") or len(os.sched_getaffinity(0)))
-    return min(allowed, _MOST_CORES_FOR_A_FILE)
+    return min(allowed, most)
 
 
 def die_with_parent(parent: int) -> None:

@@ -122,6 +122,9 @@ class ConfigureResponse(_message.Message):
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
     MODEL_HASHES_FIELD_NUMBER: _builtins.int
+    CREW_SIZE_FIELD_NUMBER: _builtins.int
+    crew_size: _builtins.int
+    """How many processes share its Detect and Residual calls. With none, it takes one call at a time."""
     @_builtins.property
     def model_hashes(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """The models that loaded: SHA-256 by alias."""
@@ -130,10 +133,11 @@ class ConfigureResponse(_message.Message):
         self,
         *,
         model_hashes: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        crew_size: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["model_hashes", b"model_hashes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["crew_size", b"crew_size", "model_hashes", b"model_hashes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -494,3 +498,135 @@ class ResidualResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ResidualResponse: _TypeAlias = ResidualResponse  # noqa: Y015
+
+@_typing.final
+class Chore(_message.Message):
+    """The messages below pass only between the detector and the processes of its crew."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SETTINGS_FIELD_NUMBER: _builtins.int
+    DETECT_FIELD_NUMBER: _builtins.int
+    RESIDUAL_FIELD_NUMBER: _builtins.int
+    settings: _builtins.bytes
+    """A serialized ConfigureRequest."""
+    @_builtins.property
+    def detect(self) -> Global___DetectRequest: ...
+    @_builtins.property
+    def residual(self) -> Global___ResidualRequest: ...
+    def __init__(
+        self,
+        *,
+        settings: _builtins.bytes = ...,
+        detect: Global___DetectRequest | None = ...,
+        residual: Global___ResidualRequest | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["detect", b"detect", "residual", b"residual", "work", b"work"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["detect", b"detect", "residual", b"residual", "settings", b"settings", "work", b"work"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_work: _TypeAlias = _typing.Literal["detect", "residual"]  # noqa: Y015
+    _WhichOneofArgType_work: _TypeAlias = _typing.Literal["work", b"work"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_work) -> _WhichOneofReturnType_work | None: ...
+
+Global___Chore: _TypeAlias = Chore  # noqa: Y015
+
+@_typing.final
+class ChoreResult(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DETECTED_FIELD_NUMBER: _builtins.int
+    LESSONS_FIELD_NUMBER: _builtins.int
+    RESIDUAL_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def detected(self) -> Global___DetectResponse: ...
+    @_builtins.property
+    def lessons(self) -> Global___Lessons: ...
+    @_builtins.property
+    def residual(self) -> _common_pb2.SpanBatch:
+        """What the rules alone found."""
+
+    def __init__(
+        self,
+        *,
+        detected: Global___DetectResponse | None = ...,
+        lessons: Global___Lessons | None = ...,
+        residual: _common_pb2.SpanBatch | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["detected", b"detected", "lessons", b"lessons", "residual", b"residual"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["detected", b"detected", "lessons", b"lessons", "residual", b"residual"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ChoreResult: _TypeAlias = ChoreResult  # noqa: Y015
+
+@_typing.final
+class Lessons(_message.Message):
+    """What a Detect call adds to the known values."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KINDS_FIELD_NUMBER: _builtins.int
+    VALUES_FIELD_NUMBER: _builtins.int
+    SURE_FIELD_NUMBER: _builtins.int
+    TIMES_FIELD_NUMBER: _builtins.int
+    ALIASES_FIELD_NUMBER: _builtins.int
+    PARTIES_FIELD_NUMBER: _builtins.int
+    MEANINGS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def kinds(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Parallel columns, with a row for each distinct value."""
+
+    @_builtins.property
+    def values(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def sure(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bool]: ...
+    @_builtins.property
+    def times(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    @_builtins.property
+    def aliases(self) -> _containers.RepeatedCompositeFieldContainer[Global___Definition]: ...
+    @_builtins.property
+    def parties(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def meanings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Definition]: ...
+    def __init__(
+        self,
+        *,
+        kinds: _abc.Iterable[_builtins.str] | None = ...,
+        values: _abc.Iterable[_builtins.str] | None = ...,
+        sure: _abc.Iterable[_builtins.bool] | None = ...,
+        times: _abc.Iterable[_builtins.int] | None = ...,
+        aliases: _abc.Iterable[Global___Definition] | None = ...,
+        parties: _abc.Iterable[_builtins.str] | None = ...,
+        meanings: _abc.Iterable[Global___Definition] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["aliases", b"aliases", "kinds", b"kinds", "meanings", b"meanings", "parties", b"parties", "sure", b"sure", "times", b"times", "values", b"values"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Lessons: _TypeAlias = Lessons  # noqa: Y015
+
+@_typing.final
+class Definition(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TERM_FIELD_NUMBER: _builtins.int
+    MEANING_FIELD_NUMBER: _builtins.int
+    term: _builtins.str
+    meaning: _builtins.str
+    def __init__(
+        self,
+        *,
+        term: _builtins.str = ...,
+        meaning: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["meaning", b"meaning", "term", b"term"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Definition: _TypeAlias = Definition  # noqa: Y015

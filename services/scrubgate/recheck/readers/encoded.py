@@ -14,6 +14,8 @@ SHORTEST_CHARS = 256
 
 _WIDEST_LINE = 132
 _RUN = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{60,}+={0,2}")
+_SHORTEST_RUN = b"A" * 60
+_DIGITS_ALIKE = re.sub(rb"[A-Za-z0-9+/]", b"A", bytes(range(256)))
 _NEXT_LINE = re.compile(r"[\s>]++([A-Za-z0-9+/]++={0,2})")
 _URL_START = re.compile(r"(?i)data:[\w.+/-]{0,120}(?:;[\w=.-]{1,200}){0,8};base64,\Z")
 _HEX = re.compile(r"(?:[0-9A-Fa-f]{2})++")
@@ -43,6 +45,8 @@ def split_files(text: str) -> tuple[str, list[str]]:
 
 def _runs(text: str) -> Iterator[tuple[int, int, str]]:
     """Wrapped lines are all of one width, but for the last."""
+    if _SHORTEST_RUN not in text.encode("ascii", "replace").translate(_DIGITS_ALIKE):
+        return
     end = 0
     while run := _RUN.search(text, end):
         lines, end, width = [run[0]], run.end(), len(run[0])

@@ -59,6 +59,13 @@ def readings(text: str, hint: Hint, record: int = 0) -> list[Segment]:
     return _cut_readings(rest, hint, record) + [Segment(each, encoded.FILE, record) for each in files]
 
 
+def row_readings(stripped_cells: list[str], hints: list[Hint], record: int) -> list[Segment]:
+    cells = zip(stripped_cells, hints, strict=False)
+    if max(map(len, stripped_cells)) < encoded.SHORTEST_CHARS and "".join(stripped_cells).isascii():
+        return [Segment(cell, hint, record) for cell, hint in cells if cell]
+    return [reading for cell, hint in cells for reading in readings(cell, hint, record)]
+
+
 def _cut_readings(text: str, hint: Hint, record: int) -> list[Segment]:
     if not text or text.isspace():
         return []

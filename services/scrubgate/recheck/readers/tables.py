@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from scrubgate.recheck.readers.plain import labelled, readings, role_of
+from scrubgate.recheck.readers.plain import labelled, readings, role_of, row_readings
 from scrubgate.recheck.readers.source import OtherFormatError, Source, lines_of
 from scrubgate.recheck.standins import has_stand_in
 from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_KEY, ROLE_PROSE
@@ -45,9 +45,9 @@ def read(source: Source) -> Iterator[Segment]:
                     yield from readings(cell, hint)
                 continue
             record += 1
-            hints += (Hint(ROLE_FIELD, path=f"#{place + 1}") for place in range(len(hints), len(row)))
-            for cell, hint in zip(row, hints, strict=False):
-                yield from readings(cell.strip(), hint, record)
+            while len(hints) < len(row):
+                hints.append(Hint(ROLE_FIELD, path=f"#{len(hints) + 1}"))
+            yield from row_readings(list(map(str.strip, row)), hints, record)
 
 
 def _layout_of(source: Source) -> _Layout:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain, count
+from itertools import islice
 from typing import IO
 
 from scrubgate.parser.encoding import open_text
@@ -27,8 +27,16 @@ def walk_table(source: Source, visitor: Visitor) -> Iterator[bytes]:
 
 
 def _rewritten(reader: IO[str], layout: Layout, visitor: Visitor) -> Iterator[str]:
-    def clean(row: Row, hints: Iterator[Hint]) -> str:
-        cells = (_cell(cell, next(hints), layout.delimiter, visitor) for cell in row.cells)
+    is_harmless = re.compile(rf'(?![-=+@\s])[^"\r\n{re.escape(layout.delimiter)}]++').fullmatch
+
+    def clean(row: Row, hints: list[Hint]) -> str:
+        cells = row.cells.copy()
+        values = list(map(value_of if '"' in "".join(cells) else str.strip, cells))
+        for place, edits in visitor.cells(values, hints).items():
+            start, end, replacement = edits[0]
+            # Most cells that change go whole, for something that needs no quotes.
+            is_simple = end - start == len(cells[place]) and len(edits) == 1 and is_harmless(replacement)
+            cells[place] = replacement if is_simple else _cell(cells[place], edits, layout.delimiter)
         return layout.delimiter.join(cells) + row.ending
 
     header: list[str] = []
@@ -46,12 +54,14 @@ def _rewritten(reader: IO[str], layout: Layout, visitor: Visitor) -> Iterator[st
             header = row.cells
             names = map(value_of, header)
             columns = [Hint(ROLE_FIELD, name, name or f"#{number}") for number, name in enumerate(names, 1)]
-            yield clean(row, (Hint(ROLE_KEY) for _ in header))
+            yield clean(row, [Hint(ROLE_KEY)] * len(header))
         else:
-            unnamed = (Hint(ROLE_FIELD, path=f"#{number}") for number in count(len(columns) + 1))
+            width = len(row.cells)
+            while len(columns) < width:
+                columns.append(Hint(ROLE_FIELD, path=f"#{len(columns) + 1}"))
             is_labelled = index < layout.first_row or (layout.is_form and not header)
             with visitor.record() as kept:
-                text = clean(row, _side_labels(row) if is_labelled else chain(columns, unnamed))
+                text = clean(row, list(islice(_side_labels(row), width)) if is_labelled else columns[:width])
             if kept:
                 yield text
 
@@ -63,16 +73,14 @@ def _side_labels(row: Row) -> Iterator[Hint]:
         yield Hint(ROLE_FIELD, label, label) if label else Hint(ROLE_PROSE)
 
 
-def _cell(cell: str, hint: Hint, delimiter: str, visitor: Visitor) -> str:
+def _cell(cell: str, of_its_value: list[Edit], delimiter: str) -> str:
     opening, inside, closing = unquoted(cell)
     if opening:
         clean = rewrite_escaped(
-            inside, _DOUBLED_QUOTE, lambda _: '"', _escape, lambda text: _edits(text, hint, visitor)
+            inside, _DOUBLED_QUOTE, lambda _: '"', _escape, lambda text: _edits(text, of_its_value)
         )
         return opening + clean + closing
-    edits = _edits(cell, hint, visitor)
-    if not edits:
-        return cell
+    edits = _edits(cell, of_its_value)
     clean = edited(cell, edits)
     added = "".join(edit.replacement for edit in edits)
     # A cell with stray quotes may have relied on them to hold a delimiter.
@@ -85,11 +93,8 @@ def _cell(cell: str, hint: Hint, delimiter: str, visitor: Visitor) -> str:
     return clean
 
 
-def _edits(padded: str, hint: Hint, visitor: Visitor) -> list[Edit]:
+def _edits(padded: str, edits: list[Edit]) -> list[Edit]:
     value = padded.strip()
-    edits = visitor.edits(value, hint) if value else []
-    if not edits:
-        return edits
     if _becomes_a_formula(value, edited(value, edits).lstrip()):
         edits = [Edit(0, len(value), "'" + edited(value, edits))]
     return shifted(edits, len(padded) - len(padded.lstrip()))

@@ -27,6 +27,7 @@ _HEAD = re.compile(
     rf"(?P<target>{_NAME}\s*+(?:\([^()']{{1,8192}}+\)\s*+)?)VALUES?\b"
     rf"|\bCREATE TABLE (?:IF NOT EXISTS )?{_NAME}"
 )
+_IN_EVERY_HEAD = (" into", "insert [", "create table")  # One of them is.
 
 
 def _row_pattern(string: str) -> re.Pattern[str]:
@@ -77,14 +78,14 @@ class _Statements:
 
     def _cut(self, text: str, stop: int) -> Generator[Part, None, str]:
         """Returns the text that is left after whatever starts before `stop`."""
-        at = 0
+        at, may_have_a_head = 0, not text.isascii() or any(map(text.lower().__contains__, _IN_EVERY_HEAD))
         while at < stop:
             if self._hints and (row := self._row_at(text, at)):
                 yield text[at : row.start(1)]
                 yield from _cells(tokens_of(row[1], self._dialect), self._hints, self._dialect)
                 at = row.end()
             else:
-                head = _HEAD.search(text, at)
+                head = _HEAD.search(text, at) if may_have_a_head else None
                 head = head if head and head.start() < stop else None
                 self._hints, end = (self._columns_after(head), head.end()) if head else (None, stop)
                 yield text[at:end]
