@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache, lru_cache
-from operator import or_
+from typing import NamedTuple
 
 from deid_engine import columns, dates, libraries
 from deid_engine.ensemble import RANK
@@ -26,9 +26,21 @@ _PLAIN_VALUES = {
     Kind.EMAIL: re.compile(r"[\w.+-]++@[\w.-]++", re.ASCII),
     Kind.PHONE: re.compile(r"(?:[ +().-]*+\d){7,13}+"),
     Kind.ADDRESS: re.compile(r"[\w ,.#'-]++", re.ASCII),
+    Kind.SSN: re.compile(r"[0-9]{3}-[0-9]{2}-[0-9]{4}"),
+    Kind.POSTCODE: re.compile(r"[0-9]{5}"),
 }
 _suggests_person = lru_cache(4096)(columns.suggests_person)
 _kind_of_label = lru_cache(4096)(columns.kind_of_label)
+
+
+class Suspicion(NamedTuple):
+    """What a look at a whole column could not rule out for one cell."""
+
+    rules: bool
+    dates: bool
+
+
+_ANYTHING = Suspicion(rules=True, dates=True)
 
 
 class Evidence:
@@ -37,29 +49,26 @@ class Evidence:
     ) -> None:
         self._countries = frozenset(countries)
         self._rules = RuleSet(countries, extra_patterns)
-        self._rules_above = cache(
-            lambda kind: RuleSet(
-                countries, extra_patterns, [each for each in Kind if RANK[each] < RANK[kind]]
-            )
-        )
+        self._rival_rules = cache(lambda kind: RuleSet(countries, extra_patterns, _rivals_of(kind)))
         self._age_cap = age_cap
 
-    def of_rules(self, passage: Passage) -> list[Hit]:
+    def of_rules(self, passage: Passage, suspicion: Suspicion = _ANYTHING) -> list[Hit]:
         text, role = passage.text, passage.role
         if role is Role.FIELD and columns.is_placeholder(text):
             return []
         label = passage.label if role is not Role.KEY else ""
-        hits = self._rules.find(text, label) + dates.find(text, label)
+        hits = self._rules.find(text, label) if suspicion.rules else []
+        hits += dates.find(text, label) if suspicion.dates else []
         if role is Role.PATH and "_" in text:
             hits += self._rules.find(text.replace("_", " "))
         return hits and [hit for hit in hits if self._is_identifying(hit)]
 
-    def find(self, passage: Passage) -> list[Hit]:
+    def find(self, passage: Passage, suspicion: Suspicion = _ANYTHING) -> list[Hit]:
         whole = self._whole_text(passage)
         if whole and passage.role is Role.FIELD and not passage.declared and _is_one_plain_value(whole):
             # It goes whole, so a rule matters only if it can change the kind.
-            return [whole, *self._rules_above(whole.kind).find(passage.text, passage.label)]
-        hits = self.of_rules(passage)
+            return [whole, *self._rival_rules(whole.kind).find(passage.text, passage.label)]
+        hits = self.of_rules(passage, suspicion)
         if whole and not passage.declared and _lists_several(whole.kind, hits):
             whole = None
         if whole and whole.kind in _DATE_KINDS and any(hit.kind in _DATE_KINDS for hit in hits):
@@ -77,26 +86,28 @@ class Evidence:
         """`of_rules` for passages that differ only in their text."""
         if not _is_a_column(cells):
             return list(map(self.of_rules, cells))
-        suspects = zip(cells, self._may_match(cells), strict=True)
-        return [self.of_rules(cell) if is_suspect else [] for cell, is_suspect in suspects]
+        suspects = zip(cells, self._suspicions(cells), strict=True)
+        return [self.of_rules(cell, suspicion) if any(suspicion) else [] for cell, suspicion in suspects]
 
     def find_in_column(self, cells: Sequence[Passage]) -> list[list[Hit]]:
         """`find` for passages that differ only in their text."""
         _, role, label, path, declared, sampled = cells[0]
-        if _is_a_column(cells) and not declared:
-            kind = _kind_of_label(label, path) or sampled
-            if kind in _PLAIN_VALUES and role is Role.FIELD:
-                return self._in_plain_column(cells, kind)
-            if kind is None and not _suggests_person(label):
-                return [
-                    self.find(cell) if is_suspect or libraries.may_find(cell.text) else []
-                    for cell, is_suspect in zip(cells, self._may_match(cells), strict=True)
-                ]
-        return list(map(self.find, cells))
+        if declared or not _is_a_column(cells):
+            return list(map(self.find, cells))
+        kind = _kind_of_label(label, path) or sampled
+        if kind in _PLAIN_VALUES and role is Role.FIELD:
+            return self._in_plain_column(cells, kind)
+        may_go_whole = kind is not None or _suggests_person(label)
+        return [
+            self.find(cell, suspicion)
+            if may_go_whole or any(suspicion) or libraries.may_find(cell.text)
+            else []
+            for cell, suspicion in zip(cells, self._suspicions(cells), strict=True)
+        ]
 
-    def _may_match(self, cells: Sequence[Passage]) -> Iterator[bool]:
+    def _suspicions(self, cells: Sequence[Passage]) -> Iterator[Suspicion]:
         texts, label = [cell.text for cell in cells], cells[0].label
-        return map(or_, self._rules.may_find(texts, label), dates.may_find(texts, label))
+        return map(Suspicion, self._rules.may_find(texts, label), dates.may_find(texts, label))
 
     def _in_plain_column(self, cells: Sequence[Passage], kind: Kind) -> list[list[Hit]]:
         texts, is_plain, structure = (
@@ -104,7 +115,7 @@ class Evidence:
             _PLAIN_VALUES[kind].fullmatch,
             Detector.STRUCTURE,
         )
-        suspects = self._rules_above(kind).may_find(texts, cells[0].label)
+        suspects = self._rival_rules(kind).may_find(texts, cells[0].label)
         return [
             [Hit(0, len(text), kind, text, structure)]
             if not is_suspect and text == text.strip() and is_plain(text) and columns.fits(kind, text)
@@ -139,6 +150,11 @@ class Evidence:
             return True
         years = _NUMBER.search(hit.value)
         return years is not None and self._age_cap is not None and int(years[0]) >= self._age_cap
+
+
+def _rivals_of(kind: Kind) -> list[Kind]:
+    """The kinds whose rules can change what becomes of a cell that is wholly of this one."""
+    return [each for each in Kind if RANK[each] < RANK[kind] or (each is not kind and kind in _MAY_BE_KEPT)]
 
 
 def _is_a_column(cells: Sequence[Passage]) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from functools import cache, lru_cache
 from importlib import import_module
+from typing import Any
 
 import phonenumbers
 import re2
@@ -17,6 +18,7 @@ from deid_engine.rules.shape import BLANK, without_stand_ins
 _CONTEXT_REACH = 40
 _MOST_GROUPS = 7
 _SHORTEST_NUMBER = 7
+_LONG_TEXT = 256
 _MOST_PHONE_CHARACTERS = 64
 _A_SCHEME, _A_LONG_NUMBER, _A_PLUS, _A_PHONE_WORD = _ALL_CUES = range(4)
 
@@ -28,6 +30,7 @@ _HAS_NUMBER = re.compile(r"\d(?:\D{0,3}+\d){3}")
 _AMOUNT = re.compile(r"\d{1,6}\.\d\d")
 _PHONE = re.compile(r"(?<![\w.+/-])[+(]{0,2}\d(?:[ ()./-]{0,3}+\d){6,}+(?![\w:])")
 _DATE_OR_DECIMAL = re.compile(r"\d{4}([-/.])\d\d?\1\d\d?\b|\d\d?([-/.])\d\d?\2\d{2,4}(?: |$)|\+?\d++\.\d++$")
+_BEYOND_RE2 = re.compile("[İı\ud800-\udfff]")  # It folds no i to these two, and reads no half of a pair.
 _GROUP = re.compile(r"[^\W_]++")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
 
@@ -57,23 +60,39 @@ def _any_scheme() -> re.Pattern[str]:
     return _any_of(sorted(_SCHEME_PHRASES, key=len, reverse=True))
 
 
+def _any_word(phrases: list[str]) -> str:
+    choice = "|".join(re2.escape(phrase).replace(r"\ ", "[ _-]?") for phrase in phrases)
+    return rf"(?:{choice})(?:$|[^a-z\n])"
+
+
+_DIGITS = r"\p{Nd}(?:[ ()./-]{0,3}\p{Nd}){6}"
+# Quick tests, which pass whatever `_phones` or `_ids` can use.
+_CUES = {
+    _A_SCHEME: rf"(?im)(?:^|[^a-z0-9\n]){_any_word(_SCHEME_PHRASES)}",
+    _A_LONG_NUMBER: _DIGITS,
+    _A_PLUS: rf"\+\(?{_DIGITS}",
+    # The text before a number may be cut at any letter, and so may start with the word.
+    _A_PHONE_WORD: f"(?im){_any_word(_WORDS['phone_context'])}",
+}
+_ANY_CUE = PatternSet([_CUES[each].encode() for each in _ALL_CUES], re2.Options(), len(_CUES))
+
+
 @cache
-def _cues() -> PatternSet:
-    """A quick test of ASCII text in lower case. It passes whatever `_phones` or `_ids` can use."""
+def _finder(*cues: int) -> Any:
+    return re2.compile("|".join(f"(?:{_CUES[each]})" for each in cues))
 
-    def words(phrases: list[str]) -> str:
-        choice = "|".join(re2.escape(phrase.lower()).replace(r"\ ", "[ _-]?") for phrase in phrases)
-        return f"(?:{choice})(?:$|[^a-z])"
 
-    digits = r"\d(?:[ ()./-]{0,3}\d){6}"
-    cues = {
-        _A_SCHEME: f"(?:^|[^a-z0-9]){words(_SCHEME_PHRASES)}",
-        _A_LONG_NUMBER: digits,
-        _A_PLUS: rf"\+\(?{digits}",
-        # The text before a number may be cut at any letter, and so may start with the word.
-        _A_PHONE_WORD: words(_WORDS["phone_context"]),
-    }
-    return PatternSet([cues[each].encode() for each in sorted(cues)], re2.Options(), len(cues))
+def _near(finder: Any, pattern: re.Pattern[str], text: str, reach: int = 0) -> Iterator[re.Match[str]]:
+    """`re` is slow, so it reads only the lines that have a cue, or start within `reach` after one."""
+    if len(text) < _LONG_TEXT or _is_beyond_re2(text):
+        yield from pattern.finditer(text)
+        return
+    done = 0
+    for cue in finder.finditer(text):
+        if cue.end() + reach >= done:
+            start = max(done, text.rfind("\n", 0, cue.start()) + 1)
+            done = text.find("\n", cue.end() + reach) + 1 or len(text)
+            yield from pattern.finditer(text, start, done)
 
 
 def may_find(text: str) -> bool:
@@ -86,7 +105,7 @@ def find(text: str, label: str, countries: Collection[str]) -> list[Hit]:
         return []
     prefix = _prefix(label)
     whole = without_stand_ins(prefix + text)
-    cues = _cues().matching(whole.lower().encode()) if whole.isascii() else _ALL_CUES
+    cues = _ALL_CUES if _is_beyond_re2(whole) else _ANY_CUE.matching(whole.encode())
     may_dial = _A_PLUS in cues or (_A_LONG_NUMBER in cues and _A_PHONE_WORD in cues)
     if not may_dial and _A_SCHEME not in cues:
         return []
@@ -101,6 +120,10 @@ def find(text: str, label: str, countries: Collection[str]) -> list[Hit]:
         for (start, end, kind), rule in sorted(spans.items())
         if start >= len(prefix)
     ]
+
+
+def _is_beyond_re2(text: str) -> bool:
+    return not text.isascii() and _BEYOND_RE2.search(text) is not None
 
 
 @lru_cache(4096)
@@ -121,7 +144,7 @@ def is_phone_number(digits: str, countries: Collection[str]) -> bool:
 
 
 def _phones(text: str, regions: frozenset[str]) -> Iterator[tuple[int, int, Kind, str]]:
-    for run in _PHONE.finditer(text):
+    for run in _near(_finder(_A_PLUS, _A_PHONE_WORD), _PHONE, text, _CONTEXT_REACH):
         if len(run[0]) > _MOST_PHONE_CHARACTERS or _DATE_OR_DECIMAL.match(run[0]):
             continue
         before = text[max(0, run.start() - _CONTEXT_REACH) : run.start()].rpartition(BLANK)[2]
@@ -139,7 +162,7 @@ def _phones(text: str, regions: frozenset[str]) -> Iterator[tuple[int, int, Kind
 
 
 def _ids(text: str, countries: frozenset[str]) -> Iterator[tuple[int, int, Kind, str]]:
-    for word in _any_scheme().finditer(text):
+    for word in _near(_finder(_A_SCHEME), _any_scheme(), text):
         named = [scheme for scheme, names in _schemes(countries) if names.fullmatch(word[0])]
         for start, end in _numbers_after(text, word.end()) if named else ():
             for scheme in named:

@@ -1,58 +1,50 @@
-"""Says which of many RE2 patterns occur in a text, without running each."""
+"""Says which of many RE2 patterns occur in a text, or in a column's cells, without running each."""
 
-from collections.abc import Sequence
-from functools import cached_property
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from itertools import accumulate
 from typing import Any
 
 import re2
 
-_LONGEST_CELL = 96
-_CELLS_BEFORE_ONE_AUTOMATON = 10_000
+_BYTES_BEFORE_LARGE_GROUPS = 4 << 20
+_BYTES_FOR_A_CALL = 200  # A call costs as much as reading so many.
+_SMALL_GROUPS_IN_A_LARGE_ONE = 4
+_ESCAPE = re.compile(rb"\\.")
+_ENDS_OF_A_LINE = {rb"\A": b"^", rb"\z": b"$"}
 
 
 class PatternSet:
     """RE2 builds an automaton as it reads, and its states multiply with the patterns in it.
 
-    One automaton for all the rules takes seconds to get through its first pages of prose, so
-    patterns go in groups. A call for each group is too much for cells, which need few states:
-    once there have been many, they get the one automaton.
+    One automaton for all the rules takes seconds to get through its first pages of prose, so the
+    patterns go in small groups. Larger ones take over once enough has been read to pay for them.
     """
 
     def __init__(self, patterns: Sequence[bytes], options: Any, group_size: int) -> None:
         self._patterns = patterns
         self._options = options
         self._group_size = group_size
-        self._cells = 0
+        self._groups = cache(self._in_groups)
+        self._read = 0
 
     def matching(self, text: bytes) -> list[int]:
         """The numbers of those that occur, in order, and of any on which RE2 gave up."""
-        self._cells += (is_cell := len(text) <= _LONGEST_CELL)
+        self._read += len(text) + _BYTES_FOR_A_CALL
         numbers: list[int] = []
-        for members, automaton in (
-            self._whole if is_cell and self._cells > _CELLS_BEFORE_ONE_AUTOMATON else self._groups
-        ):
+        for members, automaton in self._groups(self._read > _BYTES_BEFORE_LARGE_GROUPS):
             if (found := automaton.Match(text)) is None:
                 numbers += members
             elif len(found) > 1:
                 numbers += [members[place] for place in sorted(found)[:-1]]
         return numbers
 
-    def any_in_each(self, cells: Sequence[bytes], wanted: frozenset[int]) -> list[bool]:
-        """For each cell, whether `matching` would name a wanted pattern."""
-        is_table = self._cells > _CELLS_BEFORE_ONE_AUTOMATON
-        if not is_table or max(map(len, cells), default=0) > _LONGEST_CELL:
-            return [not wanted.isdisjoint(self.matching(cell)) for cell in cells]
-        [(_, automaton)] = self._whole
-        return [found is None or not wanted.isdisjoint(found) for found in map(automaton.Match, cells)]
-
-    @cached_property
-    def _groups(self) -> list[tuple[range, Any]]:
-        numbers, size = range(len(self._patterns)), self._group_size
+    def _in_groups(self, are_large: bool) -> list[tuple[range, Any]]:
+        numbers = range(len(self._patterns))
+        size = self._group_size * (_SMALL_GROUPS_IN_A_LARGE_ONE if are_large else 1)
         return [self._compiled(numbers[first : first + size]) for first in numbers[::size]]
-
-    @cached_property
-    def _whole(self) -> list[tuple[range, Any]]:
-        return [self._compiled(range(len(self._patterns)))]
 
     def _compiled(self, members: range) -> tuple[range, Any]:
         automaton = re2.Set.SearchSet(self._options)
@@ -62,3 +54,30 @@ class PatternSet:
         automaton.Add(b"^")
         automaton.Compile()
         return members, automaton
+
+
+class ColumnSearch:
+    """Searches a column as one text, with a cell on each line. No match leaves its line."""
+
+    def __init__(self, patterns: Sequence[bytes], options: Any, group_size: int) -> None:
+        """`options` become its own."""
+        options.never_nl = options.never_capture = True
+        by_line = list(map(_by_line, patterns))
+        self._set = PatternSet(by_line, options, group_size)
+        self._pattern = cache(lambda number: re2.compile(by_line[number], options))
+
+    def suspects(self, cells: Sequence[bytes], choose: Callable[[list[int]], Iterable[int]]) -> list[bool]:
+        """Whether a chosen pattern may occur in each cell. `choose` is shown those that occur in any."""
+        joined = b"\n".join(cells)
+        suspects = [b"\n" in cell for cell in cells]
+        ends = list(accumulate(len(cell) + 1 for cell in cells))
+        for number in choose(self._set.matching(joined)):
+            if all(suspects):
+                break
+            for match in self._pattern(number).finditer(joined):
+                suspects[bisect_right(ends, match.start())] = True
+        return suspects
+
+
+def _by_line(pattern: bytes) -> bytes:
+    return b"(?m)" + _ESCAPE.sub(lambda escape: _ENDS_OF_A_LINE.get(escape[0], escape[0]), pattern)

@@ -41,11 +41,8 @@ class Replacer:
     def replacement(self, text: str, span: Span, role: Role, habits: DateHabits) -> str:
         if span.kind in _COARSENED and (coarse := self._coarser(span, role, habits)) is not None:
             return coarse
-        if (
-            role in _OF_FREE_TEXT
-            and "\n" not in (written := text[span.start : span.end])
-            and "\r" not in written
-        ):
+        written = text[span.start : span.end]
+        if role in _OF_FREE_TEXT and "\n" not in written and "\r" not in written:
             return self._stand_ins.text(span.kind, span.value)
         if role is Role.NUMBER:
             return self._stand_ins.number(span.kind, span.value)

@@ -187,6 +187,7 @@ _FOLDING |= dict(zip(map(ord, "ß’‘‐‑–_"), "s''--- ", strict=True))
 _SENTENCE_END = re2.compile(rb"[.!?]\s|\n\r?\n")
 
 
+@cache
 def _spellings(char: str) -> str:
     """How a character of a table may be written in folded text."""
     if char in " -":

@@ -108,11 +108,21 @@ class Survey:
         found: list[Sequence[Span]] = [()] * len(passages)
         near_misses: list[Sequence[Hit]] = [()] * len(passages)
         taught: list[Span] = []
+        is_plain = not (self._reader.models or self._has_exemptions)
         for index, hits in enumerate(reading.hits):
             text = passages[index].text
             if len(text) > _SHORTEST_DEFINITION:
                 lessons.note_definitions(text)
             if not hits:
+                continue
+            if (
+                len(hits) == 1
+                and is_plain
+                and hits[0].end == len(text)
+                and hits[0].kind not in self._may_be_kept
+            ):
+                found[index] = spans = [ensemble.span_of(hits[0])]  # Most cells of a table of people.
+                taught += spans
                 continue
             wanted = self._unless_kept(hits)
             spans, near_misses[index] = ensemble.merge(text, wanted, reading.read and reading.read[index])

@@ -69,12 +69,13 @@ class _Layer:
 
 
 class View:
-    __slots__ = ("_layers", "changed", "text")
+    __slots__ = ("_changes", "_layers", "changed", "text")
 
     def __init__(self, text: str, layers: Sequence[_Layer]) -> None:
         self.text = text
         self.changed = bool(layers)
         self._layers = layers
+        self._changes: list[Stretch] = []  # Worked out when first asked for.
 
     def original(self, start: int, end: int) -> tuple[int, int]:
         """The stretch of the original behind `text[start:end]`. It never splits an escape or a base64 run."""
@@ -88,11 +89,11 @@ class View:
         """Disjoint runs of whole lines of `text`, which take in so many characters around each change."""
         if len(self.text) < _SHORT_TEXT:
             return [(0, len(self.text))]
-        changes: list[Stretch] = []
-        for layer in self._layers:
-            changes = layer.changes(changes)
+        if not self._changes:
+            for layer in self._layers:
+                self._changes = layer.changes(self._changes)
         runs: list[Stretch] = []
-        for start, end in changes:
+        for start, end in self._changes:
             if runs and end + after < runs[-1][1]:
                 continue
             first = self.text.rfind("\n", 0, max(0, start - before)) + 1
@@ -256,11 +257,18 @@ def _fold_character(character: str) -> str:
     return "-" if bare in ("\u2010", "\u2012", "\u2212") else unicodedata.normalize("NFC", bare)
 
 
-# A letter and its accents are one stretch, so that a span never leaves an accent behind.
-_fold = _replacing(
-    r"[A-Za-z][\u0300-\u036f]++|[^\x00-\x7f][\u0300-\u036f]*+",
-    lambda cluster: _fold_character(cluster[0]),
-)
+_CLUSTER = re.compile(r"[^\x00-\x7f][\u0300-\u036f]*+")
+_ACCENTED_LETTER = re.compile(r"[A-Za-z][\u0300-\u036f]")
+
+
+def _fold(text: str) -> Iterator[_Edit]:
+    """A letter and its accents are one stretch, so that a span never leaves an accent behind."""
+    for cluster in _CLUSTER.finditer(text):
+        start, end = cluster.span()
+        start -= bool(start and _ACCENTED_LETTER.match(text, start - 1))
+        if (folded := _fold_character(text[start:end])) != text[start:end]:
+            yield start, end, folded
+
 
 _LOOKALIKES = dict(
     zip(

@@ -147,7 +147,7 @@ def test_blind_recheck_fails_the_job(homes):
 
 
 def test_blind_residual_gate_fails_the_job(homes, monkeypatch):
-    monkeypatch.setattr(Survey, "residual", lambda self, passage: [])
+    monkeypatch.setattr(Survey, "residual_of_rules", lambda self, passages: [[] for _ in passages])
     assert "the residual gate is blind" in failure(job(homes))
 
 

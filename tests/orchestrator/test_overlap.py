@@ -35,6 +35,7 @@ def test_a_failed_gate_stops_the_recheck_and_leaves_nothing_stored(tmp_path):
     workers = SimpleNamespace(
         check=lambda *_: (CheckResponse() for _ in itertools.islice(made, 100_000)),
         ask=fail,
+        detector_calls=3,
         detector=SimpleNamespace(Residual=None),
     )
     store = Store(tmp_path / "store")

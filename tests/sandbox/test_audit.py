@@ -68,7 +68,7 @@ def test_the_process_launcher_has_no_gap(user):
 @pytest.mark.parametrize(
     ("edit", "check", "services"),
     [
-        (("sandbox/process.py", "    restrict_files(read", "    dict(read"), "landlock", SERVICES),
+        (("sandbox/process.py", "    restrict_files(rules", "    dict(rules"), "landlock", SERVICES),
         (("sandbox/child.py", "    restrict_files(", "    dict("), "landlock", CHILDREN),
         (("sandbox/process.py", "    syscalls.deny(", "    list("), "seccomp", SERVICES),
         (("sandbox/nursery.py", "    syscalls.deny(", "    list("), "seccomp", CHILDREN),

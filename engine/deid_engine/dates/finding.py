@@ -8,7 +8,7 @@ from deid_engine.dates.candidate import Candidate
 from deid_engine.dates.constants import is_constant
 from deid_engine.dates.escapes import Unescaped, may_be_escaped
 from deid_engine.dates.evidence import is_date
-from deid_engine.dates.forms import Shape, any_form_in_each
+from deid_engine.dates.forms import Shape, have_forms
 from deid_engine.dates.labels import Label, label_of
 from deid_engine.dates.reading import Text, readings
 from deid_engine.dates.stamps import Stamp
@@ -37,7 +37,7 @@ def find(text: str, label: str = "") -> list[Hit]:
 def may_find(texts: Sequence[str], label: str) -> list[bool]:
     """A quick test of a column. Where it says no, `find` finds nothing."""
     impossible = () if label_of(label).speaks_of_dates else (Shape.SERIAL, Shape.CALENDAR_FIELD)
-    has_forms = any_form_in_each([fold(f"\n{text}\n") for text in texts], impossible)
+    has_forms = have_forms(list(map(fold, texts)), impossible)
     return [has_form or may_be_escaped(text) for text, has_form in zip(texts, has_forms, strict=True)]
 
 

@@ -21,9 +21,9 @@ from deid_engine.dates.words import (
     options,
 )
 from deid_engine.dates.zones import FIXED_LABEL, SEASONAL_LABEL
-from deid_engine.pattern_set import PatternSet
+from deid_engine.pattern_set import ColumnSearch, PatternSet
 
-_FORMS_IN_A_GROUP = 20
+_FORMS_IN_A_GROUP = 12
 
 
 class Shape(Enum):
@@ -255,11 +255,15 @@ def _bounded(shape: Shape, pattern: str) -> str:
 
 _FORMS = [Form(name, shape, _bounded(shape, spelling)) for name, shape, spelling in _SPELLINGS]
 _EVERY_FORM = PatternSet([form.source.encode() for form in _FORMS], options(), _FORMS_IN_A_GROUP)
+_IN_COLUMNS = ColumnSearch([form.source.encode() for form in _FORMS], options(), _FORMS_IN_A_GROUP)
 
 
-def any_form_in_each(views: Sequence[bytes], but_for: Collection[Shape]) -> list[bool]:
-    wanted = frozenset(index for index, form in enumerate(_FORMS) if form.shape not in but_for)
-    return _EVERY_FORM.any_in_each(views, wanted)
+def have_forms(cells: Sequence[bytes], but_for: Collection[Shape]) -> list[bool]:
+    """The cells are folded. A tab stands in for the line feed that pads a view."""
+    return _IN_COLUMNS.suspects(
+        [b"\t%s\t" % cell for cell in cells],
+        lambda matched: [index for index in matched if _FORMS[index].shape not in but_for],
+    )
 
 
 def forms_in(view: bytes) -> list[Form]:

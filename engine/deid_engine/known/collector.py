@@ -30,12 +30,16 @@ class Collector:
         self.aliases: dict[str, str] = {}  # The company that each short name stands for.
         # How often each was named, and how often only spelled in an address.
         self._people: dict[tuple[str, bool], list[int]] = defaultdict(lambda: [0, 0])
+        self._new_people: list[tuple[str, bool]] = []
         self._parties: set[str] = set()
         self._meanings: set[tuple[str, str]] = set()
 
     def absorb(self, lessons: Lessons) -> None:
         for (kind, value, sure), times in lessons.values.items():
             self.learn(kind, value, sure=sure, times=times)
+        # New names are spelled out now, while others work on the next texts. Repeats wait for `freeze`.
+        self._learn_people(self._new_people)
+        self._new_people.clear()
         for alias, company in lessons.aliases:
             self.learn_alias(alias, company)
         self._parties |= lessons.parties
@@ -45,7 +49,9 @@ class Collector:
         vote = _SURE_VOTE if sure else _GUESS_VOTE
         for each in forms_of(kind, value, sure=sure):
             if isinstance(each, Person):
-                self._people[each.name, each.sure][each.derived] += times
+                if (person := each[:2]) not in self._people:
+                    self._new_people.append(person)
+                self._people[person][each.derived] += times
             else:
                 self._add(each, times * (_DERIVED_VOTE if each.derived else vote))
 
@@ -57,7 +63,7 @@ class Collector:
 
     def freeze(self, kept_kinds: Collection[Kind], deny: Iterable[str], allow: Iterable[str]) -> KnownValues:
         self._learn_parties()
-        self._learn_people()
+        self._learn_people(self._people)
         winners: dict[str, Form] = {}
         reaches: dict[str, Reach] = {}  # Of the keys that several kinds claim.
         for candidates in self._candidates.values():
@@ -86,9 +92,10 @@ class Collector:
             winners.pop(fused(term), None)
         return KnownValues(winners)
 
-    def _learn_people(self) -> None:
-        for (name, sure), (named, in_addresses) in self._people.items():
-            for each in forms_of_a_person(name, sure):
+    def _learn_people(self, people: Iterable[tuple[str, bool]]) -> None:
+        for name, sure in people:
+            (named, in_addresses), self._people[name, sure] = self._people[name, sure], [0, 0]
+            for each in forms_of_a_person(name, sure) if named or in_addresses else ():
                 own_vote = _DERIVED_VOTE if each.derived else _SURE_VOTE if sure else _GUESS_VOTE
                 votes = named * own_vote + in_addresses * _DERIVED_VOTE
                 self._add(each if named or each.derived else each._replace(derived=True), votes)
@@ -115,8 +122,8 @@ class Collector:
         tally[new.key] = tally.get(new.key, 0) + votes
         old = candidates.setdefault(new.key, new)
         if old is not new and old != new:
-            best = min(old, new, key=_claim_to_the_value)
-            candidates[new.key] = best._replace(reach=max(old.reach, new.reach), cuts=old.cuts | new.cuts)
+            key, _, kind, value, _, derived = min(old, new, key=_claim_to_the_value)
+            candidates[key] = Form(key, old.cuts | new.cuts, kind, value, max(old.reach, new.reach), derived)
 
 
 def _claim_to_the_value(candidate: Form) -> tuple[bool, int, str]:

@@ -71,24 +71,28 @@ class KnownValues:
     def may_find(self, texts: Sequence[str]) -> list[bool]:
         """A quick test of a column. Where it says no, `find` finds nothing."""
         joined = "\n".join(texts)
-        if (
-            len(texts) == 1
-            or len(joined) < _SHORTEST_SIFTED
-            or (starts := self._sieve.starts(joined)) is None
-        ):
+        if len(texts) == 1 or len(joined) < _SHORTEST_SIFTED:
             return [True] * len(texts)
         suspects = view.may_each_be_encoded(texts)
         ends = list(accumulate(len(text) + 1 for text in texts))
-        for start in starts:
+        for start in self._starts(joined):
             suspects[bisect_right(ends, start)] = True
         return suspects
 
     def _starts(self, text: str) -> list[int]:
         """The tokens at which a value may start."""
-        if len(text) >= _SHORTEST_SIFTED and (starts := self._sieve.starts(text)) is not None:
-            return starts
-        tokens, folded = (_ASCII_TOKEN, str.lower) if text.isascii() else (_TOKEN, fold)
-        return [token.start() for token in tokens.finditer(text) if self._may_start_with(folded(token[0]))]
+        if len(text) < _SHORTEST_SIFTED:
+            return self._starts_by_word(text, 0, len(text))
+        starts = self._sieve.starts(text)
+        for first, end in self._sieve.unread(text):
+            starts[bisect_left(starts, first) : bisect_left(starts, end)] = self._starts_by_word(
+                text, first, end
+            )
+        return starts
+
+    def _starts_by_word(self, text: str, first: int, end: int) -> list[int]:
+        tokens = (_ASCII_TOKEN if text.isascii() else _TOKEN).finditer(text, first, end)
+        return [token.start() for token in tokens if self._may_start_with(token[0])]
 
     @cached_property
     def _sieve(self) -> "Sieve":
@@ -127,7 +131,8 @@ class KnownValues:
                 if (token := tokens.match(text, start)) and self._is_fused(fold(token[0])):
                     yield Hit(*token.span(), Kind.NAME, token[0], Detector.KNOWN)
 
-    def _opens_a_value(self, word: str) -> bool:
+    def _opens_a_value(self, token: str) -> bool:
+        word = fold(token)
         return word[:_PREFIX] in self._openings or self._is_fused(word)
 
     def _is_two_names_fused(self, word: str) -> bool:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from deid_engine.lexicon import WORD, fold
 
 _HEAD = 8  # So many characters of a key are one machine word.
+_LONGEST_SPELLED_HEAD = 160  # With the longest gap after each of them.
 _OTHER, _DIGIT, _LOWER, _UPPER, _ACCENTED = range(5)
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(_HEAD)], np.uint64)
@@ -28,13 +29,13 @@ _LATIN_1 = bytes(range(256)).decode("latin-1")
 _CLASSES = bytes(map(_class_of, _LATIN_1))
 _FOLDED = bytes(ord(fold(each)) if _class_of(each) else 0 for each in _LATIN_1)
 _BETWEEN_WORDS = bytes(code for code in range(256) if not _CLASSES[code])
-_ANOTHER_LETTER = re.compile(rf"[^\W_{''.join(filter(_class_of, _LATIN_1))}]")
+_ANOTHER_LETTER = re.compile(rf"[^\x00-\x7f{''.join(filter(_class_of, _LATIN_1))}](?<=\w)")
 
 
 class Sieve:
     def __init__(self, keys: Iterable[str], word_lengths: range, is_wanted: Callable[[str], bool]) -> None:
         """A folded token whose length is in `word_lengths` also passes if it `is_wanted`."""
-        heads = np.array(list(filter(str.isascii, keys)), f"S{_HEAD}").view("<u8")
+        heads = np.array(list(filter(str.isascii, (key[:_HEAD] for key in keys))), f"S{_HEAD}").view("<u8")
         bits = min(_MOST_SLOT_BITS, (_SLOTS_FOR_A_KEY * (len(heads) + 1)).bit_length())
         self._shift = np.uint64(64 - bits)
         self._is_taken = np.zeros(1 << bits, bool)
@@ -42,10 +43,8 @@ class Sieve:
         self._word_lengths = word_lengths
         self._is_wanted = is_wanted
 
-    def starts(self, text: str) -> list[int] | None:
-        """The offset of each token from which a key may be spelled. None for a text in another script."""
-        if not text.isascii() and _ANOTHER_LETTER.search(text):
-            return None
+    def starts(self, text: str) -> list[int]:
+        """The offset of each token from which a key may be spelled. It is wrong about `unread` lines."""
         raw = text.encode("latin-1", "replace")
         offsets, lengths = _tokens(raw)
         fused = raw.translate(_FOLDED, _BETWEEN_WORDS)
@@ -56,6 +55,15 @@ class Sieve:
         passes[list(compress(long.tolist(), map(self._is_wanted, words)))] = True
         starts: list[int] = offsets[passes].tolist()
         return starts
+
+    def unread(self, text: str) -> list[tuple[int, int]]:
+        """Runs of whole lines in which a key's head may have a letter that has no ASCII form."""
+        runs: list[tuple[int, int]] = []
+        while not text.isascii() and (letter := _ANOTHER_LETTER.search(text, runs[-1][1] if runs else 0)):
+            start = text.rfind("\n", 0, max(0, letter.start() - _LONGEST_SPELLED_HEAD)) + 1
+            start = runs.pop()[0] if runs and start <= runs[-1][1] else start
+            runs.append((start, text.find("\n", letter.end()) + 1 or len(text)))
+        return runs
 
     def _open_a_key(self, fused: bytes, edges: NDArray[np.intp]) -> NDArray[np.bool_]:
         """A long key's head may end anywhere. A short key ends where a token does."""

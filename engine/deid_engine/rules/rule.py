@@ -1,7 +1,7 @@
 """One rule of the JSON files, compiled. docs/rules.md describes the fields."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import re2
@@ -35,6 +35,17 @@ def _compile(pattern: str | None, template: str = "{}") -> Any:
     return re2.compile(template.format(pattern).encode("latin-1"), options()) if pattern else None
 
 
+def _veto(pattern: str | None, template: str) -> Callable[[bytes], object] | None:
+    """A set of one answers yes or no in a third of a search's time. If it gives up, nothing is vetoed."""
+    if not pattern:
+        return None
+    veto = re2.Set.SearchSet(options())
+    veto.Add(template.format(pattern).encode("latin-1"))
+    veto.Compile()
+    match: Callable[[bytes], object] = veto.Match
+    return match
+
+
 def _splits_word(text: str, offset: int) -> bool:
     """Whether `offset` is inside a number or a word. A hump of camelCase starts a word."""
     if not 0 < offset < len(text):
@@ -61,8 +72,8 @@ class Rule:
         self.pattern = _compile(fields["pattern"])
         self.context = _compile(fields.get("context"), "(?i){}")
         self.needs = _compile(fields.get("needs"))
-        self._unless_before = _compile(fields.get("unless_before"), "(?:{})$")
-        self._unless_after = _compile(fields.get("unless_after"), "^(?:{})")
+        self._unless_before = _veto(fields.get("unless_before"), "(?:{})$")
+        self._unless_after = _veto(fields.get("unless_after"), "^(?:{})")
         self._reach = int(fields.get("reach", _VETO_REACH))
         self._trim = TRIMMERS[fields["trim"]] if "trim" in fields else None
         self._validate = VALIDATORS[fields["validator"]] if "validator" in fields else None
@@ -106,9 +117,9 @@ class Rule:
         value = text[start:end]
         if BLANK in value or _splits_word(text, end) or (self._validate and not self._validate(value)):
             return False
-        if self._unless_before and self._unless_before.search(shape[max(0, start - self._reach) : start]):
+        if self._unless_before and self._unless_before(shape[max(0, start - self._reach) : start]):
             return False
-        if self._unless_after and self._unless_after.search(shape[end : end + _VETO_REACH]):
+        if self._unless_after and self._unless_after(shape[end : end + _VETO_REACH]):
             return False
         return not self.context or self._has_context(shape, start, end)
 

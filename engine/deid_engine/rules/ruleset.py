@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import re2
@@ -11,7 +11,7 @@ import re2
 from deid_engine import data
 from deid_engine.hits import Hit
 from deid_engine.kinds import Kind
-from deid_engine.pattern_set import PatternSet
+from deid_engine.pattern_set import ColumnSearch, PatternSet
 from deid_engine.rules.rule import Rule, options
 from deid_engine.rules.shape import (
     BLANK,
@@ -25,7 +25,7 @@ from deid_engine.view import View, decode, may_be_encoded, may_each_be_encoded
 
 _FILES = ("patterns_secrets", "patterns_numbers", "patterns_contact", "patterns_people")
 _SET_MEMORY = 96 << 20
-_PATTERNS_IN_A_GROUP = 26
+_PATTERNS_IN_A_GROUP = 14
 _LONGEST_STAND_IN = 64
 _TERM = re.compile(r"<([A-Z_]+)>")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -51,17 +51,17 @@ class _Catalogue:
             conditions = [each.pattern for each in (rule.context, rule.needs) if each]
             self._conditions.append(set(range(len(patterns), len(patterns) + len(conditions))))
             patterns += conditions
-        self.set = PatternSet(patterns, options(_SET_MEMORY), _PATTERNS_IN_A_GROUP)
+        self._set = PatternSet(patterns, options(_SET_MEMORY), _PATTERNS_IN_A_GROUP)
+        self._in_columns = ColumnSearch(patterns, options(_SET_MEMORY), _PATTERNS_IN_A_GROUP)
 
     def candidates(self, shape: bytes, wanted: frozenset[int]) -> list[Rule]:
-        matched = self.set.matching(shape)
-        if wanted.isdisjoint(matched):
-            return []
-        return [
-            self.rules[index]
-            for index in matched
-            if index in wanted and self._conditions[index].issubset(matched)
-        ]
+        return [self.rules[index] for index in self._worth_running(wanted, self._set.matching(shape))]
+
+    def have_candidates(self, shapes: Sequence[bytes], wanted: frozenset[int]) -> list[bool]:
+        return self._in_columns.suspects(shapes, partial(self._worth_running, wanted))
+
+    def _worth_running(self, wanted: frozenset[int], matched: list[int]) -> list[int]:
+        return [index for index in matched if index in wanted and self._conditions[index].issubset(matched)]
 
 
 _catalogue = cache(_Catalogue)
@@ -131,7 +131,7 @@ class RuleSet:
         if self._extra:
             return [True] * len(texts)
         prefix = labelled(label)
-        matches = self._catalogue.set.any_in_each([shape_of(prefix + text) for text in texts], self._rules)
+        matches = self._catalogue.have_candidates([shape_of(prefix + text) for text in texts], self._rules)
         return [
             is_matched or is_encoded or may_hold_a_stand_in(text)
             for text, is_matched, is_encoded in zip(texts, matches, may_each_be_encoded(texts), strict=True)

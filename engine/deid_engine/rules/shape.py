@@ -4,6 +4,7 @@ Offsets in it are offsets in the text, and a pattern needs no Unicode tables, wh
 automata small. Latin-1 stays as it is; any other character becomes the byte of its class.
 """
 
+import re
 import unicodedata
 from collections.abc import Collection, Iterable
 from functools import lru_cache
@@ -19,6 +20,7 @@ _CLASSES = {"Lu": "\x81", "Lt": "\x81", "Ll": "\x82", "Mn": "\x82", "Lo": "\x83"
 _CLASSES |= {"Zs": " ", "Zl": "\n", "Zp": "\n", "Pd": "-"}
 _PUNCTUATION = {"‘": "'", "’": "'", "′": "'", "“": '"', "”": '"', "„": '"', "″": '"', "—": "\x84", "：": ":"}
 
+_BEYOND_ASCII = re.compile(r"[^\x00-\x7f][^\x00-\x7f]*+")  # Spelled so, it is sought quickly.
 _SHAPE = re2.compile(SHAPE.pattern.encode())
 _STAND_IN = re2.compile(rf"{SHAPE.pattern}|\b\d{{3}}XX\b".encode())
 
@@ -32,7 +34,7 @@ def _class_of(character: str) -> str:
 
 def shape_of(text: str) -> bytes:
     if not text.isascii():
-        text = text.translate({ord(character): _class_of(character) for character in set(text)})
+        text = _BEYOND_ASCII.sub(lambda run: "".join(map(_class_of, run[0])), text)
     return text.encode("latin-1")
 
 

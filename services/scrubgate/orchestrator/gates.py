@@ -22,6 +22,9 @@ _KINDS = frozenset({*Kind, "health_id"})
 _DATE_KINDS = frozenset({Kind.DATE, Kind.DOB})
 _LONGEST_DATE = 64
 _SPACES, _EDGE = re.compile(r"\s+"), re.compile(r"(?<!\w)|(?!\w)")
+_DIGIT = re.compile(r"\d")
+# The last digit of an escape such as `%20` does not count.
+_NO_DIGIT_BEFORE = re.compile(r"(?<!\d)|(?<=%20)|(?<=%2520)|(?<=\\u00[2aA]0)")
 _NEW_YEAR = re.compile(r"(\d{4})-01-01(?:[Tt ]00:00[0:.]*(?: ?(?:[Zz]|[-+][\d:]{2,5}))?)?")
 
 
@@ -156,10 +159,11 @@ class _Written:
         )
 
     def _search(self, value: str) -> bool:
-        # No digit runs into it, but for the last one of an escape such as `%20`.
-        back = f".{{{len(value)}}}"
-        starts_well = rf"(?:(?<!\d{back})|(?<=%20{back})|(?<=%2520{back})|(?<=\\u00[2aA]0{back}))"
-        return re.search(rf"{re.escape(value)}{starts_well}(?!\d)", self._joined) is not None
+        joined, start = self._joined, -1
+        while (start := joined.find(value, start + 1)) >= 0:
+            if _NO_DIGIT_BEFORE.match(joined, start) and not _DIGIT.match(joined, start + len(value)):
+                return True
+        return False
 
     @functools.cached_property
     def _joined(self) -> str:

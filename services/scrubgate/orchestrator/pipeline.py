@@ -15,10 +15,11 @@ from scrubgate.orchestrator.paths import Paths
 from scrubgate.orchestrator.rewriting import rewrite
 from scrubgate.orchestrator.tally import Tally
 from scrubgate.orchestrator.workers import holding
+from scrubgate.sandbox.process import cores
 
 Result = TypeVar("Result")
 
-_FILES_IN_FLIGHT = 4
+FILES_IN_FLIGHT = max(4, cores(most=8))
 
 
 class Pipeline:
@@ -77,7 +78,7 @@ class Pipeline:
     def _each(self, phase: str, work: Callable[[SourceFile], Result]) -> Iterator[tuple[SourceFile, Result]]:
         done, total = 0, sum(file.item.size for file in self.files)
         self._context.progress(phase, done, total)
-        pool = ThreadPoolExecutor(_FILES_IN_FLIGHT)
+        pool = ThreadPoolExecutor(FILES_IN_FLIGHT)
         try:
             for file, result in zip(self.files, pool.map(work, self.files), strict=True):
                 yield file, result

@@ -12,11 +12,11 @@ from scrubgate.v1.parser_pb2 import ApplyRequest, ExtractRequest, PlantRequest
 def main(home: Path) -> None:
     libreoffice = libreoffice_folders()
     enter(home, read=libreoffice, run=executables(READPST.command))
-    from scrubgate.parser.tasks import apply, extract, plant
+    from scrubgate.parser.tasks import apply, extract, plant, warm
 
     nursery = Nursery(
         {
-            "extract": Task(extract, ExtractRequest, libreoffice),
+            "extract": Task(extract, ExtractRequest, libreoffice, warm=warm),
             "extract_pst": Task(extract, ExtractRequest, program=READPST.command),
             "apply": Task(apply, ApplyRequest),
             "plant": Task(plant, PlantRequest, libreoffice),

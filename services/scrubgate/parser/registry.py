@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections import deque
 from collections.abc import Iterator
 
 import filetype
@@ -14,7 +15,7 @@ from scrubgate.parser.formats.markup import looks_like_html, looks_like_xml, wal
 from scrubgate.parser.formats.pictures import metafiles
 from scrubgate.parser.formats.plain import looks_like_config, looks_like_log, walk_code, walk_log, walk_prose
 from scrubgate.parser.formats.subtitles import looks_like_subtitles, walk_subtitles
-from scrubgate.parser.formats.table import looks_like_table, walk_table
+from scrubgate.parser.formats.table import looks_like_table, read_rows, walk_table
 from scrubgate.parser.formats.table.layout import HEAD_CHARS
 from scrubgate.parser.formats.text.inserts import opens_with_statements
 from scrubgate.parser.media_kinds import SVG_PROLOGUE_BYTES, is_svg, media_name
@@ -161,8 +162,10 @@ def _parses(source: Source, name: str) -> bool:
         return True
     source.file.seek(0)
     try:
-        for _ in walk(source, Rehearsal()):
-            pass
+        if name == "csv":
+            read_rows(source)
+        else:
+            deque(walk(source, Rehearsal()), maxlen=0)
     except FileFailure as failure:
         if failure.code != FAILURE_MALFORMED:
             raise

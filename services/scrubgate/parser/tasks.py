@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
@@ -10,6 +11,7 @@ from scrubgate.parser.registry import FORMATS, format_of
 from scrubgate.parser.spool import EditSpool, PartSpool, RecordSet
 from scrubgate.parser.visitors import MAX_OUTPUT_BYTES, Applier, Extractor, even_chunks
 from scrubgate.parser.walk import Planted, Source
+from scrubgate.sandbox import specimen
 from scrubgate.v1 import common_pb2
 from scrubgate.v1.parser_pb2 import (
     ApplyRequest,
@@ -57,6 +59,15 @@ def apply(requests: Iterator[ApplyRequest], send: Callable[[ApplyResponse], None
         applier.check_all_used()
         if held_records.highest > applier.record_count:
             raise FileFailure(common_pb2.FAILURE_CRASHED)
+
+
+@cache
+def warm() -> None:
+    requests = [ExtractRequest(header=specimen.HEADER), ExtractRequest(chunk=specimen.CONTENT)]
+    extract(iter(requests), lambda reply: None)
+    apply(
+        iter([ApplyRequest(header=specimen.HEADER), ApplyRequest(chunk=specimen.CONTENT)]), lambda reply: None
+    )
 
 
 def plant(requests: Iterator[PlantRequest], send: Callable[[PlantResponse], None]) -> None:

@@ -44,9 +44,6 @@ class Rehearsal(Visitor):
     def text(self, text: str, hint: Hint) -> str:
         return text
 
-    def cells(self, texts: Sequence[str], hints: Sequence[Hint]) -> dict[int, list[Edit]]:
-        return {}
-
     def stream(self, pieces: Iterable[str], hint: Hint) -> Iterator[str]:
         return iter(pieces)
 

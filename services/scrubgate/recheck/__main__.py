@@ -16,9 +16,11 @@ def main(home: Path, model_folder: Path | None = None) -> None:
     tessdata = [folder] if (folder := tessdata_folder()) else []
     needed = [*tessdata, *speech.use_models_in(model_folder)]
     enter(home, read=needed)
-    from scrubgate.recheck.task import check, rules_hash
+    from scrubgate.recheck.task import check, rules_hash, warm
 
-    nursery = Nursery({"check": Task(check, CheckRequest, read=(*needed, *HARDWARE), cores=cores())})
+    nursery = Nursery(
+        {"check": Task(check, CheckRequest, read=(*needed, *HARDWARE), warm=warm, cores=cores())}
+    )
     from scrubgate.recheck.service import serve
 
     serve(home, nursery, rules_hash())

@@ -23,6 +23,7 @@ class Rule:
     kind: str
     pattern: _Pattern
     check: Callable[[str], bool] | None
+    # Sets of one, which say yes or no in a third of a search's time. If one gives up, the finding stands.
     not_value: _Pattern | None
     not_after: _Pattern | None
     not_before: _Pattern | None
@@ -38,8 +39,8 @@ class Rule:
         for match in self.pattern.finditer(text) if starting_in is None else self._matches(text, starting_in):
             start, end = match.span(group)
             if is_value(text[start:end]) and not (
-                _occurs(not_after, text[max(0, start - _CONTEXT_CHARS) : start])
-                or _occurs(not_before, text[end : end + _CONTEXT_CHARS])
+                (not_after and not_after.Match(text[max(0, start - _CONTEXT_CHARS) : start]))
+                or (not_before and not_before.Match(text[end : end + _CONTEXT_CHARS]))
             ):
                 yield start, end
 
@@ -62,7 +63,7 @@ class Rule:
         @lru_cache(_VALUES_REMEMBERED)
         def is_value(value: bytes) -> bool:
             is_checked = self.check is None or self.check(value.decode("latin-1"))
-            return is_checked and not _occurs(self.not_value, value)
+            return is_checked and not (self.not_value and self.not_value.Match(value))
 
         return is_value
 
@@ -82,23 +83,24 @@ def rule_file() -> bytes:
 @cache
 def all_rules() -> tuple[Rule, ...]:
     document = json.loads(rule_file())
-    options = _options()
 
-    def compiled(pattern: str | None) -> _Pattern | None:
-        if pattern is None:
-            return None
+    def expanded(pattern: str) -> bytes:
         # Backwards, because a part may use the parts above it.
         for name, part in reversed(document["parts"].items()):
             pattern = pattern.replace(f"<{name}>", f"(?:{part})")
-        return re2.compile(pattern.encode("latin-1"), options)
+        return pattern.encode("latin-1")
 
     return tuple(
         Rule(
             kind=rule["kind"],
             check=CHECKS[rule["check"]] if "check" in rule else None,
             **{
-                key: compiled(rule.get(key))
-                for key in ("pattern", "not_value", "not_after", "not_before", "label", "not_label")
+                key: re2.compile(expanded(rule[key]), _options()) if key in rule else None
+                for key in ("pattern", "label", "not_label")
+            },
+            **{
+                key: _set_of([expanded(rule[key])]) if key in rule else None
+                for key in ("not_value", "not_after", "not_before")
             },
         )
         for rule in document["rules"]
@@ -116,15 +118,18 @@ def rules_that_match(text: bytes) -> set[int]:
 
 @cache
 def _sets() -> list[tuple[range, Any]]:
-    sets, numbers = [], range(len(all_rules()))
-    for first in numbers[::_RULES_IN_A_SET]:
-        members, patterns = numbers[first : first + _RULES_IN_A_SET], re2.Set.SearchSet(_options())
-        for number in members:
-            patterns.Add(all_rules()[number].pattern.pattern)
-        patterns.Add(b"^")  # It always matches, so no match at all is a search that failed.
-        patterns.Compile()
-        sets.append((members, patterns))
-    return sets
+    rules, numbers = all_rules(), range(len(all_rules()))
+    groups = (numbers[first : first + _RULES_IN_A_SET] for first in numbers[::_RULES_IN_A_SET])
+    # The last pattern always matches, so no match at all is a search that failed.
+    return [(group, _set_of([*(rules[each].pattern.pattern for each in group), b"^"])) for group in groups]
+
+
+def _set_of(patterns: list[bytes]) -> Any:
+    automaton = re2.Set.SearchSet(_options())
+    for pattern in patterns:
+        automaton.Add(pattern)
+    automaton.Compile()
+    return automaton
 
 
 def _options() -> Any:

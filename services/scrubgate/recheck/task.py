@@ -3,6 +3,7 @@
 import hashlib
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from typing import IO
 
 from scrubgate import wire
@@ -10,6 +11,7 @@ from scrubgate.recheck import rules
 from scrubgate.recheck.owner import OwnerSearch
 from scrubgate.recheck.readers.formats import read_file
 from scrubgate.recheck.search import Finding, findings_in
+from scrubgate.sandbox import specimen
 from scrubgate.v1 import common_pb2
 from scrubgate.v1.common_pb2 import FileHeader, SpanBatch
 from scrubgate.v1.recheck_pb2 import CheckRequest, CheckResponse
@@ -31,6 +33,13 @@ def check(requests: Iterator[CheckRequest], send: Callable[[CheckResponse], None
         for batch in _batches(_readings(file, header, passed)):
             owners = _packed(owner.findings_in(batch)) if owner else None
             send(CheckResponse(readings=wire.pack(batch), findings=_packed(findings_in(batch)), owner=owners))
+
+
+@cache
+def warm() -> None:
+    check(
+        iter([CheckRequest(header=specimen.HEADER), CheckRequest(chunk=specimen.CONTENT)]), lambda reply: None
+    )
 
 
 def rules_hash() -> str:

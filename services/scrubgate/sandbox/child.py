@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from google.protobuf.message import Message
+from py_landlock import Landlock
 
 from scrubgate.sandbox import frames, syscalls
-from scrubgate.sandbox.files import restrict_files
+from scrubgate.sandbox.files import restrict_files, rules_for
 from scrubgate.sandbox.process import lower_limit
 from scrubgate.sandbox.program import executables
 from scrubgate.v1 import common_pb2
@@ -36,9 +37,16 @@ class Task(NamedTuple):
     cores: int = 1  # How many it keeps busy. The limit on CPU time grows with them.
 
 
-def live(task: Task, requests_fd: int, replies_fd: int, scratch: Path, time_limit: int) -> None:
+def file_rules(task: Task) -> Landlock | None:
+    """Made once in the fork server. Each child uses up its own copy."""
+    return rules_for(read=task.read, run=executables(task.program))
+
+
+def live(
+    task: Task, rules: Landlock | None, requests_fd: int, replies_fd: int, scratch: Path, time_limit: int
+) -> None:
     keep_only(requests_fd, replies_fd)
-    _confine(task, scratch, time_limit)
+    _confine(task, rules, scratch, time_limit)
     with os.fdopen(requests_fd, "rb") as requests, os.fdopen(replies_fd, "wb") as replies:
         try:
             task.run(
@@ -62,7 +70,7 @@ def keep_only(*kept: int) -> None:
         first = descriptor + 1
 
 
-def _confine(task: Task, scratch: Path, time_limit: int) -> None:
+def _confine(task: Task, rules: Landlock | None, scratch: Path, time_limit: int) -> None:
     os.chdir(scratch)
     tempfile.tempdir = str(scratch)
     cpu_seconds = max(1, round(time_limit * task.cores * CPU_SHARE_OF_TIME_LIMIT))
@@ -70,7 +78,7 @@ def _confine(task: Task, scratch: Path, time_limit: int) -> None:
     lower_limit(resource.RLIMIT_CPU, cpu_seconds, cpu_seconds + 5)
     lower_limit(resource.RLIMIT_AS, task.memory_bytes, task.memory_bytes)
     lower_limit(resource.RLIMIT_FSIZE, SCRATCH_FILE_BYTES, SCRATCH_FILE_BYTES)
-    restrict_files(read=task.read, write=[scratch], run=executables(task.program))
+    restrict_files(rules=rules, write=[scratch])
     starts = syscalls.FILES_IN_MEMORY if task.program else [*syscalls.NEW_PROGRAMS, *syscalls.NEW_PROCESSES]
     syscalls.deny([*starts, *syscalls.RAISING_LIMITS, *syscalls.signals_to_others()])
 

@@ -63,24 +63,26 @@ def can_list(folder: Path) -> bool:
     return True
 
 
-def restrict_files(
-    *,
-    read: Iterable[Path] = (),
-    write: Iterable[Path] = (),
-    run: Iterable[Path] = (),
-    ports: Iterable[int] = (),
-) -> None:
-    """Bind this thread and all that it starts. A kernel without Landlock shows in the report."""
-    set_no_new_privs()
+def rules_for(*, read: Iterable[Path] = (), run: Iterable[Path] = ()) -> Landlock | None:
+    """For `restrict_files`, which uses them up. None on a kernel without Landlock, as the report shows."""
     if not landlock_abi():
-        return
+        return None
     rules = Landlock(strict=False)
-    for paths, access in (
-        ([*code_folders(), *map(Path, _SYSTEM_PATHS), *read], _READ),
-        ([Path("/dev/null"), *write], _WRITE),
-        (run, _RUN),
-    ):
-        for path in filter(Path.exists, paths):
-            rules.add_path_rule(path, access=access if path.is_dir() else access & _OF_ONE_FILE)
-    rules.add_net_rule(*ports, access=AccessNet.CONNECT_TCP)
-    rules.apply()
+    _allow(rules, [*code_folders(), *map(Path, _SYSTEM_PATHS), *read], _READ)
+    _allow(rules, [Path("/dev/null")], _WRITE)
+    _allow(rules, run, _RUN)
+    return rules
+
+
+def restrict_files(*, rules: Landlock | None, write: Iterable[Path] = (), ports: Iterable[int] = ()) -> None:
+    """Bind this thread and all that it starts."""
+    set_no_new_privs()
+    if rules:
+        _allow(rules, write, _WRITE)
+        rules.add_net_rule(*ports, access=AccessNet.CONNECT_TCP)
+        rules.apply()
+
+
+def _allow(rules: Landlock, paths: Iterable[Path], access: AccessFs) -> None:
+    for path in filter(Path.exists, paths):
+        rules.add_path_rule(path, access=access if path.is_dir() else access & _OF_ONE_FILE)

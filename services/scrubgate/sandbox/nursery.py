@@ -1,6 +1,7 @@
 """Starts a confined child for each file, from a fork server that never sees a file's content."""
 
 import contextlib
+import functools
 import gc
 import json
 import os
@@ -15,6 +16,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from google.protobuf.message import Message
+from py_landlock import Landlock
 
 from scrubgate.sandbox import child, facts, frames, probe, syscalls
 from scrubgate.sandbox.child import Task
@@ -88,6 +90,7 @@ def _serve_forks(inbox: socket.socket, tasks: Mapping[str, Task]) -> NoReturn:
     escapes = [rule for rule in syscalls.ESCAPES if rule not in needed]
     syscalls.deny([*escapes, *syscalls.METADATA, *syscalls.FILE_TIMES, *syscalls.SOCKETS])
     gc.freeze()  # A child's first collection would otherwise copy every page.
+    rules_of = functools.cache(lambda name: child.file_rules(tasks[name]))
     children: dict[int, tuple[int, Path]] = {}
     while True:
         for ready in select.select([inbox.fileno(), *children], [], [])[0]:
@@ -100,10 +103,12 @@ def _serve_forks(inbox: socket.socket, tasks: Mapping[str, Task]) -> NoReturn:
             else:
                 order, (requests, replies, lifeline), _, _ = socket.recv_fds(inbox, 256, 3)
                 name, time_limit = json.loads(order)
-                children[lifeline] = _fork(tasks[name], requests, replies, time_limit)
+                children[lifeline] = _fork(tasks[name], rules_of(name), requests, replies, time_limit)
 
 
-def _fork(task: Task, requests: int, replies: int, time_limit: int) -> tuple[int, Path]:
+def _fork(
+    task: Task, rules: Landlock | None, requests: int, replies: int, time_limit: int
+) -> tuple[int, Path]:
     if task.warm:
         with contextlib.suppress(Exception):  # The child meets the same fault, and reports it as a code.
             task.warm()
@@ -112,7 +117,7 @@ def _fork(task: Task, requests: int, replies: int, time_limit: int) -> tuple[int
     if (pid := os.fork()) == 0:
         try:
             die_with_parent(fork_server)
-            child.live(task, requests, replies, scratch, time_limit)
+            child.live(task, rules, requests, replies, scratch, time_limit)
         finally:
             os._exit(0)
     os.close(requests)

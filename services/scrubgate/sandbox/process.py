@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from scrubgate.sandbox import capabilities, facts, syscalls
-from scrubgate.sandbox.files import can_list, code_folders, landlock_abi, restrict_files
+from scrubgate.sandbox.files import can_list, code_folders, landlock_abi, restrict_files, rules_for
 from scrubgate.v1.worker_pb2 import Confinement
 
 # At Python's 700, a third of the time on a large table goes to looking for cycles that are not there.
@@ -74,7 +74,7 @@ def enter(
     lower_limit(resource.RLIMIT_NOFILE, _OPEN_FILES, _OPEN_FILES)
     ports = _pinned_ports()
     about = [Path("/proc/self"), *HARDWARE, *([Path("/etc/hosts")] if ports else [])]
-    restrict_files(read=[*about, *read], write=[home, scratch, *write], run=run, ports=ports)
+    restrict_files(rules=rules_for(read=[*about, *read], run=run), write=[home, scratch, *write], ports=ports)
     if os.environ.get("SCRUBGATE_LIFELINE") == "stdin":
         threading.Thread(target=_exit_when_stdin_closes, daemon=True).start()
     return scratch

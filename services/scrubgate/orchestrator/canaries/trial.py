@@ -4,6 +4,8 @@ import functools
 import secrets
 from collections import Counter
 from collections.abc import Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from random import Random
 
@@ -19,7 +21,7 @@ from scrubgate.orchestrator.canaries.shadows import Shadow, fresh_shadows, plant
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.gates import gate_hits
 from scrubgate.orchestrator.items import GateHit, Held, Item, SourceFile, holds_in
-from scrubgate.orchestrator.pipeline import Pipeline
+from scrubgate.orchestrator.pipeline import FILES_IN_FLIGHT, Pipeline
 from scrubgate.orchestrator.store import Store
 from scrubgate.policy import Overrides, Policy
 from scrubgate.v1.parser_pb2 import ApplyRequest, CleanPart
@@ -94,13 +96,14 @@ def scrub(context: Context, shadows: list[Shadow]) -> dict[str, CanaryCount]:
     pipeline = Pipeline(context, files)
     pipeline.read()
     pipeline.survey()
-    # Before the rewrite, which drops the raw bytes of inner parts.
-    caught = Counter(
-        kind for shadow, file in zip(shadows, files, strict=True) for kind in _caught(context, shadow, file)
-    )
-    shipped = {
-        file: readable(context, file.clean_path, b"".join(chunks)) for file, chunks in pipeline.cleaned()
-    }
+    with ThreadPoolExecutor(FILES_IN_FLIGHT) as pool:
+        # Before the rewrite, which drops the raw bytes of inner parts.
+        caught = Counter(chain.from_iterable(pool.map(functools.partial(_caught, context), shadows, files)))
+        readings = {
+            file: pool.submit(readable, context, file.clean_path, b"".join(chunks))
+            for file, chunks in pipeline.cleaned()
+        }
+    shipped = {file: reading.result() for file, reading in readings.items()}
     tried: Counter[Kind] = Counter()
     removed: Counter[Kind] = Counter()
     for shadow, file in zip(shadows, files, strict=True):

@@ -1,6 +1,7 @@
 """The walk over a table's cells."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
 from itertools import islice
 from typing import IO
@@ -24,6 +25,14 @@ def walk_table(source: Source, visitor: Visitor) -> Iterator[bytes]:
     layout = layout_of(text.reader.read(HEAD_CHARS))
     text.reader.seek(0)
     return text.encode(_rewritten(text.reader, layout, visitor))
+
+
+def read_rows(source: Source) -> None:
+    """Raises whatever a walk would, in a fraction of its time."""
+    reader = open_text(source).reader
+    delimiter = layout_of(reader.read(HEAD_CHARS)).delimiter
+    reader.seek(0)
+    deque(rows_of(reader, delimiter), maxlen=0)
 
 
 def _rewritten(reader: IO[str], layout: Layout, visitor: Visitor) -> Iterator[str]:
