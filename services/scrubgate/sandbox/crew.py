@@ -9,6 +9,7 @@ from typing import IO, NamedTuple
 
 from scrubgate.sandbox import frames, syscalls
 from scrubgate.sandbox.child import keep_only
+from scrubgate.sandbox.files import restrict_files, rules_for
 from scrubgate.sandbox.process import die_with_parent, seal
 from scrubgate.wire import MAX_MESSAGE_BYTES, FileFailure
 
@@ -23,7 +24,7 @@ class _Hand(NamedTuple):
 
 
 class Crew:
-    """Make one after `enter` and before importing grpc. Each hand is sealed, and has only its two pipes."""
+    """Make one after `enter` and before importing grpc. A hand has its code, two pipes and nothing else."""
 
     def __init__(self, size: int, answer: Callable[[bytes], bytes]) -> None:
         self.size = size
@@ -55,6 +56,7 @@ def _hire(answer: Callable[[bytes], bytes]) -> _Hand:
         try:
             die_with_parent(service)
             keep_only(their_questions, their_answers)
+            restrict_files(rules=rules_for())
             seal()
             syscalls.deny(syscalls.OUTLIVING_PARENT)
             _work(answer, os.fdopen(their_questions, "rb"), os.fdopen(their_answers, "wb"))

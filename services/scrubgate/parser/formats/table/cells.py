@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import IO
 
@@ -36,7 +36,7 @@ def read_rows(source: Source) -> None:
 
 
 def _rewritten(reader: IO[str], layout: Layout, visitor: Visitor) -> Iterator[str]:
-    is_harmless = re.compile(rf'(?![-=+@\s])[^"\r\n{re.escape(layout.delimiter)}]++').fullmatch
+    is_harmless = _harmless_in(layout.delimiter)
 
     def clean(row: Row, hints: list[Hint]) -> str:
         cells = row.cells.copy()
@@ -73,6 +73,11 @@ def _rewritten(reader: IO[str], layout: Layout, visitor: Visitor) -> Iterator[st
                 text = clean(row, list(islice(_side_labels(row), width)) if is_labelled else columns[:width])
             if kept:
                 yield text
+
+
+def _harmless_in(delimiter: str) -> Callable[[str], object]:
+    """Tests that a text can be a bare cell, and starts no formula."""
+    return re.compile(rf'(?![-=+@\s])[^"\r\n{re.escape(delimiter)}]++').fullmatch
 
 
 def _side_labels(row: Row) -> Iterator[Hint]:
