@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
 import re2
@@ -121,23 +121,10 @@ def fits(kind: Kind, value: str) -> bool:
     value = value.strip()
     if is_placeholder(value):
         return kind is Kind.NAME and value in _PLACEHOLDERS_THAT_ARE_NAMES
-    if kind is Kind.SECRET:
-        return True
     if len(value) > _LONGEST_VALUE:
-        return False
+        return kind is Kind.SECRET
     words = value.split()
-    match kind:
-        case Kind.NAME | Kind.ORG | Kind.LOCATION:
-            return any(map(str.isalpha, value)) and not _is_link(value) and not _is_sentence(words)
-        case Kind.ADDRESS:
-            is_place = any(map(str.isdigit, value)) or not _is_sentence(words)
-            return is_place and not _is_link(value) and not value.startswith("0x")
-        case Kind.USERNAME:
-            return len(words) <= 4 and not _is_sentence(words)
-        case Kind.EMAIL:
-            return len(words) == 1 and value.count("@") == 1
-        case _:
-            return _fits_number(kind, value, words)
+    return _FITS[kind](value, words) if kind in _FITS else _fits_number(kind, value, words)
 
 
 def infer(samples: Sequence[tuple[str, Sequence[Hit]]]) -> Kind | None:
@@ -162,6 +149,29 @@ def _kinds_filling(text: str, hits: Sequence[Hit]) -> Iterator[Kind]:
             yield kind
 
 
+def _fits_name(value: str, words: list[str]) -> bool:
+    return any(map(str.isalpha, value)) and not _is_link(value) and not _is_sentence(words)
+
+
+def _fits_address(value: str, words: list[str]) -> bool:
+    is_place = any(map(str.isdigit, value)) or not _is_sentence(words)
+    return is_place and not _is_link(value) and not value.startswith("0x")
+
+
+def _fits_phone(value: str, words: list[str]) -> bool:
+    return sum(map(str.isdigit, value)) >= 4 and not _is_sentence(words)
+
+
+_FITS: dict[Kind, Callable[[str, list[str]], bool]] = {
+    **dict.fromkeys((Kind.NAME, Kind.ORG, Kind.LOCATION), _fits_name),
+    Kind.ADDRESS: _fits_address,
+    Kind.PHONE: _fits_phone,
+    Kind.USERNAME: lambda value, words: len(words) <= 4 and not _is_sentence(words),
+    Kind.EMAIL: lambda value, words: len(words) == 1 and value.count("@") == 1,
+    Kind.SECRET: lambda value, words: True,
+}
+
+
 def _fits_number(kind: Kind, value: str, words: list[str]) -> bool:
     digits = sum(map(str.isdigit, value))
     match kind:
@@ -174,8 +184,6 @@ def _fits_number(kind: Kind, value: str, words: list[str]) -> bool:
         case Kind.GEO:
             is_quantity = value.lstrip("-").isdigit() and digits < 7  # `long` also labels amounts.
             return digits >= 2 and not is_quantity and not _is_sentence(words)
-        case Kind.PHONE:
-            return digits >= 4 and not _is_sentence(words)
         case Kind.PLATE | Kind.DEVICE:
             return len(words) <= 3 and (digits > 0 or len(words) == 1 or value.isupper())
         case _:

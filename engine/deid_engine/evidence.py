@@ -20,6 +20,7 @@ _CELL_ROLES = (Role.FIELD, Role.NUMBER)
 _LISTED = (Kind.EMAIL, Kind.PHONE, Kind.IP)
 _MAY_BE_KEPT = (Kind.ORG, Kind.LOCATION, Kind.POSTCODE)
 _FEWEST_FOR_A_COLUMN = 16  # For fewer cells, testing them together saves nothing.
+_CELLS_BEFORE_COLUMNS = 1000  # The search by column has patterns of its own to compile.
 _FULL_NAME = re.compile(r"[^\W\d_][^\W\d_'’.-]*+(?:(?:,? |['’-]|\. ?)[^\W\d_]++){1,5}\.?")
 _PLAIN_VALUES = {
     Kind.NAME: re.compile(r"[^\d@]++"),
@@ -51,6 +52,7 @@ class Evidence:
         self._rules = RuleSet(countries, extra_patterns)
         self._rival_rules = cache(lambda kind: RuleSet(countries, extra_patterns, _rivals_of(kind)))
         self._age_cap = age_cap
+        self._cells = 0
 
     def of_rules(self, passage: Passage, suspicion: Suspicion = _ANYTHING) -> list[Hit]:
         text, role = passage.text, passage.role
@@ -84,7 +86,7 @@ class Evidence:
 
     def of_rules_in_column(self, cells: Sequence[Passage]) -> list[list[Hit]]:
         """`of_rules` for passages that differ only in their text."""
-        if not _is_a_column(cells):
+        if not self._is_a_column(cells):
             return list(map(self.of_rules, cells))
         suspects = zip(cells, self._suspicions(cells), strict=True)
         return [self.of_rules(cell, suspicion) if any(suspicion) else [] for cell, suspicion in suspects]
@@ -92,7 +94,7 @@ class Evidence:
     def find_in_column(self, cells: Sequence[Passage]) -> list[list[Hit]]:
         """`find` for passages that differ only in their text."""
         _, role, label, path, declared, sampled = cells[0]
-        if declared or not _is_a_column(cells):
+        if declared or not self._is_a_column(cells):
             return list(map(self.find, cells))
         kind = _kind_of_label(label, path) or sampled
         if kind in _PLAIN_VALUES and role is Role.FIELD:
@@ -104,6 +106,12 @@ class Evidence:
             else []
             for cell, suspicion in zip(cells, self._suspicions(cells), strict=True)
         ]
+
+    def _is_a_column(self, cells: Sequence[Passage]) -> bool:
+        if len(cells) < _FEWEST_FOR_A_COLUMN or cells[0].role not in _CELL_ROLES:
+            return False
+        self._cells += len(cells)
+        return self._cells > _CELLS_BEFORE_COLUMNS
 
     def _suspicions(self, cells: Sequence[Passage]) -> Iterator[Suspicion]:
         texts, label = [cell.text for cell in cells], cells[0].label
@@ -155,10 +163,6 @@ class Evidence:
 def _rivals_of(kind: Kind) -> list[Kind]:
     """The kinds whose rules can change what becomes of a cell that is wholly of this one."""
     return [each for each in Kind if RANK[each] < RANK[kind] or (each is not kind and kind in _MAY_BE_KEPT)]
-
-
-def _is_a_column(cells: Sequence[Passage]) -> bool:
-    return len(cells) >= _FEWEST_FOR_A_COLUMN and cells[0].role in _CELL_ROLES
 
 
 def _is_one_plain_value(whole: Hit) -> bool:

@@ -3,6 +3,7 @@
 import ipaddress
 import re
 import unicodedata
+from collections.abc import Callable
 
 from deid_engine import companies
 from deid_engine.kinds import Kind
@@ -22,22 +23,23 @@ _SEPARATORS = re.compile(r"[\s.:-]")
 def normalized(kind: Kind, value: str) -> str:
     value = unicodedata.normalize("NFKC", value).strip()
     if kind in _DIGIT_KINDS and (digits := _digits(value)):
-        is_north_american = kind is Kind.PHONE and len(digits) == 11
+        is_north_american = len(digits) == 11 and kind is Kind.PHONE
         return digits.removeprefix("1") if is_north_american else digits
-    if kind in _COMPACT_KINDS:
-        return _SEPARATORS.sub("", value.casefold())
-    match kind:
-        case Kind.NAME:
-            return " ".join(name_words(value)) or value
-        case Kind.ORG:
-            return fused(companies.core(value)) or value
-        case Kind.ADDRESS | Kind.LOCATION:
-            return " ".join(words_of(value)) or value
-        case Kind.IP if address := ip_address(value):
-            return str(address)
-        case Kind.SECRET | Kind.MESSAGE_ID:
-            return value
+    return _SPELLINGS.get(kind, _in_lower_case)(value)
+
+
+def _in_lower_case(value: str) -> str:
     return " ".join(value.casefold().split())
+
+
+_SPELLINGS: dict[Kind, Callable[[str], str]] = {
+    **dict.fromkeys(_COMPACT_KINDS, lambda value: _SEPARATORS.sub("", value.casefold())),
+    **dict.fromkeys((Kind.ADDRESS, Kind.LOCATION), lambda value: " ".join(words_of(value)) or value),
+    **dict.fromkeys((Kind.SECRET, Kind.MESSAGE_ID), lambda value: value),
+    Kind.NAME: lambda value: " ".join(name_words(value)) or value,
+    Kind.ORG: lambda value: fused(companies.core(value)) or value,
+    Kind.IP: lambda value: str(ip_address(value) or _in_lower_case(value)),
+}
 
 
 def _digits(value: str) -> str:

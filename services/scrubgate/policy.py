@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from deid_engine.dates import Order
+from deid_engine.date_order import Order
 from deid_engine.exemptions import compile_pattern
 from deid_engine.kinds import Kind
 from deid_engine.lexicon import fused

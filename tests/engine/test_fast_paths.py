@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from deid_engine import dates, libraries, pattern_set, view
+from deid_engine import dates, evidence, libraries, pattern_set, view
 from deid_engine.dates import Order, shifting, stamps
 from deid_engine.dates.reading import Text
 from deid_engine.evidence import Evidence
@@ -161,10 +161,11 @@ def test_the_libraries_miss_nothing_by_going_by_cues(text):
 
 @settings(max_examples=60)
 @given(COLUMNS)
+@patch.object(evidence, "_CELLS_BEFORE_COLUMNS", 0)
 def test_a_column_has_the_hits_of_its_cells(cells):
-    evidence, cells = Evidence(["us", "uk"], (), 90), cells[:40]
-    assert evidence.find_in_column(cells) == list(map(evidence.find, cells))
-    assert evidence.of_rules_in_column(cells) == list(map(evidence.of_rules, cells))
+    finder, cells = Evidence(["us", "uk"], (), 90), cells[:40]
+    assert finder.find_in_column(cells) == list(map(finder.find, cells))
+    assert finder.of_rules_in_column(cells) == list(map(finder.of_rules, cells))
 
 
 @settings(max_examples=30)

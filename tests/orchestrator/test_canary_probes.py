@@ -37,6 +37,12 @@ def test_every_probe_fires(seed):
     assert [(probe.name, probe.segment.text) for probe in silent(fresh_probes(Random(seed)))] == []
 
 
+def test_every_probe_fires_in_a_column_too(monkeypatch):
+    monkeypatch.setattr("deid_engine.evidence._CELLS_BEFORE_COLUMNS", 0)
+    monkeypatch.setattr("deid_engine.evidence._FEWEST_FOR_A_COLUMN", 1)
+    assert [probe.name for probe in silent(PROBES)] == []
+
+
 def test_no_probe_reaches_a_model():
     read = []
     silent(PROBES, {Detector.SPAN_MODEL: lambda texts: read.extend(texts) or [[] for _ in texts]})

@@ -2,10 +2,10 @@
 
 import calendar
 from datetime import date, datetime, timedelta
-from enum import StrEnum
 from functools import lru_cache
 from itertools import pairwise
 
+from deid_engine.date_order import Order
 from deid_engine.dates import stamps
 from deid_engine.dates.reading import Point, Reading, Text, read
 from deid_engine.dates.spelling import first_like
@@ -15,13 +15,6 @@ _COMMON_YEAR = 2001  # For a yearless date with no hint.
 _MID_MONTH = 15
 _DAYS_REMEMBERED = 1 << 15  # A lifetime.
 _SERIAL_ZERO = date(1899, 12, 30)
-
-
-class Order(StrEnum):
-    """How to read a date such as 03/04/2001."""
-
-    MONTH_FIRST = "month_first"
-    DAY_FIRST = "day_first"
 
 
 def order_of(value: str) -> Order | None:

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
 from functools import lru_cache
 
+from deid_engine.date_order import Order
 from deid_engine.dates import stamps, zones
-from deid_engine.dates.meaning import Order, days_of, ticks_per_second, with_order
+from deid_engine.dates.meaning import days_of, ticks_per_second, with_order
 from deid_engine.dates.reading import Point, Reading, Text, read, unescaped
 from deid_engine.dates.spelling import Edit, field_edits, first_like, month_like
 from deid_engine.dates.words import DATA, in_case_of
