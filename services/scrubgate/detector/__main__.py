@@ -18,8 +18,8 @@ def main(home: Path, model_folder: Path, aliases: list[str]) -> None:
     enter(home, read=[model_folder, *model_files, *of_gpus], write=gpus)
     # The models keep every core busy by themselves.
     crew = None if aliases else _crew()
+    from deid_engine.guesses.languages import language_of
     from scrubgate.detector.cache import cached
-    from scrubgate.detector.language import language_of
     from scrubgate.detector.models import load
     from scrubgate.detector.service import serve
 
