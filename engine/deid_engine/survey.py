@@ -125,7 +125,8 @@ class Survey:
                 taught += spans
                 continue
             wanted = self._unless_kept(hits)
-            spans, near_misses[index] = ensemble.merge(text, wanted, reading.read and reading.read[index])
+            read = reading.read[index] if reading.read else ()
+            spans, near_misses[index] = ensemble.merge(text, wanted, read)
             found[index] = spans
             if len(wanted) < len(hits):
                 # Kept kinds are learned too: they outvote the one mistake that takes a town for a person.

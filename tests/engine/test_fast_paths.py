@@ -161,9 +161,9 @@ def test_the_libraries_miss_nothing_by_going_by_cues(text):
 
 @settings(max_examples=60)
 @given(COLUMNS)
-@patch.object(evidence, "_CELLS_BEFORE_COLUMNS", 0)
 def test_a_column_has_the_hits_of_its_cells(cells):
     finder, cells = Evidence(["us", "uk"], (), 90), cells[:40]
+    finder._cells = evidence._CELLS_BEFORE_COLUMNS
     assert finder.find_in_column(cells) == list(map(finder.find, cells))
     assert finder.of_rules_in_column(cells) == list(map(finder.of_rules, cells))
 
