@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from deid_engine import companies
 from deid_engine.ensemble import RANK
 from deid_engine.kinds import Kind
 from deid_engine.known import parties
@@ -17,6 +16,7 @@ from deid_engine.known.forms import (
     forms_of_a_party,
     forms_of_a_person,
 )
+from deid_engine.known.lessons import Lessons
 from deid_engine.known.matcher import KnownValues
 from deid_engine.lexicon import fused, is_ordinary, is_proper, words_of
 
@@ -30,27 +30,30 @@ class Collector:
         self.aliases: dict[str, str] = {}  # The company that each short name stands for.
         # How often each was named, and how often only spelled in an address.
         self._people: dict[tuple[str, bool], list[int]] = defaultdict(lambda: [0, 0])
+        self._new_people: list[tuple[str, bool]] = []
         self._parties: set[str] = set()
         self._meanings: set[tuple[str, str]] = set()
 
-    def learn(self, kind: Kind, value: str, *, sure: bool) -> None:
+    def absorb(self, lessons: Lessons) -> None:
+        for (kind, value, sure), times in lessons.values.items():
+            self.learn(kind, value, sure=sure, times=times)
+        # New names are spelled out now, while others work on the next texts. Repeats wait for `freeze`.
+        self._learn_people(self._new_people)
+        self._new_people.clear()
+        for alias, company in lessons.aliases:
+            self.learn_alias(alias, company)
+        self._parties |= lessons.parties
+        self._meanings |= lessons.meanings
+
+    def learn(self, kind: Kind, value: str, *, sure: bool, times: int = 1) -> None:
+        vote = _SURE_VOTE if sure else _GUESS_VOTE
         for each in forms_of(kind, value, sure=sure):
             if isinstance(each, Person):
-                self._people[each.name, each.sure][each.derived] += 1
+                if (person := each[:2]) not in self._people:
+                    self._new_people.append(person)
+                self._people[person][each.derived] += times
             else:
-                self._add(each, _DERIVED_VOTE if each.derived else _SURE_VOTE if sure else _GUESS_VOTE)
-
-    def learn_definitions(self, text: str) -> None:
-        if parties.may_define_a_name(text):
-            self._meanings.update(parties.meanings_in(text))
-            for name, end in parties.parties_in(text):
-                self._parties.add(name)
-                self.learn_aliases(text, end, name)
-
-    def learn_aliases(self, text: str, company_end: int, company: str) -> None:
-        """Learns the short names that the text gives to the company whose name ends here."""
-        for alias in companies.defined_aliases(text, company_end, company):
-            self.learn_alias(alias, company)
+                self._add(each, times * (_DERIVED_VOTE if each.derived else vote))
 
     def learn_alias(self, alias: str, company: str) -> None:
         self.aliases[alias] = max(self.aliases.get(alias, ""), company)
@@ -60,7 +63,7 @@ class Collector:
 
     def freeze(self, kept_kinds: Collection[Kind], deny: Iterable[str], allow: Iterable[str]) -> KnownValues:
         self._learn_parties()
-        self._learn_people()
+        self._learn_people(self._people)
         winners: dict[str, Form] = {}
         reaches: dict[str, Reach] = {}  # Of the keys that several kinds claim.
         for candidates in self._candidates.values():
@@ -89,9 +92,10 @@ class Collector:
             winners.pop(fused(term), None)
         return KnownValues(winners)
 
-    def _learn_people(self) -> None:
-        for (name, sure), (named, in_addresses) in self._people.items():
-            for each in forms_of_a_person(name, sure):
+    def _learn_people(self, people: Iterable[tuple[str, bool]]) -> None:
+        for name, sure in people:
+            (named, in_addresses), self._people[name, sure] = self._people[name, sure], [0, 0]
+            for each in forms_of_a_person(name, sure) if named or in_addresses else ():
                 own_vote = _DERIVED_VOTE if each.derived else _SURE_VOTE if sure else _GUESS_VOTE
                 votes = named * own_vote + in_addresses * _DERIVED_VOTE
                 self._add(each if named or each.derived else each._replace(derived=True), votes)
@@ -118,8 +122,8 @@ class Collector:
         tally[new.key] = tally.get(new.key, 0) + votes
         old = candidates.setdefault(new.key, new)
         if old is not new and old != new:
-            best = min(old, new, key=_claim_to_the_value)
-            candidates[new.key] = best._replace(reach=max(old.reach, new.reach), cuts=old.cuts | new.cuts)
+            key, _, kind, value, _, derived = min(old, new, key=_claim_to_the_value)
+            candidates[key] = Form(key, old.cuts | new.cuts, kind, value, max(old.reach, new.reach), derived)
 
 
 def _claim_to_the_value(candidate: Form) -> tuple[bool, int, str]:

@@ -4,8 +4,9 @@ Offsets in it are offsets in the text, and a pattern needs no Unicode tables, wh
 automata small. Latin-1 stays as it is; any other character becomes the byte of its class.
 """
 
+import re
 import unicodedata
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 
 import re2
@@ -19,6 +20,8 @@ _CLASSES = {"Lu": "\x81", "Lt": "\x81", "Ll": "\x82", "Mn": "\x82", "Lo": "\x83"
 _CLASSES |= {"Zs": " ", "Zl": "\n", "Zp": "\n", "Pd": "-"}
 _PUNCTUATION = {"‘": "'", "’": "'", "′": "'", "“": '"', "”": '"', "„": '"', "″": '"', "—": "\x84", "：": ":"}
 
+_BEYOND_ASCII = re.compile(r"[^\x00-\x7f][^\x00-\x7f]*+")  # Spelled so, it is sought quickly.
+_SHAPE = re2.compile(SHAPE.pattern.encode())
 _STAND_IN = re2.compile(rf"{SHAPE.pattern}|\b\d{{3}}XX\b".encode())
 
 
@@ -31,20 +34,32 @@ def _class_of(character: str) -> str:
 
 def shape_of(text: str) -> bytes:
     if not text.isascii():
-        text = text.translate({ord(character): _class_of(character) for character in set(text)})
+        text = _BEYOND_ASCII.sub(lambda run: "".join(map(_class_of, run[0])), text)
     return text.encode("latin-1")
 
 
 def without_stand_ins(text: str, sparing: Collection[tuple[int, int]] = ()) -> str:
     """The same length of text, with each stand-in overwritten by BLANK."""
-    if not _may_hold_a_stand_in(text):
+    if not may_hold_a_stand_in(text):
         return text
+    return _overwritten(text, (each for each in _stand_ins(text) if each not in sparing), BLANK)
+
+
+def with_spaces_for_stand_ins(text: str) -> str:
+    """Whatever has a stand-in's shape, even at the start of a longer word."""
+    if not may_hold_a_stand_in(text):
+        return text
+    return _overwritten(
+        text, (match.span() for match in _SHAPE.finditer(text.encode("ascii", "replace"))), " "
+    )
+
+
+def _overwritten(text: str, stretches: Iterable[tuple[int, int]], filler: str) -> str:
     pieces = []
     copied = 0
-    for start, end in _stand_ins(text):
-        if (start, end) not in sparing:
-            pieces += [text[copied:start], BLANK * (end - start)]
-            copied = end
+    for start, end in stretches:
+        pieces += [text[copied:start], filler * (end - start)]
+        copied = end
     return "".join(pieces) + text[copied:]
 
 
@@ -53,18 +68,21 @@ def doubtful_stand_ins(text: str) -> list[tuple[int, int]]:
     return [(start, end) for start, end in _stand_ins(text) if text[start:end].rpartition("_")[2].isdigit()]
 
 
-def _may_hold_a_stand_in(text: str) -> bool:
+def may_hold_a_stand_in(text: str) -> bool:
     return "_" in text or ".invalid" in text or "XX" in text
 
 
-def _stand_ins(text: str) -> Iterator[tuple[int, int]]:
-    if _may_hold_a_stand_in(text):
-        plain = text.encode("ascii", "replace")
-        for match in _STAND_IN.finditer(plain):
-            start, end = match.span()
-            is_start_of_a_longer_value = plain[start : start + 1].isupper() and plain[end : end + 1].isalnum()
-            if not is_start_of_a_longer_value:
-                yield start, end
+@lru_cache(2)  # The rules, the libraries and the residual gate ask about the same text in turn.
+def _stand_ins(text: str) -> list[tuple[int, int]]:
+    if not may_hold_a_stand_in(text):
+        return []
+    plain = text.encode("ascii", "replace")
+    return [
+        (start, end)
+        for start, end in (match.span() for match in _STAND_IN.finditer(plain))
+        # Not the start of a longer value.
+        if not (plain[start : start + 1].isupper() and plain[end : end + 1].isalnum())
+    ]
 
 
 @lru_cache(4096)
