@@ -17,7 +17,7 @@ _THRESHOLDS = {
     Detector(detector): {Kind(kind): threshold for kind, threshold in kinds.items()}
     for detector, kinds in _SETTINGS["thresholds"].items()
 }
-_REVIEW_FLOOR: float = _SETTINGS["review_floor"]
+REVIEW_FLOOR: float = _SETTINGS["review_floor"]
 
 # A rule knows exactly where these end. A model or a known value that runs into one is cut there, so
 # two addresses in a row stay two addresses, and a date beside a name stays a date.
@@ -73,12 +73,16 @@ def merge(text: str, hits: Iterable[Hit], read: Sequence[Stretch] = ()) -> tuple
         threshold = _THRESHOLDS[hit.detector].get(hit.kind) if hit.detector in _THRESHOLDS else 0
         if threshold is not None and hit.score >= threshold:
             kept.append(span_of(hit))
-        elif threshold is not None and hit.score >= _REVIEW_FLOOR:
+        elif threshold is not None and hit.score >= REVIEW_FLOOR:
             doubtful.append(hit)
     spans = unite(text, kept)
     for stretch in read:
         _mark_disputes(spans, stretch)
     return spans, doubtful and [hit for hit in doubtful if not any(overlapping(spans, hit.start, hit.end))]
+
+
+def is_accepted(hit: Hit) -> bool:
+    return hit.detector not in _THRESHOLDS or hit.score >= _THRESHOLDS[hit.detector].get(hit.kind, 2)
 
 
 def span_of(hit: Hit) -> Span:

@@ -86,6 +86,11 @@ def test_only_the_block_that_is_not_english_is_read_whole():
     assert set(job.detected.languages) == {"en", "de"}
 
 
+def test_english_with_a_name_in_another_script_is_read_whole():
+    text = f"{FILLER}Then Ольга Воронцова signed."
+    assert Job([text]).spans.shown == [text]
+
+
 def test_a_full_read_finds_what_the_small_model_never_doubted():
     text = f"{FILLER}Then Vantreese signed."
     assert Job([text]).removed == [[]]
@@ -158,7 +163,7 @@ def test_blocks_hold_every_word_at_its_place(pieces, role):
         ("Não recebemos ainda a resposta sobre os pagamentos.", "pt"),
         ("Wij hebben de rekening nog niet ontvangen.", "nl"),
         ("Prosimy o przesłanie faktury najpóźniej jutro przed południem.", "other"),
-        ("Signed by Ольга Воронцова today.", "other"),
+        ("Ольга Воронцова", "other"),
         ("Orla Vantreese", None),
     ],
 )

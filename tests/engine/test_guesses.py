@@ -41,9 +41,13 @@ def removed(marked, kind=Kind.NAME):
         ("She has had «Addison» disease for years.", []),
         ("It has gone out.\n\nThanks,\nSummer\n", ["Summer"]),
         ("It has gone out.\n\nRegards,\nManagement\n", []),
-        ("It has gone out.\n\nojv\n", ["ojv"]),
+        ("It has gone out.\n\nojv\n\n-----Original Message-----", ["ojv"]),
+        ("We support two platforms.\niOS\n\nPrice:\nnone", []),
+        ("«Maria Okafor»'s lymphoma has progressed.", ["Maria Okafor"]),
+        ('She wrote "Thanks, «Maria»" on it.', ["Maria"]),
+        ("«Иван Петров» подписал договор", ["Иван Петров"]),
         ("It has gone out.\n\nFYI\n", []),
-        ("Mark:  Could you look at this?\nIt is late.", ["Mark"]),
+        ("Mark,  Could you look at this?\nIt is late.", ["Mark"]),
     ],
 )
 def test_names_in_english(marked, expected):
@@ -55,6 +59,10 @@ def test_names_in_english(marked, expected):
     [
         ("Gestern hat «Vantreese» die Lieferung geprüft und war zufrieden.", ["Vantreese"]),
         ("Gestern hat «der Sohn von Vantreese» die Lieferung geprüft.", ["Vantreese"]),
+        ("Hola, ayer hablé con «carmen gutierrez» sobre el pedido.", ["carmen gutierrez"]),
+        ("Gestern hat «Ju\u0308rgen Quenby» die Lieferung noch einmal geprüft.", ["Ju\u0308rgen Quenby"]),
+        ("Gisteren heeft «Jan de Wet» de rekening nog niet betaald.", ["Jan de Wet"]),
+        ("Ayer hablé con «Kim Min-jun» sobre el pedido de la semana.", ["Kim Min-jun"]),
         ("Gestern wurde die «Lieferung» von uns noch einmal geprüft.", []),
         ("Hier, «la cour» a rejeté la demande de Mme G. sans autre motif.", ["Mme G."]),
         ("La demande de M. et Mme Valcourt a été rejetée par le juge.", ["M. et Mme Valcourt"]),
@@ -71,6 +79,7 @@ def test_names_in_other_languages(marked, expected):
     [
         ("It went to the «Supreme Administrative Court» that year.", []),
         ("It went to the «Ministry of Foreign Affairs» that year.", []),
+        ("It went to the «Baker Law Office» that year.", ["Baker Law Office"]),
         ("It went to the «Tarncroft District Court» that year.", ["Tarncroft District Court"]),
         ("El caso fue remitido al «Tribunal de Zamorilla» por la tarde.", ["Zamorilla"]),
     ],
@@ -88,6 +97,8 @@ def test_a_public_body_is_no_company_but_its_town_is_a_place(marked, expected):
         ),
         ("> 17 «Tarnvej 4»\n> Eldermere\n> Denmark 4410", ["17 Tarnvej 4", "Eldermere", "Denmark 4410"]),
         ("She lives at 48 Larch Avenue. Nobody was in.", ["48 Larch Avenue"]),
+        ("Ship to 48 Larch Avenue\nQty 40 Price 12 Total 480", ["48 Larch Avenue"]),
+        ("In 2019 48 Larch Avenue, Revenue Q3 2024", ["48 Larch Avenue"]),
         ("Go to 48 Larch Avenue and ask for 3 more.", ["48 Larch Avenue"]),
         ("Vive en «Calle Tarna, 12», 3º B desde hace muchos años con su familia.", ["Calle Tarna, 12, 3º"]),
     ],

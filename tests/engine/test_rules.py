@@ -175,6 +175,7 @@ FOUND = {
         "at «1400 N. Larch Street, Suite 200», Springfield",
         "«12B Old Mill Rd» and «633 17th St NW»; «P.O. Box 1188»",
         "it is «42 larch avenue» now",
+        "«77 Mass. Ave» and src/c/Makefile 12",
         "Hospital Central, «Avda. Dr. Tarna, s/n» y «C/ Las Moreras, 7»; véase el apartado 3",
         "Domicilio: «Los Tarnos, 10, 2B».\nPaís: España",
         "«USNS Tarncroft\nFPO AE 09512»",
@@ -257,6 +258,7 @@ FIELDS = [
 ]
 
 ORDINARY = [
+    "matrix(0, ncol=10000), CIP 12500 EUR, NAF 6201Z, our claims number 24/7",
     "passwd[13]: pam_unix(passwd:chauthtok): password changed for root",
     "chpasswd[20114]: pam_unix(chpasswd:chauthtok): password changed for the third time",
     "password: |\n  {{ vault_value }}\nsecret: |\nnext: 1",

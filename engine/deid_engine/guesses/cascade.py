@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable
 
 from deid_engine import data
+from deid_engine.ensemble import is_accepted
 from deid_engine.hits import Detector, Hit
 from deid_engine.kinds import Kind
 
 _SETTINGS = data.load("thresholds")["cascade"]
-_DOUBTS = {Kind(kind): bounds for kind, bounds in _SETTINGS["doubts"].items()}
+_DOUBTS = {Kind(kind): least for kind, least in _SETTINGS["least_doubts"].items()}
 _ASKED_ABOUT = {
     Detector(alias): frozenset(map(Kind, kinds)) for alias, kinds in _SETTINGS["asked_about"].items()
 }
@@ -19,8 +20,7 @@ LARGE_MODELS = tuple(_ASKED_ABOUT)
 
 
 def is_doubtful(hit: Hit) -> bool:
-    least, sure = _DOUBTS[hit.kind]
-    return bool(least <= hit.score < sure)
+    return hit.score >= _DOUBTS[hit.kind] and not is_accepted(hit)
 
 
 def stretches_for(model: Detector, text: str, doubts: Iterable[Hit]) -> list[tuple[int, int]]:

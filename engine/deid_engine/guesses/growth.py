@@ -31,6 +31,32 @@ _ADDRESS_PART = re.compile(
 _HOUSE_NUMBERS = re.compile(r"(?<![\w$€£:./-])(?:\d{1,6}[A-Za-z]?,? ){1,2}$")
 _AT_A_CORNER = re.compile(r"\b(?:corner|junction|intersection) of $")
 _CROSSING = re.compile(rf"\.? (?:and|&)(?: (?:{_NAME_WORD}|\d+(?:st|nd|rd|th))){{1,3}}")
+_LETTERS, _YEAR = re.compile(r"\D+"), re.compile(r"(?:19|20)\d\d")
+_UNITS = frozenset(
+    [
+        "apartment",
+        "apt",
+        "bldg",
+        "box",
+        "building",
+        "eb",
+        "esc",
+        "fl",
+        "flat",
+        "floor",
+        "km",
+        "n",
+        "no",
+        "piso",
+        "planta",
+        "portal",
+        "rm",
+        "room",
+        "ste",
+        "suite",
+        "unit",
+    ]
+)
 _POSTCODE = re.compile(r"(?:[A-Z]{1,3}-)?\d{4,6}(?:-\d{3,4})?|\d\d-\d{3}|\d[A-Z]{2}|\d[A-Z]\d")
 _SHORT_NUMBER = re.compile(
     r"[A-Z]{0,3}\d{1,4}[A-Za-zºª]{0,2}|s/?n|(?i:izq(?:da|uierda)?|d(?:cha|er|erecha)|bajo)"
@@ -97,7 +123,13 @@ def whole_name(text: str, start: int, end: int, language: Language) -> tuple[int
 
 def _may_join(word: str, language: Language) -> bool:
     folded = fold(word)
-    if folded in CALENDAR or folded in LETTER_FRAME or folded in TITLES or is_region(word):
+    if (
+        not word[0].isupper()
+        or folded in CALENDAR
+        or folded in LETTER_FRAME
+        or folded in TITLES
+        or is_region(word)
+    ):
         return False
     if language.capitalises_nouns:
         return is_proper(folded) and not language.has_word(folded)
@@ -106,15 +138,20 @@ def _may_join(word: str, language: Language) -> bool:
 
 def whole_address(text: str, start: int, end: int) -> tuple[int, int]:
     """On to the last thing that can close an address: a unit's number, a postcode, a state or a country."""
-    numbers = _HOUSE_NUMBERS.search(text, max(0, start - 16), start)
+    numbers = None if text[start].isdecimal() else _HOUSE_NUMBERS.search(text, max(0, start - 16), start)
     words: list[str] = []
     is_lower_case = text[max(0, start - 16) : end + 16].islower()
     for part in _parts_after(text, end, is_lower_case):
         value = part["part"]
-        words = [*words, value] if value.isalpha() else []
+        earlier = words if part.start() > end else []  # Since the last thing that could close it.
+        words = [*words, value] if _LETTERS.fullmatch(value) else []
         is_spelled_as_one = value.isupper() or (len(value) > 2 and (is_lower_case or value.istitle()))
         is_a_region = is_spelled_as_one and any(is_region(" ".join(words[at:])) for at in range(len(words)))
-        if is_a_region or _POSTCODE.fullmatch(value) or _SHORT_NUMBER.fullmatch(value):
+        is_a_postcode = _POSTCODE.fullmatch(value) and not (earlier and _YEAR.fullmatch(value))
+        is_a_unit = _SHORT_NUMBER.fullmatch(value) and (not earlier or fold(earlier[-1]) in _UNITS)
+        if not (words or is_a_postcode or is_a_unit):
+            break
+        if is_a_region or is_a_postcode or is_a_unit:
             end, words = part.end(), words[-3:]
         elif len(words) > _MOST_WORDS_IN_A_ROW:
             break

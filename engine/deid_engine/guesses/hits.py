@@ -4,8 +4,9 @@ import re
 from bisect import bisect
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import dropwhile
 
-from deid_engine import data
+from deid_engine.ensemble import is_accepted
 from deid_engine.guesses import abroad, growth, letters
 from deid_engine.guesses.languages import language
 from deid_engine.guesses.plausibility import NAME_KINDS, Guess, is_plausible
@@ -21,7 +22,7 @@ _NOT_PART_OF_A_NAME = re.compile(
 )
 _LEADS_UP_TO_A_NAME = frozenset({"s", "of", "and", "the"})  # The `s` is that of a `/s/` signature.
 _RECIPIENT = re.compile(
-    r"""(?:; |\b(?:From|To|Cc|Bcc):[ \t]+|")([A-Z][\w'-]+, [A-Z][\w-]+(?: [A-Z]\w*+)?)"""
+    r"""(?:; |\b(?:From|To|Cc|Bcc):[ \t]+|"(?=[^"]+" ?<))([A-Z][\w'-]+, [A-Z][\w-]+(?: [A-Z]\w*+)?)"""
     r"""(?=\.? *(?:[;"(<\r\n]|$))"""
 )
 _LINE_OF_AN_ADDRESS = re.compile(r"[^\W_](?:[^\r\n\t]*[^\W_])?")
@@ -49,7 +50,6 @@ _AROUND_AN_ADDRESS = frozenset(
     ]
 )
 _HOUSE = re.compile(r"\d|s/n")
-_THRESHOLDS = data.load("thresholds")["thresholds"]
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _MARKDOWN_CODE = re.compile(r"^```[^`]*+^```|`[^`\n]{1,200}+`", re.MULTILINE)
 
@@ -71,7 +71,7 @@ class Judge:
             is_a_name = hit.kind in NAME_KINDS or (
                 hit.kind is Kind.ADDRESS and not _HOUSE.search(piece.value)
             )
-            if is_a_name and not tongue.is_english and role not in MACHINE_ROLES:
+            if is_a_name and tongue.has_a_short_list and role not in MACHINE_ROLES:
                 extents = list(abroad.names_within(text, piece, tongue))
             else:
                 is_believed = is_plausible(Guess(piece, self._passage, role, tongue, len(stretches) > 1))
@@ -90,7 +90,7 @@ class Judge:
         if self._passage.role not in _WRITTEN_BY_PEOPLE:
             return
         for hit in hits:
-            if hit.kind is Kind.ADDRESS and _is_accepted(hit):
+            if hit.kind is Kind.ADDRESS and is_accepted(hit):
                 extent = growth.whole_address(text, hit.start, hit.end)
                 for line in _LINE_OF_AN_ADDRESS.finditer(text, *extent) if extent != hit[:2] else ():
                     yield hit._replace(start=line.start(), end=line.end(), value=line[0])
@@ -103,10 +103,6 @@ class Judge:
     @cached_property
     def _uuid_edges(self) -> list[int]:
         return [edge for uuid in _UUID.finditer(self._passage.text) for edge in uuid.span()]
-
-
-def _is_accepted(hit: Hit) -> bool:
-    return hit.detector not in _THRESHOLDS or bool(hit.score >= _THRESHOLDS[hit.detector].get(hit.kind, 2))
 
 
 def _with_the_family_name(text: str, start: int, end: int) -> tuple[int, int]:
@@ -126,11 +122,12 @@ def _trimmed(text: str, start: int, end: int, kind: Kind) -> tuple[int, int]:
     if kind in (Kind.ACCOUNT, Kind.PHONE) and (label := _LABEL_OF_A_NUMBER.match(text, start, end)):
         start = label.end()
     words = list(WORD.finditer(text, start, end))
+    while kind in NAME_KINDS and words and words[-1][0] in _LEADS_UP_TO_A_NAME - {"s"}:
+        del words[-1]
     if kind is Kind.ADDRESS and not text[start:end].islower():
-        while words and _is_beside_an_address(words[0][0]):
-            del words[0]
-        while words and _is_beside_an_address(words[-1][0]):
-            del words[-1]
+        words = list(
+            dropwhile(_is_beside_an_address, reversed(list(dropwhile(_is_beside_an_address, words))))
+        )[::-1]
     while kind in NAME_KINDS and words and _comes_before_the_name(words[0][0], kind):
         del words[0]
     if not words:
@@ -146,5 +143,5 @@ def _comes_before_the_name(word: str, kind: Kind) -> bool:
     return is_courtesy or word in _LEADS_UP_TO_A_NAME
 
 
-def _is_beside_an_address(word: str) -> bool:
-    return word.lower() in _AROUND_AN_ADDRESS
+def _is_beside_an_address(word: re.Match[str]) -> bool:
+    return word[0].lower() in _AROUND_AN_ADDRESS

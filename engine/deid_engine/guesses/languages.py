@@ -56,6 +56,7 @@ class Language:
         self._code = code
         tables = _TABLES.get(code, {})
         self.is_english = code == "en"
+        self.has_a_short_list = code in ABROAD
         self.capitalises_nouns = code == "de"
         self.articles = frozenset(tables.get("articles", "").split())
         self.public_bodies = frozenset(tables.get("public_bodies", "").split())
@@ -68,7 +69,7 @@ class Language:
     def has_word(self, folded_word: str) -> bool:
         if self.is_english:
             return is_ordinary(folded_word)
-        is_listed = self._code in ABROAD and folded_word in words_in(self._code)
+        is_listed = self.has_a_short_list and folded_word in words_in(self._code)
         return (
             is_listed
             or folded_word in self.public_bodies
@@ -81,9 +82,11 @@ language = cache(Language)
 
 def language_of(text: str) -> str | None:
     """By whose dictionary has most of its words. None where they are too few to tell."""
-    if not text.isascii() and _ANOTHER_SCRIPT.search(text):
-        return OTHER  # Even one name in it is past the small model.
-    return _language_of_latin(text[:_SAMPLE_CHARS])
+    return _language_of_latin(text[:_SAMPLE_CHARS]) or (OTHER if has_another_script(text) else None)
+
+
+def has_another_script(text: str) -> bool:
+    return not text.isascii() and _ANOTHER_SCRIPT.search(text) is not None
 
 
 @lru_cache(256)

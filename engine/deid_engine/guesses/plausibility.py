@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from deid_engine import columns, companies
+from deid_engine import columns, companies, data
 from deid_engine.guesses.languages import Language
 from deid_engine.hits import Detector, Hit
 from deid_engine.kinds import Kind
@@ -33,12 +33,19 @@ _SHORT_CODE = re.compile(r"(?i)[a-z][a-z\d]{3,4}|r\d+c\d+")
 _OPENS_SOMETHING = re.compile(r"(?i)code|pin|pass|pw|key|secret|token|otp|login|access")
 _CHAT = re.compile(r"(?i)l+o+l+|lmf?ao+|omf?g+|wtf|rofl|smh|tbh|idk|[ah]*haha[ah]*|c['’]mon|nope|kudos|god")
 _NAMED_AFTER_SOMEONE = re.compile(
-    r"(?: ?['’]s?)? (?:disease|syndrome|lymphoma|sarcoma|palsy|reflex|criteria|maneuver|risk score)\b",
+    r"(?: ?['’]s?)? (?:disease|syndrome|lymphoma|sarcoma|palsy|reflex|criteria|maneuver"
+    r"|(?:risk )?score|sign|scale)\b",
     re.IGNORECASE,
 )
 _MEASURE = re.compile(
     r"[\d.,]+ ?(?:[mµn]s|sec(?:onds?)?|min|[kKMG](?:bps|i?B|Hz)|mg|ml|kg|km|mm|cm|%)(?!\w)"
     r"|[a-z]+=\d{1,3}\b|255\.255[\d.]+"
+)
+_EPONYMS = frozenset(data.load("languages")["en"]["eponyms"].split(", "))
+_HUMP = re.compile(r"[A-Z][a-z]+")
+_WRITTEN_NAME = re.compile(r"(?:[^\W\d_a-z][^\W\d_A-Z]*+[ .,'-]{0,2}){2,}+")
+_ROLE = re.compile(
+    r"(?i)(?:user|owner|author|actor|customer|name|login|\bby|\bas|\btodo\()[ :=\"'(\[<]{0,4}$"
 )
 _NUMBER_WORDS = frozenset({"id", "no", "nr", "num", "number", "ref", "code", "name", "s"})
 _ALSO_FIRST_NAMES = frozenset({"jan", "april", "may", "june", "august"})
@@ -74,9 +81,17 @@ def is_plausible(guess: Guess) -> bool:
         return hit.kind is Kind.NAME and _are_initials(guess)
     if LETTER_FRAME.issuperset(guess.words) or _CHAT.fullmatch(hit.value):
         return False
-    if len(guess.words) <= 2 and _NAMED_AFTER_SOMEONE.match(guess.passage.text, hit.end):
+    if " ".join(guess.words) in _EPONYMS and _NAMED_AFTER_SOMEONE.match(guess.passage.text, hit.end):
+        return False
+    if not guess.language.is_english and _is_out_of_its_depth(hit, guess.words):
         return False
     return _may_be_a_person(guess) if hit.kind is Kind.NAME else _may_be_a_company_or_town(guess)
+
+
+def _is_out_of_its_depth(hit: Hit, words: list[str]) -> bool:
+    """Two of the models have read little but English, and take other languages' words for names."""
+    is_weak = hit.value.islower() or (hit.kind is not Kind.NAME and len(words) < 2)
+    return hit.detector is not Detector.SPAN_MODEL and is_weak and not any(map(is_proper, words))
 
 
 def _are_initials(guess: Guess) -> bool:
@@ -102,8 +117,28 @@ def _may_be_a_person(guess: Guess) -> bool:
             return False
         if len(words) == 1 and not is_known_as_a_name:
             is_jargon = guess.role is Role.KEY or guess.is_all_ordinary or _JARGON.fullmatch(hit.value)
-            return hit.detector is not Detector.NAME_MODEL and not is_jargon
+            return (hit.detector is Detector.SPAN_MODEL or _follows_a_role(guess)) and not is_jargon
+        if hit.detector is Detector.SMALL_MODEL and not (
+            is_known_as_a_name or _WRITTEN_NAME.fullmatch(hit.value)
+        ):
+            return _follows_a_role(guess)
+    if _is_an_identifier(hit.value) or (
+        hit.value.islower() and len(words) > 2 and not any(map(is_proper, words))
+    ):
+        return hit.detector is Detector.SPAN_MODEL
     return not guess.is_all_ordinary or _ordinary_words_may_be_a_person(guess)
+
+
+def _follows_a_role(guess: Guess) -> bool:
+    start = guess.hit.start
+    return _ROLE.search(guess.passage.text, max(0, start - _CUE_CHARS), start) is not None
+
+
+def _is_an_identifier(value: str) -> bool:
+    """`DataExplorer`, but not `MarkOkonkwo`."""
+    humps = [hump.lower() for hump in _HUMP.findall(value)]
+    is_in_humps = len(humps) > 1 and sum(map(len, humps)) == len(value)
+    return is_in_humps and all(map(is_ordinary, humps)) and not all(map(is_proper, humps))
 
 
 def _ordinary_words_may_be_a_person(guess: Guess) -> bool:
@@ -144,11 +179,17 @@ def _is_a_public_body(guess: Guess) -> bool:
         if words
         else set()
     )
-    is_plain = all(
-        is_ordinary(word) or is_region(word) or word.endswith(("ean", "can", "ish")) or len(word) < 3
-        for word in words
-    )
+    is_plain = not any(_may_be_a_name(word) for word in words if word not in guess.language.public_bodies)
     return is_plain and not heads.isdisjoint(guess.language.public_bodies)
+
+
+def _may_be_a_name(word: str) -> bool:
+    is_a_nationality = word.endswith(("ean", "can", "ish"))
+    return (
+        len(word) > 2
+        and not (is_region(word) or is_a_nationality)
+        and (is_proper(word) or not is_ordinary(word))
+    )
 
 
 def _has_the_shape(guess: Guess) -> bool:

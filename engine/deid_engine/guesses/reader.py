@@ -5,10 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from deid_engine.ensemble import Span, Stretch, overlapping, span_of, unite
+from deid_engine.ensemble import REVIEW_FLOOR, Span, Stretch, is_accepted, overlapping, span_of, unite
 from deid_engine.guesses import cascade
 from deid_engine.guesses.blocks import Block, blocks_of
 from deid_engine.guesses.hits import Judge
+from deid_engine.guesses.languages import has_another_script
 from deid_engine.guesses.prompts import header_of, prompt_for
 from deid_engine.hits import Detector, Hit
 from deid_engine.kinds import Kind
@@ -31,7 +32,6 @@ class Reading:
     read: list[list[Stretch]]  # Who had the last word on which part of each passage.
     failed: set[Detector] = field(default_factory=set)
     languages: Counter[str] = field(default_factory=Counter)
-    characters: Counter[Detector] = field(default_factory=Counter)  # How much each model was asked to read.
 
 
 @dataclass(repr=False)
@@ -69,16 +69,13 @@ class Reader:
         tasks = list(self._tasks(passages, reading))
         large = [alias for alias in cascade.LARGE_MODELS if alias in self.models]
         if (found := self._ask(Detector.SMALL_MODEL, [task.prompt for task in tasks], reading)) is not None:
-            settled = [
-                unite(each.text, list(map(span_of, hits)))
-                for each, hits in zip(passages, certain, strict=True)
-            ]
             for task, hits in zip(tasks, found, strict=True):
-                reading.hits[task.number] += (each for hit in hits for each in task.on_the_passage(hit))
+                noted = (hit for hit in hits if hit.score >= REVIEW_FLOOR)
+                reading.hits[task.number] += (each for hit in noted for each in task.on_the_passage(hit))
                 if not large:
                     reading.read[task.number].append(task.stretch(0, len(task.prompt), Detector.SMALL_MODEL))
-                elif task.language == "en" and not self.full_read:
-                    task.doubts = [hit for hit in hits if self._is_open(hit, task, settled[task.number])]
+            if large and not self.full_read:
+                self._note_doubts(tasks, found, list(map(self._settled, passages, certain, reading.hits)))
         for alias in large:
             self._settle(alias, tasks, reading)
         for task in tasks:
@@ -119,17 +116,23 @@ class Reader:
             self._log_lines.clear()
         return self._log_lines.setdefault(_DIGIT.sub("0", line), line)
 
+    def _note_doubts(self, tasks: list[_Task], found: list[list[Hit]], settled: list[list[Span]]) -> None:
+        for task, hits in zip(tasks, found, strict=True):
+            # Even one name in another script is past the small model.
+            if task.language == "en" and not has_another_script(task.prompt):
+                task.doubts = [hit for hit in hits if self._is_open(hit, task, settled[task.number])]
+
+    def _settled(self, passage: Passage, certain: Sequence[Hit], guessed: list[Hit]) -> list[Span]:
+        """What goes whatever the large models say."""
+        going = [*certain, *(hit for hit in guessed if is_accepted(hit) and hit.kind not in self.kept_kinds)]
+        return unite(passage.text, list(map(span_of, [*going, *Judge(passage).implied_by_layout(going)])))
+
     def _is_open(self, hit: Hit, task: _Task, settled: Sequence[Span]) -> bool:
         if hit.kind in self.kept_kinds or not cascade.is_doubtful(hit):
             return False
         # What no model would be believed about is not worth asking.
-        return any(
-            not any(
-                span.start <= each.start and each.end <= span.end
-                for span in overlapping(settled, each.start, each.end)
-            )
-            for each in task.on_the_passage(hit._replace(score=1.0, detector=Detector.SPAN_MODEL))
-        )
+        at_best = hit._replace(score=1.0, detector=Detector.SPAN_MODEL)
+        return any(not _is_within(settled, each) for each in task.on_the_passage(at_best))
 
     def _settle(self, alias: Detector, tasks: Sequence[_Task], reading: Reading) -> None:
         stretches = [
@@ -158,5 +161,8 @@ class Reader:
                 raise DetectorFailed(alias) from None
             reading.failed.add(alias)
             return None
-        reading.characters[alias] += sum(map(len, prompts))
         return found
+
+
+def _is_within(spans: Sequence[Span], hit: Hit) -> bool:
+    return any(span.start <= hit.start and hit.end <= span.end for span in overlapping(spans, *hit[:2]))

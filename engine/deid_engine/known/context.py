@@ -46,7 +46,7 @@ def agrees(kind: Kind, text: str, start: int, end: int, passage: Passage) -> boo
     if _ACTS.match(after) or (kind is Kind.ORG and _UNDERTAKES.match(after)):
         return True
     on_its_own = _STARTS_A_LINE.search(before) and _ENDS_A_GREETING.match(after)
-    return bool(on_its_own) and kind is Kind.NAME and not passage.label
+    return bool(on_its_own) and kind is Kind.NAME and (not passage.label or "\n" in text)
 
 
 def _number_agrees(value: str, before: str, passage: Passage) -> bool:

@@ -143,7 +143,8 @@ def _proper_noun(words: list[str], kind: Kind, value: str, *, sure: bool) -> Ite
     key = "".join(words)
     if key in CALENDAR or key in LETTER_FRAME or len(key) < 2 or key.isdecimal():
         return
-    if len(words) == 1 and (is_ordinary(key) or is_region(key) or len(key) < 3):
+    is_a_guess_abroad = not sure and _are_all_words_abroad(words)
+    if len(words) == 1 and (is_ordinary(key) or is_region(key) or len(key) < 3 or is_a_guess_abroad):
         if sure or kind is Kind.NAME:
             yield form(words, kind, value, Reach.CUED)
     elif _are_all_plain(words) or (len(words) == 1 and not sure) or _are_all_words_abroad(words):

@@ -22,8 +22,9 @@ from scrubgate.wire import pack, unpack
 Batch = tuple[Item, SegmentBatch]
 Reply = TypeVar("Reply")
 
-# Enough to fill the models' batches, and little enough for the progress bar to move.
 _CALL_CHARS = 48_000
+# Each call has the span model go through all its weights, which takes seconds however little it reads.
+_CALL_CHARS_OF_THE_ENSEMBLE = 320_000
 _MOST_CALLS = 10
 _DATE_KINDS = frozenset({Kind.DATE, Kind.DOB})
 _NUMERIC_DATE = re.compile(r"(?<![\d:./-])\d\d?[./-]\d")
@@ -54,12 +55,12 @@ def configure(context: Context) -> dict[str, str]:
 
 def survey(context: Context, items: Sequence[Item]) -> None:
     """Ends with the job's known values frozen."""
-    for columns in _calls(_stored(context, items, "samples")):
+    for columns in _calls(context, _stored(context, items, "samples")):
         with contextlib.suppress(Held):  # The same text comes round again below, where it can be held.
             _classify(context, columns)
     done, total = 0, sum(item.characters for item in items)
     context.progress("Detecting", done, total)
-    calls = _calls(_stored(context, items, "segments"))
+    calls = _calls(context, _stored(context, items, "segments"))
     for batches, reply in answered(partial(_detected, context), calls, context.workers.detector_calls):
         _keep(context, batches, reply)
         done += sum(_characters(batch) for _, batch in batches)
@@ -81,13 +82,14 @@ def _stored(context: Context, items: Iterable[Item], what: str) -> Iterator[Batc
         yield from ((item, SegmentBatch.FromString(raw)) for raw in context.store.read(item.stream(what)))
 
 
-def _calls(batches: Iterable[Batch]) -> Iterator[list[Batch]]:
+def _calls(context: Context, batches: Iterable[Batch]) -> Iterator[list[Batch]]:
+    most = _CALL_CHARS_OF_THE_ENSEMBLE if context.claim.detectors == "ensemble" else _CALL_CHARS
     call: list[Batch] = []
     characters = 0
     for batch in batches:
         call.append(batch)
         characters += _characters(batch[1]) + len(batch[1].texts)
-        if characters >= _CALL_CHARS:
+        if characters >= most:
             yield call
             call, characters = [], 0
     if call:

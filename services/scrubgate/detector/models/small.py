@@ -63,7 +63,7 @@ class Small:
     labels: Sequence[str] = LABELS
     window = 126
     margin = 8
-    bands: Sequence[float] = (0.01, 0.15, 0.5, 0.9)  # Its faintest doubts are what the cascade follows up.
+    bands: Sequence[float] = (0.02, 0.15, 0.4)  # Its faintest doubts are what the cascade follows up.
 
     def __init__(self, home: Path) -> None:
         import onnxruntime
