@@ -41,6 +41,7 @@ help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' Makefile
 
 setup: $(VENV)/installed ## Install everything into .venv; GPU=1 takes torch's CUDA build
+	@$(BIN)/python -m compileall -q engine services  # A confined service cannot cache its own bytecode.
 
 programs: ## Install LibreOffice and readpst for legacy files, and Tesseract's data for pictures
 	@$(call on_debian,$(PROGRAMS))

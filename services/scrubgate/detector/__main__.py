@@ -1,10 +1,14 @@
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from deid_engine.hits import Detector
 from scrubgate.model_store import ModelError, file_names
 from scrubgate.sandbox.crew import Crew
 from scrubgate.sandbox.process import cores, enter, refuse_to_start
+
+if TYPE_CHECKING:
+    from scrubgate.detector.models import Model
 
 # More would wait for the service itself, which learns and seeks the known values.
 _LARGEST_CREW = 8
@@ -20,11 +24,10 @@ def main(home: Path, model_folder: Path, aliases: list[str]) -> None:
     crew = None if aliases else _crew()
     from deid_engine.guesses.languages import language_of
     from scrubgate.detector.cache import cached
-    from scrubgate.detector.models import load
     from scrubgate.detector.service import serve
 
     try:
-        models = {Detector(alias): load(model_folder, alias) for alias in aliases}
+        models = {Detector(alias): _load(model_folder, alias) for alias in aliases}
     except ModelError as error:
         refuse_to_start(str(error))
     serve(
@@ -34,6 +37,12 @@ def main(home: Path, model_folder: Path, aliases: list[str]) -> None:
         language_of,
         crew,
     )
+
+
+def _load(folder: Path, alias: str) -> "Model":
+    from scrubgate.detector.models import load  # A job with no model is spared the import.
+
+    return load(folder, alias)
 
 
 def _crew() -> Crew | None:

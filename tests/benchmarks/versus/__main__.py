@@ -1,6 +1,6 @@
 """Scrubgate and Presidio on the same text, one after the other: recall, words kept, speed and memory.
 
-python -m tests.benchmarks.versus PRESIDIO [--data FOLDER] [--only recall|speed] [--save FILE]
+python -m tests.benchmarks.versus PRESIDIO [--data FOLDER] [--only recall|speed] [--modes A,B] [--sets A,B]
 """
 
 import argparse
@@ -19,6 +19,7 @@ def main():
     parser.add_argument("--data", type=Path, help="labelled sets, and the folders clean, enron_raw and cuad")
     parser.add_argument("--only", choices=["recall", "speed"])
     parser.add_argument("--modes", default="ensemble,ner", help="for recall; `full` is the full read")
+    parser.add_argument("--sets", default="", help="for recall: only these, by name")
     parser.add_argument("--save", type=Path, help="write the figures as JSON, for the chart")
     arguments = parser.parse_args()
     presidio, figures = Presidio(arguments.presidio), {}
@@ -26,7 +27,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         if arguments.data and arguments.only != "speed":
             figures["recall"] = recall.measure(
-                arguments.data, arguments.modes.split(","), presidio, Path(folder)
+                arguments.data, arguments.modes.split(","), arguments.sets, presidio, Path(folder)
             )
         if arguments.only != "recall":
             figures["speed"] = speed.measure(arguments.data, presidio, Path(folder))

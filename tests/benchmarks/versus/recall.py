@@ -7,11 +7,12 @@ from tests.benchmarks.versus.runs import print_header, print_row
 from tests.benchmarks.versus.scoring import score
 
 
-def measure(data, modes, presidio, work):
+def measure(data, modes, wanted, presidio, work):
     sets = {path.stem: _rows(path) for path in sorted(data.glob("*.jsonl"))}
     harmless = sorted((data / "clean").glob("*"))
     if harmless:
         sets["clean"] = [{"text": path.read_text(), "spans": []} for path in harmless]
+    sets = {name: each for name, each in sets.items() if not wanted or name in wanted.split(",")}
     theirs, _ = presidio.anonymise([[each["text"] for each in documents] for documents in sets.values()])
     (work / "full.json").write_text('{"full_read": true}')
     figures = {}
