@@ -81,7 +81,11 @@ class _Graph:
 
     def product(self, rows: str, name: str) -> str:
         steps, scales = _rounded(self._weights[f"{name}.weight"], _PRODUCT_RANGE)
-        weight, scale, bias = map(self.constant, (steps.T, scales, self._weights[f"{name}.bias"]))
+        weight, scale, bias = (
+            self.constant(steps.T),
+            self.constant(scales),
+            self.constant(self._weights[f"{name}.bias"]),
+        )
         return self.node("DynamicQuantizeMatMul", rows, weight, scale, "", bias, domain=_RUNTIME)
 
     def add_and_norm(self, rows: str, residual: str, name: str) -> str:

@@ -63,7 +63,7 @@ def test_what_is_fitted_and_exported_finds_what_it_was_shown(example, tmp_path, 
     BertForTokenClassification(config).bert.save_pretrained(tmp_path)
     monkeypatch.setattr(torch, "set_num_threads", lambda count: None)
     encoder, shown = Encoder(VOCABULARY), one_pass(example, 1)
-    weights = fit.fitted(tmp_path, encoder, [shown] * 120, seed=1)
+    weights = fit.fitted(tmp_path, encoder, [shown] * 240, seed=1)
     (tmp_path / NETWORK_FILE).write_bytes(export.exported(weights, fit.LAYERS, heads=2))
     (tmp_path / VOCABULARY_FILE).symlink_to(VOCABULARY)
     answers = np.concatenate(Small(tmp_path).classify([tokens for tokens, _ in shown])).argmax(1)

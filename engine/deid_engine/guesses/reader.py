@@ -83,8 +83,8 @@ class Reader:
                 reading.hits[task.number] += task.judge.titled_names(
                     *task.block.source_of(0, len(task.block.text)), task.language
                 )
-        for passage, guessed, found in zip(passages, reading.hits, certain, strict=True):
-            guessed += Judge(passage).implied_by_layout([*found, *guessed])
+        for passage, guessed, by_rules in zip(passages, reading.hits, certain, strict=True):
+            guessed += Judge(passage).implied_by_layout([*by_rules, *guessed])
         return reading
 
     def _tasks(self, passages: Sequence[Passage], reading: Reading) -> Iterator[_Task]:

@@ -32,7 +32,9 @@ class Encoder:
         self._tokenizer = Tokenizer(models.WordPiece.from_file(str(vocabulary), unk_token="[UNK]"))
         self._tokenizer.normalizer = normalizers.BertNormalizer(lowercase=True)
         self._tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
-        self._first, self._last = (self._tokenizer.token_to_id(mark) * LOOKS for mark in ("[CLS]", "[SEP]"))
+        self._first, self._last = (
+            (self._tokenizer.token_to_id(mark) or 0) * LOOKS for mark in ("[CLS]", "[SEP]")
+        )
 
     def encode(self, text: str) -> tuple[list[int], Offsets]:
         """Each token is one number, made of its id and its look."""
