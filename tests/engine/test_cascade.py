@@ -91,6 +91,11 @@ def test_english_with_a_name_in_another_script_is_read_whole():
     assert Job([text]).spans.shown == [text]
 
 
+def test_a_lone_word_in_a_file_name_is_left_to_the_large_models():
+    job = Job([Passage("kunden", Role.PATH)], ("kunden", Kind.NAME, 0.96))
+    assert (job.removed, job.spans.shown) == ([[]], ["kunden"])
+
+
 def test_a_full_read_finds_what_the_small_model_never_doubted():
     text = f"{FILLER}Then Vantreese signed."
     assert Job([text]).removed == [[]]

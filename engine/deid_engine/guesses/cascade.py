@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 
 from deid_engine import data
-from deid_engine.ensemble import is_accepted
 from deid_engine.hits import Detector, Hit
 from deid_engine.kinds import Kind
 
@@ -19,8 +18,8 @@ _BREAKS = (re.compile(r"(?<=[a-z]{2}[.!?])\s+(?=[A-Z])|\n\s*\n"), re.compile(r"\
 LARGE_MODELS = tuple(_ASKED_ABOUT)
 
 
-def is_doubtful(hit: Hit) -> bool:
-    return hit.score >= _DOUBTS[hit.kind] and not is_accepted(hit)
+def is_worth_asking_about(hit: Hit) -> bool:
+    return bool(hit.score >= _DOUBTS[hit.kind])
 
 
 def stretches_for(model: Detector, text: str, doubts: Iterable[Hit]) -> list[tuple[int, int]]:

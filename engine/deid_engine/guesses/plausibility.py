@@ -110,7 +110,7 @@ def _may_be_a_person(guess: Guess) -> bool:
     is_known_as_a_name = any(is_proper(word) and not is_ordinary(word) for word in words)
     if guess.passage.label.lower() == "name" and hit.value.islower() and len(words) == 1:
         return is_known_as_a_name  # Programs keep the names of tags, emoji and packages there.
-    if guess.role is Role.IDENTIFIER:
+    if guess.role is Role.IDENTIFIER or _is_a_stab_in_the_dark(guess):
         return is_known_as_a_name
     if guess.role in MACHINE_ROLES:
         if hit.value.islower() and any(map(is_ordinary, words)):
@@ -127,6 +127,15 @@ def _may_be_a_person(guess: Guess) -> bool:
     ):
         return hit.detector is Detector.SPAN_MODEL
     return not guess.is_all_ordinary or _ordinary_words_may_be_a_person(guess)
+
+
+def _is_a_stab_in_the_dark(guess: Guess) -> bool:
+    """With nothing around it, the small model takes any strange word in lower case for a login."""
+    hit, passage = guess.hit, guess.passage
+    is_alone = guess.role is Role.PATH or (
+        hit.value == passage.text and not columns.suggests_person(passage.label)
+    )
+    return hit.detector is Detector.SMALL_MODEL and hit.value.islower() and len(guess.words) == 1 and is_alone
 
 
 def _follows_a_role(guess: Guess) -> bool:

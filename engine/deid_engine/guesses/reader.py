@@ -128,7 +128,9 @@ class Reader:
         return unite(passage.text, list(map(span_of, [*going, *Judge(passage).implied_by_layout(going)])))
 
     def _is_open(self, hit: Hit, task: _Task, settled: Sequence[Span]) -> bool:
-        if hit.kind in self.kept_kinds or not cascade.is_doubtful(hit):
+        if hit.kind in self.kept_kinds or not cascade.is_worth_asking_about(hit):
+            return False
+        if is_accepted(hit) and (hit.kind is not Kind.NAME or any(task.on_the_passage(hit))):
             return False
         # What no model would be believed about is not worth asking.
         at_best = hit._replace(score=1.0, detector=Detector.SPAN_MODEL)

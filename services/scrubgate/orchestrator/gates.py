@@ -65,8 +65,12 @@ def _may_be_a_guess(hit: GateHit) -> bool:
     return hit.reason == Reason.RESIDUAL and hit.kind == Kind.DATE
 
 
-def residual_hits(context: Context, batch: SegmentBatch) -> Iterator[GateHit]:
-    return _hits(Reason.RESIDUAL, _residual_in(context, batch), batch, _Written(()))
+def residual_hits(context: Context, batch: SegmentBatch, readings: list[Segment]) -> Iterator[GateHit]:
+    """Each hit holds the very reading that it is in, since two frames may read the same."""
+    for index, start, end, kind in stretches_of(_residual_in(context, batch), batch.texts[:]):
+        if kind not in _KINDS:
+            raise Held(Reason.RECHECK_UNREADABLE)
+        yield GateHit(Reason.RESIDUAL, kind, readings[index], start, end)
 
 
 def _residual_in(context: Context, batch: SegmentBatch) -> SpanBatch:

@@ -138,7 +138,7 @@ def _still_shown(
 ) -> Iterator[GateHit]:
     """The models are not asked again: they would find something new each time."""
     for batch, segments in zip(again.batches, readings, strict=True):
-        hits = itertools.chain(residual_hits(context, batch), *map(removed.hits_in, segments))
+        hits = itertools.chain(residual_hits(context, batch, segments), *map(removed.hits_in, segments))
         yield from unexcused(context, item, hits, lookalikes)
 
 
