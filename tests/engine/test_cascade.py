@@ -96,6 +96,11 @@ def test_a_lone_word_in_a_file_name_is_left_to_the_large_models():
     assert (job.removed, job.spans.shown) == ([[]], ["kunden"])
 
 
+def test_a_name_that_will_spread_is_asked_about_only_a_few_times():
+    job = Job([f"On day {number} Vantreese signed." for number in range(10)], ("Vantreese", Kind.NAME, 0.1))
+    assert len(job.names.shown) == 3
+
+
 def test_a_full_read_finds_what_the_small_model_never_doubted():
     text = f"{FILLER}Then Vantreese signed."
     assert Job([text]).removed == [[]]

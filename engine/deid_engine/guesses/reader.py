@@ -117,10 +117,16 @@ class Reader:
         return self._log_lines.setdefault(_DIGIT.sub("0", line), line)
 
     def _note_doubts(self, tasks: list[_Task], found: list[list[Hit]], settled: list[list[Span]]) -> None:
+        going = (Hit(span.start, span.end, span.kind, span.value) for spans in settled for span in spans)
+        repeats = cascade.Repeats(going)
         for task, hits in zip(tasks, found, strict=True):
             # Even one name in another script is past the small model.
             if task.language == "en" and not has_another_script(task.prompt):
-                task.doubts = [hit for hit in hits if self._is_open(hit, task, settled[task.number])]
+                task.doubts = [
+                    hit
+                    for hit in hits
+                    if self._is_open(hit, task, settled[task.number]) and repeats.is_new(hit)
+                ]
 
     def _settled(self, passage: Passage, certain: Sequence[Hit], guessed: list[Hit]) -> list[Span]:
         """What goes whatever the large models say."""

@@ -23,7 +23,6 @@ def main(home: Path, model_folder: Path, aliases: list[str]) -> None:
     # The models keep every core busy by themselves.
     crew = None if aliases else _crew()
     from deid_engine.guesses.languages import language_of
-    from scrubgate.detector.cache import cached
     from scrubgate.detector.service import serve
 
     try:
@@ -32,7 +31,7 @@ def main(home: Path, model_folder: Path, aliases: list[str]) -> None:
         refuse_to_start(str(error))
     serve(
         home,
-        {alias: cached(model.find) for alias, model in models.items()},
+        {alias: model.find for alias, model in models.items()},
         {alias: model.digest for alias, model in models.items()},
         language_of,
         crew,

@@ -18,9 +18,12 @@ def cached(model: Model) -> Model:
         if size > _MOST_CHARS:
             kept.clear()
             size = 0
-        if new := [text for text in dict.fromkeys(texts) if text not in kept]:
-            kept.update(zip(new, model(new), strict=True))
+        # Another call may clear what is kept while the model works.
+        found = {text: kept[text] for text in texts if text in kept}
+        if new := [text for text in dict.fromkeys(texts) if text not in found]:
+            found.update(zip(new, model(new), strict=True))
+            kept.update(found)
             size += sum(map(len, new)) + _CHARS_OF_AN_ENTRY * len(new)
-        return [kept[text] for text in texts]
+        return [found[text] for text in texts]
 
     return find

@@ -1,7 +1,7 @@
 import functools
 import itertools
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -9,10 +9,11 @@ import grpc
 
 from deid_engine import data
 from deid_engine.guesses import DetectorFailed, Model
-from deid_engine.hits import Detector
+from deid_engine.hits import Detector, Hit
 from deid_engine.survey import Survey
 from scrubgate import rpc
 from scrubgate.detector import chores
+from scrubgate.detector.cache import cached
 from scrubgate.sandbox.crew import Crew
 from scrubgate.spans import pack_found, pack_stretches, passages_of, unpack_found
 from scrubgate.v1 import detector_pb2 as pb
@@ -50,7 +51,8 @@ class _Detector(DetectorServiceServicer):
         self._crew = crew
         self._settings = b""
         self._hashes = hashes
-        self._new_survey = functools.partial(Survey, models=models, language_of=language_of)
+        readers = {alias: cached(self._letting_others_in(model)) for alias, model in models.items()}
+        self._new_survey = functools.partial(Survey, models=readers, language_of=language_of)
         self._survey: Survey
 
     @_guarded
@@ -100,6 +102,18 @@ class _Detector(DetectorServiceServicer):
         with self._lock:
             hits.MergeFrom(pack_stretches(self._survey.residual_of_known(passages_of(request.readings))))
         return pb.ResidualResponse(hits=hits)
+
+    def _letting_others_in(self, model: Model) -> Model:
+        """While a model reads for one call, the rules can work for the next."""
+
+        def find(texts: Sequence[str]) -> list[list[Hit]]:
+            self._lock.release()
+            try:
+                return model(texts)
+            finally:
+                self._lock.acquire()
+
+        return find
 
     def _done(self, chore: pb.Chore) -> pb.ChoreResult:
         if self._crew:

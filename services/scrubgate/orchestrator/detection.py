@@ -49,7 +49,7 @@ def configure(context: Context) -> dict[str, str]:
     )
     untrusted = _for_the_job(context, context.workers.detector.Configure, request)
     # While the detector takes one call's lessons, each of its crew has another and one more waits.
-    context.workers.detector_calls = min(untrusted.crew_size + 2, _MOST_CALLS) if untrusted.crew_size else 1
+    context.workers.detector_calls = min(untrusted.crew_size + 2, _MOST_CALLS)
     return dict(untrusted.model_hashes)
 
 
@@ -61,7 +61,9 @@ def survey(context: Context, items: Sequence[Item]) -> None:
     done, total = 0, sum(item.characters for item in items)
     context.progress("Detecting", done, total)
     calls = _calls(context, _stored(context, items, "segments"))
-    for batches, reply in answered(partial(_detected, context), calls, context.workers.detector_calls):
+    # The large models' memory grows with each call that they work on.
+    at_once = 1 if context.claim.detectors == "ensemble" else context.workers.detector_calls
+    for batches, reply in answered(partial(_detected, context), calls, at_once):
         _keep(context, batches, reply)
         done += sum(_characters(batch) for _, batch in batches)
         context.progress("Detecting", done, total)

@@ -76,7 +76,10 @@ class Small:
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
         self._session = onnxruntime.InferenceSession(
-            str(home / NETWORK_FILE), options, ["CPUExecutionProvider"]
+            str(home / NETWORK_FILE),
+            options,
+            ["CPUExecutionProvider"],
+            disabled_optimizers=["SkipLayerNormFusion"],  # Slower than the two steps that it replaces.
         )
         self._pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
 
