@@ -63,6 +63,7 @@ def test_names_in_english(marked, expected):
         ("Gestern hat «Ju\u0308rgen Quenby» die Lieferung noch einmal geprüft.", ["Ju\u0308rgen Quenby"]),
         ("Gisteren heeft «Jan de Wet» de rekening nog niet betaald.", ["Jan de Wet"]),
         ("Ayer hablé con «Kim Min-jun» sobre el pedido de la semana.", ["Kim Min-jun"]),
+        ("Los datos del paciente son los siguientes.\n«Domicilio»: no consta", []),
         ("Gestern wurde die «Lieferung» von uns noch einmal geprüft.", []),
         ("Hier, «la cour» a rejeté la demande de Mme G. sans autre motif.", ["Mme G."]),
         ("La demande de M. et Mme Valcourt a été rejetée par le juge.", ["M. et Mme Valcourt"]),

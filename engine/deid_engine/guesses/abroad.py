@@ -15,6 +15,7 @@ _WORD = re.compile(
     r"[^\W_](?:[^\W_]|[\u0300-\u036f]|(?<=[a-z])-(?=[a-z]{2,4}\b))*+"
 )  # With its accents, as one.
 _NAMES_ITS_FIELD = re.compile(r" de (?:la )?[A-ZÀ-Þ]")
+_ENDS_A_LABEL = re.compile(r"(?: [a-z]{1,4})? ?:")
 _JOINS_A_NAME = re.compile(r"[ .'’&-]{1,3}")
 _OPENS_A_SENTENCE = re.compile(r"(?:^|[.!?\n«„“\"(])\W*$")
 _WORD_BEFORE = re.compile(r"(\w+)(?: |['’])$")
@@ -33,7 +34,9 @@ def names_within(text: str, hit: Hit, language: Language) -> Iterator[tuple[int,
         words[body:] = [each for each in words[body:] if _is_its_place(text, each, language)]
     has_capitals = hit.kind is not Kind.NAME or not text[hit.start : hit.end].islower()
     for run in _runs(text, words, language, has_capitals):
-        if (_is_a_person if hit.kind is Kind.NAME else _is_a_company_or_town)(text, run, hit, language):
+        if not _is_a_label(text, run, hit) and (
+            _is_a_person if hit.kind is Kind.NAME else _is_a_company_or_town
+        )(text, run, hit, language):
             yield run[0].start(), run[-1].end()
 
 
@@ -88,6 +91,13 @@ def _trimmed(text: str, run: _Words, language: Language) -> Iterator[_Words]:
         run = run[1:]
     if run:
         yield run
+
+
+def _is_a_label(text: str, run: _Words, hit: Hit) -> bool:
+    """`Domicilio:` opens a line of a form. Only the span model can tell it from who speaks in a chat."""
+    is_placed_so = text.endswith("\n", 0, run[0].start()) and _ENDS_A_LABEL.match(text, run[-1].end())
+    is_a_name = hit.detector is Detector.SPAN_MODEL or is_proper(fold(run[0][0]))
+    return bool(is_placed_so) and len(run) == 1 and not is_a_name
 
 
 def _is_a_company_or_town(text: str, run: _Words, hit: Hit, language: Language) -> bool:

@@ -18,7 +18,7 @@ from deid_engine.passage import MACHINE_ROLES, Passage, Role
 # No name or number runs over a line break, a tab, a wide gap or the end of an item in a list.
 _STRETCH = re.compile(r"(?:[^\r\n\t; ]| (?!  )|;(?! ))+")
 _NOT_PART_OF_A_NAME = re.compile(
-    r"(?:['’]s|\.(?:docx?|xlsx?|pptx?|pdf|txt|csv|html?|jpe?g|png|gif|zip|rtf))$", re.IGNORECASE
+    r"(?:['’]s| +Nº.*|\.(?:docx?|xlsx?|pptx?|pdf|txt|csv|html?|jpe?g|png|gif|zip|rtf))$", re.IGNORECASE
 )
 _LEADS_UP_TO_A_NAME = frozenset({"s", "of", "and", "the"})  # The `s` is that of a `/s/` signature.
 _RECIPIENT = re.compile(

@@ -20,6 +20,7 @@ from deid_engine.lexicon import (
 )
 from deid_engine.normal import name_words, registered_domain
 
+_ARTICLES = frozenset({"das", "dem", "der", "des", "die", "las", "les", "los"})  # Each is someone's name too.
 _LONGEST_KEY = 128
 _LOGIN_LETTERS = 5
 _REMEMBERED = 1 << 14  # Tables repeat their names and domains.
@@ -143,11 +144,15 @@ def _proper_noun(words: list[str], kind: Kind, value: str, *, sure: bool) -> Ite
     key = "".join(words)
     if key in CALENDAR or key in LETTER_FRAME or len(key) < 2 or key.isdecimal():
         return
-    is_a_guess_abroad = not sure and _are_all_words_abroad(words)
-    if len(words) == 1 and (is_ordinary(key) or is_region(key) or len(key) < 3 or is_a_guess_abroad):
+    is_a_word_abroad = key in _ARTICLES or (not sure and _are_all_words_abroad(words))
+    if len(words) == 1 and (is_ordinary(key) or is_region(key) or len(key) < 3 or is_a_word_abroad):
         if sure or kind is Kind.NAME:
             yield form(words, kind, value, Reach.CUED)
-    elif _are_all_plain(words) or (len(words) == 1 and not sure) or _are_all_words_abroad(words):
+    elif (
+        _are_all_plain(words)
+        or ((len(words) == 1 or kind is Kind.ORG) and not sure)
+        or _are_all_words_abroad(words)
+    ):
         yield form(words, kind, value, Reach.CAPITALISED)
     else:
         yield form(
