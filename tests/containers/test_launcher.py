@@ -146,7 +146,7 @@ def test_a_failing_job_without_a_signer_leaves_nothing(docker_client, settings):
 def test_a_start_that_hangs_can_be_cancelled(docker_client, settings):
     job_id, cancelled = new_job_id(), threading.Event()
     threading.Timer(2, cancelled.set).start()
-    launcher = altered(settings, "media", entrypoint=["sleep", "600"])
+    launcher = altered(settings, "media", entrypoint=["sh", "-c", "exec sleep 600"])
     with pytest.raises(TransientFailure, match="cancelled"), launcher(job_id, Plan(), cancelled):
         pass
     assert remains_of(docker_client, job_id) == []

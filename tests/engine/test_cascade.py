@@ -101,6 +101,13 @@ def test_a_name_that_will_spread_is_asked_about_only_a_few_times():
     assert len(job.names.shown) == 3
 
 
+def test_no_model_takes_a_file_s_extension():
+    job = Job(
+        [Passage(name, Role.PATH) for name in ("shop.sqlite", "shop.mbox")], ("sqlite|mbox", Kind.ORG, 0.99)
+    )
+    assert job.removed == [[], []]
+
+
 def test_a_full_read_finds_what_the_small_model_never_doubted():
     text = f"{FILLER}Then Vantreese signed."
     assert Job([text]).removed == [[]]

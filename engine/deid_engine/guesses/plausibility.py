@@ -42,6 +42,7 @@ _MEASURE = re.compile(
     r"|[a-z]+=\d{1,3}\b|255\.255[\d.]+"
 )
 _EPONYMS = frozenset(data.load("languages")["en"]["eponyms"].split(", "))
+_EXTENSION = re.compile(r"\.[a-z\d]{1,4}")
 _HUMP = re.compile(r"[A-Z][a-z]+")
 _WRITTEN_NAME = re.compile(r"(?:[^\W\d_a-z][^\W\d_A-Z]*+[ .,'-]{0,2}){2,}+")
 _ROLE = re.compile(
@@ -75,6 +76,8 @@ class Guess:
 
 def is_plausible(guess: Guess) -> bool:
     hit = guess.hit
+    if guess.role is Role.PATH and hit.start and _EXTENSION.fullmatch(guess.passage.text, hit.start - 1):
+        return hit.kind is Kind.NAME and is_proper(hit.value) and not is_ordinary(hit.value)  # `anna.kim`
     if hit.kind not in NAME_KINDS:
         return guess.role not in (Role.KEY, Role.IDENTIFIER) and _has_the_shape(guess)
     if not _LETTERS.search(hit.value):
@@ -163,7 +166,12 @@ def _ordinary_words_may_be_a_person(guess: Guess) -> bool:
 
 def _may_be_a_company_or_town(guess: Guess) -> bool:
     hit, words = guess.hit, guess.words
-    if guess.role in MACHINE_ROLES or is_region(hit.value) or CALENDAR.issuperset(words):
+    if (
+        guess.role in MACHINE_ROLES
+        or _is_a_stab_in_the_dark(guess)
+        or is_region(hit.value)
+        or CALENDAR.issuperset(words)
+    ):
         return False
     if hit.kind is Kind.ORG and (companies.is_generic(hit.value) or _is_a_public_body(guess)):
         return False

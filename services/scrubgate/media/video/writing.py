@@ -15,7 +15,11 @@ from scrubgate.media.video.texts import Cue, Texts
 from scrubgate.sandbox.process import cores
 
 _MILLISECOND = Fraction(1, 1000)
-_H264 = ("libx264", {"preset": "veryfast", "crf": "20", "bf": "0"})
+# With more threads, or its processor's own arithmetic, x264 gives other bytes for the same frames.
+_H264 = (
+    "libx264",
+    {"preset": "veryfast", "crf": "20", "bf": "0", "x264-params": "threads=1:cpu-independent=1"},
+)
 _VP9 = ("libvpx-vp9", {"deadline": "realtime", "cpu-used": "7", "crf": "26", "b": "0", "row-mt": "1"})
 # For the picture, the sound and the subtitles.
 _CODECS = {
