@@ -16,6 +16,8 @@ STANDARD_NAME = re.compile(
     r"|keywords|received(?:-spf)?|return-path|delivered-to|mime-version|precedence|importance|priority|status"
     r"|organization|user-agent|authentication-results|dkim-signature|thread-(?:index|topic)|accept-language"
     r"|list-(?:id|help|post|owner|archive|(?:un)?subscribe)|x-(?:mailer|priority)"
+    r"|x-(?:mimeole|folder|origin|filename|originating-ip|spam-(?:status|flag|score|level)|mozilla-status2?)"
+    r"|(?:final|original)-recipient|(?:reporting|remote)-mta|diagnostic-code|arrival-date|mailing-list"
     r"|content-(?:type|transfer-encoding|disposition|id|description|language|length|location)"
 )
 
