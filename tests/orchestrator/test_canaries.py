@@ -98,7 +98,7 @@ def test_erratic_model_cannot_fail_the_job(homes):
 
 def test_broken_model_fails_only_a_job_without_fallback(homes):
     models = {Detector.SPAN_MODEL: lambda texts: 1 / 0}
-    assert "the detector could not read" in failure(job(homes, models, profile="strict"))
+    assert "detector_failed" in failure(job(homes, models, profile="strict"))
     assert run_canaries(job(homes, models, profile="standard"))
 
 
