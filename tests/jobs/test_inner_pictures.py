@@ -3,7 +3,7 @@
 import base64
 import binascii
 import contextlib
-import email
+import email.policy
 import gzip
 import io
 import json
