@@ -17,6 +17,7 @@ class Role(IntEnum):
     PATH = 8
 
 
+RUNNING_TEXT_ROLES = frozenset({Role.PROSE, Role.FIELD})
 MACHINE_ROLES = frozenset({Role.CODE, Role.LOG, Role.KEY, Role.IDENTIFIER})
 
 

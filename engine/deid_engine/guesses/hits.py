@@ -13,7 +13,7 @@ from deid_engine.guesses.plausibility import NAME_KINDS, Guess, is_plausible
 from deid_engine.hits import Hit
 from deid_engine.kinds import Kind
 from deid_engine.lexicon import LETTER_FRAME, TITLES, WORD, fold
-from deid_engine.passage import MACHINE_ROLES, Passage, Role
+from deid_engine.passage import MACHINE_ROLES, RUNNING_TEXT_ROLES, Passage, Role
 
 # No name or number runs over a line break, a tab, a wide gap or the end of an item in a list.
 _STRETCH = re.compile(r"(?:[^\r\n\t; ]| (?!  )|;(?! ))+")
@@ -29,7 +29,6 @@ _LINE_OF_AN_ADDRESS = re.compile(r"[^\W_](?:[^\r\n\t]*[^\W_])?")
 _LABEL_OF_A_NUMBER = re.compile(
     r"(?:(?:[A-Za-z]{2,}+\.? ?[:#]|[A-Z]?[a-z]{2,}+\.?(?= )|(?:MRN|SSN|ID)(?= ))[ #]*+)++"
 )
-_WRITTEN_BY_PEOPLE = (Role.PROSE, Role.FIELD)
 _AROUND_AN_ADDRESS = frozenset(
     [
         "address",
@@ -77,7 +76,7 @@ class Judge:
                 is_believed = is_plausible(Guess(piece, self._passage, role, tongue, len(stretches) > 1))
                 extents = [(start, end)] * is_believed
             for start, end in extents:
-                if hit.kind is Kind.NAME and role in _WRITTEN_BY_PEOPLE:
+                if hit.kind is Kind.NAME and role in RUNNING_TEXT_ROLES:
                     start, end = _with_the_family_name(text, *growth.whole_name(text, start, end, tongue))
                 yield hit._replace(start=start, end=end, value=text[start:end])
 
@@ -87,7 +86,7 @@ class Judge:
     def implied_by_layout(self, hits: Iterable[Hit]) -> Iterator[Hit]:
         """The other lines of each address, and whoever is greeted or signs."""
         text = self._passage.text
-        if self._passage.role not in _WRITTEN_BY_PEOPLE:
+        if self._passage.role not in RUNNING_TEXT_ROLES:
             return
         for hit in hits:
             if hit.kind is Kind.ADDRESS and is_accepted(hit):

@@ -13,11 +13,10 @@ from deid_engine.guesses.languages import has_another_script
 from deid_engine.guesses.prompts import header_of, prompt_for
 from deid_engine.hits import Detector, Hit
 from deid_engine.kinds import Kind
-from deid_engine.passage import Passage, Role
+from deid_engine.passage import RUNNING_TEXT_ROLES, Passage, Role
 
 Model = Callable[[Sequence[str]], list[list[Hit]]]
 
-_RUNNING_TEXT = (Role.PROSE, Role.FIELD)
 _DIGIT = re.compile(r"\d")
 _LOG_LINES_REMEMBERED = 1 << 16
 
@@ -89,7 +88,9 @@ class Reader:
 
     def _tasks(self, passages: Sequence[Passage], reading: Reading) -> Iterator[_Task]:
         """A block that is too short to tell takes the language of its text, or else of its column."""
-        languages = [self.language_of(each.text) if each.role in _RUNNING_TEXT else None for each in passages]
+        languages = [
+            self.language_of(each.text) if each.role in RUNNING_TEXT_ROLES else None for each in passages
+        ]
         votes: dict[str, Counter[str]] = defaultdict(Counter)
         for passage, code in zip(passages, languages, strict=True):
             if code and passage.path:
@@ -98,12 +99,11 @@ class Reader:
         for number, (passage, around) in enumerate(zip(passages, languages, strict=True)):
             judge, header = Judge(passage), header_of(passage)
             for block in blocks_of(passage.text, passage.role):
-                code = self.language_of(block.text)
-                if passage.role in _RUNNING_TEXT:
-                    code = code or around or usual.get(passage.path)
+                if passage.role in RUNNING_TEXT_ROLES:
+                    code = self.language_of(block.text) or around or usual.get(passage.path)
                     reading.languages.update({code: len(block.text)} if code else {})
-                elif block.text.isascii():
-                    code = None  # A program's words are in no dictionary.
+                else:  # A program's words are in no dictionary.
+                    code = None if block.text.isascii() else self.language_of(block.text)
                 text = self._first_like(block.text) if passage.role is Role.LOG else block.text
                 yield _Task(
                     number, judge, block, code or "en", header + prompt_for(text, passage.role, code or "en")
