@@ -21,6 +21,8 @@ class Profile:
     fallback_allowed: bool
     faces: str = "blur"
     voices: str = "hold"
+    linkage_table: str = "risk_checked"
+    surrogates: str = "tags"
 
     @property
     def kept_kinds(self) -> frozenset[Kind]:

@@ -47,6 +47,7 @@ class Claim(Closed):
     detectors: Annotated[Literal["ensemble", "ner", "rules"], Lowered] = "ensemble"
     release: tuple[Annotated[str, Lowered, AfterValidator(_checked_release)], ...] = ()
     seconds_per_file: Annotated[int, Field(ge=1, le=86_400)] = 900
+    linkage: bool = False
     policy: Policy | None = None
     owner_terms: Annotated[tuple[Term, ...], Field(max_length=MAX_OWNER_TERMS, repr=False)] = ()
 

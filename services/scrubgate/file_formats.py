@@ -20,10 +20,11 @@ DOCUMENTS = ("docx", "xlsx", "pptx", "odt", "ods", "odp", "odg", "pdf")
 ARCHIVES = ("zip", "tar", "7z", "bzip2", "xz", "zstd")
 DATA = ("parquet", "sqlite", "sql", "yaml", "toml", "notebook", "vcard", "icalendar")
 GIT = ("git", "git_bundle")
+HEALTH = ("hl7", "x12", "fhir", "ccda", "dicom")
 
 # Only the parser can write these, so it is asked for their canaries.
 # A metafile is only ever read as the picture that it becomes, which has a canary of its own.
-PLANTED = (*DOCUMENTS, *(name for name in CONVERTED if name != "metafile"), *ARCHIVES, *DATA, *GIT)
+PLANTED = (*DOCUMENTS, *(name for name in CONVERTED if name != "metafile"), *ARCHIVES, *DATA, *GIT, *HEALTH)
 ALL = (*TEXT, *MAIL, "gzip", "empty", "metafile", *PLANTED, *MEDIA)
 
 _LEGACY_EXTENSION = re.compile(

@@ -27,6 +27,7 @@ class Reason(StrEnum):
     IMAGE_UNCLASSIFIED = "image_unclassified"
     IMAGE_SEXUAL = "image_sexual"
     VOICE = "voice"
+    SMALL_CLASS = "small_class"
     MALWARE = "malware"
     SCAN_INCOMPLETE = "scan_incomplete"
     PARSER_CRASHED = "parser_crashed"
@@ -123,6 +124,10 @@ _TABLE = {
     Reason.VOICE: Description(
         "It has speech, and the profile holds voices.",
         "If voices may be shared, use `--profile standard`, or set `voices: keep` in `--policy`.",
+    ),
+    Reason.SMALL_CLASS: Description(
+        "It is a row of a table that is too short to hide anyone among k rows alike.",
+        "Drop the table's quasi-identifiers with `fields` in `--policy`, or lower `k_anonymity` there.",
     ),
     Reason.MALWARE: Description(
         "The malware scan found something harmful in it.",

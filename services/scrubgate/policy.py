@@ -118,6 +118,9 @@ class Overrides(Closed):
     faces: Annotated[Literal["blur", "keep"], Lowered] = "blur"
     voices: Annotated[Literal["hold", "keep"], Lowered] = "hold"
     fallback_allowed: bool = False
+    stand_ins: Annotated[Literal["keyed", "random"], Lowered] = "keyed"
+    surrogates: Annotated[Literal["tags", "realistic"], Lowered] = "tags"
+    linkage_table: Annotated[Literal["risk_checked", "off"], Lowered] = "risk_checked"
 
 
 class Policy(Closed):
@@ -131,6 +134,8 @@ class Policy(Closed):
     never_share: tuple[Annotated[str, AfterValidator(_checked_path)], ...] = ()
     countries: tuple[Country, ...] = ("us", "uk", "ca", "au", "in")
     full_read: bool = False  # The large models read all text, and not only what the small one doubts.
+    # No table ships with fewer rows than this that agree in all their quasi-identifiers.
+    k_anonymity: Annotated[Annotated[int, Field(ge=2, le=1000)] | None, Blankable] = None
     date_order: Annotated[Order, Lowered] | None = None
     fields: Annotated[dict[str, Action], AfterValidator(_checked_fields)] = {}
     profile: Overrides = Overrides()  # Only the fields that the file names take effect.

@@ -22,11 +22,13 @@ class ProfileFacts:
     places: str  # tokenize or keep
     stand_ins: str  # keyed or random
     third_party_companies: str  # tokenize or keep
-    special_categories: str  # hold or flag
+    special_categories: str  # hold, flag or flag_clinical
     minors: str  # hold or flag
     fallback_allowed: bool
     faces: str = "blur"  # blur or keep
     voices: str = "hold"  # hold or keep
+    linkage_table: str = "risk_checked"  # risk_checked or off
+    surrogates: str = "tags"  # tags or realistic
     overridden: Collection[str] = ()  # Names of the fields above.
 
 

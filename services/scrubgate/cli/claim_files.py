@@ -40,9 +40,11 @@ def build_claim(
     policy_file: Path | None,
     release: Sequence[str],
     owner_terms_file: Path | None = None,
+    linkage: bool = False,
 ) -> Order:
     fields = _claim_fields(claim_file) if claim_file else {}
-    fields |= {name: value for name, value in (("profile", profile), ("detectors", detectors)) if value}
+    flags = {"profile": profile, "detectors": detectors, "linkage": linkage}
+    fields |= {name: value for name, value in flags.items() if value}
     if release:
         _extend(fields, "release", release)
     if owner_terms_file:

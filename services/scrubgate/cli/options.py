@@ -46,6 +46,7 @@ _CLAIM_OPTIONS = (
         metavar="REASON",
         help="Ship what this reason would hold; may be repeated.",
     ),
+    click.option("--linkage", is_flag=True, help="Also write which stand-ins are one person."),
 )
 
 

@@ -100,6 +100,8 @@ class Extractor(_Numbering):
         self._texts: list[str] = []
         self._hints: list[Hint] = []
         self._records: list[int] = []
+        self._people: list[int] = []
+        self._person = self._person_count = 0
         self._batch_chars = 0
         self._sendable_hints: dict[Hint, Hint] = {}
         self._part_count = 0
@@ -116,6 +118,15 @@ class Extractor(_Numbering):
         self._add(list(filter(None, texts)), list(compress(hints, texts)), len(joined))
         return {}
 
+    @contextmanager
+    def person(self) -> Iterator[None]:
+        self._person_count += 1
+        outer, self._person = self._person, self._person_count
+        try:
+            yield
+        finally:
+            self._person = outer
+
     def _add(self, texts: list[str], hints: list[Hint], characters: int) -> None:
         if self._batch_chars + characters > BATCH_CHARS or len(self._texts) + len(texts) > BATCH_SEGMENTS:
             self.flush()
@@ -126,13 +137,17 @@ class Extractor(_Numbering):
         self._texts += texts
         self._hints += hints
         self._records += [self._record] * len(texts)
+        self._people += [self._person] * len(texts)
         self._batch_chars += characters
 
     def flush(self) -> None:
         if self._texts:
             hints = list(map(self._sendable_hints.__getitem__, self._hints))
-            self._send(ExtractResponse(segments=pack_columns(self._texts, hints, self._records)))
-        self._texts, self._hints, self._records, self._batch_chars, self._sendable_hints = [], [], [], 0, {}
+            batch = pack_columns(self._texts, hints, self._records)
+            batch.people.extend(self._people if any(self._people) else ())
+            self._send(ExtractResponse(segments=batch))
+        self._texts, self._hints, self._records, self._people = [], [], [], []
+        self._batch_chars, self._sendable_hints = 0, {}
 
     def hand_over(self, inner: Inner) -> Cleaned:
         self._part_count += 1

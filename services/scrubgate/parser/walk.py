@@ -8,7 +8,7 @@ depend only on the source, never on a visitor's answer.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import IO, NamedTuple
 
@@ -97,6 +97,13 @@ class Visitor(ABC):
 
         A record inside a record is part of the outer one, and always gives True.
         """
+
+    def person(self) -> AbstractContextManager[None]:
+        """Mark what describes one person: their name is paired with no address or number outside it.
+
+        A person inside a person is someone else. The cells of a record need no mark.
+        """
+        return nullcontext()
 
     @abstractmethod
     def hand_over(self, inner: Inner) -> Cleaned:

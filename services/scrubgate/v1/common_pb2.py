@@ -24,25 +24,25 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19scrubgate/v1/common.proto\x12\x0cscrubgate.v1\"S\n\x04Hint\x12 \n\x04role\x18\x01 \x01(\x0e\x32\x12.scrubgate.v1.Role\x12\r\n\x05label\x18\x02 \x01(\t\x12\x0c\n\x04path\x18\x03 \x01(\t\x12\x0c\n\x04kind\x18\x04 \x01(\t\"e\n\x0cSegmentBatch\x12&\n\nhint_table\x18\x01 \x03(\x0b\x32\x12.scrubgate.v1.Hint\x12\r\n\x05texts\x18\x02 \x03(\t\x12\r\n\x05hints\x18\x03 \x03(\r\x12\x0f\n\x07records\x18\x04 \x03(\x04\"J\n\tSpanBatch\x12\x10\n\x08segments\x18\x01 \x03(\r\x12\x0e\n\x06starts\x18\x02 \x03(\r\x12\x0c\n\x04\x65nds\x18\x03 \x03(\r\x12\r\n\x05kinds\x18\x04 \x03(\t\"+\n\nPlacedText\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x0f\n\x07\x63orners\x18\x02 \x03(\x02\"[\n\nFileHeader\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nmedia_type\x18\x02 \x01(\t\x12\x0f\n\x07\x63harset\x18\x03 \x01(\t\x12\x1a\n\x12time_limit_seconds\x18\x04 \x01(\r*\x98\x03\n\x07\x46\x61ilure\x12\x17\n\x13\x46\x41ILURE_UNSPECIFIED\x10\x00\x12\x1e\n\x1a\x46\x41ILURE_UNSUPPORTED_FORMAT\x10\x01\x12\x15\n\x11\x46\x41ILURE_ENCRYPTED\x10\x02\x12\x15\n\x11\x46\x41ILURE_MALFORMED\x10\x03\x12\x13\n\x0f\x46\x41ILURE_CRASHED\x10\x04\x12\x16\n\x12\x46\x41ILURE_LIMIT_TIME\x10\x05\x12\x18\n\x14\x46\x41ILURE_LIMIT_MEMORY\x10\x06\x12\x16\n\x12\x46\x41ILURE_LIMIT_SIZE\x10\x07\x12\x17\n\x13\x46\x41ILURE_LIMIT_DEPTH\x10\x08\x12\x17\n\x13\x46\x41ILURE_LIMIT_COUNT\x10\t\x12\x11\n\rFAILURE_MACRO\x10\n\x12\x1b\n\x17\x46\x41ILURE_MISSING_PROGRAM\x10\x0b\x12\x16\n\x12\x46\x41ILURE_NOT_A_FILE\x10\x0c\x12\x19\n\x15\x46\x41ILURE_MISSING_MODEL\x10\r\x12\x18\n\x14\x46\x41ILURE_LIMIT_PIXELS\x10\x0e\x12\x18\n\x14\x46\x41ILURE_LIMIT_LENGTH\x10\x0f*\x9c\x01\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\x0e\n\nROLE_PROSE\x10\x01\x12\r\n\tROLE_CODE\x10\x02\x12\x0c\n\x08ROLE_LOG\x10\x03\x12\x0e\n\nROLE_FIELD\x10\x04\x12\x0f\n\x0bROLE_NUMBER\x10\x05\x12\x0c\n\x08ROLE_KEY\x10\x06\x12\x13\n\x0fROLE_IDENTIFIER\x10\x07\x12\r\n\tROLE_PATH\x10\x08\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19scrubgate/v1/common.proto\x12\x0cscrubgate.v1\"S\n\x04Hint\x12 \n\x04role\x18\x01 \x01(\x0e\x32\x12.scrubgate.v1.Role\x12\r\n\x05label\x18\x02 \x01(\t\x12\x0c\n\x04path\x18\x03 \x01(\t\x12\x0c\n\x04kind\x18\x04 \x01(\t\"u\n\x0cSegmentBatch\x12&\n\nhint_table\x18\x01 \x03(\x0b\x32\x12.scrubgate.v1.Hint\x12\r\n\x05texts\x18\x02 \x03(\t\x12\r\n\x05hints\x18\x03 \x03(\r\x12\x0f\n\x07records\x18\x04 \x03(\x04\x12\x0e\n\x06people\x18\x05 \x03(\x04\"J\n\tSpanBatch\x12\x10\n\x08segments\x18\x01 \x03(\r\x12\x0e\n\x06starts\x18\x02 \x03(\r\x12\x0c\n\x04\x65nds\x18\x03 \x03(\r\x12\r\n\x05kinds\x18\x04 \x03(\t\"+\n\nPlacedText\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x0f\n\x07\x63orners\x18\x02 \x03(\x02\"[\n\nFileHeader\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nmedia_type\x18\x02 \x01(\t\x12\x0f\n\x07\x63harset\x18\x03 \x01(\t\x12\x1a\n\x12time_limit_seconds\x18\x04 \x01(\r*\x98\x03\n\x07\x46\x61ilure\x12\x17\n\x13\x46\x41ILURE_UNSPECIFIED\x10\x00\x12\x1e\n\x1a\x46\x41ILURE_UNSUPPORTED_FORMAT\x10\x01\x12\x15\n\x11\x46\x41ILURE_ENCRYPTED\x10\x02\x12\x15\n\x11\x46\x41ILURE_MALFORMED\x10\x03\x12\x13\n\x0f\x46\x41ILURE_CRASHED\x10\x04\x12\x16\n\x12\x46\x41ILURE_LIMIT_TIME\x10\x05\x12\x18\n\x14\x46\x41ILURE_LIMIT_MEMORY\x10\x06\x12\x16\n\x12\x46\x41ILURE_LIMIT_SIZE\x10\x07\x12\x17\n\x13\x46\x41ILURE_LIMIT_DEPTH\x10\x08\x12\x17\n\x13\x46\x41ILURE_LIMIT_COUNT\x10\t\x12\x11\n\rFAILURE_MACRO\x10\n\x12\x1b\n\x17\x46\x41ILURE_MISSING_PROGRAM\x10\x0b\x12\x16\n\x12\x46\x41ILURE_NOT_A_FILE\x10\x0c\x12\x19\n\x15\x46\x41ILURE_MISSING_MODEL\x10\r\x12\x18\n\x14\x46\x41ILURE_LIMIT_PIXELS\x10\x0e\x12\x18\n\x14\x46\x41ILURE_LIMIT_LENGTH\x10\x0f*\x9c\x01\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\x0e\n\nROLE_PROSE\x10\x01\x12\r\n\tROLE_CODE\x10\x02\x12\x0c\n\x08ROLE_LOG\x10\x03\x12\x0e\n\nROLE_FIELD\x10\x04\x12\x0f\n\x0bROLE_NUMBER\x10\x05\x12\x0c\n\x08ROLE_KEY\x10\x06\x12\x13\n\x0fROLE_IDENTIFIER\x10\x07\x12\r\n\tROLE_PATH\x10\x08\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'scrubgate.v1.common_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_FAILURE']._serialized_start=446
-  _globals['_FAILURE']._serialized_end=854
-  _globals['_ROLE']._serialized_start=857
-  _globals['_ROLE']._serialized_end=1013
+  _globals['_FAILURE']._serialized_start=462
+  _globals['_FAILURE']._serialized_end=870
+  _globals['_ROLE']._serialized_start=873
+  _globals['_ROLE']._serialized_end=1029
   _globals['_HINT']._serialized_start=43
   _globals['_HINT']._serialized_end=126
   _globals['_SEGMENTBATCH']._serialized_start=128
-  _globals['_SEGMENTBATCH']._serialized_end=229
-  _globals['_SPANBATCH']._serialized_start=231
-  _globals['_SPANBATCH']._serialized_end=305
-  _globals['_PLACEDTEXT']._serialized_start=307
-  _globals['_PLACEDTEXT']._serialized_end=350
-  _globals['_FILEHEADER']._serialized_start=352
-  _globals['_FILEHEADER']._serialized_end=443
+  _globals['_SEGMENTBATCH']._serialized_end=245
+  _globals['_SPANBATCH']._serialized_start=247
+  _globals['_SPANBATCH']._serialized_end=321
+  _globals['_PLACEDTEXT']._serialized_start=323
+  _globals['_PLACEDTEXT']._serialized_end=366
+  _globals['_FILEHEADER']._serialized_start=368
+  _globals['_FILEHEADER']._serialized_end=459
 # @@protoc_insertion_point(module_scope)

@@ -154,6 +154,7 @@ class SegmentBatch(_message.Message):
     TEXTS_FIELD_NUMBER: _builtins.int
     HINTS_FIELD_NUMBER: _builtins.int
     RECORDS_FIELD_NUMBER: _builtins.int
+    PEOPLE_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def hint_table(self) -> _containers.RepeatedCompositeFieldContainer[Global___Hint]: ...
     @_builtins.property
@@ -166,6 +167,12 @@ class SegmentBatch(_message.Message):
     def records(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """Rows and messages count from 1. Text outside any record has 0."""
 
+    @_builtins.property
+    def people(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Texts with one number above 0 describe one person, as a mail header's name and address do.
+        Empty if no text has one.
+        """
+
     def __init__(
         self,
         *,
@@ -173,10 +180,11 @@ class SegmentBatch(_message.Message):
         texts: _abc.Iterable[_builtins.str] | None = ...,
         hints: _abc.Iterable[_builtins.int] | None = ...,
         records: _abc.Iterable[_builtins.int] | None = ...,
+        people: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["hint_table", b"hint_table", "hints", b"hints", "records", b"records", "texts", b"texts"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hint_table", b"hint_table", "hints", b"hints", "people", b"people", "records", b"records", "texts", b"texts"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -57,6 +57,9 @@ class Through(Visitor):
     def record(self) -> AbstractContextManager[bool]:
         return self._visitor.record()
 
+    def person(self) -> AbstractContextManager[None]:
+        return self._visitor.person()
+
     def hand_over(self, inner: Inner) -> Cleaned:
         return self._visitor.hand_over(inner)
 
