@@ -6,6 +6,9 @@ from deid_engine import data
 from deid_engine.kinds import Kind
 from deid_engine.sensitive import Category
 
+# What a clinical record is made of.
+_CLINICAL = frozenset({Category.HEALTH, Category.GENETIC, Category.RACIAL_ETHNIC})
+
 
 @dataclass(frozen=True, kw_only=True)
 class Profile:
@@ -25,6 +28,10 @@ class Profile:
     surrogates: str = "tags"
 
     @property
+    def is_hipaa(self) -> bool:
+        return self.name.startswith("hipaa_")
+
+    @property
     def kept_kinds(self) -> frozenset[Kind]:
         keeps = {
             Kind.DATE: self.dates == "keep",
@@ -39,7 +46,11 @@ class Profile:
     def holds(self, category: Category) -> bool:
         if category is Category.SEXUAL_MINOR:
             return True
-        return (self.minors if category is Category.MINOR else self.special_categories) == "hold"
+        if category is Category.MINOR:
+            return self.minors == "hold"
+        if self.special_categories == "flag_clinical":
+            return category not in _CLINICAL
+        return self.special_categories == "hold"
 
 
 PROFILES = {name: Profile(name=name, **fields) for name, fields in data.load("profiles")["profiles"].items()}

@@ -37,6 +37,9 @@ class Replacer:
         self._weeks = stand_ins.weeks
         self._age_cap = profile.age_cap
         self._this_year = this_year
+        self._cuts_dates = profile.dates == "year"
+        # Any date of so long ago may be a birth date that nothing labels.
+        self._earliest_year = 0 if profile.age_cap is None else this_year - profile.age_cap
 
     def replacement(self, text: str, span: Span, role: Role, habits: DateHabits) -> str:
         if span.kind in _COARSENED and (coarse := self._coarser(span, role, habits)) is not None:
@@ -58,6 +61,9 @@ class Replacer:
         match span.kind:
             case Kind.DATE if is_constant(span):
                 return span.value
+            case Kind.DATE if Detector.STRUCTURE not in span.detectors and self._cuts_dates:
+                year = dates.cut(span.value, self._earliest_year)
+                return year.strip("[]") if role is Role.IDENTIFIER else year
             case Kind.DATE if Detector.STRUCTURE not in span.detectors:
                 return dates.shift(span.value, self._weeks, habits.order, habits.year)
             case Kind.DOB if Detector.STRUCTURE not in span.detectors:

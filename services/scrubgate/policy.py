@@ -108,12 +108,12 @@ class ExtraPattern(Closed):
 
 
 class Overrides(Closed):
-    dates: Annotated[Literal["deal_offset", "keep"], Lowered] = "deal_offset"
+    dates: Annotated[Literal["deal_offset", "year", "keep"], Lowered] = "deal_offset"
     zip3: bool = True
     age_cap: Annotated[Annotated[int, Field(ge=18, le=120)] | None, Blankable] = None
     places: Annotated[Literal["tokenize", "keep"], Lowered] = "tokenize"
     third_party_companies: Annotated[Literal["tokenize", "keep"], Lowered] = "tokenize"
-    special_categories: Annotated[Literal["hold", "flag"], Lowered] = "hold"
+    special_categories: Annotated[Literal["hold", "flag_clinical", "flag"], Lowered] = "hold"
     minors: Annotated[Literal["hold", "flag"], Lowered] = "hold"
     faces: Annotated[Literal["blur", "keep"], Lowered] = "blur"
     voices: Annotated[Literal["hold", "keep"], Lowered] = "hold"

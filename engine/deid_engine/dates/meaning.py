@@ -14,7 +14,7 @@ _CENTURY_PIVOT = 50
 _COMMON_YEAR = 2001  # For a yearless date with no hint.
 _MID_MONTH = 15
 _DAYS_REMEMBERED = 1 << 15  # A lifetime.
-_SERIAL_ZERO = date(1899, 12, 30)
+SERIAL_ZERO = date(1899, 12, 30)
 
 
 def order_of(value: str) -> Order | None:
@@ -36,7 +36,7 @@ def _order_and_year(value: str) -> tuple[Order | None, int | None]:
     text, reading = read(value)
     order = _proven_order(text, reading)
     if not reading.has("year"):
-        return order, _counted_year(text, reading)
+        return order, counted_year(text, reading)
     return order, days_of(text, with_order(text, reading, Order.MONTH_FIRST), None)[0].year
 
 
@@ -46,7 +46,7 @@ def birth_year(value: str, order: Order, this_year: int, age_cap: int | None) ->
     text, reading = read(value)
     if "field" in reading.marks:
         return first_like(text, reading.marks["field"])
-    if counted := _counted_year(text, reading):
+    if counted := counted_year(text, reading):
         year = counted
     elif reading.has("year"):
         year = days_of(text, with_order(text, reading, order), None)[0].year
@@ -67,9 +67,9 @@ def epoch_year(epoch: bytes) -> int:
     return (datetime(1970, 1, 1) + timedelta(seconds=int(epoch) // ticks_per_second(epoch))).year
 
 
-def _counted_year(text: Text, reading: Reading) -> int | None:
+def counted_year(text: Text, reading: Reading) -> int | None:
     if "serial" in reading.marks:
-        return (_SERIAL_ZERO + timedelta(text.number(reading.marks["serial"]))).year
+        return (SERIAL_ZERO + timedelta(text.number(reading.marks["serial"]))).year
     return epoch_year(text.at(reading.marks["epoch"])) if "epoch" in reading.marks else None
 
 

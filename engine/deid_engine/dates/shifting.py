@@ -14,7 +14,7 @@ from deid_engine.dates.words import DATA, in_case_of
 _WEEK_SECONDS = 7 * 24 * 3600
 _FILETIME_TICKS = 10**7
 # Everyone knows these stand for "no date", so moving one would publish the offset.
-_PLACEHOLDERS = frozenset(map(date.fromisoformat, DATA["placeholders"]))
+PLACEHOLDERS = frozenset(map(date.fromisoformat, DATA["placeholders"]))
 _LAST_EPOCHS = (2**31 - 1, 2**31)
 
 
@@ -66,7 +66,7 @@ def _other_edits(text: Text, reading: Reading, weeks: int) -> Iterator[Edit]:
 
 def _calendar_edits(text: Text, reading: Reading, weeks: int, year: int | None) -> Iterator[Edit]:
     old = days_of(text, reading, year)
-    if reading.has("year") and reading.has("day") and _PLACEHOLDERS.issuperset(old):
+    if reading.has("year") and reading.has("day") and PLACEHOLDERS.issuperset(old):
         return
     new = [day + timedelta(weeks=weeks) for day in old]
     if "week" in reading.marks:

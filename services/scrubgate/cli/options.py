@@ -21,7 +21,9 @@ ANY_PATH = _AnyPath(path_type=Path, readable=False)
 _CLAIM_OPTIONS = (
     click.option(
         "--profile",
-        type=click.Choice(["strict", "standard", "b2b"], case_sensitive=False),
+        type=click.Choice(
+            ["strict", "standard", "b2b", "hipaa_safe_harbor", "hipaa_expert"], case_sensitive=False
+        ),
         help="What is removed, kept and held.  [default: strict]",
     ),
     click.option(
