@@ -23,8 +23,8 @@ EVERYONE = SERVICES | CHILDREN
 
 # A file, some of its text, and what takes that text's place.
 KEEP_CAPABILITIES = ("sandbox/capabilities.py", "if not (held := permitted()):", "if True:")
-NO_LANDLOCK = ("sandbox/files.py", "rules.apply()", "pass")
-NO_SECCOMP = ("sandbox/syscalls.py", "syscalls.load()", "pass")
+NO_LANDLOCK = ("sandbox/files.py", "restrict_self(ruleset, None)", "pass")
+NO_SECCOMP = ("sandbox/syscalls.py", "if LIBC.syscall(self._seccomp,", "if not (self._seccomp,")
 
 
 def audit_without(user, *edits, flags=("--json",)):
@@ -72,7 +72,7 @@ def test_the_process_launcher_has_no_gap(user):
         (("sandbox/child.py", "    restrict_files(", "    dict("), "landlock", CHILDREN),
         (("sandbox/process.py", "    syscalls.deny(", "    list("), "seccomp", SERVICES),
         (("sandbox/nursery.py", "    syscalls.deny(", "    list("), "seccomp", CHILDREN),
-        (("sandbox/child.py", "    syscalls.deny(", "    list("), "seccomp", CHILDREN),
+        (("sandbox/child.py", "bounds.calls.load()", "pass"), "seccomp", CHILDREN),
         (("sandbox/child.py", "[*syscalls.NEW_PROGRAMS, ", "["), "seccomp", {"parser child"}),
         (("sandbox/child.py", "syscalls.FILES_IN_MEMORY if", "[] if"), "exec", {"parser readpst"}),
         (
@@ -107,16 +107,12 @@ def test_one_missing_protection_is_a_gap(user, edit, check, services):
 
 @as_root
 def test_missing_no_new_privs_is_a_gap(user):
-    """Three places set it, and only a process with capabilities can confine itself without it."""
+    """Two places set it, and only a process with capabilities can confine itself without it."""
     run = audit_without(
         user,
         KEEP_CAPABILITIES,
-        ("sandbox/files.py", "set_no_new_privs()", "sys.modules[Landlock.__module__].set_no_new_privs = int"),
-        (
-            "sandbox/syscalls.py",
-            "syscalls.load()",
-            "syscalls.set_attr(pyseccomp.Attr.CTL_NNP, 0); syscalls.load()",
-        ),
+        ("sandbox/files.py", "set_no_new_privs()", "pass"),
+        ("sandbox/syscalls.py", "set_no_new_privs()", "pass"),
     )
     assert having("gap", run)["no_new_privs"] == EVERYONE
 

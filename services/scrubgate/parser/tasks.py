@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
@@ -61,7 +60,6 @@ def apply(requests: Iterator[ApplyRequest], send: Callable[[ApplyResponse], None
             raise FileFailure(common_pb2.FAILURE_CRASHED)
 
 
-@cache
 def warm() -> None:
     requests = [ExtractRequest(header=specimen.HEADER), ExtractRequest(chunk=specimen.CONTENT)]
     extract(iter(requests), lambda reply: None)

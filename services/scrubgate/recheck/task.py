@@ -3,7 +3,6 @@
 import hashlib
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
 from typing import IO
 
 from scrubgate import wire
@@ -35,7 +34,6 @@ def check(requests: Iterator[CheckRequest], send: Callable[[CheckResponse], None
             send(CheckResponse(readings=wire.pack(batch), findings=_packed(findings_in(batch)), owner=owners))
 
 
-@cache
 def warm() -> None:
     check(
         iter([CheckRequest(header=specimen.HEADER), CheckRequest(chunk=specimen.CONTENT)]), lambda reply: None

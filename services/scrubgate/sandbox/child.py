@@ -3,17 +3,15 @@
 import errno
 import os
 import resource
-import signal
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from google.protobuf.message import Message
-from py_landlock import Landlock
 
 from scrubgate.sandbox import frames, syscalls
-from scrubgate.sandbox.files import restrict_files, rules_for
+from scrubgate.sandbox.files import FileRules, restrict_files, rules_for
 from scrubgate.sandbox.process import lower_limit
 from scrubgate.sandbox.program import executables
 from scrubgate.v1 import common_pb2
@@ -31,22 +29,32 @@ class Task(NamedTuple):
     read: Sequence[Path] = ()
     # The only command that it may start. It must do so first of all, through `program.run_once`.
     program: str = ""
-    # Called in the fork server before each child, which inherits what it caches. It may leave no thread.
+    # Called in the fork server before the first child. Children inherit what it caches.
+    # It may leave no thread.
     warm: Callable[[], object] | None = None
     memory_bytes: int = MEMORY_BYTES
     cores: int = 1  # How many it keeps busy. The limit on CPU time grows with them.
 
 
-def file_rules(task: Task) -> Landlock | None:
-    """Made once in the fork server. Each child uses up its own copy."""
-    return rules_for(read=task.read, run=executables(task.program))
+class Bounds(NamedTuple):
+    files: FileRules | None
+    calls: syscalls.Filter
+
+
+def bounds_of(task: Task) -> Bounds:
+    """Made once in the fork server: in a child, each page of Python that it touches must be copied."""
+    starts = syscalls.FILES_IN_MEMORY if task.program else [*syscalls.NEW_PROGRAMS, *syscalls.NEW_PROCESSES]
+    return Bounds(
+        rules_for(read=task.read, run=executables(task.program)),
+        syscalls.Filter([*starts, *syscalls.RAISING_LIMITS, *syscalls.signals_to_others()]),
+    )
 
 
 def live(
-    task: Task, rules: Landlock | None, requests_fd: int, replies_fd: int, scratch: Path, time_limit: int
+    task: Task, bounds: Bounds, requests_fd: int, replies_fd: int, scratch: str, time_limit: int
 ) -> None:
     keep_only(requests_fd, replies_fd)
-    _confine(task, rules, scratch, time_limit)
+    _confine(task, bounds, scratch, time_limit)
     with os.fdopen(requests_fd, "rb") as requests, os.fdopen(replies_fd, "wb") as replies:
         try:
             task.run(
@@ -70,20 +78,18 @@ def keep_only(*kept: int) -> None:
         first = descriptor + 1
 
 
-def _confine(task: Task, rules: Landlock | None, scratch: Path, time_limit: int) -> None:
+def _confine(task: Task, bounds: Bounds, scratch: str, time_limit: int) -> None:
     os.chdir(scratch)
-    tempfile.tempdir = str(scratch)
+    tempfile.tempdir = scratch
     cpu_seconds = max(1, round(time_limit * task.cores * CPU_SHARE_OF_TIME_LIMIT))
-    signal.signal(signal.SIGXCPU, _out_of_time)
     lower_limit(resource.RLIMIT_CPU, cpu_seconds, cpu_seconds + 5)
     lower_limit(resource.RLIMIT_AS, task.memory_bytes, task.memory_bytes)
     lower_limit(resource.RLIMIT_FSIZE, SCRATCH_FILE_BYTES, SCRATCH_FILE_BYTES)
-    restrict_files(rules=rules, write=[scratch])
-    starts = syscalls.FILES_IN_MEMORY if task.program else [*syscalls.NEW_PROGRAMS, *syscalls.NEW_PROCESSES]
-    syscalls.deny([*starts, *syscalls.RAISING_LIMITS, *syscalls.signals_to_others()])
+    restrict_files(rules=bounds.files, write=[scratch])
+    bounds.calls.load()
 
 
-def _out_of_time(*_: object) -> None:
+def out_of_time(*_: object) -> None:
     raise FileFailure(common_pb2.FAILURE_LIMIT_TIME)
 
 

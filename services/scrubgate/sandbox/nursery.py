@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import gc
-import json
 import os
 import select
 import shutil
@@ -12,11 +11,9 @@ import socket
 import tempfile
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
 from typing import NoReturn
 
 from google.protobuf.message import Message
-from py_landlock import Landlock
 
 from scrubgate.sandbox import child, facts, frames, probe, syscalls
 from scrubgate.sandbox.child import Task
@@ -59,7 +56,7 @@ class Nursery:
                     ours.callback(os.close, descriptor)
                 for descriptor in (replies_end, lifeline_end):
                     theirs.callback(os.close, descriptor)
-                order = json.dumps([task, time_limit]).encode()
+                order = f"{task} {time_limit}".encode()
                 socket.send_fds(self._orders, [order], [spool.fileno(), replies_end, lifeline_end])
             yield from frames.read_messages(_TimedPipe(replies, time_limit).read)
 
@@ -89,37 +86,50 @@ def _serve_forks(inbox: socket.socket, tasks: Mapping[str, Task]) -> NoReturn:
     needed = syscalls.NEW_PROGRAMS if any(task.program for task in tasks.values()) else []
     escapes = [rule for rule in syscalls.ESCAPES if rule not in needed]
     syscalls.deny([*escapes, *syscalls.METADATA, *syscalls.FILE_TIMES, *syscalls.SOCKETS])
-    gc.freeze()  # A child's first collection would otherwise copy every page.
-    rules_of = functools.cache(lambda name: child.file_rules(tasks[name]))
-    children: dict[int, tuple[int, Path]] = {}
+    signal.signal(signal.SIGXCPU, child.out_of_time)  # For the children: only they have such a limit.
+    bounds_of = functools.cache(lambda name: _prepare(tasks[name]))
+    children: dict[int, tuple[int, str]] = {}
     while True:
         for ready in select.select([inbox.fileno(), *children], [], [])[0]:
             if ready in children:
-                pid, scratch = children.pop(ready)
-                os.kill(pid, signal.SIGKILL)
-                os.waitpid(pid, 0)
+                _bury(*children.pop(ready))
                 os.close(ready)
-                shutil.rmtree(scratch, ignore_errors=True)
             else:
                 order, (requests, replies, lifeline), _, _ = socket.recv_fds(inbox, 256, 3)
-                name, time_limit = json.loads(order)
-                children[lifeline] = _fork(tasks[name], rules_of(name), requests, replies, time_limit)
+                name, time_limit = order.decode().split()
+                children[lifeline] = _fork(tasks[name], bounds_of(name), requests, replies, int(time_limit))
 
 
-def _fork(
-    task: Task, rules: Landlock | None, requests: int, replies: int, time_limit: int
-) -> tuple[int, Path]:
+def _prepare(task: Task) -> child.Bounds:
     if task.warm:
         with contextlib.suppress(Exception):  # The child meets the same fault, and reports it as a code.
             task.warm()
-    scratch = Path(tempfile.mkdtemp())
+    bounds = child.bounds_of(task)
+    gc.freeze()  # A child's first collection would otherwise copy every page.
+    bytearray(1 << 16)  # The first large allocation sorts libc's free lists, which lie on many pages.
+    return bounds
+
+
+# After each fork, the fork server too pays for every page that it touches. So these two do little.
+def _fork(task: Task, bounds: child.Bounds, requests: int, replies: int, time_limit: int) -> tuple[int, str]:
+    scratch = f"{tempfile.tempdir}/{os.urandom(8).hex()}"
+    os.mkdir(scratch, 0o700)  # noqa: PTH102
     fork_server = os.getpid()
     if (pid := os.fork()) == 0:
         try:
             die_with_parent(fork_server)
-            child.live(task, rules, requests, replies, scratch, time_limit)
+            child.live(task, bounds, requests, replies, scratch, time_limit)
         finally:
             os._exit(0)
     os.close(requests)
     os.close(replies)
     return pid, scratch
+
+
+def _bury(pid: int, scratch: str) -> None:
+    os.kill(pid, signal.SIGKILL)
+    os.waitpid(pid, 0)
+    try:
+        os.rmdir(scratch)  # noqa: PTH106
+    except OSError:
+        shutil.rmtree(scratch, ignore_errors=True)

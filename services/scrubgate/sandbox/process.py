@@ -1,6 +1,5 @@
 """A service confines itself in two steps: `enter` before it has threads, `seal` once it is bound."""
 
-import ctypes
 import gc
 import os
 import resource
@@ -32,7 +31,7 @@ def cores(most: int = _MOST_CORES_FOR_A_FILE) -> int:
 
 
 def die_with_parent(parent: int) -> None:
-    ctypes.CDLL(None).prctl(syscalls.PR_SET_PDEATHSIG, signal.SIGKILL)
+    syscalls.LIBC.prctl(syscalls.PR_SET_PDEATHSIG, signal.SIGKILL)
     if os.getppid() != parent:
         os._exit(1)
 

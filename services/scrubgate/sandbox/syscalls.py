@@ -4,10 +4,12 @@ import ctypes
 import errno
 import os
 import socket
+import sys
 import termios
 from collections.abc import Iterable
 
 import pyseccomp
+from py_landlock.prctl import set_no_new_privs
 from pyseccomp import EQ, GT, MASKED_EQ, NE, Arg
 
 Rule = tuple[str, Arg | None]
@@ -17,6 +19,9 @@ _CLONE_THREAD = 0x10000
 _SOCKET_TYPE_BITS = 0xF
 _LOW_32_BITS = 0xFFFFFFFF
 _MOST_ARGUMENTS = 6
+_SET_MODE_FILTER, _ALL_THREADS, _INSTRUCTION_BYTES = 1, 1, 8
+_OWN_PID = 0x7F5A_C3A5  # No process has it. A filter takes the real one as it is loaded.
+LIBC = ctypes.CDLL(None, use_errno=True)
 
 
 def _whole(names: str) -> list[Rule]:
@@ -60,7 +65,7 @@ RAISING_LIMITS: list[Rule] = [("setrlimit", None), ("prlimit64", Arg(2, NE, 0))]
 def signals_to_others() -> list[Rule]:
     targeted = ("kill", "tgkill", "rt_sigqueueinfo", "rt_tgsigqueueinfo")
     return [
-        *((name, Arg(0, NE, os.getpid())) for name in targeted),
+        *((name, Arg(0, NE, _OWN_PID)) for name in targeted),
         *_whole("tkill pidfd_send_signal"),
         # Owning a descriptor is another way to have a signal sent.
         ("fcntl", Arg(1, EQ, 8)),  # F_SETOWN
@@ -73,17 +78,39 @@ def call(name: str, *arguments: "int | ctypes.Array[ctypes.c_uint32]") -> int:
     number = pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, name)
     padded = (number, *arguments, *[0] * (_MOST_ARGUMENTS - len(arguments)))
     words = [ctypes.c_long(each) if isinstance(each, int) else each for each in padded]
-    return ctypes.get_errno() if ctypes.CDLL(None, use_errno=True).syscall(*words) == -1 else 0
+    return ctypes.get_errno() if LIBC.syscall(*words) == -1 else 0
+
+
+class _Program(ctypes.Structure):
+    _fields_ = (("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p))
+
+
+class Filter:
+    """Compiled apart from its loading, so that a fork server can do that once for all its children."""
+
+    def __init__(self, rules: Iterable[Rule]) -> None:
+        syscalls = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
+        for name, condition in rules:
+            if pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, name) < 0:
+                continue  # This architecture, or this libseccomp, has no such call.
+            # libc falls back from clone3 to clone, whose flags a filter can read, only on ENOSYS.
+            action = pyseccomp.ERRNO(errno.ENOSYS if name == "clone3" else errno.EPERM)
+            syscalls.add_rule(action, name, *([] if condition is None else [condition]))
+        reading, writing = os.pipe()
+        with os.fdopen(reading, "rb") as compiled:
+            with os.fdopen(writing, "wb") as pipe:
+                syscalls.export_bpf(pipe)  # Less than the one page that any pipe holds.
+            self._parts = compiled.read().split(_OWN_PID.to_bytes(4, sys.byteorder))
+        self._seccomp = pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, "seccomp")
+
+    def load(self) -> None:
+        """Bind every thread of this process."""
+        set_no_new_privs()
+        instructions = os.getpid().to_bytes(4, sys.byteorder).join(self._parts)
+        program = _Program(len(instructions) // _INSTRUCTION_BYTES, instructions)
+        if LIBC.syscall(self._seccomp, _SET_MODE_FILTER, _ALL_THREADS, ctypes.byref(program)):
+            raise OSError(ctypes.get_errno(), "the kernel refused a seccomp filter")
 
 
 def deny(rules: Iterable[Rule]) -> None:
-    """Bind every thread of this process."""
-    syscalls = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
-    syscalls.set_attr(pyseccomp.Attr.CTL_TSYNC, 1)
-    for name, condition in rules:
-        if pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, name) < 0:
-            continue  # This architecture, or this libseccomp, has no such call.
-        # libc falls back from clone3 to clone, whose flags a filter can read, only on ENOSYS.
-        action = pyseccomp.ERRNO(errno.ENOSYS if name == "clone3" else errno.EPERM)
-        syscalls.add_rule(action, name, *([] if condition is None else [condition]))
-    syscalls.load()
+    Filter(rules).load()
