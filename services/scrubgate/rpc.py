@@ -19,6 +19,7 @@ from scrubgate.wire import MAX_MESSAGE_BYTES, FileFailure
 if TYPE_CHECKING:
     from scrubgate.sandbox.nursery import Nursery
 
+Request = TypeVar("Request", bound=Message)
 Reply = TypeVar("Reply", bound=Message)
 
 _THREADS = 12
@@ -35,9 +36,11 @@ _OPTIONS = [
 ]
 
 
-def connect(home: Path) -> grpc.Channel:
+def connect(home: Path, *, reads_in_the_caller: bool = False) -> grpc.Channel:
+    """`reads_in_the_caller` spares a stream of replies to one request grpc's thread for it."""
     folder = os.open(home, os.O_PATH)
-    channel = grpc.insecure_channel(_address_in(folder), options=_OPTIONS)
+    options = [*_OPTIONS, *[("SingleThreadedUnaryStream", 1)] * reads_in_the_caller]
+    channel = grpc.insecure_channel(_address_in(folder), options=options)
     weakref.finalize(channel, os.close, folder)
     return channel
 
@@ -89,6 +92,12 @@ class _Worker(worker_pb2_grpc.WorkerServiceServicer):
 
     def Describe(self, request: object, context: grpc.ServicerContext) -> worker_pb2.DescribeResponse:
         return self._description
+
+
+def unbundled(requests: Iterator[Request]) -> Iterator[Request]:
+    """A bundle is its call's only request."""
+    first: Any = next(requests)
+    return iter(first.bundle) if first.bundle else itertools.chain([first], requests)
 
 
 def in_child(

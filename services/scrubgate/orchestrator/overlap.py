@@ -38,12 +38,17 @@ def buffered(store: Store, stream: str, chunks: Iterable[bytes]) -> Generator[by
 
     Close it: the garbage collector could do so in a thread that holds the store's lock, and hang.
     """
+    chunks = iter(chunks)
+    opening = list(itertools.islice(chunks, 2))
+    if len(opening) < 2:
+        yield from opening
+        return
     is_unwanted = threading.Event()
     arrivals: queue.SimpleQueue[bool] = queue.SimpleQueue()
 
     def fill() -> None:
         try:
-            for chunk in chunks:
+            for chunk in itertools.chain(opening, chunks):
                 if is_unwanted.is_set():
                     return
                 store.append(stream, chunk)

@@ -21,8 +21,10 @@ class Store:
         # Nothing here outlives the job, so nothing is spent on surviving a crash.
         self._database.executescript(
             "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY;"
+            "PRAGMA locking_mode = EXCLUSIVE;"
             "CREATE TABLE chunks (position INTEGER PRIMARY KEY, stream TEXT, sealed BLOB);"
             "CREATE INDEX by_stream ON chunks (stream, position);"
+            "BEGIN;"  # Never ended, so a page is written only when the cache is full.
         )
 
     def append(self, stream: str, chunk: bytes) -> None:

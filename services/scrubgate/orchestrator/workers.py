@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import grpc
+from google.protobuf.message import Message
 
 from scrubgate import file_formats, rpc
 from scrubgate.errors import TransientFailure
@@ -27,6 +28,7 @@ Reply = TypeVar("Reply")
 
 SERVICES = ("orchestrator", "parser", "detector", "recheck", "media", "signer")
 _CALL_SECONDS = 900
+_BUNDLE_BYTES, _BUNDLE_REQUESTS = 1 << 18, 256
 _REASONS = {
     "FAILURE_UNSUPPORTED_FORMAT": Reason.UNSUPPORTED_FORMAT,
     "FAILURE_ENCRYPTED": Reason.ENCRYPTED,
@@ -48,24 +50,30 @@ _REASONS = {
 class Workers:
     def __init__(self, homes: Path, seconds_per_file: int) -> None:
         # On first use, since a job that only looks has no signer.
-        self._channel = functools.cache(lambda service: rpc.connect(homes / service))
+        self._channel = functools.cache(
+            lambda service: rpc.connect(homes / service, reads_in_the_caller=True)
+        )
         self._seconds_per_file = seconds_per_file
         self._parser = ParserServiceStub(self._channel("parser"))
         self._recheck = RecheckServiceStub(self._channel("recheck"))
         self._media = MediaServiceStub(self._channel("media"))
         self.detector = DetectorServiceStub(self._channel("detector"))
+        self._extract_small = self._of_one_request("parser", "Extract", parser_pb2.ExtractResponse)
+        self._apply_small = self._of_one_request("parser", "Apply", parser_pb2.ApplyResponse)
+        self._check_small = self._of_one_request("recheck", "Check", recheck_pb2.CheckResponse)
         self.detector_calls = 1  # How many it takes to keep it busy.
 
     def extract(self, item: Item) -> Iterator[parser_pb2.ExtractResponse]:
         requests = self._file(parser_pb2.ExtractRequest, item, _unchanged(item))
-        return self._stream("parser", self._parser.Extract, requests)
+        return self._bundled("parser", self._parser.Extract, self._extract_small, requests)
 
     def apply(self, item: Item, changes: Iterable[parser_pb2.ApplyRequest]) -> Iterator[bytes]:
         def requests() -> Iterator[parser_pb2.ApplyRequest]:
             yield from self._file(parser_pb2.ApplyRequest, item, _unchanged(item))
             yield from changes
 
-        return (reply.chunk for reply in self._stream("parser", self._parser.Apply, requests()))
+        replies = self._bundled("parser", self._parser.Apply, self._apply_small, requests())
+        return (reply.chunk for reply in replies)
 
     def plant(self, format_name: str, values: Mapping[str, str]) -> Iterator[bytes]:
         header = common_pb2.FileHeader(time_limit_seconds=_CALL_SECONDS)
@@ -83,7 +91,7 @@ class Workers:
         passed = {part.clean_digest for part in item.live_family() if part is not item}
         last += [recheck_pb2.CheckRequest(passed=digest) for digest in passed if digest]
         requests = itertools.chain(self._file(recheck_pb2.CheckRequest, item, clean), last)
-        return self._stream("recheck", self._recheck.Check, requests)
+        return self._bundled("recheck", self._recheck.Check, self._check_small, requests)
 
     def read_media(self, item: Item, settings: media_pb2.MediaSettings) -> Iterator[media_pb2.ReadResponse]:
         return self._stream("media", self._media.Read, self._medium(media_pb2.ReadRequest, item, settings))
@@ -136,6 +144,27 @@ class Workers:
         requests = self._file(request, item, _unchanged(item))
         return itertools.chain([next(requests), request(settings=settings)], requests)
 
+    def _of_one_request(self, service: str, method: str, reply: type[Message]) -> Callable[..., Any]:
+        """A streaming method, for a stream of one request. The service sees no difference."""
+        return self._channel(service).unary_stream(
+            f"/scrubgate.v1.{service.title()}Service/{method}",
+            lambda request: request.SerializeToString(),
+            reply.FromString,
+        )
+
+    def _bundled(
+        self, service: str, method: Callable[..., Any], small: Callable[..., Any], requests: Iterator[Any]
+    ) -> Iterator[Any]:
+        """A small file goes as one message, which takes no thread at this end."""
+        opening, size = [], 0
+        for request in requests:
+            opening.append(request)
+            size += request.ByteSize()
+            if size > _BUNDLE_BYTES or len(opening) > _BUNDLE_REQUESTS:
+                yield from self._stream(service, method, itertools.chain(opening, requests))
+                return
+        yield from self._replies(service, small, type(opening[0])(bundle=opening), [])
+
     def _stream(self, service: str, method: Callable[..., Any], requests: Iterator[Any]) -> Iterator[Any]:
         # grpc draws requests in a thread of its own, and would turn an error there into a log line.
         errors: list[Exception] = []
@@ -146,8 +175,13 @@ class Workers:
             except Exception as error:
                 errors.append(error)
 
+        return self._replies(service, method, guarded(), errors)
+
+    def _replies(
+        self, service: str, method: Callable[..., Any], sent: object, errors: list[Exception]
+    ) -> Iterator[Any]:
         # The worker enforces the time limit. This deadline is for a worker that is itself stuck.
-        call = method(guarded(), timeout=2 * self._seconds_per_file + 60)
+        call = method(sent, timeout=2 * self._seconds_per_file + 60)
         try:
             yield from call
         except grpc.RpcError as error:

@@ -25,15 +25,16 @@ class _Parser(ParserServiceServicer):
     def Extract(
         self, request_iterator: Iterator[ExtractRequest], context: grpc.ServicerContext
     ) -> Iterator[ExtractResponse]:
-        opening = list(islice(request_iterator, 2))
+        requests = rpc.unbundled(request_iterator)
+        opening = list(islice(requests, 2))
         # A child gives up programs before it sees its file, so the one that needs readpst is chosen here.
         task = "extract_pst" if is_pst(opening[-1].chunk) else "extract"
-        return rpc.in_child(self._nursery, task, chain(opening, request_iterator), ExtractResponse, context)
+        return rpc.in_child(self._nursery, task, chain(opening, requests), ExtractResponse, context)
 
     def Apply(
         self, request_iterator: Iterator[ApplyRequest], context: grpc.ServicerContext
     ) -> Iterator[ApplyResponse]:
-        return rpc.in_child(self._nursery, "apply", request_iterator, ApplyResponse, context)
+        return rpc.in_child(self._nursery, "apply", rpc.unbundled(request_iterator), ApplyResponse, context)
 
     def Plant(
         self, request_iterator: Iterator[PlantRequest], context: grpc.ServicerContext

@@ -16,7 +16,7 @@ class _Recheck(RecheckServiceServicer):
     def Check(
         self, request_iterator: Iterator[CheckRequest], context: grpc.ServicerContext
     ) -> Iterator[CheckResponse]:
-        return rpc.in_child(self._nursery, "check", request_iterator, CheckResponse, context)
+        return rpc.in_child(self._nursery, "check", rpc.unbundled(request_iterator), CheckResponse, context)
 
 
 def serve(home: Path, nursery: Nursery, rules_hash: str) -> None:

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from scrubgate.v1 import common_pb2 as scrubgate_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19scrubgate/v1/parser.proto\x12\x0cscrubgate.v1\x1a\x19scrubgate/v1/common.proto\"U\n\x0e\x45xtractRequest\x12*\n\x06header\x18\x01 \x01(\x0b\x32\x18.scrubgate.v1.FileHeaderH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x42\x06\n\x04item\"\xf2\x01\n\x0f\x45xtractResponse\x12\x10\n\x06\x66ormat\x18\x01 \x01(\tH\x00\x12.\n\x08segments\x18\x02 \x01(\x0b\x32\x1a.scrubgate.v1.SegmentBatchH\x00\x12\"\n\x04part\x18\x03 \x01(\x0b\x32\x12.scrubgate.v1.PartH\x00\x12\x14\n\npart_chunk\x18\x04 \x01(\x0cH\x00\x12-\n\x0cpart_failure\x18\x05 \x01(\x0e\x32\x15.scrubgate.v1.FailureH\x00\x12,\n\tconcealed\x18\x06 \x01(\x0e\x32\x17.scrubgate.v1.ConcealedH\x00\x42\x06\n\x04item\"\x97\x01\n\x04Part\x12&\n\x04\x66ile\x18\x01 \x01(\x0b\x32\x18.scrubgate.v1.FileHeader\x12\x0e\n\x06record\x18\x02 \x01(\x04\x12\x11\n\tessential\x18\x03 \x01(\x08\x12\x0c\n\x04path\x18\x04 \x01(\t\x12\x13\n\x0bonly_a_path\x18\x05 \x01(\x08\x12\x10\n\x08modified\x18\x06 \x01(\x03\x12\x0f\n\x07is_page\x18\x07 \x01(\x08\"\xbc\x01\n\x0c\x41pplyRequest\x12*\n\x06header\x18\x01 \x01(\x0b\x32\x18.scrubgate.v1.FileHeaderH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x12(\n\x05\x65\x64its\x18\x03 \x01(\x0b\x32\x17.scrubgate.v1.EditBatchH\x00\x12\'\n\x04part\x18\x04 \x01(\x0b\x32\x17.scrubgate.v1.CleanPartH\x00\x12\x14\n\npart_chunk\x18\x05 \x01(\x0cH\x00\x42\x06\n\x04item\"g\n\tEditBatch\x12\x10\n\x08segments\x18\x01 \x03(\x04\x12\x0e\n\x06starts\x18\x02 \x03(\r\x12\x0c\n\x04\x65nds\x18\x03 \x03(\r\x12\x14\n\x0creplacements\x18\x04 \x03(\t\x12\x14\n\x0cheld_records\x18\x05 \x03(\x04\"u\n\tCleanPart\x12\x0c\n\x04held\x18\x01 \x01(\x08\x12\x0c\n\x04path\x18\x02 \x01(\t\x12\x11\n\textension\x18\x03 \x01(\t\x12\x10\n\x08modified\x18\x04 \x01(\x03\x12\'\n\x05texts\x18\x05 \x03(\x0b\x32\x18.scrubgate.v1.PlacedText\"\x1e\n\rApplyResponse\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\"\xc0\x01\n\x0cPlantRequest\x12(\n\x06header\x18\x01 \x01(\x0b\x32\x18.scrubgate.v1.FileHeader\x12\x0e\n\x06\x66ormat\x18\x02 \x01(\t\x12\x36\n\x06values\x18\x03 \x03(\x0b\x32&.scrubgate.v1.PlantRequest.ValuesEntry\x12\x0f\n\x07picture\x18\x04 \x01(\x0c\x1a-\n\x0bValuesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\x1e\n\rPlantResponse\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c*\xb9\x01\n\tConcealed\x12\x19\n\x15\x43ONCEALED_UNSPECIFIED\x10\x00\x12\x1a\n\x16\x43ONCEALED_HIDDEN_SHEET\x10\x01\x12\x1a\n\x16\x43ONCEALED_HIDDEN_SLIDE\x10\x02\x12\x1e\n\x1a\x43ONCEALED_TRACKED_DELETION\x10\x03\x12\x1d\n\x19\x43ONCEALED_CROPPED_PICTURE\x10\x04\x12\x1a\n\x16\x43ONCEALED_COVERED_TEXT\x10\x05\x32\xe7\x01\n\rParserService\x12J\n\x07\x45xtract\x12\x1c.scrubgate.v1.ExtractRequest\x1a\x1d.scrubgate.v1.ExtractResponse(\x01\x30\x01\x12\x44\n\x05\x41pply\x12\x1a.scrubgate.v1.ApplyRequest\x1a\x1b.scrubgate.v1.ApplyResponse(\x01\x30\x01\x12\x44\n\x05Plant\x12\x1a.scrubgate.v1.PlantRequest\x1a\x1b.scrubgate.v1.PlantResponse(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19scrubgate/v1/parser.proto\x12\x0cscrubgate.v1\x1a\x19scrubgate/v1/common.proto\"\x83\x01\n\x0e\x45xtractRequest\x12*\n\x06header\x18\x01 \x01(\x0b\x32\x18.scrubgate.v1.FileHeaderH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x12,\n\x06\x62undle\x18\x0f \x03(\x0b\x32\x1c.scrubgate.v1.ExtractRequestB\x06\n\x04item\"\xf2\x01\n\x0f\x45xtractResponse\x12\x10\n\x06\x66ormat\x18\x01 \x01(\tH\x00\x12.\n\x08segments\x18\x02 \x01(\x0b\x32\x1a.scrubgate.v1.SegmentBatchH\x00\x12\"\n\x04part\x18\x03 \x01(\x0b\x32\x12.scrubgate.v1.PartH\x00\x12\x14\n\npart_chunk\x18\x04 \x01(\x0cH\x00\x12-\n\x0cpart_failure\x18\x05 \x01(\x0e\x32\x15.scrubgate.v1.FailureH\x00\x12,\n\tconcealed\x18\x06 \x01(\x0e\x32\x17.scrubgate.v1.ConcealedH\x00\x42\x06\n\x04item\"\x97\x01\n\x04Part\x12&\n\x04\x66ile\x18\x01 \x01(\x0b\x32\x18.scrubgate.v1.FileHeader\x12\x0e\n\x06record\x18\x02 \x01(\x04\x12\x11\n\tessential\x18\x03 \x01(\x08\x12\x0c\n\x04path\x18\x04 \x01(\t\x12\x13\n\x0bonly_a_path\x18\x05 \x01(\x08\x12\x10\n\x08modified\x18\x06 \x01(\x03\x12\x0f\n\x07is_page\x18\x07 \x01(\x08\"\xe8\x01\n\x0c\x41pplyRequest\x12*\n\x06header\x18\x01 \x01(\x0b\x32\x18.scrubgate.v1.FileHeaderH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x12(\n\x05\x65\x64its\x18\x03 \x01(\x0b\x32\x17.scrubgate.v1.EditBatchH\x00\x12\'\n\x04part\x18\x04 \x01(\x0b\x32\x17.scrubgate.v1.CleanPartH\x00\x12\x14\n\npart_chunk\x18\x05 \x01(\x0cH\x00\x12*\n\x06\x62undle\x18\x0f \x03(\x0b\x32\x1a.scrubgate.v1.ApplyRequestB\x06\n\x04item\"g\n\tEditBatch\x12\x10\n\x08segments\x18\x01 \x03(\x04\x12\x0e\n\x06starts\x18\x02 \x03(\r\x12\x0c\n\x04\x65nds\x18\x03 \x03(\r\x12\x14\n\x0creplacements\x18\x04 \x03(\t\x12\x14\n\x0cheld_records\x18\x05 \x03(\x04\"u\n\tCleanPart\x12\x0c\n\x04held\x18\x01 \x01(\x08\x12\x0c\n\x04path\x18\x02 \x01(\t\x12\x11\n\textension\x18\x03 \x01(\t\x12\x10\n\x08modified\x18\x04 \x01(\x03\x12\'\n\x05texts\x18\x05 \x03(\x0b\x32\x18.scrubgate.v1.PlacedText\"\x1e\n\rApplyResponse\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\"\xc0\x01\n\x0cPlantRequest\x12(\n\x06header\x18\x01 \x01(\x0b\x32\x18.scrubgate.v1.FileHeader\x12\x0e\n\x06\x66ormat\x18\x02 \x01(\t\x12\x36\n\x06values\x18\x03 \x03(\x0b\x32&.scrubgate.v1.PlantRequest.ValuesEntry\x12\x0f\n\x07picture\x18\x04 \x01(\x0c\x1a-\n\x0bValuesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\x1e\n\rPlantResponse\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c*\xb9\x01\n\tConcealed\x12\x19\n\x15\x43ONCEALED_UNSPECIFIED\x10\x00\x12\x1a\n\x16\x43ONCEALED_HIDDEN_SHEET\x10\x01\x12\x1a\n\x16\x43ONCEALED_HIDDEN_SLIDE\x10\x02\x12\x1e\n\x1a\x43ONCEALED_TRACKED_DELETION\x10\x03\x12\x1d\n\x19\x43ONCEALED_CROPPED_PICTURE\x10\x04\x12\x1a\n\x16\x43ONCEALED_COVERED_TEXT\x10\x05\x32\xe7\x01\n\rParserService\x12J\n\x07\x45xtract\x12\x1c.scrubgate.v1.ExtractRequest\x1a\x1d.scrubgate.v1.ExtractResponse(\x01\x30\x01\x12\x44\n\x05\x41pply\x12\x1a.scrubgate.v1.ApplyRequest\x1a\x1b.scrubgate.v1.ApplyResponse(\x01\x30\x01\x12\x44\n\x05Plant\x12\x1a.scrubgate.v1.PlantRequest\x1a\x1b.scrubgate.v1.PlantResponse(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,28 +34,28 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_PLANTREQUEST_VALUESENTRY']._loaded_options = None
   _globals['_PLANTREQUEST_VALUESENTRY']._serialized_options = b'8\001'
-  _globals['_CONCEALED']._serialized_start=1231
-  _globals['_CONCEALED']._serialized_end=1416
-  _globals['_EXTRACTREQUEST']._serialized_start=70
-  _globals['_EXTRACTREQUEST']._serialized_end=155
-  _globals['_EXTRACTRESPONSE']._serialized_start=158
-  _globals['_EXTRACTRESPONSE']._serialized_end=400
-  _globals['_PART']._serialized_start=403
-  _globals['_PART']._serialized_end=554
-  _globals['_APPLYREQUEST']._serialized_start=557
-  _globals['_APPLYREQUEST']._serialized_end=745
-  _globals['_EDITBATCH']._serialized_start=747
-  _globals['_EDITBATCH']._serialized_end=850
-  _globals['_CLEANPART']._serialized_start=852
-  _globals['_CLEANPART']._serialized_end=969
-  _globals['_APPLYRESPONSE']._serialized_start=971
-  _globals['_APPLYRESPONSE']._serialized_end=1001
-  _globals['_PLANTREQUEST']._serialized_start=1004
-  _globals['_PLANTREQUEST']._serialized_end=1196
-  _globals['_PLANTREQUEST_VALUESENTRY']._serialized_start=1151
-  _globals['_PLANTREQUEST_VALUESENTRY']._serialized_end=1196
-  _globals['_PLANTRESPONSE']._serialized_start=1198
-  _globals['_PLANTRESPONSE']._serialized_end=1228
-  _globals['_PARSERSERVICE']._serialized_start=1419
-  _globals['_PARSERSERVICE']._serialized_end=1650
+  _globals['_CONCEALED']._serialized_start=1322
+  _globals['_CONCEALED']._serialized_end=1507
+  _globals['_EXTRACTREQUEST']._serialized_start=71
+  _globals['_EXTRACTREQUEST']._serialized_end=202
+  _globals['_EXTRACTRESPONSE']._serialized_start=205
+  _globals['_EXTRACTRESPONSE']._serialized_end=447
+  _globals['_PART']._serialized_start=450
+  _globals['_PART']._serialized_end=601
+  _globals['_APPLYREQUEST']._serialized_start=604
+  _globals['_APPLYREQUEST']._serialized_end=836
+  _globals['_EDITBATCH']._serialized_start=838
+  _globals['_EDITBATCH']._serialized_end=941
+  _globals['_CLEANPART']._serialized_start=943
+  _globals['_CLEANPART']._serialized_end=1060
+  _globals['_APPLYRESPONSE']._serialized_start=1062
+  _globals['_APPLYRESPONSE']._serialized_end=1092
+  _globals['_PLANTREQUEST']._serialized_start=1095
+  _globals['_PLANTREQUEST']._serialized_end=1287
+  _globals['_PLANTREQUEST_VALUESENTRY']._serialized_start=1242
+  _globals['_PLANTREQUEST_VALUESENTRY']._serialized_end=1287
+  _globals['_PLANTRESPONSE']._serialized_start=1289
+  _globals['_PLANTRESPONSE']._serialized_end=1319
+  _globals['_PARSERSERVICE']._serialized_start=1510
+  _globals['_PARSERSERVICE']._serialized_end=1741
 # @@protoc_insertion_point(module_scope)

@@ -50,18 +50,24 @@ class ExtractRequest(_message.Message):
 
     HEADER_FIELD_NUMBER: _builtins.int
     CHUNK_FIELD_NUMBER: _builtins.int
+    BUNDLE_FIELD_NUMBER: _builtins.int
     chunk: _builtins.bytes
     @_builtins.property
     def header(self) -> _common_pb2.FileHeader: ...
+    @_builtins.property
+    def bundle(self) -> _containers.RepeatedCompositeFieldContainer[Global___ExtractRequest]:
+        """Small requests, in order, in the place of an item: a stream costs more than a small file does."""
+
     def __init__(
         self,
         *,
         header: _common_pb2.FileHeader | None = ...,
         chunk: _builtins.bytes = ...,
+        bundle: _abc.Iterable[Global___ExtractRequest] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["chunk", b"chunk", "header", b"header", "item", b"item"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["chunk", b"chunk", "header", b"header", "item", b"item"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bundle", b"bundle", "chunk", b"chunk", "header", b"header", "item", b"item"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_item: _TypeAlias = _typing.Literal["header", "chunk"]  # noqa: Y015
     _WhichOneofArgType_item: _TypeAlias = _typing.Literal["item", b"item"]  # noqa: Y015
@@ -163,6 +169,7 @@ class ApplyRequest(_message.Message):
     EDITS_FIELD_NUMBER: _builtins.int
     PART_FIELD_NUMBER: _builtins.int
     PART_CHUNK_FIELD_NUMBER: _builtins.int
+    BUNDLE_FIELD_NUMBER: _builtins.int
     chunk: _builtins.bytes
     part_chunk: _builtins.bytes
     @_builtins.property
@@ -173,6 +180,10 @@ class ApplyRequest(_message.Message):
     def part(self) -> Global___CleanPart:
         """One for each inner part, in the order of Extract; unless it is held, its clean bytes follow."""
 
+    @_builtins.property
+    def bundle(self) -> _containers.RepeatedCompositeFieldContainer[Global___ApplyRequest]:
+        """As in ExtractRequest."""
+
     def __init__(
         self,
         *,
@@ -181,10 +192,11 @@ class ApplyRequest(_message.Message):
         edits: Global___EditBatch | None = ...,
         part: Global___CleanPart | None = ...,
         part_chunk: _builtins.bytes = ...,
+        bundle: _abc.Iterable[Global___ApplyRequest] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["chunk", b"chunk", "edits", b"edits", "header", b"header", "item", b"item", "part", b"part", "part_chunk", b"part_chunk"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["chunk", b"chunk", "edits", b"edits", "header", b"header", "item", b"item", "part", b"part", "part_chunk", b"part_chunk"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bundle", b"bundle", "chunk", b"chunk", "edits", b"edits", "header", b"header", "item", b"item", "part", b"part", "part_chunk", b"part_chunk"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_item: _TypeAlias = _typing.Literal["header", "chunk", "edits", "part", "part_chunk"]  # noqa: Y015
     _WhichOneofArgType_item: _TypeAlias = _typing.Literal["item", b"item"]  # noqa: Y015

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from scrubgate.v1 import common_pb2 as scrubgate_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ascrubgate/v1/recheck.proto\x12\x0cscrubgate.v1\x1a\x19scrubgate/v1/common.proto\"\x90\x01\n\x0c\x43heckRequest\x12*\n\x06header\x18\x01 \x01(\x0b\x32\x18.scrubgate.v1.FileHeaderH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x12)\n\x05owner\x18\x03 \x01(\x0b\x32\x18.scrubgate.v1.OwnerTermsH\x00\x12\x10\n\x06passed\x18\x04 \x01(\x0cH\x00\x42\x06\n\x04item\"1\n\nOwnerTerms\x12\r\n\x05names\x18\x01 \x03(\t\x12\x14\n\x0c\x63ommon_words\x18\x02 \x03(\t\"\x90\x01\n\rCheckResponse\x12,\n\x08readings\x18\x01 \x01(\x0b\x32\x1a.scrubgate.v1.SegmentBatch\x12)\n\x08\x66indings\x18\x02 \x01(\x0b\x32\x17.scrubgate.v1.SpanBatch\x12&\n\x05owner\x18\x03 \x01(\x0b\x32\x17.scrubgate.v1.SpanBatch2V\n\x0eRecheckService\x12\x44\n\x05\x43heck\x12\x1a.scrubgate.v1.CheckRequest\x1a\x1b.scrubgate.v1.CheckResponse(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ascrubgate/v1/recheck.proto\x12\x0cscrubgate.v1\x1a\x19scrubgate/v1/common.proto\"\xbc\x01\n\x0c\x43heckRequest\x12*\n\x06header\x18\x01 \x01(\x0b\x32\x18.scrubgate.v1.FileHeaderH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x12)\n\x05owner\x18\x03 \x01(\x0b\x32\x18.scrubgate.v1.OwnerTermsH\x00\x12\x10\n\x06passed\x18\x04 \x01(\x0cH\x00\x12*\n\x06\x62undle\x18\x0f \x03(\x0b\x32\x1a.scrubgate.v1.CheckRequestB\x06\n\x04item\"1\n\nOwnerTerms\x12\r\n\x05names\x18\x01 \x03(\t\x12\x14\n\x0c\x63ommon_words\x18\x02 \x03(\t\"\x90\x01\n\rCheckResponse\x12,\n\x08readings\x18\x01 \x01(\x0b\x32\x1a.scrubgate.v1.SegmentBatch\x12)\n\x08\x66indings\x18\x02 \x01(\x0b\x32\x17.scrubgate.v1.SpanBatch\x12&\n\x05owner\x18\x03 \x01(\x0b\x32\x17.scrubgate.v1.SpanBatch2V\n\x0eRecheckService\x12\x44\n\x05\x43heck\x12\x1a.scrubgate.v1.CheckRequest\x1a\x1b.scrubgate.v1.CheckResponse(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,11 +33,11 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'scrubgate.v1.recheck_pb2', 
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_CHECKREQUEST']._serialized_start=72
-  _globals['_CHECKREQUEST']._serialized_end=216
-  _globals['_OWNERTERMS']._serialized_start=218
-  _globals['_OWNERTERMS']._serialized_end=267
-  _globals['_CHECKRESPONSE']._serialized_start=270
-  _globals['_CHECKRESPONSE']._serialized_end=414
-  _globals['_RECHECKSERVICE']._serialized_start=416
-  _globals['_RECHECKSERVICE']._serialized_end=502
+  _globals['_CHECKREQUEST']._serialized_end=260
+  _globals['_OWNERTERMS']._serialized_start=262
+  _globals['_OWNERTERMS']._serialized_end=311
+  _globals['_CHECKRESPONSE']._serialized_start=314
+  _globals['_CHECKRESPONSE']._serialized_end=458
+  _globals['_RECHECKSERVICE']._serialized_start=460
+  _globals['_RECHECKSERVICE']._serialized_end=546
 # @@protoc_insertion_point(module_scope)

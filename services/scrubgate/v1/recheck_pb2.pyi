@@ -27,6 +27,7 @@ class CheckRequest(_message.Message):
     CHUNK_FIELD_NUMBER: _builtins.int
     OWNER_FIELD_NUMBER: _builtins.int
     PASSED_FIELD_NUMBER: _builtins.int
+    BUNDLE_FIELD_NUMBER: _builtins.int
     chunk: _builtins.bytes
     passed: _builtins.bytes
     """The SHA-256 of a picture, sound or video inside the file that has passed this check alone."""
@@ -36,6 +37,10 @@ class CheckRequest(_message.Message):
     def owner(self) -> Global___OwnerTerms:
         """Only in a job that has owner terms."""
 
+    @_builtins.property
+    def bundle(self) -> _containers.RepeatedCompositeFieldContainer[Global___CheckRequest]:
+        """Small requests, in order, in the place of an item: a stream costs more than a small file does."""
+
     def __init__(
         self,
         *,
@@ -43,10 +48,11 @@ class CheckRequest(_message.Message):
         chunk: _builtins.bytes = ...,
         owner: Global___OwnerTerms | None = ...,
         passed: _builtins.bytes = ...,
+        bundle: _abc.Iterable[Global___CheckRequest] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["chunk", b"chunk", "header", b"header", "item", b"item", "owner", b"owner", "passed", b"passed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["chunk", b"chunk", "header", b"header", "item", b"item", "owner", b"owner", "passed", b"passed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bundle", b"bundle", "chunk", b"chunk", "header", b"header", "item", b"item", "owner", b"owner", "passed", b"passed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_item: _TypeAlias = _typing.Literal["header", "chunk", "owner", "passed"]  # noqa: Y015
     _WhichOneofArgType_item: _TypeAlias = _typing.Literal["item", b"item"]  # noqa: Y015
