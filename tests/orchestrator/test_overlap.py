@@ -11,13 +11,16 @@ from scrubgate.orchestrator.store import Store
 from scrubgate.v1.recheck_pb2 import CheckResponse
 
 
-def test_the_makers_error_follows_its_chunks(tmp_path):
+@pytest.mark.parametrize("count", [0, 1, 2, 5])
+def test_the_makers_error_follows_its_chunks(tmp_path, count):
+    made = [b"%d" % number for number in range(count)]
+
     def chunks():
-        yield b"one"
+        yield from made
         raise Held(Reason.LIMIT_TIME)
 
     reading = buffered(Store(tmp_path / "store"), "stream", chunks())
-    assert next(reading) == b"one"
+    assert list(itertools.islice(reading, count)) == made
     with pytest.raises(Held):
         next(reading)
 

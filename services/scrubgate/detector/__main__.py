@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 # More would wait for the service itself, which learns and seeks the known values.
 _LARGEST_CREW = 8
-# A model's thread needs the interpreter between two windows, and at Python's 5 ms would wait longer than it works.
+# A model's thread needs the interpreter between windows. At Python's 5 ms it waits more than it works.
 _SECONDS_OF_A_TURN = 0.0005
 
 

@@ -39,16 +39,16 @@ def buffered(store: Store, stream: str, chunks: Iterable[bytes]) -> Generator[by
     Close it: the garbage collector could do so in a thread that holds the store's lock, and hang.
     """
     chunks = iter(chunks)
-    opening = list(itertools.islice(chunks, 2))
-    if len(opening) < 2:
-        yield from opening
-        return
+    for _ in range(2):  # Most files are one chunk, which is not worth a thread.
+        if (chunk := next(chunks, None)) is None:
+            return
+        yield chunk
     is_unwanted = threading.Event()
     arrivals: queue.SimpleQueue[bool] = queue.SimpleQueue()
 
     def fill() -> None:
         try:
-            for chunk in itertools.chain(opening, chunks):
+            for chunk in chunks:
                 if is_unwanted.is_set():
                     return
                 store.append(stream, chunk)

@@ -74,6 +74,7 @@ class Small:
         self.encode = self._encoder.encode
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.enable_mem_pattern = False  # It would plan anew for each length of window.
         options.log_severity_level = 4
         self._session = onnxruntime.InferenceSession(
             str(home / NETWORK_FILE),
