@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from datetime import MAXYEAR
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from deid_engine.rules import RuleSet
 _NUMBER = re.compile(r"\d{1,3}")
 _YEAR = re.compile(r"\d{4}")
 _DATE_KINDS = (Kind.DATE, Kind.DOB)
+_TELLING_AN_AGE = frozenset({Kind.AGE, Kind.DOB})
 _CELL_ROLES = (Role.FIELD, Role.NUMBER)
 _LISTED = (Kind.EMAIL, Kind.PHONE, Kind.IP)
 _MAY_BE_KEPT = (Kind.ORG, Kind.LOCATION, Kind.POSTCODE)
@@ -46,12 +48,18 @@ _ANYTHING = Suspicion(rules=True, dates=True)
 
 class Evidence:
     def __init__(
-        self, countries: Collection[str], extra_patterns: Sequence[tuple[str, Kind]], age_cap: int | None
+        self,
+        countries: Collection[str],
+        extra_patterns: Sequence[tuple[str, Kind]],
+        age_cap: int | None,
+        rule_groups: Collection[str] = (),
+        this_year: int = MAXYEAR,
     ) -> None:
         self._countries = frozenset(countries)
-        self._rules = RuleSet(countries, extra_patterns)
+        self._rules = RuleSet(countries, extra_patterns, groups=rule_groups)
         self._rival_rules = cache(lambda kind: RuleSet(countries, extra_patterns, _rivals_of(kind)))
         self._age_cap = age_cap
+        self._this_year = this_year
         self._cells = 0
 
     def of_rules(self, passage: Passage, suspicion: Suspicion = _ANYTHING) -> list[Hit]:
@@ -154,10 +162,20 @@ class Evidence:
         return hit if self._is_identifying(hit) else None
 
     def _is_identifying(self, hit: Hit) -> bool:
-        if hit.kind is not Kind.AGE:
+        if hit.kind not in _TELLING_AN_AGE:
             return True
-        years = _NUMBER.search(hit.value)
-        return years is not None and self._age_cap is not None and int(years[0]) >= self._age_cap
+        if hit.kind is Kind.AGE:
+            return self._age_cap is not None and _years_in(hit.value) >= self._age_cap
+        if not _YEAR.fullmatch(hit.value):
+            return True
+        return self._age_cap is not None and int(hit.value) < self._this_year - self._age_cap
+
+
+def _years_in(age: str) -> int:
+    """The rules spell out only ages from 90. In words, the most that it can be."""
+    if years := _NUMBER.search(age):
+        return int(years[0])
+    return 99 if age.lower().startswith(("ninet", "nona")) else 120
 
 
 def _rivals_of(kind: Kind) -> list[Kind]:

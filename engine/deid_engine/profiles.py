@@ -32,6 +32,11 @@ class Profile:
         return self.name.startswith("hipaa_")
 
     @property
+    def rule_groups(self) -> tuple[str, ...]:
+        """Rules that would cost ordinary business text too many words. Each is a file of patterns."""
+        return ("hipaa",) * self.is_hipaa + ("year",) * (self.dates == "year")
+
+    @property
     def kept_kinds(self) -> frozenset[Kind]:
         keeps = {
             Kind.DATE: self.dates == "keep",

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from deid_engine import data, dates
+from deid_engine.cut_dates import DateCutter
 from deid_engine.ensemble import Span
 from deid_engine.hits import Detector
 from deid_engine.kinds import Kind
@@ -37,12 +38,12 @@ class Replacer:
         self._weeks = stand_ins.weeks
         self._age_cap = profile.age_cap
         self._this_year = this_year
-        self._cuts_dates = profile.dates == "year"
-        # Any date of so long ago may be a birth date that nothing labels.
-        self._earliest_year = 0 if profile.age_cap is None else this_year - profile.age_cap
+        self._is_hipaa = profile.is_hipaa
+        earliest_year = 0 if profile.age_cap is None else this_year - profile.age_cap
+        self._cutter = DateCutter(stand_ins, earliest_year) if profile.dates == "year" else None
 
     def replacement(self, text: str, span: Span, role: Role, habits: DateHabits) -> str:
-        if span.kind in _COARSENED and (coarse := self._coarser(span, role, habits)) is not None:
+        if span.kind in _COARSENED and (coarse := self._coarser(text, span, role, habits)) is not None:
             return coarse
         written = text[span.start : span.end]
         if role in _OF_FREE_TEXT and "\n" not in written and "\r" not in written:
@@ -56,24 +57,24 @@ class Replacer:
             return stand_in
         return stand_in + "".join(_LINE_BREAKS.findall(text, span.start, span.end))
 
-    def _coarser(self, span: Span, role: Role, habits: DateHabits) -> str | None:
+    def _coarser(self, text: str, span: Span, role: Role, habits: DateHabits) -> str | None:
         """For the kinds that keep part of their meaning. None if this value is not of the usual form."""
         match span.kind:
             case Kind.DATE if is_constant(span):
                 return span.value
-            case Kind.DATE if Detector.STRUCTURE not in span.detectors and self._cuts_dates:
-                year = dates.cut(span.value, self._earliest_year)
-                return year.strip("[]") if role is Role.IDENTIFIER else year
+            case Kind.DATE if Detector.STRUCTURE not in span.detectors and self._cutter:
+                return self._cutter.replacement(text, span, role)
             case Kind.DATE if Detector.STRUCTURE not in span.detectors:
                 return dates.shift(span.value, self._weeks, habits.order, habits.year)
             case Kind.DOB if Detector.STRUCTURE not in span.detectors:
                 return dates.birth_year(span.value, habits.order, self._this_year, self._age_cap)
             case Kind.AGE:
                 return f"{self._age_cap}" if role is Role.NUMBER else f"{self._age_cap}+"
-            case Kind.POSTCODE:
+            # HIPAA spares nothing smaller than a state but the first three digits of a ZIP code.
+            case Kind.POSTCODE if not self._is_hipaa or _is_a_zip_code(span.value.strip(), role):
                 return _district(span.value.strip(), role)
             case Kind.GEO if role is Role.NUMBER and (degrees := _DEGREES.match(span.value)):
-                return f"{degrees[0]}.0"
+                return "0.0" if self._is_hipaa else f"{degrees[0]}.0"
         return None
 
 
@@ -85,6 +86,11 @@ def _is_in_an_identifier(text: str, span: Span) -> bool:
 def is_constant(span: Span) -> bool:
     """Whether it is a public date, such as an API's version, that stays as it is."""
     return _CONSTANT in span.sources
+
+
+def _is_a_zip_code(postcode: str, role: Role) -> bool:
+    found = _ZIP.fullmatch(postcode)
+    return found is not None and (len(found[1]) == 5 or role is Role.NUMBER)
 
 
 def _district(postcode: str, role: Role) -> str | None:

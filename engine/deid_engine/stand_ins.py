@@ -58,6 +58,10 @@ class StandIns:
         digest = hmac.digest(self._salt, b"scrub date offset v1", "sha256")
         return (int.from_bytes(digest[:4]) % 52 + 1) * (1 if digest[4] & 1 else -1)
 
+    def draw(self, subject: str) -> int:
+        """A large number that is always the same for one subject. It is never shown whole."""
+        return int.from_bytes(self._hash.digest(f"draw:{subject}".encode(errors="replace")))
+
     def text(self, kind: Kind, value: str, *, brackets: bool = True) -> str:
         if kind in _WITH_A_FORM_OF_THEIR_OWN and (stand_in := self._in_its_own_form(kind, value)):
             return stand_in

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import MAXYEAR
 from itertools import compress
 from operator import not_
 from typing import NamedTuple
@@ -31,6 +32,8 @@ class Settings:
     countries: Collection[str] = ("us", "uk", "ca", "au", "in")
     kept_kinds: Collection[Kind] = ()
     age_cap: int | None = 90
+    this_year: int = MAXYEAR  # Unless it is given, any year of birth may be over the cap.
+    rule_groups: Collection[str] = ()
     fallback_allowed: bool = False
     full_read: bool = False
     deny_terms: Sequence[str] = field(default=(), repr=False)
@@ -65,7 +68,13 @@ class Survey:
         language_of: Callable[[str], str | None],
     ) -> None:
         self._settings = settings
-        self._evidence = Evidence(settings.countries, settings.extra_patterns, settings.age_cap)
+        self._evidence = Evidence(
+            settings.countries,
+            settings.extra_patterns,
+            settings.age_cap,
+            settings.rule_groups,
+            settings.this_year,
+        )
         self._exemptions = Exemptions(settings.allow_terms, settings.keep_patterns)
         self._has_exemptions = bool(self._exemptions)
         self._kept_kinds = {*settings.kept_kinds}

@@ -13,6 +13,7 @@ from deid_engine.rules import RuleSet
 from deid_engine.survey import Settings, Survey
 
 RULES = RuleSet()
+GROUPS = ("hipaa", "year")
 RANDOM = "q7Zk2Lw9Xb4Tn6Vd1Rc8Hy3Jm5Pf0GsAe"
 
 FOUND = {
@@ -85,6 +86,7 @@ FOUND = {
     ],
     Kind.ROUTING: ["wire it via «021000021»", "Sort code «20-00-00», ABA# «123456789», SWIFT: «EXMPGB2L»"],
     Kind.ACCOUNT: [
+        "her card reads «1EG4-TE5-MK73»",
         "Kundennummer: «4173 0912», número de póliza «5512034»",
         "bank account «48201937566», Acct #«00-12345-6», A/C No. «1234 5678»",
         "Member ID: «XK-4410», insurance policy «HP-987654»",
@@ -197,7 +199,16 @@ FOUND = {
         "zip code: «77002», «SW1A 1AA», «K1A 0B1», Sydney NSW «2000»",
         "Lärchenweg 12, «10115» Berlin",
     ],
-    Kind.AGE: ["a «93»-year-old, aged «101», «18» y/o, not 17 years old, aged 80+ or an 80+-year-old"],
+    Kind.AGE: [
+        "a «93»-year-old, aged «101», «18» y/o, not 17 years old, aged 80+ or an 80+-year-old",
+        "«93»yo, «94» Y.O. male, «95»yof, «96» yrs old, a «97»-year-\nold, «91.5» years of age, Age/Sex: «92»/F",
+        "aged «ninety-two», «Ninety Four» years old, «one hundred and one» years old, she died at «98»",
+        "in his late «90s», a «centenarian», her «ninety-first» birthday, but not two hundred years old",
+    ],
+    Kind.DOB: [
+        "born in «1929», born in Ohio in «1930», YOB «1931», (b. «1928»), Jahrgang «1927», née en «1926»",
+        'birth_year: «1925», {"yearOfBirth": «1924»}, DOB: «1923». Born 1929-03-04. Founded in 1929.',
+    ],
     Kind.USERNAME: [
         "password changed for «tvoss»\nuseradd[12]: new user: name=«okeel», UID=1005",
         "add '«tvoss»' to group 'sudo'; delete user '«okeel»'; su: (to root) «rlarch» on pts/1",
@@ -356,7 +367,8 @@ def test_every_rule_has_a_case():
     files = [data.load(name) for name in data.hashes() if name.startswith("patterns_")]
     ids = [rule["id"] for file in files for rule in file["rules"]]
     assert len(ids) == len(set(ids))
-    assert set(ids) - fired == set()
+    of_profiles = {rule["id"] for group in GROUPS for rule in data.load(f"patterns_{group}")["rules"]}
+    assert set(ids) - fired == of_profiles  # Their cases are in test_hipaa_rules.py.
 
 
 @pytest.mark.parametrize("text", ORDINARY + STAND_INS)

@@ -11,14 +11,15 @@ from scrubgate.orchestrator.canaries.probes import fresh_probes
 from scrubgate.spans import passages_of
 from scrubgate.wire import pack
 
-PROBES = fresh_probes(Random(0))
+GROUPS = ("hipaa", "year")
+PROBES = fresh_probes(Random(0), GROUPS)
 RULE_IDS = [
     rule["id"] for name in data.hashes() if name.startswith("patterns_") for rule in data.load(name)["rules"]
 ]
 
 
 def silent(probes, models=None):
-    survey = Survey(Settings(), models or {}, lambda text: "en")
+    survey = Survey(Settings(rule_groups=GROUPS), models or {}, lambda text: "en")
     found = survey.detect(list(passages_of(pack(probe.segment for probe in probes)))).spans
     return [probe for probe, spans in zip(probes, found, strict=True) if not probe.is_answered_by(spans)]
 
@@ -34,7 +35,7 @@ def test_every_rule_date_form_and_scheme_has_a_probe():
 
 @pytest.mark.parametrize("seed", range(12))
 def test_every_probe_fires(seed):
-    assert [(probe.name, probe.segment.text) for probe in silent(fresh_probes(Random(seed)))] == []
+    assert [(probe.name, probe.segment.text) for probe in silent(fresh_probes(Random(seed), GROUPS))] == []
 
 
 def test_every_probe_fires_in_a_column_too(monkeypatch):

@@ -1,19 +1,21 @@
 """Finds dates in any spelling and moves them by whole weeks, each in its spelling, or cuts them to the year."""
 
 from deid_engine.date_order import Order
-from deid_engine.dates.cutting import cut
+from deid_engine.dates.cutting import NO_YEAR, cut, new_year_in
 from deid_engine.dates.finding import CONSTANT, find, guesses, may_find
 from deid_engine.dates.meaning import birth_year, order_of, year_of
 from deid_engine.dates.shifting import shift
 
 __all__ = [
     "CONSTANT",
+    "NO_YEAR",
     "Order",
     "birth_year",
     "cut",
     "find",
     "guesses",
     "may_find",
+    "new_year_in",
     "order_of",
     "shift",
     "year_of",

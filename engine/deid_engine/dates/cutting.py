@@ -11,6 +11,7 @@ from deid_engine.dates.shifting import PLACEHOLDERS, shift
 
 NO_YEAR = "[DATE]"
 _DAY_SECONDS, _FILETIME_TICKS = 24 * 3600, 10**7
+_CLOCK = ("hour", "minute", "seconds")
 _EPOCH_ZERO, _FILETIME_ZERO = date(1970, 1, 1), date(1601, 1, 1)
 
 
@@ -21,6 +22,22 @@ def cut(value: str, earliest: int = 0) -> str:
     """
     stamp = stamps.split(value)
     return _cut(stamp[0] + stamps.SOME_CLOCK + stamp[2] if stamp else value, earliest)
+
+
+def new_year_in(value: str) -> str | None:
+    """If the value is the first second of 1 January, in any spelling: its year, or "" for none."""
+    try:
+        text, reading = read(value)
+    except ValueError:
+        return None
+    if len(reading.points) != 1 or not text.is_filled_by(reading) or "week" in reading.marks:
+        return None
+    point = with_order(text, reading, Order.MONTH_FIRST).points[0]
+    if not all(name in point and text.number(point[name]) == 1 for name in ("month", "day")):
+        return None
+    if any(text.number(reading.marks[name]) for name in _CLOCK if name in reading.marks):
+        return None
+    return str(days_of(text, reading, None)[0].year) if "year" in point else ""
 
 
 @lru_cache(stamps.HOURS_REMEMBERED)

@@ -33,7 +33,10 @@ def _any_of_its_hour(value: str) -> str:
 
 @lru_cache(_DAYS_REMEMBERED)
 def _order_and_year(value: str) -> tuple[Order | None, int | None]:
-    text, reading = read(value)
+    try:
+        text, reading = read(value)
+    except ValueError:  # A rule's hit, such as a holiday.
+        return None, None
     order = _proven_order(text, reading)
     if not reading.has("year"):
         return order, counted_year(text, reading)
@@ -43,6 +46,9 @@ def _order_and_year(value: str) -> tuple[Order | None, int | None]:
 @lru_cache(_DAYS_REMEMBERED)
 def birth_year(value: str, order: Order, this_year: int, age_cap: int | None) -> str:
     """What replaces a birth date. Everyone at or over the cap shares one year."""
+    earliest = 0 if age_cap is None else this_year - age_cap
+    if len(value) == 4 and value.isdecimal():
+        return str(max(int(value), earliest))
     text, reading = read(value)
     if "field" in reading.marks:
         return first_like(text, reading.marks["field"])
@@ -55,7 +61,7 @@ def birth_year(value: str, order: Order, this_year: int, age_cap: int | None) ->
             year = this_year - (this_year - year) % 100
     else:
         return "[DOB]"
-    return str(year if age_cap is None else max(year, this_year - age_cap))
+    return str(max(year, earliest))
 
 
 def ticks_per_second(epoch: bytes) -> int:

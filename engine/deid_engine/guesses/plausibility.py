@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from deid_engine import columns, companies, data
+from deid_engine import clinical, columns, companies, data
 from deid_engine.guesses.languages import Language
 from deid_engine.hits import Detector, Hit
 from deid_engine.kinds import Kind
@@ -14,6 +14,7 @@ from deid_engine.lexicon import (
     CALENDAR,
     LETTER_FRAME,
     THING_LABELS,
+    TITLES,
     fold,
     is_ordinary,
     is_proper,
@@ -34,7 +35,7 @@ _OPENS_SOMETHING = re.compile(r"(?i)code|pin|pass|pw|key|secret|token|otp|login|
 _CHAT = re.compile(r"(?i)l+o+l+|lmf?ao+|omf?g+|wtf|rofl|smh|tbh|idk|[ah]*haha[ah]*|c['’]mon|nope|kudos|god")
 _NAMED_AFTER_SOMEONE = re.compile(
     r"(?: ?['’]s?)? (?:disease|syndrome|lymphoma|sarcoma|palsy|reflex|criteria|maneuver"
-    r"|(?:risk )?score|sign|scale)\b",
+    r"|(?:risk )?score|sign|scale|thyroiditis|esophagus|phenomenon|chorea|aura|classification)\b",
     re.IGNORECASE,
 )
 _MEASURE = re.compile(
@@ -84,11 +85,19 @@ def is_plausible(guess: Guess) -> bool:
         return hit.kind is Kind.NAME and _are_initials(guess)
     if LETTER_FRAME.issuperset(guess.words) or _CHAT.fullmatch(hit.value):
         return False
+    if all(map(clinical.is_term, guess.words)) and not _is_addressed(guess):
+        return False
     if " ".join(guess.words) in _EPONYMS and _NAMED_AFTER_SOMEONE.match(guess.passage.text, hit.end):
         return False
     if not guess.language.is_english and _is_out_of_its_depth(hit, guess.words):
         return False
     return _may_be_a_person(guess) if hit.kind is Kind.NAME else _may_be_a_company_or_town(guess)
+
+
+def _is_addressed(guess: Guess) -> bool:
+    """`Mr. Lupus`, or the same word under `surname`."""
+    before = words_of(guess.passage.text[max(0, guess.hit.start - _CUE_CHARS) : guess.hit.start])
+    return before[-1] in TITLES if before else columns.suggests_person(guess.passage.label)
 
 
 def _is_out_of_its_depth(hit: Hit, words: list[str]) -> bool:

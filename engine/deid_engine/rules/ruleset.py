@@ -32,9 +32,9 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class _Catalogue:
-    """Every built-in rule, and the set that says which of them are worth running."""
+    """The rules of some files, and the set that says which of them are worth running."""
 
-    def __init__(self) -> None:
+    def __init__(self, files: tuple[str, ...] = _FILES) -> None:
         terms = data.load("patterns")["terms"]
 
         def expand(pattern: str) -> str:
@@ -42,7 +42,7 @@ class _Catalogue:
 
         self.rules = [
             Rule({name: expand(value) for name, value in fields.items()})
-            for file in _FILES
+            for file in files
             for fields in data.load(file)["rules"]
         ]
         patterns = [rule.pattern.pattern for rule in self.rules]
@@ -96,15 +96,19 @@ class RuleSet:
         countries: Collection[str] = ("us", "uk", "ca", "au", "in"),
         extra: Sequence[tuple[str, Kind]] = (),
         kinds: Collection[Kind] = frozenset(Kind),
+        groups: Collection[str] = (),
     ) -> None:
-        """A rule that finds none of `kinds` is left out."""
-        self._catalogue = _catalogue()
+        """A rule that finds none of `kinds` is left out. `groups` are those that only some profiles run."""
+        catalogues = [_catalogue(), *(_catalogue((f"patterns_{group}",)) for group in sorted(groups))]
         everywhere_and_here = {None, *(country.lower().replace("gb", "uk") for country in countries)}
-        self._rules = frozenset(
-            index
-            for index, rule in enumerate(self._catalogue.rules)
-            if rule.country in everywhere_and_here and not rule.kinds.isdisjoint(kinds)
-        )
+        self._rules = {
+            catalogue: frozenset(
+                index
+                for index, rule in enumerate(catalogue.rules)
+                if rule.country in everywhere_and_here and not rule.kinds.isdisjoint(kinds)
+            )
+            for catalogue in catalogues
+        }
         self._extra = [
             (f"extra_{number}", _compile_extra(pattern, number), kind)
             for number, (pattern, kind) in enumerate(extra, 1)
@@ -131,7 +135,10 @@ class RuleSet:
         if self._extra:
             return [True] * len(texts)
         prefix = labelled(label)
-        matches = self._catalogue.have_candidates([shape_of(prefix + text) for text in texts], self._rules)
+        shapes = [shape_of(prefix + text) for text in texts]
+        matches, *others = (each.have_candidates(shapes, wanted) for each, wanted in self._rules.items())
+        if others:
+            matches = list(map(any, zip(matches, *others, strict=True)))
         return [
             is_matched or is_encoded or may_hold_a_stand_in(text)
             for text, is_matched, is_encoded in zip(texts, matches, may_each_be_encoded(texts), strict=True)
@@ -160,7 +167,7 @@ class RuleSet:
         whole, offset = prefix + text, len(prefix)
         shape = shape_of(whole)
         hits = []
-        for rule in self._catalogue.candidates(shape, self._rules):
+        for rule in [rule for each, wanted in self._rules.items() for rule in each.candidates(shape, wanted)]:
             if view and rule.is_within_a_line:
                 spans = _near_changes(rule, view, whole, shape, offset)
             else:

@@ -5,6 +5,8 @@ from collections.abc import Callable
 
 from stdnum import iban
 
+from deid_engine import clinical
+from deid_engine.lexicon import CALENDAR, is_region
 from deid_engine.rules.validators import is_ipv6
 from deid_engine.rules.words import COMMON, NOT_A_COMPANY, NOT_A_NAME
 
@@ -132,6 +134,18 @@ def _company(value: str) -> tuple[int, int]:
     return 0, 0
 
 
+def _place(value: str) -> tuple[int, int]:
+    """From its first telling word. `The Cardiology Clinic` and `Brief Hospital Course` have none."""
+    for word in _WORD.finditer(value):
+        bare = word[0].lower().rstrip(".").replace("’", "'")
+        is_plain = (
+            bare in COMMON or bare in clinical.NOT_A_PLACE or bare in CALENDAR or clinical.is_term(bare)
+        )
+        if not is_plain and bare != "&":
+            return (0, 0) if is_region(value[word.start() :]) else (word.start(), len(value))
+    return 0, 0
+
+
 TRIMMERS: dict[str, Callable[[str], tuple[int, int]]] = {
     "caseless_email": _caseless_email,
     "code": _code,
@@ -144,5 +158,6 @@ TRIMMERS: dict[str, Callable[[str], tuple[int, int]]] = {
     "name": _name,
     "notes_part": _notes_part,
     "phone": _phone,
+    "place": _place,
     "unquoted": _unquoted,
 }

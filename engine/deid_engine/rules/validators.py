@@ -9,6 +9,7 @@ from stdnum.au import tfn
 from stdnum.gb import nhs
 from stdnum.us import rtn
 
+from deid_engine import clinical
 from deid_engine.rules.words import (
     COMMON,
     FILE_EXTENSIONS,
@@ -38,6 +39,7 @@ _CODE = re.compile(
     r"|[bfru][\"'].*|0x[0-9a-fA-F]{1,8}"
     r"|(?:self|this|os|args|opts|options|config|cfg|conf|settings|env|process|req|request|params|var|data|user)\..*"
 )
+_DEFINITION = re.compile(r"/(?:StructureDefinition|CodeSystem|ValueSet|NamingSystem)/|\.(?:xsd|dtd|xslt?)$")
 _CAMEL_CASE = re.compile(r"[a-z]*+(?:[A-Z][a-z]++)++")
 _IDENTIFIER = re.compile(r"[&*$@:]?[A-Za-z_.]++")
 _CREDENTIAL_WORD = re.compile(
@@ -218,6 +220,15 @@ def _street(value: str) -> bool:
     return telling.isdisjoint(COMMON) and telling.isdisjoint(NOT_A_STREET)
 
 
+def _private_url(value: str) -> bool:
+    """The address of a code system or a schema is part of a format, and the same for everyone."""
+    host = re.split("[/:?#]", value.lower().split("://")[-1])[0]
+    is_public = f".{host}".endswith(clinical.VOCABULARY_HOSTS) or host.startswith(
+        ("schemas.", "ns.", "xmlns.")
+    )
+    return not (is_public or _DEFINITION.search(value))
+
+
 VALIDATORS: dict[str, Callable[[str], bool]] = {
     "aadhaar": lambda value: verhoeff.is_valid(_digits(value)),
     "bank_code": lambda value: len(value) >= 5 and not _YEARS.fullmatch(value),
@@ -249,6 +260,8 @@ VALIDATORS: dict[str, Callable[[str], bool]] = {
     "person": _person,
     "phone": _phone,
     "plate": _plate,
+    "private_code": lambda value: value.partition("-")[0].lower() not in clinical.CODE_SYSTEMS,
+    "private_url": _private_url,
     "quoted_password": _quoted_password,
     "quoted_token": lambda value: " " not in value and _token(value),
     "random": _random,

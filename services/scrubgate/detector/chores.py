@@ -2,6 +2,7 @@
 
 import itertools
 from collections import Counter
+from datetime import UTC, datetime
 from functools import lru_cache
 
 from deid_engine.kinds import Kind
@@ -16,6 +17,8 @@ def settings_of(request: pb.ConfigureRequest) -> Settings:
         countries=tuple(request.countries),
         kept_kinds=tuple(map(Kind, request.kept_kinds)),
         age_cap=request.age_cap or None,
+        this_year=datetime.now(UTC).year,
+        rule_groups=tuple(request.rule_groups),
         fallback_allowed=request.fallback_allowed,
         full_read=request.full_read,
         deny_terms=tuple(request.deny_terms),

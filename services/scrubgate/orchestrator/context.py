@@ -70,5 +70,8 @@ class Context:
         self.repeats = Repeats(self.store)
 
     @property
-    def file_time_weeks(self) -> int:
+    def file_time_weeks(self) -> int | None:
+        """None where only the year stays."""
+        if self.profile.dates == "year":
+            return None
         return 0 if Kind.DATE in self.profile.kept_kinds else self.stand_ins.weeks

@@ -37,6 +37,7 @@ def configure(context: Context) -> dict[str, str]:
         countries=policy.countries,
         kept_kinds=sorted(profile.kept_kinds),
         age_cap=profile.age_cap or 0,
+        rule_groups=profile.rule_groups,
         fallback_allowed=profile.fallback_allowed,
         full_read=policy.full_read,
         deny_terms=policy.deny_terms,

@@ -25,13 +25,12 @@ _SPACES, _EDGE = re.compile(r"\s+"), re.compile(r"(?<!\w)|(?!\w)")
 _DIGIT = re.compile(r"\d")
 # The last digit of an escape such as `%20` does not count.
 _NO_DIGIT_BEFORE = re.compile(r"(?<!\d)|(?<=%20)|(?<=%2520)|(?<=\\u00[2aA]0)")
-_NEW_YEAR = re.compile(r"(\d{4})-01-01(?:[Tt ]00:00[0:.]*(?: ?(?:[Zz]|[-+][\d:]{2,5}))?)?")
 
 
 def gate_hits(
     context: Context, item: Item, clean: Iterable[bytes], lookalikes: set[str]
 ) -> Iterator[GateHit]:
-    written = _Written(lookalikes)
+    written = _Written(lookalikes, cuts_dates=context.profile.dates == "year")
     return _unexcused(context, item, _all_hits(context, item, clean, written), written)
 
 
@@ -39,7 +38,7 @@ def unexcused(
     context: Context, item: Item, hits: Iterable[GateHit], lookalikes: set[str]
 ) -> Iterator[GateHit]:
     """`lookalikes` are the replacements written into this item that look like real values."""
-    return _unexcused(context, item, hits, _Written(lookalikes))
+    return _unexcused(context, item, hits, _Written(lookalikes, cuts_dates=context.profile.dates == "year"))
 
 
 def _unexcused(
@@ -132,8 +131,9 @@ def _owner_hits(context: Context, untrusted: CheckResponse) -> Iterator[GateHit]
 
 
 class _Written:
-    def __init__(self, lookalikes: Collection[str]) -> None:
+    def __init__(self, lookalikes: Collection[str], *, cuts_dates: bool = False) -> None:
         self._lookalikes = lookalikes
+        self._cuts_dates = cuts_dates
         self._is_part_of_one = functools.cache(self._search)
         self._covers_date = functools.cache(lambda value: self.covers(value, Kind.DATE))
 
@@ -143,11 +143,15 @@ class _Written:
 
     def covers(self, value: str, kind: str) -> bool:
         value = " ".join(value.split())
-        # A typed date that is cut to its year is written as 1 January.
-        if (new_year := _NEW_YEAR.fullmatch(value)) and new_year[1] in self._lookalikes:
-            return True
         # The re-check reports a date without the weekday, time and zone that were written with it.
-        return value in self._lookalikes or (kind in _DATE_KINDS and self._is_part_of_one(value))
+        return value in self._lookalikes or (
+            kind in _DATE_KINDS and (self._is_part_of_one(value) or self._is_a_cut_date(value))
+        )
+
+    def _is_a_cut_date(self, value: str) -> bool:
+        """A typed date that is cut to its year is written as 1 January."""
+        year = dates.new_year_in(value)
+        return year in self._lookalikes if year else year == "" and self._cuts_dates
 
     def surrounds(self, text: str, start: int, end: int) -> bool:
         """Whether it is a word of a replacement that stands here, as `ET` is of a date with its zone."""

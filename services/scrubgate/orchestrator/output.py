@@ -21,7 +21,10 @@ _RECENT = timedelta(weeks=4)
 _NO_TIME = datetime(2000, 1, 1, tzinfo=UTC).timestamp()
 
 
-def clean_time(modified: float, started: datetime, weeks: int) -> float:
+def clean_time(modified: float, started: datetime, weeks: int | None) -> float:
+    if weeks is None:
+        known = min(max(modified, 0), started.timestamp())
+        return datetime(datetime.fromtimestamp(known, UTC).year, 1, 1, tzinfo=UTC).timestamp()
     if not weeks:
         return modified
     # Images and packages stamp their files with well-known early times, which would give it away too.

@@ -54,8 +54,11 @@ class Paths:
         unchanged = (left_as_written(shown.text, changes) for shown, changes in edits.items())
         self.lookalikes = lookalikes = planner.outcome.lookalikes.difference(*unchanged)
         sensitive = {self._shown[record - 1]: code for record, code in self.item.held_records.items()}
-        clean, held, tree = {}, {}, _Tree()
-        for path in self._paths:
+        clean, held, tree, paths = {}, {}, _Tree("~"), self._paths
+        if self._context.profile.dates == "year":
+            # Numbered in their own order, a year's daily files would count out the days. `2024~11` is a month.
+            tree, paths = _Tree("~n"), sorted(paths, key=self._context.stand_ins.draw)
+        for path in paths:
             names = names_in(path)
             codes = (sensitive.get(shown) for name in names for shown in name.shown.values())
             if code := next(filter(None, codes), None):
@@ -125,7 +128,8 @@ def _batches(clean: dict[str, str]) -> Iterator[dict[str, str]]:
 class _Tree:
     """Two names that are the same once cleaned stay two, also where letter case is ignored."""
 
-    def __init__(self) -> None:
+    def __init__(self, mark: str) -> None:
+        self._mark = mark
         self._placed: dict[tuple[tuple[str, ...], str], str] = {}
         self._taken = {REPORT_FOLDER}
         self._copies: Counter[str] = Counter()
@@ -146,7 +150,7 @@ class _Tree:
         wanted = path.casefold()
         while path.casefold() in self._taken:
             self._copies[wanted] += 1
-            path = f"{folder}{stem}~{self._copies[wanted] + 1}{suffix}"
+            path = f"{folder}{stem}{self._mark}{self._copies[wanted] + 1}{suffix}"
         self._taken.add(path.casefold())
         return path
 

@@ -81,7 +81,9 @@ class Planner:
         self._habits = date_habits(context, item)
         self._seen_categories: set[tuple[int, Category]] = set()
         # A lone `month` column, with no date beside it to compare, tells nothing of the offset.
-        self._has_a_lone_calendar_field = not item.has_dates and len(item.calendar_fields) == 1
+        self._has_a_lone_calendar_field = (
+            not item.has_dates and len(item.calendar_fields) == 1 and context.profile.dates != "year"
+        )
         self._uncounted: list[Span] = []
         self.outcome = Outcome()
 

@@ -23,6 +23,8 @@ def _had_to_change(span: Span, value: str) -> bool:
 
 def _must_change(kind: Kind, value: str) -> bool:
     if kind in (Kind.DATE, Kind.DOB):
+        if (len(value) == 4 and value.isdecimal()) or dates.cut(value) == value:
+            return False
         # A month, a year or a placeholder can stay as it is. A day differs with every week that it moves.
         return len({dates.shift(value, weeks, dates.Order.MONTH_FIRST, None) for weeks in (1, 2, 3)}) == 3
     return kind not in _MAY_BE_COARSE

@@ -30,11 +30,12 @@ class Probe(NamedTuple):
         )
 
 
-def fresh_probes(random: Random) -> list[Probe]:
+def fresh_probes(random: Random, rule_groups: Sequence[str] = ()) -> list[Probe]:
     probes = []
-    for detector in (Detector.RULES, Detector.LIBRARIES):
-        for name in names_in(detector):
-            before, value, after, label = draw(detector, name, random)
+    for section in (Detector.RULES, Detector.LIBRARIES, *rule_groups):
+        detector = Detector.RULES if section in rule_groups else section
+        for name in names_in(section):
+            before, value, after, label = draw(section, name, random)
             # The rules read a number as they read any text, and the models, which are slow, never see one.
             segment = Segment(before + value + after, Hint(ROLE_NUMBER, label))
             probes.append(Probe(f"{detector}:{name}", segment, len(before), len(before + value)))
@@ -42,7 +43,7 @@ def fresh_probes(random: Random) -> list[Probe]:
 
 
 def require_every_rule(context: Context, random: Random) -> None:
-    probes = fresh_probes(random)
+    probes = fresh_probes(random, context.profile.rule_groups)
     batch = pack(probe.segment for probe in probes)
     detection.configure(context)
     try:

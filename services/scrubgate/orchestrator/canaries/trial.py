@@ -1,5 +1,6 @@
 """Runs the shadow files through the pipeline, and fails the job on anything but a clean result."""
 
+import dataclasses
 import functools
 import secrets
 from collections import Counter
@@ -49,7 +50,8 @@ def run_canaries(context: Context) -> dict[str, CanaryCount]:
     """Counts by kind, or JobFailure. It leaves the detector configured for the canaries, not for the job."""
     random = Random(secrets.token_bytes(32))
     throwaway = throwaway_context(context)
-    require_every_rule(throwaway, random)
+    with_every_rule = dataclasses.replace(throwaway, claim=Claim(profile="hipaa_safe_harbor"))
+    require_every_rule(with_every_rule if context.profile.rule_groups else throwaway, random)
     return scrub(throwaway, fresh_shadows(random))
 
 

@@ -76,7 +76,8 @@ class _Recurrence:
     """A copy of what the source says, since the lines themselves are cleaned in place."""
 
     def __init__(self, lines: list[Line], calendar: Calendar) -> None:
-        start = _first(lines, "DTSTART" if _first(lines, "DTSTART").value else "DUE")
+        self.start_key = "DTSTART" if _first(lines, "DTSTART").value else "DUE"
+        start = _first(lines, self.start_key)
         self.start, self.zone_name = _moment(start.value), start.parameter("TZID")
         self.rule = rules.parts_of(_first(lines, "RRULE").value)
         self._calendar = calendar
@@ -97,12 +98,16 @@ class Series:
     def __init__(self, recurrence: _Recurrence, visitor: Visitor) -> None:
         self._old = recurrence
         self._visitor = visitor
+        self._is_cut = False  # Whether only years stay, as the first answer shows.
 
     def _moved(self, moment: datetime) -> datetime | None:
         if moment.year not in _REAL_YEARS or moment.date() == _NO_ALARM:
             return moment
         answer = self._visitor.text(moment.date().isoformat(), field("date"))
-        day = _moment(f"{answer}-01-01" if len(answer) == 4 else answer)
+        if len(answer) == 4:
+            self._is_cut = True
+            return _moment(f"{answer}-01-01")
+        day = _moment(answer)
         return datetime.combine(day, moment.time()) if day else None
 
     @cached_property
@@ -122,7 +127,11 @@ class Series:
             line.without("TZID")
             line.parameters.append(Parameter("TZID", f'"{old.zone_name}"'))
         moved = [[self._date(end, is_an_exception) for end in item.split("/")] for item in items]
-        return ",".join("/".join(ends) for ends in moved if all(ends)) or None
+        new = ",".join("/".join(ends) for ends in moved if all(ends))
+        # Either would leave nothing of an event that starts at the same instant.
+        ends_it = line.key in ("EXDATE", "DTEND", "DUE") and old.start and line.key != old.start_key
+        start = self._new_start if ends_it else None
+        return None if self._is_cut and start and start in map(_moment, new.split(",")) else new or None
 
     def _date(self, text: str, is_an_exception: bool) -> str:
         found, old = MOMENT.fullmatch(text), _moment(text)
@@ -130,10 +139,14 @@ class Series:
             return text if _DURATION.fullmatch(text) else ""
         new = self._moved(old)
         if is_an_exception and self._old.start and rules.follows_months(self._old.rule) and self._new_start:
-            new = rules.same_occurrence(self._old.rule, self._old.start, self._new_start, old) or new
+            same = rules.same_occurrence(self._old.rule, self._old.start, self._new_start, old)
+            new = same if same and not self._is_cut else new
         if new is None:
             return ""
-        return new.date().isoformat().replace("-", found[2]) + (found[5] or "") + (found[6] or "")
+        clock, zone = found[5] or "", found[6] or ""
+        if self._is_cut:
+            clock, zone = re.sub(r"\d", "0", clock), zone and "Z"
+        return new.date().isoformat().replace("-", found[2]) + clock + zone
 
     def rule(self, text: str) -> str | None:
         parts, start, new_start = rules.parts_of(text), self._old.start, self._new_start
@@ -142,7 +155,9 @@ class Series:
         if not parts:
             return None
         new_parts = rules.moved(parts, start, new_start) if start and new_start else parts
-        if new_until and not (start and rules.follows_months(parts)):
+        if self._is_cut:
+            new_parts = {name: parts[name] for name in ("FREQ", "INTERVAL", "COUNT") if name in parts}
+        if new_until and (self._is_cut or not (start and rules.follows_months(parts))):
             new_parts["UNTIL"] = new_until
         elif start and until:
             last = self._old.on_its_clock(spelled, until)
@@ -154,7 +169,7 @@ class Series:
         """Empty if the change of season would take it into another day."""
         if not (moved := self._moved(until)):
             return ""
-        if (zone := self._old.zone) and spelled.endswith("Z") and moved != until:
+        if (zone := self._old.zone) and spelled.endswith("Z") and moved != until and not self._is_cut:
             exact = (
                 (self._old.on_its_clock(spelled, until) + timedelta((moved - until).days))
                 .replace(tzinfo=zone)

@@ -24,8 +24,12 @@ from scrubgate.wire import FileFailure, Hint
 
 NUMBER = re.compile(r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?", re.ASCII)
 ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
-_ISO_MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?:([Tt ]\d\d:[\d:.]++)( ?(?:[Zz]|[-+][\d:]{2,5}))?)?", re.ASCII)
-_YEAR = re.compile(r"\d{4}", re.ASCII)
+_MOMENT = re.compile(
+    r"(?:\d{4}(?P<mark>[-/]?)\d\d?(?P=mark)\d\d?|(?P<oracle>\d\d-[A-Za-z]{3}-)\d{2,4}|\d\d?/\d\d?/\d{4})"
+    r"(?P<time>[Tt ]\d\d:[\d:.]++(?: ?(?:[Zz]|[-+][\d:]{2,5}))?)?",
+    re.ASCII,
+)
+_YEAR = re.compile(r"\d{4}(?![-/]?\d)", re.ASCII)
 _JULIAN_DAY = re.compile(r"(24[1-8]\d{4})(\.\d++)?", re.ASCII)  # 1886 to 2105.
 _JULIAN_DAY_OF_ORDINAL_0 = 1_721_424.5
 _ABOUT_A_DAY = re.compile(r"(?i)julian|birth|(?<![a-z])(?:jdn?|dob|born|day)(?![a-z])|date(?![a-z])")
@@ -82,10 +86,8 @@ class Fields:
     def text_or_date(self, text: str, hint: Hint) -> str:
         """A date that is cut to its year is still a date: midnight on 1 January."""
         clean = self.text(text, hint)
-        if clean != text and (moment := _ISO_MOMENT.fullmatch(text)) and not ISO_DAY.match(clean):
-            time = re.sub(r"\d", "0", moment[1] or "") + (moment[2] or "")
-            return f"{clean[:4]}-01-01{time}" if _YEAR.match(clean) else clean
-        return clean
+        moment = clean != text and _YEAR.match(clean) and _MOMENT.fullmatch(text)
+        return _new_year_like(moment, clean[:4]) if moment else clean
 
     def comment(self, lines: str) -> str:
         """A value that runs over two lines takes the second's `--` or `#` with it, so the two are joined."""
@@ -96,17 +98,22 @@ class Fields:
             (Edit(max(start, min(marker, end)), end, " ".join(new.split())) for start, end, new in edits),
         )
 
-    def day(self, day: date, hint: Hint) -> date | None:
+    def day(self, day: date, hint: Hint) -> tuple[date | None, bool]:
+        """The new day, and whether the time of day may stay."""
+        clean = self.text(day.isoformat(), hint)
+        is_cut = _YEAR.fullmatch(clean) is not None
         try:
-            return date.fromisoformat(self.text_or_date(day.isoformat(), hint))
+            return date.fromisoformat(clean + "-01-01" * is_cut), not is_cut
         except ValueError:
-            return None
+            return None, False
 
     def numeral(self, spelled: str, hint: Hint) -> str:
         """Gives `null` for a dropped number."""
         if (julian := _JULIAN_DAY.fullmatch(spelled)) and _is_about_time(hint.label, julian[2]):
             old = date.fromordinal(int(float(spelled) - _JULIAN_DAY_OF_ORDINAL_0))
-            new = self.day(old, hint)
+            new, keeps_its_time = self.day(old, hint)
+            if new and julian[2] and not keeps_its_time:
+                return str(new.toordinal() + _JULIAN_DAY_OF_ORDINAL_0)
             return f"{int(julian[1]) + (new - old).days}{julian[2] or ''}" if new else "null"
         return self._visitor.text(spelled, Hint(ROLE_NUMBER, hint.label, hint.path))
 
@@ -174,6 +181,15 @@ def decoded(data: bytes) -> str:
         return data.decode()
     except UnicodeDecodeError:
         return data.decode("cp1252", "replace")
+
+
+def _new_year_like(moment: re.Match[str], year: str) -> str:
+    """The zone goes with the time: it would tell the season."""
+    time = re.sub(r"\d", "0", moment["time"] or "")
+    time = re.sub(r"-(?=[0:]+$)", "+", time)
+    if moment["mark"] is not None:
+        return moment["mark"].join((year, "01", "01")) + time
+    return f"{'01-JAN-' if moment['oracle'] else '01/01/'}{year}{time}"
 
 
 def _is_about_time(label: str, fraction: str | None) -> bool:

@@ -1,5 +1,6 @@
 """Keeps joins and unique columns whole, whatever their values become."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count
@@ -13,10 +14,13 @@ Link = tuple[Column, Column]  # From the column that refers, to its key.
 
 # Where the engine's own stand-ins for numbers begin, so it is no one's value.
 _SPARE_NUMBERS = 9 * 10**14
+_CUT_TO_ITS_YEAR = re.compile(r"(\d{4}-01-01)(?:([Tt ])00:00[0:.]*(.*))?")
 
 
 def variant(value: Value, number: int) -> Value:
     """Another spelling of a stand-in that two different values were given."""
+    if isinstance(value, str) and (new_year := _CUT_TO_ITS_YEAR.fullmatch(value)):
+        return f"{new_year[1]}{new_year[2] or ' '}00:00:00.{number:06}{new_year[3] or ''}"
     if isinstance(value, str):
         return f"{value}~{number}"
     return value + b"~%d" % number if isinstance(value, bytes) else _SPARE_NUMBERS + number

@@ -1,11 +1,11 @@
 """The `From ` line that opens a message in an mbox."""
 
 import re
+from datetime import datetime
 
 from scrubgate.parser.formats.mail.charsets import header_text
 from scrubgate.parser.formats.mail.fields import one_line
-from scrubgate.parser.formats.mail.headers import year_in
-from scrubgate.parser.formats.mail.reading import Reader
+from scrubgate.parser.formats.mail.reading import Reader, year_in
 from scrubgate.parser.walk import Visitor
 
 ENVELOPE = re.compile(rb"From (?![ \t]*+:)[^\r\n]{0,998}+(?:\r\n|\r|\n)")
@@ -29,6 +29,6 @@ def clean_envelope(line: bytes, visitor: Visitor) -> bytes:
     if not (senders.changed or dates.changed):
         return line
     if found and not _DATE.match(date):
-        date = f"Mon Jan  1 00:00:00 {year_in(date) or 1970}"
+        date = datetime(int(year_in(date) or 1970), 1, 1).ctime()
     sender = re.sub(r"[^!-9;-~]", "", sender)[:250] or "-"
     return f"From {sender} {date[:100]}".rstrip().encode() + line[len(bare) :]

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from email.utils import parsedate_tz
 from functools import partial
 
 from scrubgate.parser.formats.mail.addresses import clean_addresses
@@ -41,6 +40,7 @@ _TECHNICAL = {
     "x-mozilla-status": "[0-9a-f]{4}",
     "x-mozilla-status2": "[0-9a-f]{8}",
 }
+_ONLY_A_DATE = re.compile(r"(?:\w{3}, +)?\d\d? \w{3} \d{4} [\d:]{5,8} (?:[-+]\d{4}|[A-Z]{2,4})(?: \(\w+\))?")
 _FAMILIAR = re.compile(
     r"""(?:resent-|original-|x-|x-original-|x-envelope-)?(?:from|sender|to|cc|bcc|reply-to|date|message-id)
     |subject|in-reply-to|references|(?:x-)?received|received-spf|return-path|delivered-to|errors-to|envelope-to
@@ -66,21 +66,13 @@ def _mailbox_file(value: str, reader: Reader) -> str:
 
 
 def _date(value: str, reader: Reader) -> str:
-    clean = reader.read(decode_words(value))
-    if parsedate_tz(clean) or not parsedate_tz(value):
-        return unstructured(clean)
-    year = year_in(clean)
-    return year and f"1 Jan {year} 00:00:00 -0000"
-
-
-def year_in(text: str) -> str:
-    """A date that was cut to its year is written as 1 January, so that it is still a date."""
-    found = re.search(r"(?<![\w+-])(?:19|20)\d\d(?!\w)", text)
-    return found[0] if found else ""
+    return unstructured(reader.read_date(decode_words(value)))
 
 
 def _other(value: str, reader: Reader) -> str:
     text = decode_words(value)
+    if _ONLY_A_DATE.fullmatch(text):
+        return _date(value, reader)
     is_opaque = _OPAQUE.fullmatch(text) and len(text) >= 16 and not re.search(r"\d[:.]\d|\d{4}-\d\d-", text)
     return unstructured(reader.read(text, "id" if is_opaque else ""))
 

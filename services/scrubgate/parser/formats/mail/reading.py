@@ -1,6 +1,7 @@
 """Hands the pieces of one header to the visitor."""
 
 import re
+from email.utils import parsedate_tz
 
 from scrubgate.parser.walk import VOCABULARY, Visitor
 from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_IDENTIFIER, Role
@@ -26,6 +27,20 @@ class Reader:
         clean = self._visitor.text(text, Hint(role, self._header, self._header, kind))
         self.changed |= clean != text
         return clean
+
+    def read_date(self, text: str) -> str:
+        """What was a date is still one, or else empty."""
+        clean = self.read(text)
+        if parsedate_tz(clean) or not parsedate_tz(text):
+            return clean
+        year = year_in(clean)
+        return year and f"1 Jan {year} 00:00:00 -0000"
+
+
+def year_in(text: str) -> str:
+    """A date that was cut to its year is written as 1 January, so that it is still a date."""
+    found = re.search(r"(?<![\w+-])(?:19|20)\d\d(?!\w)", text)
+    return found[0] if found else ""
 
 
 def valid_address(text: str) -> str:

@@ -66,7 +66,7 @@ def clean_received(value: str, reader: Reader) -> str:
     route, semicolon, date = decode_words(value).rpartition(";")
     if not semicolon or not re.search(r"\d:\d\d", date):
         return clean_trace(value, reader)
-    return unstructured(f"{_traced(route, reader)}; {reader.read(date.strip())}")
+    return unstructured(f"{_traced(route, reader)}; {reader.read_date(date.strip())}")
 
 
 def clean_trace(value: str, reader: Reader) -> str:

@@ -51,7 +51,8 @@ class Serials:
             new = date.fromisoformat(moved_date(self._became.get(old, answer)))
         except ValueError:
             return "0"
-        return f"{(new - self._day_zero).days}{serial[2] or ''}"
+        time = "" if len(answer) == 4 else serial[2] or ""
+        return f"{(new - self._day_zero).days}{time}"
 
     def _has_dates(self, addresses: str, offset: int = 0) -> bool:
         return any(each.area().left + offset in self._columns[each.sheet] for each in ranges_in(addresses))

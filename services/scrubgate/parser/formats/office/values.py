@@ -32,6 +32,8 @@ def clean_author(visitor: Visitor, name: str) -> str:
 def clean_date(visitor: Visitor, iso_date: str, label: str = "date") -> str:
     """Always a valid date, also where the profile leaves only a year or a stand-in."""
     clean = visitor.text(iso_date, labelled(label))
+    if re.fullmatch("[0-9]{4}", clean):
+        return f"{clean}-01-01" + "T00:00:00Z" * ("T" in iso_date)
     return clean if ISO_DATE.fullmatch(clean) else NO_DATE
 
 

@@ -189,6 +189,8 @@ class Copier:
         if not (date := _DATE.match(self._original.text(source))):
             return None
         day = self._clean("-".join(date.groups()[:3]), Hint(ROLE_FIELD, "date"))
+        if re.fullmatch(r"\d{4}", day):
+            return f"D:{day}0101".encode()
         return f"D:{day.replace('-', '')}{date[4]}".encode() if re.fullmatch(r"[-\d]{10}", day) else None
 
     def _appearance(self, source: Any) -> bytes:

@@ -114,11 +114,10 @@ class Column:
         days, time = divmod(ticks, a_day)
         if days not in _DAYS:
             return ticks
-        old = _EPOCH + timedelta(days)
-        if (new := self._fields.day(old, hint)) is None:
+        new, keeps_its_time = self._fields.day(_EPOCH + timedelta(days), hint)
+        if new is None:
             return self._nothing()
-        is_cut_to_its_year = (new.month, new.day) == (1, 1) and (new - old).days % 7 != 0
-        clean = (new - _EPOCH).days * a_day + (0 if is_cut_to_its_year else time)
+        clean = (new - _EPOCH).days * a_day + time * keeps_its_time
         return clean if clean.bit_length() < 64 else self._nothing()
 
     def _number(self, old: float, hint: Hint) -> float | None:
