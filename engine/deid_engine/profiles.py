@@ -8,6 +8,20 @@ from deid_engine.sensitive import Category
 
 # What a clinical record is made of.
 _CLINICAL = frozenset({Category.HEALTH, Category.GENETIC, Category.RACIAL_ETHNIC})
+_STRICTEST_FIRST: dict[str, tuple[object, ...]] = {
+    "dates": ("year", "deal_offset", "keep"),
+    "zip3": (True, False),
+    "age_cap": (*range(18, 121), None),
+    "places": ("tokenize", "keep"),
+    "stand_ins": ("random", "keyed"),
+    "third_party_companies": ("tokenize", "keep"),
+    "special_categories": ("hold", "flag_clinical", "flag"),
+    "minors": ("hold", "flag"),
+    "fallback_allowed": (False, True),
+    "faces": ("blur", "keep"),
+    "voices": ("hold", "keep"),
+    "linkage_table": ("off", "risk_checked"),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +61,14 @@ class Profile:
             Kind.ORG: self.third_party_companies == "keep",
         }
         return frozenset(kind for kind, kept in keeps.items() if kept)
+
+    def looser_than(self, other: "Profile") -> list[str]:
+        """The fields in which this one lets more through."""
+        return [
+            name
+            for name, order in _STRICTEST_FIRST.items()
+            if order.index(getattr(self, name)) > order.index(getattr(other, name))
+        ]
 
     def holds(self, category: Category) -> bool:
         if category is Category.SEXUAL_MINOR:

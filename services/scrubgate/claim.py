@@ -1,16 +1,21 @@
 """A claim is all that a job is asked to do. Flags only build one."""
 
 import dataclasses
+import hashlib
+import re
+from datetime import UTC, datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field, StringConstraints, model_validator
 
 from deid_engine.hits import Detector
 from deid_engine.profiles import PROFILES, Profile
 from scrubgate import holds
-from scrubgate.policy import Closed, Lowered, Policy, Term, Version
+from scrubgate.policy import KEEP, Closed, Lowered, Policy, Term, Version
 
 MAX_OWNER_TERMS = 2000
+CERTIFIED_PROFILE = "hipaa_expert"
+CERTIFICATE_KEYS = ("expert_cert", "expertcert")  # `Closed` has put them in lower case.
 MODELS_BY_MODE = {
     "ensemble": (Detector.SMALL_MODEL, Detector.NAME_MODEL, Detector.SPAN_MODEL),
     "ner": (Detector.SMALL_MODEL,),
@@ -41,6 +46,32 @@ def _checked_release(reason: str) -> str:
     )
 
 
+def _to_its_end(moment: object) -> object:
+    is_a_day = isinstance(moment, str) and re.fullmatch(r"\d{4}-\d\d-\d\d", moment.strip())
+    return f"{str(moment).strip()}T23:59:59Z" if is_a_day else moment
+
+
+Stated = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+
+class Certificate(Closed):
+    """Refers to an expert's determination. Only its shape and its date can be checked here."""
+
+    id: Stated
+    expert: Stated = Field(repr=False)
+    scope: Stated = Field(repr=False)
+    expires_at: Annotated[
+        datetime,
+        BeforeValidator(_to_its_end),
+        AfterValidator(lambda moment: moment if moment.tzinfo else moment.replace(tzinfo=UTC)),
+        Field(validation_alias=AliasChoices("expires_at", "expiresat")),
+    ]
+
+    @property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()
+
+
 class Claim(Closed):
     version: Version = 1
     profile: Annotated[str, Lowered, AfterValidator(_checked_profile)] = "strict"
@@ -50,6 +81,7 @@ class Claim(Closed):
     linkage: bool = False
     policy: Policy | None = None
     owner_terms: Annotated[tuple[Term, ...], Field(max_length=MAX_OWNER_TERMS, repr=False)] = ()
+    expert_cert: Certificate | None = Field(None, validation_alias=AliasChoices(*CERTIFICATE_KEYS))
 
     @property
     def overrides(self) -> dict[str, object]:
@@ -58,6 +90,33 @@ class Claim(Closed):
     @property
     def resolved_profile(self) -> Profile:
         return dataclasses.replace(PROFILES[self.profile], **self.overrides)  # type: ignore[arg-type]
+
+    def certificate_problem(self) -> str | None:
+        """Not a validator: a claim that was good when it was queued must still be read once it has expired."""
+        if self.profile != CERTIFIED_PROFILE:
+            return None
+        if self.expert_cert is None:
+            return (
+                f"The {self.profile} profile needs the expert's certificate in the claim: "
+                "`expertCert`, with `id`, `expert`, `scope` and `expiresAt`."
+            )
+        if (expiry := self.expert_cert.expires_at) <= datetime.now(UTC):
+            return f"The expert's certificate expired on {expiry.date()}, so the job needs a new one."
+        return None
+
+    @model_validator(mode="after")
+    def _is_not_loosened(self) -> Self:
+        profile, policy = PROFILES[self.profile], self.policy or Policy()
+        loosenings = {
+            **{f"this `{name}`": True for name in self.resolved_profile.looser_than(profile)},
+            "a `keep` rule for a field": KEEP in policy.fields.values(),
+            "`keep_patterns`": policy.keep_patterns,
+            "`countries` without `us`": "us" not in policy.countries,
+            "a release of biometric records": holds.sensitive_code("biometric") in self.release,
+        }
+        if profile.is_hipaa and (what := next(filter(loosenings.get, loosenings), None)):
+            raise ValueError(f"the {self.profile} profile cannot be loosened, and {what} would loosen it")
+        return self
 
     @model_validator(mode="after")
     def _needs_the_ensemble(self) -> Self:

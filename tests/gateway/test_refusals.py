@@ -110,6 +110,7 @@ def test_a_root_is_read_as_an_upload_is(user):
         ({"claim_json": '{"polcy": {}}'}, "polcy"),
         ({"claim_json": '{"\\ud800": 1}'}, "claim cannot be used"),
         ({"claim_json": '{"profile": "b2b", "profile": "b2b"}'}, "twice"),
+        ({"claim_json": '{"profile": "hipaa_expert"}'}, "certificate"),
         ({"claim_json": '{"version": 2}'}, "only version 1"),
     ],
 )

@@ -11,9 +11,9 @@ import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from scrubgate.claim import Claim, without_repeats
+from scrubgate.claim import CERTIFICATE_KEYS, Certificate, Claim, without_repeats
 from scrubgate.cli.owner_terms import owner_terms_in
-from scrubgate.errors import UsageProblem
+from scrubgate.errors import JobFailure, UsageProblem
 from scrubgate.policy import Closed, ExtraPattern, Overrides, Policy
 
 Model = TypeVar("Model", bound=Closed)
@@ -24,7 +24,7 @@ _PLAIN_WORDS = {
     "string_type": "it must be text, in quotes",
     **dict.fromkeys(("model_type", "dict_type"), "it must be `key: value` lines"),
 }
-_KEYS = [key for model in (Claim, Policy, Overrides, ExtraPattern) for key in model.model_fields]
+_KEYS = [key for model in (Claim, Certificate, Policy, Overrides, ExtraPattern) for key in model.model_fields]
 
 
 class Order(NamedTuple):
@@ -57,9 +57,10 @@ def build_claim(
             Policy, _policy_fields(content, policy_file), f"The policy {policy_file}"
         )
         policy_sha256 = hashlib.sha256(content).hexdigest()
-    return Order(
-        _validated(Claim, fields, f"The claim {claim_file}" if claim_file else "The job"), policy_sha256
-    )
+    claim = _validated(Claim, fields, f"The claim {claim_file}" if claim_file else "The job")
+    if problem := claim.certificate_problem():
+        raise JobFailure(problem)
+    return Order(claim, policy_sha256)
 
 
 def _extend(fields: dict[str, object], key: str, more: Sequence[str]) -> None:
@@ -118,7 +119,9 @@ def _validated(model: type[Model], fields: object, subject: str) -> Model:
     try:
         return model.model_validate(fields)
     except ValidationError as error:
-        raise UsageProblem(f"{subject} {_complaint(error.errors()[0])}.") from None
+        first = error.errors()[0]
+        refusal = JobFailure if set(first["loc"][:1]) & {*CERTIFICATE_KEYS} else UsageProblem
+        raise refusal(f"{subject} {_complaint(first)}.") from None
 
 
 def _complaint(error: ErrorDetails) -> str:

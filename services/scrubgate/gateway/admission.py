@@ -52,7 +52,8 @@ def admit(client: str, request: api.SubmitJobRequest, allowances: Allowances) ->
     allowances.endpoints(client, request.hosts)
     if request.source.HasField("path"):
         allowances.path(client, request.source.path)
-    claim_of(request)
+    if problem := claim_of(request).certificate_problem():
+        raise Refusal(StatusCode.INVALID_ARGUMENT, problem)
 
 
 def claim_of(request: api.SubmitJobRequest) -> Claim:

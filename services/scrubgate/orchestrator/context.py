@@ -12,6 +12,7 @@ from deid_engine.profiles import Profile
 from deid_engine.replacements import Replacer
 from deid_engine.stand_ins import StandIns
 from scrubgate.claim import Claim
+from scrubgate.errors import JobFailure
 from scrubgate.orchestrator.field_rules import FieldRules
 from scrubgate.orchestrator.malware import Scanner
 from scrubgate.orchestrator.never_share import NeverShare
@@ -67,6 +68,8 @@ class Context:
         return NeverShare(self.policy.never_share)
 
     def __post_init__(self) -> None:
+        if problem := self.claim.certificate_problem():  # It may have expired in a queue.
+            raise JobFailure(problem)
         self.repeats = Repeats(self.store)
 
     @property
