@@ -16,6 +16,11 @@ _MICROSECONDS_A_DAY = 24 * 3600 * _MICROSECONDS
 _NUMBER_AFTER, _NUMBER_BEFORE = re.compile(r"[-/._]\d\d?(?!\d)"), re.compile(r"(?<!\d)\d\d?[-/._]\Z")
 
 
+def has_fields(span: Span) -> bool:
+    """Whether `dates` read it. A holiday, a bare month and a bare year of birth come from other rules."""
+    return any(source.startswith(_READ_AS_A_DATE) for source in span.sources)
+
+
 class DateCutter:
     def __init__(self, stand_ins: StandIns, earliest_year: int) -> None:
         """Any date before `earliest_year` may be a birth date that nothing labels."""
@@ -24,8 +29,7 @@ class DateCutter:
         self._messages: dict[int, int] = {}
 
     def replacement(self, text: str, span: Span, role: Role) -> str:
-        is_read = any(source.startswith(_READ_AS_A_DATE) for source in span.sources)
-        year = dates.cut(span.value, self._earliest_year) if is_read else dates.NO_YEAR
+        year = dates.cut(span.value, self._earliest_year) if has_fields(span) else dates.NO_YEAR
         if _MESSAGE_TIME.fullmatch(span.value):
             return "{}.{:06}".format(*divmod(self._message_key(span.value.replace(".", "")), _MICROSECONDS))
         if len(span.value) == len(year) == 16 and text.endswith("/p", 0, span.start):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from deid_engine import dates
+from deid_engine.cut_dates import has_fields
 from deid_engine.ensemble import Span
 from deid_engine.kinds import Kind
 from deid_engine.replacements import is_constant
@@ -18,13 +19,9 @@ def left_as_written(text: str, changes: Iterable[tuple[Span, str]]) -> Iterator[
 
 
 def _had_to_change(span: Span, value: str) -> bool:
-    return not (span.kind is Kind.DATE and is_constant(span)) and _must_change(span.kind, value)
-
-
-def _must_change(kind: Kind, value: str) -> bool:
-    if kind in (Kind.DATE, Kind.DOB):
-        if (len(value) == 4 and value.isdecimal()) or dates.cut(value) == value:
+    if span.kind in (Kind.DATE, Kind.DOB) and has_fields(span):
+        if (span.kind is Kind.DATE and is_constant(span)) or dates.cut(value) == value:
             return False
         # A month, a year or a placeholder can stay as it is. A day differs with every week that it moves.
         return len({dates.shift(value, weeks, dates.Order.MONTH_FIRST, None) for weeks in (1, 2, 3)}) == 3
-    return kind not in _MAY_BE_COARSE
+    return span.kind not in _MAY_BE_COARSE
