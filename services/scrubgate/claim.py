@@ -92,7 +92,7 @@ class Claim(Closed):
         return dataclasses.replace(PROFILES[self.profile], **self.overrides)  # type: ignore[arg-type]
 
     def certificate_problem(self) -> str | None:
-        """Not a validator: a claim that was good when it was queued must still be read once it has expired."""
+        """Not a validator: a queued claim must still be read once its certificate has expired."""
         if self.profile != CERTIFIED_PROFILE:
             return None
         if self.expert_cert is None:

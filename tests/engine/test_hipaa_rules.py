@@ -1,4 +1,4 @@
-"""The rules that only some profiles run. «...» marks each stretch that must be found, and nothing else may be."""
+"""The rules that only some profiles run. «...» marks what must be found, and nothing else may be."""
 
 import pytest
 
@@ -13,7 +13,7 @@ RULES = RuleSet(groups=GROUPS)
 OWN = {rule["id"] for group in GROUPS for rule in data.load(f"patterns_{group}")["rules"]}
 
 FOUND = [
-    "Seen at «St. Brannock's Hospital», then The «Alder Creek Medical Center» and «TARNWICK GENERAL HOSPITAL».",
+    "Seen at «St. Brannock's Hospital», then The «Alder Creek Medical Center» and «PELL GENERAL HOSPITAL».",
     "Referred to «Children's Hospital of Tarnwick» by the «Harrow & Pell Cancer Institute».",
     "She visited our «Tarnwick downtown clinic» and the «5th avenue clinic».",
     "He was admitted to «TMHC» and transferred to «Pell General» on the same day.",

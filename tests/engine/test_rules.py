@@ -201,7 +201,8 @@ FOUND = {
     ],
     Kind.AGE: [
         "a «93»-year-old, aged «101», «18» y/o, not 17 years old, aged 80+ or an 80+-year-old",
-        "«93»yo, «94» Y.O. male, «95»yof, «96» yrs old, a «97»-year-\nold, «91.5» years of age, Age/Sex: «92»/F",
+        "«93»yo, «94» Y.O. male, «95»yof, «96» yrs old, a «97»-year-\nold, «91.5» years of age",
+        "Age/Sex: «92»/F",
         "aged «ninety-two», «Ninety Four» years old, «one hundred and one» years old, she died at «98»",
         "in his late «90s», a «centenarian», her «ninety-first» birthday, but not two hundred years old",
     ],

@@ -32,8 +32,9 @@ POLICY = {"year.yaml": "profile: {dates: year}"}
 
 TEXTS = {
     "prose.txt": (
-        "Seen Monday, March 11, 2024 at 10:30 PST, on May 3rd, in June 2023, on 3-5 May 2022, Dec 28 - Jan 3, "
-        "2024 and last October. Born in 1901, aged ninety-two. Scan IMG_20240311_1030 and 2024-03-11_02.",
+        "Seen Monday, March 11, 2024 at 10:30 PST, on May 3rd, in June 2023, on 3-5 May 2022, "
+        "Dec 28 - Jan 3, 2024 and last October. Born in 1901, aged ninety-two. "
+        "Scan IMG_20240311_1030 and 2024-03-11_02.",
         "Seen 2024, on [DATE], in 2023, on 2022, 2023-2024 and last [DATE]. "
         f"Born in {date.today().year - 90}, aged 90+. Scan IMG_2024 and [2024]_02.",
     ),

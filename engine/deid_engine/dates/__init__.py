@@ -1,4 +1,4 @@
-"""Finds dates in any spelling and moves them by whole weeks, each in its spelling, or cuts them to the year."""
+"""Finds dates in any spelling, and moves them by whole weeks in that spelling or cuts them to the year."""
 
 from deid_engine.date_order import Order
 from deid_engine.dates.cutting import NO_YEAR, cut, new_year_in

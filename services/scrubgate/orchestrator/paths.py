@@ -56,7 +56,7 @@ class Paths:
         sensitive = {self._shown[record - 1]: code for record, code in self.item.held_records.items()}
         clean, held, tree, paths = {}, {}, _Tree("~"), self._paths
         if self._context.profile.dates == "year":
-            # Numbered in their own order, a year's daily files would count out the days. `2024~11` is a month.
+            # Numbered in order, a year's daily files would count out the days. `2024~11` is a month.
             tree, paths = _Tree("~n"), sorted(paths, key=self._context.stand_ins.draw)
         for path in paths:
             names = names_in(path)
