@@ -21,6 +21,10 @@ ARCHIVES = ("zip", "tar", "7z", "bzip2", "xz", "zstd")
 DATA = ("parquet", "sqlite", "sql", "yaml", "toml", "notebook", "vcard", "icalendar")
 GIT = ("git", "git_bundle")
 HEALTH = ("hl7", "x12", "fhir", "ccda", "dicom")
+# The media type of a DICOM frame that no camera took.
+RADIOGRAPH = "image/x-radiograph"
+# The re-check's label for what DICOM keeps even if the job knows it as a company, as it may a device's maker.
+FIXED_TERM = "standard term, maker, model or version"
 
 # Only the parser can write these, so it is asked for their canaries.
 # A metafile is only ever read as the picture that it becomes, which has a canary of its own.

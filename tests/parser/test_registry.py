@@ -117,7 +117,6 @@ def test_heic():
     [
         NOISE,
         bytes(4096),
-        b"II*\0" + bytes(124) + b"DICM\x02\0\0\0UL\x04\0" + NOISE,
         b"Rar!\x1a\x07\0" + NOISE,
         "Oriel Vance was here".encode("utf-16-le"),
         LOG.encode() * 2000 + "Oriel Vance".encode("utf-16-le"),

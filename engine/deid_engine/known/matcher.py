@@ -27,7 +27,7 @@ _JOINS_A_WORD = re.compile(rf"\d|{_LETTER}")
 # A little punctuation, or the end of a line and the next one's quote marks.
 _GAP = re.compile(r"[^\r\n]{1,3}|[ ,]{0,2}\r?\n[> \t]{0,12}")
 _GAP_IN_A_NUMBER = re.compile(r"[ ./()-]{1,3}")
-_GAP_IN_A_NAME = re.compile(r"[\s>]+|[._'’+/-]|\.?,? ?|\.?\s?[&-]\s?|,\s+")
+_GAP_IN_A_NAME = re.compile(r"[\s>]+|[._'’+/^-]|\.?,? ?|\.?\s?[&-]\s?|,\s+")
 _SUBDOMAINS = re.compile(r"(?<![\w.-])(?:www\.)?((?:[a-z0-9-]+\.)*)$", re.IGNORECASE)
 _LOWER_CASE_WORDS = PARTICLES | {"of", "and", "the", "for", "s"}
 _PREFIX = 4

@@ -162,6 +162,8 @@ class _Extraction:
             only_a_path=untrusted.only_a_path,
             modified=untrusted.modified,
             is_page=untrusted.is_page,
+            # A mail could give that type to any attachment.
+            is_radiograph=item.format == "dicom" and untrusted.file.media_type == file_formats.RADIOGRAPH,
             folder=item.folder + _FILE_OR_GIT_FOLDER.sub("", item.path),
         )
         if len(part.path) > _LONGEST_PATH:

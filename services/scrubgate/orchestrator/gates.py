@@ -7,13 +7,14 @@ from collections.abc import Collection, Iterable, Iterator
 from deid_engine import dates
 from deid_engine.kinds import Kind
 from deid_engine.owner.spellings import is_only_common_words
+from scrubgate.file_formats import FIXED_TERM
 from scrubgate.holds import Reason
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.items import GateHit, Held, Item
 from scrubgate.orchestrator.overlap import answered, buffered
 from scrubgate.policy import KEEP
 from scrubgate.spans import stretches_of
-from scrubgate.v1.common_pb2 import SegmentBatch, SpanBatch
+from scrubgate.v1.common_pb2 import ROLE_CODE, SegmentBatch, SpanBatch
 from scrubgate.v1.detector_pb2 import ResidualRequest
 from scrubgate.v1.recheck_pb2 import CheckResponse
 from scrubgate.wire import FileFailure, Segment, hints_of, unpack
@@ -52,6 +53,7 @@ def _unexcused(
             written.covers(text[hit.start : hit.end], hit.kind)
             or written.surrounds(text, hit.start, hit.end)
             or hit.kind in context.profile.kept_kinds
+            or (hit.reason == Reason.RESIDUAL and hit.reading.hint[:2] == (ROLE_CODE, FIXED_TERM))
             or context.field_rules.action(hit.reading.hint, names) == KEEP
             or context.exemptions.within(text)(hit.start, hit.end)
             # The parser may have had a label that this reading lacks, and seen that the number is an id.

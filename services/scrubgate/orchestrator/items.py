@@ -51,6 +51,7 @@ class Item:
     only_a_path: bool = False
     modified: int = 0  # Of a member.
     is_page: bool = False  # A picture whose clean text the file around it wants.
+    is_radiograph: bool = False  # It is no photograph, and has no face to blur.
     number: int = field(default_factory=lambda: next(_NUMBERS))
 
     format: str = ""

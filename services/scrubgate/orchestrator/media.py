@@ -34,6 +34,7 @@ def read(context: Context, item: Item) -> Iterator[SegmentBatch]:
     context.repeats.count(item.digest)
     for untrusted in _first_reading(context, item):
         item.media.MergeFrom(untrusted.facts)
+        item.media.unclassified &= not item.is_radiograph
         if untrusted.segments.texts:
             yield untrusted.segments
     if codes := [code for code in _objections(context, item.media) if code not in context.claim.release]:
@@ -42,13 +43,19 @@ def read(context: Context, item: Item) -> Iterator[SegmentBatch]:
 
 def _first_reading(context: Context, item: Item) -> Iterator[ReadResponse]:
     call = functools.partial(context.workers.read_media, item, _settings(context, item))
-    return context.repeats.once(f"read/{item.digest.hex()}", call, ReadResponse)
+    return context.repeats.once(f"read/{_key(item)}", call, ReadResponse)
+
+
+def _key(item: Item) -> str:
+    return item.digest.hex() + "/radiograph" * item.is_radiograph
 
 
 def _settings(context: Context, item: Item) -> MediaSettings:
     profile = context.profile
     return MediaSettings(
-        format=item.format, keep_faces=profile.faces == "keep", hold_voices=profile.voices == "hold"
+        format=item.format,
+        keep_faces=profile.faces == "keep" or item.is_radiograph,
+        hold_voices=profile.voices == "hold",
     )
 
 
@@ -105,7 +112,7 @@ def _write(context: Context, item: Item, rounds: list[_Round]) -> _Round:
     replies: Iterable[CleanResponse]
     if context.repeats.copies[item.digest] > 1:
         edits = hashlib.sha256(repr([each.edits for each in rounds]).encode()).hexdigest()
-        replies = context.repeats.once(f"clean/{item.digest.hex()}/{edits}", call, CleanResponse)
+        replies = context.repeats.once(f"clean/{_key(item)}/{edits}", call, CleanResponse)
     else:
         replies = call()
     context.store.drop(item.stream("clean"))

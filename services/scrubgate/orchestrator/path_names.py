@@ -13,11 +13,13 @@ MAILDIR_FOLDERS = ("cur", "new", "tmp")
 _EXTENSIONS = frozenset(
     {*mimetypes.types_map, ".cfg", ".conf", ".env", ".gz", ".htm", ".ini", ".jsonl", ".log", ".mbox"}
     | {".md", ".ndjson", ".sql", ".toml", ".tsv", ".yaml", ".yml"}
+    | {".dcm", ".dicom", ".ima"}
     | {".7z", ".bundle", ".bz2", ".git", ".tbz2", ".tgz", ".txz", ".tzst", ".xz", ".zst"}
 )
 _LAST_SUFFIX = re.compile(r"\.[A-Za-z0-9]+$")
 _MAILDIR_FLAGS = re.compile(r"[:;!]2,[A-Za-z]{0,12}$")
 _DELIVERED = re.compile(r"(\d{9,10}\.[^.]+)\.([^,]+)(?:,[A-Z]=\d+)*")  # Time, a unique part, host, sizes.
+_DICOM_UID = re.compile(r"([A-Za-z]{0,10}[._-]?)((?=.{24})(?:1\.[23]|2\.16|2\.25)(?:\.\d+)+)")
 _HOME_FOLDERS = ("home", "users", "documents and settings")
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f]")
 # Python gives a name's bytes that are not UTF-8 as these code points.
@@ -58,6 +60,9 @@ def _name(folder: str, name: str) -> Name:
         # The sizes go: they are no longer true, and a mail server would trust them.
         shown = {0: Shown(delivered[1]), delivered.start(2): Shown(delivered[2], Kind.DOMAIN)}
         return Name(stem[: delivered.end(2)], suffix, shown)
+    if uid := _DICOM_UID.fullmatch(stem):  # It goes whole, though a date or an address is often part of it.
+        prefix = {0: Shown(uid[1])} if uid[1] else {}
+        return Name(stem, suffix, {**prefix, uid.start(2): Shown(uid[2], Kind.ID)})
     if folder.casefold() in _HOME_FOLDERS and not suffix:
         # Only its place shows that this is a login.
         return Name(stem, suffix, {-len(f"/{folder}/"): Shown(f"/{folder}/{stem}/")})

@@ -1,3 +1,4 @@
+import os
 import sys
 from pathlib import Path
 
@@ -10,14 +11,17 @@ from scrubgate.v1.parser_pb2 import ApplyRequest, ExtractRequest, PlantRequest
 
 
 def main(home: Path) -> None:
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # The fork server may import numpy, and must start no thread.
     libreoffice = libreoffice_folders()
     enter(home, read=libreoffice, run=executables(READPST.command))
+    from scrubgate.parser.formats import dicom
     from scrubgate.parser.tasks import apply, extract, plant, warm
 
     nursery = Nursery(
         {
             "extract": Task(extract, ExtractRequest, libreoffice, warm=warm),
             "extract_pst": Task(extract, ExtractRequest, program=READPST.command),
+            "extract_dicom": Task(extract, ExtractRequest, warm=dicom.warm),
             "apply": Task(apply, ApplyRequest),
             "plant": Task(plant, PlantRequest, libreoffice),
         }

@@ -42,8 +42,6 @@ def is_svg(data: bytes) -> bool:
 
 def media_name(file: IO[bytes], head: bytes) -> str:
     """`picture`, `sound`, `video` or nothing, for a file that is known not to be text."""
-    if head[128:132] == b"DICM":  # It may open with a TIFF header.
-        return ""
     if _PICTURE.match(head) or _STILL_BRANDS.match(head):
         return "picture"
     if _SOUND.match(head) or _MP3_FRAME.match(head):

@@ -5,6 +5,7 @@ from pathlib import Path
 import grpc
 
 from scrubgate import rpc
+from scrubgate.parser.formats.dicom import is_dicom
 from scrubgate.parser.formats.legacy.pst import is_pst
 from scrubgate.sandbox.nursery import Nursery
 from scrubgate.v1.parser_pb2 import (
@@ -28,7 +29,8 @@ class _Parser(ParserServiceServicer):
         requests = rpc.unbundled(request_iterator)
         opening = list(islice(requests, 2))
         # A child gives up programs before it sees its file, so the one that needs readpst is chosen here.
-        task = "extract_pst" if is_pst(opening[-1].chunk) else "extract"
+        head = opening[-1].chunk
+        task = "extract_pst" if is_pst(head) else "extract_dicom" if is_dicom(head) else "extract"
         return rpc.in_child(self._nursery, task, chain(opening, requests), ExtractResponse, context)
 
     def Apply(

@@ -92,7 +92,7 @@ def _heif(data: bytes, image: Any) -> bool:
     return set(_chunks(data, 0, ">I4s", lambda length: length)) <= {b"ftyp", b"meta", b"moov", b"mdat"}
 
 
-def _jpeg(data: bytes, image: Any) -> bool:
+def is_bare_jpeg(data: bytes, image: Any) -> bool:
     position = 2
     while marker := _JPEG_MARKER.search(data, position):
         kind, start = marker[1][0], marker.end()
@@ -140,7 +140,7 @@ def _tiff(data: bytes, image: Any) -> bool:
 
 _IS_BARE: dict[str, Callable[[bytes, Any], bool]] = {
     "PNG": _png,
-    "JPEG": _jpeg,
+    "JPEG": is_bare_jpeg,
     "GIF": _gif,
     "TIFF": _tiff,
     "WEBP": _webp,
