@@ -110,6 +110,10 @@ def _united(text: str, group: list[Span]) -> list[Span]:
     sure = [span for span in group if not span.is_guess]
     if not guesses or not (exact := [span for span in sure if span.kind in _EXACT_KINDS]):
         return [_joined(text, group)]
+    if len(group) == 2 and (rule := exact[0]).start <= (guess := guesses[0]).start and guess.end <= rule.end:
+        # Each address in a log is a known value too.
+        sources = tuple(sorted({*rule.sources, *guess.sources})) if guess.kind == rule.kind else rule.sources
+        return [Span(*rule[:4], sources, rule.disputed)]
     exact = _union(text, exact)
     return _union(text, [*sure, *(piece for guess in guesses for piece in _cut(text, guess, exact))])
 

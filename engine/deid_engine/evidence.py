@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from datetime import MAXYEAR
 from functools import cache, lru_cache
+from itertools import compress
+from operator import not_
 from typing import NamedTuple
 
 from deid_engine import columns, dates, libraries
@@ -106,13 +108,24 @@ class Evidence:
             return list(map(self.find, cells))
         kind = _kind_of_label(label, path) or sampled
         if kind in _PLAIN_VALUES and role is Role.FIELD:
-            return self._in_plain_column(cells, kind)
-        may_go_whole = kind is not None or _suggests_person(label)
+            plain = zip(cells, self._in_plain_column(cells, kind), strict=True)
+            return [hits or self.find(cell) for cell, hits in plain]
+        if kind is None and role is Role.FIELD and _suggests_person(label):
+            are_names = [_is_shaped_like_a_name(cell.text) for cell in cells]
+            names = iter(self._in_plain_column(list(compress(cells, are_names)), Kind.NAME))
+            others = iter(self._in_mixed_column(list(compress(cells, map(not_, are_names))), True))
+            return [
+                (next(names) or self.find(cell)) if is_name else next(others)
+                for cell, is_name in zip(cells, are_names, strict=True)
+            ]
+        return self._in_mixed_column(cells, kind is not None or _suggests_person(label))
+
+    def _in_mixed_column(self, cells: Sequence[Passage], may_go_whole: bool) -> list[list[Hit]]:
         return [
             self.find(cell, suspicion)
             if may_go_whole or any(suspicion) or libraries.may_find(cell.text)
             else []
-            for cell, suspicion in zip(cells, self._suspicions(cells), strict=True)
+            for cell, suspicion in zip(cells, self._suspicions(cells) if cells else (), strict=True)
         ]
 
     def _is_a_column(self, cells: Sequence[Passage]) -> bool:
@@ -126,6 +139,9 @@ class Evidence:
         return map(Suspicion, self._rules.may_find(texts, label), dates.may_find(texts, label))
 
     def _in_plain_column(self, cells: Sequence[Passage], kind: Kind) -> list[list[Hit]]:
+        """Nothing for a cell that needs a closer look."""
+        if not cells:
+            return []
         texts, is_plain, structure = (
             [cell.text for cell in cells],
             _PLAIN_VALUES[kind].fullmatch,
@@ -135,8 +151,8 @@ class Evidence:
         return [
             [Hit(0, len(text), kind, text, structure)]
             if not is_suspect and text == text.strip() and is_plain(text) and columns.fits(kind, text)
-            else self.find(cell)
-            for cell, text, is_suspect in zip(cells, texts, suspects, strict=True)
+            else []
+            for text, is_suspect in zip(texts, suspects, strict=True)
         ]
 
     def are_all_phone_numbers(self, column: Sequence[Passage]) -> bool:

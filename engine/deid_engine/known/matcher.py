@@ -2,9 +2,9 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from deid_engine import view
@@ -71,7 +71,8 @@ class KnownValues:
     def may_find(self, texts: Sequence[str]) -> list[bool]:
         """A quick test of a column. Where it says no, `find` finds nothing."""
         joined = "\n".join(texts)
-        if len(texts) == 1 or len(joined) < _SHORTEST_SIFTED:
+        # `find` sifts a long text itself.
+        if len(texts) == 1 or not _SHORTEST_SIFTED <= len(joined) < _SHORTEST_SIFTED * len(texts):
             return [True] * len(texts)
         suspects = view.may_each_be_encoded(texts)
         ends = list(accumulate(len(text) + 1 for text in texts))
@@ -115,10 +116,11 @@ class KnownValues:
         self, text: str, starts: Iterable[int], passage: Passage, unambiguous_only: bool
     ) -> Iterator[Hit]:
         tokens, taken = _ASCII_TOKEN if text.isascii() else _TOKEN, 0
+        folded: Callable[[str], str] = str.lower if text.isascii() else fold
         for start in starts:
             if start < taken:
                 continue
-            for end, known in reversed(self._candidates(tokens.finditer(text, start))):
+            for end, known in reversed(self._candidates(tokens.finditer(text, start), folded)):
                 if _is_spelled_as(known, text, start, end) and (
                     known.reach is not Reach.CUED
                     or (not unambiguous_only and agrees(known.kind, text, start, end, passage))
@@ -128,7 +130,7 @@ class KnownValues:
                     taken = end
                     break
             else:
-                if (token := tokens.match(text, start)) and self._is_fused(fold(token[0])):
+                if (token := tokens.match(text, start)) and self._is_fused(folded(token[0])):
                     yield Hit(*token.span(), Kind.NAME, token[0], Detector.KNOWN)
 
     def _opens_a_value(self, token: str) -> bool:
@@ -147,36 +149,41 @@ class KnownValues:
                     return True
         return False
 
-    def _candidates(self, tokens: Iterable[re.Match[str]]) -> list[tuple[int, Form]]:
+    def _candidates(
+        self, tokens: Iterable[re.Match[str]], folded: Callable[[str], str]
+    ) -> list[tuple[int, Form]]:
         """Each value that these tokens start with, and where it ends."""
-        key, found = "", []
+        key, found, longest = "", [], None
         for token in tokens:
-            key += fold(token[0])
+            key += folded(token[0])
             if known := self._forms.get(key):
                 found.append((token.end(), known))
-            if len(key) >= _PREFIX and len(key) >= self._longest.get(key[:_PREFIX], 0):
+            if len(key) >= _PREFIX and len(key) >= (
+                longest := longest or self._longest.get(key[:_PREFIX], 0)
+            ):
                 break
         return found
 
 
 def _is_spelled_as(known: Form, text: str, start: int, end: int) -> bool:
-    words = list(WORD.finditer(text, start, end))
-    gaps = [text[left.end() : right.start()] for left, right in pairwise(words)]
+    words, gaps = WORD.findall(text, start, end), WORD.split(text[start:end])[1:-1]
     position = 0
     for word, gap in zip(words, gaps, strict=False):
-        position += len(fold(word[0]))
-        if not (known.cuts >> position & 1 and _GAP.fullmatch(gap) and _may_part(known, gap)):
+        position += len(fold(word))
+        if not (known.cuts >> position & 1 and _may_part(known.kind, known.key.isdecimal(), gap)):
             return False
     if not _stands_apart(known, text, start, end):
         return False
     if not gaps and known.cuts > 0 and is_ordinary(known.key):
         return False  # `T. Rain` is not in "train".
-    spaced = any(character.isspace() for gap in gaps for character in gap)
-    capitalised = not any(word[0].islower() and fold(word[0]) not in _LOWER_CASE_WORDS for word in words)
+    if known.reach not in (Reach.JOINED, Reach.CAPITALISED):
+        return True
+    spaced = any(map(str.isspace, "".join(gaps)))
+    capitalised = not any(word.islower() and fold(word) not in _LOWER_CASE_WORDS for word in words)
     if known.reach is Reach.JOINED and not gaps and len(known.key) < _INSIDE_A_WORD:
         return False
     if known.reach is Reach.JOINED and spaced:
-        return capitalised and len(words[0][0]) == 1 and gaps == [". "]
+        return capitalised and len(words[0]) == 1 and gaps == [". "]
     if known.reach is Reach.CAPITALISED:
         if known.kind is Kind.NAME and end - start < _INSIDE_A_WORD and text[start:end].isupper():
             return False  # An acronym.
@@ -184,14 +191,17 @@ def _is_spelled_as(known: Form, text: str, start: int, end: int) -> bool:
     return True
 
 
-def _may_part(known: Form, gap: str) -> bool:
-    if known.key.isdecimal():
+@lru_cache(256)
+def _may_part(kind: Kind, is_a_number: bool, gap: str) -> bool:
+    if not _GAP.fullmatch(gap):
+        return False
+    if is_a_number:
         return bool(_GAP_IN_A_NUMBER.fullmatch(gap))
-    if known.kind in (Kind.USERNAME, Kind.EMAIL):
+    if kind in (Kind.USERNAME, Kind.EMAIL):
         return " " not in gap
-    if known.kind is Kind.DOMAIN:
+    if kind is Kind.DOMAIN:
         return gap in (".", "-")
-    return known.kind not in (Kind.NAME, Kind.ORG, Kind.LOCATION) or bool(_GAP_IN_A_NAME.fullmatch(gap))
+    return kind not in (Kind.NAME, Kind.ORG, Kind.LOCATION) or bool(_GAP_IN_A_NAME.fullmatch(gap))
 
 
 def _stands_apart(known: Form, text: str, start: int, end: int) -> bool:

@@ -1,3 +1,4 @@
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +18,7 @@ _SECONDS_OF_A_TURN = 0.0005
 
 
 def main(home: Path, model_folder: Path, aliases: list[str]) -> None:
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # numpy has only small arrays here, and idle threads spin.
     gpus = list(Path("/dev").glob("nvidia*"))
     # File by file, since each may be a link into a shared cache.
     model_files = [model_folder / name for name in file_names(aliases)]
