@@ -12,8 +12,21 @@ Date: Mon, 14 May 2001 16:39:00 -0700 (PDT)
 From: Orla Vantreese <orla.vantreese@example.com>
 To: tobias.quill@example.org, "Marsh, Ines" <ines@example.net>
 Cc: accounts@example.com
+Bcc: accounts@example.com
+Reply-To: orla.vantreese@example.com
+In-Reply-To: <20010511.7654321@mail.example.org>
+References: <20010511.7654321@mail.example.org>
+Received: from mail.example.com (mail.example.com [192.0.2.17]) by mx.example.org
+ with ESMTP id 4A7F2 for <tobias.quill@example.org>; Mon, 14 May 2001 16:39:02 -0700
 Subject: Re: Order 4417
 Mime-Version: 1.0
+X-From: Orla Vantreese
+X-To: Quill, Tobias </O=EXAMPLE/OU=NA/CN=RECIPIENTS/CN=TQUILL>, Ines Marsh <ines@example.net>
+X-cc: Ines Marsh
+X-bcc: Ines Marsh
+X-Origin: Vantreese-O
+X-FileName: ovantreese (Orders).pst
+X-Mailer: Example Mail 2.1
 X-Folder: \\Inbox\\Orders
 X-Priority: 3
 Content-Type: multipart/alternative; boundary="part"
