@@ -38,9 +38,9 @@ def extract(data, name=""):
     return result
 
 
-def apply(data, name="", edits=(), held_records=(), parts=()):
+def apply(data, name="", edits=(), held_records=(), parts=(), known=""):
     """Each edit is (segment, start, end, replacement); a part that is None is held."""
-    requests = [ApplyRequest(header=FileHeader(name=name)), ApplyRequest(chunk=as_bytes(data))]
+    requests = [ApplyRequest(header=FileHeader(name=name, format=known)), ApplyRequest(chunk=as_bytes(data))]
     for segment, start, end, replacement in edits:
         batch = EditBatch(segments=[segment], starts=[start], ends=[end], replacements=[replacement])
         requests.append(ApplyRequest(edits=batch))
@@ -56,10 +56,11 @@ def apply(data, name="", edits=(), held_records=(), parts=()):
 
 def scrub(data, replacements, name="", held_records=()):
     pattern = "|".join(map(re.escape, sorted(replacements, key=len, reverse=True))) or "(?!)"
+    extracted = extract(data, name)
     edits = [
         (number, *found.span(), replacements[found[0]])
-        for number, segment in enumerate(extract(data, name).segments)
+        for number, segment in enumerate(extracted.segments)
         for found in re.finditer(pattern, segment.text)
     ]
-    clean = apply(data, name, edits, held_records)
+    clean = apply(data, name, edits, held_records, known=extracted.format)
     return clean.decode() if isinstance(data, str) else clean

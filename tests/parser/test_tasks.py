@@ -1,3 +1,4 @@
+import base64
 import gzip
 import random
 import zlib
@@ -120,3 +121,22 @@ def test_gzip_is_one_essential_part_under_a_blank_header():
 def test_bad_gzip_is_refused(spoil, code):
     with pytest.raises(FileFailure, match=code):
         extract(spoil(gzip.compress(b"hello")))
+
+
+PICTURE = "data:image/png;base64," + base64.b64encode(b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 4).decode()
+
+
+@pytest.mark.parametrize(
+    ("text", "parts"),
+    [
+        ("From: orla@example.com\nSubject: Orla\n\nHello\n", 0),
+        ("name,town\nOrla,Leeds\nInes,York\n", 0),
+        (f"Orla wrote this.\n{PICTURE}\n", 1),
+        (f'{{"name": "Orla", "logo": "{PICTURE}"}}', 1),
+    ],
+)
+def test_apply_writes_the_same_when_it_is_told_the_format(text, parts):
+    extracted = extract(text)
+    assert len(extracted.parts) == parts
+    changes = {"edits": [(0, 0, 1, "X")], "parts": [b"clean"] * parts}
+    assert apply(text, **changes, known=extracted.format) == apply(text, **changes) != text.encode()

@@ -1,6 +1,7 @@
 """The path that every file takes, canaries included."""
 
 import functools
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -20,6 +21,7 @@ from scrubgate.sandbox.process import cores
 Result = TypeVar("Result")
 
 FILES_IN_FLIGHT = max(4, cores(most=8))
+_SECONDS_BETWEEN_REPORTS = 0.1
 
 
 class Pipeline:
@@ -78,12 +80,15 @@ class Pipeline:
     def _each(self, phase: str, work: Callable[[SourceFile], Result]) -> Iterator[tuple[SourceFile, Result]]:
         done, total = 0, sum(file.item.size for file in self.files)
         self._context.progress(phase, done, total)
+        reported = time.monotonic()
         pool = ThreadPoolExecutor(FILES_IN_FLIGHT)
         try:
             for file, result in zip(self.files, pool.map(work, self.files), strict=True):
                 yield file, result
                 done += file.item.size
-                self._context.progress(phase, done, total)
+                if file is self.files[-1] or time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS:
+                    self._context.progress(phase, done, total)
+                    reported = time.monotonic()
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 

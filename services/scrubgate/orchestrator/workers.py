@@ -134,6 +134,7 @@ class Workers:
                 media_type=item.media_type,
                 charset=item.charset,
                 time_limit_seconds=self._seconds_per_file,
+                format=item.format if request is parser_pb2.ApplyRequest else "",
             )
         )
         yield from (request(chunk=chunk) for chunk in chunks)

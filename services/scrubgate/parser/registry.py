@@ -52,13 +52,15 @@ FORMATS: dict[str, Format] = {
     **{name: Format(name, walk) for name, walk in _WALKS.items()},
     **{each.name: each for family in _FAMILIES for each in family.FORMATS},
 }
+# What `_text_name` gives, and `_name_of` for any of them.
+_TEXT_NAMES = ("", "text", "markdown", "log", "config", "code", "csv", "json", "jsonl", "subtitles")
 _WHOLE_DOCUMENT = re.compile(r"\s*<(?:html|!doctype|\?xml)", re.IGNORECASE)
 
 
-def format_of(source: Source) -> Format:
-    """Leaves the file at its start."""
-    name = _name_of(source)
-    chosen = FORMATS[name] if name else _text_format(source)
+def format_of(source: Source, known: str = "") -> Format:
+    """Leaves the file at its start. An earlier answer that is `known` spares text a second look."""
+    name = known if known and known in (*_TEXT_NAMES, "eml", "mbox") else _name_of(source)
+    chosen = _text_format(source, name) if name in _TEXT_NAMES else FORMATS[name]
     source.file.seek(0)
     return chosen
 
@@ -119,10 +121,10 @@ def _is_xml_proper(head: str) -> bool:
     return looks_like_xml(head) and not head.lstrip().startswith("<svg")
 
 
-def _text_format(source: Source) -> Format:
+def _text_format(source: Source, known: str) -> Format:
     if not (lifted := data_urls.lifted(source)):
-        return FORMATS[_text_name(source)]
-    name, walk, _ = FORMATS[_text_name(lifted.source)]
+        return FORMATS[known or _text_name(source)]
+    name, walk, _ = FORMATS[known or _text_name(lifted.source)]
     return Format(name, walk and lifted.around(walk))
 
 

@@ -45,7 +45,7 @@ def apply(requests: Iterator[ApplyRequest], send: Callable[[ApplyResponse], None
         edits, held_records, parts = EditSpool(edit_file), RecordSet(), PartSpool(part_file)
         _receive(requests, file, edits, held_records, parts)
         source = Source(file, header.name, header.media_type, header.charset)
-        walk = format_of(source).walk
+        walk = format_of(source, header.format).walk
         if walk is None:
             raise FileFailure(common_pb2.FAILURE_UNSUPPORTED_FORMAT)
         applier = Applier(iter(edits), held_records, iter(parts))

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import gc
+import io
 import os
 import select
 import shutil
@@ -11,7 +12,7 @@ import socket
 import tempfile
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from google.protobuf.message import Message
 
@@ -58,27 +59,25 @@ class Nursery:
                     theirs.callback(os.close, descriptor)
                 order = f"{task} {time_limit}".encode()
                 socket.send_fds(self._orders, [order], [spool.fileno(), replies_end, lifeline_end])
-            yield from frames.read_messages(_TimedPipe(replies, time_limit).read)
+            yield from frames.read_messages(io.BufferedReader(_TimedPipe(replies, time_limit)).read)
 
 
-class _TimedPipe:
+class _TimedPipe(io.RawIOBase):
     """Counts only the time spent waiting for the child."""
 
     def __init__(self, descriptor: int, seconds: float) -> None:
         self._descriptor = descriptor
         self._seconds_left = seconds
 
-    def read(self, count: int) -> bytes:
-        data = bytearray()
-        while len(data) < count:
-            started = time.monotonic()
-            if not select.select([self._descriptor], [], [], max(0, self._seconds_left))[0]:
-                raise FileFailure(common_pb2.FAILURE_LIMIT_TIME)
-            self._seconds_left -= time.monotonic() - started
-            if not (more := os.read(self._descriptor, count - len(data))):
-                break
-            data += more
-        return bytes(data)
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        started = time.monotonic()
+        if not select.select([self._descriptor], [], [], max(0, self._seconds_left))[0]:
+            raise FileFailure(common_pb2.FAILURE_LIMIT_TIME)
+        self._seconds_left -= time.monotonic() - started
+        return os.readv(self._descriptor, [buffer])
 
 
 def _serve_forks(inbox: socket.socket, tasks: Mapping[str, Task]) -> NoReturn:

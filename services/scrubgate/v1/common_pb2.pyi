@@ -263,12 +263,15 @@ class FileHeader(_message.Message):
     MEDIA_TYPE_FIELD_NUMBER: _builtins.int
     CHARSET_FIELD_NUMBER: _builtins.int
     TIME_LIMIT_SECONDS_FIELD_NUMBER: _builtins.int
+    FORMAT_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     media_type: _builtins.str
     """As declared by the mail or page around an inner part."""
     charset: _builtins.str
     time_limit_seconds: _builtins.int
     """How long the child may take."""
+    format: _builtins.str
+    """For Apply: what Extract took the file for. Without it, the file is sniffed again."""
     def __init__(
         self,
         *,
@@ -276,10 +279,11 @@ class FileHeader(_message.Message):
         media_type: _builtins.str = ...,
         charset: _builtins.str = ...,
         time_limit_seconds: _builtins.int = ...,
+        format: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["charset", b"charset", "media_type", b"media_type", "name", b"name", "time_limit_seconds", b"time_limit_seconds"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["charset", b"charset", "format", b"format", "media_type", b"media_type", "name", b"name", "time_limit_seconds", b"time_limit_seconds"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,7 +1,8 @@
 """Turns label probabilities on tokens into hits on whole words."""
 
+import re
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,11 +13,13 @@ from deid_engine.hits import Detector, Hit
 from deid_engine.kinds import Kind
 
 Probabilities = NDArray[np.float32]
+_Extent = tuple[int, int]
 
 # A word, or one other visible character. In scripts written without spaces each character stands alone.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTER = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]"
 _PIECE = regex.compile(rf"{_LETTER}(?:[{_LETTER}\p{{M}}]|\p{{Cf}}++(?={_LETTER}))*+|\S\p{{M}}*+", regex.V1)
+_ASCII_PIECE = re.compile(r"[A-Za-z0-9]+|\S", re.ASCII)  # The same, and quicker.
 # A tab or a blank line ends any value; a single line break may be wrapping.
 _HARD_GAP = regex.compile(r"\t|(?>\r\n|\r|\n) *+[\r\n]")
 
@@ -49,11 +52,18 @@ class SpanDecoder:
         if not likely.any():
             return []
         opens = probabilities @ self._opens_kind > scores / 2
-        bounds = [match.span() for match in _PIECE.finditer(text)]
-        hits = []
+        bounds = [match.span() for match in (_ASCII_PIECE if text.isascii() else _PIECE).finditer(text)]
+        ends, hits = [end for _, end in bounds], []
         for column in np.flatnonzero(likely.any(axis=0)).tolist():
             kind = self._kinds[column]
-            pieces = _scored_pieces(bounds, offsets, scores[:, column] * likely[:, column], opens[:, column])
+            tokens = np.flatnonzero(likely[:, column]).tolist()
+            rows = zip(
+                map(offsets.__getitem__, tokens),
+                scores[tokens, column].tolist(),
+                opens[tokens, column].tolist(),
+                strict=True,
+            )
+            pieces = _scored_pieces(bounds, ends, rows)
             for run in _runs(text, pieces, self._bands):
                 if kept := _trimmed(text, run, kind):
                     start, end = kept[0].start, kept[-1].end
@@ -63,19 +73,17 @@ class SpanDecoder:
 
 
 def _scored_pieces(
-    bounds: Sequence[tuple[int, int]],
-    offsets: Sequence[tuple[int, int]],
-    scores: Probabilities,
-    opens: NDArray[np.bool_],
+    bounds: Sequence[_Extent], ends: Sequence[int], likely: Iterable[tuple[_Extent, float, bool]]
 ) -> list[_Piece]:
     """The pieces that a likely token touches, each scored by its likeliest token."""
     pieces: dict[int, _Piece] = {}
-    for token in np.flatnonzero(scores).tolist():
-        start, end = offsets[token]
-        index = bisect_right(bounds, start, key=lambda bound: bound[1])
+    for (start, end), score, opens in likely:
+        index = bisect_right(ends, start)
         while index < len(bounds) and bounds[index][0] < end:
-            piece = pieces.setdefault(index, _Piece(index, *bounds[index], 0.0, bool(opens[token])))
-            piece.score = max(piece.score, float(scores[token]))
+            if index not in pieces:
+                pieces[index] = _Piece(index, *bounds[index], score, opens)
+            elif score > pieces[index].score:
+                pieces[index].score = score
             index += 1
     return list(pieces.values())
 
