@@ -2,7 +2,8 @@
 
 A case has an `id` and a `text`, in which «...» marks what must go. It may have a `label`, which makes the
 text a cell under that header; other texts of the same job, under `beside`; a `sensitive` category that must
-be flagged at the mark, which then need not go; and the reason why it is a `gap`.
+be flagged at the mark, which then need not go; the `profile` whose own rules it needs; and the reason why it
+is a `gap`.
 """
 
 import json
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from deid_engine.passage import Passage, Role
+from deid_engine.profiles import PROFILES
 from deid_engine.survey import Settings, Survey
 
 
@@ -36,7 +38,8 @@ def run(case):
     text, marked = unmarked(case)
     label = case.get("label", "")
     passage = Passage(text, Role.FIELD if label else Role.PROSE, label, label)
-    survey = Survey(Settings(), {}, lambda text: "en")
+    rule_groups = PROFILES[case.get("profile", "strict")].rule_groups
+    survey = Survey(Settings(rule_groups=rule_groups), {}, lambda text: "en")
     detected = survey.detect([passage, *map(Passage, case.get("beside", ()))])
     survey.freeze()
     resolved = survey.resolve(passage, detected.spans[0])

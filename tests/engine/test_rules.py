@@ -296,6 +296,7 @@ ORDINARY = [
     "the 2020 Supreme Court, a 500 GB Hard Drive, stage T3N0M0, policy 2024-17",
     "User: Refund my order please.\nuid=1000 fields = ('password', 'email')",
     "Cache-Control: max-age=100, aged 90 days, 0.95 years old",
+    "Patient: Yeah I think so.",
     "user=root, /home/runner/work, HKLM\\Software, user = current_user",
 ]
 

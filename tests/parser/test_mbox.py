@@ -34,7 +34,7 @@ def test_each_message_is_a_record_that_can_be_held_alone(eol):
             {"ada@x.example": "user_1@x.invalid", "Jun  1": "May  4"},
             "user_1@x.invalid Mon May  4 04:28:28 2009",
         ),
-        ({"ada@x.example": "a b\nc", DATE: "2009"}, "abc Mon Jan  1 00:00:00 2009"),
+        ({"ada@x.example": "a b\nc", DATE: "2009"}, "abc Thu Jan  1 00:00:00 2009"),
     ],
 )
 def test_the_from_line_is_rewritten(replacements, line):

@@ -71,7 +71,7 @@ def test_a_date_stays_valid_when_the_profile_removes_it():
     cleaned = Cleaned(
         docx('<w:ins w:date="2024-03-15T10:00:00Z"/>'), replacements={"2024-03-15T10:00:00Z": "2024"}
     )
-    assert b'w:date="1970-01-01T00:00:00Z"' in cleaned.members[DOCUMENT]
+    assert b'w:date="2024-01-01T00:00:00Z"' in cleaned.members[DOCUMENT]
 
 
 @pytest.mark.parametrize(

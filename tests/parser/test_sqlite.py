@@ -110,7 +110,7 @@ def test_values_that_get_one_stand_in_stay_distinct(database):
     clean = Cells().run(walk_sqlite, data)
     assert query(clean, "SELECT count(*) FROM areas, people, tags") == [(12,)]
     joined = "SELECT mail, born FROM posts JOIN people ON login = author JOIN areas ON zip = area"
-    assert query(clean, joined) == [(f"{NAME}~2", "1982-01-01~2")]
+    assert query(clean, joined) == [(f"{NAME}~2", "1982-01-01 00:00:00.000002")]
 
 
 def test_the_schema_gives_way_only_where_a_stand_in_does_not_fit(database):

@@ -240,7 +240,7 @@ VALIDATORS: dict[str, Callable[[str], bool]] = {
     "device": lambda value: len(value) >= 6 and _identifier(value),
     "email": _email,
     "extension": lambda value: not _YEARS.fullmatch(value),
-    "full_name": lambda value: " " in value,
+    "full_name": lambda value: value.partition(" ")[2] not in ("", "I"),  # A transcript's `Patient: Uh I`.
     "grouped_phone": lambda value: _phone(value) and len(_digits(value)) >= 8 and not value.isdigit(),
     "handle": _handle,
     "identifier": _identifier,
