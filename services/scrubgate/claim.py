@@ -81,7 +81,7 @@ class Claim(Closed):
     linkage: bool = False
     policy: Policy | None = None
     owner_terms: Annotated[tuple[Term, ...], Field(max_length=MAX_OWNER_TERMS, repr=False)] = ()
-    expert_cert: Certificate | None = Field(None, validation_alias=AliasChoices(*CERTIFICATE_KEYS))
+    expert_cert: Certificate | None = Field(default=None, validation_alias=AliasChoices(*CERTIFICATE_KEYS))
 
     @property
     def overrides(self) -> dict[str, object]:

@@ -39,6 +39,8 @@ def removed(marked, kind=Kind.NAME):
         ("To: Garden, «Orla» T; Sales", ["Garden, Orla T"]),
         ("The witness, «W». , was not heard.", ["W"]),
         ("She has had «Addison» disease for years.", []),
+        ("She takes «Lisinopril» for «COPD», and is «64yo».", []),
+        ("It was signed by Mr. «Lupus».", ["Lupus"]),
         ("It has gone out.\n\nThanks,\nSummer\n", ["Summer"]),
         ("It has gone out.\n\nRegards,\nManagement\n", []),
         ("It has gone out.\n\nojv\n\n-----Original Message-----", ["ojv"]),

@@ -42,6 +42,7 @@ _MEASURE = re.compile(
     r"[\d.,]+ ?(?:[mµn]s|sec(?:onds?)?|min|[kKMG](?:bps|i?B|Hz)|mg|ml|kg|km|mm|cm|%)(?!\w)"
     r"|[a-z]+=\d{1,3}\b|255\.255[\d.]+"
 )
+_AGE = re.compile(r"(?i)\d{1,3} ?y/?o[mf]?")
 _EPONYMS = frozenset(data.load("languages")["en"]["eponyms"].split(", "))
 _EXTENSION = re.compile(r"\.[a-z\d]{1,4}")
 _HUMP = re.compile(r"[A-Z][a-z]+")
@@ -79,6 +80,8 @@ def is_plausible(guess: Guess) -> bool:
     hit = guess.hit
     if guess.role is Role.PATH and hit.start and _EXTENSION.fullmatch(guess.passage.text, hit.start - 1):
         return hit.kind is Kind.NAME and is_proper(hit.value) and not is_ordinary(hit.value)  # `anna.kim`
+    if _AGE.fullmatch(hit.value):
+        return False
     if hit.kind not in NAME_KINDS:
         return guess.role not in (Role.KEY, Role.IDENTIFIER) and _has_the_shape(guess)
     if not _LETTERS.search(hit.value):
