@@ -8,7 +8,20 @@ from collections.abc import Iterator
 import filetype
 
 from scrubgate.parser.encoding import open_text
-from scrubgate.parser.formats import archives, cards, data, data_urls, dicom, git, legacy, odf, office, pdf
+from scrubgate.parser.formats import (
+    archives,
+    cards,
+    data,
+    data_urls,
+    dicom,
+    git,
+    hl7,
+    legacy,
+    odf,
+    office,
+    pdf,
+    x12,
+)
 from scrubgate.parser.formats.json import looks_like_json, looks_like_jsonl, walk_json, walk_jsonl
 from scrubgate.parser.formats.mail import looks_like_mbox, looks_like_message, walk_mbox, walk_message
 from scrubgate.parser.formats.markup import looks_like_html, looks_like_xml, walk_html, walk_xml
@@ -47,7 +60,7 @@ _WALKS: dict[str, Walk | None] = {
     "video": None,
 }
 # Each has `FORMATS` and `recognise`. One that is built on another comes before it, as Office before zip.
-_FAMILIES = (dicom, legacy, metafiles, office, odf, git, archives, data, pdf, cards)
+_FAMILIES = (dicom, legacy, metafiles, office, odf, git, archives, data, pdf, cards, hl7, x12)
 FORMATS: dict[str, Format] = {
     **{name: Format(name, walk) for name, walk in _WALKS.items()},
     **{each.name: each for family in _FAMILIES for each in family.FORMATS},

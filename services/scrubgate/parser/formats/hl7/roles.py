@@ -1,0 +1,120 @@
+"""What each piece of a field is, by its type and by what it holds.
+
+A `code` is kept from the models, and so is a `term`, which is no date even if it looks like one.
+A `doubt` should be a code, and is read as text or as an id if it does not look like one.
+"""
+
+import re
+from collections.abc import Sequence
+
+from scrubgate.parser.formats.hl7.types import COMPONENTS, Field
+from scrubgate.parser.formats.positional import DECLARED, digit_count, has_letters, is_dated, is_like_an_id
+
+_SYSTEM = re.compile(
+    r"(?i)LN|LOINC|SCT|SNM\d?|SNOMED.*|I(?:9|10)\w*|ICD.*|C[45]|CPT.*|HCPCS|HPC|[CM]VX|NDC|RXN(?:ORM)?|UCUM"
+    r"|ISO[+\d].*|ANS\+|HL7.*|CDC\w+|NCIT|NIP\d+|NDFRT|UNII|PHIN.*|FDD[CX]|MDC|NUBC|NULLFL|UB04\w*"
+)
+_PUBLIC = re.compile(
+    r"(?i)US|USA|NPI|NPPES|CMS|SSA|SSN|USSSA|DEA|UPIN|CLIA|CDC|FDA|NHS|ISO|MRN?|MPI|EPI"
+    r"|2\.16\.840(?:\.1(?:\.113883(?:\.(?:3|(?:[14569]|12)(?:\.\d+)*))?)?)?"
+)
+_PLAIN_CODE = re.compile(r"(?i)\S{1,3}|internet|x\.400|[a-z]\.(?:[a-z]{1,2}\.?)+|(?:mrs|prof|miss|stat)\.?")
+_AN_ADDRESS = re.compile(r"[^^]*\^[^^]*\^[^^\d]+\^[A-Z]{2}\^\d{5}(?:-?\d{4})?")
+_A_PERSON = re.compile(
+    r"(?i)[^^]*\^(?!(?:NET|[A-Z][A-Z]N|EMR|PRS|ISO)\^)[^\W\d_]{3}[^^\d@]*\^[^\W\d_]{3}[^^\d@]*(?:\^|\Z)"
+)
+_ID_KINDS = {"MR": "mrn", "MRN": "mrn", "SS": "ssn", "AN": "account", "NPI": "npi", "DL": "gov_id"}
+_ID_PLACES = {"PID.3": "mrn", "MRG.1": "mrn", "PID.18": "account", "MRG.3": "account", "IN1.49": "account"}
+_NAMES = ("given", "middle", "family", "full")
+_MAY_STAY = ("org", "town", "postcode")
+
+
+def roles_of(parts: Sequence[str], name: str, field: Field) -> list[str]:
+    """One for each part. Parts that the type does not have are unknown."""
+    has_a_system = len(parts) > 2 and _SYSTEM.fullmatch(parts[2].strip()) is not None
+    if name == "CWE" or (has_a_system and name in ("unknown", "text", "EI", "XCN", "PL", "PARTY", "SPS")):
+        roles = _coded(parts, is_trusted=has_a_system or field.is_clinical)
+    elif name in COMPONENTS:
+        roles = COMPONENTS[name][:]
+    else:
+        roles = [name] * len(parts)
+    if name in ("CX", "XCN") and roles[0] != "term":
+        kinds = (_ID_KINDS.get(part.upper()) for part in (parts[4:5] if name == "CX" else parts[8:13]))
+        roles[0] = next(filter(None, kinds), None) or _ID_PLACES.get(field.place, roles[0])
+    return (roles + ["unknown"] * len(parts))[: len(parts)]
+
+
+def type_by_shape(parts: Sequence[str], name: str) -> str:
+    """A sender that miscounts its separators puts a person or an address into the field beside theirs."""
+    joined = "^".join(parts[:5])
+    if name not in ("LA2", "XPN") and _AN_ADDRESS.fullmatch(joined):
+        return "XAD"
+    is_no_place_for_words = name in ("XTN", "TN", "TS", "DT", "DTM", "CX", "CQ", "TQ", "EIP", "MOC", "PRL")
+    is_no_place_for_words |= (
+        name == "SPS" and parts[0].isdecimal() and not _SYSTEM.fullmatch("".join(parts[2:3]))
+    )
+    return "XCN" if is_no_place_for_words and _A_PERSON.match(joined) else name
+
+
+def _coded(parts: Sequence[str], *, is_trusted: bool) -> list[str]:
+    """A term with no code is someone's own words, as the original text is."""
+    has_a_system = len(parts) > 2 and has_letters(parts[2])
+    code = "doubt" if not is_trusted else "term" if has_a_system else "code"
+    has_a_code = any(part.strip() for part in (*parts[:1], *parts[2:4]))
+    text = "code" if is_trusted and has_a_code else "text"
+    system = "code" if is_trusted else "system"
+    if not is_trusted and len(parts) > 2 and re.fullmatch(r"(?i)(?!local)[^\W\d_]{4,}", parts[2]):
+        text = system = "unknown"  # As likely a family name and a given name.
+    version = "term" if has_a_system else "code"
+    return [code, text, system, code, text, system, version, version, "text", code, text, *["code"] * 11]
+
+
+def settled(value: str, role: str, field: Field) -> str:
+    """What to treat a value as. Real messages have values that do not fit their place."""
+    letters, digits = has_letters(value), digit_count(value)
+    role = _of_a_party(value, role, letters, digits) or _of_a_detail(value, role, letters, digits) or role
+    role = "doubt" if role == "number" and letters and not field.is_clinical else role
+    if role in ("doubt", "unknown", "ED"):
+        is_a_code = not letters or _PLAIN_CODE.fullmatch(value)
+        role = "id" if is_like_an_id(value) and not is_dated(value) else "code" if is_a_code else "text"
+    if (role not in DECLARED or role in _MAY_STAY) and role not in ("term", "birth") and is_dated(value):
+        return "date"
+    if role in ("code", "term", "number") and ("\n" in value or value.count(" ") > 24):
+        return "text"
+    return "code" if role == "text" and not letters and digits < 7 else role
+
+
+def _of_a_party(value: str, role: str, letters: bool, digits: int) -> str:
+    match role:
+        case "authority" | "facility" | "universal" if _PUBLIC.fullmatch(value) or _SYSTEM.fullmatch(value):
+            return "code"
+        case "authority":  # A short one is not worth seeking in the rest of the job.
+            return "org" if letters and len(value) > 3 and not digits else "id"
+        case "facility":
+            return "org" if letters else "id"
+        case "staff":
+            return "full" if not digits and re.search("[ ,]", value) else "id"
+        case "universal" | "control" | "serial":
+            return "id"
+        case "equipment":  # A serial number, or else a model.
+            return "device" if digits >= 3 and " " not in value else "code"
+    return "id" if role in _NAMES and not letters else ""
+
+
+def _of_a_detail(value: str, role: str, letters: bool, digits: int) -> str:
+    match role:
+        case "contact":
+            return "email" if "@" in value else "phone" if digits else "text"
+        case "county":
+            return "address" if letters and digits and " " in value else "town"
+        case "town" if digits or "@" in value:
+            return "address" if letters else "postcode"
+        case "region":
+            return "postcode" if digits >= 4 else "code"
+        case "postcode" if not digits:
+            return "doubt"
+        case "date" | "birth" if letters and digits < 4:
+            return "doubt"
+        case "system":
+            return "code" if re.fullmatch(r"(?i)99\w*|local|[\d.]+|\w+://\S+", value) else "doubt"
+    return ""
