@@ -192,6 +192,10 @@ def test_a_held_document_becomes_a_note(value):
     assert clean == f"OBX|1|ED|D||^TEXT^plain^Base64^{base64.b64encode(HELD_NOTE.encode()).decode()}||F"
 
 
+def test_a_file_in_a_z_segment_is_a_part():
+    assert walked(f"ZPD|1|{base64.b64encode(PDF).decode()}")[0].parts[0][2] == PDF
+
+
 def test_a_held_message_takes_its_framing_and_its_count_with_it():
     one, two = (f"\x0b{MSH}|{name}\rNTE|1\r\x1c\r" for name in "AB")
     batch = "BHS|^~\\&\r{}BTS|{}\r".format
@@ -205,6 +209,7 @@ def test_a_held_message_takes_its_framing_and_its_count_with_it():
     [
         (LOCAL.replace("\r", " "), FAILURE_MALFORMED),
         (hl7(MSH, "NTE|1||\\M2442\\;3ED"), FAILURE_UNSUPPORTED_FORMAT),
+        (hl7(MSH, "NTE|1||I\0n\0e\0s"), FAILURE_UNSUPPORTED_FORMAT),
     ],
 )
 def test_what_cannot_be_read_by_its_structure_is_refused(text, code):

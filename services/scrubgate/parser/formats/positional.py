@@ -1,10 +1,12 @@
 """What HL7 v2 and X12 share: a value has no name, and its place says what it is."""
 
+import codecs
 import hashlib
 import re
 from datetime import date
 
-from scrubgate.parser.walk import Visitor
+from scrubgate.parser.formats.markup.blobs import edits_with_blobs
+from scrubgate.parser.walk import Visitor, edited
 from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_NUMBER
 from scrubgate.wire import Hint
 
@@ -26,6 +28,13 @@ _NOT_AN_ID = re.compile(r"[-+<>=]*\d*\.\d+|\d{1,6}-\d|2\.16\.840\.1\.113883\.[45
 _NOTHING = re.compile(r"(?i)unk(?:nown)?|none|null|n/a|not (?:available|provided|applicable)")
 _TAG = re.compile(r"\[?([A-Z][A-Z_]*)_([0-9a-f]{10})([0-9a-f]{6})?\]?")
 _SHORTEST_ID = 6
+LONGEST_VALUE = 199  # Anything longer is no id and no code, and may be an encoded file.
+
+
+def opening(head: bytes) -> bytes:
+    """A file's first bytes without its mark. Without their zeros, UTF-16 and UTF-32 read as ASCII."""
+    is_wide = head.lstrip(b"\0").startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return head.replace(b"\0", b"")[2:] if is_wide else head.removeprefix(codecs.BOM_UTF8)
 
 
 def has_letters(value: str) -> bool:
@@ -42,7 +51,9 @@ def is_dated(value: str) -> bool:
 
 
 def is_like_an_id(value: str) -> bool:
-    return digit_count(value) >= _SHORTEST_ID and not _NOT_AN_ID.fullmatch(value)
+    return (
+        len(value) <= LONGEST_VALUE and digit_count(value) >= _SHORTEST_ID and not _NOT_AN_ID.fullmatch(value)
+    )
 
 
 def _is_a_day(year: str, month: str, day: str) -> bool:
@@ -63,6 +74,9 @@ class Values:
         """Kept from the models. `subject` is a sensitive one, such as `diagnosis`."""
         is_a_number = not has_letters(value) and not (subject and re.fullmatch(r"[\d.]{1,7}|\d{4}-\d", value))
         return self.number(value, Hint(ROLE_NUMBER, _MEASURE if is_a_number else subject, path))
+
+    def text(self, value: str, hint: Hint) -> str:
+        return edited(value, edits_with_blobs(value, hint, self.visitor))
 
     def number(self, value: str, hint: Hint) -> str:
         clean = self.visitor.text(value, hint)

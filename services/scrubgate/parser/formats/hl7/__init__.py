@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from scrubgate.parser.formats.hl7.canary import canary
+from scrubgate.parser.formats.positional import opening
 from scrubgate.parser.walk import Format, Source, Visitor
 
 _OPENING = re.compile(r"(?:[\s\ufeff]|(?:#|//).*+)*+(?:MSH|FHS|BHS)([^\w\s])[^\w\s]{2,6}(?:amp;)?(?:\1|\n)")
@@ -20,9 +21,6 @@ FORMATS = (Format("hl7", _walk, canary),)
 
 
 def recognise(source: Source, head: bytes) -> str:
-    # Without its zeros and its mark, UTF-16 reads as ASCII.
-    text = (
-        head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff").decode(errors="replace").replace("\r", "\n")
-    )
+    text = opening(head).decode(errors="replace").replace("\r", "\n")
     is_named_so = source.name.lower().endswith(".hl7") and not text.lstrip().startswith(("<", "{", "["))
     return "hl7" if _OPENING.match(text) or (is_named_so and _ANY_SEGMENT.search(text)) else ""

@@ -123,7 +123,7 @@ class Fields:
         if role in ("date", "birth"):
             return values.moment(value, path, is_a_birth=role == "birth")
         if role == "text":
-            return values.visitor.text(value, Hint(ROLE_FIELD, field.label or field.subject, path))
+            return values.text(value, Hint(ROLE_FIELD, field.label or field.subject, path))
         if role == "labelled":
             return values.number(value, Hint(ROLE_NUMBER, field.label, path))
         return values.code(value, path, field.subject)

@@ -105,7 +105,7 @@ class _Message:
 
     def _segment(self, segment: Segment, skipped: int) -> None:
         if not segment.name:
-            segment.fields[0] = self._visitor.text(segment[0], Hint(ROLE_PROSE))
+            segment.fields[0] = Values(self._visitor).text(segment[0], Hint(ROLE_PROSE))
             return
         observed = self._observed(segment) if segment.name == "OBX" else None
         own, mark = _OWN_FIELDS.get(segment.name, ()), self._syntax.repeat

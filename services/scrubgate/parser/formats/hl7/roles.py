@@ -8,7 +8,14 @@ import re
 from collections.abc import Sequence
 
 from scrubgate.parser.formats.hl7.types import COMPONENTS, Field
-from scrubgate.parser.formats.positional import DECLARED, digit_count, has_letters, is_dated, is_like_an_id
+from scrubgate.parser.formats.positional import (
+    DECLARED,
+    LONGEST_VALUE,
+    digit_count,
+    has_letters,
+    is_dated,
+    is_like_an_id,
+)
 
 _SYSTEM = re.compile(
     r"(?i)LN|LOINC|SCT|SNM\d?|SNOMED.*|I(?:9|10)\w*|ICD.*|C[45]|CPT.*|HCPCS|HPC|[CM]VX|NDC|RXN(?:ORM)?|UCUM"
@@ -79,7 +86,7 @@ def settled(value: str, role: str, field: Field) -> str:
         role = "id" if is_like_an_id(value) and not is_dated(value) else "code" if is_a_code else "text"
     if (role not in DECLARED or role in _MAY_STAY) and role not in ("term", "birth") and is_dated(value):
         return "date"
-    if role in ("code", "term", "number") and ("\n" in value or value.count(" ") > 24):
+    if role in ("code", "term", "number") and ("\n" in value or len(value) > LONGEST_VALUE):
         return "text"
     return "code" if role == "text" and not letters and digits < 7 else role
 

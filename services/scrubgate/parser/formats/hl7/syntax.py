@@ -150,4 +150,6 @@ def _header_fields(text: str, mark: str) -> list[str]:
 
 def _lines(reader: IO[str]) -> Iterator[str]:
     while line := reader.readline(MAX_MESSAGE_CHARS + 1):
+        if "\0" in line.strip("\0\r\n\x0b\x1c"):  # Raw bytes, which no detector could read.
+            raise FileFailure(FAILURE_UNSUPPORTED_FORMAT)
         yield from _FRAMED.findall(line)

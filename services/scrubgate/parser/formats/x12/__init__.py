@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from scrubgate.parser.formats.positional import opening
 from scrubgate.parser.formats.x12.canary import canary
 from scrubgate.parser.walk import Format, Source, Visitor
 
@@ -22,5 +23,4 @@ FORMATS = (Format("x12", _walk, canary),)
 
 
 def recognise(source: Source, head: bytes) -> str:
-    # Without its zeros and its mark, UTF-16 reads as ASCII.
-    return "x12" if _OPENING.match(head[:1024].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff")) else ""
+    return "x12" if _OPENING.match(opening(head[:1024])) else ""

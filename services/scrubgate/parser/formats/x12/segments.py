@@ -20,8 +20,8 @@ from scrubgate.parser.formats.positional import (
 from scrubgate.parser.formats.x12.elements import QUALIFIERS, SEGMENTS, Element
 from scrubgate.parser.formats.x12.syntax import Segment
 from scrubgate.parser.walk import Visitor
-from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_PROSE
-from scrubgate.wire import Hint
+from scrubgate.v1.common_pb2 import FAILURE_UNSUPPORTED_FORMAT, ROLE_FIELD, ROLE_PROSE
+from scrubgate.wire import FileFailure, Hint
 
 UNKNOWN_DAY = "19000101"
 
@@ -45,7 +45,7 @@ class Segments:
 
     def clean(self, segment: Segment) -> None:
         if not segment.name:
-            segment.elements[0] = self._visitor.text(segment[0], Hint(ROLE_PROSE))
+            segment.elements[0] = self._written(self._values.text(self._read(segment[0]), Hint(ROLE_PROSE)))
             return
         if segment.name in ("BIN", "BDS") and len(segment.elements) == 3 + (segment.name == "BDS"):
             self._binary(segment)
@@ -91,8 +91,7 @@ class Segments:
             return raw
         clean = self._fitted(value, clean, role, limit)
         clean = "".join(" " if mark in segment.marks and mark not in raw else mark for mark in clean)
-        clean = clean.encode().decode("latin_1") if self._is_bytes else clean
-        return clean.ljust(len(raw)) if segment.name == "ISA" else clean
+        return self._written(clean.ljust(len(raw)) if segment.name == "ISA" else clean)
 
     def _answer(self, value: str, role: str, qualifier: str, segment: Segment, path: str) -> str:
         values = self._values
@@ -103,7 +102,7 @@ class Segments:
                 hint = (
                     Hint(ROLE_PROSE, "note", path) if segment.name in _NOTES else Hint(ROLE_FIELD, "", path)
                 )
-                return self._visitor.text(value, hint)
+                return values.text(value, hint)
             case "company":  # A `1` and a tax id.
                 clean = values.declared(value[1:], path, "gov_id")
                 return "1" + self._fitted(value[1:], clean, "gov_id", 9)
@@ -167,7 +166,12 @@ class Segments:
         text = clean.decode("latin_1" if self._is_bytes else "utf_8")
         segment.elements[1:] = [*filters, str(len(clean)).zfill(len(length) * length.startswith("0")), text]
 
+    def _written(self, text: str) -> str:
+        return text.encode().decode("latin_1") if self._is_bytes else text
+
     def _read(self, raw: str) -> str:
+        if "\0" in raw.strip("\0"):  # Raw bytes, which no detector could read.
+            raise FileFailure(FAILURE_UNSUPPORTED_FORMAT)
         if not self._is_bytes or raw.isascii():
             return raw
         try:
