@@ -11,9 +11,11 @@ from scrubgate.parser.encoding import open_text
 from scrubgate.parser.formats import (
     archives,
     cards,
+    ccda,
     data,
     data_urls,
     dicom,
+    fhir,
     git,
     hl7,
     legacy,
@@ -60,7 +62,7 @@ _WALKS: dict[str, Walk | None] = {
     "video": None,
 }
 # Each has `FORMATS` and `recognise`. One that is built on another comes before it, as Office before zip.
-_FAMILIES = (dicom, legacy, metafiles, office, odf, git, archives, data, pdf, cards, hl7, x12)
+_FAMILIES = (dicom, legacy, metafiles, office, odf, git, archives, data, pdf, cards, hl7, x12, fhir, ccda)
 FORMATS: dict[str, Format] = {
     **{name: Format(name, walk) for name, walk in _WALKS.items()},
     **{each.name: each for family in _FAMILIES for each in family.FORMATS},

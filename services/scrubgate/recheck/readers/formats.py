@@ -12,6 +12,7 @@ from scrubgate.notes import HELD_PICTURE
 from scrubgate.recheck.readers import (
     archives,
     cards,
+    clinical,
     data,
     dicom,
     encoded,
@@ -38,7 +39,7 @@ from scrubgate.wire import FileFailure, Hint, Segment, chunks_of
 
 _HEAD_BYTES = 1 << 16
 # One that is built on another comes before it, as Office before zip.
-_FAMILIES = (dicom, picture, sound, video, office, odf, git, archives, data, pdf, cards, hl7, x12)
+_FAMILIES = (dicom, picture, sound, video, office, odf, git, archives, data, pdf, cards, hl7, x12, clinical)
 _PATH_MEDIA_TYPE = "text/x-path"
 # Formats that can pass for text while their words are out of a text reader's sight.
 _OPAQUE = re.compile(rb"%PDF-\d|\{\\rtf|PK\x03\x04|GIF8[79]a|\x89PNG|\xff\xd8\xff|BZh\d1AY|\xd0\xcf\x11\xe0")

@@ -27,6 +27,9 @@ _TOKEN = re.compile(
     """,
     re.DOTALL | re.VERBOSE,
 )
+_ROOT = re.compile(
+    r"(?s)(?:\s++|<!--.*?-->|<\?.*?\?>|<!DOCTYPE[^>\[]*+(?:\[.*?\]\s*)?>)*+<(?:[\w.-]++:)?(?P<name>[\w.-]++)[^>]*+"
+)
 _ENDINGS = {"comment": "-->", "cdata": "]]>", "instruction": "?>"}
 
 
@@ -51,3 +54,13 @@ def tokens(reader: IO[str]) -> Iterator[re.Match[str]]:
             return
         if len(buffer) > MAX_TOKEN_CHARS:
             raise FileFailure(FAILURE_LIMIT_SIZE)
+
+
+def as_ascii(head: bytes) -> str:
+    """Enough to tell a format by, in any encoding that is read."""
+    return head.replace(b"\0", b"").decode("ascii", "ignore")
+
+
+def root_tag(head: str) -> re.Match[str] | None:
+    """The first tag, with its `name` less any prefix."""
+    return _ROOT.match(head)
