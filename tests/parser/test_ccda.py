@@ -34,9 +34,10 @@ def segments(data):
         codecs.BOM_UTF8 + SUMMARY,
         SUMMARY.decode().replace("UTF-8", "UTF-16").encode("utf-16"),
         b"\r\n " + SUMMARY.replace(b"\n", b"\r\n"),
+        b"<!-- Sent -->" + SUMMARY,
         SUMMARY.replace(b"Printed for", b"-- Printed for"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_the_way_it_was_saved_makes_no_difference(saved):
     assert format_of(Source(io.BytesIO(saved), "summary.txt")).name == "ccda"
@@ -48,6 +49,11 @@ def test_a_prefix_or_an_envelope_makes_no_difference():
     for data in (inside, b"<Envelope>%s</Envelope>" % inside):
         assert format_of(Source(io.BytesIO(data))).name == "ccda"
         assert [each.text for each in segments(data) if each.hint.kind == "name"] == ["Odalys"]
+
+
+def test_a_schemas_location_loses_its_folders():
+    [location] = body('<a xsi:schemaLocation="urn:hl7-org:v3 C:\\Users\\Odalys Marit V\\CDA.xsd"/>').values()
+    assert location == "urn:hl7-org:v3 CDA.xsd"
 
 
 def test_slips_of_syntax_are_mended():
@@ -108,7 +114,7 @@ def test_a_narrative_is_read_as_it_is_displayed():
     hints = {each.text: each.hint for each in segments(SUMMARY)}
     assert "Ms. Varnhagen saw Dr. Blakeslee.\nHer niece is Tamsin." in hints
     assert hints["20210315"].label == "Start date"
-    assert (hints["Albuterol Sulfate"].role, hints["Albuterol Sulfate"].label) == (ROLE_NUMBER, "")
+    assert hints["Albuterol Sulfate"][:2] == (ROLE_NUMBER, "test or drug")
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,7 @@ _STAMP = re.compile(
 )
 _SURELY_A_STAMP = re.compile(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d(?:\d{4}.*|[-+]\d{4})?")
 _OFFSET = re.compile(r"([-+][01]?\d):?([0-5]\d)")
+_SCHEMA_LOCATION = re.compile(r"(?<!\S)(?:urn|https?):\S+|(?<![^\s/\\])[^\s/\\]+\.xsd(?!\S)")
 _BIRTH_CODES = ("21112-8", "184099003")
 
 
@@ -84,9 +85,7 @@ class Attributes:
         if key == "displayName" and "code" in source:
             return values.display(text, path)
         if key.endswith("chemaLocation"):  # It may lead through someone's home folder.
-            return " ".join(
-                values.code(re.sub(r"^(?!urn:|https?:).*[/\\]", "", each)) for each in text.split()
-            )
+            return " ".join(map(values.code, _SCHEMA_LOCATION.findall(text)))
         is_layout = re.fullmatch(r"\w+Code|width|border|cell\w+|\w*(?:span|align)|mediaType|compression", key)
         return values.code(text) if is_layout or text in ("true", "false") else values.text(text, path, key)
 

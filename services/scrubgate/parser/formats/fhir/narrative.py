@@ -28,6 +28,11 @@ class _Block(NamedTuple):
 def clean_narrative(root: Element, values: Values, path: str, label: str = "") -> None:
     """Cleans the text under `root`, and leaves its attributes to the caller."""
     page = _Page(root)
+    # `Name` also heads columns of drugs and tests.
+    named = [cell for _, _, cell in page.blocks if cell and cell.hint.label.lower() == "name"]
+    if any(values.is_a_term(cell.text) for cell in named):
+        for each in named:
+            each.hint = each.hint._replace(label="test or drug")
     for run, nodes, cell in page.blocks:
         hint = Hint(ROLE_FIELD if label else ROLE_PROSE, label, path)
         if cell and cell.hint.role != ROLE_PROSE:

@@ -36,9 +36,12 @@ class Values:
         """A text made only of these terms' words is clinical, however much it looks like a name."""
         self._words_of_terms = set(_WORD.findall(" ".join(terms).lower()))
 
-    def edits(self, text: str, hint: Hint) -> list[Edit]:
+    def is_a_term(self, text: str) -> bool:
         words = _WORD.findall(text.lower()) if len(text) < 300 else []
-        if words and self._words_of_terms.issuperset(words):
+        return bool(words) and self._words_of_terms.issuperset(words)
+
+    def edits(self, text: str, hint: Hint) -> list[Edit]:
+        if self.is_a_term(text):
             hint = Hint(ROLE_NUMBER, "" if hint.label.lower() == "name" else hint.label, hint.path)
         edits = edits_with_blobs(text, hint, self.visitor)
         return [edit._replace(replacement="") if edit.replacement == "null" else edit for edit in edits]

@@ -19,7 +19,9 @@ _MAX_DEPTH = 200
 _USUAL = {"xsi": "http://www.w3.org/2001/XMLSchema-instance", "sdtc": "urn:hl7-org:sdtc"}
 _DECLARED = re.compile(r"\A\s*(?:<\?xml\s[^>]*>)?")
 # What systems write when they build XML from strings: `&nbsp;`, `R&D`, `<5 mg`, a form feed.
-_SLIP = re.compile(r"(?s)(<!\[CDATA\[.*?(?:\]\]>|\Z))|<!--.*?(?:-->|\Z)|(&(?:#?\w{1,31};)?|<(?=[\s\d=.]))")
+_SLIP = re.compile(
+    r"(?s)(<!\[CDATA\[.*?(?:\]\]>|\Z))|<!--.*?(?:-->|\Z)|<\?xml\s[^<>]*>|(&(?:#?\w{1,31};)?|<(?=[\s\d=.]))"
+)
 _CONTROL = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f]")
 
 
@@ -58,7 +60,7 @@ def _root(text: str) -> Element | None:
         root = etree.fromstring(text.encode(errors="replace"), parser)
     except etree.XMLSyntaxError:
         return None
-    if any(error.domain_name != "NAMESPACE" for error in parser.error_log):
+    if any(error.domain_name != "NAMESPACE" for error in parser.error_log.filter_from_errors()):
         return None
     names = (str(name) for each in root.iter("{*}*") for name in (each.tag, *each.keys()))
     prefixes = (
