@@ -23,7 +23,7 @@ STAND_IN = re.compile(r"[0-9a-f]{16}|[0-9a-f]{8}-[0-9a-f-]{27}|\d{15,}")
 # As in the CDA schema's data types.
 CDA_FORMS = {
     "//@root": r"[0-2](\.(0|[1-9]\d*))*|[0-9a-zA-Z]{8}(-[0-9a-zA-Z]{4}){3}-[0-9a-zA-Z]{12}",
-    "//*[self::v3:birthTime or self::v3:time]/@value | //v3:effectiveTime/@value | //v3:effectiveTime/v3:low/@value": (
+    "(//v3:birthTime | //v3:time | //v3:effectiveTime | //v3:effectiveTime/v3:low)/@value": (
         r"\d{1,8}|(\d{9,14}|\d{14}\.\d+)([-+]\d{1,4})?"
     ),
     "//v3:telecom/@value": r"tel:\+\d{7,15}|mailto:\w+@\w+\.invalid",
@@ -55,8 +55,8 @@ def ruled(tmp_path_factory):
     policy = tmp_path_factory.mktemp("policy") / "policy.yaml"
     policy.write_text(
         "profile: {dates: year, places: tokenize}\n"
-        "fields: {Patient.contact: drop, Patient.gender: drop, Medication.code: drop, Device.serialNumber: keep,"
-        " patientRole.telecom: drop}\n"
+        "fields: {Patient.contact: drop, Patient.gender: drop, Medication.code: drop,"
+        " Device.serialNumber: keep, patientRole.telecom: drop}\n"
     )
     return scrubbed(tmp_path_factory, *RULES, "--policy", policy)
 
@@ -158,8 +158,8 @@ def test_codes_measurements_and_equipment_stay(output):
     [device] = observation["contained"]
     assert (device["manufacturer"], device["modelNumber"]) == ("Halvorsen Instruments", "HX-200")
     kept = (
-        "//@code | //@codeSystem | //@displayName | //v3:templateId/@* | //v3:doseQuantity//@* | //v3:period/@*"
-        " | //v3:manufacturerModelName/text() | //v3:td[position() != 2]//text()"
+        "//@code | //@codeSystem | //@displayName | //v3:templateId/@* | //v3:doseQuantity//@*"
+        " | //v3:period/@* | //v3:manufacturerModelName/text() | //v3:td[position() != 2]//text()"
     )
     assert cda(output).xpath(kept, namespaces=V3) == etree.fromstring(clinical.SUMMARY).xpath(
         kept, namespaces=V3

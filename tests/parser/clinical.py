@@ -183,7 +183,8 @@ FHIR_XML = b"""<?xml version="1.0" encoding="UTF-8"?>
   <id value="pat-55012"/>
   <text><status value="generated"/>
     <div xmlns="http://www.w3.org/1999/xhtml"><p>Odalys <b>Varnhagen</b></p></div></text>
-  <contained><Organization><id value="o"/><name value="Northfork Pulmonary Clinic"/></Organization></contained>
+  <contained><Organization><id value="o"/><name value="Northfork Pulmonary Clinic"/></Organization>
+  </contained>
   <identifier><system value="https://records.example/mrn"/><value value="MR48213377"/></identifier>
   <active value="true"/>
   <name><family value="Varnhagen"/><given value="Odalys"/><given value="Marit"/></name>
@@ -213,7 +214,8 @@ def ccda(body):
     <id root="2.16.840.1.113883.19.77" extension="MR48213377" assigningAuthorityName="Northfork"/>
     <id root="2.16.840.1.113883.4.1" extension="531228410"/>
     <addr use="HP"><streetAddressLine>18 Alder Row</streetAddressLine><city>Baraboo</city><state>WI</state>
-      <postalCode>53913</postalCode><useablePeriod xsi:type="IVL_TS"><low value="20210315"/></useablePeriod></addr>
+      <postalCode>53913</postalCode>
+      <useablePeriod xsi:type="IVL_TS"><low value="20210315"/></useablePeriod></addr>
     <telecom use="HP" value="tel:+1(608)867-2231"/>
     <telecom value="mailto:odalys@tidewater.example"/>
     <patient>
@@ -264,7 +266,8 @@ SUMMARY = ccda(f"""<structuredBody>
     </substanceAdministration></entry>
     <entry><observationMedia ID="scan" classCode="OBS" moodCode="EVN">
       <value mediaType="text/plain" representation="B64" compression="DF"
-        integrityCheck="{encoded(hashlib.sha1(NOTE).digest())}">{encoded(zlib.compress(NOTE, wbits=-15))}</value>
+        integrityCheck="{encoded(hashlib.sha1(NOTE).digest())}">
+        {encoded(zlib.compress(NOTE, wbits=-15))}</value>
     </observationMedia></entry>
   </section></component>
   <component><section><title>Problems</title><text>Asthma, since the age of 93.</text>

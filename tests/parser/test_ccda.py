@@ -45,7 +45,8 @@ def test_the_way_it_was_saved_makes_no_difference(saved):
 
 
 def test_a_prefix_or_an_envelope_makes_no_difference():
-    inside = b'<c:ClinicalDocument xmlns:c="urn:hl7-org:v3"><c:patient><c:name>Odalys</c:name></c:patient></c:ClinicalDocument>'
+    patient = b"<c:patient><c:name>Odalys</c:name></c:patient>"
+    inside = b'<c:ClinicalDocument xmlns:c="urn:hl7-org:v3">%s</c:ClinicalDocument>' % patient
     for data in (inside, b"<Envelope>%s</Envelope>" % inside):
         assert format_of(Source(io.BytesIO(data))).name == "ccda"
         assert [each.text for each in segments(data) if each.hint.kind == "name"] == ["Odalys"]
@@ -147,8 +148,8 @@ def test_a_time_keeps_its_precision(written, expected):
 )
 def test_a_body_in_base64_is_a_part(compression, pack, unpack):
     text = body(
-        f'<text representation="B64" compression="{compression}"><reference value="a.txt"/>\n{encoded(pack(NOTE))}'
-        '<thumbnail representation="B64">AAAA</thumbnail></text>',
+        f'<text representation="B64" compression="{compression}"><reference value="a.txt"/>\n'
+        f'{encoded(pack(NOTE))}<thumbnail representation="B64">AAAA</thumbnail></text>',
         clean_part=bytes.upper,
     )
     [reference] = text
@@ -156,7 +157,8 @@ def test_a_body_in_base64_is_a_part(compression, pack, unpack):
 
 
 def test_a_held_body_becomes_a_note():
-    markup = f'<text mediaType="image/png" representation="B64" compression="GZ">{encoded(gzip.compress(NOTE))}</text>'
+    packed = encoded(gzip.compress(NOTE))
+    markup = f'<text mediaType="image/png" representation="B64" compression="GZ">{packed}</text>'
     text = body(markup, clean_part=lambda data: None)
     assert dict(text.attrib) == {"mediaType": "text/plain", "representation": "B64"}
     assert base64.b64decode(text.text).decode() == HELD_NOTE

@@ -30,7 +30,7 @@ def hints(resource):
 @pytest.mark.parametrize(
     ("data", "name", "expected"),
     [
-        (PATIENT, "patient.txt", "fhir"),
+        (PATIENT, "patient.js", "fhir"),
         (clinical.as_lines(clinical.ORGANIZATION, clinical.ORGANIZATION), "", "fhir"),
         (clinical.as_json([clinical.PRACTITIONER]), "", "fhir"),
         (clinical.as_json({"status": 200, "body": clinical.PRACTITIONER}), "", "fhir"),

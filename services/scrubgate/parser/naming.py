@@ -35,3 +35,7 @@ def extension_of(source: Source) -> str:
 def claimed_format(source: Source) -> str:
     media_type = source.media_type.partition(";")[0].strip().lower()
     return _BY_EXTENSION.get(extension_of(source)) or _BY_MEDIA_TYPE.get(media_type, "")
+
+
+def is_a_template(source: Source, head: str) -> bool:
+    return claimed_format(source) == "code" and any(mark in head for mark in ("{{", "{%", "<%"))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from scrubgate.parser.formats.ccda.canary import canary
 from scrubgate.parser.formats.markup.xml_tokens import as_ascii, root_tag
-from scrubgate.parser.naming import claimed_format
+from scrubgate.parser.naming import is_a_template
 from scrubgate.parser.walk import Format, Source, Visitor
 
 _DOCUMENT = re.compile(r"<(?:\w+:)?ClinicalDocument[\s>]")
@@ -22,7 +22,7 @@ FORMATS = (Format("ccda", _walk, canary),)
 
 def recognise(source: Source, head: bytes) -> str:
     text = as_ascii(head)
-    if not (root := root_tag(text)) or claimed_format(source) in ("code", "markdown"):
+    if not (root := root_tag(text)) or is_a_template(source, text):
         return ""
     is_in_an_envelope = root["name"].lower() != "html" and _DOCUMENT.search(text) and "urn:hl7-org:v3" in text
     return "ccda" if root["name"] == "ClinicalDocument" or is_in_an_envelope else ""

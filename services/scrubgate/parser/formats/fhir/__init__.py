@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from scrubgate.fhir_types import EVERYDAY, RESOURCES
 from scrubgate.parser.formats.fhir.canary import canary
 from scrubgate.parser.formats.markup.xml_tokens import as_ascii, root_tag
-from scrubgate.parser.naming import claimed_format
+from scrubgate.parser.naming import is_a_template
 from scrubgate.parser.walk import Format, Source, Visitor
 
 _JSON = re.compile(r'(?s)(?:\s++|//[^\r\n]*+|/\*.*?\*/)*+\[?\s*+\{\s*+(?=["/])')
@@ -27,7 +27,7 @@ FORMATS = (Format("fhir", _walk, canary),)
 
 def recognise(source: Source, head: bytes) -> str:
     text = as_ascii(head)
-    if claimed_format(source) == "code":  # A template.
+    if is_a_template(source, text):
         return ""
     if root := root_tag(text):
         return "fhir" if root["name"] in RESOURCES and _NAMESPACE.search(root[0]) else ""

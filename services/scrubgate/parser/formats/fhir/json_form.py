@@ -24,6 +24,7 @@ _INDENT = re.compile(r"[{\[](\r\n?|\n)([ \t]*)")
 
 def walk_json(source: Source, visitor: Visitor) -> Iterator[bytes]:
     resources = Resources(visitor)
+    pieces: Iterator[str]
     if _has_one_a_line(source):
         pieces = (_line(line, resources, visitor) for line in _lines(open_text(source).reader))
     else:

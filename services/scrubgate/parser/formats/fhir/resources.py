@@ -140,6 +140,6 @@ def _whole(source: Object, clean: Object, place: Place, data_type: str) -> Objec
         return None
     is_capped = data_type == "Quantity" and clean.get("value", source["value"]) != source["value"]
     if is_capped and place.key not in ("low", "high") and "comparator" not in clean:
-        first = {key: clean[key] for key in ("id", "extension", "value") if key in clean}
+        first: Object = {key: clean[key] for key in ("id", "extension", "value") if key in clean}
         return {**first, "comparator": ">=", **clean}
     return clean or None
