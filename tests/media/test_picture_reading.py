@@ -257,3 +257,14 @@ def test_a_dashed_rule_spells_nothing(bench):
     for left in range(20, sheet.image.width - 20, 9):
         pen.line([(left, 98), (left + 5, 98)], "black", 2)
     assert len(bench.read(sheet.image).text.splitlines()) == 2
+
+
+@pytest.mark.parametrize(("is_radiograph", "count"), [(True, 1), (False, 2)])
+def test_a_large_shape_in_a_radiograph_is_no_letter(tmp_path, is_radiograph, count):
+    image = Image.new("L", (512, 512))
+    ImageDraw.Draw(image).text((200, 160), "8", 255, font_size=170)  # As two vessels side by side may look.
+    ImageDraw.Draw(image).text((8, 8), "VARNHAGEN ILSE", 255, font_size=18)
+    image.save(tmp_path / "slice.png")
+    [seen] = picture.read(tmp_path / "slice.png", MediaSettings(is_radiograph=is_radiograph)).layout
+    assert len(seen.lines) == count
+    assert "VARNHAGEN ILSE" in [line.text for line in seen.lines]

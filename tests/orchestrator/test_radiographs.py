@@ -20,13 +20,13 @@ def test_under_strict_only_a_dicom_file_can_say_that_its_picture_is_no_photograp
             yield ExtractResponse(part=Part(file=FileHeader(media_type=RADIOGRAPH)))
 
     def read_media(item, settings):
-        faces_kept.append(settings.keep_faces)
+        asked.append((settings.keep_faces, settings.is_radiograph))
         yield ReadResponse(facts=MediaFacts(unclassified=True))
 
-    faces_kept, workers = [], SimpleNamespace(extract=parsed, read_media=read_media)
+    asked, workers = [], SimpleNamespace(extract=parsed, read_media=read_media)
     context = Context(Claim(profile="strict"), StandIns(bytes(32)), workers, Store(Path(":memory:")))
     files = [Item(name=name, read=lambda: iter(())) for name in ("dicom", "eml")]
     for file in files:
         extract(context, file)
     assert [file.parts[0].hold for file in files] == [None, "image_unclassified"]
-    assert faces_kept == [True, False]
+    assert asked == [(True, True), (False, False)]

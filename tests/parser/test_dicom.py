@@ -322,3 +322,12 @@ def test_what_cannot_be_cleaned_is_held():
 
 def test_text_that_has_the_mark_by_chance_is_text():
     assert format_of(Source(io.BytesIO(b"word " * 25 + b"is DICM the mark?\n"))).name == "text"
+
+
+def test_a_wrong_length_does_not_smuggle_the_next_element_out():
+    def swallowing(tag, vr, value):
+        name = struct.pack("<HH2sH", 0x0040, 0xA123, b"PN", 10) + b"Blakeslee "
+        return saved(instance()) + struct.pack("<HH2sH", *tag, vr, len(value + name)) + value + name
+
+    assert b"Blakeslee" not in scrubbed(swallowing((0x0018, 0x0015), b"CS", b"KNEE"))
+    assert failure_of(swallowing((0x0028, 0x0010), b"US", b"\1\1")) == "malformed"

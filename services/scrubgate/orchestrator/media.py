@@ -55,6 +55,7 @@ def _settings(context: Context, item: Item) -> MediaSettings:
     return MediaSettings(
         format=item.format,
         keep_faces=profile.faces == "keep" or item.is_radiograph,
+        is_radiograph=item.is_radiograph,
         hold_voices=profile.voices == "hold",
     )
 

@@ -26,7 +26,7 @@ from scrubgate.v1 import common_pb2 as scrubgate_dot_v1_dot_common__pb2
 from scrubgate.v1 import parser_pb2 as scrubgate_dot_v1_dot_parser__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18scrubgate/v1/media.proto\x12\x0cscrubgate.v1\x1a\x19scrubgate/v1/common.proto\x1a\x19scrubgate/v1/parser.proto\"H\n\rMediaSettings\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12\x12\n\nkeep_faces\x18\x02 \x01(\x08\x12\x13\n\x0bhold_voices\x18\x03 \x01(\x08\"\x83\x01\n\x0bReadRequest\x12*\n\x06header\x18\x01 \x01(\x0b\x32\x18.scrubgate.v1.FileHeaderH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x12/\n\x08settings\x18\x03 \x01(\x0b\x32\x1b.scrubgate.v1.MediaSettingsH\x00\x42\x06\n\x04item\"{\n\x0cReadResponse\x12,\n\x08segments\x18\x01 \x01(\x0b\x32\x1a.scrubgate.v1.SegmentBatch\x12\x14\n\x0clayout_chunk\x18\x02 \x01(\x0c\x12\'\n\x05\x66\x61\x63ts\x18\x03 \x01(\x0b\x32\x18.scrubgate.v1.MediaFacts\"e\n\nMediaFacts\x12\r\n\x05\x66\x61\x63\x65s\x18\x01 \x01(\r\x12\r\n\x05\x63odes\x18\x02 \x01(\r\x12\x12\n\nhas_speech\x18\x03 \x01(\x08\x12\x14\n\x0cunclassified\x18\x04 \x01(\x08\x12\x0f\n\x07\x63lasses\x18\x05 \x03(\t\"\xd7\x01\n\x0c\x43leanRequest\x12*\n\x06header\x18\x01 \x01(\x0b\x32\x18.scrubgate.v1.FileHeaderH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x12/\n\x08settings\x18\x03 \x01(\x0b\x32\x1b.scrubgate.v1.MediaSettingsH\x00\x12\x0f\n\x05round\x18\x04 \x01(\rH\x00\x12\x16\n\x0clayout_chunk\x18\x05 \x01(\x0cH\x00\x12(\n\x05\x65\x64its\x18\x06 \x01(\x0b\x32\x17.scrubgate.v1.EditBatchH\x00\x42\x06\n\x04item\"t\n\rCleanResponse\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\x12+\n\x07reading\x18\x02 \x01(\x0b\x32\x1a.scrubgate.v1.ReadResponse\x12\'\n\x05texts\x18\x03 \x03(\x0b\x32\x18.scrubgate.v1.PlacedText\"\xad\x01\n\x0bShowRequest\x12(\n\x06header\x18\x01 \x01(\x0b\x32\x18.scrubgate.v1.FileHeader\x12\x0e\n\x06\x66ormat\x18\x02 \x01(\t\x12\x35\n\x06values\x18\x03 \x03(\x0b\x32%.scrubgate.v1.ShowRequest.ValuesEntry\x1a-\n\x0bValuesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\x1d\n\x0cShowResponse\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\x32\xda\x01\n\x0cMediaService\x12\x41\n\x04Read\x12\x19.scrubgate.v1.ReadRequest\x1a\x1a.scrubgate.v1.ReadResponse(\x01\x30\x01\x12\x44\n\x05\x43lean\x12\x1a.scrubgate.v1.CleanRequest\x1a\x1b.scrubgate.v1.CleanResponse(\x01\x30\x01\x12\x41\n\x04Show\x12\x19.scrubgate.v1.ShowRequest\x1a\x1a.scrubgate.v1.ShowResponse(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18scrubgate/v1/media.proto\x12\x0cscrubgate.v1\x1a\x19scrubgate/v1/common.proto\x1a\x19scrubgate/v1/parser.proto\"_\n\rMediaSettings\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12\x12\n\nkeep_faces\x18\x02 \x01(\x08\x12\x13\n\x0bhold_voices\x18\x03 \x01(\x08\x12\x15\n\ris_radiograph\x18\x04 \x01(\x08\"\x83\x01\n\x0bReadRequest\x12*\n\x06header\x18\x01 \x01(\x0b\x32\x18.scrubgate.v1.FileHeaderH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x12/\n\x08settings\x18\x03 \x01(\x0b\x32\x1b.scrubgate.v1.MediaSettingsH\x00\x42\x06\n\x04item\"{\n\x0cReadResponse\x12,\n\x08segments\x18\x01 \x01(\x0b\x32\x1a.scrubgate.v1.SegmentBatch\x12\x14\n\x0clayout_chunk\x18\x02 \x01(\x0c\x12\'\n\x05\x66\x61\x63ts\x18\x03 \x01(\x0b\x32\x18.scrubgate.v1.MediaFacts\"e\n\nMediaFacts\x12\r\n\x05\x66\x61\x63\x65s\x18\x01 \x01(\r\x12\r\n\x05\x63odes\x18\x02 \x01(\r\x12\x12\n\nhas_speech\x18\x03 \x01(\x08\x12\x14\n\x0cunclassified\x18\x04 \x01(\x08\x12\x0f\n\x07\x63lasses\x18\x05 \x03(\t\"\xd7\x01\n\x0c\x43leanRequest\x12*\n\x06header\x18\x01 \x01(\x0b\x32\x18.scrubgate.v1.FileHeaderH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x12/\n\x08settings\x18\x03 \x01(\x0b\x32\x1b.scrubgate.v1.MediaSettingsH\x00\x12\x0f\n\x05round\x18\x04 \x01(\rH\x00\x12\x16\n\x0clayout_chunk\x18\x05 \x01(\x0cH\x00\x12(\n\x05\x65\x64its\x18\x06 \x01(\x0b\x32\x17.scrubgate.v1.EditBatchH\x00\x42\x06\n\x04item\"t\n\rCleanResponse\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\x12+\n\x07reading\x18\x02 \x01(\x0b\x32\x1a.scrubgate.v1.ReadResponse\x12\'\n\x05texts\x18\x03 \x03(\x0b\x32\x18.scrubgate.v1.PlacedText\"\xad\x01\n\x0bShowRequest\x12(\n\x06header\x18\x01 \x01(\x0b\x32\x18.scrubgate.v1.FileHeader\x12\x0e\n\x06\x66ormat\x18\x02 \x01(\t\x12\x35\n\x06values\x18\x03 \x03(\x0b\x32%.scrubgate.v1.ShowRequest.ValuesEntry\x1a-\n\x0bValuesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\x1d\n\x0cShowResponse\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\x32\xda\x01\n\x0cMediaService\x12\x41\n\x04Read\x12\x19.scrubgate.v1.ReadRequest\x1a\x1a.scrubgate.v1.ReadResponse(\x01\x30\x01\x12\x44\n\x05\x43lean\x12\x1a.scrubgate.v1.CleanRequest\x1a\x1b.scrubgate.v1.CleanResponse(\x01\x30\x01\x12\x41\n\x04Show\x12\x19.scrubgate.v1.ShowRequest\x1a\x1a.scrubgate.v1.ShowResponse(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,23 +36,23 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SHOWREQUEST_VALUESENTRY']._loaded_options = None
   _globals['_SHOWREQUEST_VALUESENTRY']._serialized_options = b'8\001'
   _globals['_MEDIASETTINGS']._serialized_start=96
-  _globals['_MEDIASETTINGS']._serialized_end=168
-  _globals['_READREQUEST']._serialized_start=171
-  _globals['_READREQUEST']._serialized_end=302
-  _globals['_READRESPONSE']._serialized_start=304
-  _globals['_READRESPONSE']._serialized_end=427
-  _globals['_MEDIAFACTS']._serialized_start=429
-  _globals['_MEDIAFACTS']._serialized_end=530
-  _globals['_CLEANREQUEST']._serialized_start=533
-  _globals['_CLEANREQUEST']._serialized_end=748
-  _globals['_CLEANRESPONSE']._serialized_start=750
-  _globals['_CLEANRESPONSE']._serialized_end=866
-  _globals['_SHOWREQUEST']._serialized_start=869
-  _globals['_SHOWREQUEST']._serialized_end=1042
-  _globals['_SHOWREQUEST_VALUESENTRY']._serialized_start=997
-  _globals['_SHOWREQUEST_VALUESENTRY']._serialized_end=1042
-  _globals['_SHOWRESPONSE']._serialized_start=1044
-  _globals['_SHOWRESPONSE']._serialized_end=1073
-  _globals['_MEDIASERVICE']._serialized_start=1076
-  _globals['_MEDIASERVICE']._serialized_end=1294
+  _globals['_MEDIASETTINGS']._serialized_end=191
+  _globals['_READREQUEST']._serialized_start=194
+  _globals['_READREQUEST']._serialized_end=325
+  _globals['_READRESPONSE']._serialized_start=327
+  _globals['_READRESPONSE']._serialized_end=450
+  _globals['_MEDIAFACTS']._serialized_start=452
+  _globals['_MEDIAFACTS']._serialized_end=553
+  _globals['_CLEANREQUEST']._serialized_start=556
+  _globals['_CLEANREQUEST']._serialized_end=771
+  _globals['_CLEANRESPONSE']._serialized_start=773
+  _globals['_CLEANRESPONSE']._serialized_end=889
+  _globals['_SHOWREQUEST']._serialized_start=892
+  _globals['_SHOWREQUEST']._serialized_end=1065
+  _globals['_SHOWREQUEST_VALUESENTRY']._serialized_start=1020
+  _globals['_SHOWREQUEST_VALUESENTRY']._serialized_end=1065
+  _globals['_SHOWRESPONSE']._serialized_start=1067
+  _globals['_SHOWRESPONSE']._serialized_end=1096
+  _globals['_MEDIASERVICE']._serialized_start=1099
+  _globals['_MEDIASERVICE']._serialized_end=1317
 # @@protoc_insertion_point(module_scope)

@@ -27,21 +27,25 @@ class MediaSettings(_message.Message):
     FORMAT_FIELD_NUMBER: _builtins.int
     KEEP_FACES_FIELD_NUMBER: _builtins.int
     HOLD_VOICES_FIELD_NUMBER: _builtins.int
+    IS_RADIOGRAPH_FIELD_NUMBER: _builtins.int
     format: _builtins.str
     """`picture`, `sound` or `video`."""
     keep_faces: _builtins.bool
     hold_voices: _builtins.bool
     """Reading may then stop at the first speech."""
+    is_radiograph: _builtins.bool
+    """A scanner's picture of anatomy: it has no face to blur, and is no photograph."""
     def __init__(
         self,
         *,
         format: _builtins.str = ...,
         keep_faces: _builtins.bool = ...,
         hold_voices: _builtins.bool = ...,
+        is_radiograph: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "hold_voices", b"hold_voices", "keep_faces", b"keep_faces"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "hold_voices", b"hold_voices", "is_radiograph", b"is_radiograph", "keep_faces", b"keep_faces"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -29,6 +29,8 @@ def read(file: Path, settings: MediaSettings) -> Reading:
     reading, found = Reading(layout=[]), set[str]()
     for frame in PictureFile(file).frames():
         seen = look(frame, for_faces=not settings.keep_faces)
+        if settings.is_radiograph:
+            seen = seen._replace(lines=classes.without_anatomy(seen.lines, frame.size))
         if codes.is_mostly_illegible(seen.lines):
             raise FileFailure(FAILURE_UNSUPPORTED_FORMAT)  # It would ship black, and count as cleaned.
         seen.codes.extend(codes.illegible(seen.lines))
@@ -54,7 +56,7 @@ def clean(file: Path, out: Path, rounds: Sequence[Marked], settings: MediaSettin
     source.write(
         [paint(frame, [box.quad for box in boxes], seen.faces) for frame, boxes, seen in frames], out
     )
-    return _read_again(PictureFile(out).frames_like(source), first, painted)
+    return _read_again(PictureFile(out).frames_like(source), first, painted, settings)
 
 
 def show(values: Mapping[str, str]) -> bytes:
@@ -97,11 +99,15 @@ def _boxes(marked: Marked, number: int) -> Iterator[tuple[int, Painted]]:
         offset += len(page.segments)
 
 
-def _read_again(frames: list[Image.Image], first: list[Seen], painted: list[list[Painted]]) -> Reading:
+def _read_again(
+    frames: list[Image.Image], first: list[Seen], painted: list[list[Painted]], settings: MediaSettings
+) -> Reading:
     reading = Reading(layout=[])
     for number, frame in enumerate(frames):
         if painted[number]:
             seen = look_again(frame, first[number], painted[number], bool(first[number].codes))
+            if settings.is_radiograph:
+                seen = seen._replace(lines=classes.without_anatomy(seen.lines, frame.size))
         else:
             seen = Seen(first[number].lines, [], [])
         page = Page(seen.lines, with_fields=False)

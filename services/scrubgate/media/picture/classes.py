@@ -19,6 +19,8 @@ _SIDE, _SMALLEST = 160, 64
 _FLAT, _THICKEST_STROKE, _INKS, _SHADES_OF_AN_INK = 1, 9, 4, 4
 # Shares of the picture.
 _WRITTEN_ON, _SHADED_IN_A_PHOTOGRAPH, _SHADED_UNDER_WRITING = 0.015, 0.25, 0.45
+_TALLEST_LETTER, _TALL_IN_ANY_PICTURE = 0.1, 40  # A share of the shorter side, and pixels.
+_SURE = 0.9
 
 
 @functools.cache
@@ -28,6 +30,20 @@ def classifiers() -> list[Classifier]:
 
 def classes_of(rgb: Pixels) -> set[str]:
     return {name for classify in classifiers() for name in classify(Image.fromarray(rgb))}
+
+
+def without_anatomy(lines: Sequence[Line], size: tuple[int, int]) -> list[Line]:
+    """The network reads a skull as an O. If that fell within a value, the skull would be painted over."""
+    tallest = max(_TALL_IN_ANY_PICTURE, _TALLEST_LETTER * min(size))
+
+    def is_anatomy(line: Line) -> bool:
+        letters, is_doubtful = len(line.text.strip()), line.confidence < _SURE
+        length, height = shapes.size(line.quad)
+        if length > 2.5 * height:
+            return False
+        return (letters <= 1 or is_doubtful) if height > tallest else (letters <= 1 and is_doubtful)
+
+    return [line for line in lines if not is_anatomy(line)]
 
 
 def is_photograph(rgb: Pixels, lines: Sequence[Line]) -> bool:

@@ -10,7 +10,7 @@ from typing import IO, NamedTuple
 import numpy as np
 import pydicom
 from pydicom import charset, uid
-from pydicom.datadict import dictionary_has_tag, dictionary_VR, tag_for_keyword
+from pydicom.datadict import dictionary_has_tag, dictionary_VM, dictionary_VR, tag_for_keyword
 from pydicom.dataelem import DataElement, RawDataElement
 from pydicom.valuerep import EXPLICIT_VR_LENGTH_32, STANDARD_VR, STR_VR, TEXT_VR_DELIMS
 from pydicom.values import convert_SQ
@@ -149,11 +149,22 @@ def _element(stored: DataElement | RawDataElement, around: Tree, encodings: list
         items = convert_SQ(data, stored.VR != "SQ", is_little)
         return Element(vr, [_tree(item, encodings, depth + 1) for item in items])
     if vr in STR_VR:
-        return Element(vr, _decoded(data, encodings).replace("\0", " ").rstrip(" "))
+        # After a NUL comes what was left in memory, or the elements that a wrong length has swallowed.
+        return Element(vr, _decoded(data.partition(b"\0")[0], encodings).rstrip(" "))
+    if _is_too_long(stored.tag, vr, data):
+        raise FileFailure(FAILURE_MALFORMED)
     if not is_little and (width := _WORD_BYTES.get(vr, 0)):
         width = max(width, around.number("BitsAllocated") // 8 if stored.tag == _PIXEL_DATA else 0)
         data = np.frombuffer(data, f"u{width}", len(data) // width).byteswap().tobytes()
     return Element(vr, data)
+
+
+def _is_too_long(tag: int, vr: str, data: bytes) -> bool:
+    """Numbers ship unread, so a wrong length must not make text a part of one."""
+    if vr not in _WORD_BYTES or vr.startswith("O") or not dictionary_has_tag(tag):
+        return False
+    count = dictionary_VM(tag).rpartition("-")[2]
+    return count.isdecimal() and len(data) > 8 * int(count)
 
 
 def _vr_of(stored: RawDataElement) -> str:

@@ -120,7 +120,7 @@ class Frames:
             )
             if facts["photometric_interpretation"] in ("YBR_FULL", "YBR_FULL_422"):
                 frame = convert_color_space(frame, "YBR_FULL", "RGB")
-            return frame.astype(self._type).reshape(self._shape)
+            return np.asarray(frame).astype(self._type).reshape(self._shape)
 
     def _twelve_bits(self, stream: bytes) -> Samples:
         """GDCM decodes these, but pydicom does not ask it to."""
