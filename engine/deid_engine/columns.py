@@ -74,7 +74,7 @@ def label_words(label: str) -> list[str]:
 
 def kind_of_label(label: str, path: str = "") -> Kind | None:
     """The kind that a header, key or element name gives to all its values, if it gives one."""
-    words = _words(label)
+    words = words_in_label(label)
     if not words or len(label) > _LONGEST_LABEL:
         return None
     owner = _owner(label, path)
@@ -95,7 +95,7 @@ def kind_of_label(label: str, path: str = "") -> Kind | None:
 
 def suggests_person(label: str) -> bool:
     """Whether values under this label are often people, though the label alone does not settle it."""
-    words = _words(label)
+    words = words_in_label(label)
     if not words or not _VETOES.isdisjoint(words[:-1]):
         return False
     if words[-1] == "by":
@@ -209,7 +209,8 @@ def _unaccented(text: str) -> str:
     return "".join(char for char in decomposed if not unicodedata.combining(char))
 
 
-def _words(label: str) -> _Words:
+def words_in_label(label: str) -> _Words:
+    """With compounds split, and one spelling for synonyms."""
     return tuple(_SYNONYMS.get(part, part) for word in label_words(label) for part in _parts(word))
 
 
@@ -230,14 +231,14 @@ def _owner(label: str, path: str) -> _Words:
     """The words of the nearest key above the label that is more than a wrapper."""
     above = path.removesuffix(label) if path.endswith(label) else path.rpartition(".")[0]
     for step in reversed(above[-_LONGEST_LABEL:].split(".")):
-        if words := tuple(word for word in _words(step) if word not in _CONTAINERS):
+        if words := tuple(word for word in words_in_label(step) if word not in _CONTAINERS):
             return words
     return ()
 
 
 def _date_owner(label: str, path: str) -> _Words:
     """`birthDate`, for `birthDate.$date.$numberLong`."""
-    steps = map(_words, reversed(path.removesuffix(label)[-_LONGEST_LABEL:].split(".")))
+    steps = map(words_in_label, reversed(path.removesuffix(label)[-_LONGEST_LABEL:].split(".")))
     return next((words for words in steps if words and "".join(words) not in _PARTS_OF_A_DATE), ())
 
 

@@ -1,16 +1,18 @@
-"""Keyed stand-ins: the same key and value always give the same one, and nothing else does."""
+"""Stand-ins: within a deal the same value always gives the same one, and nothing else does."""
 
 import hashlib
 import hmac
 import ipaddress
 import re
+import secrets
 from functools import lru_cache
 
+from deid_engine.identity.digests import KEY_BYTES, DigestTable
+from deid_engine.keys import checked_key
 from deid_engine.kinds import Kind
 from deid_engine.lexicon import fused
 from deid_engine.normal import ip_address, normalized, registered_domain
 
-MIN_KEY_BYTES = 16
 DIGIT_CHOICES = (16, 10)
 _NUMBER_DIGITS = 15  # More would be rounded by a reader that uses floating point.
 _RESERVED_V4 = ipaddress.IPv4Network("240.0.0.0/4")
@@ -44,10 +46,12 @@ class _KeyedHash:
 
 
 class StandIns:
-    def __init__(self, salt: bytes, digits: int = 16) -> None:
-        if len(salt) < MIN_KEY_BYTES or digits not in DIGIT_CHOICES:
-            raise ValueError("stand-ins need a key of 16 bytes or more, and 16 or 10 digits")
-        self._salt = salt
+    def __init__(self, salt: bytes, digits: int = 16, drawn: DigestTable | None = None) -> None:
+        """With `drawn` they are random: each is drawn once, and kept there."""
+        if digits not in DIGIT_CHOICES:
+            raise ValueError("stand-ins have 16 or 10 digits")
+        self._salt = checked_key(salt)
+        self._drawn = drawn
         self._hash = _KeyedHash(salt)
         self._digits = digits
         self._domain = lru_cache(4096)(self._stand_in_for_domain)
@@ -101,8 +105,17 @@ class StandIns:
     def _number(self, kind: Kind, value: str) -> int:
         return int.from_bytes(self._digest(kind, normalized(kind, value)))
 
-    def _digest(self, kind: Kind, normal_value: str) -> bytes:
-        return self._hash.digest(":".join((kind, normal_value)).encode())
+    def _digest(self, kind: str, normal_value: str) -> bytes:
+        # A message id names no person, and threads must join even across runs that overlapped.
+        if self._drawn is None or kind is Kind.MESSAGE_ID:
+            return self._hash.digest(":".join((kind, normal_value)).encode())
+        index = self._index(kind, normal_value)
+        while not (tokens := self._drawn.get(index)):  # Of two threads that draw, the first is used by both.
+            self._drawn.add(index, secrets.token_bytes(KEY_BYTES))
+        return tokens[0]
+
+    def _index(self, kind: str, normal_value: str) -> bytes:
+        return self._hash.digest(f"rnd:{kind}:{normal_value}".encode())[:KEY_BYTES]
 
 
 def _reserved(network: ipaddress.IPv4Network | ipaddress.IPv6Network, number: int) -> int:

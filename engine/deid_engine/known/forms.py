@@ -21,7 +21,7 @@ from deid_engine.lexicon import (
 from deid_engine.normal import name_words, registered_domain
 
 _ARTICLES = frozenset({"das", "dem", "der", "des", "die", "las", "les", "los"})  # Each is someone's name too.
-_LONGEST_KEY = 128
+LONGEST_KEY = 128
 _LOGIN_LETTERS = 5
 _REMEMBERED = 1 << 14  # Tables repeat their names and domains.
 _NAME_IN_ADDRESS = re.compile(r"[^\W\d_]{2,}(?:[._-]+[^\W\d_]+){1,2}")
@@ -74,7 +74,7 @@ def _derived(forms: Iterable[Form]) -> list[Form]:
 def forms_of(kind: Kind, value: str, *, sure: bool) -> Iterator[Form | Person]:
     """`sure` means that a rule or the file's structure found it, not only a model."""
     words = [] if kind in _NEVER_SPREAD else words_of(value)
-    if not 1 < len("".join(words)) <= _LONGEST_KEY:
+    if not 1 < len("".join(words)) <= LONGEST_KEY:
         return
     match kind:
         case Kind.NAME if "@" not in value:

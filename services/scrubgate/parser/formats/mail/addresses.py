@@ -55,7 +55,11 @@ class _Entry:
 def clean_addresses(value: str, reader: Reader, *, is_standard: bool) -> str:
     """`is_standard` is false for headers such as X-To, where a bare name is at home."""
     entries = _with_surnames_joined([each for entry in _entries(value, reader) for each in _resolved(entry)])
-    return ", ".join(filter(None, (_written(entry, reader, is_standard) for entry in entries)))
+    written = []
+    for entry in entries:
+        with reader.person():
+            written.append(_written(entry, reader, is_standard))
+    return ", ".join(filter(None, written))
 
 
 def _plain(words: str) -> str:

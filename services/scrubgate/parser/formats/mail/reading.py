@@ -2,6 +2,7 @@
 
 import re
 from email.utils import parsedate_tz
+from contextlib import AbstractContextManager
 
 from scrubgate.parser.walk import VOCABULARY, Visitor
 from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_IDENTIFIER, Role
@@ -20,6 +21,9 @@ class Reader:
         self._visitor = visitor
         self._header = header
         self.changed = False
+
+    def person(self) -> AbstractContextManager[None]:
+        return self._visitor.person()
 
     def read(self, text: str, kind: str = "", role: Role.ValueType = ROLE_FIELD) -> str:
         if not any(map(str.isalnum, text)):

@@ -98,7 +98,7 @@ def _asked_for(cells: list[_Cell]) -> dict[Element, Hint]:
 
 def _below(table: str, header: list[str], column: int) -> Hint:
     label = header[column] if column < len(header) else ""
-    return Hint(ROLE_FIELD, label, label or f"{table}.#{column + 1}")
+    return Hint(ROLE_FIELD, label, f"{table}.{label or f'#{column + 1}'}")
 
 
 def _layout(table: Element) -> Layout:

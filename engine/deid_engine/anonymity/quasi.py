@@ -1,0 +1,57 @@
+"""Which columns are quasi-identifiers, by their labels."""
+
+from enum import StrEnum
+from functools import lru_cache
+
+from deid_engine import columns, data
+from deid_engine.kinds import Kind
+
+
+class Quasi(StrEnum):
+    ZIP = "zip"
+    AGE = "age"
+    DOB = "dob"
+    GENDER = "gender"
+    TITLE = "title"
+    DEPARTMENT = "department"
+    CITY = "city"
+    REGION = "region"
+    COUNTRY = "country"
+    ETHNICITY = "ethnicity"
+    MARITAL = "marital"
+    LANGUAGE = "language"
+    OTHER = "other"  # The policy says so.
+
+
+_TABLES = data.load("quasi_identifiers")
+_TERMS = {term: Quasi(quasi) for quasi, terms in _TABLES["terms"].items() for term in terms.split()}
+_AROUND = frozenset(_TABLES["around"].split())
+_ONLY_OF_PEOPLE = frozenset(_TABLES["only_of_people"].split())
+_BY_KIND = {Kind.POSTCODE: Quasi.ZIP, Kind.AGE: Quasi.AGE, Kind.DOB: Quasi.DOB, Kind.LOCATION: Quasi.CITY}
+_PERSONAL = (Quasi.AGE, Quasi.DOB, Quasi.GENDER, Quasi.ETHNICITY, Quasi.MARITAL)
+_PERSONAL_KINDS = frozenset(Kind) - {Kind.ORG, Kind.SECRET, Kind.GEO, Kind.ADDRESS, *_BY_KIND}
+
+
+@lru_cache(4096)
+def quasi_of(label: str, path: str) -> Quasi | None:
+    words = columns.words_in_label(label)
+    for start in range(len(words)):
+        for end in range(len(words), start, -1):
+            if (quasi := _TERMS.get("".join(words[start:end]))) and all(
+                word in _AROUND or columns.suggests_person(word) for word in (*words[:start], *words[end:])
+            ):
+                return quasi
+    kind = columns.kind_of_label(label, path)
+    return _BY_KIND.get(kind) if kind else None
+
+
+@lru_cache(4096)
+def is_about_people(label: str, path: str) -> bool:
+    """A table of songs has titles too, and one of shops has towns."""
+    words = columns.words_in_label(label)
+    return (
+        quasi_of(label, path) in _PERSONAL
+        or "".join(words) in _ONLY_OF_PEOPLE
+        or columns.kind_of_label(label, path) in _PERSONAL_KINDS
+        or (words[-1:] in (("id",), ("number",)) and columns.suggests_person(" ".join(words[:-1])))
+    )

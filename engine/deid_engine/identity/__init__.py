@@ -1,0 +1,1 @@
+"""What a deal remembers between runs, and who is who in it."""

@@ -1,0 +1,154 @@
+"""Remembers what a deal has removed, as keyed digests, and finds it again in later runs."""
+
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import accumulate
+from typing import NamedTuple
+
+from deid_engine import view
+from deid_engine.ensemble import Span
+from deid_engine.identity.digests import DigestTable, digester
+from deid_engine.kinds import Kind
+from deid_engine.known.forms import LONGEST_KEY, SPREADING_KINDS, forms_of_a_person
+from deid_engine.lexicon import WORD, fold, fused, words_of
+from deid_engine.normal import name_words
+
+VALUE_BYTES, ANCHOR_BYTES, PLACE_BYTES = 4, 1, 0
+
+_UNSPACED = "\u3040-\u9fff\uac00-\ud7af"
+_TOKEN = re.compile(rf"\d+|[{_UNSPACED}]|[^\W\d_](?:(?!(?<=[a-z])[A-Z])[^\W\d_{_UNSPACED}])*+")
+_ANCHOR_CHARS = 5
+_NEIGHBOURHOOD = 40
+_TELLING_CHARS = 9  # A cell this long is found again wherever it stands.
+_NATIONAL_DIGITS = 10
+_REMEMBERED = 1 << 16
+# Stored, so it depends on a kind's name and not on its place among the kinds.
+_CODES = {kind: zlib.crc32(kind.encode()).to_bytes(4)[:2] for kind in Kind}
+_KINDS = {code: kind for kind, code in _CODES.items()}
+
+
+class Recalled(NamedTuple):
+    start: int
+    end: int
+    kind: Kind
+    value: str
+    sure: bool
+    was_here: bool  # It was removed between these very neighbours.
+
+    def __repr__(self) -> str:
+        return f"Recalled({self.start}, {self.end}, {self.kind})"
+
+
+class Redactions:
+    def __init__(self, salt: bytes, values: DigestTable, anchors: DigestTable, places: DigestTable) -> None:
+        """`anchors` gives the lengths of the values that open with the same few characters."""
+        self._digest = digester(salt, "redactions")
+        self._values, self._anchors, self._places = values, anchors, places
+        self._lengths_from = lru_cache(_REMEMBERED)(self._lengths)
+        self._anchor = lru_cache(_REMEMBERED)(self._add_anchor)
+        self._note_part = lru_cache(_REMEMBERED)(self._add_part_of_a_name)
+
+    def __bool__(self) -> bool:
+        return bool(self._values)
+
+    def has(self, value: str) -> bool:
+        return bool(self._values.get(self._digest(fused(value))))
+
+    def note(self, removals: Iterable[tuple[str, str, Span]]) -> None:
+        """Each is a text, its label, and a span that goes from it."""
+        values: set[tuple[Kind, str, bool]] = set()
+        for text, label, span in removals:
+            start, end, kind, value, _, _ = span
+            if kind not in SPREADING_KINDS or not value:
+                continue
+            written, sure = text[start:end], not span.is_guess
+            values.add((kind, value, sure))
+            if written != value or not sure:
+                values.add((kind, written, sure or written.islower()))
+            if kind is not Kind.EMAIL and (end - start < len(text) or len(text) < _TELLING_CHARS):
+                self._places.add(self._place(text, label, start, end), b"")
+        for kind, value, sure in values:
+            words = words_of(value)
+            if not self._add(kind, words, sure):
+                continue
+            if kind is Kind.NAME and 1 < len(words) <= 5:
+                self._add_other_spellings(value, words, sure)
+            elif kind is Kind.PHONE and len(digits := "".join(words)) > _NATIONAL_DIGITS:
+                self._add(kind, [digits[-_NATIONAL_DIGITS:]], sure)
+
+    def find(self, text: str, label: str) -> Iterator[Recalled]:
+        """Only what earlier runs noted is sure to be found."""
+        yield from self._in(text, label)
+        if view.may_be_encoded(text) and (decoded := view.decode(text)).changed:
+            for each in self._in(decoded.text, label):
+                start, end = decoded.original(each.start, each.end)
+                if text[start:end] != each.value:
+                    yield each._replace(start=start, end=end, was_here=False)
+
+    def _in(self, text: str, label: str) -> Iterator[Recalled]:
+        tokens = list(map(fold, _TOKEN.findall(text)))
+        stream, edges = "".join(tokens), list(accumulate(map(len, tokens), initial=0))
+        numbers = {edge: number for number, edge in enumerate(edges)}
+        matches: list[re.Match[str]] = []
+        for first, token in enumerate(tokens):
+            edge = edges[first]
+            lengths = self._lengths_from(stream[edge : edge + _ANCHOR_CHARS])
+            if len(token) < _ANCHOR_CHARS:
+                lengths = {*lengths, *(n for n in range(2, _ANCHOR_CHARS) if self._is_short_value(stream, edge, n))}
+            for length in lengths:
+                if edge + length in numbers and (
+                    records := self._values.get(self._digest(stream[edge : edge + length]))
+                ):
+                    matches = matches or list(_TOKEN.finditer(text))
+                    start, end = matches[first].start(), matches[numbers[edge + length] - 1].end()
+                    yield from self._recalled(text, label, start, end, records)
+
+    def _is_short_value(self, stream: str, edge: int, length: int) -> bool:
+        return length in self._lengths_from(stream[edge : edge + length])
+
+    def _recalled(self, text: str, label: str, start: int, end: int, records: list[bytes]) -> Iterator[Recalled]:
+        value = text[start:end]
+        words = words_of(value)
+        # "in gram" is not Ingram.
+        if len(words) > 1 and not "".join(words).isdecimal():
+            records = [record for record in records if record[3:] == _shape(words)]
+        if records:
+            record = max(records, key=lambda record: record[2])
+            was_here = bool(self._places.get(self._place(text, label, start, end)))
+            yield Recalled(start, end, _KINDS.get(record[:2], Kind.ID), value, bool(record[2]), was_here)
+
+    def _add(self, kind: Kind, words: list[str], sure: bool) -> bool:
+        if not 1 < len(key := "".join(words)) <= LONGEST_KEY:
+            return False
+        self._anchor(key[:_ANCHOR_CHARS], len(key))
+        return self._values.add(self._digest(key), _CODES[kind] + bytes([sure]) + _shape(words))
+
+    def _add_anchor(self, opening: str, length: int) -> None:
+        self._anchors.add(self._digest(opening), bytes([length]))
+
+    def _add_other_spellings(self, name: str, words: list[str], sure: bool) -> None:
+        """A later run spells out the rest from whichever of these it meets."""
+        if "," in name:
+            self._add(Kind.NAME, name_words(name), sure)
+        for word in words:
+            self._note_part(word)
+
+    def _add_part_of_a_name(self, word: str) -> None:
+        # A part spreads by itself unless it is a dictionary word.
+        if any(form.key == word for form in forms_of_a_person(f"{word} {word}", True)):
+            self._add(Kind.NAME, [word], True)
+
+    def _lengths(self, opening: str) -> frozenset[int]:
+        return frozenset(b"".join(self._anchors.get(self._digest(opening))))
+
+    def _place(self, text: str, label: str, start: int, end: int) -> bytes:
+        before = WORD.findall(text, max(0, start - _NEIGHBOURHOOD), start)[-1:]
+        after = WORD.findall(text, end, end + _NEIGHBOURHOOD)[:1]
+        neighbours = (*before, "|", *after) if before or after else (label,)
+        return self._digest(" ".join((fused(text[start:end]), *neighbours)))
+
+
+def _shape(words: list[str]) -> bytes:
+    return bytes([zlib.crc32(bytes(map(len, words))) & 0xFF])

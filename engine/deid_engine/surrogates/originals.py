@@ -1,0 +1,48 @@
+"""What must be known of a job's real values before the first surrogate is drawn."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from deid_engine.ensemble import Span
+from deid_engine.identity.pairing import Sighting, part_of_a_name
+from deid_engine.kinds import Kind
+from deid_engine.lexicon import words_of
+from deid_engine.normal import name_words, normalized
+
+_WORDY = (Kind.NAME, Kind.ORG, Kind.LOCATION, Kind.ADDRESS, Kind.EMAIL, Kind.DOMAIN, Kind.USERNAME, Kind.ID)
+_LETTERS_ONLY = str.maketrans("0123456789", " " * 10)
+
+
+class Originals:
+    def __init__(self, terms: Iterable[str] = ()) -> None:
+        self.taboo = {word for term in terms for word in words_of(term)}
+        self.given_votes: Counter[str] = Counter()  # Above zero, a word is mostly a given name.
+        self.owners: dict[str, tuple[str, ...]] = {}  # The name that goes with each email address.
+        self.given_names: dict[tuple[str, str], str] = {}  # By initial and surname. Empty if there are two.
+
+    def note(self, span: Span, label: str) -> None:
+        if span.kind is Kind.PHONE:
+            self.taboo.add(normalized(Kind.PHONE, span.value))
+        elif span.kind in _WORDY:
+            self.taboo.update(words_of(span.value.translate(_LETTERS_ONLY)))
+        if span.kind is Kind.NAME:
+            words = name_words(span.value)
+            if part := {"given": 1, "family": -1}.get(part_of_a_name(label), 0):
+                self.given_votes.update(dict.fromkeys(words, part))
+            elif len(words) > 1:
+                self._note_name(words)
+
+    def note_sighting(self, sighting: Sighting) -> None:
+        if len(name := " ".join(sighting.name).split()[:2]) == 2 and len(name[0]) > 1:
+            self._note_name(name)
+            for kind, value in sighting.identifiers:
+                if kind is Kind.EMAIL:
+                    address = normalized(kind, value)
+                    self.owners[address] = min(self.owners.get(address, tuple(name)), tuple(name))
+
+    def _note_name(self, words: list[str]) -> None:
+        given, family = words[0], words[-1]
+        self.given_votes[given] += 1
+        self.given_votes[family] -= 1
+        if len(given) > 1 and self.given_names.setdefault((given[0], family), given) != given:
+            self.given_names[given[0], family] = ""
