@@ -88,7 +88,8 @@ class Survey:
             fallback_allowed=settings.fallback_allowed,
         )
         self._may_be_kept = {*self._kept_kinds, Kind.LOCATION}
-        self._collector = Collector()
+        self._collector, self._earlier = Collector(), Collector()
+        self.recalled = 0
         self._known: KnownValues | None = None
         self._owner: Owner | None = None
         self._hits_in = by_column(self._evidence.find_in_column)
@@ -149,11 +150,18 @@ class Survey:
     def learn(self, lessons: Lessons) -> None:
         self._collector.absorb(lessons)
 
+    def recall(self, lessons: Lessons) -> None:
+        """Of values that earlier runs of the deal removed."""
+        self._earlier.absorb(lessons)
+
     def freeze(self) -> int:
         settings = self._settings
-        self._known = self._collector.freeze(self._kept_kinds, settings.deny_terms, settings.allow_terms)
+        self._known = self._collector.freeze(
+            self._kept_kinds, settings.deny_terms, settings.allow_terms, self._earlier
+        )
         self._owner = Owner(settings.owner_terms, self._collector.aliases) if settings.owner_terms else None
-        self._collector = Collector()
+        self.recalled = self._collector.recalled
+        self._collector, self._earlier = Collector(), Collector()
         return len(self._known)
 
     def resolve(self, passage: Passage, surveyed: Sequence[Span]) -> Resolved:

@@ -19,6 +19,7 @@ CONVERTED = {
 DOCUMENTS = ("docx", "xlsx", "pptx", "odt", "ods", "odp", "odg", "pdf")
 ARCHIVES = ("zip", "tar", "7z", "bzip2", "xz", "zstd")
 DATA = ("parquet", "sqlite", "sql", "yaml", "toml", "notebook", "vcard", "icalendar")
+TABLES = ("csv", "json", "jsonl", "xml", "yaml", "xlsx", "ods", "parquet", "sqlite", "sql")
 GIT = ("git", "git_bundle")
 HEALTH = ("hl7", "x12", "fhir", "ccda", "dicom")
 # The media type of a DICOM frame that no camera took.

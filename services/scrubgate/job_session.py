@@ -2,7 +2,7 @@
 
 import contextlib
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import grpc
@@ -11,7 +11,7 @@ from scrubgate import rpc, transfer
 from scrubgate.errors import JobFailure, TransientFailure
 from scrubgate.launcher.plan import JobServices
 from scrubgate.v1.files_pb2 import FileItem
-from scrubgate.v1.orchestrator_pb2 import PutRequest, RunRequest, RunResponse, TakeRequest
+from scrubgate.v1.orchestrator_pb2 import PutMapRequest, PutRequest, RunRequest, RunResponse, TakeRequest
 from scrubgate.v1.orchestrator_pb2_grpc import OrchestratorServiceStub
 
 
@@ -42,6 +42,10 @@ class JobSession(contextlib.AbstractContextManager["JobSession"]):
             self._orchestrator.Put(requests())
         if errors:
             raise errors[0]
+
+    def put_map(self, parts: Sequence[bytes]) -> None:
+        with _as_job_failures():
+            self._orchestrator.PutMap(PutMapRequest(part=part) for part in parts)
 
     def run(self, request: RunRequest, on_reply: Callable[[RunResponse], None]) -> dict[str, Any]:
         """Gives scrub-report.json, or what the request's mode answers with."""

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from functools import lru_cache
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -34,7 +34,7 @@ def steps_of(place: str) -> tuple[str, ...]:
     return tuple(filter(None, map(fused, _INDEXES.sub("", place).split("."))))
 
 
-def _checked_fields(actions: dict[str, str]) -> dict[str, str]:
+def _checked_fields(actions: dict[str, Any]) -> dict[str, Any]:
     places = set(map(steps_of, actions))
     if () in places:
         raise ValueError("a field's name needs a letter or a digit")
@@ -136,6 +136,7 @@ class Policy(Closed):
     full_read: bool = False  # The large models read all text, and not only what the small one doubts.
     # No table ships with fewer rows than this that agree in all their quasi-identifiers.
     k_anonymity: Annotated[Annotated[int, Field(ge=2, le=1000)] | None, Blankable] = None
+    quasi_identifiers: Annotated[dict[str, bool], AfterValidator(_checked_fields)] = {}  # Overrules labels.
     date_order: Annotated[Order, Lowered] | None = None
     fields: Annotated[dict[str, Action], AfterValidator(_checked_fields)] = {}
     profile: Overrides = Overrides()  # Only the fields that the file names take effect.

@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from deid_engine.report import build, envelope
+from deid_engine.report import envelope
 from deid_engine.report.facts import (
     CanaryCount,
     Confinement,
@@ -15,6 +15,7 @@ from deid_engine.report.facts import (
     Volume,
 )
 from deid_engine.report.manifest import ManifestDigest, ManifestEntry
+from deid_engine.report.payload import build
 from scrubgate.orchestrator.proof import write_proof
 
 SEED = bytes(range(32))

@@ -35,7 +35,6 @@ class Table:
     classes: Counter[int] = field(default_factory=Counter)  # By the row's hash.
     uncounted: int = 0  # Past the limit, each new kind of row is taken to be alone.
     quasi: set[Quasi] = field(default_factory=set)
-    is_about_people: bool = False
 
     def add(self, row: Row) -> None:
         key = hash(tuple([cell[:2] for cell in row]))
@@ -48,5 +47,4 @@ class Table:
 
     def spread(self, k: int) -> Spread | None:
         """None if it has nothing by which to tell people apart."""
-        is_measured = self.quasi and (self.is_about_people or Quasi.OTHER in self.quasi)
-        return spread_of([*self.classes.values(), *[1] * self.uncounted], k) if is_measured else None
+        return spread_of([*self.classes.values(), *[1] * self.uncounted], k) if self.quasi else None

@@ -89,7 +89,9 @@ def _suppressed(classes: dict[_Class, Counter[Row]], k: int) -> Counter[Row]:
     return suppressed
 
 
-def _ladder(column: Column, cells: Counter[Cell], k: int, rows: int, age_cap: int | None) -> list[dict[Cell, str]]:
+def _ladder(
+    column: Column, cells: Counter[Cell], k: int, rows: int, age_cap: int | None
+) -> list[dict[Cell, str]]:
     """The column's values at each level, from as they are to nothing."""
     own = [cell for cell in cells if cell[0] == column]
     ladder = [{cell: cell[1] for cell in own}]
@@ -99,7 +101,9 @@ def _ladder(column: Column, cells: Counter[Cell], k: int, rows: int, age_cap: in
         ladder += ({cell: _band(cell, width, age_cap) for cell in own} for width in _BANDS)
     else:
         for fewest in (max(k, share * rows) for share in _RARE_SHARES):
-            ladder.append({cell: cell[1] if cells[cell] >= fewest else "" if cell[2] else OTHER for cell in own})
+            ladder.append(
+                {cell: cell[1] if cells[cell] >= fewest else "" if cell[2] else OTHER for cell in own}
+            )
     ladder.append(dict.fromkeys(own, ""))
     return [level for index, level in enumerate(ladder) if level not in ladder[:index]]
 

@@ -1,9 +1,11 @@
 """Which columns are quasi-identifiers, by their labels."""
 
+from collections.abc import Collection
 from enum import StrEnum
 from functools import lru_cache
 
 from deid_engine import columns, data
+from deid_engine.identity.pairing import role_in
 from deid_engine.kinds import Kind
 
 
@@ -26,6 +28,7 @@ class Quasi(StrEnum):
 _TABLES = data.load("quasi_identifiers")
 _TERMS = {term: Quasi(quasi) for quasi, terms in _TABLES["terms"].items() for term in terms.split()}
 _AROUND = frozenset(_TABLES["around"].split())
+_DOUBTFUL = frozenset(_TABLES["doubtful"].split())
 _ONLY_OF_PEOPLE = frozenset(_TABLES["only_of_people"].split())
 _BY_KIND = {Kind.POSTCODE: Quasi.ZIP, Kind.AGE: Quasi.AGE, Kind.DOB: Quasi.DOB, Kind.LOCATION: Quasi.CITY}
 _PERSONAL = (Quasi.AGE, Quasi.DOB, Quasi.GENDER, Quasi.ETHNICITY, Quasi.MARITAL)
@@ -43,6 +46,22 @@ def quasi_of(label: str, path: str) -> Quasi | None:
                 return quasi
     kind = columns.kind_of_label(label, path)
     return _BY_KIND.get(kind) if kind else None
+
+
+def is_doubtful(label: str) -> bool:
+    """A ticket has a `title` and a `state` too."""
+    return "".join(columns.words_in_label(label)) in _DOUBTFUL
+
+
+def describe_a_person(labels: Collection[str]) -> bool:
+    """Whether these neighbouring fields are someone's own, so that a doubtful one among them is too."""
+    kinds = {columns.kind_of_label(label) for label in labels if not role_in(label)}
+    has_a_name = any(columns.words_in_label(label) == ("name",) for label in labels)
+    return (
+        Kind.NAME in kinds
+        or (has_a_name and not kinds.isdisjoint((Kind.EMAIL, Kind.PHONE)))
+        or any(quasi_of(label, "") not in (None, Quasi.COUNTRY) for label in labels if not is_doubtful(label))
+    )
 
 
 @lru_cache(4096)

@@ -2,6 +2,7 @@
 
 import hashlib
 import hmac
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 
 from deid_engine.keys import checked_key
@@ -32,7 +33,7 @@ class DigestTable:
 
     def __init__(self, value_bytes: int, packed: bytes | memoryview = b"") -> None:
         self._size = KEY_BYTES + value_bytes
-        self._buckets: dict[bytes, bytearray] = {}
+        self._buckets: dict[bytes, bytearray] = defaultdict(bytearray)
         view, at = memoryview(packed), 0
         while at < len(view):
             start = at + _BUCKET_NAME_BYTES + _LENGTH_BYTES
@@ -48,8 +49,8 @@ class DigestTable:
 
     def add(self, key: bytes, value: bytes) -> bool:
         """False if it was there already."""
-        bucket, record = self._buckets.setdefault(key[:_BUCKET_NAME_BYTES], bytearray()), key + value
-        if is_new := record not in bucket:
+        bucket, record = self._buckets[key[:_BUCKET_NAME_BYTES]], key + value
+        if is_new := bucket.find(record) < 0:
             bucket += record
         return is_new
 
@@ -69,11 +70,13 @@ class DigestTable:
 
     def absorb(self, other: "DigestTable") -> None:
         for name, theirs in other._buckets.items():
-            if not (ours := self._buckets.setdefault(name, bytearray())).startswith(theirs):
+            if not (ours := self._buckets[name]).startswith(theirs):
                 ours[:] = b"".join(dict.fromkeys(self._records(ours + theirs)))
 
     def packed(self) -> bytes:
-        return b"".join(name + len(each).to_bytes(_LENGTH_BYTES) + each for name, each in self._buckets.items())
+        return b"".join(
+            name + len(each).to_bytes(_LENGTH_BYTES) + each for name, each in self._buckets.items()
+        )
 
     def _records(self, bucket: bytearray) -> list[bytes]:
         content = bytes(bucket)

@@ -61,6 +61,9 @@ def _with_its_country(digits: str, countries: Sequence[str]) -> str:
     for country in countries:
         with suppress(phonenumbers.NumberParseException):
             number = phonenumbers.parse(digits, "GB" if country == "uk" else country.upper())
-            if phonenumbers.is_possible_number_with_reason(number) == phonenumbers.ValidationResult.IS_POSSIBLE:
+            if (
+                phonenumbers.is_possible_number_with_reason(number)
+                == phonenumbers.ValidationResult.IS_POSSIBLE
+            ):
                 return phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)[1:]
     return digits

@@ -47,8 +47,11 @@ class Linkage:
             if person in self._ids and line not in (lines := self._stand_ins.get(person, "")):
                 self._stand_ins[person] = lines + line
 
-    def add_row(self, sighting: bytes, traits: Traits) -> None:
-        person = self._people.sighted(sighting)
+    def add_row(self, subject: bytes | str, traits: Traits) -> None:
+        """The subject is a sighting as the graph stores it, or a name."""
+        person = self._people.sighted(subject) if isinstance(subject, bytes) else self._people.called(subject)
+        if person is None:
+            return
         joined = tuple(sorted({*self._traits.get(person, ()), *traits}))
         self._traits[person] = self._classes.setdefault(joined, joined)
 
@@ -62,8 +65,8 @@ class Linkage:
                 del self._stand_ins[person]
         return Counts(people, people - len(self._stand_ins), spread_of(sizes.values(), k))
 
-    def person_ids(self) -> set[str]:
-        return {each for person in self._stand_ins for each in self._ids[person].split()}
+    def person_ids(self) -> list[str]:
+        return [each for person in self._stand_ins for each in self._ids[person].split()]
 
     def people_lines(self) -> Iterator[str]:
         """In the order of the ids, which says nothing of the source's."""
@@ -78,7 +81,14 @@ class Linkage:
     def mention_lines(self, messages: Sequence[Message]) -> list[str]:
         return sorted(
             {
-                _line({"thread": thread, "message": message, "stand_in": name, "person_id": self._ids[who].split()[0]})
+                _line(
+                    {
+                        "thread": thread,
+                        "message": message,
+                        "stand_in": name,
+                        "person_id": self._ids[who].split()[0],
+                    }
+                )
                 for thread, message, name, who in mentions_in(messages, self._people)
                 if who in self._stand_ins
             }

@@ -46,7 +46,9 @@ class IdentityMap:
         for name, size in header["sections"].items():
             sections[name], at = memoryview(state)[at : at + size], at + size
         tables = {name: DigestTable(size, sections[name]) for name, size in _TABLES.items()}
-        return cls(header["mode"], tables, bytes(sections["sightings"]), json.loads(bytes(sections["surrogates"])))
+        return cls(
+            header["mode"], tables, bytes(sections["sightings"]), json.loads(bytes(sections["surrogates"]))
+        )
 
     def state(self) -> bytes:
         sections = {name: table.packed() for name, table in self.tables.items()}

@@ -64,7 +64,7 @@ class _Group:
             pieces, whole = [whole[0][0], pieces[-1]], []  # `Nombre` holds two given names.
         name = whole[0] if whole else parts_of(" ".join(pieces))
         names_two_people = not is_marked and any(each != name for each in whole)
-        if not (self.is_muddled or names_two_people) and 0 < len(self.identifiers) <= _MOST_IDENTIFIERS:
+        if not (self.is_muddled or names_two_people) and len(self.identifiers) <= _MOST_IDENTIFIERS:
             yield Sighting(record, name, self.identifiers, is_subject)
 
 
@@ -151,12 +151,17 @@ def part_of_a_name(label: str) -> str:
     return next((each for each in ("informal", "given", "family") if _TABLES[each].intersection(words)), "")
 
 
+def role_in(label: str) -> _Role:
+    """A word that is not known to be neutral is taken to name someone else: that only loses a link."""
+    return tuple(word for word in columns.words_in_label(label) if word not in _NEUTRAL)
+
+
 @lru_cache(4096)
 def _field(label: str, path: str) -> _Field:
-    """A word that is not known to be neutral is taken to name someone else: that only loses a link."""
     above = path.removesuffix(label) if path.endswith(label) else path.rpartition(".")[0]
-    words = columns.words_in_label(label)
-    role = tuple(word for word in words if word not in _NEUTRAL)
+    role = role_in(label)
     steps = (word for step in above.split(".") for word in columns.words_in_label(step))
     owner = (word for word in steps if _NEUTRAL.isdisjoint((word, word.removesuffix("s"))))
-    return _Field((*owner, *_NUMBER.findall(above)), role and (*role, *_NUMBER.findall(label)), part_of_a_name(label))
+    return _Field(
+        (*owner, *_NUMBER.findall(above)), role and (*role, *_NUMBER.findall(label)), part_of_a_name(label)
+    )

@@ -11,8 +11,8 @@ from deid_engine import view
 from deid_engine.ensemble import Span
 from deid_engine.identity.digests import DigestTable, digester
 from deid_engine.kinds import Kind
-from deid_engine.known.forms import LONGEST_KEY, SPREADING_KINDS, forms_of_a_person
-from deid_engine.lexicon import WORD, fold, fused, words_of
+from deid_engine.known.forms import LONGEST_KEY, SPREADING_KINDS
+from deid_engine.lexicon import PARTICLES, WORD, fold, fused, is_ordinary, is_proper, words_of
 from deid_engine.normal import name_words
 
 VALUE_BYTES, ANCHOR_BYTES, PLACE_BYTES = 4, 1, 0
@@ -26,6 +26,7 @@ _NATIONAL_DIGITS = 10
 _REMEMBERED = 1 << 16
 # Stored, so it depends on a kind's name and not on its place among the kinds.
 _CODES = {kind: zlib.crc32(kind.encode()).to_bytes(4)[:2] for kind in Kind}
+_OPENINGS = {(kind, sure): code + bytes([sure]) for kind, code in _CODES.items() for sure in (False, True)}
 _KINDS = {code: kind for kind, code in _CODES.items()}
 
 
@@ -96,7 +97,10 @@ class Redactions:
             edge = edges[first]
             lengths = self._lengths_from(stream[edge : edge + _ANCHOR_CHARS])
             if len(token) < _ANCHOR_CHARS:
-                lengths = {*lengths, *(n for n in range(2, _ANCHOR_CHARS) if self._is_short_value(stream, edge, n))}
+                lengths = {
+                    *lengths,
+                    *(n for n in range(2, _ANCHOR_CHARS) if self._is_short_value(stream, edge, n)),
+                }
             for length in lengths:
                 if edge + length in numbers and (
                     records := self._values.get(self._digest(stream[edge : edge + length]))
@@ -108,7 +112,9 @@ class Redactions:
     def _is_short_value(self, stream: str, edge: int, length: int) -> bool:
         return length in self._lengths_from(stream[edge : edge + length])
 
-    def _recalled(self, text: str, label: str, start: int, end: int, records: list[bytes]) -> Iterator[Recalled]:
+    def _recalled(
+        self, text: str, label: str, start: int, end: int, records: list[bytes]
+    ) -> Iterator[Recalled]:
         value = text[start:end]
         words = words_of(value)
         # "in gram" is not Ingram.
@@ -123,7 +129,7 @@ class Redactions:
         if not 1 < len(key := "".join(words)) <= LONGEST_KEY:
             return False
         self._anchor(key[:_ANCHOR_CHARS], len(key))
-        return self._values.add(self._digest(key), _CODES[kind] + bytes([sure]) + _shape(words))
+        return self._values.add(self._digest(key), _OPENINGS[kind, sure] + _shape(words))
 
     def _add_anchor(self, opening: str, length: int) -> None:
         self._anchors.add(self._digest(opening), bytes([length]))
@@ -136,8 +142,7 @@ class Redactions:
             self._note_part(word)
 
     def _add_part_of_a_name(self, word: str) -> None:
-        # A part spreads by itself unless it is a dictionary word.
-        if any(form.key == word for form in forms_of_a_person(f"{word} {word}", True)):
+        if word.isalpha() and word not in PARTICLES and (is_proper(word) or not is_ordinary(word)):
             self._add(Kind.NAME, [word], True)
 
     def _lengths(self, opening: str) -> frozenset[int]:
@@ -151,4 +156,4 @@ class Redactions:
 
 
 def _shape(words: list[str]) -> bytes:
-    return bytes([zlib.crc32(bytes(map(len, words))) & 0xFF])
+    return (zlib.crc32(bytes(map(len, words))) & 0xFF).to_bytes()

@@ -20,7 +20,8 @@ _REACH = 32
 @dataclass(repr=False)
 class Message:
     own_id: str = ""  # Stand-ins, like those below.
-    earlier_ids: list[str] = field(default_factory=list)
+    references: list[str] = field(default_factory=list)
+    replies_to: list[str] = field(default_factory=list)
     participants: list[bytes] = field(default_factory=list)  # Sightings, as the graph stores them.
     greeted: dict[str, str] = field(default_factory=dict)  # The given name behind each stand-in.
 
@@ -46,7 +47,10 @@ def mentions_in(messages: Sequence[Message], people: People) -> Iterator[Mention
     for thread in _threads(messages):
         participants = {people.sighted(each) for message in thread for each in message.participants}
         # The first of References is where the thread began.
-        name = min((message.earlier_ids or [message.own_id])[0] for message in thread)
+        name = min(
+            (not each.references, not each.replies_to, each.references or each.replies_to or [each.own_id])
+            for each in thread
+        )[2][0]
         for message in thread:
             for stand_in, given in message.greeted.items():
                 meant = [person for person in participants if people.has_given_name(person, given)]
@@ -65,7 +69,7 @@ def _threads(messages: Sequence[Message]) -> Iterator[list[Message]]:
 
     identified = [message for message in messages if message.own_id]
     for message in identified:
-        for earlier in message.earlier_ids:
+        for earlier in (*message.references, *message.replies_to):
             parents[root(message.own_id)] = root(earlier)
     threads: dict[str, list[Message]] = defaultdict(list)
     for message in identified:

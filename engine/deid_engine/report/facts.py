@@ -4,9 +4,14 @@ These are the operator's figures. `build` decides which of them a recipient may 
 Hashes are SHA-256 in lower-case hex.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import NamedTuple
+
+from deid_engine.anonymity.classes import K, Spread
+from deid_engine.phi import Signal, signal
+from deid_engine.surrogates.intruder import Distinguishability
 
 Counts = Mapping[str, int]
 
@@ -101,6 +106,41 @@ class MediaFacts:
     has_classifier: bool = False
 
 
+class CertificateFacts(NamedTuple):
+    """An expert's, by its hash: its words name a person."""
+
+    sha256: str
+    expires: datetime
+
+
+class TableFacts(NamedTuple):
+    quasi_identifiers: Sequence[str]
+    spread: Spread
+    path_hash: str = ""
+
+
+class LinkageFacts(NamedTuple):
+    status: str  # written, too_risky, held (by a gate) or off (by the profile)
+    people: int = 0
+    cut: int = 0
+    mentions: int = 0
+    spread: Spread | None = None  # Of the people who have a quasi-identifier.
+
+
+@dataclass(frozen=True, kw_only=True)
+class PeopleFacts:
+    has_map: bool = False
+    recalled: int = 0  # Values that only earlier runs knew.
+    lifted: int = 0  # Values that earlier runs removed, and the policy now keeps.
+    linkage: LinkageFacts | None = None
+    tables: Sequence[TableFacts] = ()
+    k: int = K
+    is_k_enforced: bool = False
+    generalised_cells: int = 0
+    suppressed_rows: int = 0
+    surrogates: Distinguishability | None = None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Facts:
     job_id: str  # 16 to 64 hex digits, or a UUID.
@@ -109,6 +149,7 @@ class Facts:
     engine: EngineFacts
     profile: ProfileFacts
     policy: PolicyFacts | None = None
+    certificate: CertificateFacts | None = None
     owner_terms: int = 0  # How many were given. Not their hash, since a name can be guessed.
     released_reasons: Collection[str] = ()  # Hold codes given to --release.
     stand_in_digits: int = 16
@@ -131,6 +172,8 @@ class Facts:
     evasions: int = 0
     allowed: int = 0  # Hits that the policy kept.
     media: MediaFacts = MediaFacts()
+    people: PeopleFacts = PeopleFacts()
+    phi: Signal = field(default_factory=lambda: signal({}))
 
     # Files and records by category. Each is counted under one of the three.
     sensitive_flagged: Counts = field(default_factory=dict)

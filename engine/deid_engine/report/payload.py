@@ -13,10 +13,12 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 
 from deid_engine.kinds import Kind
-from deid_engine.report import benchmark, coverage, schema
+from deid_engine.report import benchmark, coverage, people, schema
 from deid_engine.report.bounds import miss_upper_bound
+from deid_engine.report.cells import cell
 from deid_engine.report.facts import (
     CanaryCount,
+    CertificateFacts,
     Confinement,
     Counts,
     Facts,
@@ -28,8 +30,6 @@ from deid_engine.report.limitations import limitations
 from deid_engine.report.manifest import ManifestDigest
 from deid_engine.report.schema import Report
 
-SMALL_CELL = "<11"
-_SMALLEST_SHOWN = 11
 _GATE_HOLDS = ("residual", "recheck_hit", "owner_identity")
 
 
@@ -49,7 +49,7 @@ def build(facts: Facts, manifest: ManifestDigest, page_sha256: str) -> Report:
         "engine": _engine(facts),
         "privacy": _privacy(facts),
         "dataCard": {
-            "files": _cell(manifest.files),
+            "files": cell(manifest.files),
             "bytes": manifest.bytes,
             "formats": sorted({name if name in known_formats else "other" for name in facts.formats}),
             "languages": _languages(facts.languages),
@@ -72,12 +72,8 @@ def malware_scan(scan: MalwareScan | None) -> Report:
     return {"ran": scan is not None, **{name: version for name, version in versions.items() if version}}
 
 
-def _cell(count: int) -> int | str:
-    return SMALL_CELL if 0 < count < _SMALLEST_SHOWN else count
-
-
 def _cells(counts: Counts) -> dict[str, int | str]:
-    return {code: _cell(count) for code, count in counts.items() if count}
+    return {code: cell(count) for code, count in counts.items() if count}
 
 
 def _time(moment: datetime) -> str:
@@ -98,19 +94,24 @@ def _profile(facts: Facts) -> Report:
         "standInDigits": facts.stand_in_digits,
         "ephemeral": facts.ephemeral,
         **({"policy": _policy(facts.policy)} if facts.policy else {}),
-        **({"ownerTerms": _cell(facts.owner_terms)} if facts.owner_terms else {}),
+        **({"expertCert": _certificate(facts.certificate)} if facts.certificate else {}),
+        **({"ownerTerms": cell(facts.owner_terms)} if facts.owner_terms else {}),
     }
+
+
+def _certificate(certificate: CertificateFacts) -> Report:
+    return {"sha256": certificate.sha256, "expiresAt": _time(certificate.expires)}
 
 
 def _policy(policy: PolicyFacts) -> Report:
     return {
         "sha256": policy.sha256,
-        "denyTerms": _cell(policy.deny_terms),
-        "allowTerms": _cell(policy.allow_terms),
-        "keepPatterns": _cell(policy.keep_patterns),
-        "extraPatterns": _cell(policy.extra_patterns),
-        "neverSharePaths": _cell(policy.never_share_paths),
-        "fieldRules": _cell(policy.field_rules),
+        "denyTerms": cell(policy.deny_terms),
+        "allowTerms": cell(policy.allow_terms),
+        "keepPatterns": cell(policy.keep_patterns),
+        "extraPatterns": cell(policy.extra_patterns),
+        "neverSharePaths": cell(policy.never_share_paths),
+        "fieldRules": cell(policy.field_rules),
     }
 
 
@@ -134,11 +135,12 @@ def _privacy(facts: Facts) -> Report:
     removed, figures = _cells(facts.removed), benchmark.quoted(facts.engine.mode)
     return {
         "removed": removed,
-        "disputed": _cell(facts.disputed),
-        "nearMisses": _cell(facts.near_misses),
-        "evasions": _cell(facts.evasions),
-        "allowed": _cell(facts.allowed),
+        "disputed": cell(facts.disputed),
+        "nearMisses": cell(facts.near_misses),
+        "evasions": cell(facts.evasions),
+        "allowed": cell(facts.allowed),
         **_media(facts.media),
+        **people.sections(facts),
         "held": {unit: _cells(counts) for unit, counts in held.items()},
         "sensitive": {
             "flagged": _cells(facts.sensitive_flagged),
@@ -149,7 +151,7 @@ def _privacy(facts: Facts) -> Report:
             "rescanClean": not any(counts.get(code) for counts in held.values() for code in _GATE_HOLDS),
         },
         "canaries": _canaries(facts),
-        "coverage": coverage.quoted({**removed, coverage.FACE: _cell(facts.media.faces_blurred)}),
+        "coverage": coverage.quoted({**removed, coverage.FACE: cell(facts.media.faces_blurred)}),
         **({"benchmark": figures} if figures else {}),
     }
 
@@ -157,7 +159,7 @@ def _privacy(facts: Facts) -> Report:
 def _media(media: MediaFacts) -> Report:
     if not (media.pictures or media.videos):
         return {}
-    return {"media": {"facesBlurred": _cell(media.faces_blurred), "codesCovered": _cell(media.codes_covered)}}
+    return {"media": {"facesBlurred": cell(media.faces_blurred), "codesCovered": cell(media.codes_covered)}}
 
 
 def _canaries(facts: Facts) -> Report:

@@ -23,15 +23,20 @@ _MOST_NAME_WORDS = 6
 
 
 class Surrogates(StandIns):
-    def __init__(self, salt: bytes, digits: int, memory: IdentityMap, originals: Originals) -> None:
+    def __init__(
+        self, salt: bytes, digits: int, memory: IdentityMap, originals: Originals, written: set[str]
+    ) -> None:
+        """Each surrogate that it gives is added to `written`."""
         super().__init__(salt, digits, memory.drawn)
         self._stored = memory.surrogates
         self._redacted = memory.redactions(salt)
         self._originals = originals
         self._lock = threading.RLock()
         # Two runs at once may have drawn one surrogate for two values. The first to commit keeps it.
-        self._holders = {each.lower(): index for index, drawn in reversed(self._stored.items()) for each in drawn}
-        self.written: set[str] = set()
+        self._holders = {
+            each.lower(): index for index, drawn in reversed(self._stored.items()) for each in drawn
+        }
+        self._written = written
         self.pairs: dict[str, str] = {}  # Some real names, each with its surrogate.
 
     def text(self, kind: Kind, value: str, *, brackets: bool = True) -> str:
@@ -39,7 +44,7 @@ class Surrogates(StandIns):
             surrogate = self._surrogate(kind, value) if brackets else ""
         if not surrogate:
             return super().text(kind, value, brackets=brackets)
-        self.written.add(surrogate)
+        self._written.add(surrogate)
         return surrogate
 
     def _surrogate(self, kind: Kind, value: str) -> str:
@@ -74,7 +79,10 @@ class Surrogates(StandIns):
 
     def _word(self, real: str) -> str:
         def draw(random: Random, attempt: int) -> str:
-            votes, sort = self._originals.given_votes[real], words.sorts_of_listed_names().get(real, words.FAMILY)
+            votes, sort = (
+                self._originals.given_votes[real],
+                words.sorts_of_listed_names().get(real, words.FAMILY),
+            )
             if votes < 0:
                 sort = words.FAMILY
             elif votes > 0 and sort == words.FAMILY:
@@ -94,7 +102,9 @@ class Surrogates(StandIns):
         spelled = [word for word in words_of(local) if word.isalpha() and len(word) > 1][:2]
         real = self._originals.owners.get(address) or spelled or [local]
         name, domain = ".".join(map(self._word, real)).lower(), self._mail_domain(domain)
-        return self._drawn_for(Kind.EMAIL, address, lambda _, attempt: f"{name}{attempt + 1 if attempt else ''}@{domain}")
+        return self._drawn_for(
+            Kind.EMAIL, address, lambda _, attempt: f"{name}{attempt + 1 if attempt else ''}@{domain}"
+        )
 
     def _mail_domain(self, host: str) -> str:
         # Drawn as a company's name is, so that a company and its domain agree.
@@ -132,7 +142,9 @@ class Surrogates(StandIns):
 
 
 def _street_address(random: Random, attempt: int) -> str:
-    return f"{random.randrange(1, 2000)} {words.coined(random, attempt)} {random.choice(words.listed('ways'))}"
+    return (
+        f"{random.randrange(1, 2000)} {words.coined(random, attempt)} {random.choice(words.listed('ways'))}"
+    )
 
 
 def _phone(random: Random, attempt: int) -> str:

@@ -17,7 +17,7 @@ class Originals:
     def __init__(self, terms: Iterable[str] = ()) -> None:
         self.taboo = {word for term in terms for word in words_of(term)}
         self.given_votes: Counter[str] = Counter()  # Above zero, a word is mostly a given name.
-        self.owners: dict[str, tuple[str, ...]] = {}  # The name that goes with each email address.
+        self.owners: dict[str, list[str]] = {}  # The name that goes with each email address.
         self.given_names: dict[tuple[str, str], str] = {}  # By initial and surname. Empty if there are two.
 
     def note(self, span: Span, label: str) -> None:
@@ -32,13 +32,14 @@ class Originals:
             elif len(words) > 1:
                 self._note_name(words)
 
-    def note_sighting(self, sighting: Sighting) -> None:
-        if len(name := " ".join(sighting.name).split()[:2]) == 2 and len(name[0]) > 1:
-            self._note_name(name)
-            for kind, value in sighting.identifiers:
-                if kind is Kind.EMAIL:
-                    address = normalized(kind, value)
-                    self.owners[address] = min(self.owners.get(address, tuple(name)), tuple(name))
+    def note_sightings(self, sightings: Iterable[Sighting]) -> None:
+        for sighting in sightings:
+            if len(name := " ".join(sighting.name).split()[:2]) == 2 and len(name[0]) > 1:
+                self._note_name(name)
+                for kind, value in sighting.identifiers:
+                    if kind is Kind.EMAIL:
+                        address = normalized(kind, value)
+                        self.owners[address] = min(self.owners.get(address, name), name)
 
     def _note_name(self, words: list[str]) -> None:
         given, family = words[0], words[-1]

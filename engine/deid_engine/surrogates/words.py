@@ -24,7 +24,11 @@ def name_word(sort: str, random: Random, attempt: int) -> str:
     if attempt < _TRIES_OF_EACH_LENGTH:
         return random.choice(listed(sort))
     attempt -= _TRIES_OF_EACH_LENGTH
-    return coined(random, attempt) if sort == FAMILY else _joined("given_stems", f"{sort}_endings", random, attempt)
+    return (
+        coined(random, attempt)
+        if sort == FAMILY
+        else _joined("given_stems", f"{sort}_endings", random, attempt)
+    )
 
 
 def coined(random: Random, attempt: int) -> str:

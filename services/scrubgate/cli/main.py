@@ -18,6 +18,7 @@ _COMMANDS = (
     "audit",
     "models",
     "keygen",
+    "rewrap",
     "serve",
     "submit",
     "certs",

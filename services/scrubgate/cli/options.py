@@ -58,6 +58,16 @@ def claim_options(command: Command) -> Command:
     return command
 
 
+kek_option = click.option(
+    "--kek",
+    "kek_file",
+    envvar="SCRUBGATE_KEK_FILE",
+    type=ANY_PATH,
+    metavar="FILE",
+    help="The key-encryption key that wraps the deal's data key.",
+)
+
+
 def deal_options(command: Command) -> Command:
     deal = click.option(
         "--deal", "deal_folder", type=ANY_PATH, metavar="DIR", help="Keeps stand-ins the same between runs."
@@ -66,7 +76,7 @@ def deal_options(command: Command) -> Command:
     digits = click.option(
         "--stand-in-digits", type=click.Choice([16, 10]), help="For a new deal.  [default: 16]"
     )
-    return deal(ephemeral(digits(command)))
+    return deal(ephemeral(digits(kek_option(command))))
 
 
 HELD_EXIT = 3

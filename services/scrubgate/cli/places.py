@@ -29,7 +29,7 @@ def readable_source(source: Path) -> Path:
     return root
 
 
-def check_places(source: Path, out: Path, deal: Path | None) -> None:
+def check_places(source: Path, out: Path, deal: Path | None, kek_file: Path | None = None) -> None:
     if os.path.lexists(out):
         raise UsageProblem(f"{out} already exists and is never overwritten: choose another OUT.")
     target = resolved(out)
@@ -39,9 +39,11 @@ def check_places(source: Path, out: Path, deal: Path | None) -> None:
         raise UsageProblem(f"A name in OUT is longer than {_NAME_BYTES} bytes.")
     if not _is_writable(nearest := _nearest_existing(target)):
         raise UsageProblem(f"Cannot make {out}, since {nearest} is not a folder that you can write to.")
-    for keys in filter(None, (deal, signing_key.config_folder())):
+    for keys in filter(None, (deal, kek_file, signing_key.config_folder())):
         if resolved(keys).is_relative_to(source) or resolved(keys).is_relative_to(target):
             raise UsageProblem(f"The keys in {keys} would lie inside SOURCE or OUT: keep them apart.")
+    if deal and deal.is_dir() and not _is_writable(deal):
+        raise UsageProblem(f"Cannot write to the deal in {deal}, where each job keeps what it has learned.")
     config = resolved(signing_key.config_folder())
     if not (os.path.lexists(signing_key.private_key_path()) or _is_writable(_nearest_existing(config))):
         raise UsageProblem(

@@ -14,6 +14,7 @@ from scrubgate.errors import JobFailure
 from scrubgate.job_session import JobSession
 from scrubgate.launcher import process
 from scrubgate.launcher.plan import JobServices, Plan
+from scrubgate.map_store import MapStore, Stored
 from scrubgate.source_tree import entries_of
 from scrubgate.v1.orchestrator_pb2 import Explained, Mode, RunRequest, RunResponse
 
@@ -33,6 +34,8 @@ def run_job(
     launcher: str = "process",
 ) -> dict[str, Any]:
     """Without `staging` the job only looks."""
+    maps = MapStore(deal.folder, deal.data_key) if deal.folder else None
+    version, parts = maps.read() if maps else Stored()
     plan = Plan(models=_fetched_models(order.claim))
     _fetch_speech_model(source)
     request = RunRequest(
@@ -43,6 +46,7 @@ def run_job(
         data_key=deal.data_key,
         stand_in_digits=deal.stand_in_digits,
         ephemeral=deal.folder is None,
+        keeps_map=maps is not None,
         path_key=custody.path_key() if staging else b"",
     )
     in_containers = launcher == "docker"
@@ -63,9 +67,14 @@ def run_job(
         with starting as services, JobSession(services) as session:
             if in_containers:
                 session.put(transfer.items_of(source))
+            if parts:
+                session.put_map(parts)
+            del parts
             result = session.run(request, on_reply)
             if in_containers and staging:
                 transfer.write_items(session.take(), staging)
+    if maps and staging:
+        maps.commit(staging, version)
     return result
 
 

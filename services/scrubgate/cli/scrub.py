@@ -34,6 +34,7 @@ def scrub(
     deal_folder: Path | None,
     ephemeral: bool,
     stand_in_digits: int | None,
+    kek_file: Path | None,
     launcher: str,
     dry_run: bool,
     fail_on_hold: bool,
@@ -47,36 +48,31 @@ def scrub(
     from scrubgate import custody
     from scrubgate.cli import summary
     from scrubgate.cli.claim_files import build_claim
+    from scrubgate.cli.deals import choose_deal
     from scrubgate.cli.running import run_job
     from scrubgate.v1.orchestrator_pb2 import MODE_DRY_RUN, MODE_SCRUB
 
-    if ephemeral and deal_folder:
-        raise UsageProblem("Give --deal or --ephemeral, not both.")
     root = readable_source(source)
     if resolved(Path(tempfile.gettempdir())).is_relative_to(root):
         raise UsageProblem("The job's temporary files would lie inside SOURCE: set TMPDIR to another folder.")
     order = build_claim(**claim_flags)
+    choice = choose_deal(root, order.claim, deal_folder, ephemeral, stand_in_digits, kek_file)
     if dry_run:
-        result = run_job(MODE_DRY_RUN, order, custody.ephemeral_deal(), root, launcher=launcher)
+        result = run_job(MODE_DRY_RUN, order, choice.open_to_look(), root, launcher=launcher)
         summary.warn_of_unused_rules(result)
         print_json(result) if as_json else summary.print_preview(result)
         anything_held = bool(result["holds"])
     else:
         if out is None:
             raise UsageProblem("Give an OUT folder after SOURCE, or use --dry-run.")
-        deal_folder = None if ephemeral else deal_folder or custody.default_deal_folder(root)
-        check_places(root, out, deal_folder)
+        check_places(root, out, choice.folder, choice.kek_file)
         custody.check_keys()
-        deal = (
-            custody.open_deal(deal_folder, stand_in_digits)
-            if deal_folder
-            else custody.ephemeral_deal(stand_in_digits)
-        )
+        deal = choice.open()
         with staged(out) as staging:
             result = run_job(MODE_SCRUB, order, deal, root, staging, launcher=launcher)
         result |= {
             "out": str(out),
-            "deal": deal_folder and str(deal_folder),
+            "deal": deal.folder and str(deal.folder),
             "public_key": str(signing_key.public_key_path()),
         }
         summary.warn_of_weaknesses(result)

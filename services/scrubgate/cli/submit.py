@@ -2,6 +2,7 @@ import contextlib
 import json
 import os
 import secrets
+import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -33,6 +34,7 @@ class _Stored:
     """What this command has put on the gateway so far."""
 
     upload_id: str = ""
+    map_upload_id: str = ""
     job_id: str = ""
 
 
@@ -68,6 +70,7 @@ def submit(
     deal_folder: Path | None,
     ephemeral: bool,
     stand_in_digits: int | None,
+    kek_file: Path | None,
     keep: bool,
     fail_on_hold: bool,
     as_json: bool,
@@ -75,31 +78,34 @@ def submit(
 ) -> None:
     """As `scrub`, but on a gateway: upload SOURCE, follow the job, and download it to OUT."""
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
-    from scrubgate import custody
+    from scrubgate import custody, sealed_map
     from scrubgate.cli import summary
     from scrubgate.cli.claim_files import build_claim
+    from scrubgate.cli.deals import choose_deal
+    from scrubgate.map_store import MapStore, Stored
     from scrubgate.v1.gateway_pb2 import JOB_TYPE_SCRUB, Deal, SubmitJobRequest
 
-    if ephemeral and deal_folder:
-        raise UsageProblem("Give --deal or --ephemeral, not both.")
     root = readable_source(source)
     order = build_claim(**claim_flags)
-    deal_folder = None if ephemeral else deal_folder or custody.default_deal_folder(root)
-    check_places(root, out, deal_folder)
+    choice = choose_deal(root, order.claim, deal_folder, ephemeral, stand_in_digits, kek_file)
+    check_places(root, out, choice.folder, choice.kek_file)
     if tls.resolve().is_relative_to(root):
         raise UsageProblem(f"The keys in {tls} would lie inside SOURCE: keep them apart.")
     with _connected(server, tls) as client:
         next(client.uploads(), None)  # A wrong address or certificate must not leave a new deal behind.
         path_key = custody.path_key()  # So that `scrubgate held` works on OUT.
-        deal = deal_folder and custody.open_deal(deal_folder, stand_in_digits)
+        deal = choice.open()
+        maps = MapStore(deal.folder, deal.data_key) if deal.folder else None
+        version, parts = maps.read() if maps else Stored()
         request = SubmitJobRequest(
             idempotency_key=secrets.token_hex(16),
             type=JOB_TYPE_SCRUB,
             claim_json=order.claim.model_dump_json(exclude_unset=True),
             policy_sha256=order.policy_sha256,
             deal=Deal(
-                data_key=deal.data_key if deal else b"",
-                stand_in_digits=deal.stand_in_digits if deal else stand_in_digits or 0,
+                data_key=deal.data_key if maps else b"",
+                stand_in_digits=deal.stand_in_digits,
+                keeps_map=maps is not None,
             ),
             path_key=path_key,
         )
@@ -109,15 +115,21 @@ def submit(
                 stored.upload_id = request.source.upload_id = client.upload(
                     root, partial(show, "Uploading")
                 ).id
+                if parts:
+                    sealed_map.write_parts(staging / sealed_map.FOLDER, parts)
+                    stored.map_upload_id = client.upload(staging / sealed_map.FOLDER).id
+                    request.deal.map_upload_ids.append(stored.map_upload_id)
                 stored.job_id = client.submit(request).id
                 job = _followed(client, stored.job_id, show)
-                staging.rmdir()
+                shutil.rmtree(staging)
                 client.download(job.id, staging, partial(show, "Downloading"))
+                if maps:
+                    maps.commit(staging, version)
         finally:
             if stored.upload_id and not keep:
                 _erase(server, tls, stored)
     key_id = json.loads(job.finish.envelope_json)["kid"]
-    result = json.loads(job.finish.summary_json) | {"out": str(out), "deal": deal_folder and str(deal_folder)}
+    result = json.loads(job.finish.summary_json) | {"out": str(out), "deal": deal.folder and str(deal.folder)}
     summary.warn_of_weaknesses(result)
     summary.warn_of_unused_rules(result)
     if as_json:
@@ -179,6 +191,8 @@ def _erase(server: str, tls: Path, stored: _Stored) -> None:
                 client.delete(stored.job_id)  # And with it the upload.
             else:
                 client.delete_upload(stored.upload_id)
+            if stored.map_upload_id:
+                client.delete_upload(stored.map_upload_id)
     except GatewayError as error:
         if error.code.name != "NOT_FOUND":
             warn("The gateway could not be told to delete your files, so it keeps them until they expire.")

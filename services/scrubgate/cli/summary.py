@@ -1,7 +1,7 @@
 """What `scrub` prints when it ends."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,12 @@ _MEDIA = (
     ("faces_blurred", "face", "blurred"),
     ("codes_covered", "machine-readable code", "covered"),
 )
+_LINKAGE = {
+    "written": "{listed:,} people listed, {cut:,} left out as too rare",
+    "too_risky": "no table, since {cut:,} of {people:,} people have too few alike (see `k_anonymity`)",
+    "held": "no table, since a gate objected to it",
+    "off": "no table, since the profile forbids one",
+}
 _CONCEALED = {
     "Cleaned, and still hidden": {"hidden_sheet": "sheet", "hidden_slide": "slide"},
     "Deleted outright": {
@@ -33,7 +39,7 @@ _CONCEALED = {
 
 def print_summary(result: Result, source: Path) -> None:
     say, out = console().print, Path(result["out"])
-    shipped, held = result["shipped"], result["holds"]
+    shipped = result["shipped"]
     total = counted(result["source"]["files"], "file")
     say(
         f"Shipped {shipped['files']:,} of {total} ({decimal(shipped['bytes'])}) to {out / 'clean'}",
@@ -51,17 +57,12 @@ def print_summary(result: Result, source: Path) -> None:
             say(f"{heading}: {', '.join(found)}")
     if result["sensitive_flagged"]:
         say(f"Shipped, but flagged as sensitive: {_by_kind(result['sensitive_flagged'])}")
+    for line in _on_people(result):
+        say(line)
     if result["credentials"]:
         say(f"Credentials in the source, so rotate these: {_by_kind(result['credentials'])}", style="yellow")
     say(f"Malware scan: {_scan(result['malware_scan'])}")
-    if any(held.values()):
-        say("Held:", style="yellow")
-        for unit, counts in held.items():
-            for code, count in counts.items():
-                say(f"  {counted(count, unit.removesuffix('s'))}, {code}: {holds.describe(code).cause}")
-        say(f"  Which, and what to do: {shlex.join(['scrubgate', 'held', str(out), str(source)])}")
-    else:
-        say("Held: nothing")
+    _print_held(result["holds"], out, source)
     say(
         f"Deal: {result['deal']} (keep it private)"
         if result["deal"]
@@ -70,6 +71,48 @@ def print_summary(result: Result, source: Path) -> None:
     say(f"Report: {out / 'clean/__report__/deid_report.html'}")
     say(f"Send clean/ and, by another route, {result['public_key']}")
     say("The recipient runs: scrubgate verify clean --public-key signing.pub")
+
+
+def _print_held(held: Mapping[str, Mapping[str, int]], out: Path, source: Path) -> None:
+    say = console().print
+    if not any(held.values()):
+        say("Held: nothing")
+        return
+    say("Held:", style="yellow")
+    for unit, counts in held.items():
+        for code, count in counts.items():
+            say(f"  {counted(count, unit.removesuffix('s'))}, {code}: {holds.describe(code).cause}")
+    say(f"  Which, and what to do: {shlex.join(['scrubgate', 'held', str(out), str(source)])}")
+
+
+def _on_people(result: Result) -> Iterator[str]:
+    earlier, anonymity = result["earlier_runs"], result["k_anonymity"]
+    if earlier["recalled"]:
+        yield f"Removed again, as earlier runs of this deal did: {counted(earlier['recalled'], 'value')}"
+    if earlier["lifted"]:
+        yield f"Removed by earlier runs, but now kept by the policy: {counted(earlier['lifted'], 'value')}"
+    if linkage := result["linkage"]:
+        yield "Linkage: " + _LINKAGE[linkage["status"]].format(
+            **linkage, listed=linkage["people"] - linkage["cut"]
+        )
+    if cost := anonymity["enforced"]:
+        yield (
+            f"k = {anonymity['k']} in {counted(anonymity['tables'], 'table')}: "
+            f"{counted(cost['generalised_cells'], 'cell')} generalised, "
+            f"{counted(cost['suppressed_rows'], 'row')} without quasi-identifiers"
+        )
+    elif (spread := anonymity["spread"]) and spread["rows_under_k"]:
+        yield (
+            f"Rare rows: {spread['rows_under_k']:,} of {spread['rows']:,} "
+            f"have fewer than {anonymity['k']} alike (`k_anonymity` in --policy mends that)"
+        )
+    if result["phi"]["over"]:
+        yield (
+            "The source looks like health records"
+            + ", some under 42 CFR Part 2" * result["phi"]["part2_over"]
+        )
+    elif result["phi"]["part2_over"]:
+        yield "The source may hold records under 42 CFR Part 2"
 
 
 def warn_of_weaknesses(result: Result) -> None:

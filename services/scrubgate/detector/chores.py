@@ -5,6 +5,7 @@ from collections import Counter
 from datetime import UTC, datetime
 from functools import lru_cache
 
+from deid_engine import phi
 from deid_engine.kinds import Kind
 from deid_engine.known import Lessons
 from deid_engine.survey import Settings, Survey
@@ -48,8 +49,13 @@ def done(survey: Survey, chore: pb.Chore) -> pb.ChoreResult:
         near_misses=[pack_stretches(detected.near_misses[each]) for each in slices],
         failed=detected.failed,
         languages=detected.languages,
+        health_signs=sum(map(_health_signs, chore.detect.work), Counter()),
     )
     return pb.ChoreResult(detected=response, lessons=_packed(detected.lessons))
+
+
+def _health_signs(work: pb.Work) -> Counter[str]:
+    return phi.count(work.segments.texts[:], (hint.label for hint in work.segments.hint_table))
 
 
 def lessons_of(packed: pb.Lessons) -> Lessons:

@@ -81,9 +81,15 @@ class _Detector(DetectorServiceServicer):
         return result.detected
 
     @_guarded
+    def Recall(self, request: pb.RecallRequest, context: grpc.ServicerContext) -> pb.RecallResponse:
+        with self._lock:
+            self._survey.recall(chores.lessons_of(request.lessons))
+        return pb.RecallResponse()
+
+    @_guarded
     def Freeze(self, request: pb.FreezeRequest, context: grpc.ServicerContext) -> pb.FreezeResponse:
         with self._lock:
-            return pb.FreezeResponse(known_values=self._survey.freeze())
+            return pb.FreezeResponse(known_values=self._survey.freeze(), recalled=self._survey.recalled)
 
     @_guarded
     def Resolve(self, request: pb.ResolveRequest, context: grpc.ServicerContext) -> pb.ResolveResponse:

@@ -16,6 +16,7 @@ from scrubgate.v1 import gateway_pb2 as api
 KEY_BYTES = 32
 CLAIM_BYTES = 8 << 20
 _IDEMPOTENCY_KEY_CHARS = 256
+_MOST_MAPS = 8
 _COMPLAINT_CHARS = 500  # It travels in a header.
 
 
@@ -39,6 +40,10 @@ def admit(client: str, request: api.SubmitJobRequest, allowances: Allowances) ->
         "Only a manifest job can read another job's result.": not (is_scrub and request.source.job_id),
         "A manifest job takes no claim and no keys.": is_scrub or not for_scrubs,
         f"The data key must be {KEY_BYTES} bytes.": len(request.deal.data_key) in (0, KEY_BYTES),
+        "Only a deal with a data key can keep a map.": request.deal.data_key or not request.deal.keeps_map,
+        f"A job takes at most {_MOST_MAPS} maps, and only with keeps_map.": (
+            len(request.deal.map_upload_ids) <= _MOST_MAPS * request.deal.keeps_map
+        ),
         f"The path key must be {KEY_BYTES} bytes.": len(request.path_key) in (0, KEY_BYTES),
         "Stand-ins have 16 or 10 digits.": request.deal.stand_in_digits in (0, *DIGIT_CHOICES),
         "The policy's hash must be 64 lower-case hex digits.": (
@@ -52,8 +57,12 @@ def admit(client: str, request: api.SubmitJobRequest, allowances: Allowances) ->
     allowances.endpoints(client, request.hosts)
     if request.source.HasField("path"):
         allowances.path(client, request.source.path)
-    if problem := claim_of(request).certificate_problem():
+    claim = claim_of(request)
+    if problem := claim.certificate_problem():
         raise Refusal(StatusCode.INVALID_ARGUMENT, problem)
+    is_random = claim.resolved_profile.stand_ins == "random"
+    if is_random and request.deal.data_key and not request.deal.keeps_map:
+        raise Refusal(StatusCode.INVALID_ARGUMENT, "Random stand-ins need keeps_map, or no data key.")
 
 
 def claim_of(request: api.SubmitJobRequest) -> Claim:

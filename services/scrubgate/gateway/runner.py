@@ -32,6 +32,7 @@ _REPORT = f"clean/{manifest.REPORT_FOLDER}/"
 _ENVELOPE = (_REPORT + manifest.ENVELOPE_FILE).encode()
 _MANIFESTS = (manifest.MANIFEST_FILE.encode(), (_REPORT + manifest.MANIFEST_FILE).encode())
 _ENVELOPE_BYTES = 1 << 20
+_MAP_BYTES = 2 << 30
 _NO_SCANNER = "(clamd) does not answer"  # The orchestrator's words.
 _CODES = {
     StatusCode.PERMISSION_DENIED: api.JOB_ERROR_CODE_NOT_ALLOWED,
@@ -127,6 +128,8 @@ class Runner:
                 session.cancel()
             attempt.progress = api.JobProgress(phase="Sending the source")
             session.put(source)
+            for upload_id in request.deal.map_upload_ids:
+                session.put_map(self._map_parts(attempt.client, upload_id))
             result = session.run(run_request, on_reply)
             attempt.progress = api.JobProgress(phase="Storing the result")
             items = _noting_proof(session.take(), finish)
@@ -153,6 +156,18 @@ class Runner:
             return self.store.within_limits(items_under(path), api.Volume())
         return self.store.read_files(source.upload_id or source.job_id)
 
+    def _map_parts(self, client: str, upload_id: str) -> list[bytes]:
+        if self.store.row("uploads", client, upload_id)["bytes"] > _MAP_BYTES:
+            raise Refusal(
+                StatusCode.OUT_OF_RANGE, f"An identity map may have at most {_MAP_BYTES >> 30} GiB."
+            )
+        chunks: list[tuple[bytes, bytes]] = []
+        path = b""
+        for item in self.store.read_files(upload_id):
+            path = item.entry.path or path
+            chunks.append((path, item.chunk))
+        return [chunk for _, chunk in sorted(chunks, key=lambda each: each[0])]
+
     def _models(self, claim: Claim) -> tuple[str, ...]:
         """A profile with a fallback can do without the large ones. The gateway downloads nothing."""
         wanted = MODELS_BY_MODE[claim.detectors]
@@ -172,6 +187,7 @@ def _run_request(job_id: str, request: api.SubmitJobRequest, claim: Claim) -> Ru
         data_key=request.deal.data_key or secrets.token_bytes(KEY_BYTES),
         stand_in_digits=request.deal.stand_in_digits or DIGIT_CHOICES[0],
         ephemeral=not request.deal.data_key,
+        keeps_map=request.deal.keeps_map,
         path_key=request.path_key or secrets.token_bytes(KEY_BYTES),
     )
 

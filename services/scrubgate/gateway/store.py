@@ -154,6 +154,8 @@ class Store:
             if earlier := self._earlier_job(client, *digests):
                 return earlier
             source_id = self._source_id(client, request.source)
+            for upload_id in request.deal.map_upload_ids:
+                self.row("uploads", client, upload_id)
             waiting = self.query("SELECT 1 FROM jobs WHERE client = ? AND finished IS NULL", client)
             if len(waiting) >= _UNFINISHED_JOBS:
                 message = f"A client may have at most {_UNFINISHED_JOBS:,} unfinished jobs."

@@ -5,18 +5,24 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
+from deid_engine import phi
+from deid_engine.anonymity.classes import K
 from deid_engine.hits import Detector
+from deid_engine.kinds import Kind
 from deid_engine.report import facts
 from deid_engine.report.manifest import ManifestEntry
 from deid_engine.report.payload import malware_scan
-from scrubgate import __version__
-from scrubgate.claim import MODELS_BY_MODE
+from deid_engine.report.people import overall
+from deid_engine.surrogates import Surrogates, intruder
+from scrubgate import __version__, file_formats
+from scrubgate.claim import CERTIFIED_PROFILE, MODELS_BY_MODE, Claim
 from scrubgate.holds import Reason
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.items import SourceFile, holds_in
 from scrubgate.orchestrator.pipeline import Pipeline
 from scrubgate.orchestrator.workers import SERVICES
 from scrubgate.policy import Policy
+from scrubgate.source_tree import keyed_hash
 from scrubgate.v1.orchestrator_pb2 import RunRequest
 
 _ALWAYS_ON = (Detector.RULES, Detector.LIBRARIES)
@@ -31,6 +37,7 @@ def facts_of(
     started: datetime,
     shipped: Sequence[ManifestEntry],
     canaries: Mapping[str, facts.CanaryCount],
+    linkage: facts.LinkageFacts | None,
 ) -> facts.Facts:
     claim, tally, files = context.claim, context.tally, pipeline.files
     described = {service: context.workers.describe(service) for service in SERVICES}
@@ -55,6 +62,7 @@ def facts_of(
         ),
         profile=facts.ProfileFacts(**dataclasses.asdict(context.profile), overridden=sorted(claim.overrides)),
         policy=_policy_facts(claim.policy, request.policy_sha256) if claim.policy else None,
+        certificate=_certificate_facts(claim),
         owner_terms=len(claim.owner_terms),
         released_reasons=sorted(set(claim.release)),
         stand_in_digits=request.stand_in_digits,
@@ -76,6 +84,8 @@ def facts_of(
         evasions=tally.figures["evasions"],
         allowed=tally.figures["allowed"],
         media=media,
+        people=_people_facts(context, files, request, linkage),
+        phi=_phi_signal(context, files),
         sensitive_flagged=tally.sensitive_flagged,
         sensitive_held={
             code.partition(":")[2]: count
@@ -99,6 +109,59 @@ def facts_of(
         },
         image_digests=dict(sorted(request.image_digests.items())),
     )
+
+
+def _certificate_facts(claim: Claim) -> facts.CertificateFacts | None:
+    certificate = claim.expert_cert if claim.profile == CERTIFIED_PROFILE else None
+    return certificate and facts.CertificateFacts(certificate.sha256, certificate.expires_at)
+
+
+def _people_facts(
+    context: Context, files: Sequence[SourceFile], request: RunRequest, linkage: facts.LinkageFacts | None
+) -> facts.PeopleFacts:
+    figures, stand_ins = context.tally.figures, context.stand_ins
+    return facts.PeopleFacts(
+        has_map=request.keeps_map,
+        recalled=figures["recalled"],
+        lifted=figures["lifted"],
+        linkage=linkage,
+        tables=[
+            table._replace(path_hash=keyed_hash(request.path_key, file.path))
+            for file in files
+            for item in file.item.live_family()
+            for table in item.tables
+        ],
+        k=context.policy.k_anonymity or K,
+        is_k_enforced=context.policy.k_anonymity is not None,
+        generalised_cells=figures["k_generalised_cells"],
+        suppressed_rows=figures["k_suppressed_rows"],
+        surrogates=intruder.measure(stand_ins.pairs) if isinstance(stand_ins, Surrogates) else None,
+    )
+
+
+def _phi_signal(context: Context, files: Sequence[SourceFile]) -> phi.Signal:
+    """A healthcare file counts even if it is held."""
+    in_their_formats = sum(
+        item.format in file_formats.HEALTH for file in files for item in file.item.family()
+    )
+    numbers = {kind: context.tally.removed[kind] for kind in (Kind.MRN, Kind.NPI)}
+    return phi.signal({**context.tally.health_signs, **numbers, "files": in_their_formats})
+
+
+def _people_summary(people: facts.PeopleFacts) -> dict[str, object]:
+    linkage, spread = people.linkage, overall(people)
+    cost = {"generalised_cells": people.generalised_cells, "suppressed_rows": people.suppressed_rows}
+    return {
+        "earlier_runs": {"recalled": people.recalled, "lifted": people.lifted},
+        "linkage": linkage and {**linkage._asdict(), "spread": linkage.spread and linkage.spread._asdict()},
+        "k_anonymity": {
+            "k": people.k,
+            "tables": len(people.tables),
+            "spread": spread and spread._asdict(),
+            "enforced": cost if people.is_k_enforced else None,
+        },
+        "surrogates": people.surrogates and people.surrogates._asdict(),
+    }
 
 
 def _media_facts(context: Context, pipeline: Pipeline, has_classifier: bool) -> facts.MediaFacts:
@@ -145,6 +208,8 @@ def scrub_report(
         "concealed": dict(sum((item.concealed for item in pipeline.live_items()), Counter())),
         "sensitive_flagged": known.sensitive_flagged,
         "sensitive_released": known.sensitive_released,
+        **_people_summary(known.people),
+        "phi": known.phi._asdict(),
         "credentials": dict(credentials.most_common()),
         "malware_scan": malware_scan(known.malware_scan),
         "launcher": known.launcher,

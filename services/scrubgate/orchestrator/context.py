@@ -6,11 +6,14 @@ from datetime import UTC, datetime
 
 from deid_engine.dates import Order
 from deid_engine.exemptions import Exemptions
+from deid_engine.identity.graph import Graph
+from deid_engine.identity.redactions import Redactions
 from deid_engine.kinds import Kind
 from deid_engine.owner.spellings import sought
 from deid_engine.profiles import Profile
 from deid_engine.replacements import Replacer
 from deid_engine.stand_ins import StandIns
+from deid_engine.surrogates.originals import Originals
 from scrubgate.claim import Claim
 from scrubgate.errors import JobFailure
 from scrubgate.orchestrator.field_rules import FieldRules
@@ -34,6 +37,10 @@ class Context:
     store: Store
     progress: Callable[[str, int, int], None] = lambda phase, done, total: None
     scanner: Scanner | None = None
+    redactions: Redactions | None = None  # None if the job is to be forgotten.
+    graph: Graph | None = None  # Only in a job that links people.
+    originals: Originals | None = None  # Only with realistic surrogates.
+    invented: set[str] = field(default_factory=set)  # Surrogates and person ids.
     tally: Tally = field(default_factory=Tally)
     date_orders: Counter[Order] = field(default_factory=Counter)
 
@@ -56,6 +63,12 @@ class Context:
     @functools.cached_property
     def field_rules(self) -> FieldRules:
         return FieldRules(self.policy.fields)
+
+    @functools.cached_property
+    def quasi_rules(self) -> FieldRules:
+        return FieldRules(
+            {name: "yes" if is_one else "no" for name, is_one in self.policy.quasi_identifiers.items()}
+        )
 
     @functools.cached_property
     def owner_terms(self) -> OwnerTerms | None:

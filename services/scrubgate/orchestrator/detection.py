@@ -14,7 +14,10 @@ from scrubgate.errors import JobFailure
 from scrubgate.holds import Reason
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.items import CALENDAR_FIELD_SOURCE, Held, Item
+from scrubgate.orchestrator.originals import note_originals
 from scrubgate.orchestrator.overlap import answered
+from scrubgate.orchestrator.recall import Recall
+from scrubgate.orchestrator.workers import holding
 from scrubgate.v1 import detector_pb2 as pb
 from scrubgate.v1.common_pb2 import SegmentBatch
 from scrubgate.wire import pack, unpack
@@ -69,8 +72,26 @@ def survey(context: Context, items: Sequence[Item]) -> None:
         done += sum(_characters(batch) for _, batch in batches)
         context.progress("Detecting", done, total)
     context.progress("Detecting", total, total)
+    if context.redactions:
+        _recall(context, items, Recall(context.redactions, context.exemptions))
+    if context.originals:
+        note_originals(context, items, context.originals)
     frozen = _for_the_job(context, context.workers.detector.Freeze, pb.FreezeRequest())
     context.tally.figures["known_values"] = frozen.known_values
+    context.tally.figures["recalled"] = frozen.recalled
+
+
+def _recall(context: Context, items: Sequence[Item], recall: Recall) -> None:
+    for item in items:
+        founds = map(pb.Found.FromString, context.store.read(item.stream("found")))
+        with holding(item):
+            for (_, batch), found in zip(_stored(context, [item], "segments"), founds, strict=False):
+                context.store.append(
+                    item.stream("places"), recall.places_in(batch, found).SerializeToString()
+                )
+    for lessons in recall.lessons():
+        _for_the_job(context, context.workers.detector.Recall, pb.RecallRequest(lessons=lessons))
+    context.tally.figures["lifted"] = len(recall.lifted)
 
 
 def _for_the_job(context: Context, method: Callable[..., Reply], request: object) -> Reply:
@@ -142,6 +163,7 @@ def _keep(context: Context, batches: list[Batch], reply: pb.DetectResponse | Non
     context.tally.figures["near_misses"] += sum(len(each.starts) for each in reply.near_misses)
     context.tally.failed_detectors.update(reply.failed)
     context.tally.languages.update(dict(reply.languages))
+    context.tally.health_signs.update(dict(reply.health_signs))
 
 
 def _note_dates(context: Context, item: Item, kinds: list[str], values: list[str]) -> None:

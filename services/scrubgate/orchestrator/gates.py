@@ -23,6 +23,8 @@ _KINDS = frozenset({*Kind, "health_id"})
 _DATE_KINDS = frozenset({Kind.DATE, Kind.DOB})
 _LONGEST_DATE = 64
 _SPACES, _EDGE = re.compile(r"\s+"), re.compile(r"(?<!\w)|(?!\w)")
+_LONGEST_SURROGATE, _MOST_SURROGATE_WORDS = 80, 6
+_WORD = re.compile(r"[^\W_]+")
 _DIGIT = re.compile(r"\d")
 # The last digit of an escape such as `%20` does not count.
 _NO_DIGIT_BEFORE = re.compile(r"(?<!\d)|(?<=%20)|(?<=%2520)|(?<=\\u00[2aA]0)")
@@ -52,6 +54,7 @@ def _unexcused(
         if hit.reason == Reason.OWNER_IDENTITY or not (
             written.covers(text[hit.start : hit.end], hit.kind)
             or written.surrounds(text, hit.start, hit.end)
+            or (context.invented and written.hides(text, hit.start, hit.end, context.invented))
             or hit.kind in context.profile.kept_kinds
             or (hit.reason == Reason.RESIDUAL and hit.reading.hint[:2] == (ROLE_CODE, FIXED_TERM))
             or context.field_rules.action(hit.reading.hint, names) == KEEP
@@ -167,6 +170,17 @@ class _Written:
             for first in _EDGE.finditer(before)
             for last in _EDGE.finditer(after)
         )
+
+    def hides(self, text: str, start: int, end: int, invented: Collection[str]) -> bool:
+        """Whether it is mostly surrogates that were written here: a rule may take a part of one, or more."""
+        window = (max(0, start - _LONGEST_SURROGATE), end + _LONGEST_SURROGATE)
+        words = [word.span() for word in _WORD.finditer(text, *window)]
+        showing = {at for at in range(start, end) if text[at].isalnum()}
+        for number, (first, _) in enumerate(words):
+            for _, last in words[number : number + _MOST_SURROGATE_WORDS] if first < end else ():
+                if (value := " ".join(text[first:last].split())) in invented and value in self._lookalikes:
+                    showing.difference_update(range(first, last))
+        return 2 * len(showing) < sum(map(str.isalnum, text[start:end]))
 
     def _search(self, value: str) -> bool:
         joined, start = self._joined, -1

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from deid_engine.dates import Order
+from deid_engine.report.facts import TableFacts
 from scrubgate import file_formats
 from scrubgate.holds import Reason
 from scrubgate.v1.common_pb2 import PlacedText
@@ -65,6 +66,7 @@ class Item:
     calendar_fields: set[str] = field(default_factory=set)  # Labels such as `day` and `month`.
 
     concealed: Counter[str] = field(default_factory=Counter)
+    tables: Sequence[TableFacts] = ()
 
     # Of a picture, sound or video.
     media: MediaFacts = field(default_factory=MediaFacts)

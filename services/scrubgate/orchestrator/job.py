@@ -1,8 +1,6 @@
 """One job from its claim to its signed report."""
 
 import contextlib
-import functools
-import hmac
 import secrets
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -10,9 +8,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from deid_engine.stand_ins import MIN_KEY_BYTES, StandIns
+from deid_engine.report.facts import LinkageFacts
 from scrubgate.claim import Claim
-from scrubgate.errors import JobFailure
 from scrubgate.orchestrator import accounts, output, preview
 from scrubgate.orchestrator.canaries import (
     run_canaries,
@@ -22,8 +19,10 @@ from scrubgate.orchestrator.canaries import (
 )
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.credentials import count_credentials
+from scrubgate.orchestrator.linking import write_linkage
 from scrubgate.orchestrator.malware import Scanner
 from scrubgate.orchestrator.manifest_job import write_manifest
+from scrubgate.orchestrator.memory import DealMemory
 from scrubgate.orchestrator.pipeline import Pipeline
 from scrubgate.orchestrator.proof import write_proof
 from scrubgate.orchestrator.source import Listed, list_source
@@ -34,13 +33,11 @@ from scrubgate.v1.orchestrator_pb2 import (
     MODE_DRY_RUN,
     MODE_EXPLAIN,
     MODE_MANIFEST,
+    MODE_SCRUB,
     Progress,
     RunRequest,
     RunResponse,
 )
-
-# Every stand-in that users hold depends on this label.
-_SALT_LABEL = b"scrubgate stand-in salt v1"
 
 
 class Places(NamedTuple):
@@ -65,30 +62,36 @@ class Job:
         self._id = request.job_id or secrets.token_hex(16)
         self._started = datetime.now(UTC)
         self._seconds: dict[str, float] = {}
+        self._memory: DealMemory
+        self._context: Context
 
-    @functools.cached_property
-    def _context(self) -> Context:
+    def run(self, sealed_maps: list[bytes]) -> dict[str, object]:
+        """Empties `sealed_maps`, which may be large."""
         request = self._request
-        if len(request.data_key) < MIN_KEY_BYTES:
-            raise JobFailure("The deal's data key is too short.")
+        if request.mode == MODE_MANIFEST:
+            return write_manifest(self._source, self._places.out, self._progress)
         claim = Claim.model_validate_json(request.claim_json)
-        return Context(
+        self._memory = memory = DealMemory(request, claim, sealed_maps)
+        sealed_maps.clear()
+        self._context = Context(
             claim,
-            StandIns(hmac.digest(request.data_key, _SALT_LABEL, "sha256"), request.stand_in_digits),
+            memory.stand_ins,
             Workers(self._places.homes, claim.seconds_per_file),
             self._store,
             self._progress,
             Scanner(self._places.homes / "clamd", claim.seconds_per_file)
             if request.scan_for_malware
             else None,
+            memory.redactions,
+            memory.graph,
+            memory.originals,
+            memory.invented,
         )
-
-    def run(self) -> dict[str, object]:
-        if self._request.mode == MODE_MANIFEST:
-            return write_manifest(self._source, self._places.out, self._progress)
         result = self._result()
         # Only for the terminal: a mistyped rule would otherwise quietly ship what it was meant to stop.
-        unused = self._context.never_share.unused | self._context.field_rules.unused
+        context = self._context
+        unused = context.never_share.unused | context.field_rules.unused
+        unused |= context.quasi_rules.unused if request.mode == MODE_SCRUB else set()
         return {**result, "unused_rules": sorted(unused)}
 
     def _result(self) -> dict[str, object]:
@@ -127,6 +130,15 @@ class Job:
             ]
             for folder in pipeline.clean_empty_folders:
                 (clean / folder).mkdir(parents=True, exist_ok=True)
+        with self._timed("people"):
+            linkage = LinkageFacts(status="off") if context.claim.linkage else None
+            if context.graph:
+                self._progress("Linking people", 0, 0)
+                linkage, entries = write_linkage(
+                    context, context.graph, self._memory.person_ids, pipeline.live_items(), clean
+                )
+                shipped += entries
+            self._memory.seal_into(out)
         with self._timed("report"):
             shipped.sort(key=lambda entry: entry.path_bytes)
             facts = accounts.facts_of(
@@ -137,6 +149,7 @@ class Job:
                 started=self._started,
                 shipped=shipped,
                 canaries=canaries,
+                linkage=linkage,
             )
             held_items = output.write_holds(out, pipeline.files, self._request.path_key)
             write_proof(clean, shipped, facts, context.workers.sign)

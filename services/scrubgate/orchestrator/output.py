@@ -18,7 +18,7 @@ _PLACES_LISTED = 100_000
 # A file written this recently was copied or exported for the job. The report gives the job's date,
 # so shifting such a time would give away the offset.
 _RECENT = timedelta(weeks=4)
-_NO_TIME = datetime(2000, 1, 1, tzinfo=UTC).timestamp()
+NO_TIME = datetime(2000, 1, 1, tzinfo=UTC).timestamp()
 
 
 def clean_time(modified: float, started: datetime, weeks: int | None) -> float:
@@ -28,8 +28,8 @@ def clean_time(modified: float, started: datetime, weeks: int | None) -> float:
     if not weeks:
         return modified
     # Images and packages stamp their files with well-known early times, which would give it away too.
-    is_telling = modified > (started - _RECENT).timestamp() or modified <= _NO_TIME
-    return _NO_TIME if is_telling else int(modified) + timedelta(weeks=weeks).total_seconds()
+    is_telling = modified > (started - _RECENT).timestamp() or modified <= NO_TIME
+    return NO_TIME if is_telling else int(modified) + timedelta(weeks=weeks).total_seconds()
 
 
 def write_shipped(

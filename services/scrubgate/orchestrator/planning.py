@@ -18,6 +18,7 @@ from scrubgate import holds
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.items import CALENDAR_FIELD_SOURCE, Held, Item
 from scrubgate.orchestrator.overlap import answered
+from scrubgate.orchestrator.recall import with_places
 from scrubgate.orchestrator.tally import Tally
 from scrubgate.orchestrator.unchanged import left_as_written
 from scrubgate.policy import DROP, KEEP
@@ -54,6 +55,12 @@ class Planned(NamedTuple):
         for segment, span, replacement in zip(self.segments, self.spans, self.replacements, strict=True):
             changes[segment].append(Change(span, replacement))
         return zip(unpack(self.batch), changes, strict=True)
+
+    def removals(self) -> Iterator[tuple[str, str, Span]]:
+        """Each span after its text and that text's label."""
+        labels, hints = [hint.label for hint in self.batch.hint_table], self.batch.hints[:]
+        own_labels = map(labels.__getitem__, map(hints.__getitem__, self.segments))
+        return zip(map(self.texts.__getitem__, self.segments), own_labels, self.spans, strict=True)
 
     def left_as_written(self) -> Iterator[str]:
         for segment, span, replacement in zip(self.segments, self.spans, self.replacements, strict=True):
@@ -93,8 +100,12 @@ class Planner:
 
     def batches(self) -> Iterator[Planned]:
         """A sensitive segment marks its record, or the item, as held."""
+        places = map(Found.FromString, self._context.store.read(self._item.stream("places")))
         for request, reply in answered(self._resolve, self._requests(), _CALLS_AHEAD):
-            yield self._of_batch(request.segments, reply)
+            planned = self._of_batch(request.segments, reply, next(places, Found()))
+            if self._context.redactions is not None:
+                self._context.redactions.note(planned.removals())
+            yield planned
 
     def _requests(self) -> Iterator[ResolveRequest]:
         store, item = self._context.store, self._item
@@ -111,10 +122,11 @@ class Planner:
         reply: ResolveResponse = workers.ask(workers.detector.Resolve, request)
         return reply
 
-    def _of_batch(self, batch: SegmentBatch, reply: ResolveResponse) -> Planned:
+    def _of_batch(self, batch: SegmentBatch, reply: ResolveResponse, places: Found) -> Planned:
         self.outcome.tally.figures["allowed"] += reply.allowed
         texts = batch.texts[:]
         found, mentions = spans_of(reply.found, texts), defaultdict(list)
+        found = with_places(found, places, texts) if places.values else found
         for index, start, _, category in stretches_of(reply.sensitive, texts):
             mentions[index].append((start, Category(category)))
         if mentions or self._context.policy.fields or self._has_a_lone_calendar_field:

@@ -4,9 +4,10 @@ import hashlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from deid_engine.report import build, envelope, manifest, schema
+from deid_engine.report import envelope, manifest, schema
 from deid_engine.report.facts import Facts
 from deid_engine.report.manifest import ManifestEntry
+from deid_engine.report.payload import build
 from deid_engine.report.schema import Report
 from scrubgate.errors import JobFailure
 from scrubgate.orchestrator.report_page import render_page

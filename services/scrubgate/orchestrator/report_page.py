@@ -1,12 +1,11 @@
 """The page that a recipient reads. All that it says of the job is drawn from the signed payload."""
 
 import math
-from importlib.resources import files
 
 import jinja2
 
 from deid_engine.report import coverage
-from deid_engine.report.payload import SMALL_CELL
+from deid_engine.report.cells import SMALL_CELL
 from deid_engine.report.schema import Report
 from scrubgate import holds
 
@@ -121,6 +120,12 @@ _LIMITATIONS = {
     "voices_kept": "Voices were left as they were, and someone who knows a speaker can recognise them.",
     "sensitive_shipped": "Some sensitive subjects are in this copy: see the table above.",
     "policy_kept_values": "The sender's policy kept some values that would otherwise have been replaced.",
+    "surrogates_recognisable": "Invented email addresses and phone numbers use reserved domains and ranges, "
+    "so they can be recognised as invented. A real name that was missed looks like an invented one.",
+    "rare_rows": "Some rows of the tables have a rare mix of details such as age and postcode, "
+    "which a reader with other data could match to a person.",
+    "people_linked": "The linkage table shows which stand-ins are one person, "
+    "so all that the copy says of them can be read together.",
     "no_name_model": "No name model ran. A name in running text was replaced only if a rule, "
     "a column or a header revealed it.",
     "names_english_only": "The only name model that ran is made for English.",
@@ -136,6 +141,7 @@ _LIMITATIONS = {
 
 def render_page(report: Report) -> str:
     environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, ""),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -150,8 +156,7 @@ def render_page(report: Report) -> str:
         percent_down=_percent_down,
         removals=_removals,
     )
-    template = files(__package__).joinpath("report_page.html.j2").read_text(encoding="utf-8")
-    return environment.from_string(template).render(
+    return environment.get_template("report_page.html.j2").render(
         **report,
         kinds=_KINDS,
         categories=_CATEGORIES,

@@ -8,11 +8,14 @@ from scrubgate import file_formats
 from scrubgate.holds import RELEASABLE, Reason
 from scrubgate.orchestrator import media
 from scrubgate.orchestrator.context import Context
+from scrubgate.orchestrator.enforcement import Enforcement
 from scrubgate.orchestrator.gates import gate_hits
 from scrubgate.orchestrator.items import MAX_FILE_BYTES, Held, Item
 from scrubgate.orchestrator.leftovers import Removed
 from scrubgate.orchestrator.output import clean_time
-from scrubgate.orchestrator.planning import Outcome, Planner
+from scrubgate.orchestrator.planning import Outcome, Planned, Planner
+from scrubgate.orchestrator.sightings import NoteTaker
+from scrubgate.orchestrator.tables import Rows
 from scrubgate.orchestrator.tally import Tally
 from scrubgate.orchestrator.workers import holding
 from scrubgate.v1.parser_pb2 import ApplyRequest, CleanPart, EditBatch
@@ -40,7 +43,7 @@ def rewrite(context: Context, item: Item, gates: Tally) -> Outcome:
             # An essential part is read again with the file around it, but for media, which are slow to read.
             if not item.essential or item.format in file_formats.MEDIA:
                 _gate(context, item, outcome, gates)
-    spent = (item.stream(what) for what in ("bytes", "segments", "samples", "found", "edits"))
+    spent = (item.stream(what) for what in ("bytes", "segments", "samples", "found", "places", "edits"))
     context.store.drop(*spent, *(part.stream("clean") for part in item.parts))
     return outcome
 
@@ -49,7 +52,7 @@ def _plan(context: Context, item: Item, removed: Removed | None = None) -> Outco
     planner, stream = Planner(context, item), item.stream("edits")
     unchanged: set[str] = set()
     first = 0
-    for planned in planner.batches():
+    for planned in _with_people_in_mind(context, item, planner):
         if removed:
             for segment, changes in planned.by_segment():
                 removed.note(segment, changes)
@@ -68,6 +71,25 @@ def _plan(context: Context, item: Item, removed: Removed | None = None) -> Outco
     planner.outcome.lookalikes -= unchanged
     planner.outcome.lookalikes |= item.path_lookalikes
     return planner.outcome
+
+
+def _with_people_in_mind(context: Context, item: Item, planner: Planner) -> Iterator[Planned]:
+    """Its batches, with k enforced and measured, and with notes taken for the linkage table."""
+    k = context.policy.k_anonymity
+    enforcement = Enforcement(context, item, k) if k and item.format in file_formats.TABLES else None
+    rows, notes = Rows(context, item), context.graph and NoteTaker(context.graph, context.store, item)
+    for planned in planner.batches():
+        planned = enforcement.mended(planned, planner.outcome) if enforcement else planned
+        records = rows.add(planned)
+        if notes:
+            notes.add(planned, records)
+        yield planned
+    records = rows.finish()
+    if notes:
+        notes.finish(records)
+    item.tables = list(rows.measured().values())
+    if enforcement:
+        enforcement.conclude(item.tables, planner.outcome)
 
 
 def _rewrite_parts(context: Context, item: Item, outcome: Outcome, gates: Tally) -> None:

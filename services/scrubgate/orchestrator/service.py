@@ -30,6 +30,7 @@ class _Orchestrator(OrchestratorServiceServicer):
         self._places = places
         self._store = store
         self._source = source
+        self._maps: list[bytes] = []
 
     def Put(self, request_iterator: Iterator[pb.PutRequest], context: grpc.ServicerContext) -> pb.PutResponse:
         try:
@@ -38,12 +39,18 @@ class _Orchestrator(OrchestratorServiceServicer):
             _abort(context, error)
         return pb.PutResponse()
 
+    def PutMap(
+        self, request_iterator: Iterator[pb.PutMapRequest], context: grpc.ServicerContext
+    ) -> pb.PutMapResponse:
+        self._maps.append(b"".join(each.part for each in request_iterator))
+        return pb.PutMapResponse()
+
     def Run(self, request: pb.RunRequest, context: grpc.ServicerContext) -> Iterator[pb.RunResponse]:
         replies: queue.Queue[pb.RunResponse | Exception] = queue.Queue(_REPLIES_BUFFERED)
 
         def run() -> None:
             try:
-                result = Job(self._places, self._store, self._source, request, replies.put).run()
+                result = Job(self._places, self._store, self._source, request, replies.put).run(self._maps)
                 replies.put(pb.RunResponse(result_json=json.dumps({"version": FORMAT_VERSION, **result})))
             except Exception as error:
                 replies.put(error)

@@ -13,6 +13,7 @@ class Tally:
     gate_hits: Counter[str] = field(default_factory=Counter)
     languages: Counter[str] = field(default_factory=Counter)
     failed_detectors: Counter[str] = field(default_factory=Counter)
+    health_signs: Counter[str] = field(default_factory=Counter)
     figures: Counter[str] = field(default_factory=Counter)
 
     def add(self, other: "Tally") -> None:

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from scrubgate.v1 import common_pb2 as scrubgate_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bscrubgate/v1/detector.proto\x12\x0cscrubgate.v1\x1a\x19scrubgate/v1/common.proto\"\x95\x02\n\x10\x43onfigureRequest\x12\x11\n\tcountries\x18\x01 \x03(\t\x12\x12\n\nkept_kinds\x18\x02 \x03(\t\x12\x0f\n\x07\x61ge_cap\x18\x03 \x01(\r\x12\x18\n\x10\x66\x61llback_allowed\x18\x04 \x01(\x08\x12\x12\n\ndeny_terms\x18\x05 \x03(\t\x12\x13\n\x0b\x61llow_terms\x18\x06 \x03(\t\x12\x15\n\rkeep_patterns\x18\x07 \x03(\t\x12\x32\n\x0e\x65xtra_patterns\x18\x08 \x03(\x0b\x32\x1a.scrubgate.v1.ExtraPattern\x12\x13\n\x0bowner_terms\x18\t \x03(\t\x12\x11\n\tfull_read\x18\n \x01(\x08\x12\x13\n\x0brule_groups\x18\x14 \x03(\t\"-\n\x0c\x45xtraPattern\x12\x0f\n\x07pattern\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\"\xa2\x01\n\x11\x43onfigureResponse\x12\x46\n\x0cmodel_hashes\x18\x01 \x03(\x0b\x32\x30.scrubgate.v1.ConfigureResponse.ModelHashesEntry\x12\x11\n\tcrew_size\x18\x02 \x01(\r\x1a\x32\n\x10ModelHashesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\">\n\x0f\x43lassifyRequest\x12+\n\x07samples\x18\x01 \x01(\x0b\x32\x1a.scrubgate.v1.SegmentBatch\"z\n\x10\x43lassifyResponse\x12\x38\n\x05kinds\x18\x01 \x03(\x0b\x32).scrubgate.v1.ClassifyResponse.KindsEntry\x1a,\n\nKindsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"b\n\x05\x46ound\x12&\n\x05spans\x18\x01 \x01(\x0b\x32\x17.scrubgate.v1.SpanBatch\x12\x0e\n\x06values\x18\x02 \x03(\t\x12\x0f\n\x07sources\x18\x03 \x03(\t\x12\x10\n\x08\x64isputed\x18\x04 \x03(\x08\"\xa3\x01\n\x04Work\x12,\n\x08segments\x18\x01 \x01(\x0b\x32\x1a.scrubgate.v1.SegmentBatch\x12\x39\n\x0c\x63olumn_kinds\x18\x02 \x03(\x0b\x32#.scrubgate.v1.Work.ColumnKindsEntry\x1a\x32\n\x10\x43olumnKindsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"1\n\rDetectRequest\x12 \n\x04work\x18\x01 \x03(\x0b\x32\x12.scrubgate.v1.Work\"\xe4\x01\n\x0e\x44\x65tectResponse\x12\"\n\x05\x66ound\x18\x01 \x03(\x0b\x32\x13.scrubgate.v1.Found\x12,\n\x0bnear_misses\x18\x02 \x03(\x0b\x32\x17.scrubgate.v1.SpanBatch\x12\x0e\n\x06\x66\x61iled\x18\x03 \x03(\t\x12>\n\tlanguages\x18\x04 \x03(\x0b\x32+.scrubgate.v1.DetectResponse.LanguagesEntry\x1a\x30\n\x0eLanguagesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\"\x0f\n\rFreezeRequest\"&\n\x0e\x46reezeResponse\x12\x14\n\x0cknown_values\x18\x01 \x01(\x04\"b\n\x0eResolveRequest\x12,\n\x08segments\x18\x01 \x01(\x0b\x32\x1a.scrubgate.v1.SegmentBatch\x12\"\n\x05\x66ound\x18\x02 \x01(\x0b\x32\x13.scrubgate.v1.Found\"r\n\x0fResolveResponse\x12\"\n\x05\x66ound\x18\x01 \x01(\x0b\x32\x13.scrubgate.v1.Found\x12*\n\tsensitive\x18\x02 \x01(\x0b\x32\x17.scrubgate.v1.SpanBatch\x12\x0f\n\x07\x61llowed\x18\x03 \x01(\x04\"?\n\x0fResidualRequest\x12,\n\x08readings\x18\x01 \x01(\x0b\x32\x1a.scrubgate.v1.SegmentBatch\"9\n\x10ResidualResponse\x12%\n\x04hits\x18\x01 \x01(\x0b\x32\x17.scrubgate.v1.SpanBatch\"\x83\x01\n\x05\x43hore\x12\x10\n\x08settings\x18\x01 \x01(\x0c\x12-\n\x06\x64\x65tect\x18\x02 \x01(\x0b\x32\x1b.scrubgate.v1.DetectRequestH\x00\x12\x31\n\x08residual\x18\x03 \x01(\x0b\x32\x1d.scrubgate.v1.ResidualRequestH\x00\x42\x06\n\x04work\"\x90\x01\n\x0b\x43horeResult\x12.\n\x08\x64\x65tected\x18\x01 \x01(\x0b\x32\x1c.scrubgate.v1.DetectResponse\x12&\n\x07lessons\x18\x02 \x01(\x0b\x32\x15.scrubgate.v1.Lessons\x12)\n\x08residual\x18\x03 \x01(\x0b\x32\x17.scrubgate.v1.SpanBatch\"\xad\x01\n\x07Lessons\x12\r\n\x05kinds\x18\x01 \x03(\t\x12\x0e\n\x06values\x18\x02 \x03(\t\x12\x0c\n\x04sure\x18\x03 \x03(\x08\x12\r\n\x05times\x18\x04 \x03(\r\x12)\n\x07\x61liases\x18\x05 \x03(\x0b\x32\x18.scrubgate.v1.Definition\x12\x0f\n\x07parties\x18\x06 \x03(\t\x12*\n\x08meanings\x18\x07 \x03(\x0b\x32\x18.scrubgate.v1.Definition\"+\n\nDefinition\x12\x0c\n\x04term\x18\x01 \x01(\t\x12\x0f\n\x07meaning\x18\x02 \x01(\t2\xc7\x03\n\x0f\x44\x65tectorService\x12L\n\tConfigure\x12\x1e.scrubgate.v1.ConfigureRequest\x1a\x1f.scrubgate.v1.ConfigureResponse\x12I\n\x08\x43lassify\x12\x1d.scrubgate.v1.ClassifyRequest\x1a\x1e.scrubgate.v1.ClassifyResponse\x12\x43\n\x06\x44\x65tect\x12\x1b.scrubgate.v1.DetectRequest\x1a\x1c.scrubgate.v1.DetectResponse\x12\x43\n\x06\x46reeze\x12\x1b.scrubgate.v1.FreezeRequest\x1a\x1c.scrubgate.v1.FreezeResponse\x12\x46\n\x07Resolve\x12\x1c.scrubgate.v1.ResolveRequest\x1a\x1d.scrubgate.v1.ResolveResponse\x12I\n\x08Residual\x12\x1d.scrubgate.v1.ResidualRequest\x1a\x1e.scrubgate.v1.ResidualResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bscrubgate/v1/detector.proto\x12\x0cscrubgate.v1\x1a\x19scrubgate/v1/common.proto\"\x95\x02\n\x10\x43onfigureRequest\x12\x11\n\tcountries\x18\x01 \x03(\t\x12\x12\n\nkept_kinds\x18\x02 \x03(\t\x12\x0f\n\x07\x61ge_cap\x18\x03 \x01(\r\x12\x18\n\x10\x66\x61llback_allowed\x18\x04 \x01(\x08\x12\x12\n\ndeny_terms\x18\x05 \x03(\t\x12\x13\n\x0b\x61llow_terms\x18\x06 \x03(\t\x12\x15\n\rkeep_patterns\x18\x07 \x03(\t\x12\x32\n\x0e\x65xtra_patterns\x18\x08 \x03(\x0b\x32\x1a.scrubgate.v1.ExtraPattern\x12\x13\n\x0bowner_terms\x18\t \x03(\t\x12\x11\n\tfull_read\x18\n \x01(\x08\x12\x13\n\x0brule_groups\x18\x14 \x03(\t\"-\n\x0c\x45xtraPattern\x12\x0f\n\x07pattern\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\"\xa2\x01\n\x11\x43onfigureResponse\x12\x46\n\x0cmodel_hashes\x18\x01 \x03(\x0b\x32\x30.scrubgate.v1.ConfigureResponse.ModelHashesEntry\x12\x11\n\tcrew_size\x18\x02 \x01(\r\x1a\x32\n\x10ModelHashesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\">\n\x0f\x43lassifyRequest\x12+\n\x07samples\x18\x01 \x01(\x0b\x32\x1a.scrubgate.v1.SegmentBatch\"z\n\x10\x43lassifyResponse\x12\x38\n\x05kinds\x18\x01 \x03(\x0b\x32).scrubgate.v1.ClassifyResponse.KindsEntry\x1a,\n\nKindsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"b\n\x05\x46ound\x12&\n\x05spans\x18\x01 \x01(\x0b\x32\x17.scrubgate.v1.SpanBatch\x12\x0e\n\x06values\x18\x02 \x03(\t\x12\x0f\n\x07sources\x18\x03 \x03(\t\x12\x10\n\x08\x64isputed\x18\x04 \x03(\x08\"\xa3\x01\n\x04Work\x12,\n\x08segments\x18\x01 \x01(\x0b\x32\x1a.scrubgate.v1.SegmentBatch\x12\x39\n\x0c\x63olumn_kinds\x18\x02 \x03(\x0b\x32#.scrubgate.v1.Work.ColumnKindsEntry\x1a\x32\n\x10\x43olumnKindsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"1\n\rDetectRequest\x12 \n\x04work\x18\x01 \x03(\x0b\x32\x12.scrubgate.v1.Work\"\xdd\x02\n\x0e\x44\x65tectResponse\x12\"\n\x05\x66ound\x18\x01 \x03(\x0b\x32\x13.scrubgate.v1.Found\x12,\n\x0bnear_misses\x18\x02 \x03(\x0b\x32\x17.scrubgate.v1.SpanBatch\x12\x0e\n\x06\x66\x61iled\x18\x03 \x03(\t\x12>\n\tlanguages\x18\x04 \x03(\x0b\x32+.scrubgate.v1.DetectResponse.LanguagesEntry\x12\x43\n\x0chealth_signs\x18\x05 \x03(\x0b\x32-.scrubgate.v1.DetectResponse.HealthSignsEntry\x1a\x30\n\x0eLanguagesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\x1a\x32\n\x10HealthSignsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\"7\n\rRecallRequest\x12&\n\x07lessons\x18\x01 \x01(\x0b\x32\x15.scrubgate.v1.Lessons\"\x10\n\x0eRecallResponse\"\x0f\n\rFreezeRequest\"8\n\x0e\x46reezeResponse\x12\x14\n\x0cknown_values\x18\x01 \x01(\x04\x12\x10\n\x08recalled\x18\x02 \x01(\x04\"b\n\x0eResolveRequest\x12,\n\x08segments\x18\x01 \x01(\x0b\x32\x1a.scrubgate.v1.SegmentBatch\x12\"\n\x05\x66ound\x18\x02 \x01(\x0b\x32\x13.scrubgate.v1.Found\"r\n\x0fResolveResponse\x12\"\n\x05\x66ound\x18\x01 \x01(\x0b\x32\x13.scrubgate.v1.Found\x12*\n\tsensitive\x18\x02 \x01(\x0b\x32\x17.scrubgate.v1.SpanBatch\x12\x0f\n\x07\x61llowed\x18\x03 \x01(\x04\"?\n\x0fResidualRequest\x12,\n\x08readings\x18\x01 \x01(\x0b\x32\x1a.scrubgate.v1.SegmentBatch\"9\n\x10ResidualResponse\x12%\n\x04hits\x18\x01 \x01(\x0b\x32\x17.scrubgate.v1.SpanBatch\"\x83\x01\n\x05\x43hore\x12\x10\n\x08settings\x18\x01 \x01(\x0c\x12-\n\x06\x64\x65tect\x18\x02 \x01(\x0b\x32\x1b.scrubgate.v1.DetectRequestH\x00\x12\x31\n\x08residual\x18\x03 \x01(\x0b\x32\x1d.scrubgate.v1.ResidualRequestH\x00\x42\x06\n\x04work\"\x90\x01\n\x0b\x43horeResult\x12.\n\x08\x64\x65tected\x18\x01 \x01(\x0b\x32\x1c.scrubgate.v1.DetectResponse\x12&\n\x07lessons\x18\x02 \x01(\x0b\x32\x15.scrubgate.v1.Lessons\x12)\n\x08residual\x18\x03 \x01(\x0b\x32\x17.scrubgate.v1.SpanBatch\"\xad\x01\n\x07Lessons\x12\r\n\x05kinds\x18\x01 \x03(\t\x12\x0e\n\x06values\x18\x02 \x03(\t\x12\x0c\n\x04sure\x18\x03 \x03(\x08\x12\r\n\x05times\x18\x04 \x03(\r\x12)\n\x07\x61liases\x18\x05 \x03(\x0b\x32\x18.scrubgate.v1.Definition\x12\x0f\n\x07parties\x18\x06 \x03(\t\x12*\n\x08meanings\x18\x07 \x03(\x0b\x32\x18.scrubgate.v1.Definition\"+\n\nDefinition\x12\x0c\n\x04term\x18\x01 \x01(\t\x12\x0f\n\x07meaning\x18\x02 \x01(\t2\x8c\x04\n\x0f\x44\x65tectorService\x12L\n\tConfigure\x12\x1e.scrubgate.v1.ConfigureRequest\x1a\x1f.scrubgate.v1.ConfigureResponse\x12I\n\x08\x43lassify\x12\x1d.scrubgate.v1.ClassifyRequest\x1a\x1e.scrubgate.v1.ClassifyResponse\x12\x43\n\x06\x44\x65tect\x12\x1b.scrubgate.v1.DetectRequest\x1a\x1c.scrubgate.v1.DetectResponse\x12\x43\n\x06Recall\x12\x1b.scrubgate.v1.RecallRequest\x1a\x1c.scrubgate.v1.RecallResponse\x12\x43\n\x06\x46reeze\x12\x1b.scrubgate.v1.FreezeRequest\x1a\x1c.scrubgate.v1.FreezeResponse\x12\x46\n\x07Resolve\x12\x1c.scrubgate.v1.ResolveRequest\x1a\x1d.scrubgate.v1.ResolveResponse\x12I\n\x08Residual\x12\x1d.scrubgate.v1.ResidualRequest\x1a\x1e.scrubgate.v1.ResidualResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,6 +40,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_WORK_COLUMNKINDSENTRY']._serialized_options = b'8\001'
   _globals['_DETECTRESPONSE_LANGUAGESENTRY']._loaded_options = None
   _globals['_DETECTRESPONSE_LANGUAGESENTRY']._serialized_options = b'8\001'
+  _globals['_DETECTRESPONSE_HEALTHSIGNSENTRY']._loaded_options = None
+  _globals['_DETECTRESPONSE_HEALTHSIGNSENTRY']._serialized_options = b'8\001'
   _globals['_CONFIGUREREQUEST']._serialized_start=73
   _globals['_CONFIGUREREQUEST']._serialized_end=350
   _globals['_EXTRAPATTERN']._serialized_start=352
@@ -63,29 +65,35 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_DETECTREQUEST']._serialized_start=1018
   _globals['_DETECTREQUEST']._serialized_end=1067
   _globals['_DETECTRESPONSE']._serialized_start=1070
-  _globals['_DETECTRESPONSE']._serialized_end=1298
-  _globals['_DETECTRESPONSE_LANGUAGESENTRY']._serialized_start=1250
-  _globals['_DETECTRESPONSE_LANGUAGESENTRY']._serialized_end=1298
-  _globals['_FREEZEREQUEST']._serialized_start=1300
-  _globals['_FREEZEREQUEST']._serialized_end=1315
-  _globals['_FREEZERESPONSE']._serialized_start=1317
-  _globals['_FREEZERESPONSE']._serialized_end=1355
-  _globals['_RESOLVEREQUEST']._serialized_start=1357
-  _globals['_RESOLVEREQUEST']._serialized_end=1455
-  _globals['_RESOLVERESPONSE']._serialized_start=1457
-  _globals['_RESOLVERESPONSE']._serialized_end=1571
-  _globals['_RESIDUALREQUEST']._serialized_start=1573
-  _globals['_RESIDUALREQUEST']._serialized_end=1636
-  _globals['_RESIDUALRESPONSE']._serialized_start=1638
-  _globals['_RESIDUALRESPONSE']._serialized_end=1695
-  _globals['_CHORE']._serialized_start=1698
-  _globals['_CHORE']._serialized_end=1829
-  _globals['_CHORERESULT']._serialized_start=1832
-  _globals['_CHORERESULT']._serialized_end=1976
-  _globals['_LESSONS']._serialized_start=1979
-  _globals['_LESSONS']._serialized_end=2152
-  _globals['_DEFINITION']._serialized_start=2154
-  _globals['_DEFINITION']._serialized_end=2197
-  _globals['_DETECTORSERVICE']._serialized_start=2200
-  _globals['_DETECTORSERVICE']._serialized_end=2655
+  _globals['_DETECTRESPONSE']._serialized_end=1419
+  _globals['_DETECTRESPONSE_LANGUAGESENTRY']._serialized_start=1319
+  _globals['_DETECTRESPONSE_LANGUAGESENTRY']._serialized_end=1367
+  _globals['_DETECTRESPONSE_HEALTHSIGNSENTRY']._serialized_start=1369
+  _globals['_DETECTRESPONSE_HEALTHSIGNSENTRY']._serialized_end=1419
+  _globals['_RECALLREQUEST']._serialized_start=1421
+  _globals['_RECALLREQUEST']._serialized_end=1476
+  _globals['_RECALLRESPONSE']._serialized_start=1478
+  _globals['_RECALLRESPONSE']._serialized_end=1494
+  _globals['_FREEZEREQUEST']._serialized_start=1496
+  _globals['_FREEZEREQUEST']._serialized_end=1511
+  _globals['_FREEZERESPONSE']._serialized_start=1513
+  _globals['_FREEZERESPONSE']._serialized_end=1569
+  _globals['_RESOLVEREQUEST']._serialized_start=1571
+  _globals['_RESOLVEREQUEST']._serialized_end=1669
+  _globals['_RESOLVERESPONSE']._serialized_start=1671
+  _globals['_RESOLVERESPONSE']._serialized_end=1785
+  _globals['_RESIDUALREQUEST']._serialized_start=1787
+  _globals['_RESIDUALREQUEST']._serialized_end=1850
+  _globals['_RESIDUALRESPONSE']._serialized_start=1852
+  _globals['_RESIDUALRESPONSE']._serialized_end=1909
+  _globals['_CHORE']._serialized_start=1912
+  _globals['_CHORE']._serialized_end=2043
+  _globals['_CHORERESULT']._serialized_start=2046
+  _globals['_CHORERESULT']._serialized_end=2190
+  _globals['_LESSONS']._serialized_start=2193
+  _globals['_LESSONS']._serialized_end=2366
+  _globals['_DEFINITION']._serialized_start=2368
+  _globals['_DEFINITION']._serialized_end=2411
+  _globals['_DETECTORSERVICE']._serialized_start=2414
+  _globals['_DETECTORSERVICE']._serialized_end=2938
 # @@protoc_insertion_point(module_scope)

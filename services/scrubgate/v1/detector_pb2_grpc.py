@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class DetectorServiceStub:
-    """Calls come in this order: Configure, Classify and Detect, Freeze, then Resolve and Residual.
+    """Calls come in this order: Configure, Classify and Detect, Recall, Freeze, then Resolve and Residual.
     """
 
     def __init__(self, channel):
@@ -50,6 +50,11 @@ class DetectorServiceStub:
                 request_serializer=scrubgate_dot_v1_dot_detector__pb2.DetectRequest.SerializeToString,
                 response_deserializer=scrubgate_dot_v1_dot_detector__pb2.DetectResponse.FromString,
                 _registered_method=True)
+        self.Recall = channel.unary_unary(
+                '/scrubgate.v1.DetectorService/Recall',
+                request_serializer=scrubgate_dot_v1_dot_detector__pb2.RecallRequest.SerializeToString,
+                response_deserializer=scrubgate_dot_v1_dot_detector__pb2.RecallResponse.FromString,
+                _registered_method=True)
         self.Freeze = channel.unary_unary(
                 '/scrubgate.v1.DetectorService/Freeze',
                 request_serializer=scrubgate_dot_v1_dot_detector__pb2.FreezeRequest.SerializeToString,
@@ -68,7 +73,7 @@ class DetectorServiceStub:
 
 
 class DetectorServiceServicer:
-    """Calls come in this order: Configure, Classify and Detect, Freeze, then Resolve and Residual.
+    """Calls come in this order: Configure, Classify and Detect, Recall, Freeze, then Resolve and Residual.
     """
 
     def Configure(self, request, context):
@@ -87,6 +92,13 @@ class DetectorServiceServicer:
 
     def Detect(self, request, context):
         """Runs the ensemble, and learns what it finds.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Recall(self, request, context):
+        """Learns values in this job's text that earlier runs of the deal removed.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -131,6 +143,11 @@ def add_DetectorServiceServicer_to_server(servicer, server):
                     request_deserializer=scrubgate_dot_v1_dot_detector__pb2.DetectRequest.FromString,
                     response_serializer=scrubgate_dot_v1_dot_detector__pb2.DetectResponse.SerializeToString,
             ),
+            'Recall': grpc.unary_unary_rpc_method_handler(
+                    servicer.Recall,
+                    request_deserializer=scrubgate_dot_v1_dot_detector__pb2.RecallRequest.FromString,
+                    response_serializer=scrubgate_dot_v1_dot_detector__pb2.RecallResponse.SerializeToString,
+            ),
             'Freeze': grpc.unary_unary_rpc_method_handler(
                     servicer.Freeze,
                     request_deserializer=scrubgate_dot_v1_dot_detector__pb2.FreezeRequest.FromString,
@@ -155,7 +172,7 @@ def add_DetectorServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class DetectorService:
-    """Calls come in this order: Configure, Classify and Detect, Freeze, then Resolve and Residual.
+    """Calls come in this order: Configure, Classify and Detect, Recall, Freeze, then Resolve and Residual.
     """
 
     @staticmethod
@@ -229,6 +246,33 @@ class DetectorService:
             '/scrubgate.v1.DetectorService/Detect',
             scrubgate_dot_v1_dot_detector__pb2.DetectRequest.SerializeToString,
             scrubgate_dot_v1_dot_detector__pb2.DetectResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Recall(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/scrubgate.v1.DetectorService/Recall',
+            scrubgate_dot_v1_dot_detector__pb2.RecallRequest.SerializeToString,
+            scrubgate_dot_v1_dot_detector__pb2.RecallResponse.FromString,
             options,
             channel_credentials,
             insecure,

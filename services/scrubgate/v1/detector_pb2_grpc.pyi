@@ -27,7 +27,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class DetectorServiceStub:
-    """Calls come in this order: Configure, Classify and Detect, Freeze, then Resolve and Residual."""
+    """Calls come in this order: Configure, Classify and Detect, Recall, Freeze, then Resolve and Residual."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -39,6 +39,8 @@ class DetectorServiceStub:
     """Says what kind each column holds, from a sample of its values."""
     Detect: _grpc.UnaryUnaryMultiCallable[_detector_pb2.DetectRequest, _detector_pb2.DetectResponse]
     """Runs the ensemble, and learns what it finds."""
+    Recall: _grpc.UnaryUnaryMultiCallable[_detector_pb2.RecallRequest, _detector_pb2.RecallResponse]
+    """Learns values in this job's text that earlier runs of the deal removed."""
     Freeze: _grpc.UnaryUnaryMultiCallable[_detector_pb2.FreezeRequest, _detector_pb2.FreezeResponse]
     """Fixes the known values."""
     Resolve: _grpc.UnaryUnaryMultiCallable[_detector_pb2.ResolveRequest, _detector_pb2.ResolveResponse]
@@ -48,7 +50,7 @@ class DetectorServiceStub:
 
 @_typing.type_check_only
 class DetectorServiceAsyncStub(DetectorServiceStub):
-    """Calls come in this order: Configure, Classify and Detect, Freeze, then Resolve and Residual."""
+    """Calls come in this order: Configure, Classify and Detect, Recall, Freeze, then Resolve and Residual."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Configure: _aio.UnaryUnaryMultiCallable[_detector_pb2.ConfigureRequest, _detector_pb2.ConfigureResponse]  # type: ignore[assignment]
@@ -57,6 +59,8 @@ class DetectorServiceAsyncStub(DetectorServiceStub):
     """Says what kind each column holds, from a sample of its values."""
     Detect: _aio.UnaryUnaryMultiCallable[_detector_pb2.DetectRequest, _detector_pb2.DetectResponse]  # type: ignore[assignment]
     """Runs the ensemble, and learns what it finds."""
+    Recall: _aio.UnaryUnaryMultiCallable[_detector_pb2.RecallRequest, _detector_pb2.RecallResponse]  # type: ignore[assignment]
+    """Learns values in this job's text that earlier runs of the deal removed."""
     Freeze: _aio.UnaryUnaryMultiCallable[_detector_pb2.FreezeRequest, _detector_pb2.FreezeResponse]  # type: ignore[assignment]
     """Fixes the known values."""
     Resolve: _aio.UnaryUnaryMultiCallable[_detector_pb2.ResolveRequest, _detector_pb2.ResolveResponse]  # type: ignore[assignment]
@@ -65,7 +69,7 @@ class DetectorServiceAsyncStub(DetectorServiceStub):
     """Runs the rules and the unambiguous known values over text that is about to ship."""
 
 class DetectorServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Calls come in this order: Configure, Classify and Detect, Freeze, then Resolve and Residual."""
+    """Calls come in this order: Configure, Classify and Detect, Recall, Freeze, then Resolve and Residual."""
 
     @_abc_1.abstractmethod
     def Configure(
@@ -90,6 +94,14 @@ class DetectorServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_detector_pb2.DetectResponse, _abc.Awaitable[_detector_pb2.DetectResponse]]:
         """Runs the ensemble, and learns what it finds."""
+
+    @_abc_1.abstractmethod
+    def Recall(
+        self,
+        request: _detector_pb2.RecallRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_detector_pb2.RecallResponse, _abc.Awaitable[_detector_pb2.RecallResponse]]:
+        """Learns values in this job's text that earlier runs of the deal removed."""
 
     @_abc_1.abstractmethod
     def Freeze(

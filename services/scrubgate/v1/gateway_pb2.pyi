@@ -479,19 +479,31 @@ class Deal(_message.Message):
 
     DATA_KEY_FIELD_NUMBER: _builtins.int
     STAND_IN_DIGITS_FIELD_NUMBER: _builtins.int
+    KEEPS_MAP_FIELD_NUMBER: _builtins.int
+    MAP_UPLOAD_IDS_FIELD_NUMBER: _builtins.int
     data_key: _builtins.bytes
     """32 random bytes. The gateway erases them when the job finishes."""
     stand_in_digits: _builtins.int
     """16 or 10; 0 means 16."""
+    keeps_map: _builtins.bool
+    """The result then holds the deal's sealed identity map in `map/`, for you to keep and send with the next
+    job. With it, redaction only grows and person ids last. Random stand-ins need it.
+    """
+    @_builtins.property
+    def map_upload_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Uploads of such folders, at most 8. Send the maps of jobs that ran side by side, and get one back."""
+
     def __init__(
         self,
         *,
         data_key: _builtins.bytes = ...,
         stand_in_digits: _builtins.int = ...,
+        keeps_map: _builtins.bool = ...,
+        map_upload_ids: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["data_key", b"data_key", "stand_in_digits", b"stand_in_digits"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data_key", b"data_key", "keeps_map", b"keeps_map", "map_upload_ids", b"map_upload_ids", "stand_in_digits", b"stand_in_digits"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -81,6 +81,40 @@ class PutResponse(_message.Message):
 Global___PutResponse: _TypeAlias = PutResponse  # noqa: Y015
 
 @_typing.final
+class PutMapRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PART_FIELD_NUMBER: _builtins.int
+    part: _builtins.bytes
+    def __init__(
+        self,
+        *,
+        part: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["part", b"part"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PutMapRequest: _TypeAlias = PutMapRequest  # noqa: Y015
+
+@_typing.final
+class PutMapResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PutMapResponse: _TypeAlias = PutMapResponse  # noqa: Y015
+
+@_typing.final
 class TakeRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -151,6 +185,7 @@ class RunRequest(_message.Message):
     EGRESS_PINNED_FIELD_NUMBER: _builtins.int
     SCAN_FOR_MALWARE_FIELD_NUMBER: _builtins.int
     JOB_ID_FIELD_NUMBER: _builtins.int
+    KEEPS_MAP_FIELD_NUMBER: _builtins.int
     mode: Global___Mode.ValueType
     claim_json: _builtins.str
     data_key: _builtins.bytes
@@ -166,6 +201,8 @@ class RunRequest(_message.Message):
     """A clamd answers in the `clamd` home, and the job fails without it."""
     job_id: _builtins.str
     """32 hex digits, for the report. Drawn if it is empty."""
+    keeps_map: _builtins.bool
+    """The job writes the deal's new sealed map into `map/`, beside `clean/`."""
     @_builtins.property
     def image_digests(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """What only the launcher can know."""
@@ -185,10 +222,11 @@ class RunRequest(_message.Message):
         egress_pinned: _builtins.bool = ...,
         scan_for_malware: _builtins.bool = ...,
         job_id: _builtins.str = ...,
+        keeps_map: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim_json", b"claim_json", "data_key", b"data_key", "egress_pinned", b"egress_pinned", "ephemeral", b"ephemeral", "image_digests", b"image_digests", "job_id", b"job_id", "launcher", b"launcher", "mode", b"mode", "path_key", b"path_key", "policy_sha256", b"policy_sha256", "scan_for_malware", b"scan_for_malware", "stand_in_digits", b"stand_in_digits"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim_json", b"claim_json", "data_key", b"data_key", "egress_pinned", b"egress_pinned", "ephemeral", b"ephemeral", "image_digests", b"image_digests", "job_id", b"job_id", "keeps_map", b"keeps_map", "launcher", b"launcher", "mode", b"mode", "path_key", b"path_key", "policy_sha256", b"policy_sha256", "scan_for_malware", b"scan_for_malware", "stand_in_digits", b"stand_in_digits"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -39,6 +39,11 @@ class OrchestratorServiceStub:
                 request_serializer=scrubgate_dot_v1_dot_orchestrator__pb2.PutRequest.SerializeToString,
                 response_deserializer=scrubgate_dot_v1_dot_orchestrator__pb2.PutResponse.FromString,
                 _registered_method=True)
+        self.PutMap = channel.stream_unary(
+                '/scrubgate.v1.OrchestratorService/PutMap',
+                request_serializer=scrubgate_dot_v1_dot_orchestrator__pb2.PutMapRequest.SerializeToString,
+                response_deserializer=scrubgate_dot_v1_dot_orchestrator__pb2.PutMapResponse.FromString,
+                _registered_method=True)
         self.Run = channel.unary_stream(
                 '/scrubgate.v1.OrchestratorService/Run',
                 request_serializer=scrubgate_dot_v1_dot_orchestrator__pb2.RunRequest.SerializeToString,
@@ -56,6 +61,13 @@ class OrchestratorServiceServicer:
 
     def Put(self, request_iterator, context):
         """Sends the source, to an orchestrator that was not given a folder.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PutMap(self, request_iterator, context):
+        """Sends one sealed identity map of the deal, part by part. The job absorbs all that it is sent.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -83,6 +95,11 @@ def add_OrchestratorServiceServicer_to_server(servicer, server):
                     servicer.Put,
                     request_deserializer=scrubgate_dot_v1_dot_orchestrator__pb2.PutRequest.FromString,
                     response_serializer=scrubgate_dot_v1_dot_orchestrator__pb2.PutResponse.SerializeToString,
+            ),
+            'PutMap': grpc.stream_unary_rpc_method_handler(
+                    servicer.PutMap,
+                    request_deserializer=scrubgate_dot_v1_dot_orchestrator__pb2.PutMapRequest.FromString,
+                    response_serializer=scrubgate_dot_v1_dot_orchestrator__pb2.PutMapResponse.SerializeToString,
             ),
             'Run': grpc.unary_stream_rpc_method_handler(
                     servicer.Run,
@@ -122,6 +139,33 @@ class OrchestratorService:
             '/scrubgate.v1.OrchestratorService/Put',
             scrubgate_dot_v1_dot_orchestrator__pb2.PutRequest.SerializeToString,
             scrubgate_dot_v1_dot_orchestrator__pb2.PutResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PutMap(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_unary(
+            request_iterator,
+            target,
+            '/scrubgate.v1.OrchestratorService/PutMap',
+            scrubgate_dot_v1_dot_orchestrator__pb2.PutMapRequest.SerializeToString,
+            scrubgate_dot_v1_dot_orchestrator__pb2.PutMapResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -33,6 +33,8 @@ class OrchestratorServiceStub:
     def __new__(cls, channel: _aio.Channel) -> OrchestratorServiceAsyncStub: ...
     Put: _grpc.StreamUnaryMultiCallable[_orchestrator_pb2.PutRequest, _orchestrator_pb2.PutResponse]
     """Sends the source, to an orchestrator that was not given a folder."""
+    PutMap: _grpc.StreamUnaryMultiCallable[_orchestrator_pb2.PutMapRequest, _orchestrator_pb2.PutMapResponse]
+    """Sends one sealed identity map of the deal, part by part. The job absorbs all that it is sent."""
     Run: _grpc.UnaryStreamMultiCallable[_orchestrator_pb2.RunRequest, _orchestrator_pb2.RunResponse]
     """Runs one job. A job that fails ends with one sentence for the operator, in FAILED_PRECONDITION if
     trying again cannot help and otherwise in ABORTED.
@@ -45,6 +47,8 @@ class OrchestratorServiceAsyncStub(OrchestratorServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     Put: _aio.StreamUnaryMultiCallable[_orchestrator_pb2.PutRequest, _orchestrator_pb2.PutResponse]  # type: ignore[assignment]
     """Sends the source, to an orchestrator that was not given a folder."""
+    PutMap: _aio.StreamUnaryMultiCallable[_orchestrator_pb2.PutMapRequest, _orchestrator_pb2.PutMapResponse]  # type: ignore[assignment]
+    """Sends one sealed identity map of the deal, part by part. The job absorbs all that it is sent."""
     Run: _aio.UnaryStreamMultiCallable[_orchestrator_pb2.RunRequest, _orchestrator_pb2.RunResponse]  # type: ignore[assignment]
     """Runs one job. A job that fails ends with one sentence for the operator, in FAILED_PRECONDITION if
     trying again cannot help and otherwise in ABORTED.
@@ -60,6 +64,14 @@ class OrchestratorServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_orchestrator_pb2.PutResponse, _abc.Awaitable[_orchestrator_pb2.PutResponse]]:
         """Sends the source, to an orchestrator that was not given a folder."""
+
+    @_abc_1.abstractmethod
+    def PutMap(
+        self,
+        request_iterator: _MaybeAsyncIterator[_orchestrator_pb2.PutMapRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_orchestrator_pb2.PutMapResponse, _abc.Awaitable[_orchestrator_pb2.PutMapResponse]]:
+        """Sends one sealed identity map of the deal, part by part. The job absorbs all that it is sent."""
 
     @_abc_1.abstractmethod
     def Run(

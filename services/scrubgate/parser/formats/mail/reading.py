@@ -1,8 +1,8 @@
 """Hands the pieces of one header to the visitor."""
 
 import re
-from email.utils import parsedate_tz
 from contextlib import AbstractContextManager
+from email.utils import parsedate_tz
 
 from scrubgate.parser.walk import VOCABULARY, Visitor
 from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_IDENTIFIER, Role

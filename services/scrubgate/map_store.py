@@ -1,0 +1,107 @@
+"""Keeps a deal's sealed map in its folder. Only the head file says which parts count."""
+
+import contextlib
+import fcntl
+import json
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from scrubgate import sealed_map
+from scrubgate.custody import replace_secret, sync
+from scrubgate.errors import JobFailure
+
+_HEAD = "map.json"
+_FORMAT = 1
+
+
+class Stored(NamedTuple):
+    version: int = 0  # 0: no job has committed yet.
+    parts: tuple[bytes, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"Stored(version={self.version})"
+
+
+class MapStore:
+    def __init__(self, deal: Path, data_key: bytes) -> None:
+        self._deal = deal
+        self._folder = deal / sealed_map.FOLDER
+        self._keys = sealed_map.DealKeys(data_key)
+
+    def read(self) -> Stored:
+        with self._locked(fcntl.LOCK_SH):
+            return self._stored(*self._head())
+
+    def commit(self, out: Path, read_version: int) -> None:
+        """Takes a job's map out of its output. If another job has committed since, both maps are kept."""
+        parts: Iterable[bytes] = sealed_map.read_parts(out / sealed_map.FOLDER)
+        if not parts:
+            raise JobFailure("The job gave back no identity map, so its output cannot be used.")
+        # Comparing, absorbing and swapping are one step, so any number of jobs may finish at once.
+        with self._locked(fcntl.LOCK_EX):
+            version, count = self._head()
+            if version != read_version:
+                blobs = (b"".join(each) for each in (self._stored(version, count).parts, parts))
+                parts = sealed_map.sealed_parts(sealed_map.opened(blobs, self._keys), self._keys)
+            if not version:  # From now on, parts with no head are damage and not a crash.
+                self._move_head(0, 0)
+            self._sweep(keep=version)
+            self._move_head(version + 1, self._stage(version + 1, parts))
+            self._sweep(keep=version + 1)
+        shutil.rmtree(out / sealed_map.FOLDER)
+
+    def _head(self) -> tuple[int, int]:
+        if not (self._deal / _HEAD).exists() and not self._folder.exists():
+            return 0, 0
+        try:
+            head = json.loads((self._deal / _HEAD).read_bytes())
+            if head["format"] > _FORMAT:
+                raise JobFailure(f"The deal in {self._deal} was used by a later release: upgrade Scrubgate.")
+            return int(head["version"]), int(head["parts"])
+        except (FileNotFoundError, ValueError, KeyError, TypeError):
+            raise self._damage() from None
+
+    def _stored(self, version: int, count: int) -> Stored:
+        parts = sealed_map.read_parts(self._folder / str(version)) if version else []
+        if len(parts) != count or bool(version) != bool(count):
+            raise self._damage()
+        return Stored(version, tuple(parts))
+
+    def _stage(self, version: int, parts: Iterable[bytes]) -> int:
+        self._folder.mkdir(mode=0o700, exist_ok=True)
+        sealed_map.write_parts(folder := self._folder / str(version), parts)
+        paths = list(folder.iterdir())
+        for path in paths:
+            path.chmod(0o600)
+        for path in (*paths, folder, self._folder):
+            sync(path)
+        return len(paths)
+
+    def _move_head(self, version: int, count: int) -> None:
+        replace_secret(
+            self._deal / _HEAD, json.dumps({"format": _FORMAT, "version": version, "parts": count})
+        )
+
+    def _sweep(self, keep: int) -> None:
+        """Older versions, and whatever a crash left half written."""
+        for folder in self._folder.glob("[0-9]*"):
+            if folder.name != str(keep):
+                shutil.rmtree(folder)
+
+    @contextlib.contextmanager
+    def _locked(self, operation: int) -> Iterator[None]:
+        try:
+            descriptor = os.open(self._deal, os.O_RDONLY)
+            try:
+                fcntl.flock(descriptor, operation)
+                yield
+            finally:
+                os.close(descriptor)
+        except OSError as error:
+            raise JobFailure(f"Cannot keep the identity map in {self._deal} ({error.strerror}).") from None
+
+    def _damage(self) -> JobFailure:
+        return JobFailure(f"The identity map in {self._deal} is damaged: restore the deal from a backup.")

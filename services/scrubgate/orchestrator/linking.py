@@ -1,0 +1,83 @@
+"""Writes clean/__linkage__, through the gates like any file."""
+
+import time
+from collections.abc import Iterable, Iterator
+from itertools import filterfalse, islice
+from pathlib import Path
+
+from deid_engine import stand_ins
+from deid_engine.anonymity.classes import K
+from deid_engine.identity.digests import DigestTable
+from deid_engine.identity.graph import Graph
+from deid_engine.identity.linkage import Linkage, Traits
+from deid_engine.identity.threads import Message
+from deid_engine.report.facts import LinkageFacts
+from deid_engine.report.manifest import LINKAGE_FOLDER, ManifestEntry
+from scrubgate.orchestrator import output
+from scrubgate.orchestrator.context import Context
+from scrubgate.orchestrator.gates import gate_hits
+from scrubgate.orchestrator.items import Item
+from scrubgate.orchestrator.sightings import notes_on
+from scrubgate.orchestrator.workers import holding
+
+_LINES_IN_A_CHUNK = 2000
+
+
+def write_linkage(
+    context: Context, graph: Graph, ids: DigestTable, shipped: Iterable[Item], clean: Path
+) -> tuple[LinkageFacts, list[ManifestEntry]]:
+    linkage = Linkage(graph, ids, time.time_ns())
+    lookalikes: set[str] = set()
+    messages = [message for item in shipped for message in _read_notes(context, item, linkage, lookalikes)]
+    counts = linkage.check_risk(max(K, context.policy.k_anonymity or K))
+    facts = LinkageFacts(status="too_risky", people=counts.people, cut=counts.cut, spread=counts.spread)
+    if counts.is_too_risky:
+        return facts, []
+    mentions = linkage.mention_lines(messages)
+    files = [
+        _stored(context, name, lines)
+        for name, lines in (("people.jsonl", linkage.people_lines()), ("mentions.jsonl", iter(mentions)))
+    ]
+    # A person id's digits may happen to read as a number of some kind.
+    person_ids = linkage.person_ids()
+    del linkage
+    context.invented.update(person_ids)
+    lookalikes.update(person_ids)
+    if not all(_passes(context, file, lookalikes) for file in files):
+        return facts._replace(status="held"), []
+    entries = [
+        output.write_file(clean, f"{LINKAGE_FOLDER}/{file.name}", file.read(), output.NO_TIME)
+        for file in files
+    ]
+    return facts._replace(status="written", mentions=len(mentions)), entries
+
+
+def _read_notes(context: Context, item: Item, linkage: Linkage, lookalikes: set[str]) -> Iterator[Message]:
+    subjects: dict[int, bytes | str] = {}
+    traits: dict[int, Traits] = {}
+    for notes in notes_on(context.store, item):
+        linkage.add_stand_ins(notes.written)
+        lookalikes.update(filterfalse(stand_ins.SHAPE.match, (new for _, _, new in notes.written)))
+        subjects |= notes.subjects
+        traits |= notes.traits
+        for record in (*notes.subjects, *notes.traits):  # Either may be complete first.
+            if record in subjects and record in traits:
+                linkage.add_row(subjects.pop(record), traits.pop(record))
+        yield from (each for record, each in notes.messages.items() if record not in item.held_records)
+    context.store.drop(item.stream("notes"))
+
+
+def _stored(context: Context, name: str, lines: Iterator[str]) -> Item:
+    item = Item(name=name, read=lambda: context.store.read(item.stream("clean")))
+    while chunk := "".join(islice(lines, _LINES_IN_A_CHUNK)).encode():
+        item.size += len(chunk)
+        context.store.append(item.stream("clean"), chunk)
+    return item
+
+
+def _passes(context: Context, file: Item, lookalikes: set[str]) -> bool:
+    with holding(file):
+        for hit in gate_hits(context, file, file.read(), lookalikes):
+            context.tally.gate_hits[hit.kind] += 1
+            file.hold = hit.reason
+    return file.hold is None

@@ -1,0 +1,47 @@
+"""A job's use of its deal: the keys, the identity map, and the stand-ins that come from them."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from deid_engine.identity.graph import Graph
+from deid_engine.keys import MIN_KEY_BYTES
+from deid_engine.stand_ins import StandIns
+from deid_engine.surrogates import Surrogates
+from deid_engine.surrogates.originals import Originals
+from scrubgate import sealed_map
+from scrubgate.claim import Claim
+from scrubgate.errors import JobFailure
+from scrubgate.policy import Policy
+from scrubgate.v1.orchestrator_pb2 import RunRequest
+
+
+class DealMemory:
+    def __init__(self, request: RunRequest, claim: Claim, sealed_maps: Iterable[bytes]) -> None:
+        profile, policy = claim.resolved_profile, claim.policy or Policy()
+        if len(request.data_key) < MIN_KEY_BYTES:
+            raise JobFailure("The deal's data key is too short.")
+        if profile.stand_ins == "random" and not (request.keeps_map or request.ephemeral):
+            raise JobFailure(
+                "Random stand-ins need the deal's identity map, or the next job would draw others."
+            )
+        self._is_kept = request.keeps_map
+        self._keys = sealed_map.DealKeys(request.data_key)
+        self._map = identity = sealed_map.opened(sealed_maps, self._keys, profile.stand_ins)
+        salt, digits = self._keys.salt, request.stand_in_digits
+        self.redactions = identity.redactions(salt) if self._is_kept else None
+        links = claim.linkage and profile.linkage_table != "off"
+        self.graph = Graph(salt, policy.countries, identity.sightings) if links else None
+        self.person_ids = identity.tables["person_ids"]
+        self.invented: set[str] = set()
+        self.originals: Originals | None = None
+        self.stand_ins = StandIns(salt, digits, identity.drawn)
+        if profile.surrogates == "realistic":
+            self.originals = Originals((*claim.owner_terms, *policy.deny_terms))
+            self.stand_ins = Surrogates(salt, digits, identity, self.originals, self.invented)
+
+    def seal_into(self, out: Path) -> None:
+        if self._is_kept:
+            if self.graph:
+                self._map.sightings = self.graph.packed()
+                self.graph.sightings.clear()
+            sealed_map.write_parts(out / sealed_map.FOLDER, sealed_map.sealed_parts(self._map, self._keys))

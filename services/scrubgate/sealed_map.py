@@ -1,0 +1,109 @@
+"""The identity map as it is stored: sealed under two keys that come from the deal's, and cut into parts."""
+
+import base64
+import hmac
+import json
+import secrets
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+from deid_engine.identity.map import IdentityMap, ModeChanged, NewerMap
+from scrubgate.errors import JobFailure
+
+FOLDER = "map"  # Beside `clean/`, until the caller has committed it.
+PART_BYTES = 2_500_000
+
+_VERSION, _ALGORITHM, _NONCE_BYTES = 1, "A256GCM", 12
+_PIECE_BYTES = 3 << 18  # Like the nonce, a multiple of three, so that base64 pads only the last.
+# Everything that users have stored depends on these labels.
+_SALT_LABEL = b"scrubgate stand-in salt v1"
+_LABEL = "scrubgate identity map v1"
+
+
+class DealKeys:
+    def __init__(self, data_key: bytes) -> None:
+        self.salt = hmac.digest(data_key, _SALT_LABEL, "sha256")
+        self.deal_id = hmac.digest(data_key, b"scrubgate deal id v1", "sha256").hex()[:32]
+        self._ciphers = {
+            "map": AESGCM(hmac.digest(data_key, b"scrubgate map key v1", "sha256")),
+            # From the salt, so that whoever answers deletion requests needs no data key.
+            "lookup": AESGCM(hmac.digest(self.salt, b"scrubgate lookup key v1", "sha256")),
+        }
+
+    def sealed(self, section: str, content: bytes) -> Iterator[bytes]:
+        """In base64, piece by piece."""
+        nonce = secrets.token_bytes(_NONCE_BYTES)
+        sealed = memoryview(self._ciphers[section].encrypt(nonce, content, self._slot(section)))
+        pieces = (sealed[at : at + _PIECE_BYTES] for at in range(0, len(sealed), _PIECE_BYTES))
+        return chain([base64.b64encode(nonce)], map(base64.b64encode, pieces))
+
+    def opened(self, section: str, sealed: str) -> bytes:
+        content = memoryview(base64.b64decode(sealed, validate=True))
+        return self._ciphers[section].decrypt(
+            content[:_NONCE_BYTES], content[_NONCE_BYTES:], self._slot(section)
+        )
+
+    def _slot(self, section: str) -> bytes:
+        return f"{_LABEL}|{self.deal_id}|{section}".encode()
+
+
+def sealed_parts(identity: IdentityMap, keys: DealKeys) -> Iterator[bytes]:
+    waiting = bytearray()
+    for piece in chain(
+        [b'{"v":%d,"alg":"%s","map":"' % (_VERSION, _ALGORITHM.encode())],
+        keys.sealed("map", identity.state()),
+        [b'","lookup":"'],
+        keys.sealed("lookup", identity.lookup()),
+        [b'"}'],
+    ):
+        waiting += piece
+        if len(waiting) > PART_BYTES:
+            yield bytes(waiting[:PART_BYTES])
+            del waiting[:PART_BYTES]
+    yield bytes(waiting)
+
+
+def opened(blobs: Iterable[bytes], keys: DealKeys, mode: str = "") -> IdentityMap:
+    """All of these maps in one, the first foremost. With none it is empty."""
+    identity = None
+    try:
+        for each in (_one_map(blob, keys) for blob in blobs):
+            if each.mode != (mode := mode or each.mode):
+                raise ModeChanged(each.mode)
+            identity.absorb(each) if identity else (identity := each)
+    except ModeChanged as change:
+        raise JobFailure(
+            f"This deal has {change} stand-ins, and the job asks for {mode} ones: use another deal."
+        ) from None
+    except NewerMap:
+        raise JobFailure("The deal's identity map was made by a later release: upgrade Scrubgate.") from None
+    except (InvalidTag, ValueError, KeyError, TypeError):
+        raise JobFailure(
+            "The deal's identity map does not open under its key: it is damaged or another deal's, "
+            "so restore the deal from a backup."
+        ) from None
+    return identity or IdentityMap(mode)
+
+
+def _one_map(blob: bytes, keys: DealKeys) -> IdentityMap:
+    sections = json.loads(blob)
+    if sections["v"] > _VERSION:
+        raise NewerMap
+    if (sections["v"], sections["alg"]) != (_VERSION, _ALGORITHM):
+        raise ValueError
+    keys.opened("lookup", sections.pop("lookup"))  # It is written afresh, but damage must not pass unseen.
+    return IdentityMap.from_state(keys.opened("map", sections.pop("map")))
+
+
+def write_parts(folder: Path, parts: Iterable[bytes]) -> None:
+    folder.mkdir(mode=0o700)
+    for number, part in enumerate(parts):
+        (folder / f"{number:05}.part").write_bytes(part)
+
+
+def read_parts(folder: Path) -> list[bytes]:
+    return [path.read_bytes() for path in sorted(folder.glob("*.part"))]

@@ -1,0 +1,82 @@
+import csv
+import io
+import json
+import mailbox
+import re
+
+import pytest
+
+from tests.benchmarks import company
+from tests.jobs.running import COMPANY, RULES, readable
+
+PEOPLE = company.people_of(120)
+FLAGS = (*RULES, "--deal", "deal", "--policy", "p.yaml")
+POLICY = {"p.yaml": "profile: {surrogates: realistic}\n"}
+FIRMS = "company,address,email\nTidewater Haulage Ltd,12 Quay Street,ov77@tidewaterhaulage.com\n"
+
+
+@pytest.fixture(scope="module")
+def job(new_user):
+    user = new_user()
+    user.write(POLICY, ".")
+    return user.scrub(user.write({**company.files_of(PEOPLE), "firms.csv": FIRMS}), *FLAGS, "--linkage")
+
+
+@pytest.fixture(scope="module")
+def rows(job):
+    return list(csv.DictReader(io.StringIO(job.text("crm/contacts.csv"))))
+
+
+def test_a_persons_names_and_address_agree_in_every_file(job, rows):
+    assert job.holds == {}
+    users, mails = json.loads(job.text("chat/users.json")), mailbox.mbox(job.clean / "mail/inbox.mbox")
+    for row, user, mail in zip(rows, users, mails, strict=True):
+        given, family = row["First name"], row["Last name"]
+        assert re.fullmatch("[A-Z][a-z]+ [A-Z][a-z]+", user["real_name"])
+        assert (user["real_name"], user["profile"]["email"]) == (f"{given} {family}", row["Email"])
+        assert re.fullmatch(rf"(?i){given}\.{family}\d*@[a-z]+\.example", row["Email"])
+        assert re.fullmatch(r"\d{3}-555-01\d\d", row["Mobile"])
+        assert mail["From"].endswith(f" {family} <{row['Email']}>")
+    assert len({row[column] for row in rows for column in ("Email", "Personal email", "Mobile")}) == 3 * len(
+        rows
+    )
+
+
+def test_no_surrogate_is_a_real_value(rows):
+    real = {word.lower() for person in PEOPLE for word in (person.given, person.family)}
+    assert real.isdisjoint(row[column].lower() for row in rows for column in ("First name", "Last name"))
+    digits = {re.sub(r"\D", "", phone) for phone in (company.SWITCHBOARD, *(each.phone for each in PEOPLE))}
+    assert digits.isdisjoint(row["Mobile"].replace("-", "") for row in rows)
+
+
+def test_a_company_and_its_domain_agree(job):
+    [firm] = csv.DictReader(io.StringIO(job.text("firms.csv")))
+    assert firm["email"].endswith(f"@{firm['company'].split()[0].lower()}.example")
+    assert re.fullmatch(r"\d+ [A-Z][a-z]+ [A-Z][a-z]+", firm["address"])
+    assert not re.search("(?i)tidewater|quay|ov77", job.text("firms.csv"))
+
+
+def test_both_figures_are_reported_and_the_linkage_table_passes_the_gates(job):
+    figures = job.report["privacy"]["intruder"]["surrogates"]
+    assert figures["basis"] == "measured"
+    assert 0 < figures["auc"] < 1
+    assert 0 < figures["listAuc"] < 1
+    assert job.report["privacy"]["linkage"]["people"] == len(PEOPLE)
+    assert "are invented" in (job.clean / "__report__/deid_report.html").read_text()
+
+
+def test_a_surrogate_lasts_until_it_turns_up_as_a_real_name(job, rows):
+    first, second = PEOPLE[:2]
+    table = f"last name\n{first.family}\n{second.family}\n{rows[1]['Last name']}\n"
+    later = job.user.scrub(job.user.write({"a.csv": table}, "later"), *FLAGS, out="later-out")
+    _, *surrogates = later.text("a.csv").split()
+    assert surrogates[0] == rows[0]["Last name"]
+    assert len({*surrogates, rows[1]["Last name"]}) == 4
+    assert later.report["privacy"]["intruder"]["surrogates"] == {"basis": "not yet measured"}
+
+
+def test_the_example_company_ships_as_it_does_with_tags(user):
+    user.write(POLICY, ".")
+    job = user.scrub(COMPANY, *FLAGS)
+    assert set(job.holds.values()) == {"unsupported_format"}
+    assert "[NAME_" not in readable(job.files)
