@@ -232,6 +232,7 @@ FOUND = {
         "/O=ACME/OU=NA/CN=RECIPIENTS/CN=«TVOSS»",
     ],
     Kind.NAME: [
+        "at 9:12 AM «Corwin Blakeslee» <corwin@tidewater.example> wrote:",
         'Thanks «Corwin Blakeslee» <corwin@tidewater.example> and "«Ilse M. Varnhagen»" <iv@example.org>',
         "ATTN-«TAMSIN QUILL»",
         "Please ask «Tamsin J Voss»/HOU/ECT@ECT, «Ivo Brandt»@ECT",

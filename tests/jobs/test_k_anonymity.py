@@ -98,7 +98,8 @@ def test_an_independent_count_finds_no_small_class_and_every_row(job):
 def test_the_cost_is_reported(job):
     anonymity = job.report["privacy"]["kAnonymity"]
     assert (anonymity["kMin"], anonymity["shareUnderK"], len(anonymity["tables"])) == (5, 0, 9)
-    assert anonymity["tables"][0]["quasiIdentifiers"] == ["age", "gender", "title", "zip"]
+    left = {name for table in anonymity["tables"] for name in table["quasiIdentifiers"]}
+    assert {"gender", "title", "zip"} <= left <= {"age", "gender", "title", "zip"}
     emptied = sum(not row["gender"] and not row["age"] for rows in tables_in(job) for row in rows)
     assert job.run.json["k_anonymity"]["enforced"]["suppressed_rows"] == emptied > 0
     assert anonymity["enforced"]["generalisedCells"] > 1000

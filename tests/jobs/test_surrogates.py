@@ -36,7 +36,7 @@ def test_a_persons_names_and_address_agree_in_every_file(job, rows):
         assert (user["real_name"], user["profile"]["email"]) == (f"{given} {family}", row["Email"])
         assert re.fullmatch(rf"(?i){given}\.{family}\d*@[a-z]+\.example", row["Email"])
         assert re.fullmatch(r"\d{3}-555-01\d\d", row["Mobile"])
-        assert mail["From"].endswith(f" {family} <{row['Email']}>")
+        assert mail["From"].endswith(f' {family}" <{row["Email"]}>')
     assert len({row[column] for row in rows for column in ("Email", "Personal email", "Mobile")}) == 3 * len(
         rows
     )
@@ -67,9 +67,9 @@ def test_both_figures_are_reported_and_the_linkage_table_passes_the_gates(job):
 
 def test_a_surrogate_lasts_until_it_turns_up_as_a_real_name(job, rows):
     first, second = PEOPLE[:2]
-    table = f"last name\n{first.family}\n{second.family}\n{rows[1]['Last name']}\n"
+    table = f"last name,desk\n{first.family},1\n{second.family},2\n{rows[1]['Last name']},3\n"
     later = job.user.scrub(job.user.write({"a.csv": table}, "later"), *FLAGS, out="later-out")
-    _, *surrogates = later.text("a.csv").split()
+    surrogates = [row["last name"] for row in csv.DictReader(io.StringIO(later.text("a.csv")))]
     assert surrogates[0] == rows[0]["Last name"]
     assert len({*surrogates, rows[1]["Last name"]}) == 4
     assert later.report["privacy"]["intruder"]["surrogates"] == {"basis": "not yet measured"}

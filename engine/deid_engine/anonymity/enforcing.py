@@ -11,7 +11,7 @@ from deid_engine.anonymity.quasi import Quasi
 OTHER = "other"
 
 _MOST_SUPPRESSED = 0.05
-_BANDS = (5, 10, 20)
+_BANDS = (5, 10, 20, 40)
 _YEARS = re.compile(r"\d{1,4}(?:\.\d+)?")
 _KEPT_OF_A_ZIP = (2, 1)
 _ZIP = re.compile(r"[0-9A-Za-z]{2,5}")
@@ -21,10 +21,9 @@ _RARE_SHARES = (0, 0.05, 0.2)
 class Recoding(NamedTuple):
     cells: dict[Cell, str]  # What each becomes. Empty for nothing.
     suppressed: Counter[Row]  # How many of the rows of each kind lose all their quasi-identifiers.
-    levels: dict[Column, int]
 
     def __repr__(self) -> str:
-        return f"Recoding({len(self.levels)} columns)"
+        return f"Recoding({len(self.cells)} values)"
 
 
 def recoding_for(rows: Counter[Row], k: int, age_cap: int | None) -> Recoding:
@@ -54,7 +53,7 @@ def recoding_for(rows: Counter[Row], k: int, age_cap: int | None) -> Recoding:
     for column in columns:  # An early step may have been made needless by a later one.
         while levels[column] and under_k(finer := {**levels, column: levels[column] - 1})[0] <= allowed:
             levels = finer
-    return Recoding(recoded(levels), _suppressed(_classes(rows, recoded(levels)), k), levels)
+    return Recoding(recoded(levels), _suppressed(_classes(rows, recoded(levels)), k))
 
 
 _Class = tuple[tuple[Column, str], ...]

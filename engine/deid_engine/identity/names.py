@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from deid_engine import data
 from deid_engine.identity.digests import digester
-from deid_engine.lexicon import PARTICLES
+from deid_engine.lexicon import PARTICLES, words_of
 from deid_engine.normal import name_words
 
 SIGNATURE_BYTES = 15
@@ -15,16 +15,18 @@ GIVEN, FAMILY, INITIAL, _IS_LOOSE = slice(0, 6), slice(6, 12), slice(12, 14), 14
 _TABLES = data.load("people")
 _FORMAL = {short: formal for formal, shorts in _TABLES["nicknames"].items() for short in shorts.split()}
 _SHORT_FOR_SEVERAL = frozenset(_TABLES["short_for_several"].split())
-_GENERATIONS, _DEGREES = (frozenset(_TABLES[name].split()) for name in ("generations", "degrees"))
+_GENERATIONS = frozenset(_TABLES["generations"].split())
+_SUFFIXES = _GENERATIONS.union(_TABLES["degrees"].split())
 
 
 def parts_of(name: str) -> list[str]:
     """Given name first, with no title, degree or middle name. A `Jr` stays with the family name."""
     head, _, tail = name.rpartition(",")
-    is_a_suffix = head and (_GENERATIONS | _DEGREES).issuperset(name_words(tail.replace(".", "")))
-    words = name_words(head) + name_words(tail.replace(".", "")) if is_a_suffix else name_words(name)
-    generations = [word for word in words[1:] if word in _GENERATIONS]
-    words = words[:1] + [word for word in words[1:] if word not in _GENERATIONS and word not in _DEGREES]
+    if head and _SUFFIXES.issuperset(words_of(tail.replace(".", ""))):
+        name = f"{head} {tail.replace('.', '')}"
+    generations = [word for word in words_of(name)[1:] if word in _GENERATIONS]
+    words = name_words(name)
+    words[1:] = [word for word in words[1:] if word not in _SUFFIXES]
     if len(words) < 2:
         return words
     given = words[1] if len(words) > 2 and words[0] in PARTICLES else words[0]

@@ -64,7 +64,11 @@ class _Group:
             pieces, whole = [whole[0][0], pieces[-1]], []  # `Nombre` holds two given names.
         name = whole[0] if whole else parts_of(" ".join(pieces))
         names_two_people = not is_marked and any(each != name for each in whole)
-        if not (self.is_muddled or names_two_people) and len(self.identifiers) <= _MOST_IDENTIFIERS:
+        is_only_a_line = not (name or is_subject) and all(kind is Kind.PHONE for kind, _ in self.identifiers)
+        if (
+            not (self.is_muddled or names_two_people or is_only_a_line)
+            and len(self.identifiers) <= _MOST_IDENTIFIERS
+        ):
             yield Sighting(record, name, self.identifiers, is_subject)
 
 

@@ -16,6 +16,7 @@ _COOKIE_ATTRIBUTE = re.compile(r"(?i); ?(?:path|domain|expires|max-age|samesite)
 _WORD_BEFORE_NUMBER = re.compile(
     r"(?:[A-Z]{1,4} )?(?:[A-Za-z][a-z]{2,}+(?:-[a-z]++)*+|[A-Z]{5,}+|a[st]|[io]n|of|to) "
 )
+_ENDS_A_TIME = re.compile("[AP]M|UTC|GMT|[CEMP][DS]T|CES?T|BST")
 _CLOSERS = {")": "(", "]": "[", "}": "{", ">": "<"}
 _NAMES_TOO = frozenset({"will", "may", "an", "do", "he", "so", "a", "i"})
 
@@ -116,7 +117,8 @@ def _notes_part(value: str) -> tuple[int, int]:
     start = len(value)
     for word in reversed(list(_WORD.finditer(value))):
         bare = word[0].lower()
-        if start < len(value) and bare in NOT_A_NAME and bare not in _NAMES_TOO:
+        is_no_name = (bare in NOT_A_NAME and bare not in _NAMES_TOO) or _ENDS_A_TIME.fullmatch(word[0])
+        if start < len(value) and is_no_name:
             break
         start = word.start()
     return start, len(value)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from deid_engine.ensemble import Span
+from deid_engine.identity.identifiers import spells
 from deid_engine.identity.pairing import Sighting, part_of_a_name
 from deid_engine.kinds import Kind
 from deid_engine.lexicon import words_of
@@ -39,7 +40,11 @@ class Originals:
                 for kind, value in sighting.identifiers:
                     if kind is Kind.EMAIL:
                         address = normalized(kind, value)
-                        self.owners[address] = min(self.owners.get(address, name), name)
+                        self._note_owner(address, name)
+
+    def _note_owner(self, address: str, name: list[str]) -> None:
+        rivals = (self.owners.get(address, name), name)
+        self.owners[address] = min(rivals, key=lambda each: (not spells(address, each), each))
 
     def _note_name(self, words: list[str]) -> None:
         given, family = words[0], words[-1]

@@ -67,7 +67,7 @@ class Enforcement:
         )
 
     def _plan(self, members: dict[Row, list[int]], age_cap: int | None) -> None:
-        cells, suppressed, _ = recoding_for(
+        cells, suppressed = recoding_for(
             Counter({row: len(each) for row, each in members.items()}), self._k, age_cap
         )
         self._suppressed += suppressed.total()
