@@ -35,7 +35,7 @@ _ANOTHER_LETTER = re.compile(rf"[^\x00-\x7f{''.join(filter(_class_of, _LATIN_1))
 class Sieve:
     def __init__(self, keys: Iterable[str], word_lengths: range, is_wanted: Callable[[str], bool]) -> None:
         """A folded token whose length is in `word_lengths` also passes if it `is_wanted`."""
-        heads = np.array(list(filter(str.isascii, (key[:_HEAD] for key in keys))), f"S{_HEAD}").view("<u8")
+        heads = np.fromiter(filter(str.isascii, (key[:_HEAD] for key in keys)), f"S{_HEAD}").view("<u8")
         bits = min(_MOST_SLOT_BITS, (_SLOTS_FOR_A_KEY * (len(heads) + 1)).bit_length())
         self._shift = np.uint64(64 - bits)
         self._is_taken = np.zeros(1 << bits, bool)
