@@ -48,7 +48,7 @@ def is_a_deal(folder: Path) -> bool:
 
 def open_deal(folder: Path, digits: int | None = None, kek_file: Path | None = None) -> Deal:
     """Made on first use. `digits` can be chosen only then."""
-    kek = kek_file and _read_kek(kek_file)
+    kek = _read_kek(kek_file) if kek_file else None
     try:
         if not is_a_deal(folder):
             _create_deal(folder, ephemeral_deal(digits), kek)

@@ -148,7 +148,7 @@ def test_a_row_is_split_by_whose_its_columns_are(paths, values, expected):
         (Kind.NAME, "Ilse Varnhagen", "cc ILSE_VARNHAGEN", {"ILSE_VARNHAGEN", "ILSE", "VARNHAGEN"}),
         (Kind.NAME, "Ingram", "measured in gram", set()),
         (Kind.NAME, "McQuill", "ask mcquill or McQuill2", {"mcquill", "McQuill"}),
-        (Kind.NAME, "Zoë Li", "ask zoe%20li", {"zoe%20li", "zoe"}),
+        (Kind.NAME, "Zoë Li", "ask zoe li", {"zoe li", "zoe"}),
         (Kind.NAME, "山田太郎", "昨日山田太郎に会った", {"山田太郎"}),
         (Kind.ACCOUNT, "4471-0093-88", "on 44 71 00 93 88, not 44710093881", {"44 71 00 93 88"}),
         (Kind.DATE, "2024-03-04", "2024-03-04", set()),

@@ -1,3 +1,4 @@
+import re
 import signal
 import subprocess
 import sys
@@ -82,3 +83,16 @@ def test_the_client_needs_only_grpcio_and_protobuf():
     )
     imported = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert set(imported) - {"google", "grpc"} == {"scrubgate"}
+
+
+def test_submit_carries_the_deals_map_there_and_back(gateway, user):
+    user.write({"p.yaml": "profile: {stand_ins: random}\n"}, ".")
+    before, deal = stored(gateway), ("--deal", "deal", "--policy", "p.yaml")
+    sources = {"table": "full name,desk\nIlse Varnhagen,1\n", "prose": "we met ilse varnhagen\n"}
+    for name, content in sources.items():
+        run = user.run("submit", user.write({"a.csv": content}, name), f"{name}-out", *flags(gateway), *deal)
+        assert run.status == 0, run.stderr
+    first, second = (tree(user.home / f"{name}-out") for name in sources)
+    assert re.search(rb"\[NAME_\w+\]", first["clean/a.csv"])[0] in second["clean/a.csv"]
+    assert not any(path.startswith("map") for path in second)
+    assert stored(gateway) == before

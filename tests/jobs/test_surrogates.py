@@ -61,7 +61,7 @@ def test_both_figures_are_reported_and_the_linkage_table_passes_the_gates(job):
     assert figures["basis"] == "measured"
     assert 0 < figures["auc"] < 1
     assert 0 < figures["listAuc"] < 1
-    assert job.report["privacy"]["linkage"]["people"] == len(PEOPLE)
+    assert job.report["privacy"]["linkage"]["people"] == len(PEOPLE) + 1  # The firm has an address too.
     assert "are invented" in (job.clean / "__report__/deid_report.html").read_text()
 
 

@@ -43,7 +43,11 @@ def test_a_failed_gate_stops_the_recheck_and_leaves_nothing_stored(tmp_path):
     )
     store = Store(tmp_path / "store")
     context = SimpleNamespace(
-        workers=workers, store=store, owner_terms=None, policy=SimpleNamespace(fields=())
+        workers=workers,
+        store=store,
+        owner_terms=None,
+        profile=SimpleNamespace(dates="deal_offset"),
+        policy=SimpleNamespace(fields=()),
     )
     with pytest.raises(Held):
         list(gate_hits(context, SimpleNamespace(stream=str, clean_digest=b""), [], set()))

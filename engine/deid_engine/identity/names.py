@@ -13,7 +13,9 @@ NAMELESS = bytes(SIGNATURE_BYTES)
 GIVEN, FAMILY, INITIAL, _IS_LOOSE = slice(0, 6), slice(6, 12), slice(12, 14), 14
 
 _TABLES = data.load("people")
-_FORMAL = {short: formal for formal, shorts in _TABLES["nicknames"].items() for short in shorts.split()}
+_FORMAL: dict[str, str] = {
+    short: formal for formal, shorts in _TABLES["nicknames"].items() for short in shorts.split()
+}
 _SHORT_FOR_SEVERAL = frozenset(_TABLES["short_for_several"].split())
 _GENERATIONS = frozenset(_TABLES["generations"].split())
 _SUFFIXES = _GENERATIONS.union(_TABLES["degrees"].split())
@@ -35,8 +37,11 @@ def parts_of(name: str) -> list[str]:
 
 class Names:
     def __init__(self, salt: bytes) -> None:
-        digest = digester(salt, "names")
-        self.word = lru_cache(1 << 16)(lambda word: digest(_FORMAL.get(word, word))[:6])
+        self._digest = digester(salt, "names")
+        self.word = lru_cache(1 << 16)(self._word)
+
+    def _word(self, word: str) -> bytes:
+        return self._digest(_FORMAL.get(word, word))[:6]
 
     def signature(self, parts: list[str]) -> bytes:
         if len(parts) < 2 or len(parts[1]) < 2:

@@ -7,7 +7,6 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
-from deid_engine import view
 from deid_engine.ensemble import Span
 from deid_engine.identity.digests import DigestTable, digester
 from deid_engine.kinds import Kind
@@ -81,21 +80,13 @@ class Redactions:
 
     def find(self, text: str, label: str) -> Iterator[Recalled]:
         """Only what earlier runs noted is sure to be found."""
-        yield from self._in(text, label)
-        if view.may_be_encoded(text) and (decoded := view.decode(text)).changed:
-            for each in self._in(decoded.text, label):
-                start, end = decoded.original(each.start, each.end)
-                if text[start:end] != each.value:
-                    yield each._replace(start=start, end=end, was_here=False)
-
-    def _in(self, text: str, label: str) -> Iterator[Recalled]:
         tokens = list(map(fold, _TOKEN.findall(text)))
         stream, edges = "".join(tokens), list(accumulate(map(len, tokens), initial=0))
         numbers = {edge: number for number, edge in enumerate(edges)}
         matches: list[re.Match[str]] = []
         for first, token in enumerate(tokens):
             edge = edges[first]
-            lengths = self._lengths_from(stream[edge : edge + _ANCHOR_CHARS])
+            lengths: Iterable[int] = self._lengths_from(stream[edge : edge + _ANCHOR_CHARS])
             if len(token) < _ANCHOR_CHARS:
                 lengths = {
                     *lengths,

@@ -113,7 +113,7 @@ def facts_of(
 
 def _certificate_facts(claim: Claim) -> facts.CertificateFacts | None:
     certificate = claim.expert_cert if claim.profile == CERTIFIED_PROFILE else None
-    return certificate and facts.CertificateFacts(certificate.sha256, certificate.expires_at)
+    return facts.CertificateFacts(certificate.sha256, certificate.expires_at) if certificate else None
 
 
 def _people_facts(
@@ -144,7 +144,7 @@ def _phi_signal(context: Context, files: Sequence[SourceFile]) -> phi.Signal:
     in_their_formats = sum(
         item.format in file_formats.HEALTH for file in files for item in file.item.family()
     )
-    numbers = {kind: context.tally.removed[kind] for kind in (Kind.MRN, Kind.NPI)}
+    numbers = {str(kind): context.tally.removed[kind] for kind in (Kind.MRN, Kind.NPI)}
     return phi.signal({**context.tally.health_signs, **numbers, "files": in_their_formats})
 
 

@@ -55,8 +55,11 @@ class Enforcement:
             ),
         ]
         changes.sort(key=lambda change: change[0])
-        segments, spans, replacements = ([change[at] for change in changes] for at in range(3))
-        return planned._replace(segments=segments, spans=spans, replacements=replacements)
+        return planned._replace(
+            segments=[segment for segment, _, _ in changes],
+            spans=[span for _, span, _ in changes],
+            replacements=[new for _, _, new in changes],
+        )
 
     def conclude(self, tables: list[TableFacts], outcome: Outcome) -> None:
         """`tables` are measured on the mended batches."""

@@ -122,11 +122,11 @@ class Planner:
         reply: ResolveResponse = workers.ask(workers.detector.Resolve, request)
         return reply
 
-    def _of_batch(self, batch: SegmentBatch, reply: ResolveResponse, places: Found) -> Planned:
+    def _of_batch(self, batch: SegmentBatch, reply: ResolveResponse, earlier: Found) -> Planned:
         self.outcome.tally.figures["allowed"] += reply.allowed
         texts = batch.texts[:]
         found, mentions = spans_of(reply.found, texts), defaultdict(list)
-        found = with_places(found, places, texts) if places.values else found
+        found = with_places(found, earlier, texts) if earlier.values else found
         for index, start, _, category in stretches_of(reply.sensitive, texts):
             mentions[index].append((start, Category(category)))
         if mentions or self._context.policy.fields or self._has_a_lone_calendar_field:

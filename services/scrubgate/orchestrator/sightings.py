@@ -43,9 +43,8 @@ class Sightings:
         places = [(each.label, each.path if self._has_records else "") for each in batch.hint_table]
         for index, own in groupby(zip(segments, spans, strict=True), key=lambda pair: pair[0]):
             person = people[index] if people else 0
-            self._pairing.add(
-                texts[index], [span for _, span in own], *places[hints[index]], records[index], person
-            )
+            label, path = places[hints[index]]
+            self._pairing.add(texts[index], [span for _, span in own], label, path, records[index], person)
         return self._pairing.take()
 
     def finish(self) -> list[Sighting]:

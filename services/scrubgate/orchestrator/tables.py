@@ -106,7 +106,7 @@ class Rows:
             neighbours[hint.path.removesuffix(hint.label)].append(hint.label)
         for hint in set(hints).difference(self._columns):
             quasi = self._quasi(hint, neighbours[hint.path.removesuffix(hint.label)])
-            self._columns[hint] = quasi and Column(hint.path, quasi)
+            self._columns[hint] = Column(hint.path, quasi) if quasi else None
 
     def _quasi(self, hint: Hint, neighbours: list[str]) -> Quasi | None:
         if hint.role not in (ROLE_FIELD, ROLE_NUMBER) or not hint.path:
