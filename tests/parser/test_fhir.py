@@ -121,6 +121,11 @@ def test_a_field_is_declared_under_the_standards_path(text, path, kind):
     assert (hint.path, hint.kind) == (path, kind)
 
 
+def test_a_reference_is_known_under_the_name_of_an_attachment():
+    content = [{"reference": "Patient/1", "display": "Odalys"}]
+    assert hints({"resourceType": "DocumentManifest", "content": content})["Odalys"].kind == "name"
+
+
 def test_no_word_becomes_a_known_value_for_being_an_id():
     seen = hints(clinical.MEDICATION)
     assert [text for text, hint in seen.items() if hint.kind] == [f"x{b'albuterol'.hex()}"]

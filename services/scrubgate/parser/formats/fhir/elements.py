@@ -133,7 +133,9 @@ def data_type(holder: Object, place: Place) -> str:
     key, system = place.key, string_at(holder, "system")
     if "sigFormat" in holder or ("who" in holder and "when" in holder):
         return "Signature"
-    if "contentType" in holder or _ATTACHMENTS.fullmatch(key) or key == "Binary":
+    is_a_reference = not holder.keys().isdisjoint(("reference", "display", "identifier"))
+    may_be_attached = _ATTACHMENTS.fullmatch(key) and ("data" in holder or not is_a_reference)
+    if "contentType" in holder or may_be_attached or key == "Binary":
         return "Attachment"
     if key == "telecom" or key.endswith("ContactPoint") or system in _CONTACT_SYSTEMS:
         return "ContactPoint"
@@ -145,7 +147,7 @@ def data_type(holder: Object, place: Place) -> str:
             return "Quantity"
     if "code" in holder or system:
         return "Coding"
-    return "Reference" if not holder.keys().isdisjoint(("reference", "display", "identifier")) else ""
+    return "Reference" if is_a_reference else ""
 
 
 def target_of(reference: Object, key: str, types: dict[str, str]) -> str:
