@@ -159,6 +159,11 @@ def test_a_reference_keeps_its_syntax(reference, expected):
     assert clean["subject"]["reference"] == expected
 
 
+def test_a_system_that_goes_whole_is_still_a_uri():
+    clean = cleaned(clinical.PATIENT, {clinical.MRN["system"]: "912345678901234"})
+    assert clean["identifier"][0]["system"] == "urn:x-id:912345678901234"
+
+
 def test_what_is_emptied_goes_with_its_empty_parents():
     gone = dict.fromkeys(("Tamsin Oyelaran", "Marit", "Okonkwo"), "") | {"1982-04-05": "[DOB_0123456789]"}
     clean = cleaned(clinical.PATIENT, gone)

@@ -54,7 +54,11 @@ class Links:
         """Of a code system, an extension or a profile."""
         if vocabulary.is_public(uri) or vocabulary.OID.fullmatch(uri.removeprefix("urn:oid:")):
             return self._values.fixed(uri, path)
-        return self.reference(uri, path) if uri.startswith("urn:uuid:") else self._values.code(uri, path)
+        if uri.startswith("urn:uuid:"):
+            return self.reference(uri, path)
+        clean = self._values.code(uri, path)
+        # Where web addresses go whole, a system must still be an absolute URI.
+        return f"urn:x-id:{clean}" if clean and ":" in uri and ":" not in clean else clean
 
     def document(self, url: str, path: str) -> str:
         """A file beside this one is renamed as the job renames that file."""
