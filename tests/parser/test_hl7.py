@@ -109,10 +109,17 @@ def test_values_in_the_wrong_field_are_known_by_their_shape():
     found = kinds(
         "PID|1" + "|" * 11 + "9 Foundry Lane^^Hartford^CT^06101|||219099999|20240115",
         "ORC|RE" + "|" * 13 + "7712^Burden^Ines",
+        "ORC|RE" + "|" * 12 + "7713^Lemon^Ivo",
     )
     assert (
         found.items()
-        >= {"06101": "postcode", "219099999": "id", "2024-01-15": "date", "Burden": "name"}.items()
+        >= {
+            "06101": "postcode",
+            "219099999": "id",
+            "2024-01-15": "date",
+            "Burden": "name",
+            "Lemon": "name",
+        }.items()
     )
 
 

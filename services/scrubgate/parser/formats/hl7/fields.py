@@ -68,8 +68,8 @@ class Fields:
                     cleaned.append(self._value(parts[index], roles[index], field, (*place, index + 1)))
         if "family" in roles[:2] and "given" in roles[:3] and name in COMPONENTS:
             family = parts[roles.index("family")].partition(self._syntax.subcomponent)[0]
-            names = map(self._syntax.decoded, (parts[roles.index("given")], family))
-            self._values.teach_name(*names, path=_path(field, (*place, roles.index("family") + 1)))
+            given, family = map(self._syntax.decoded, (parts[roles.index("given")], family))
+            self._values.teach_name(given, family, _path(field, (*place, roles.index("family") + 1)))
         return mark.join(cleaned)
 
     def _is_text(self, raw: str, role: str) -> bool:

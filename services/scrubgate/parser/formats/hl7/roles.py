@@ -57,9 +57,8 @@ def type_by_shape(parts: Sequence[str], name: str) -> str:
     if name not in ("LA2", "XPN") and _AN_ADDRESS.fullmatch(joined):
         return "XAD"
     is_no_place_for_words = name in ("XTN", "TN", "TS", "DT", "DTM", "CX", "CQ", "TQ", "EIP", "MOC", "PRL")
-    is_no_place_for_words |= (
-        name == "SPS" and parts[0].isdecimal() and not _SYSTEM.fullmatch("".join(parts[2:3]))
-    )
+    starts_with_an_id = digit_count(parts[0]) >= 3 and not _SYSTEM.fullmatch("".join(parts[2:3]))
+    is_no_place_for_words |= name in ("SPS", "PL") and starts_with_an_id
     return "XCN" if is_no_place_for_words and _A_PERSON.match(joined) else name
 
 
