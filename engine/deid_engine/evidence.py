@@ -73,6 +73,9 @@ class Evidence:
         hits += dates.find(text, label) if suspicion.dates else []
         if role is Role.PATH and "_" in text:
             hits += self._rules.find(text.replace("_", " "))
+        if hits and role is Role.NUMBER and passage.path:
+            # A format's vocabulary is read as a number, and names its code systems and extensions by URL.
+            hits = [hit for hit in hits if not hit.rule.startswith("web_address")]
         return hits and [hit for hit in hits if self._is_identifying(hit)]
 
     def find(self, passage: Passage, suspicion: Suspicion = _ANYTHING) -> list[Hit]:

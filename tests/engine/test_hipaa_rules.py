@@ -18,6 +18,7 @@ FOUND = [
     "She visited our «Tarnwick downtown clinic» and the «5th avenue clinic».",
     "He was admitted to «TMHC» and transferred to «Pell General» on the same day.",
     "Tx'd at «Tarnwick», seen @ «Pell», then by a nurse at «St. Brannock’s».",
+    "ARRIVED BY CAR AT «PELL CLINIC» TODAY",
     "Facility: «Maple Hollow»\nOn «Ward 4B», «room 312», «bed 2». Room: «4-12»",
     "Lives off «Quillon Street» in «Harrow County», near the «Village of Tarnwick»; census tract «4021.03».",
     "«93»F with cough. A «94» M presents. Pt «95»y. Mrs. Pell, «96», fell. Varón de «97» años.",
@@ -42,6 +43,7 @@ ORDINARY = [
     "Discharged to a Skilled Nursing Facility. Seen at Urgent Care. The hospital and our clinic agree.",
     "Temp 101 F, fever to 102F, T 99F, (98 F oral temperature aside: 90 years ago). Room air, bed 2 times.",
     "Switched to St. John's wort. Pain was evaluated at Baseline and at Week 4.",
+    "Federally Qualified Health Center Patient. First Alternate Healthcare Agent. NAME A HEALTHCARE PROXY.",
     "Coded as CPT-99213, E11.9, NDC-00093, LOINC 2160-0 and rs429358.",
     "http://loinc.org http://terminology.hl7.org/CodeSystem/v2-0203 https://care.example/fhir/ValueSet/a",
     "You may march in August Pell's parade. Christmas disease. Give 5 mg Q4 hours. May Pell called.",
@@ -90,6 +92,13 @@ def test_every_rule_has_a_case():
 def test_only_what_tells_an_age_over_the_cap_goes(passage, goes):
     [spans] = Survey(Settings(this_year=2026), {}, lambda text: "en").detect([passage]).spans
     assert [span.kind in (Kind.AGE, Kind.DOB) for span in spans] == [True] * goes
+
+
+@pytest.mark.parametrize(("role", "goes"), [(Role.NUMBER, False), (Role.FIELD, True)])
+def test_a_link_stays_only_as_the_vocabulary_of_a_format(role, goes):
+    passage = Passage("https://care.example/fhir/diet", role, path="Patient.extension.url")
+    [spans] = Survey(Settings(rule_groups=GROUPS), {}, lambda text: "en").detect([passage]).spans
+    assert bool(spans) is goes
 
 
 def test_a_drug_is_known_by_its_stem_and_a_name_is_not():

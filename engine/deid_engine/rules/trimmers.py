@@ -18,6 +18,7 @@ _WORD_BEFORE_NUMBER = re.compile(
 )
 _ENDS_A_TIME = re.compile("[AP]M|UTC|GMT|[CEMP][DS]T|CES?T|BST")
 _CLOSERS = {")": "(", "]": "[", "}": "{", ">": "<"}
+_BEFORE_A_PLACE = frozenset({"AT", "BY", "FROM", "IN", "TO"})
 _NAMES_TOO = frozenset({"will", "may", "an", "do", "he", "so", "a", "i"})
 
 
@@ -138,7 +139,9 @@ def _company(value: str) -> tuple[int, int]:
 
 def _place(value: str) -> tuple[int, int]:
     """From its first telling word. `The Cardiology Clinic` and `Brief Hospital Course` have none."""
-    for word in _WORD.finditer(value):
+    # In capitals, the sentence runs on into the name.
+    leads = [word.end() for word in _WORD.finditer(value) if word[0] in _BEFORE_A_PLACE]
+    for word in _WORD.finditer(value, max(leads, default=0)):
         bare = word[0].lower().rstrip(".").replace("’", "'")
         is_plain = (
             bare in COMMON or bare in clinical.NOT_A_PLACE or bare in CALENDAR or clinical.is_term(bare)
