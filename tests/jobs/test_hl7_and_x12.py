@@ -22,6 +22,7 @@ WRAPPED = re.sub(".{80}", "\\g<0>\r\n", samples.CLAIMS.replace("\n", ""))
 MESSAGES = {"admission.hl7": samples.ADMISSION, "results.hl7": samples.RESULTS, "old.hl7": samples.OLD}
 INTERCHANGES = {
     "claims.txt": samples.CLAIMS,
+    "hospital.837": samples.INSTITUTIONAL,
     "remittance.835": samples.REMITTANCE,
     "enrolment.edi": samples.ENROLMENT,
     "inquiry.x12": samples.INQUIRY,

@@ -118,6 +118,19 @@ def claim(number="0001", note=NOTE):
 
 
 CLAIMS = interchange("HC", "005010X222A1", claim(), claim("0002"))
+_HOSPITAL_CLAIM = (
+    "CLM*AC90017745*125.5***13:A:1**A*Y*Y",
+    "DTP*434*RD8*20240112-20240114",
+    "CL1*1*7*01",
+    "HI*ABK:J020",
+    "HI*BH:11:D8:20240110",
+    "NM1*71*1*BLAKESLEE*CORWIN****XX*1679576722",
+    "LX*1",
+    "SV2*0300*HC:81099*125.5*UN*1",
+)
+INSTITUTIONAL = interchange(
+    "HC", "005010X223A2", transaction("837", "0001", *claim()[1:19], *_HOSPITAL_CLAIM, version="005010X223A2")
+)
 REMITTANCE = interchange(
     "HP",
     "005010X221A1",

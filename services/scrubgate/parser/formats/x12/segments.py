@@ -133,7 +133,8 @@ class Segments:
 
     def _fitted(self, value: str, clean: str, role: str, limit: int) -> str:
         if role == "postcode" and not has_stand_in(clean):
-            return re.sub(r"(?<=^\d{3})XX$", "00", clean).ljust(3, "0") if clean else ""
+            zeros = "0" * (6 if digit_count(value) == 9 else 2)  # A billing provider's must keep all nine.
+            return re.sub(r"(?<=^\d{3})XX$", zeros, clean).ljust(3, "0") if clean else ""
         if role in ("code", "diagnosis", "time", "zone") and len(clean) > len(value):
             return self._number(clean, len(value))
         if has_stand_in(clean) and role != "text":
