@@ -26,6 +26,8 @@ Batch = tuple[Item, SegmentBatch]
 Reply = TypeVar("Reply")
 
 _CALL_CHARS = 48_000
+# One core waits while the rules read the first call, and while the last one's hits are judged.
+_CALL_CHARS_OF_THE_SMALL_MODEL = 12_000
 # Each call has the span model go through all its weights, which takes seconds however little it reads.
 _CALL_CHARS_OF_THE_ENSEMBLE = 320_000
 _MOST_CALLS = 10
@@ -53,7 +55,7 @@ def configure(context: Context) -> dict[str, str]:
     )
     untrusted = _for_the_job(context, context.workers.detector.Configure, request)
     # While the detector takes one call's lessons, each of its crew has another and one more waits.
-    context.workers.detector_calls = min(untrusted.crew_size + 2, _MOST_CALLS)
+    context.workers.detector_calls = min((untrusted.crew_size or 1) + 2, _MOST_CALLS)
     return dict(untrusted.model_hashes)
 
 
@@ -107,7 +109,8 @@ def _stored(context: Context, items: Iterable[Item], what: str) -> Iterator[Batc
 
 
 def _calls(context: Context, batches: Iterable[Batch]) -> Iterator[list[Batch]]:
-    most = _CALL_CHARS_OF_THE_ENSEMBLE if context.claim.detectors == "ensemble" else _CALL_CHARS
+    of_models = {"ensemble": _CALL_CHARS_OF_THE_ENSEMBLE, "ner": _CALL_CHARS_OF_THE_SMALL_MODEL}
+    most = of_models.get(context.claim.detectors, _CALL_CHARS)
     call: list[Batch] = []
     characters = 0
     for batch in batches:
