@@ -10,7 +10,7 @@ from deid_engine.hits import Detector
 from deid_engine.kinds import Kind
 from scrubgate.detector.models import Model
 from scrubgate.detector.models.model import StockNetwork
-from scrubgate.detector.models.spans import SpanDecoder
+from scrubgate.detector.models.spans import _ASCII_PIECE, _PIECE, SpanDecoder
 
 LABELS = ["O", "B-PER", "I-PER", "I-ORG", "I-TEL", "I-KEY", "I-MISC"]
 KINDS = {"PER": Kind.NAME, "ORG": Kind.ORG, "TEL": Kind.PHONE, "KEY": Kind.SECRET}
@@ -81,3 +81,8 @@ def test_every_token_is_read_with_its_own_context(phrases):
     found = Model(NeighbourNetwork(), Detector.NAME_MODEL, KINDS, "", "cpu").find(texts)
     expected = [[(n, n + 3) for n in range(len(text)) if text.startswith("Ada", n)] for text in texts]
     assert [[(hit.start, hit.end) for hit in hits] for hits in found] == expected
+
+
+def test_ascii_text_has_the_same_pieces_by_the_quick_pattern():
+    every_pair = "".join(chr(first) + chr(second) for first in range(128) for second in range(128))
+    assert _ASCII_PIECE.findall(every_pair) == _PIECE.findall(every_pair)

@@ -13,7 +13,9 @@ from hypothesis import strategies as st
 from deid_engine import dates, evidence, libraries, pattern_set, view
 from deid_engine.dates import Order, shifting, stamps
 from deid_engine.dates.reading import Text
+from deid_engine.ensemble import Span, unite
 from deid_engine.evidence import Evidence
+from deid_engine.hits import Detector
 from deid_engine.kinds import Kind
 from deid_engine.known import Collector, matcher
 from deid_engine.passage import Passage, Role
@@ -199,3 +201,11 @@ def test_stand_ins_are_hmac_sha256(key, address):
     digest, stand_ins = hmac.digest(key, f"ip:{address}".encode(), "sha256"), StandIns(key)
     expected = ipaddress.IPv4Network("240.0.0.0/4")[int.from_bytes(digest) % (15 << 24)]
     assert stand_ins.text(Kind.IP, address) == stand_ins.text(Kind.IP, f" {address}") == str(expected)
+
+
+@given(*[st.sampled_from([Kind.EMAIL, Kind.DATE, Kind.SECRET, Kind.NAME])] * 2, *[st.integers(1, 12)] * 2)
+def test_a_guess_beside_one_rule_merges_as_several_do(kind, guessed, start, length):
+    text = "to orla@example.org, today"
+    rule = Span(3, 19, kind, text[3:19], ("detector_a:email",))
+    guess = Span(start, start + length, guessed, text[start : start + length], (str(Detector.KNOWN),))
+    assert unite(text, [rule, guess]) == unite(text, [rule, guess, guess])
