@@ -25,6 +25,9 @@ _LISTED = (Kind.EMAIL, Kind.PHONE, Kind.IP)
 _MAY_BE_KEPT = (Kind.ORG, Kind.LOCATION, Kind.POSTCODE)
 _FEWEST_FOR_A_COLUMN = 16  # For fewer cells, testing them together saves nothing.
 _CELLS_BEFORE_COLUMNS = 1000  # The search by column has patterns of its own to compile.
+_MONTHS_REMEMBERED = 4096
+# A month's first and last days may be placeholders, or not exist.
+_PLAIN_DAY = re.compile(r"[0-9]{4}-(?:0[1-9]|1[0-2])-(?:0[2-9]|1[0-9]|2[0-8])")
 _FULL_NAME = re.compile(r"[^\W\d_][^\W\d_'’.-]*+(?:(?:,? |['’-]|\. ?)[^\W\d_]++){1,5}\.?")
 _PLAIN_VALUES = {
     Kind.NAME: re.compile(r"[^\d@]++"),
@@ -60,6 +63,7 @@ class Evidence:
         self._countries = frozenset(countries)
         self._rules = RuleSet(countries, extra_patterns, groups=rule_groups)
         self._rival_rules = cache(lambda kind: RuleSet(countries, extra_patterns, _rivals_of(kind)))
+        self._of_a_month = lru_cache(_MONTHS_REMEMBERED)(self.find)
         self._age_cap = age_cap
         self._this_year = this_year
         self._cells = 0
@@ -121,7 +125,17 @@ class Evidence:
                 (next(names) or self.find(cell)) if is_name else next(others)
                 for cell, is_name in zip(cells, are_names, strict=True)
             ]
+        if kind is Kind.DOB and role is Role.FIELD:
+            return list(map(self._in_birth_column, cells, self._suspicions(cells)))
         return self._in_mixed_column(cells, kind is not None or _suggests_person(label))
+
+    def _in_birth_column(self, cell: Passage, suspicion: Suspicion) -> list[Hit]:
+        """One day is read in full for each month, and that reading serves the rest."""
+        if not suspicion.rules and _PLAIN_DAY.fullmatch(cell.text):
+            match self._of_a_month(Passage(cell.text[:-2] + "15", *cell[1:]), suspicion):
+                case [Hit(0, 10, Kind.DOB, _, detector, score, rule)]:
+                    return [Hit(0, 10, Kind.DOB, cell.text, detector, score, rule)]
+        return self.find(cell, suspicion)
 
     def _in_mixed_column(self, cells: Sequence[Passage], may_go_whole: bool) -> list[list[Hit]]:
         return [

@@ -209,3 +209,14 @@ def test_a_guess_beside_one_rule_merges_as_several_do(kind, guessed, start, leng
     rule = Span(3, 19, kind, text[3:19], ("detector_a:email",))
     guess = Span(start, start + length, guessed, text[start : start + length], (str(Detector.KNOWN),))
     assert unite(text, [rule, guess]) == unite(text, [rule, guess, guess])
+
+
+@pytest.mark.parametrize("label", ["dob", "Date of birth", "born"])
+@pytest.mark.parametrize("odd_ones", [[], ["1961", "1961-1962", "1961-7b", "n/a", "1961-07-04 or so"]])
+def test_a_column_of_birth_dates_has_the_hits_of_its_cells(label, odd_ones):
+    years = (0, 1753, 1899, 1900, 1969, 1970, 2012, 2099, 9999)
+    days = [f"{year:04}-{month:02}-{day:02}" for year in years for month in (1, 2, 12) for day in range(33)]
+    finder = Evidence(["us", "uk"], (), 90)
+    finder._cells = evidence._CELLS_BEFORE_COLUMNS
+    cells = [Passage(each, Role.FIELD, label, label) for each in [*days, *odd_ones]]
+    assert finder.find_in_column(cells) == list(map(finder.find, cells))
