@@ -8,7 +8,7 @@ from itertools import compress
 from operator import not_
 from typing import NamedTuple
 
-from deid_engine import columns, ensemble, guesses, sensitive, stand_ins
+from deid_engine import columns, ensemble, guesses, sensitive, stand_ins, view
 from deid_engine.ensemble import Span, Stretch
 from deid_engine.evidence import Evidence
 from deid_engine.exemptions import Exemptions
@@ -151,8 +151,11 @@ class Survey:
         self._collector.absorb(lessons)
 
     def recall(self, lessons: Lessons) -> None:
-        """Of values that earlier runs of the deal removed."""
-        self._earlier.absorb(lessons)
+        """Of values that earlier runs of the deal removed, as this job's text spells them."""
+        for kind, value, sure in lessons.values:
+            self._earlier.learn(
+                kind, view.decode(value).text if view.may_be_encoded(value) else value, sure=sure
+            )
 
     def freeze(self) -> int:
         settings = self._settings
