@@ -13,7 +13,7 @@ FILES = {
     "source/note.txt": "Pallets are in bay four.\n",
     "taken/keep.txt": "Mine.\n",
     "deal/deal.json": json.dumps(DEAL),
-    "later/deal.json": json.dumps(DEAL | {"version": 2}),
+    "later/deal.json": json.dumps(DEAL | {"version": 3}),
     "damaged/deal.json": json.dumps(DEAL | {"data_key": "AAAA"}),
     "typo.yaml": "deny_term: [Bluefin]\n",
     "broken.json": "{",
