@@ -13,8 +13,6 @@ if TYPE_CHECKING:
 
 # More would wait for the service itself, which learns and seeks the known values.
 _LARGEST_CREW = 8
-# A model's thread needs the interpreter between windows. At Python's 5 ms it waits more than it works.
-_SECONDS_OF_A_TURN = 0.0005
 
 
 def main(home: Path, model_folder: Path, aliases: list[str]) -> None:
@@ -26,7 +24,6 @@ def main(home: Path, model_folder: Path, aliases: list[str]) -> None:
     enter(home, read=[model_folder, *model_files, *of_gpus], write=gpus)
     # The models keep every core busy by themselves.
     crew = None if aliases else _crew()
-    sys.setswitchinterval(_SECONDS_OF_A_TURN)
     from deid_engine.guesses.languages import language_of
     from scrubgate.detector.service import serve
 
