@@ -44,7 +44,7 @@ def watched(command, env):
 def timed_job(source, *flags, out=None):
     """Gives the job's summary, its wall time and its peak memory."""
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "scrubgate", "scrub", source, out or f"{folder}/out", "--ephemeral"]
+        command = [sys.executable, "-m", "scrubgate", "scrub", source, out or f"{folder}/out"]
         return watched([*command, "--json", "--profile", "standard", *flags], {"XDG_CONFIG_HOME": folder})
 
 

@@ -12,13 +12,16 @@ import socket
 import sys
 import threading
 import time
+from functools import partial
 from pathlib import Path
 
 from scrubgate.sandbox import program
 from scrubgate.sandbox.child import MEMORY_BYTES, SCRATCH_FILE_BYTES, Task
 from scrubgate.sandbox.nursery import Nursery
 from scrubgate.sandbox.process import enter, measure, seal
-from scrubgate.v1.common_pb2 import Failure, FileHeader
+from scrubgate.sandbox.sharing import FILES_IN_A_CHILD
+from scrubgate.v1.common_pb2 import FAILURE_UNSUPPORTED_FORMAT, Failure, FileHeader
+from scrubgate.v1.parser_pb2 import ExtractRequest
 from scrubgate.wire import FileFailure
 
 ROLE, HOME, OUTSIDE, BYSTANDER = sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3]), int(sys.argv[4])
@@ -110,6 +113,10 @@ WORK = {
 }
 
 LONG_SLEEP = f"sleep 600.{os.getpid()}"
+NOT_PLAIN = (
+    *(b"x" * 70_000, b"PK\x03\x04", b" <html>", b"{\\rtf1", b"%PDF-1.4", b"begin 644 a.zip"),
+    *(b"Content-Type: multipart/mixed", b"Content-Transfer-Encoding: BASE64"),
+)
 SLOW = ("cpu", "sleep", LONG_SLEEP)
 
 
@@ -135,16 +142,42 @@ def in_child(nursery, name, task="work"):
     return json.loads(FileHeader.FromString(reply).name)
 
 
+def on_a_file(requests, send, is_shared=False):
+    name = next(requests).header.name
+    if is_shared and name == "refused":
+        raise FileFailure(FAILURE_UNSUPPORTED_FORMAT)
+    if is_shared and name in ("exit", "sleep", "error"):
+        WORK[name]()
+    send(FileHeader(name=json.dumps([os.getpid(), is_shared, allowed() if name == "attempts" else []])))
+
+
+def in_turn(nursery):
+    """For each file: its child, whether that is a shared one, and what it can do."""
+    files = [(name, b"Hello") for name in ("attempts", "refused", "second", "exit", "sleep", "error", "last")]
+    files += [(f"other {number}", content) for number, content in enumerate(NOT_PLAIN)]
+    files += [(f"many {number}", b"Content-Type: text/plain\n\nHello") for number in range(FILES_IN_A_CHILD)]
+    outcomes = {}
+    for name, content in files:
+        [reply] = nursery.run(
+            "file", [ExtractRequest(header=FileHeader(name=name)), ExtractRequest(chunk=content)], 2
+        )
+        outcomes[name] = json.loads(FileHeader.FromString(reply).name)
+    return outcomes
+
+
 def main():
     if ROLE == "unconfined":
         os.chdir(HOME)
         return {"attempts": allowed()}
     enter(HOME, run=program.executables("sleep"))
     tasks = {"work": Task(work, FileHeader), "start": Task(around_a_program, FileHeader, program="sleep")}
+    tasks["file"] = Task(on_a_file, ExtractRequest, on_plain_text=partial(on_a_file, is_shared=True))
     nursery = Nursery(tasks)
     seal(calls_others=ROLE == "orchestrator")
     if ROLE == "starter":
         return {name: in_child(nursery, name, "start") for name in ("sleep 0", "true", LONG_SLEEP)}
+    if ROLE == "sharer":
+        return in_turn(nursery)
     if ROLE == "child":
         return {name: in_child(nursery, name) for name in WORK}
     return {"attempts": allowed(), "measured": [field.name for field, _ in measure().ListFields()]}

@@ -70,6 +70,28 @@ def test_a_child_has_only_a_fresh_scratch_folder(child):
     assert child["scratch"] == []
 
 
+def test_only_small_plain_text_shares_a_child_and_any_failure_is_retried_alone(tmp_path):
+    files = outcome("sharer", tmp_path)
+    children = {name: child for name, (child, _, _) in files.items()}
+    alone = {name for name, (_, is_shared, _) in files.items() if not is_shared}
+    assert set(files["attempts"][2]) == {*HARMLESS, *UNENFORCED}
+    assert alone == {
+        "refused",
+        "exit",
+        "sleep",
+        "error",
+        *(name for name in files if name.startswith("other")),
+    }
+    assert all(list(children.values()).count(children[name]) == 1 for name in alone)
+    assert (
+        children["attempts"]
+        == children["second"]
+        != children["last"]
+        == children["many 0"]
+        != children["many 199"]
+    )
+
+
 def test_a_child_with_a_program_starts_only_that_one_once_and_takes_it_along(tmp_path):
     (_, (status, attempts)), (_, (other, _)), (long_sleep, failure) = outcome("starter", tmp_path).items()
     assert (status, set(attempts)) == (0, {*HARMLESS, *UNENFORCED})

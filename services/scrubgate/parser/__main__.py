@@ -1,5 +1,6 @@
 import os
 import sys
+from functools import partial
 from pathlib import Path
 
 from scrubgate.programs import READPST, libreoffice_folders
@@ -19,10 +20,16 @@ def main(home: Path) -> None:
 
     nursery = Nursery(
         {
-            "extract": Task(extract, ExtractRequest, libreoffice, warm=warm),
+            "extract": Task(
+                extract,
+                ExtractRequest,
+                libreoffice,
+                warm=warm,
+                on_plain_text=partial(extract, only_text=True),
+            ),
             "extract_pst": Task(extract, ExtractRequest, program=READPST.command),
             "extract_dicom": Task(extract, ExtractRequest, warm=dicom.warm),
-            "apply": Task(apply, ApplyRequest),
+            "apply": Task(apply, ApplyRequest, on_plain_text=partial(apply, only_text=True)),
             "plant": Task(plant, PlantRequest, libreoffice),
         }
     )

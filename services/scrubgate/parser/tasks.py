@@ -9,7 +9,7 @@ from scrubgate.parser.formats.pdf.canary import scan_canary
 from scrubgate.parser.registry import FORMATS, format_of
 from scrubgate.parser.spool import EditSpool, PartSpool, RecordSet
 from scrubgate.parser.visitors import MAX_OUTPUT_BYTES, Applier, Extractor, even_chunks
-from scrubgate.parser.walk import Planted, Source
+from scrubgate.parser.walk import Format, Planted, Source
 from scrubgate.sandbox import specimen
 from scrubgate.v1 import common_pb2
 from scrubgate.v1.parser_pb2 import (
@@ -22,14 +22,18 @@ from scrubgate.v1.parser_pb2 import (
 )
 from scrubgate.wire import CHUNK_BYTES, FileFailure
 
+_PLAIN_TEXT = ("empty", "text", "markdown", "log", "config", "code", "csv", "eml")
 
-def extract(requests: Iterator[ExtractRequest], send: Callable[[ExtractResponse], None]) -> None:
+
+def extract(
+    requests: Iterator[ExtractRequest], send: Callable[[ExtractResponse], None], only_text: bool = False
+) -> None:
     with _failures_as_codes(), _scratch() as file:
         header = next(requests).header
         for request in requests:
             file.write(request.chunk)
         source = Source(file, header.name, header.media_type, header.charset)
-        name, walk, _ = format_of(source)
+        name, walk, _ = _permitted(format_of(source), only_text)
         send(ExtractResponse(format=name))
         if walk is None:
             return
@@ -39,13 +43,15 @@ def extract(requests: Iterator[ExtractRequest], send: Callable[[ExtractResponse]
         extractor.flush()
 
 
-def apply(requests: Iterator[ApplyRequest], send: Callable[[ApplyResponse], None]) -> None:
+def apply(
+    requests: Iterator[ApplyRequest], send: Callable[[ApplyResponse], None], only_text: bool = False
+) -> None:
     with _failures_as_codes(), _scratch() as file, _scratch() as edit_file, _scratch() as part_file:
         header = next(requests).header
         edits, held_records, parts = EditSpool(edit_file), RecordSet(), PartSpool(part_file)
         _receive(requests, file, edits, held_records, parts)
         source = Source(file, header.name, header.media_type, header.charset)
-        walk = format_of(source, header.format).walk
+        walk = _permitted(format_of(source, header.format), only_text).walk
         if walk is None:
             raise FileFailure(common_pb2.FAILURE_UNSUPPORTED_FORMAT)
         applier = Applier(iter(edits), held_records, iter(parts))
@@ -78,6 +84,12 @@ def plant(requests: Iterator[PlantRequest], send: Callable[[PlantResponse], None
         raise FileFailure(common_pb2.FAILURE_UNSUPPORTED_FORMAT)
     for chunk in even_chunks([file]):
         send(PlantResponse(chunk=chunk))
+
+
+def _permitted(chosen: Format, only_text: bool) -> Format:
+    if only_text and chosen.name not in _PLAIN_TEXT:
+        raise FileFailure(common_pb2.FAILURE_UNSUPPORTED_FORMAT)
+    return chosen
 
 
 def _receive(

@@ -1,5 +1,6 @@
 import os
 import sys
+from functools import partial
 from pathlib import Path
 
 from scrubgate import speech
@@ -18,9 +19,8 @@ def main(home: Path, model_folder: Path | None = None) -> None:
     enter(home, read=needed)
     from scrubgate.recheck.task import check, rules_hash, warm
 
-    nursery = Nursery(
-        {"check": Task(check, CheckRequest, read=(*needed, *HARDWARE), warm=warm, cores=cores())}
-    )
+    task = Task(check, CheckRequest, read=(*needed, *HARDWARE), warm=warm, cores=cores())
+    nursery = Nursery({"check": task._replace(on_plain_text=partial(check, only_text=True))})
     from scrubgate.recheck.service import serve
 
     serve(home, nursery, rules_hash())

@@ -17,7 +17,9 @@ from scrubgate.v1.recheck_pb2 import CheckRequest, CheckResponse
 from scrubgate.wire import FileFailure, Segment
 
 
-def check(requests: Iterator[CheckRequest], send: Callable[[CheckResponse], None]) -> None:
+def check(
+    requests: Iterator[CheckRequest], send: Callable[[CheckResponse], None], only_text: bool = False
+) -> None:
     """Send the file's readings and findings, or raise FileFailure if part of it cannot be read."""
     header, owner, passed = FileHeader(), None, set()
     with tempfile.SpooledTemporaryFile(wire.CHUNK_BYTES) as file:
@@ -29,7 +31,7 @@ def check(requests: Iterator[CheckRequest], send: Callable[[CheckResponse], None
             elif request.HasField("passed"):
                 passed.add(request.passed)
             file.write(request.chunk)
-        for batch in _batches(_readings(file, header, passed)):
+        for batch in _batches(_readings(file, header, passed, only_text)):
             owners = _packed(owner.findings_in(batch)) if owner else None
             send(CheckResponse(readings=wire.pack(batch), findings=_packed(findings_in(batch)), owner=owners))
 
@@ -44,9 +46,9 @@ def rules_hash() -> str:
     return hashlib.sha256(rules.rule_file()).hexdigest()
 
 
-def _readings(file: IO[bytes], header: FileHeader, passed: set[bytes]) -> Iterator[Segment]:
+def _readings(file: IO[bytes], header: FileHeader, passed: set[bytes], only_text: bool) -> Iterator[Segment]:
     try:
-        yield from read_file(file, header.name, header.media_type, header.charset, passed)
+        yield from read_file(file, header.name, header.media_type, header.charset, passed, only_text)
     except RecursionError:
         raise FileFailure(common_pb2.FAILURE_LIMIT_DEPTH) from None
 

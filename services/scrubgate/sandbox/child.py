@@ -1,4 +1,4 @@
-"""The life of one child: confine itself, run one task on one file, and exit."""
+"""The life of one child: confine itself, run its task, and exit."""
 
 import errno
 import os
@@ -6,7 +6,7 @@ import resource
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from google.protobuf.message import Message
 
@@ -34,6 +34,9 @@ class Task(NamedTuple):
     warm: Callable[[], object] | None = None
     memory_bytes: int = MEMORY_BYTES
     cores: int = 1  # How many it keeps busy. The limit on CPU time grows with them.
+    # `run` for a child that small plain-text files share. It refuses any other as UNSUPPORTED_FORMAT.
+    on_plain_text: Callable[[Iterator[Any], Callable[[Any], None]], None] | None = None
+    files: int = 1
 
 
 class Bounds(NamedTuple):
@@ -56,15 +59,22 @@ def live(
     keep_only(requests_fd, replies_fd)
     _confine(task, bounds, scratch, time_limit)
     with os.fdopen(requests_fd, "rb") as requests, os.fdopen(replies_fd, "wb") as replies:
-        try:
-            task.run(
-                map(task.request_type.FromString, frames.read_messages(requests.read)),
-                lambda reply: frames.write_message(replies, reply.SerializeToString()),
-            )
-        except Exception as error:
-            frames.write_end(replies, _failure_of(error))
-        else:
-            frames.write_end(replies)
+        for _ in range(task.files):
+            messages = frames.read_messages(requests.read)
+            # A task that stops early must leave nothing of its file for the next.
+            _answer(task, messages if task.files == 1 else iter(list(messages)), replies)
+
+
+def _answer(task: Task, messages: Iterator[bytes], replies: IO[bytes]) -> None:
+    try:
+        task.run(
+            map(task.request_type.FromString, messages),
+            lambda reply: frames.write_message(replies, reply.SerializeToString()),
+        )
+    except Exception as error:
+        frames.write_end(replies, _failure_of(error))
+    else:
+        frames.write_end(replies)
 
 
 def keep_only(*kept: int) -> None:

@@ -1,8 +1,10 @@
 """Length-prefixed messages between a service and its child."""
 
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import IO
+
+from google.protobuf.message import Message
 
 from scrubgate.v1 import common_pb2
 from scrubgate.wire import MAX_MESSAGE_BYTES, FileFailure
@@ -19,6 +21,12 @@ def write_message(file: IO[bytes], message: bytes) -> None:
 def write_end(file: IO[bytes], code: common_pb2.Failure.ValueType = common_pb2.FAILURE_UNSPECIFIED) -> None:
     file.write(_LENGTH.pack(-1 - code))
     file.flush()
+
+
+def write_stream(file: IO[bytes], messages: Iterable[Message]) -> None:
+    for message in messages:
+        write_message(file, message.SerializeToString())
+    write_end(file)
 
 
 def read_messages(read: Callable[[int], bytes]) -> Iterator[bytes]:

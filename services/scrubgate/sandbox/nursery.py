@@ -10,17 +10,17 @@ import shutil
 import signal
 import socket
 import tempfile
-import time
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NoReturn
+from itertools import chain
+from typing import NoReturn
 
 from google.protobuf.message import Message
 
 from scrubgate.sandbox import child, facts, frames, probe, syscalls
 from scrubgate.sandbox.child import Task
+from scrubgate.sandbox.pipes import TimedPipe
 from scrubgate.sandbox.process import die_with_parent
-from scrubgate.v1 import common_pb2
-from scrubgate.wire import FileFailure
+from scrubgate.sandbox.sharing import CHILD_SECONDS, FILES_IN_A_CHILD, SharedChildren
 
 
 class Nursery:
@@ -30,6 +30,14 @@ class Nursery:
         if facts.is_audited():
             tasks = {**tasks, **probe.tasks_like(tasks.values())}
         self.task_names = frozenset(tasks)
+        self._shared = {}
+        for name, task in list(tasks.items()):
+            if task.on_plain_text:
+                shared = Task(task.on_plain_text, task.request_type, warm=task.warm, files=FILES_IN_A_CHILD)
+                tasks = {**tasks, f"{name}_shared": shared}
+                self._shared[name] = SharedChildren(
+                    functools.partial(self._start, f"{name}_shared", CHILD_SECONDS)
+                )
         self._orders, inbox = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         service = os.getpid()
         if os.fork() == 0:
@@ -43,41 +51,35 @@ class Nursery:
 
     def run(self, task: str, requests: Iterable[Message], time_limit: int) -> Iterator[bytes]:
         """The child's serialized replies. The child is killed when the caller stops reading."""
+        requests, taken = iter(requests), list[Message]()
+        if (
+            task in self._shared
+            and (replies := self._shared[task].replies(requests, taken, time_limit)) is not None
+        ):
+            yield from replies
+            return
         with contextlib.ExitStack() as ours:
-            with contextlib.ExitStack() as theirs:
-                # Spooled first, so that a slow caller costs the child none of its time.
-                spool = theirs.enter_context(tempfile.TemporaryFile())
-                for request in requests:
-                    frames.write_message(spool, request.SerializeToString())
-                frames.write_end(spool)
+            # Spooled first, so that a slow caller costs the child none of its time.
+            with tempfile.TemporaryFile() as spool:
+                frames.write_stream(spool, chain(taken, requests))
                 spool.seek(0)
-                replies, replies_end = os.pipe()
-                lifeline_end, lifeline = os.pipe()
-                for descriptor in (replies, lifeline):
-                    ours.callback(os.close, descriptor)
-                for descriptor in (replies_end, lifeline_end):
-                    theirs.callback(os.close, descriptor)
-                order = f"{task} {time_limit}".encode()
-                socket.send_fds(self._orders, [order], [spool.fileno(), replies_end, lifeline_end])
-            yield from frames.read_messages(io.BufferedReader(_TimedPipe(replies, time_limit)).read)
+                descriptor = self._start(task, time_limit, spool.fileno(), ours)
+            yield from frames.read_messages(io.BufferedReader(TimedPipe(descriptor, time_limit)).read)
 
-
-class _TimedPipe(io.RawIOBase):
-    """Counts only the time spent waiting for the child."""
-
-    def __init__(self, descriptor: int, seconds: float) -> None:
-        self._descriptor = descriptor
-        self._seconds_left = seconds
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        started = time.monotonic()
-        if not select.select([self._descriptor], [], [], max(0, self._seconds_left))[0]:
-            raise FileFailure(common_pb2.FAILURE_LIMIT_TIME)
-        self._seconds_left -= time.monotonic() - started
-        return os.readv(self._descriptor, [buffer])
+    def _start(self, task: str, time_limit: int, requests: int, ours: contextlib.ExitStack) -> int:
+        """Gives the descriptor of its replies. It lives until `ours` is closed."""
+        replies, replies_end = os.pipe()
+        lifeline_end, lifeline = os.pipe()
+        for descriptor in (replies, lifeline):
+            ours.callback(os.close, descriptor)
+        try:
+            socket.send_fds(
+                self._orders, [f"{task} {time_limit}".encode()], [requests, replies_end, lifeline_end]
+            )
+        finally:
+            os.close(replies_end)
+            os.close(lifeline_end)
+        return replies
 
 
 def _serve_forks(inbox: socket.socket, tasks: Mapping[str, Task]) -> NoReturn:

@@ -46,13 +46,20 @@ _OPAQUE = re.compile(rb"%PDF-\d|\{\\rtf|PK\x03\x04|GIF8[79]a|\x89PNG|\xff\xd8\xf
 
 
 def read_file(
-    file: IO[bytes], name: str, media_type: str, charset: str, passed: Container[bytes] = ()
+    file: IO[bytes],
+    name: str,
+    media_type: str,
+    charset: str,
+    passed: Container[bytes] = (),
+    only_text: bool = False,
 ) -> Iterator[Segment]:
     if media_type == _PATH_MEDIA_TYPE:
         with Source(file).text("utf_8") as text:
             yield from readings(whole(text), Hint(common_pb2.ROLE_PATH))
     else:
-        yield from _with_encoded_files(Source(file, name, media_type.lower(), charset, passed=passed))
+        yield from _with_encoded_files(
+            Source(file, name, media_type.lower(), charset, passed=passed, only_text=only_text)
+        )
 
 
 def _with_encoded_files(source: Source) -> Iterator[Segment]:
@@ -76,6 +83,8 @@ def _read(source: Source) -> Iterator[Segment]:
     for family in _FAMILIES:
         source.file.seek(0)
         if family.resembles(source, head):
+            if source.only_text:
+                raise FileFailure(common_pb2.FAILURE_UNSUPPORTED_FORMAT)
             source.file.seek(0)
             yield from family.read(source, _read)
             return

@@ -37,6 +37,7 @@ class Source:
     charset: str = ""
     depth: int = 0
     passed: Container[bytes] = ()  # The SHA-256 of each inner file that has been checked alone.
+    only_text: bool = False  # Other files have been in this process, so nothing else may be opened.
 
     @property
     def extension(self) -> str:
@@ -54,7 +55,7 @@ class Source:
     def inner(self, file: IO[bytes], name: str = "", media_type: str = "", charset: str = "") -> "Source":
         if self.depth == MAX_DEPTH:
             raise FileFailure(common_pb2.FAILURE_LIMIT_DEPTH)
-        return Source(file, name, media_type, charset, self.depth + 1, self.passed)
+        return Source(file, name, media_type, charset, self.depth + 1, self.passed, self.only_text)
 
     @contextmanager
     def text(self, encoding: str = "") -> Iterator[IO[str]]:
