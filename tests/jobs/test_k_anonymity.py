@@ -110,6 +110,34 @@ def test_too_short_a_table_is_held_and_one_of_things_is_left_alone(job):
     assert job.text("songs.csv") == SONGS
 
 
+def test_nested_lists_keyed_objects_and_required_numbers(user):
+    rows = staff(60, 4)
+    nested = [{"profile": row, **({"note": "new"} if row["hours"] == 7 else {})} for row in rows]
+    dump = "CREATE TABLE staff (email TEXT, age INTEGER NOT NULL, job_title TEXT);\n" + "".join(
+        f"INSERT INTO staff VALUES ('{row['email']}', {30 if row['hours'] else 77}, 'Clerk');\n"
+        for row in rows
+    )
+    settings = json.dumps({"email": "ops@northfork.example", "region": "west", "retries": [{"after": 3}]})
+    source = {
+        "nested.json": json.dumps({"data": {"users": nested}}),
+        "keyed.json": json.dumps({f"u{row['hours']}": row for row in rows}),
+        "staff.sql": dump,
+        "settings.json": settings,
+    }
+    user.write({"p.yaml": "k_anonymity: 5\n"}, ".")
+    job = user.scrub(user.write(source), *RULES, "--policy", "p.yaml")
+    assert job.holds == {}
+    nested = [each["profile"] for each in json.loads(job.text("nested.json"))["data"]["users"]]
+    assert any(row["gender"] for row in nested)
+    for table in (nested, json.loads(job.text("keyed.json")).values()):
+        assert min(Counter(tuple(row[name] for name in QUASI) for row in table).values()) >= 5
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.executescript(job.text("staff.sql"))
+        classes = Counter(database.execute("SELECT age, job_title FROM staff"))
+    assert classes == {(30, "Clerk"): 55, (0, ""): 5}
+    assert json.loads(job.text("settings.json"))["region"] == "west"
+
+
 def test_without_the_policy_k_is_only_measured(user):
     rows = staff(60, 3)
     user.write(

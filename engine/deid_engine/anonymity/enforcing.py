@@ -1,7 +1,7 @@
 """Makes a table k-anonymous: coarser columns while that pays, then empty cells in the rows still too rare."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ OTHER = "other"
 _MOST_SUPPRESSED = 0.05
 _BANDS = (5, 10, 20, 40)
 _YEARS = re.compile(r"\d{1,4}(?:\.\d+)?")
+_YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
 _KEPT_OF_A_ZIP = (2, 1)
 _ZIP = re.compile(r"[0-9A-Za-z]{2,5}")
 _RARE_SHARES = (0, 0.05, 0.2)
@@ -28,32 +29,72 @@ class Recoding(NamedTuple):
 
 def recoding_for(rows: Counter[Row], k: int, age_cap: int | None) -> Recoding:
     """For a table of k rows or more. The outcome does not depend on their order."""
-    cells: Counter[Cell] = Counter()
+    by_column: dict[Column, Counter[Cell]] = defaultdict(Counter)
     for row, count in rows.items():
-        cells.update(dict.fromkeys(row, count))
-    columns = sorted({column for column, _, _ in cells})
-    ladders = {column: _ladder(column, cells, k, rows.total(), age_cap) for column in columns}
-    levels = dict.fromkeys(columns, 0)
-
-    def recoded(levels: Mapping[Column, int]) -> dict[Cell, str]:
-        return {cell: new for column, level in levels.items() for cell, new in ladders[column][level].items()}
-
-    def under_k(levels: Mapping[Column, int]) -> tuple[int, int]:
-        classes = _classes(rows, recoded(levels)).values()
-        return sum(size for size in map(Counter.total, classes) if size < k), len(classes)
-
-    while under_k(levels)[0] > _MOST_SUPPRESSED * rows.total():
+        for cell in set(row):
+            by_column[cell[0]][cell] += count
+    columns, total = sorted(by_column), rows.total()
+    ladders = {column: _ladder(column, by_column[column], k, total, age_cap) for column in columns}
+    search = _Search(rows, ladders, k)
+    levels, under_k = search.levels, search.rows_under_k()
+    while under_k > _MOST_SUPPRESSED * total:
         # A column loses everything only when no other can give way.
         open_columns = [column for column in columns if levels[column] < len(ladders[column]) - 2] or [
             column for column in columns if levels[column] < len(ladders[column]) - 1
         ]
-        steps = ({**levels, column: levels[column] + 1} for column in open_columns)
-        levels = min(steps, key=under_k)
-    allowed = max(under_k(levels)[0], _MOST_SUPPRESSED * rows.total())
+        (under_k, _), column = min((search.outcome(column, 1), column) for column in open_columns)
+        search.move(column, 1)
     for column in columns:  # An early step may have been made needless by a later one.
-        while levels[column] and under_k(finer := {**levels, column: levels[column] - 1})[0] <= allowed:
-            levels = finer
-    return Recoding(recoded(levels), _suppressed(_classes(rows, recoded(levels)), k))
+        while levels[column] and search.outcome(column, -1)[0] <= _MOST_SUPPRESSED * total:
+            search.move(column, -1)
+    recoded = {cell: new for column, level in levels.items() for cell, new in ladders[column][level].items()}
+    return Recoding(recoded, _suppressed(_classes(rows, recoded), k))
+
+
+class _Search:
+    """A row's class is the sum of its values' hashes, so trying a step reads one column and not all."""
+
+    def __init__(self, rows: Counter[Row], ladders: Mapping[Column, list[dict[Cell, str]]], k: int) -> None:
+        self._k = k
+        self.levels = dict.fromkeys(ladders, 0)
+        self._hashes = {
+            column: [{cell: _hash(column, new) for cell, new in level.items()} for level in ladder]
+            for column, ladder in ladders.items()
+        }
+        # More than k copies of a row change nothing.
+        copies = [row for row, count in rows.items() for _ in range(min(count, k))]
+        self._classes = [sum([self._hashes[cell[0]][0][cell] for cell in row]) for row in copies]
+        self._rows: dict[Cell, list[int]] = defaultdict(list)
+        for number, row in enumerate(copies):
+            for cell in row:
+                self._rows[cell].append(number)
+
+    def rows_under_k(self) -> int:
+        return self._outcome(self._classes)[0]
+
+    def outcome(self, column: Column, step: int) -> tuple[int, int]:
+        """How many rows would be in classes under k, and how many classes there would be."""
+        return self._outcome(self._after(column, step))
+
+    def move(self, column: Column, step: int) -> None:
+        self._classes = self._after(column, step)
+        self.levels[column] += step
+
+    def _outcome(self, classes: list[int]) -> tuple[int, int]:
+        sizes = Counter(classes).values()
+        return sum(filter(self._k.__gt__, sizes)), len(sizes)
+
+    def _after(self, column: Column, step: int) -> list[int]:
+        classes, level = self._classes.copy(), self.levels[column]
+        for cell, new in self._hashes[column][level + step].items():
+            if change := new - self._hashes[column][level][cell]:
+                for number in self._rows[cell]:
+                    classes[number] += change
+        return classes
+
+
+def _hash(column: Column, value: str) -> int:
+    return hash(f"{column.path}\0{value}") if value else 0
 
 
 _Class = tuple[tuple[Column, str], ...]
@@ -92,9 +133,9 @@ def _ladder(
     column: Column, cells: Counter[Cell], k: int, rows: int, age_cap: int | None
 ) -> list[dict[Cell, str]]:
     """The column's values at each level, from as they are to nothing."""
-    own = [cell for cell in cells if cell[0] == column]
+    own = list(cells)
     ladder = [{cell: cell[1] for cell in own}]
-    if column.quasi is Quasi.ZIP and any(_ZIP.fullmatch(value) for _, value, _ in own):
+    if column.quasi is Quasi.ZIP and any(_ZIP.fullmatch(value.strip()) for _, value, _ in own):
         ladder += ({cell: _shorter(*cell[1:], kept) for cell in own} for kept in _KEPT_OF_A_ZIP)
     elif column.quasi in (Quasi.AGE, Quasi.DOB) and any(_year_in(column, value) for _, value, _ in own):
         ladder += ({cell: _band(cell, width, age_cap) for cell in own} for width in _BANDS)
@@ -110,12 +151,12 @@ def _ladder(
 def _shorter(code: str, is_number: bool, kept: int) -> str:
     if is_number:
         return str(int(code.zfill(5)[:kept].ljust(5, "0"))) if code.isdecimal() and len(code) <= 5 else ""
-    found = _ZIP.match(code)
+    found = _ZIP.match(code.strip())
     return found[0][:kept].ljust(len(found[0]), "X") if found else OTHER
 
 
 def _year_in(column: Column, value: str) -> str:
-    found = _YEARS.fullmatch(value) if column.quasi is Quasi.AGE else re.search(r"(?<!\d)\d{4}(?!\d)", value)
+    found = _YEARS.fullmatch(value.strip()) if column.quasi is Quasi.AGE else _YEAR.search(value)
     return found[0] if found else ""
 
 
@@ -123,7 +164,7 @@ def _band(cell: Cell, width: int, age_cap: int | None) -> str:
     """A number, or a date that may be typed, can only give the band's first year."""
     column, value, is_number = cell
     if not (years := _year_in(column, value)):
-        return value if column.quasi is Quasi.AGE and value == f"{age_cap}+" else ""
+        return value if column.quasi is Quasi.AGE and value.strip() == f"{age_cap}+" else ""
     if column.quasi is Quasi.AGE and age_cap and float(years) >= age_cap:
         return value
     first = int(float(years)) // width * width

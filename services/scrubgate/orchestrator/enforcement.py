@@ -21,13 +21,15 @@ class Enforcement:
     def __init__(self, context: Context, item: Item, k: int) -> None:
         self._k = k
         self._rows = rows = Rows(context, item)
-        alike: dict[tuple[str, Row], list[int]] = defaultdict(list)
+        alike: dict[str, dict[Row, list[int]]] = defaultdict(lambda: defaultdict(list))
         for record in _records(rows, Planner(context, item).batches()):
-            alike[record[1:]].append(record.number)
+            alike[record.table][record.row].append(record.number)
         self._recoded: dict[int, dict[Cell, str] | None] = {}  # By record. None: all its cells go.
         self._generalised = self._suppressed = 0
+        if rows.has_uncounted_people:
+            self._recoded[0], self._generalised = None, rows.strays.total()
         for name, table in rows.measured().items():
-            members = {row: numbers for (owner, row), numbers in alike.items() if owner == name}
+            members = alike[name]
             if table.spread.rows >= k:
                 self._plan(members, context.profile.age_cap)
             else:

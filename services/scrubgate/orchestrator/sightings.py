@@ -87,7 +87,7 @@ class NoteTaker:
             if stored and self._is_mail:
                 self._message(sighting.record).participants.append(stored)
         traits = {
-            number: tuple([(str(column.quasi), value) for column, value, _ in row])
+            number: tuple([(str(column.quasi), value.strip()) for column, value, _ in row])
             for number, _, row in records
             if row
         }

@@ -1,7 +1,7 @@
 """Reads a planned file as rows of quasi-identifiers, and measures its tables."""
 
-from collections import defaultdict
-from itertools import compress, takewhile
+from collections import Counter, defaultdict
+from itertools import accumulate, compress, takewhile
 from typing import NamedTuple
 
 from deid_engine.anonymity.classes import Cell, Column, K, Row, Table
@@ -15,6 +15,7 @@ from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_NUMBER
 from scrubgate.wire import Hint
 
 _OF_ONE_TABLE = ("csv", "jsonl", "parquet")
+_TREES = ("json", "xml", "yaml")
 
 
 class Record(NamedTuple):
@@ -33,10 +34,14 @@ class Rows:
         self._context, self._item = context, item
         self._columns: dict[Hint, Column | None] = {}
         self._tables: dict[str, Table] = defaultdict(Table)
-        self._paths_about_people: set[str] = set()
+        self._table = ""  # The last record's.
+        self._stems: dict[str, str] = {}  # What all the paths of each table begin with.
+        self._paths_about_people: set[str] = set()  # And each of their beginnings.
         # The last record of a batch may go on in the next.
         self._record, self._first_path, self._last_path = 0, "", ""
         self._cells: list[Cell] = []
+        self.strays: Counter[Quasi] = Counter()  # The quasi-identifiers that are in no record.
+        self._has_stray_people = False
 
     def cells(self, planned: Planned) -> dict[int, Cell]:
         """Each quasi-identifier as it would ship, by the number of its segment."""
@@ -53,12 +58,10 @@ class Rows:
         changes = zip(planned.segments, planned.spans, planned.replacements, strict=True)
         for index, span, new in reversed(list(compress(changes, map(texts.__contains__, planned.segments)))):
             texts[index] = texts[index][: span.start] + new + texts[index][span.end :]
-        records = planned.batch.records[:]
         return {
-            index: (column, text.strip(), is_number)
+            index: (column, text, is_number)
             for index, text in texts.items()
-            if records[index]
-            and (column := columns[numbers[index]])
+            if (column := columns[numbers[index]])
             and text.strip() not in ("", "null" * (is_number := hints[numbers[index]].role == ROLE_NUMBER))
         }
 
@@ -73,6 +76,11 @@ class Rows:
             cells[records[index]].append(cell)
         has_path = [bool(paths[number]) for number in numbers]
         placed = list(compress(zip(records, numbers, strict=True), has_path))
+        if self._item.format in _TREES:
+            self.strays.update([column.quasi for column, _, _ in cells[0]])
+            self._has_stray_people |= any(
+                paths[number] in self._paths_about_people for record, number in placed if not record
+            )
         firsts, done = dict(reversed(placed)), []
         for record, last in dict(placed).items():
             if record and record != self._record:
@@ -87,16 +95,29 @@ class Rows:
         number, row, self._record, self._cells = self._record, tuple(sorted(self._cells)), 0, []
         if not number or number in self._item.held_records:
             return []
-        name = "" if self._item.format in _OF_ONE_TABLE else _shared_steps(self._first_path, self._last_path)
-        self._tables[name].add(row)
-        return [Record(number, name, row)]
+        if self._item.format not in _OF_ONE_TABLE:
+            self._find_table(_shared_steps(self._first_path, self._last_path))
+        self._tables[self._table].add(row)
+        return [Record(number, self._table, row)]
+
+    def _find_table(self, steps: str) -> None:
+        """An object with all its fields under `profile` is in one list with the next, which has more."""
+        shorter, longer = sorted((steps, self._stems.get(self._table, steps)), key=len)
+        if self._tables and self._item.format in _TREES and longer.startswith(shorter):
+            self._stems[self._table] = shorter
+        else:
+            self._table = steps
+            self._stems.setdefault(steps, steps)
+
+    @property
+    def has_uncounted_people(self) -> bool:
+        """As in an object that is keyed by id, where nothing tells one row from the next."""
+        return self._has_stray_people and max(self.strays.values(), default=0) > 1
 
     def measured(self) -> dict[str, TableFacts]:
         k, measured = self._context.policy.k_anonymity or K, {}
         for name, table in self._tables.items():
-            if (spread := table.spread(k)) and any(
-                path.startswith(name) for path in self._paths_about_people
-            ):
+            if self._stems.get(name, "") in self._paths_about_people and (spread := table.spread(k)):
                 measured[name] = TableFacts(quasi_identifiers=sorted(table.quasi), spread=spread)
         return measured
 
@@ -113,7 +134,9 @@ class Rows:
             return None
         chosen = self._context.quasi_rules.action(hint, [self._item.name])
         if chosen == "yes" or is_about_people(hint.label, hint.path):
-            self._paths_about_people.add(hint.path)
+            self._paths_about_people.update(
+                (hint.path, *accumulate((f"{step}." for step in hint.path.split(".")), initial=""))
+            )
         quasi = quasi_of(hint.label, hint.path)
         if chosen:
             return (quasi or Quasi.OTHER) if chosen == "yes" else None

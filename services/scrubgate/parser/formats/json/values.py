@@ -43,10 +43,11 @@ class _Place(NamedTuple):
     # Set on an array of rows, and on each of its rows.
     columns: Sequence[str] = ()
     is_row: bool = False
+    is_in_a_string: bool = False
 
     def under(self, key: str) -> "_Place":
         path = f"{self.path}.{key}" if self.path else key
-        return _Place(key, path[:_MAX_PATH_CHARS], self.depth)
+        return _Place(key, path[:_MAX_PATH_CHARS], self.depth, (), False, self.is_in_a_string)
 
     def elements(self) -> Iterator["_Place"]:
         if not self.is_row:
@@ -90,7 +91,7 @@ class JsonWalk:
             return iter((self._scalar(cursor, place),))
         if place.depth >= _MAX_DEPTH:
             raise FileFailure(FAILURE_LIMIT_DEPTH)
-        inside = _Place(place.label, place.path, place.depth + 1, place.columns, place.is_row)
+        inside = _Place(place.label, place.path, place.depth + 1, *place[3:])
         return self._object(cursor, inside) if cursor.token == "{" else self._array(cursor, inside)
 
     def _object(self, cursor: "_Cursor", place: _Place) -> Iterator[str]:
@@ -116,7 +117,7 @@ class JsonWalk:
         elements = place.elements()
         while cursor.token not in ("]", ""):
             kept = True
-            if place.depth == 1 or (place.depth == 2 and cursor.token == "{"):
+            if not place.is_in_a_string and (place.depth == 1 or cursor.token == "{"):
                 with self._visitor.record() as kept:
                     yield comma if kept else ""
                     yield from (piece for piece in self._value(cursor, next(elements)) if kept)
@@ -154,8 +155,8 @@ class JsonWalk:
     def _string_edits(self, text: str, place: _Place, cursor: "_Cursor") -> list[Edit]:
         if not is_json(text):
             return self._edits(text, Hint(ROLE_FIELD, place.label, place.path), cursor)
-        # No record starts this deep, so the inner text keeps its tokens, one for one.
-        inner = place._replace(depth=place.depth + 2)
+        # No record starts in a string, so the inner text keeps its tokens, one for one.
+        inner = place._replace(depth=place.depth + 2, is_in_a_string=True)
         clean = "".join(self._value(_Cursor(tokens_of(text), self._visitor), inner))
         edits = []
         position = 0

@@ -104,7 +104,7 @@ class RowReader:
             new = self._fields.blob(old, hint)
         elif token.kind == "number" or _is_a_number(token, old, declared, target.families[column]):
             new = self._fields.numeral(old, hint)
-            new = None if new == "null" else new
+            new = target.nothing(column) if new == "null" else new
         elif declared == "tsvector":  # The stems of another column's words.
             new = ""
         elif _SPATIAL.match(declared):

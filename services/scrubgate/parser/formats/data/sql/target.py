@@ -57,6 +57,10 @@ class Target:
     def _places(self, columns: Sequence[str]) -> list[int]:
         return [self._columns.index(column) for column in columns if column in self._columns]
 
+    def nothing(self, column: int) -> Value:
+        """What takes a dropped number's place."""
+        return "0" if column in self._required else None
+
     def note(self, cell: Cell) -> None:
         if join := self._joins.get(cell.column):
             join.note(cell.old, cell.new)
