@@ -7,6 +7,7 @@ from deid_engine.ensemble import Span
 from deid_engine.identity.digests import DigestTable, digester
 from deid_engine.identity.graph import ID_RECORD_BYTES, Graph, People
 from deid_engine.identity.identifiers import canonical
+from deid_engine.identity.linkage import Linkage
 from deid_engine.identity.map import IdentityMap, ModeChanged
 from deid_engine.identity.names import parts_of
 from deid_engine.identity.pairing import Pairing, Sighting
@@ -92,6 +93,33 @@ def test_an_address_stays_with_the_person_whom_it_spells():
     assert address == his != hers
 
 
+def test_a_nameless_row_with_two_peoples_identifiers_takes_none_from_them():
+    sightings = [("Ilse Quill", "a@x.example", "ilseq"), ("Bob Marsh", "b@x.example", "bobm")]
+    sightings += [("", "a@x.example", "bobm"), ("", "ilseq", "c@x.example")]
+    a, ilse, c, b, bob = holders(sightings, "a@x.example", "ilseq", "c@x.example", "b@x.example", "bobm")
+    assert a == ilse == c != b == bob is not None
+
+
+def test_a_caller_is_not_all_whom_they_rang():
+    calls = [("", "a@x.example", f"202-667-{number}") for number in range(2000, 2100)]
+    people = People(graph_of(*calls, ("", "b@x.example")))
+    assert len(list(people.ids(DigestTable(ID_RECORD_BYTES), 0))) == 1
+
+
+def test_every_tagged_address_is_listed_and_someone_in_many_towns_is_cut():
+    graph = graph_of()
+    stored = [graph.add(Sighting(0, [], [(Kind.EMAIL, f"{name}@x.example")])) for name in "abcdef"]
+    linkage = Linkage(graph, DigestTable(ID_RECORD_BYTES), 0)
+    tagged = [(Kind.EMAIL, f"{name}+{n}@x.example", f"{name}{n}") for name in "abcdef" for n in range(500)]
+    linkage.add_stand_ins(tagged * 2)
+    for subject in stored[1:]:  # Alike in all that is gathered, and maybe not in the rest.
+        for town in range(100):
+            linkage.add_row(subject, (("city", str(town)),))
+    assert linkage.check_risk().cut == 5
+    [line] = linkage.people_lines()
+    assert json.loads(line)["emails"] == sorted(f"a{n}" for n in range(500))
+
+
 def test_names_link_only_while_one_person_has_them():
     sightings = [("Ilse Varnhagen", "a@x.example"), ("Corwin Blakeslee", "b@x.example")]
     names = ["Varnhagen, Ilse", "Ilse", "I. Varnhagen", "Varnhagen"]
@@ -127,6 +155,13 @@ def paired(*cells):
         ("name email mentor_email", "Ilse Quill;a@x;b@x", ["b@x", "ilse quill a@x"]),
         ("employee_name customer_email", "Ilse Quill;a@x", ["a@x", "ilse quill"]),
         ("parent1_email parent2_email", "a@x;b@x", ["a@x", "b@x"]),
+        ("user1_id user2_id", "u1;u2", ["u1", "u2"]),
+        ("user_id other_user_id", "u1;u2", ["u1", "u2"]),
+        ("primaryContactEmail secondaryContactEmail", "a@x;b@x", ["a@x", "b@x"]),
+        ("contact_primary_email contact_secondary_email", "a@x;b@x", ["a@x b@x"]),
+        ("Nom Prénom Courriel", "García López;Ilse;a@x", ["ilse lopez a@x"]),
+        ("Nom Prénom Courriel", "O'Quill;Ilse;a@x", ["ilse oquill a@x"]),
+        ("name first_name email", "Ilse Quill;Ilse;a@x", ["ilse quill a@x"]),
         ("from to", "a@x;b@x", ["a@x", "b@x"]),
         ("name1 email1 name2 email2", "Ilse Quill;a@x;Bob Marsh;b@x", []),
         ("id profile.email assignee.email", "u1;a@x;b@x", ["b@x", "u1 a@x"]),
@@ -151,6 +186,7 @@ def test_a_row_is_split_by_whose_its_columns_are(paths, values, expected):
         (Kind.NAME, "Zoë Li", "ask zoe li", {"zoe li", "zoe"}),
         (Kind.NAME, "山田太郎", "昨日山田太郎に会った", {"山田太郎"}),
         (Kind.ACCOUNT, "4471-0093-88", "on 44 71 00 93 88, not 44710093881", {"44 71 00 93 88"}),
+        (Kind.ORG, "Zentrovia GmbH", "ask zentrovia", {"zentrovia"}),
         (Kind.DATE, "2024-03-04", "2024-03-04", set()),
     ],
 )

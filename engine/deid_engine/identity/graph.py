@@ -7,8 +7,9 @@ files and runs is immaterial, and a phone that turns out to be a switchboard sto
 import secrets
 from array import array
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, islice
 
 from deid_engine.identity import identifiers, names
 from deid_engine.identity.digests import KEY_BYTES, DigestTable, digester
@@ -25,6 +26,7 @@ _EMAIL, _USERNAME, _PHONE, _EMAIL_OF_THAT_NAME = range(4)
 _ENTRY_BYTES = 1 + KEY_BYTES
 _NUMBER_BYTES = 4
 _MOST_SPELLINGS = 12
+_MOST_KEYS = 64
 
 
 class Graph:
@@ -69,8 +71,9 @@ class People:
         self._spellings: dict[int, set[bytes]] = {}  # Of those who were sighted more than once.
         self._holders = DigestTable(_NUMBER_BYTES)
         self._named = DigestTable(_NUMBER_BYTES)
+        bridges = self._bridges()
         for kind in (_EMAIL, _USERNAME, _PHONE):
-            self._join_by(kind)
+            self._join_by(kind, bridges)
         for number, sighting in enumerate(self._sightings):
             if (name := sighting[:SIGNATURE_BYTES]) != NAMELESS:
                 for key in (_full(name), _short(name), _mixed(name[GIVEN]), _mixed(name[FAMILY])):
@@ -96,18 +99,24 @@ class People:
         people = self._named.get(key)
         return int.from_bytes(people[0]) if len(people) == 1 else None
 
-    def has_given_name(self, person: int, word: str) -> bool:
-        return any(name[GIVEN] == self._names.word(word) for name in self._names_of(person))
+    def by_given_name(self, people: Iterable[int], words: Iterable[str]) -> dict[str, set[int]]:
+        called: dict[bytes, set[int]] = defaultdict(set)
+        for person in people:
+            for name in self._names_of(person):
+                called[name[GIVEN]].add(person)
+        return {word: called[self._names.word(word)] for word in words}
 
     def ids(self, table: DigestTable, now: int) -> Iterator[tuple[int, str, list[str]]]:
         """Each person, their id, and the younger ids that they had before their identifiers were joined."""
         keys: dict[int, bytes] = {}
         for key, (number, *_) in self._holders.groups():
             person = self._root(int.from_bytes(number))
-            keys[person] = keys.get(person, b"") + key
+            keys[person] = keys.get(person, b"")[: _MOST_KEYS * KEY_BYTES] + key
         taken: set[bytes] = set()  # Two people who were once taken for one cannot both keep the id.
         for person in sorted(keys):
             own = list(_pieces(keys.pop(person), KEY_BYTES))
+            if len(own) > _MOST_KEYS:  # A system's account, or a caller and all whom they rang.
+                continue
             records = sorted({record for key in own for record in table.get(key)} - taken)
             records = records or [now.to_bytes(_TIME_BYTES) + secrets.token_bytes(_ID_BYTES)]
             taken.update(records)
@@ -116,12 +125,34 @@ class People:
             kept, *former = (f"person_{record[_TIME_BYTES:].hex()}" for record in records)
             yield person, kept, former
 
-    def _join_by(self, kind: int) -> None:
+    def _bridges(self) -> set[int]:
+        """The sightings with no name that hold the identifiers of two people who have one."""
+        nameless = bisect_left(self._sightings, NAMELESS + b"\xff")  # They sort first.
+        wanted = DigestTable(0)
+        for sighting in islice(self._sightings, nameless if nameless < len(self._sightings) else 0):
+            if len(keys := _keys_but_phones(sighting)) > 1:
+                for key in keys:
+                    wanted.add(key, b"")
+        called = DigestTable(SIGNATURE_BYTES)
+        for sighting in islice(self._sightings, nameless, None) if wanted else ():
+            for key in _keys_but_phones(sighting):
+                if wanted.get(key) and len(called.get(key)) < _MOST_SPELLINGS:
+                    called.add(key, sighting[:SIGNATURE_BYTES])
+        return {
+            number
+            for number in range(nameless if called else 0)
+            for pair in combinations(
+                filter(None, map(called.get, _keys_but_phones(self._sightings[number]))), 2
+            )
+            if not names.may_be_one(*pair, may_have_married=False)
+        }
+
+    def _join_by(self, kind: int, ignored: set[int]) -> None:
         sighted = DigestTable(1 + _NUMBER_BYTES)
         crowds: dict[bytes, list[bytes]] = {}  # The table is slow for a key with many values.
         for number, sighting in enumerate(self._sightings):
             for entry in _pieces(sighting[SIGNATURE_BYTES:], _ENTRY_BYTES):
-                if entry[0] % _EMAIL_OF_THAT_NAME == kind:
+                if entry[0] % _EMAIL_OF_THAT_NAME == kind and number not in ignored:
                     key, value = entry[1:], entry[:1] + number.to_bytes(_NUMBER_BYTES)
                     if sighted.get(key):
                         crowds.setdefault(key, []).append(value)
@@ -177,6 +208,10 @@ class People:
             self._parents[number] = self._parents[parent]
             number = parent
         return number
+
+
+def _keys_but_phones(sighting: bytes) -> list[bytes]:
+    return [entry[1:] for entry in _pieces(sighting[SIGNATURE_BYTES:], _ENTRY_BYTES) if entry[0] != _PHONE]
 
 
 def _full(name: bytes) -> bytes:

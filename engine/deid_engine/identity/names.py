@@ -1,5 +1,6 @@
 """A person's name as keyed digests, which still tell whether two names may be one person's."""
 
+import re
 from collections.abc import Collection
 from functools import lru_cache
 
@@ -12,6 +13,7 @@ SIGNATURE_BYTES = 15
 NAMELESS = bytes(SIGNATURE_BYTES)
 GIVEN, FAMILY, INITIAL, _IS_LOOSE = slice(0, 6), slice(6, 12), slice(12, 14), 14
 
+_APOSTROPHE = re.compile(r"['\u2019](?<=\b\w.)(?=\w\w)")
 _TABLES = data.load("people")
 _FORMAL: dict[str, str] = {
     short: formal for formal, shorts in _TABLES["nicknames"].items() for short in shorts.split()
@@ -21,13 +23,23 @@ _GENERATIONS = frozenset(_TABLES["generations"].split())
 _SUFFIXES = _GENERATIONS.union(_TABLES["degrees"].split())
 
 
+def has_a_prefix(written: str) -> bool:
+    """A known value has lost its apostrophe, so only the text tells O'Brien from O. Brien."""
+    return _APOSTROPHE.search(written) is not None
+
+
+def whole_words(name: str) -> list[str]:
+    """As `name_words`, but the O of O'Brien is no initial."""
+    return name_words(_APOSTROPHE.sub("", name))
+
+
 def parts_of(name: str) -> list[str]:
     """Given name first, with no title, degree or middle name. A `Jr` stays with the family name."""
     head, _, tail = name.rpartition(",")
     if head and _SUFFIXES.issuperset(words_of(tail.replace(".", ""))):
         name = f"{head} {tail.replace('.', '')}"
     generations = [word for word in words_of(name)[1:] if word in _GENERATIONS]
-    words = name_words(name)
+    words = whole_words(name)
     words[1:] = [word for word in words[1:] if word not in _SUFFIXES]
     if len(words) < 2:
         return words

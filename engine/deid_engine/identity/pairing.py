@@ -10,13 +10,15 @@ from typing import NamedTuple
 from deid_engine import columns, data
 from deid_engine.ensemble import Span
 from deid_engine.identity.identifiers import STRONG_KINDS
-from deid_engine.identity.names import parts_of
+from deid_engine.identity.names import has_a_prefix, parts_of
 from deid_engine.kinds import Kind
 
 _TABLES = {name: frozenset(words.split()) for name, words in data.load("people")["label_words"].items()}
 _NEUTRAL = _TABLES["neutral"] | _TABLES["given"] | _TABLES["family"] | _TABLES["informal"]
 _PAIRED = frozenset({Kind.NAME, *STRONG_KINDS})
 _BEFORE_AN_ADDRESS = re.compile(r"""["']? ?[<(\[](?:mailto:)?""")
+_PEOPLE = _TABLES["subjects"] | {"user"}
+_NUMBERED_USER = re.compile(r"(?i)user(?:[ _-]?(?:id|name))?[ _-]?\d")
 _NUMBER = re.compile(r"\d+")
 _MOST_IDENTIFIERS = 16
 _MOST_GROUPS = 1000
@@ -60,8 +62,11 @@ class _Group:
         whole = [each for each in unlabelled if len(each) > 1]
         pieces = [*self.names.get("given", [])[:1], *(each[0] for each in unlabelled if len(each) == 1)]
         pieces += self.names.get("family", [])[:1]
-        if "family" in self.names and len(whole) == 1 and "given" not in self.names:
+        parts = self.names.keys() - {""} if len(whole) == 1 else ()
+        if parts == {"family"}:
             pieces, whole = [whole[0][0], pieces[-1]], []  # `Nombre` holds two given names.
+        elif parts == {"given"} and set(parts_of(pieces[0])).isdisjoint(whole[0]):
+            pieces, whole = [pieces[0], whole[0][1]], []  # `Nom` holds two surnames.
         name = whole[0] if whole else parts_of(" ".join(pieces))
         names_two_people = not is_marked and any(each != name for each in whole)
         is_only_a_line = not (name or is_subject) and all(kind is Kind.PHONE for kind, _ in self.identifiers)
@@ -91,6 +96,8 @@ class Pairing:
         if len(spans) > 1:
             self._sightings += _named_addresses(text, spans, record)
         elif (span := spans[0]).kind in _PAIRED and 2 * (span.end - span.start) > len(text.strip()):
+            if span.kind is Kind.NAME and has_a_prefix(written := text[span.start : span.end]):
+                span = span._replace(value=written)
             if person:
                 self._marked.setdefault(person, _Group()).add(span, part_of_a_name(label))
             elif path and (record or self._is_one_record):
@@ -157,7 +164,13 @@ def part_of_a_name(label: str) -> str:
 
 def role_in(label: str) -> _Role:
     """A word that is not known to be neutral is taken to name someone else: that only loses a link."""
-    return tuple(word for word in columns.words_in_label(label) if word not in _NEUTRAL)
+    words = columns.words_in_label(label)
+    # A `Second phone` is the same person's, and a `Second contact` or `user2` is not.
+    is_one_of_several = _NUMBERED_USER.search(label) or any(
+        word in _TABLES["which"] and not _PEOPLE.isdisjoint(words[at:]) for at, word in enumerate(words)
+    )
+    telling = _TABLES["which"] | {"user"} if is_one_of_several else ()
+    return tuple(word for word in words if word not in _NEUTRAL or word in telling)
 
 
 @lru_cache(4096)

@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
+from deid_engine import companies
 from deid_engine.ensemble import Span
 from deid_engine.identity.digests import DigestTable, digester
 from deid_engine.kinds import Kind
@@ -75,6 +76,8 @@ class Redactions:
                 continue
             if kind is Kind.NAME and 1 < len(words) <= 5:
                 self._add_other_spellings(value, words, sure)
+            elif kind is Kind.ORG:
+                self._add(kind, words_of(companies.core(value)), sure)
             elif kind is Kind.PHONE and len(digits := "".join(words)) > _NATIONAL_DIGITS:
                 self._add(kind, [digits[-_NATIONAL_DIGITS:]], sure)
 

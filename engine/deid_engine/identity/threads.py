@@ -51,11 +51,13 @@ def mentions_in(messages: Sequence[Message], people: People) -> Iterator[Mention
             (not each.references, not each.replies_to, each.references or each.replies_to or [each.own_id])
             for each in thread
         )[2][0]
+        called = people.by_given_name(
+            participants, (word for each in thread for word in each.greeted.values())
+        )
         for message in thread:
             for stand_in, given in message.greeted.items():
-                meant = [person for person in participants if people.has_given_name(person, given)]
-                if len(meant) == 1:
-                    yield Mention(name, message.own_id, stand_in, meant[0])
+                if len(meant := called[given]) == 1:
+                    yield Mention(name, message.own_id, stand_in, *meant)
 
 
 def _threads(messages: Sequence[Message]) -> Iterator[list[Message]]:
