@@ -42,6 +42,11 @@ class Profile:
     surrogates: str = "tags"
 
     @property
+    def draws(self) -> bool:
+        """Whether only the deal's map can say what a value became before."""
+        return self.stand_ins == "random" or self.surrogates == "realistic"
+
+    @property
     def is_hipaa(self) -> bool:
         return self.name.startswith("hipaa_")
 

@@ -47,12 +47,12 @@ class Replacer:
             return coarse
         written = text[span.start : span.end]
         if role in _OF_FREE_TEXT and "\n" not in written and "\r" not in written:
-            return self._stand_ins.text(span.kind, span.value)
+            return self._stand_ins.text(span.kind, span.value, written=written)
         if role is Role.NUMBER:
             return self._stand_ins.number(span.kind, span.value)
         bare = role is Role.IDENTIFIER or (role is Role.CODE and _is_in_an_identifier(text, span))
         kind = Kind.ID if role is Role.IDENTIFIER and span.kind in (Kind.EMAIL, Kind.IP) else span.kind
-        stand_in = self._stand_ins.text(kind, span.value, brackets=not bare)
+        stand_in = self._stand_ins.text(kind, span.value, brackets=not bare, written=written)
         if span.kind is Kind.SECRET:
             return stand_in
         return stand_in + "".join(_LINE_BREAKS.findall(text, span.start, span.end))

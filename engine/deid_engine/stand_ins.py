@@ -66,7 +66,8 @@ class StandIns:
         """A large number that is always the same for one subject. It is never shown whole."""
         return int.from_bytes(self._hash.digest(f"draw:{subject}".encode(errors="replace")))
 
-    def text(self, kind: Kind, value: str, *, brackets: bool = True) -> str:
+    def text(self, kind: Kind, value: str, *, brackets: bool = True, written: str = "") -> str:
+        """Only a surrogate takes after the way in which the value was `written`."""
         if kind in _WITH_A_FORM_OF_THEIR_OWN and (stand_in := self._in_its_own_form(kind, value)):
             return stand_in
         tag = f"{_TAGS[kind]}_{self._hex(kind, value)}"

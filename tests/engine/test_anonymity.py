@@ -8,6 +8,7 @@ from deid_engine.anonymity.classes import Column
 from deid_engine.anonymity.enforcing import recoding_for
 from deid_engine.anonymity.quasi import Quasi, describe_a_person, quasi_of
 from deid_engine.surrogates import intruder, words
+from deid_engine.surrogates.originals import Originals
 
 AGE, ZIP, TITLE = (Column(str(each), each) for each in (Quasi.AGE, Quasi.ZIP, Quasi.TITLE))
 
@@ -48,6 +49,15 @@ def test_every_row_ends_in_a_class_of_k(table, k):
     classes = enforced(table, k)
     assert classes.total() == len(table)
     assert min(classes.values()) >= k
+
+
+def test_spaces_set_a_value_apart():
+    assert enforced([("30", "", "Clerk")] * 30 + [("30", "", "Clerk ")], 5)[()] == 5
+
+
+def test_a_surrogate_is_no_typo_of_an_owner_term():
+    originals = Originals(["Dickenson Freight"])
+    assert [originals.has(word) for word in ("dickenson", "dickinson", "dickerman")] == [True, True, False]
 
 
 def test_only_what_is_rare_gets_coarser():

@@ -99,6 +99,13 @@ def test_a_root_is_read_as_an_upload_is(user):
         ({"source": Source(job_id="0" * 32)}, "Only a manifest"),
         ({"type": api.JOB_TYPE_MANIFEST, "claim_json": "{}"}, "takes no claim"),
         ({"deal": api.Deal(data_key=b"short")}, "data key"),
+        (
+            {
+                "deal": api.Deal(data_key=bytes(32)),
+                "claim_json": '{"policy": {"profile": {"surrogates": "realistic"}}}',
+            },
+            "keeps_map",
+        ),
         ({"deal": api.Deal(stand_in_digits=12)}, "digits"),
         ({"path_key": b"short"}, "path key"),
         ({"policy_sha256": "abc"}, "hash"),

@@ -13,13 +13,19 @@ PEOPLE = company.people_of(120)
 FLAGS = (*RULES, "--deal", "deal", "--policy", "p.yaml")
 POLICY = {"p.yaml": "profile: {surrogates: realistic}\n"}
 FIRMS = "company,address,email\nTidewater Haulage Ltd,12 Quay Street,ov77@tidewaterhaulage.com\n"
+SPELLINGS = {
+    "guests.csv": "full name,firm\nIlse Varnhagen,Zentrovia GmbH\n王 伟,\nSiobhan O'Quilligan,\n",
+    "app.log": "2024-03-01T10:00:00Z INFO tenant=zentrovia url=https://wiki.example.org/ilse-varnhagen ok\n",
+}
 
 
 @pytest.fixture(scope="module")
 def job(new_user):
     user = new_user()
     user.write(POLICY, ".")
-    return user.scrub(user.write({**company.files_of(PEOPLE), "firms.csv": FIRMS}), *FLAGS, "--linkage")
+    return user.scrub(
+        user.write({**company.files_of(PEOPLE), "firms.csv": FIRMS, **SPELLINGS}), *FLAGS, "--linkage"
+    )
 
 
 @pytest.fixture(scope="module")
@@ -56,6 +62,13 @@ def test_a_company_and_its_domain_agree(job):
     assert not re.search("(?i)tidewater|quay|ov77", job.text("firms.csv"))
 
 
+def test_a_value_with_no_space_gets_none_and_only_an_initial_becomes_one(job):
+    guests = list(csv.DictReader(io.StringIO(job.text("guests.csv"))))
+    assert all(re.fullmatch(r"\w\w+ \w\w+", guest["full name"]) for guest in guests)
+    firm, name = guests[0]["firm"].split()[0].lower(), guests[0]["full name"].lower().replace(" ", "-")
+    assert job.text("app.log").endswith(f"tenant={firm} url=https://wiki.example.org/{name} ok\n")
+
+
 def test_both_figures_are_reported_and_the_linkage_table_passes_the_gates(job):
     figures = job.report["privacy"]["intruder"]["surrogates"]
     assert figures["basis"] == "measured"
@@ -73,6 +86,17 @@ def test_a_surrogate_lasts_until_it_turns_up_as_a_real_name(job, rows):
     assert surrogates[0] == rows[0]["Last name"]
     assert len({*surrogates, rows[1]["Last name"]}) == 4
     assert later.report["privacy"]["intruder"]["surrogates"] == {"basis": "not yet measured"}
+
+
+def test_a_surrogate_gives_way_to_a_name_that_only_the_map_knows(user):
+    def scrubbed(name, text):
+        return user.scrub(user.write({name: text}, name), *FLAGS, out=f"{name}-out").text(name).split()
+
+    user.write(POLICY, ".")
+    drawn = scrubbed("a.csv", "last_name,n\nVarnhagen,1\n")[1].removesuffix(",1")
+    scrubbed("b.csv", f"full_name,n\nOdalys {drawn},1\n")
+    words = scrubbed("c.txt", f"we saw varnhagen and then odalys {drawn.lower()}\n")
+    assert {"varnhagen", drawn.lower()}.isdisjoint(map(str.lower, words))
 
 
 def test_the_example_company_ships_as_it_does_with_tags(user):

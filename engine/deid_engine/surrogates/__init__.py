@@ -1,15 +1,18 @@
 """Realistic stand-ins. Each word of a name has a surrogate of its own, so all the forms of a name agree."""
 
 import itertools
+import re
 import string
 import threading
+from collections import Counter
 from collections.abc import Callable
 from random import Random
 
 from deid_engine.identity.map import IdentityMap
+from deid_engine.identity.names import has_a_prefix, whole_words
 from deid_engine.kinds import Kind
 from deid_engine.lexicon import fold, fused, is_ordinary, words_of
-from deid_engine.normal import name_words, normalized, registered_domain
+from deid_engine.normal import normalized, registered_domain
 from deid_engine.stand_ins import StandIns
 from deid_engine.surrogates import words
 from deid_engine.surrogates.originals import Originals
@@ -20,6 +23,7 @@ _RESERVED_DOMAIN = "example"
 _PHONE_TRIES = 64  # There are only some 70,000 fictional numbers.
 _MOST_PAIRS = 2000
 _MOST_NAME_WORDS = 6
+_JOINT = re.compile(r"%20|[-_.+,^](?=\w)")
 
 
 class Surrogates(StandIns):
@@ -37,13 +41,18 @@ class Surrogates(StandIns):
             each.lower(): index for index, drawn in reversed(self._stored.items()) for each in drawn
         }
         self._written = written
+        self._mailboxes: Counter[tuple[str, str]] = Counter()
         self.pairs: dict[str, str] = {}  # Some real names, each with its surrogate.
 
-    def text(self, kind: Kind, value: str, *, brackets: bool = True) -> str:
+    def text(self, kind: Kind, value: str, *, brackets: bool = True, written: str = "") -> str:
+        if kind is Kind.NAME and has_a_prefix(written):
+            value = written
         with self._lock:
             surrogate = self._surrogate(kind, value) if brackets else ""
         if not surrogate:
             return super().text(kind, value, brackets=brackets)
+        if len(written.split()) == 1:
+            surrogate = _unspaced(kind, surrogate, written)
         self._written.add(surrogate)
         return surrogate
 
@@ -51,7 +60,7 @@ class Surrogates(StandIns):
         normal = normalized(kind, value)
         match kind:
             case Kind.NAME if "@" not in value:
-                return self._name(name_words(value))
+                return self._name(whole_words(value))
             case Kind.EMAIL if "@" in value:
                 return self._email(normal)
             case Kind.ORG:
@@ -72,7 +81,11 @@ class Surrogates(StandIns):
     def _name(self, real: list[str]) -> str:
         if not 0 < len(real) <= _MOST_NAME_WORDS:
             return ""
-        name = " ".join(self._word(word) if len(word) > 1 else self._initial(word, real[-1]) for word in real)
+        # In Chinese or Korean one character is a whole name.
+        name = " ".join(
+            self._initial(word, real[-1]) if len(word) == 1 and word.islower() else self._word(word)
+            for word in real
+        )
         if len(self.pairs) < _MOST_PAIRS:
             self.pairs[" ".join(real)] = name
         return name
@@ -102,9 +115,13 @@ class Surrogates(StandIns):
         spelled = [word for word in words_of(local) if word.isalpha() and len(word) > 1][:2]
         real = self._originals.owners.get(address) or spelled or [local]
         name, domain = ".".join(map(self._word, real)).lower(), self._mail_domain(domain)
-        return self._drawn_for(
-            Kind.EMAIL, address, lambda _, attempt: f"{name}{attempt + 1 if attempt else ''}@{domain}"
-        )
+
+        def numbered(_random: Random, _attempt: int) -> str:
+            self._mailboxes[name, domain] += 1  # Counting from 1 each time would be quadratic.
+            number = self._mailboxes[name, domain]
+            return f"{name}{number if number > 1 else ''}@{domain}"
+
+        return self._drawn_for(Kind.EMAIL, address, numbered)
 
     def _mail_domain(self, host: str) -> str:
         # Drawn as a company's name is, so that a company and its domain agree.
@@ -135,10 +152,19 @@ class Surrogates(StandIns):
             telling = [fold(surrogate.split()[1])]
         else:
             telling = [word.rstrip(string.digits) for word in words_of(surrogate) if word != _RESERVED_DOMAIN]
-        return not self._originals.taboo.isdisjoint(telling)
+        return any(map(self._originals.has, telling))
 
     def _random(self, kind: Kind, normal: str) -> Random:
         return Random(self._digest(kind, normal))
+
+
+def _unspaced(kind: Kind, surrogate: str, written: str) -> str:
+    """A space where the value had none would break a link, a name in code or a field of a log."""
+    joint, pieces = _JOINT.search(written), surrogate.split()
+    if kind is Kind.ORG and not joint:
+        del pieces[1:]
+    unspaced = (joint[0] if joint else "").join(piece.rstrip(".") for piece in pieces)
+    return unspaced.lower() if written.islower() else unspaced
 
 
 def _street_address(random: Random, attempt: int) -> str:

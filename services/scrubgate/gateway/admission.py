@@ -60,9 +60,11 @@ def admit(client: str, request: api.SubmitJobRequest, allowances: Allowances) ->
     claim = claim_of(request)
     if problem := claim.certificate_problem():
         raise Refusal(StatusCode.INVALID_ARGUMENT, problem)
-    is_random = claim.resolved_profile.stand_ins == "random"
-    if is_random and request.deal.data_key and not request.deal.keeps_map:
-        raise Refusal(StatusCode.INVALID_ARGUMENT, "Random stand-ins need keeps_map, or no data key.")
+    if claim.resolved_profile.draws and request.deal.data_key and not request.deal.keeps_map:
+        raise Refusal(
+            StatusCode.INVALID_ARGUMENT,
+            "Random stand-ins and realistic surrogates need keeps_map, or no data key.",
+        )
 
 
 def claim_of(request: api.SubmitJobRequest) -> Claim:

@@ -91,6 +91,9 @@ def _recall(context: Context, items: Sequence[Item], recall: Recall) -> None:
                 context.store.append(
                     item.stream("places"), recall.places_in(batch, found).SerializeToString()
                 )
+    if context.originals:
+        for span in recall.values():
+            context.originals.note(span, "")
     for lessons in recall.lessons():
         _for_the_job(context, context.workers.detector.Recall, pb.RecallRequest(lessons=lessons))
     context.tally.figures["lifted"] = len(recall.lifted)

@@ -20,9 +20,10 @@ class DealMemory:
         profile, policy = claim.resolved_profile, claim.policy or Policy()
         if len(request.data_key) < MIN_KEY_BYTES:
             raise JobFailure("The deal's data key is too short.")
-        if profile.stand_ins == "random" and not (request.keeps_map or request.ephemeral):
+        if profile.draws and not (request.keeps_map or request.ephemeral):
             raise JobFailure(
-                "Random stand-ins need the deal's identity map, or the next job would draw others."
+                "Random stand-ins and realistic surrogates need the deal's identity map, "
+                "or the next job would draw others."
             )
         self._is_kept = request.keeps_map
         self._keys = sealed_map.DealKeys(request.data_key)

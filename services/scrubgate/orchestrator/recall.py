@@ -45,6 +45,9 @@ class Recall:
             places[text, label] = unite(text, spans)
         return pack_found(list(map(places.__getitem__, cells)))
 
+    def values(self) -> Iterator[Span]:
+        return (Span(0, len(value), kind, value, EARLIER) for kind, value, _ in self._values)
+
     def lessons(self) -> Iterator[Lessons]:
         values = iter(self._values)
         while some := list(islice(values, _VALUES_IN_A_CALL)):
