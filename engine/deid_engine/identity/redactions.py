@@ -4,7 +4,7 @@ import re
 import zlib
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, compress, count
 from typing import NamedTuple
 
 from deid_engine import companies
@@ -18,7 +18,8 @@ from deid_engine.normal import name_words
 VALUE_BYTES, ANCHOR_BYTES, PLACE_BYTES = 4, 1, 0
 
 _UNSPACED = "\u3040-\u9fff\uac00-\ud7af"
-_TOKEN = re.compile(rf"\d+|[{_UNSPACED}]|[^\W\d_](?:(?!(?<=[a-z])[A-Z])[^\W\d_{_UNSPACED}])*+")
+_TOKEN = re.compile(rf"(\d+|[{_UNSPACED}]|[^\W\d_](?:(?!(?<=[a-z])[A-Z])[^\W\d_{_UNSPACED}])*+)")
+_ASCII_TOKEN = re.compile("([0-9]+|[A-Z]+[a-z]*|[a-z]+)")  # The same, and quicker.
 _ANCHOR_CHARS = 5
 _NEIGHBOURHOOD = 40
 _TELLING_CHARS = 9  # A cell this long is found again wherever it stands.
@@ -83,28 +84,20 @@ class Redactions:
 
     def find(self, text: str, label: str) -> Iterator[Recalled]:
         """Only what earlier runs noted is sure to be found."""
-        tokens = list(map(fold, _TOKEN.findall(text)))
-        stream, edges = "".join(tokens), list(accumulate(map(len, tokens), initial=0))
-        numbers = {edge: number for number, edge in enumerate(edges)}
-        matches: list[re.Match[str]] = []
-        for first, token in enumerate(tokens):
-            edge = edges[first]
-            lengths: Iterable[int] = self._lengths_from(stream[edge : edge + _ANCHOR_CHARS])
-            if len(token) < _ANCHOR_CHARS:
-                lengths = {
-                    *lengths,
-                    *(n for n in range(2, _ANCHOR_CHARS) if self._is_short_value(stream, edge, n)),
-                }
-            for length in lengths:
-                if edge + length in numbers and (
-                    records := self._values.get(self._digest(stream[edge : edge + length]))
-                ):
-                    matches = matches or list(_TOKEN.finditer(text))
-                    start, end = matches[first].start(), matches[numbers[edge + length] - 1].end()
-                    yield from self._recalled(text, label, start, end, records)
-
-    def _is_short_value(self, stream: str, edge: int, length: int) -> bool:
-        return length in self._lengths_from(stream[edge : edge + length])
+        # Tokens alternate with what lies between them.
+        pieces = (_ASCII_TOKEN if text.isascii() else _TOKEN).split(text)
+        tokens = pieces[1::2] if text.isascii() else list(map(fold, pieces[1::2]))
+        stream, edges = "".join(tokens).lower(), list(accumulate(map(len, tokens), initial=0))
+        lengths = list(map(self._lengths_from, [stream[edge : edge + _ANCHOR_CHARS] for edge in edges]))
+        if not any(lengths):
+            return
+        numbers, offsets = dict(zip(edges, count())), list(accumulate(map(len, pieces)))
+        for first in compress(count(), lengths):
+            for end in filter(numbers.__contains__, map(edges[first].__add__, lengths[first])):
+                if records := self._values.get(self._digest(stream[edges[first] : end])):
+                    yield from self._recalled(
+                        text, label, offsets[2 * first], offsets[2 * numbers[end] - 1], records
+                    )
 
     def _recalled(
         self, text: str, label: str, start: int, end: int, records: list[bytes]
@@ -116,8 +109,9 @@ class Redactions:
             records = [record for record in records if record[3:] == _shape(words)]
         if records:
             record = max(records, key=lambda record: record[2])
-            was_here = bool(self._places.get(self._place(text, label, start, end)))
-            yield Recalled(start, end, _KINDS.get(record[:2], Kind.ID), value, bool(record[2]), was_here)
+            kind = _KINDS.get(record[:2], Kind.ID)
+            was_here = kind is not Kind.EMAIL and bool(self._places.get(self._place(text, label, start, end)))
+            yield Recalled(start, end, kind, value, bool(record[2]), was_here)
 
     def _add(self, kind: Kind, words: list[str], sure: bool) -> bool:
         if not 1 < len(key := "".join(words)) <= LONGEST_KEY:
@@ -139,8 +133,10 @@ class Redactions:
         if word.isalpha() and word not in PARTICLES and (is_proper(word) or not is_ordinary(word)):
             self._add(Kind.NAME, [word], True)
 
-    def _lengths(self, opening: str) -> frozenset[int]:
-        return frozenset(b"".join(self._anchors.get(self._digest(opening))))
+    def _lengths(self, opening: str) -> bytes:
+        """Of the values that may start with these characters. A shorter one is its own anchor."""
+        shorter = self._lengths_from(opening[:-1]) if len(opening) > 2 else b""
+        return shorter + b"".join(self._anchors.get(self._digest(opening)))
 
     def _place(self, text: str, label: str, start: int, end: int) -> bytes:
         before = WORD.findall(text, max(0, start - _NEIGHBOURHOOD), start)[-1:]

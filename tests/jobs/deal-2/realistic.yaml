@@ -1,0 +1,1 @@
+profile: {stand_ins: random, surrogates: realistic}
