@@ -5,7 +5,9 @@ import re
 from deid_engine import data
 
 _LISTS = {name: words.split() for name, words in data.load("clinical").items()}
-_TERMS = frozenset(_LISTS["terms"])
+_TERMS = frozenset(
+    term for name in ("terms", "organisms", "drugs", "tests", "formats") for term in _LISTS[name]
+)
 # Three letters before the stem keep April and Caine out.
 _DRUG = re.compile(f"[a-z]{{3,}}(?:{'|'.join(_LISTS['drug_stems'])})")
 
@@ -15,5 +17,5 @@ CODE_SYSTEMS = frozenset(_LISTS["code_systems"])
 
 
 def is_term(folded_word: str) -> bool:
-    """A drug, a condition, a test, or the label of a number in a chart."""
+    """A drug, a condition, a test, a germ, a kind of record, or the label of a number in a chart."""
     return folded_word in _TERMS or _DRUG.fullmatch(folded_word) is not None

@@ -41,6 +41,8 @@ def removed(marked, kind=Kind.NAME):
         ("She has had «Addison» disease for years.", []),
         ("She takes «Lisinopril» for «COPD», and is «64yo».", []),
         ("It was signed by Mr. «Lupus».", ["Lupus"]),
+        ("«Shigella flexneri» grew, so «Levaquin» was given by «Foley» catheter.", []),
+        ("It was placed by «Foley» today.", ["Foley"]),
         ("It has gone out.\n\nThanks,\nSummer\n", ["Summer"]),
         ("It has gone out.\n\nRegards,\nManagement\n", []),
         ("It has gone out.\n\nojv\n\n-----Original Message-----", ["ojv"]),

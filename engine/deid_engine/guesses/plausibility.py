@@ -35,7 +35,8 @@ _OPENS_SOMETHING = re.compile(r"(?i)code|pin|pass|pw|key|secret|token|otp|login|
 _CHAT = re.compile(r"(?i)l+o+l+|lmf?ao+|omf?g+|wtf|rofl|smh|tbh|idk|[ah]*haha[ah]*|c['’]mon|nope|kudos|god")
 _NAMED_AFTER_SOMEONE = re.compile(
     r"(?: ?['’]s?)? (?:disease|syndrome|lymphoma|sarcoma|palsy|reflex|criteria|maneuver"
-    r"|(?:risk )?score|sign|scale|thyroiditis|esophagus|phenomenon|chorea|aura|classification)\b",
+    r"|(?:risk )?score|sign|scale|thyroiditis|esophagus|phenomenon|chorea|aura|classification"
+    r"|catheter|rods|coma scale|monitoring|antibod(?:y|ies))\b",
     re.IGNORECASE,
 )
 _MEASURE = re.compile(

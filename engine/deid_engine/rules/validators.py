@@ -20,6 +20,7 @@ from deid_engine.rules.words import (
     SHARED_LOGINS,
 )
 
+_DRUG_CODE = re.compile(r"\d{4}-\d{4}-\d\d")  # An NDC.
 # Issuer prefixes with their lengths. Timestamps start with 1 or 20, and no issuer here does.
 _CARD = re.compile(
     r"4\d{12}(?:\d{3}){0,2}|(?:5[0-8]|2[2-7])\d{14}|3[47]\d{13}|3[0689]\d{12}|(?:35|6\d|8[12])\d{14}(?:\d{3})?"
@@ -245,6 +246,7 @@ VALIDATORS: dict[str, Callable[[str], bool]] = {
     "handle": _handle,
     "identifier": _identifier,
     "international_phone": _international_phone,
+    "dialled_abroad": lambda value: _international_phone(value) and not _DRUG_CODE.fullmatch(value),
     "ipv4": _ipv4,
     "literal": _literal,
     "long_identifier": lambda value: _identifier(value) and len(_digits(value)) >= 5,
