@@ -26,6 +26,10 @@ HEALTH = ("hl7", "x12", "fhir", "ccda", "dicom")
 RADIOGRAPH = "image/x-radiograph"
 # The re-check's label for what DICOM keeps even if the job knows it as a company, as it may a device's maker.
 FIXED_TERM = "standard term, maker, model or version"
+# Labels in the other healthcare formats.
+MAKER = "maker or model"  # It stays if the job knows it as a company, except under HIPAA.
+ECHO = "another spelling"  # It is handed over to become a known value, and is never written.
+RELIGION = "religion"  # A field that can be left out alone.
 
 # Only the parser can write these, so it is asked for their canaries.
 # A metafile is only ever read as the picture that it becomes, which has a canary of its own.

@@ -10,7 +10,13 @@ from lxml import etree
 from scrubgate.notes import HELD_NOTE
 from scrubgate.parser.registry import FORMATS, format_of
 from scrubgate.parser.walk import Source
-from scrubgate.v1.common_pb2 import FAILURE_LIMIT_DEPTH, FAILURE_MALFORMED, ROLE_NUMBER
+from scrubgate.v1.common_pb2 import (
+    FAILURE_LIMIT_DEPTH,
+    FAILURE_MALFORMED,
+    ROLE_FIELD,
+    ROLE_NUMBER,
+    ROLE_PROSE,
+)
 from scrubgate.wire import FileFailure
 from tests.parser.clinical import NOTE, SUMMARY, ccda, encoded
 from tests.parser.visiting import Replacing
@@ -173,3 +179,21 @@ def test_a_held_section_leaves_a_note():
     first, second = etree.fromstring(Replacing(held_records={1}).run(WALK, SUMMARY)).iter("{*}section")
     assert (first.get("nullFlavor"), len(first), "removed" in first[0].text) == ("MSK", 1, True)
     assert second.findtext("{*}title") == "Problems"
+
+
+@pytest.mark.parametrize(
+    ("header", "cell", "role"),
+    [
+        ("Allergen", "Ecotrin", ROLE_NUMBER),
+        ("Allergen", "Ecotrin per Odalys", ROLE_FIELD),
+        ("By", "Odalys", ROLE_FIELD),
+    ],
+)
+def test_models_read_no_bare_name_of_a_concept_in_a_table(header, cell, role):
+    rows = f"<tr><th>{header}</th><th>Nov 1, 2011</th></tr><tr><td>{cell}</td><td>2</td></tr>"
+    roles = {each.text: each.hint.role for each in segments(ccda(f"<text><table>{rows}</table></text>"))}
+    assert (roles[cell], roles["Nov 1, 2011"]) == (role, ROLE_PROSE)
+
+
+def test_a_duration_is_no_time():
+    assert body('<expectedUseTime><low value="10" unit="d"/></expectedUseTime>')[0].get("value") == "10"

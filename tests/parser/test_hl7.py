@@ -223,3 +223,26 @@ def test_what_cannot_be_read_by_its_structure_is_refused(text, code):
     with pytest.raises(FileFailure) as failure:
         Replacing().run(WALK, text.encode())
     assert failure.value.code == code
+
+
+@pytest.mark.parametrize(
+    ("segment", "text", "is_for_models"),
+    [
+        ("AL1|1||^Aranesp Singleject", "Aranesp Singleject", False),
+        ("AL1|1||^Aranesp per Odalys", "Aranesp per Odalys", True),
+        ("OBX|1|CWE|1||2^Shigella sonnei^SCT^^^^^^Shigella", "Shigella", False),
+        ("OBX|1|CWE|1||2^Shigella sonnei^SCT^^^^^^Shigella, Odalys", "Shigella, Odalys", True),
+        ("OBX|1|ST|1^Genomic reference sequence ID||NM_000492.3", "NM_000492.3", False),
+    ],
+)
+def test_models_read_no_bare_name_of_a_concept(segment, text, is_for_models):
+    [hint] = [each.hint for each in walked(segment)[0].segments if each.text == text]
+    assert (hint.role != ROLE_NUMBER, hint.kind) == (is_for_models, "")
+
+
+def test_rtf_may_run_over_segments_and_its_pictures_are_listed_as_held():
+    visitor, clean = walked(
+        "NTE|0", r"NTE|1||See {\rtf1 Ol\'e9 {\pict\pngblip 8950}", r"NTE|2||\par Zoë} again"
+    )
+    assert clean == ["NTE|0", r"NTE|1||See Olé \.br\Zoë again", "NTE|2||"]
+    assert visitor.refused == [FAILURE_UNSUPPORTED_FORMAT]

@@ -78,7 +78,7 @@ class Item:
 
     hold: str | None = None
     held_records: dict[int, str] = field(default_factory=dict)
-    held_lines: dict[int, str] = field(default_factory=dict)  # Of a log, by the line's hash.
+    held_lines: dict[int, str] = field(default_factory=dict)  # Of a log, or single fields, by a hash.
     first_gate_hit: GateHit | None = None
 
     def stream(self, what: str) -> str:

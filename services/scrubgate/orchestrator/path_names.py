@@ -14,6 +14,7 @@ _EXTENSIONS = frozenset(
     {*mimetypes.types_map, ".cfg", ".conf", ".env", ".gz", ".htm", ".ini", ".jsonl", ".log", ".mbox"}
     | {".md", ".ndjson", ".sql", ".toml", ".tsv", ".yaml", ".yml"}
     | {".dcm", ".dicom", ".ima"}
+    | {".hl7", ".x12", ".edi", ".cda", ".ccd", ".ccda", ".fhir"}
     | {".7z", ".bundle", ".bz2", ".git", ".tbz2", ".tgz", ".txz", ".tzst", ".xz", ".zst"}
 )
 _LAST_SUFFIX = re.compile(r"\.[A-Za-z0-9]+$")

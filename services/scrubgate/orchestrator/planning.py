@@ -14,7 +14,7 @@ from deid_engine.kinds import Kind
 from deid_engine.passage import Role
 from deid_engine.replacements import DateHabits
 from deid_engine.sensitive import Category
-from scrubgate import holds
+from scrubgate import file_formats, holds
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.items import CALENDAR_FIELD_SOURCE, Held, Item
 from scrubgate.orchestrator.overlap import answered
@@ -23,14 +23,16 @@ from scrubgate.orchestrator.tally import Tally
 from scrubgate.orchestrator.unchanged import left_as_written
 from scrubgate.policy import DROP, KEEP
 from scrubgate.spans import Spans, spans_of, stretches_of
-from scrubgate.v1.common_pb2 import SegmentBatch
+from scrubgate.v1.common_pb2 import ROLE_NUMBER, SegmentBatch
 from scrubgate.v1.detector_pb2 import Found, ResolveRequest, ResolveResponse
-from scrubgate.wire import Segment, unpack
+from scrubgate.wire import Hint, Segment, unpack
 
 _ROLES: dict[int, Role] = {role: role for role in Role}
 _CALLS_AHEAD = 2
+_COMPANIES = (Kind.ORG, Kind.DOMAIN)
 _POLICY = (f"{Detector.STRUCTURE}:policy",)
 _SENSITIVE = (f"{Detector.RULES}:sensitive",)
+_RELIGION_HELD = holds.sensitive_code(Category.RELIGION)
 
 
 class Change(NamedTuple):
@@ -91,6 +93,7 @@ class Planner:
         self._has_a_lone_calendar_field = (
             not item.has_dates and len(item.calendar_fields) == 1 and context.profile.dates != "year"
         )
+        self._is_a_health_record = item.format in file_formats.HEALTH
         self._uncounted: list[Span] = []
         self.outcome = Outcome()
 
@@ -129,13 +132,18 @@ class Planner:
         found = with_places(found, earlier, texts) if earlier.values else found
         for index, start, _, category in stretches_of(reply.sensitive, texts):
             mentions[index].append((start, Category(category)))
-        if mentions or self._context.policy.fields or self._has_a_lone_calendar_field:
+        labels = {hint.label for hint in batch.hint_table} if self._is_a_health_record else set()
+        is_special = self._has_a_lone_calendar_field or file_formats.MAKER in labels
+        if mentions or self._context.policy.fields or is_special:
             planned = self._one_by_one(batch, found, mentions)
         else:
             roles = [_ROLES[hint.role] for hint in batch.hint_table]
             hints = batch.hints[:]
             places = [texts[each] for each in found.segments], [roles[hints[each]] for each in found.segments]
             planned = Planned(batch, texts, *found, self._replacements(found.spans, *places))
+        if file_formats.ECHO in labels:
+            written = (span for _, label, span in planned.removals() if label != file_formats.ECHO)
+            self._uncounted = [span for span in written if span.sources not in (_POLICY, _SENSITIVE)]
         self._count_changes()
         return planned
 
@@ -160,7 +168,16 @@ class Planner:
             self.outcome.tally.figures["dropped_fields"] += 1
             nothing = "null" if Role(segment.hint.role) is Role.NUMBER else ""
             return [Change(Span(0, len(segment.text), Kind.ID, "", _POLICY), nothing)]
+        if mentions and self._is_a_held_religion(segment):
+            self._item.held_lines[hash((segment.record, segment.hint.path))] = _RELIGION_HELD
+            return [Change(Span(0, len(segment.text), Kind.ID, "", _SENSITIVE), "null")]
         lines = self._lines_to_delete(segment, mentions) if mentions else []
+        if self._is_a_health_record:
+            spans = [
+                span
+                for span in spans
+                if Detector.OWNER in span.detectors or not is_a_maker(self._context, segment.hint, span.kind)
+            ]
         if action == KEEP:
             owners = [span for span in spans if Detector.OWNER in span.detectors]
             self.outcome.tally.figures["allowed"] += len(spans) - len(owners)
@@ -172,6 +189,12 @@ class Planner:
         replacements = self._replacements(spans, repeat(segment.text), repeat(_ROLES[segment.hint.role]))
         changes = list(map(Change, spans, replacements))
         return _without_lines(changes, lines) if lines else changes
+
+    def _is_a_held_religion(self, segment: Segment) -> bool:
+        """An admission gives one as a matter of course, so only that field is left out."""
+        is_held = self._context.profile.holds(Category.RELIGION)
+        is_a_field = self._is_a_health_record and segment.hint[:2] == (ROLE_NUMBER, file_formats.RELIGION)
+        return is_a_field and is_held and _RELIGION_HELD not in self._context.claim.release
 
     def _replacements(self, spans: list[Span], texts: Iterable[str], roles: Iterable[Role]) -> list[str]:
         replacements = list(
@@ -216,6 +239,12 @@ class Planner:
         elif self._item.hold is None or code not in holds.RELEASABLE:
             self._item.hold = code
         return None
+
+
+def is_a_maker(context: Context, hint: Hint, kind: str) -> bool:
+    """Whether a company's name stays, as the maker or the model of equipment. It may be a facility's too."""
+    is_equipment = hint[:2] == (ROLE_NUMBER, file_formats.MAKER)
+    return is_equipment and kind in _COMPANIES and not context.profile.is_hipaa
 
 
 def date_habits(context: Context, item: Item) -> DateHabits:

@@ -5,6 +5,7 @@ import hashlib
 import re
 from datetime import date
 
+from scrubgate.parser.formats.health import MEASURE, names_nothing
 from scrubgate.parser.formats.markup.blobs import edits_with_blobs
 from scrubgate.parser.walk import Visitor, edited
 from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_NUMBER
@@ -18,14 +19,11 @@ DECLARED = {
     "town": ("city", "location"),
     "org": ("organization", "org"),
 }
-# Under this label, no rule takes digits for a date or a phone number unless they are written as one.
-_MEASURE = "item quantity"
 _DATED = re.compile(r"(?:19|20)\d{6}(?:[0-2]\d[0-5]\d(?:[0-5]\d\d{0,4})?(?:\.\d+)?)?(?:[-+]\d{4})?")
 _MOMENT = re.compile(r"(\d{4})(\d\d)(?:(\d\d)(\d*(?:\.\d*)?))?([-+]\d{4})?")
 _NO_MOMENT = re.compile(r"[09]+|(?!1[89]|2[01])\d{4}(?:0101|1231)\d*")
 _ANSWER = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?(?:T[\d:]+([-+]\d\d):(\d\d))?")
 _NOT_AN_ID = re.compile(r"[-+<>=]*\d*\.\d+|\d{1,6}-\d|2\.16\.840\.1\.113883\.[456]\.[\d.]+|.*\s.*", re.DOTALL)
-_NOTHING = re.compile(r"(?i)unk(?:nown)?|none|null|n/a|not (?:available|provided|applicable)")
 _TAG = re.compile(r"\[?([A-Z][A-Z_]*)_([0-9a-f]{10})([0-9a-f]{6})?\]?")
 _SHORTEST_ID = 6
 LONGEST_VALUE = 199  # Anything longer is no id and no code, and may be an encoded file.
@@ -73,7 +71,7 @@ class Values:
     def code(self, value: str, path: str, subject: str = "") -> str:
         """Kept from the models. `subject` is a sensitive one, such as `diagnosis`."""
         is_a_number = not has_letters(value) and not (subject and re.fullmatch(r"[\d.]{1,7}|\d{4}-\d", value))
-        return self.number(value, Hint(ROLE_NUMBER, _MEASURE if is_a_number else subject, path))
+        return self.number(value, Hint(ROLE_NUMBER, MEASURE if is_a_number else subject, path))
 
     def text(self, value: str, hint: Hint) -> str:
         return edited(value, edits_with_blobs(value, hint, self.visitor))
@@ -83,17 +81,12 @@ class Values:
         return "" if clean == "null" != value else clean  # How a policy drops a number.
 
     def declared(self, value: str, path: str, role: str, *, in_digits: bool = False) -> str:
-        if _NOTHING.fullmatch(value):
-            return self.code(value, path)
         label, kind = DECLARED[role]
+        if names_nothing(value, kind):
+            return self.code(value, path)
         if in_digits:
             return self.number(value, Hint(ROLE_NUMBER, label, path, kind))
         return self.visitor.text(" ".join(value.split()), Hint(ROLE_FIELD, label, path, kind))
-
-    def teach_name(self, given: str, family: str, path: str) -> None:
-        """`Rose` and `Snow` are only words elsewhere in the job, until they are known together."""
-        if has_letters(given) and has_letters(family) and not any(map(_NOTHING.fullmatch, (given, family))):
-            self.declared(f"{given} {family}", path, "full")
 
     def moment(self, value: str, path: str, *, is_a_birth: bool = False) -> str:
         """For `YYYY[MM[DD[HHMMSS]]][+ZZZZ]`. The answer may be the year alone, or empty."""

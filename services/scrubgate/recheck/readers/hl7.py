@@ -9,6 +9,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
+from scrubgate.recheck.readers.clinical import syntax
 from scrubgate.recheck.readers.plain import labelled, readings
 from scrubgate.recheck.readers.positional import value_readings
 from scrubgate.recheck.readers.source import ReadInner, Source, lines_of
@@ -20,6 +21,11 @@ _START = re.compile(r"(?:(?:#|//)[^\r\n]*+|\s)*+(?:MSH|BHS|FHS)([^\w\s])[^\w\s]{
 _SOMEWHERE = re.compile(r"(?<![^\r\n\x0b])[ \t]*(?:MSH|PID|OBX)\|")
 _CODECS = {"GB 18030-2000": "gb18030", "KS X 1001": "euc_kr", "BIG-5": "big5"}
 _FILE = re.compile(rb"%PDF|\x89PNG|\xff\xd8\xff|GIF8|II\*\0|MM\0\*|PK\x03\x04|<\?xml")
+_PUBLISHED = re.compile(
+    r"(?i)LN|LOINC|SCT|SNM\d?|SNOMED.*|I(?:9|10)\w*|ICD.*|C[45]|CPT.*|HCPCS|HPC|[CM]VX|NDC|RXN(?:ORM)?|UCUM"
+    r"|ISO[+\d].*|ANS\+|HL7.*|CDC\w+|NCIT|NIP\d+|NDFRT|UNII|PHIN.*|FDD[CX]|MDC|NUBC|NULLFL|UB04\w*"
+)
+_EQUIPMENT = ("SFT.1.1", "SFT.3.1")
 _LABELS = {"PID.19.1": "ssn", "GT1.12.1": "ssn", "IN2.2.1": "ssn", "NK1.37.1": "ssn"}
 
 
@@ -122,9 +128,18 @@ def _fields(line: _Line, spread: int, charset: str) -> Iterator[Segment]:
                     path = f"{name}.{number}.{index + 1}" + (f".{place + 1}" if place else "")
                     is_a_code = _is_a_code(components, index) or _is_a_code(pieces, place)
                     text = _decoded(piece, marks, charset)
+                    is_a_term = _is_a_term(components, index) or _is_a_term(pieces, place)
+                    if (is_a_term or path in _EQUIPMENT) and any(map(str.isalpha, text)):
+                        found = syntax.term(text, path, is_equipment=path in _EQUIPMENT)
+                        yield from (each._replace(record=line.record) for each in found)
+                        continue
                     yield from value_readings(
                         text, path, line.record, _LABELS.get(path, ""), is_a_code=is_a_code
                     )
+
+
+def _is_a_term(parts: list[str], index: int) -> bool:
+    return index == 1 and len(parts) > 2 and bool(parts[0].strip() and _PUBLISHED.fullmatch(parts[2].strip()))
 
 
 def _is_a_code(parts: list[str], index: int) -> bool:

@@ -119,7 +119,8 @@ class Attributes:
             return self._telecom(text, path)
         is_an_amount = "unit" in source or type_of(element) in ("PQ", "REAL", "MO")
         is_a_stamp = _SURELY_A_STAMP.fullmatch(text) and type_of(element) != "INT"
-        if _is_a_time(element) or (is_a_stamp and not is_an_amount):
+        is_a_duration = "unit" in source and not is_a_stamp
+        if (_is_a_time(element) and not is_a_duration) or (is_a_stamp and not is_an_amount):
             is_birth = tag == "birthTime" or (tag == "value" and element.getparent() in self._births)
             return self._time(text, path, is_birth=is_birth)
         if not vocabulary.NUMBER.fullmatch(text):

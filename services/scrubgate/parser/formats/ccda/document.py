@@ -8,12 +8,13 @@ from xml.sax.saxutils import escape
 
 from lxml import etree
 
+from scrubgate.parser.formats import health
 from scrubgate.parser.formats.ccda import embedded
 from scrubgate.parser.formats.ccda.attributes import Attributes, type_of
 from scrubgate.parser.formats.fhir import vocabulary
 from scrubgate.parser.formats.fhir.links import Links
 from scrubgate.parser.formats.fhir.narrative import clean_narrative
-from scrubgate.parser.formats.fhir.values import Values
+from scrubgate.parser.formats.fhir.values import CONCEPT, Values
 from scrubgate.parser.formats.markup import trees
 from scrubgate.parser.formats.markup.trees import Element, local_name
 from scrubgate.parser.walk import Source, Visitor
@@ -28,6 +29,7 @@ _EQUIPMENT = re.compile(
     r".*\.(?:manufacturerModelName|softwareName|manufacturerOrganization\.name|participantRole\.scopingEntity\.desc"
     r"|lotNumberText)"
 )
+_CONCEPTS = re.compile(r".*\.manufactured(?:Material|LabeledDrug)\.(?:name|code\.originalText)")
 _OWNERS_OF_NAMES = re.compile(
     r"(?P<name>patient|subject|informationRecipient|\w*[pP]erson)|(?P<org>\w+Organization|location)"
     r"|(?P<location>place)"
@@ -88,6 +90,12 @@ class _Document:
                 self._content(element, tag, path)
             if not is_kept:
                 _mask(element)
+        elif tag == "religiousAffiliationCode" and (len(element) or "nullFlavor" not in element.attrib):
+            is_kept = health.keeps_religion(self._visitor, path)
+            self._content(element, tag, path)
+            if not is_kept:
+                element.clear(keep_tail=True)
+                element.set("nullFlavor", "MSK")
         else:
             with self._visitor.person() if _PARTIES.fullmatch(tag) else nullcontext():
                 self._content(element, tag, path)
@@ -102,14 +110,14 @@ class _Document:
             self._attributes.clean(element, path, but=embedded.ATTRIBUTES)
             return
         if _EQUIPMENT.fullmatch(path):
-            self._parts(element, path, values.term)
+            self._parts(element, path, values.equipment)
         elif tag == "addr" or data_type == "AD":
             self._parts(element, path, partial(values.declared, kind="address"))
         elif (tag == "name" or data_type in ("PN", "ON")) and (kind := _kind_of_name(element, data_type)):
             self._parts(element, path, partial(values.declared, kind=kind))
         elif tag == "text" or all(local_name(child.tag) in _IN_RUNNING_TEXT for child in element):
             if len(element) or element.text:
-                clean_narrative(element, values, path, self._label(element, tag))
+                clean_narrative(element, values, path, self._label(element, tag, path))
         else:
             self._children(element, tag, path)
             self._tag(element, path)
@@ -123,7 +131,9 @@ class _Document:
             self.clean(child, path)
             child.tail = _within_blanks(child.tail, path, stray)
 
-    def _label(self, element: Element, tag: str) -> str:
+    def _label(self, element: Element, tag: str, path: str) -> str:
+        if _CONCEPTS.fullmatch(path) or (tag == "name" and _is_of_a_substance(element)):
+            return CONCEPT
         if tag == "value":
             return self._observed.get(element.getparent()) or tag
         return "" if tag in ("text", "name") else tag
@@ -142,7 +152,8 @@ class _Document:
     def _parts(self, element: Element, path: str, read: Callable[[str, str], str]) -> None:
         """A name or an address: parts in elements, with more of it between them."""
         values = self._values
-        values.full_name(element.findtext("{*}given", ""), element.findtext("{*}family", ""), path)
+        given, family = element.findtext("{*}given", ""), element.findtext("{*}family", "")
+        health.teach_name(self._visitor, given, family, path)
         element.text = _within_blanks(element.text, path, read)
         for part in element:
             tag = local_name(part.tag)
@@ -170,6 +181,10 @@ def _kind_of_name(name: Element, data_type: str) -> str:
     if data_type == "ON" or codes & {"SDLOC", "LOC", "PLC", "ORG", "DST"}:
         return "org"
     return "name" if codes & {"PSN", "PAT", "AGNT", "VRF", "CST", "COV", "HLD", "IND", "IRCP"} else ""
+
+
+def _is_of_a_substance(name: Element) -> bool:
+    return (entity := name.getparent()) is not None and entity.get("classCode") == "MMAT"
 
 
 def _mask(section: Element) -> None:

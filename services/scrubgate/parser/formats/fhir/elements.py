@@ -29,6 +29,11 @@ LINKS = re.compile(
     r".*\.(?:reference|fullUrl|(?:request|link|entry)\.url|response\.location|meta\.source|endpoint)"
     r"|Endpoint\.address"
 )
+CONCEPTS = re.compile(
+    r".*\.(?:medication\w*|vaccineCode|substance|manifestation|itemCodeableConcept)\.(?:text|display)"
+    r"|(?:Medication|Condition|AllergyIntolerance|Procedure|ServiceRequest|DiagnosticReport|Observation)"
+    r"(?:\.component)?\.code\.text"
+)
 BIRTH = re.compile(r"(?i)birth.?(?:date|time|day)|date.of.birth|\bdob\b|\.born")
 
 _KINDS = {

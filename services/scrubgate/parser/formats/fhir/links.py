@@ -11,6 +11,7 @@ from scrubgate.wire import Hint
 
 _URL = re.compile(r"(?s)(?:([A-Za-z][\w+.-]{0,12}://)(?:[^/@]*@)?([^/?#]*))?([^?#]*)(?:\?([^#]*))?(?:#(.*))?")
 _CONTACT = re.compile(r"(?is)\s*(mailto|tel|fax|sms|x-text-(?:tel|fax)):\s*(.*?)\s*")
+_HOST = re.compile(r"(?<=://)[^/?#\\]+")
 _URN = re.compile(r"(?is)(urn:(uuid|oid):)(.+)")
 _INSTANCE = re.compile(r"(?:\A|/)([A-Z][A-Za-z]+)(?:/[^/]|\?)")
 # Others know these by their URL, which their own `url` repeats.
@@ -59,6 +60,17 @@ class Links:
         clean = self._values.code(uri, path)
         # Where web addresses go whole, a system must still be an absolute URI.
         return f"urn:x-id:{clean}" if clean and ":" in uri and ":" not in clean else clean
+
+    def issuer(self, system: str, path: str) -> str:
+        """An identifier's system. Unless it is a public register, its host or its OID names a facility."""
+        if vocabulary.is_public(system) or vocabulary.kind_of_identifier(system, is_a_patients=False) != "id":
+            return self.name(system, path)
+        if system.startswith("urn:oid:"):
+            return self.reference(system, path)
+        clean, host = self.name(system, path), _HOST.search(system)
+        if not host or vocabulary.NATIONAL_HOST.fullmatch(host[0]):
+            return clean
+        return _HOST.sub(self._values.host(host[0], path), clean, count=1)
 
     def document(self, url: str, path: str) -> str:
         """A file beside this one is renamed as the job renames that file."""
@@ -155,7 +167,7 @@ class Links:
                 name == "identifier" and searched == "Patient"
             )
             token = token and self.identifier(system, token, path, is_a_patients=is_a_patients)
-            return f"{system and self.name(system, path)}{bar}{token}"
+            return f"{system and self.issuer(system, path)}{bar}{token}"
         if _PLAIN_PARAMETER.fullmatch(name):
             return f"{system and self.name(system, path)}{bar}{token and values.code(token)}"
         if (found := _COMPARED_DATE.fullmatch(value)) and DATE.fullmatch(found[2]):

@@ -11,7 +11,7 @@ from scrubgate.parser.formats.fhir import attachments, elements, vocabulary
 from scrubgate.parser.formats.fhir.elements import Number, Object, Place, string_at
 from scrubgate.parser.formats.fhir.links import Links
 from scrubgate.parser.formats.fhir.narrative import clean_narrative
-from scrubgate.parser.formats.fhir.values import DATE, Values
+from scrubgate.parser.formats.fhir.values import CONCEPT, DATE, Values
 from scrubgate.parser.formats.markup import trees
 from scrubgate.parser.formats.markup.blobs import lenient_base64
 from scrubgate.parser.formats.markup.html_walk import rewritten_html
@@ -25,6 +25,10 @@ _NUMBER_KEYS = ("Integer", "Int", "Decimal", "latitude", "longitude")
 _kind_at = lru_cache(4096)(elements.kind_at)
 
 
+def _label_at(path: str) -> str:
+    return CONCEPT if elements.CONCEPTS.fullmatch(path) else ""
+
+
 class Primitives:
     def __init__(self, visitor: Visitor) -> None:
         self.values = Values(visitor)
@@ -32,7 +36,6 @@ class Primitives:
         self.types: dict[str, str] = {}  # Of the document's resources, by the references that lead to them.
 
     def cleaned(self, text: str, place: Place, holder: Object, data_type: str) -> str:
-        # In the path, a label keeps one question's answers from being sampled as a column with another's.
         path = f"{place.path}.{place.label}" if place.label else place.path
         if text.isspace():
             return text
@@ -52,6 +55,8 @@ class Primitives:
         match data_type, place.key:
             case (("Identifier" | "PatientIdentifier"), "value"):
                 return self._links.identifier(system, text, path, is_a_patients=data_type != "Identifier")
+            case (("Identifier" | "PatientIdentifier"), "system"):
+                return self._links.issuer(text, path)
             case "ContactPoint", "value":
                 is_a_link = system in ("url", "other") or re.match(r"(?i)https?:|tel:|mailto:", text)
                 return self._links.reference(text, path) if is_a_link else values.contact(text, path)
@@ -73,10 +78,11 @@ class Primitives:
         return None
 
     def _display(self, text: str, place: Place, reference: Object) -> str:
-        target = elements.target_of(reference, place.key_above, self.types)
+        key = "organization" if place.path == "Device.owner.display" else place.key_above
+        target = elements.target_of(reference, key, self.types)
         if target in elements.PEOPLE or target in ("Organization", "Location"):
             return self.values.declared(text, place.path, "name" if target in elements.PEOPLE else "org")
-        return self.values.text(text, place.path, "display")
+        return self.values.text(text, place.path, _label_at(place.path) or "display")
 
     def _named(self, text: str, place: Place, path: str, holder: Object) -> str | None:
         values, key = self.values, place.key
@@ -85,7 +91,7 @@ class Primitives:
         if kind := _kind_at(path):
             return self._declared(text, path, kind, key)
         if elements.MAKERS.fullmatch(path):
-            return values.term(text, path)
+            return values.equipment(text, path)
         if elements.LINKS.fullmatch(path):
             return self._links.reference(text, path)
         if key == "system" or path.endswith("xtension.url"):
@@ -141,7 +147,7 @@ class Primitives:
         if (elements.CODE_KEYS.fullmatch(key) or place.resource == "StructureMap") and len(text.split()) < 4:
             return values.code(text, path)
         label = "date of birth" if is_birth else "age" if key == "ageString" else place.label
-        return values.text(text, path, label or key)
+        return values.text(text, path, label or _label_at(path) or key)
 
     def _narrative(self, xhtml: str, path: str) -> str:
         try:

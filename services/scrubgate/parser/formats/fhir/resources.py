@@ -6,9 +6,11 @@ import re
 from contextlib import nullcontext
 from typing import Any
 
+from scrubgate.parser.formats import health
 from scrubgate.parser.formats.fhir import attachments, elements
 from scrubgate.parser.formats.fhir.elements import Number, Object, Place, resource_type, string_at
 from scrubgate.parser.formats.fhir.primitives import Primitives
+from scrubgate.parser.formats.fhir.values import CONCEPT
 from scrubgate.parser.formats.markup.blobs import lenient_base64
 from scrubgate.parser.walk import Visitor
 from scrubgate.v1.common_pb2 import FAILURE_UNSUPPORTED_FORMAT, ROLE_KEY
@@ -16,6 +18,7 @@ from scrubgate.wire import Hint
 
 _ELEMENT_NAME = re.compile(r"_?[a-z][A-Za-z0-9]*")
 _SOMEONE_ELSE = frozenset({"contact", "extension", "note", "agent", "FamilyMemberHistory"})
+_RELIGION = re.compile(r"(?i)religio(?:n|us-?affiliation)\Z")
 _MOST_KEYS = 4096
 
 
@@ -70,6 +73,9 @@ class Resources:
             data_type = "PatientIdentifier"
         is_someone = name in elements.PEOPLE or place.key in _SOMEONE_ELSE or data_type == "Reference"
         label = elements.label_of(source, place)
+        is_kept = True
+        if place.key.endswith("xtension") and _RELIGION.search(label):
+            is_kept, label = health.keeps_religion(self._visitor, f"{place.path}.{label}"), CONCEPT
         with self._visitor.person() if is_someone else nullcontext():
             settled = {**clean, **self._settled(source, place, data_type)}
             for key, value in source.items():
@@ -79,7 +85,7 @@ class Resources:
                 member = settled[key] if key in settled else self._value(value, inside, source, data_type)
                 if member is not None or value is None:
                     clean[clean_key] = member
-        return _whole(source, clean, place, data_type)
+        return _whole(source, clean, place, data_type) if is_kept else None
 
     def _is_a_patients(self, place: Place, holder: Object, held_in: str) -> bool:
         if held_in != "Reference":
@@ -99,9 +105,8 @@ class Resources:
         if place.path == "Bundle" and source.get("entry"):
             return self._entries(source)
         if "family" in source and place.resource:
-            self._values.full_name(
-                string_at(source, "given"), string_at(source, "family"), f"{place.path}.text"
-            )
+            given, family = string_at(source, "given"), string_at(source, "family")
+            health.teach_name(self._visitor, given, family, f"{place.path}.text")
         if data_type == "Signature" and (source.get("data") or source.get("blob")):
             # It holds the signer's certificate or handwriting, and is of a text that no longer exists.
             self._visitor.left_out(FAILURE_UNSUPPORTED_FORMAT)

@@ -6,19 +6,21 @@ import re
 import uuid
 from functools import lru_cache
 
+from scrubgate.parser.formats import health
 from scrubgate.parser.formats.fhir import vocabulary
 from scrubgate.parser.formats.markup.blobs import edits_with_blobs
-from scrubgate.parser.walk import VOCABULARY, Edit, Visitor, edited
+from scrubgate.parser.walk import Edit, Visitor, edited
 from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_NUMBER
 from scrubgate.wire import Hint
 
 DATE = re.compile(r"\d{4}(?:-\d\d(?:-\d\d(?:T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[-+]\d\d:\d\d)?)?)?)?")
 EMAIL = re.compile(r"[^\s@]+@[^\s@]+\.\w+")
+# The label of a field that is meant for the name of a drug, a test or a condition.
+CONCEPT = "test or drug"
 
 _REMEMBERED = 1 << 14
 _LONGEST_ARC = 30
 _LABELS = {"postcode": "postal code", "location": "city", "org": "organization", "dob": "date of birth"}
-_NO_VALUE = re.compile(r"(?i)\W*(?:unk(?:nown)?|n/a|none|null|not (?:available|applicable|provided))?\W*")
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _YEARS = re.compile(r"(?i)a|a_[jgt]|y|yrs?|years?")
 _PER_YEAR = {"mo": 12, "wk": 52.18, "d": 365.25}
@@ -40,41 +42,42 @@ class Values:
         words = _WORD.findall(text.lower()) if len(text) < 300 else []
         return bool(words) and self._words_of_terms.issuperset(words)
 
-    def edits(self, text: str, hint: Hint) -> list[Edit]:
-        if self.is_a_term(text):
+    def edits(self, text: str, hint: Hint, *, is_a_concept: bool = False) -> list[Edit]:
+        if self.is_a_term(text) or ((is_a_concept or hint.label == CONCEPT) and health.is_a_bare_term(text)):
             hint = Hint(ROLE_NUMBER, "" if hint.label.lower() == "name" else hint.label, hint.path)
         edits = edits_with_blobs(text, hint, self.visitor)
         return [edit._replace(replacement="") if edit.replacement == "null" else edit for edit in edits]
 
     def text(self, text: str, path: str, label: str) -> str:
+        text = health.without_rtf(text, self.visitor)
         return edited(text, self.edits(text, Hint(ROLE_FIELD, label, path)))
 
     def declared(self, text: str, path: str, kind: str, label: str = "") -> str:
-        if _NO_VALUE.fullmatch(text):
+        if health.names_nothing(text, kind):
             return self.display(text, path)
         return self.visitor.text(text, Hint(ROLE_FIELD, label or _LABELS.get(kind, kind), path, kind))
-
-    def full_name(self, given: str, family: str, path: str) -> None:
-        """Makes it known. Apart, `Rose` and `Baker` would be only words in a note."""
-        if not (_NO_VALUE.fullmatch(given) or _NO_VALUE.fullmatch(family)):
-            self.declared(f"{given.strip()} {family.strip()}", path, "name")
 
     def fixed(self, text: str, path: str) -> str:
         """For what no detector may touch. A neutral text asks whether a policy's rule takes the field."""
         return text if self.code("0", path) == "0" else ""
 
     def display(self, text: str, path: str = "") -> str:
-        return self._vocabulary(text, text, path)
+        return health.vocabulary(self.visitor, text, path)
 
     def term(self, text: str, path: str = "") -> str:
         """Read in lower case, in which `Urgent Care` or a drug that a model took for a company is neither."""
-        return self._vocabulary(text, vocabulary.in_lower_case(text), path)
+        return health.vocabulary(self.visitor, text, path, is_a_term=True)
+
+    def equipment(self, text: str, path: str) -> str:
+        return health.equipment(self.visitor, text, path)
 
     def coded(self, code: str, path: str, *, is_public: bool) -> str:
-        """The rules would take some drug codes for telephone numbers, and some concepts for dates."""
-        return (
-            self.fixed(code, path) if is_public and vocabulary.CODE.fullmatch(code) else self.code(code, path)
-        )
+        """The rules would take some concepts for dates or cards, so not every public code is read."""
+        if not (is_public and vocabulary.CODE.fullmatch(code)):
+            return self.code(code, path)
+        if vocabulary.WORDY.search(code):
+            return self.name_of_a_field(code, path)
+        return self._amount(code, path)
 
     def number(self, text: str, path: str, label: str = "") -> str:
         if not label and len(text.partition(".")[0]) < 9:
@@ -87,7 +90,7 @@ class Values:
         """Ninety years of anything imply the age, so every count of years is one."""
         per_year = 1 if _YEARS.fullmatch(unit) else _PER_YEAR.get(unit, 0) * is_an_age
         if not (per_year and 1 <= float(text) / per_year < 1000):
-            return self.fixed(text, path)
+            return text if self._amount(text, path) == text else ""
         years = str(math.ceil(float(text) / per_year))
         clean = self.number(years, path, "age")
         return text if clean == years else clean and str(math.floor(float(clean) * per_year))
@@ -126,9 +129,10 @@ class Values:
         clean = self._stand_in(text.lower(), path, "id", spreads=False)
         return text if clean == text.lower() else f"{_digits(clean)}.invalid"
 
-    def _vocabulary(self, text: str, shown: str, path: str) -> str:
-        edits = self.visitor.edits(shown, VOCABULARY._replace(path=path))
-        return "" if edits and edits[0].replacement == "null" else edited(text, edits)
+    def _amount(self, text: str, path: str) -> str:
+        if vocabulary.PERSONAL_NUMBER.fullmatch(text):
+            return health.vocabulary(self.visitor, text, path, health.MEASURE)
+        return self.fixed(text, path)
 
     def _stand_in(self, text: str, path: str, kind: str, *, spreads: bool) -> str:
         """An id such as `glucose` is shown in hex, or the word would be removed from the whole job."""

@@ -1,13 +1,16 @@
 """What HL7's standards publish, and so says nothing about anyone."""
 
 import re
-import string
 
 OID = re.compile(r"[0-2](?:\.\d+)+")
 UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
-# Any short token but one that is punctuated as a social security or telephone number.
-CODE = re.compile(r"(?!\d{3}-\d{2,3}-\d{4})[^\s@]{1,24}")
+CODE = re.compile(r"[^\s@]{1,24}")
+# A code or an amount may be a name or someone's number only if it is like one of these.
+WORDY = re.compile(r"[A-Z][a-z]{2}|[^\W\d_]{5}")
+PERSONAL_NUMBER = re.compile(r"(?!\d*\.\d+\Z)(?:\D*+\d){9,11}\D*")
+# Registers that a whole country uses.
+NATIONAL_HOST = re.compile(r".*\.(?:gov(?:\.\w\w)?|nhs\.uk|electronichealth\.net\.au|infoway-inforoute\.ca)")
 PUBLIC_HOST = re.compile(
     r"(?:[\w-]+\.)*(?:hl7\.org|fhir\.org|loinc\.org|snomed\.(?:info|org)|unitsofmeasure\.org|nih\.gov|cms\.gov"
     r"|cdc\.gov|fda\.gov|ama-assn\.org|ada\.org|nema\.org|nucc\.org|nubc\.org|x12\.org|who\.int|whocc\.no"
@@ -27,7 +30,6 @@ _REGISTERS = {
     "npi": re.compile(r".*(?:/us-npi|\b113883\.4\.6)"),
     "gov_id": re.compile(r"(?i).*(?:passport.*|nhs-number|\b113883\.4\.(?:[24]|3\.\d+|330(?:\.\d+)?))"),
 }
-_LOWER_CASE = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 
 
 def is_public(system: object) -> bool:
@@ -38,8 +40,3 @@ def kind_of_identifier(system: str, *, is_a_patients: bool) -> str:
     """By nothing that a search for the identifier would not know, so that both get one stand-in."""
     registered = (kind for kind, pattern in _REGISTERS.items() if pattern.fullmatch(system))
     return next(registered, "mrn" if is_a_patients else "id")
-
-
-def in_lower_case(text: str) -> str:
-    """At the same length."""
-    return text.translate(_LOWER_CASE)

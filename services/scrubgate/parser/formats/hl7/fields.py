@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
+from scrubgate.file_formats import ECHO
+from scrubgate.parser.formats import health
 from scrubgate.parser.formats.hl7.narrative import rewritten_together
 from scrubgate.parser.formats.hl7.roles import roles_of, settled, type_by_shape
 from scrubgate.parser.formats.hl7.syntax import Syntax
@@ -37,7 +39,11 @@ class Fields:
 
     def cleaned(self, raw: str, field: Field) -> str:
         """One repetition."""
-        return self._value(raw, field.type, field, ())
+        if field.subject != "religion" or health.names_nothing(raw):
+            return self._value(raw, field.type, field, ())
+        is_kept = health.keeps_religion(self._values.visitor, _path(field, ()))
+        clean = self._value(raw, field.type, field._replace(subject=""), ())
+        return clean if is_kept else ""
 
     def _value(self, raw: str, name: str, field: Field, place: Place) -> str:
         if not any(map(str.isalnum, raw)):
@@ -69,7 +75,8 @@ class Fields:
         if "family" in roles[:2] and "given" in roles[:3] and name in COMPONENTS:
             family = parts[roles.index("family")].partition(self._syntax.subcomponent)[0]
             given, family = map(self._syntax.decoded, (parts[roles.index("given")], family))
-            self._values.teach_name(given, family, _path(field, (*place, roles.index("family") + 1)))
+            path = _path(field, (*place, roles.index("family") + 1))
+            health.teach_name(self._values.visitor, given, family, path)
         return mark.join(cleaned)
 
     def _is_text(self, raw: str, role: str) -> bool:
@@ -95,7 +102,7 @@ class Fields:
         path = _path(field, (*place, 5 + last))
         clean = self._values.declared(number, path, "phone", in_digits=True)
         if pieces[last] != number:  # A note may give it without its area code.
-            self._values.declared(pieces[last], path, "phone", in_digits=True)
+            self._values.number(pieces[last], Hint(ROLE_NUMBER, ECHO, path, "phone"))
         written = [self._syntax.escape(clean) * (index == last) for index in range(len(pieces))]
         return list(parts[4:7]) if clean == number else written
 
@@ -124,6 +131,10 @@ class Fields:
             return values.moment(value, path, is_a_birth=role == "birth")
         if role == "text":
             return values.text(value, Hint(ROLE_FIELD, field.label or field.subject, path))
+        if role == "wording":
+            return health.vocabulary(values.visitor, value, path, field.subject, is_a_term=True)
+        if role == "maker":
+            return health.equipment(values.visitor, value, path)
         if role == "labelled":
             return values.number(value, Hint(ROLE_NUMBER, field.label, path))
         return values.code(value, path, field.subject)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from itertools import groupby
 
+from scrubgate.parser.formats.health import RTF, without_rtf
 from scrubgate.parser.formats.hl7 import documents
 from scrubgate.parser.formats.hl7.fields import LONGEST_STRING, Fields, within
 from scrubgate.parser.formats.hl7.narrative import rewritten_together
@@ -35,8 +36,11 @@ _TERMINOLOGY = re.compile(
     r"(?i)\b(?:(?:micro)?organisms?|bacteria|virus|fungus|culture|isolate|species|serotype|antibiotic|allergen)\b"
 )
 _TERM = re.compile(r"(?i)(?:[a-z.-]++ ?){1,3}")
+_GENETIC = re.compile(
+    r"(?i)\b(?:gene|genomic|transcript|variant|allele|(?:amino acid|dna|reference) sequence)\b"
+)
 _IDENTIFYING = re.compile(
-    r"(?i)\b(?:zip|postal|(?:tele)?phone|ssn|security|mrn|id|identifier|(?<!copy )number|name"
+    r"(?i)\b(?:zip|postal|(?:tele)?phone|ssn|security|mrn|id|(?<!\[)identifier|(?<!copy )number|name"
     r"|address|city|county|provider|physician|facility|hospital|employer|by$)\b"
 )
 
@@ -127,7 +131,7 @@ class _Message:
         code, name, *_ = (*segment[3].split(self._syntax.component), "")
         label = self._syntax.decoded(name or code).strip()
         chosen, unit = known_type(segment[2].strip().upper()), segment[6].partition(self._syntax.component)[0]
-        is_identifying = _IDENTIFYING.search(label) is not None
+        is_identifying = _IDENTIFYING.search(label) is not None and not _GENETIC.search(label)
         is_bare = not has_letters(segment[5])
         if _BIRTH.search(segment[3]) and (is_bare or chosen in ("TS", "DT", "DTM")):
             chosen = "BIRTH"
@@ -137,7 +141,7 @@ class _Message:
             chosen = "serial" if chosen == "number" else "id"
         elif chosen == "number" and is_identifying:
             chosen = "labelled"
-        elif (
+        elif (chosen == "text" and _GENETIC.search(label) and re.fullmatch(r"\S*\d\S*", segment[5])) or (
             chosen == "text"
             and _TERMINOLOGY.search(label)
             and not is_identifying
@@ -156,6 +160,10 @@ class _Message:
                 segment.fields[number] = value
 
     def _lines(self, raws: list[str], field: Field, sort: str) -> list[str]:
+        if RTF in (whole := "\n".join(map(self._syntax.decoded, raws))):
+            words = self._syntax.escape(without_rtf(whole, self._visitor).strip())
+            first = next(index for index, raw in enumerate(raws) if raw)
+            raws = [words * (index == first) for index in range(len(raws))]
         path, text = f"{field.place}.1", self._syntax.decoded(raws[0]).strip()
         if len(raws) == 1 and (field.type != "text" or not has_letters(text)):
             is_an_id = field.type == "text" and text.isdecimal() and digit_count(text) in (9, 10, 11)

@@ -1,12 +1,14 @@
 """What each piece of a field is, by its type and by what it holds.
 
 A `code` is kept from the models, and so is a `term`, which is no date even if it looks like one.
+A `wording` is a coding system's words for a code.
 A `doubt` should be a code, and is read as text or as an id if it does not look like one.
 """
 
 import re
 from collections.abc import Sequence
 
+from scrubgate.parser.formats.health import is_a_bare_term
 from scrubgate.parser.formats.hl7.types import COMPONENTS, Field
 from scrubgate.parser.formats.positional import (
     DECLARED,
@@ -32,6 +34,9 @@ _A_PERSON = re.compile(
 )
 _ID_KINDS = {"MR": "mrn", "MRN": "mrn", "SS": "ssn", "AN": "account", "NPI": "npi", "DL": "gov_id"}
 _ID_PLACES = {"PID.3": "mrn", "MRG.1": "mrn", "PID.18": "account", "MRG.3": "account", "IN1.49": "account"}
+# They name a test, a drug or a condition, with or without a code.
+_OF_A_TERM = re.compile(r"OBX\.3|OBR\.4|(?:AL1|IAM|DG1|PR1|PRB|AIS)\.3|RXO\.1|RX[CDE]\.2|RXG\.4|RXA\.5")
+_WORD = re.compile(r"[^\W\d_]{2,}")
 _NAMES = ("given", "middle", "family", "full")
 _MAY_STAY = ("org", "town", "postcode")
 
@@ -41,6 +46,11 @@ def roles_of(parts: Sequence[str], name: str, field: Field) -> list[str]:
     has_a_system = len(parts) > 2 and _SYSTEM.fullmatch(parts[2].strip()) is not None
     if name == "CWE" or (has_a_system and name in ("unknown", "text", "EI", "XCN", "PL", "PARTY", "SPS")):
         roles = _coded(parts, is_trusted=has_a_system or field.is_clinical)
+        for index, part in enumerate(parts[:9]):
+            if index in (1, 4, 8) and roles[index] == "text" and _is_a_term(part, parts[:index], field):
+                roles[index] = "code"
+    elif name == "XPN" and field.place == "GT1.16" and not any(parts[1:3]):  # An employer.
+        roles = ["org", *COMPONENTS[name][1:]]
     elif name in COMPONENTS:
         roles = COMPONENTS[name][:]
     else:
@@ -62,6 +72,15 @@ def type_by_shape(parts: Sequence[str], name: str) -> str:
     return "XCN" if is_no_place_for_words and _A_PERSON.match(joined) else name
 
 
+def _is_a_term(text: str, before: Sequence[str], field: Field) -> bool:
+    """Whether words that have no code of their own only name the concept."""
+    if _OF_A_TERM.fullmatch(field.place) and is_a_bare_term(text):
+        return True
+    return field.is_clinical and set(_WORD.findall(text.lower())) <= set(
+        _WORD.findall(" ".join(before).lower())
+    )
+
+
 def _coded(parts: Sequence[str], *, is_trusted: bool) -> list[str]:
     """A term with no code is someone's own words, as the original text is."""
     has_a_system = len(parts) > 2 and has_letters(parts[2])
@@ -72,7 +91,9 @@ def _coded(parts: Sequence[str], *, is_trusted: bool) -> list[str]:
     if not is_trusted and len(parts) > 2 and re.fullmatch(r"(?i)(?!local)[^\W\d_]{4,}", parts[2]):
         text = system = "unknown"  # As likely a family name and a given name.
     version = "term" if has_a_system else "code"
-    return [code, text, system, code, text, system, version, version, "text", code, text, *["code"] * 11]
+    is_published = is_trusted and has_a_system and _SYSTEM.fullmatch(parts[2].strip())
+    first = "wording" if is_published and parts[0].strip() else text
+    return [code, first, system, code, text, system, version, version, "text", code, text, *["code"] * 11]
 
 
 def settled(value: str, role: str, field: Field) -> str:
@@ -85,7 +106,10 @@ def settled(value: str, role: str, field: Field) -> str:
         role = "id" if is_like_an_id(value) and not is_dated(value) else "code" if is_a_code else "text"
     if (role not in DECLARED or role in _MAY_STAY) and role not in ("term", "birth") and is_dated(value):
         return "date"
-    if role in ("code", "term", "number") and ("\n" in value or len(value) > LONGEST_VALUE):
+    role = "code" if role in ("wording", "maker") and not letters else role
+    if role in ("code", "term", "wording", "maker", "number") and (
+        "\n" in value or len(value) > LONGEST_VALUE
+    ):
         return "text"
     return "code" if role == "text" and not letters and digits < 7 else role
 

@@ -36,6 +36,7 @@ _COMPOSITES = {
     "APPLICATION": "doubt universal code",
     "EQUIPMENT": "equipment code universal code",
     "PARTY": "authority org code authority org code code code text",
+    "MAKER": "maker" + " code" * 9,
     "STAFF": "staff full code staff full code",
     "COUNTY": "county county code county county code",
     "PL": f"{_PLACE} text EI HD",
@@ -83,8 +84,10 @@ _OVERRIDES = {
     "COUNTY": "PID.12 CER.9 CER.21",
     "EQUIPMENT": "OBX.18 EQU.1 PRT.10",
     "control": "MSH.10 MSA.2 BHS.11 BHS.12 FHS.11 FHS.12",
+    "maker": "SFT.3",
+    "MAKER": "SFT.1",
     "id": "LOC.7 CER.15 CER.16 RX1.23",
-    "code": "MSH.18 MSH.20 MSH.21 OBX.4 OBX.7 DG1.4 PR1.4 AL1.5 IAM.5 SFT.1 PDC.1 BPX.9 BTX.6 BUI.10",
+    "code": "MSH.18 MSH.20 MSH.21 OBX.4 OBX.7 DG1.4 PR1.4 AL1.5 IAM.5 PDC.1 BPX.9 BTX.6 BUI.10",
     "CWE": "OBR.13 PID.28",
 }
 _OVERRIDDEN = {place: name for name, places in _OVERRIDES.items() for place in places.split()}

@@ -4,6 +4,7 @@ import base64
 import re
 
 from scrubgate.notes import HELD_NOTE
+from scrubgate.parser.formats.health import teach_name
 from scrubgate.parser.formats.markup.blobs import clean_part, lenient_base64
 from scrubgate.parser.formats.positional import (
     DECLARED,
@@ -31,6 +32,8 @@ _NOTES = ("NTE", "MSG", "MTX", "K3")
 _SHORTEST_TAG = 13
 _AFFIX = re.compile(r"(?i)(?:\w{1,3}|miss|prof|(?:\w{1,2}\.)+\w?)\.?")
 _TAXONOMY = re.compile(r"\d{3}[\dA-Z]{6}X")
+_RACE = re.compile(r"\d{4}-\d")
+_NO_REFERENCE = re.compile(r"\w\w?|-?\d{1,6}\.\d\d")  # A place of service, a line's number or an amount.
 _BASE64 = re.compile(r"[A-Za-z0-9+/\r\n]{16,}+={0,2}\s*")
 
 
@@ -51,7 +54,7 @@ class Segments:
             self._binary(segment)
             return
         if segment.name == "NM1" and segment[4]:
-            self._values.teach_name(self._read(segment[4]), self._read(segment[3]), "NM1.03")
+            teach_name(self._visitor, self._read(segment[4]), self._read(segment[3]), "NM1.03")
         last = 15 if segment.name == "ISA" else len(segment.elements)
         cleaned = [self._element(segment, number) for number in range(1, len(segment.elements))]
         segment.elements[1 : last + 1] = cleaned[:last]
@@ -135,7 +138,7 @@ class Segments:
         if role == "postcode" and not has_stand_in(clean):
             zeros = "0" * (6 if digit_count(value) == 9 else 2)  # A billing provider's must keep all nine.
             return re.sub(r"(?<=^\d{3})XX$", zeros, clean).ljust(3, "0") if clean else ""
-        if role in ("code", "diagnosis", "time", "zone") and len(clean) > len(value):
+        if role in ("code", "term", "diagnosis", "time", "zone") and len(clean) > len(value):
             return self._number(clean, len(value))
         if has_stand_in(clean) and role != "text":
             if role == "npi":
@@ -206,7 +209,7 @@ def _settled(value: str, role: str, qualifier: str, segment: Segment) -> str:
             role = "id"
         case "unknown" if not is_a_day:
             role = "id" if is_like_an_id(value) else "text" if letters and len(value) > 3 else "code"
-        case "code" if len(value) > 3 and not is_a_day:
+        case "code" if len(value) > 3 and not is_a_day and not _RACE.fullmatch(value):
             is_words = letters and (" " in value or not digits)
             role = "text" if is_words else "id" if segment.name in _PARTIES else role
     if role == "npi" and not re.fullmatch(r"\d{10}", value):
@@ -222,6 +225,11 @@ def _by_its_neighbours(value: str, role: str, qualifier: str, segment: Segment) 
         case "qualified":
             role = "code" if _TAXONOMY.fullmatch(value) else QUALIFIERS.get(qualifier, "id")
             role = "id" if role == "code" and segment.name in ("NM1", "N1", "ENT") else role
+            role = (
+                "term" if role == "id" and segment.name == "REF" and _NO_REFERENCE.fullmatch(value) else role
+            )
+        case "party" if segment.name == "N1" and segment[1] == "75":  # It names a reporting category.
+            role = "text"
         case "party":
             is_a_person = segment[1] in _PEOPLE or (
                 segment.name == "NM1" and (segment[2] == "1" or segment[4])

@@ -1,4 +1,4 @@
-"""CDA: every text and attribute but published codes and amounts, with times as ISO days."""
+"""CDA: every text and attribute, with times as ISO days."""
 
 import base64
 import binascii
@@ -29,6 +29,7 @@ _EQUIPMENT = (
     ".scopingEntity.desc",
     ".lotNumberText",
 )
+_CODES = ("code", "codeSystemVersion", "valueSetVersion")
 _RUNNING_TEXT = ("content", "br", "sub", "sup", "paragraph", "linkHtml")
 _MARKUP = re.compile(r"\w+/(?:html|rtf|richtext|xml|xhtml\+xml)\b")
 
@@ -52,7 +53,7 @@ class Reader:
         elif element.get("representation") == "B64" or is_markup:
             yield from self._file(element, "".join(own))
         elif path.endswith(_EQUIPMENT):
-            yield from syntax.term(" ".join(own), path)
+            yield from syntax.term(" ".join(own), path, is_equipment=True)
         elif element.tag == "text" or all(child.tag in _RUNNING_TEXT for child in element):
             yield from displayed(element, path, _label(element, parent))
             is_read = True
@@ -88,6 +89,9 @@ def _label(element: Element, parent: Element) -> str:
 def _attribute(element: Element, name: str, text: str, path: str, parent: Element) -> list[Segment]:
     if _is_syntax(element, name, text):
         return []
+    is_published = name == "unit" or (name in _CODES and syntax.is_published(element.get("codeSystem")))
+    if is_published and syntax.is_a_code(text):
+        return syntax.code(text, f"{path}.{name}")
     if name == "value" and element.tag not in ("telecom", "reference"):
         return _value(element, text, path, parent)
     path = path if name == "value" else f"{path}.{name}"
@@ -106,8 +110,6 @@ def _attribute(element: Element, name: str, text: str, path: str, parent: Elemen
 def _is_syntax(element: Element, name: str, text: str) -> bool:
     if element.tag in ("templateId", "typeId"):
         return bool(syntax.OID.fullmatch(text) or _VERSION_OF_A_TEMPLATE.fullmatch(text))
-    if name in ("code", "codeSystemVersion", "valueSetVersion", "unit"):
-        return syntax.is_a_code(text) and (name == "unit" or syntax.is_published(element.get("codeSystem")))
     if name == "root":
         return syntax.is_published(text)
     return bool(_KEYWORD.fullmatch(f"{name}={text}") or _ANCHORS.fullmatch(text))

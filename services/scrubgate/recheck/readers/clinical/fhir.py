@@ -1,4 +1,4 @@
-"""FHIR resources: every key and value but published codes and amounts, and every attachment."""
+"""FHIR resources: every key, value and every attachment."""
 
 import base64
 import binascii
@@ -31,6 +31,7 @@ _EQUIPMENT = re.compile(
 _URL = re.compile(r"(?i:https?://|urn:|mailto:|tel:)\S+|[A-Z][A-Za-z]+[/?]\S+")
 _CODED = re.compile(r"u?id|\w*(?:[lL]inkId|[sS]tatus|[a-z]Code)|lotNumber|path|state|type")
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}(?:-[0-9]{2}(?:T[0-9:.+Z-]+)?)?")
+_NOT_BLANK = re.compile(r"\S")
 _SAMPLES = re.compile(r"[0-9\s.+EeLU-]+")
 
 
@@ -103,7 +104,7 @@ class Reader:
                 )
             else:
                 yield from (*asides, *self._narrative(root, path))
-        elif not _is_syntax(text, key, holder):
+        elif not _is_syntax(text, key):
             yield from self._once(_readings(text, key, f"{path}.{label}" if label else path, label, holder))
 
     def _file(self, encoded: str, declared: str) -> Iterator[Segment]:
@@ -123,14 +124,13 @@ class Reader:
 
 
 def _documents(text: str) -> Iterator[Any]:
-    rest = text.strip()
-    while rest:
+    end = 0
+    while start := _NOT_BLANK.search(text, end):
         try:
-            document, end = _DECODER.raw_decode(rest)
+            document, end = _DECODER.raw_decode(text, start.start())
         except ValueError:
             raise OtherFormatError from None
         yield document
-        rest = rest[end:].lstrip()
 
 
 def _as_json(element: Element) -> _Members:
@@ -166,10 +166,7 @@ def _label(members: _Members, key: str, inherited: str) -> str:
     return (named or _first(members, "code", "text") or _first(members, "code", "coding", "display"))[:100]
 
 
-def _is_syntax(text: str, key: str, holder: _Members) -> bool:
-    if key in ("code", "version", "unit"):
-        is_a_unit = "value" in holder and key != "version"
-        return syntax.is_a_code(text) and (is_a_unit or syntax.is_published(_first(holder, "system")))
+def _is_syntax(text: str, key: str) -> bool:
     if key == "hash":
         return bool(re.fullmatch(r"[A-Za-z0-9+/]{27}=", text))
     if key == "data":
@@ -178,12 +175,18 @@ def _is_syntax(text: str, key: str, holder: _Members) -> bool:
 
 
 def _readings(text: str, key: str, path: str, label: str, holder: _Members) -> list[Segment]:
+    if key in ("code", "version", "unit") and syntax.is_a_code(text):
+        is_a_unit = "value" in holder and key != "version"
+        if is_a_unit or syntax.is_published(_first(holder, "system")):
+            return syntax.code(text, path)
     is_a_quantity = not holder.keys().isdisjoint(("unit", "code", "currency")) or path.endswith(
         "Quantity.value"
     )
     if key == "value" and is_a_quantity and syntax.AMOUNT.fullmatch(text):
         return syntax.amount(text, _first(holder, "code") or _first(holder, "unit"), path)
-    if _EQUIPMENT.fullmatch(path) or (key == "display" and syntax.is_published(_first(holder, "system"))):
+    if _EQUIPMENT.fullmatch(path):
+        return syntax.term(text, path, is_equipment=True)
+    if key == "display" and syntax.is_published(_first(holder, "system")):
         return syntax.term(text, path)
     if isinstance(text, _Number) or (
         key.endswith(("Integer", "Int", "Decimal")) and syntax.AMOUNT.fullmatch(text)

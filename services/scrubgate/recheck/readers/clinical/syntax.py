@@ -4,6 +4,7 @@ import re
 from urllib.parse import unquote
 
 from scrubgate.fhir_types import RESOURCES
+from scrubgate.file_formats import MAKER
 from scrubgate.recheck.readers.plain import labelled, readings
 from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_NUMBER
 from scrubgate.wire import Segment
@@ -27,7 +28,8 @@ _PUBLISHED_ARCS = re.compile(
 _VERSION = re.compile(r"\|[\w.-]+\Z")
 _STAND_IN = re.compile(r"\bID-[0-9a-f]{10,16}\b|[0-9a-f]{8}-[0-9a-f]{4}-4de1-8de1-de1dde1d[0-9a-f]{4}")
 _TYPE_IN_A_URL = re.compile(r"(?<![^/])[A-Z][A-Za-z]+(?![^/?])")
-_PERSONAL_NUMBER = re.compile(r"[0-9]{3}-[0-9]{2,3}-[0-9]{4}")
+_NAME_LIKE = re.compile(r"[A-Z][a-z][a-z]|[^\W\d_]{5}")
+_FRACTION = re.compile(r"[0-9]*\.[0-9]+")
 _CAPITAL = re.compile("[A-Z]+")
 _YEARS = ("a", "a_j", "a_g", "a_t", "y", "yr", "yrs", "year", "years")
 
@@ -39,20 +41,28 @@ def is_published(system: object) -> bool:
 
 
 def is_a_code(text: str) -> bool:
-    return len(text) <= 24 and not re.search(r"[\s@]", text) and not _PERSONAL_NUMBER.match(text)
+    return len(text) <= 24 and not re.search(r"[\s@]", text)
+
+
+def code(text: str, path: str) -> list[Segment]:
+    """A published code, a unit or an amount is read only if it could be a name or someone's number."""
+    if _NAME_LIKE.search(text):
+        return term(text, path)
+    is_telling = 9 <= sum(map(str.isdecimal, text)) <= 11 and not _FRACTION.fullmatch(text)
+    return readings(text, labelled(ROLE_NUMBER, "item quantity", path)) if is_telling else []
 
 
 def without_stand_ins(text: str) -> str:
     return _STAND_IN.sub(" ", text)
 
 
-def vocabulary(text: str, path: str = "") -> list[Segment]:
-    return readings(without_stand_ins(text), labelled(ROLE_NUMBER, "", path))
+def vocabulary(text: str, path: str = "", label: str = "") -> list[Segment]:
+    return readings(without_stand_ins(text), labelled(ROLE_NUMBER, label, path))
 
 
-def term(text: str, path: str = "") -> list[Segment]:
+def term(text: str, path: str = "", *, is_equipment: bool = False) -> list[Segment]:
     """The capitals of a standard's own words are no sign of a name."""
-    return vocabulary(_CAPITAL.sub(lambda found: found[0].lower(), text), path)
+    return vocabulary(_CAPITAL.sub(lambda found: found[0].lower(), text), path, MAKER * is_equipment)
 
 
 def url(text: str, path: str) -> list[Segment]:
@@ -69,7 +79,7 @@ def url(text: str, path: str) -> list[Segment]:
 def amount(text: str, unit: str, path: str) -> list[Segment]:
     years = text.partition(".")[0]
     is_an_age = unit.lower() in _YEARS and len(years) < 4
-    return readings(years, labelled(ROLE_NUMBER, "age", path)) if is_an_age else []
+    return readings(years, labelled(ROLE_NUMBER, "age", path)) if is_an_age else code(text, path)
 
 
 def number(text: str, label: str, path: str) -> list[Segment]:
