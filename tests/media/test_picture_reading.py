@@ -259,12 +259,21 @@ def test_a_dashed_rule_spells_nothing(bench):
     assert len(bench.read(sheet.image).text.splitlines()) == 2
 
 
-@pytest.mark.parametrize(("is_radiograph", "count"), [(True, 1), (False, 2)])
-def test_a_large_shape_in_a_radiograph_is_no_letter(tmp_path, is_radiograph, count):
+@pytest.mark.parametrize("is_radiograph", [True, False])
+def test_a_large_shape_is_no_letter(tmp_path, is_radiograph):
     image = Image.new("L", (512, 512))
     ImageDraw.Draw(image).text((200, 160), "8", 255, font_size=170)  # As two vessels side by side may look.
     ImageDraw.Draw(image).text((8, 8), "VARNHAGEN ILSE", 255, font_size=18)
     image.save(tmp_path / "slice.png")
     [seen] = picture.read(tmp_path / "slice.png", MediaSettings(is_radiograph=is_radiograph)).layout
-    assert len(seen.lines) == count
+    assert len(seen.lines) == 1
     assert "VARNHAGEN ILSE" in [line.text for line in seen.lines]
+
+
+def test_large_letters_of_one_size_may_spell_a_name(tmp_path):
+    image = Image.new("L", (900, 512))
+    for at, letter in enumerate("BAR"):
+        ImageDraw.Draw(image).text((60 + 320 * at, 160), letter, 255, font_size=170)
+    image.save(tmp_path / "sign.png")
+    [seen] = picture.read(tmp_path / "sign.png", MediaSettings()).layout
+    assert sorted("".join(line.text for line in seen.lines).replace(" ", "")) == ["A", "B", "R"]

@@ -28,9 +28,7 @@ def warm() -> None:
 def read(file: Path, settings: MediaSettings) -> Reading:
     reading, found = Reading(layout=[]), set[str]()
     for frame in PictureFile(file).frames():
-        seen = look(frame, for_faces=not settings.keep_faces)
-        if settings.is_radiograph:
-            seen = seen._replace(lines=classes.without_anatomy(seen.lines, frame.size))
+        seen = _without_shapes(look(frame, for_faces=not settings.keep_faces), frame, settings)
         if codes.is_mostly_illegible(seen.lines):
             raise FileFailure(FAILURE_UNSUPPORTED_FORMAT)  # It would ship black, and count as cleaned.
         seen.codes.extend(codes.illegible(seen.lines))
@@ -67,6 +65,11 @@ def show(values: Mapping[str, str]) -> bytes:
     ImageDraw.Draw(picture).multiline_text((40, 30), "\n".join(lines), "black", font, spacing=24)
     picture.save(file, "PNG")
     return file.getvalue()
+
+
+def _without_shapes(seen: Seen, frame: Image.Image, settings: MediaSettings) -> Seen:
+    sift = classes.without_anatomy if settings.is_radiograph else classes.without_a_lone_shape
+    return seen._replace(lines=sift(seen.lines, frame.size))
 
 
 def _add(reading: Reading, seen: Seen, page: Page) -> None:
@@ -106,8 +109,7 @@ def _read_again(
     for number, frame in enumerate(frames):
         if painted[number]:
             seen = look_again(frame, first[number], painted[number], bool(first[number].codes))
-            if settings.is_radiograph:
-                seen = seen._replace(lines=classes.without_anatomy(seen.lines, frame.size))
+            seen = _without_shapes(seen, frame, settings)
         else:
             seen = Seen(first[number].lines, [], [])
         page = Page(seen.lines, with_fields=False)

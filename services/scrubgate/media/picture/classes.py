@@ -20,6 +20,7 @@ _FLAT, _THICKEST_STROKE, _INKS, _SHADES_OF_AN_INK = 1, 9, 4, 4
 # Shares of the picture.
 _WRITTEN_ON, _SHADED_IN_A_PHOTOGRAPH, _SHADED_UNDER_WRITING = 0.015, 0.25, 0.45
 _TALLEST_LETTER, _TALL_IN_ANY_PICTURE = 0.1, 40  # A share of the shorter side, and pixels.
+_LONE_SHAPE = 0.2  # A share of the shorter side.
 _SURE = 0.9
 
 
@@ -44,6 +45,17 @@ def without_anatomy(lines: Sequence[Line], size: tuple[int, int]) -> list[Line]:
         return (letters <= 1 or is_doubtful) if height > tallest else (letters <= 1 and is_doubtful)
 
     return [line for line in lines if not is_anatomy(line)]
+
+
+def without_a_lone_shape(lines: Sequence[Line], size: tuple[int, int]) -> list[Line]:
+    """In any picture a wheel may be read as an O. Letters of one size may spell a name, so those stay."""
+    heights = [shapes.size(line.quad)[1] for line in lines]
+    tallest, next_tallest, *_ = sorted([*heights, 0, 0], reverse=True)
+    if tallest <= max(2 * next_tallest, _LONE_SHAPE * min(size), _TALL_IN_ANY_PICTURE):
+        return list(lines)
+    line = lines[heights.index(tallest)]
+    is_a_shape = len(line.text.strip()) <= 1 and shapes.size(line.quad)[0] < 2.5 * tallest
+    return [each for each in lines if not (is_a_shape and each is line)]
 
 
 def is_photograph(rgb: Pixels, lines: Sequence[Line]) -> bool:
