@@ -24,7 +24,7 @@ GIT = ("git", "git_bundle")
 HEALTH = ("hl7", "x12", "fhir", "ccda", "dicom")
 # The media type of a DICOM frame that no camera took.
 RADIOGRAPH = "image/x-radiograph"
-# The re-check's label for what DICOM keeps even if the job knows it as a company, as it may a device's maker.
+# The label of what DICOM keeps even if the job knows it as a company, as it may a device's maker.
 FIXED_TERM = "standard term, maker, model or version"
 # Labels in the other healthcare formats.
 MAKER = "maker or model"  # It stays if the job knows it as a company, except under HIPAA.

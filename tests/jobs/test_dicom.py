@@ -1,5 +1,6 @@
 """A study through the real command. GDCM reads what ships, and Tesseract looks at it."""
 
+import re
 import subprocess
 from datetime import date, timedelta
 
@@ -95,7 +96,20 @@ def face(number, modality, sop_class):
     return with_pixels(instance(number, Modality=modality, SOPClassUID=sop_class), portrait()[None], "RGB")
 
 
+def of_someone_else():
+    """Its fixed terms have what only other files show to be personal."""
+    return instance(
+        9,
+        PatientName="Quenby^Orla",
+        PatientID="QO1",
+        SoftwareVersions="VG70 ZZ99120",
+        ProcedureCodeSequence=code("71250", "CPT", "CT for Corwin Blakeslee on 03/15/2024")
+        + code("49049000", "SCT", "Zephyrix view"),
+    )
+
+
 FILES = {
+    "other.dcm": saved(of_someone_else()),
     "ct.dcm": saved(ct()),
     "IM0002": saved(ultrasound()),
     f"SR.{STUDY}.3.dcm": saved(report()),
@@ -159,6 +173,18 @@ def test_makers_codes_and_measurements_stay(job):
         "19610101",
         "090Y",
     )
+
+
+def test_a_code_s_meaning_loses_a_person_and_keeps_a_device(job):
+    reworded, view = opened(job.files["other.dcm"]).ProcedureCodeSequence
+    assert reworded.CodeValue == "71250"
+    assert re.fullmatch(rf"CT for \d+ on {MOVED:%m/%d/%Y}", reworded.CodeMeaning)
+    assert view.CodeMeaning == "Zephyrix view"
+
+
+def test_a_healthcare_file_is_a_phi_signal_under_any_profile(job):
+    assert job.report["privacy"]["phi"]["over"]
+    assert not job.report["privacy"]["phi"]["part2Over"]
 
 
 def test_the_report_keeps_its_finding_and_its_reference(job):

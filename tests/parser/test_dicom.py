@@ -141,13 +141,20 @@ def test_dates_move_alike_at_any_depth():
     assert methods == ["113100", "113103", "113104", "113105", "113107", "113108"]
 
 
-def test_a_date_that_is_cut_to_its_year_loses_its_time():
+def test_a_date_that_is_cut_to_its_year_keeps_its_time():
     clean = opened(scrubbed(dated(), Declaring({"2024-03-15": "2024"})))
+    [given] = dated().RadiopharmaceuticalInformationSequence
     [dose] = clean.RadiopharmaceuticalInformationSequence
-    assert (clean.StudyDate, dose.RadiopharmaceuticalStartDateTime) == ("20240101", "20240101")
-    assert (clean.StudyTime, dose.RadiopharmaceuticalStartTime) == ("000000", "000000")
-    assert clean.LongitudinalTemporalInformationModified == "REMOVED"
-    assert "113107" not in [each.CodeValue for each in clean.DeidentificationMethodCodeSequence]
+    assert (clean.StudyDate, dose.RadiopharmaceuticalStartDateTime) == (
+        "20240101",
+        f"20240101{given.RadiopharmaceuticalStartDateTime[8:16]}",
+    )
+    assert (clean.StudyTime, dose.RadiopharmaceuticalStartTime) == (
+        "101500",
+        given.RadiopharmaceuticalStartTime,
+    )
+    assert clean.LongitudinalTemporalInformationModified == "MODIFIED"
+    assert "113107" in [each.CodeValue for each in clean.DeidentificationMethodCodeSequence]
 
 
 def test_a_report_is_cleaned_and_not_thrown_away():
@@ -180,8 +187,7 @@ def test_makers_and_standard_terms_stay_unless_they_name_someone_in_the_file():
         Manufacturer="Tidewater Imaging Inc.",
         ImageType=["ORIGINAL", "Tidewater"],
         ManufacturerModelName="Tidewater for VARNHAGEN",
-        ProcedureCodeSequence=code("1710403964", "SCT", "Tidewater view")
-        + code("T1", "99X", "Tidewater view"),
+        ProcedureCodeSequence=code("1710403964", "SCT", "Oblique view") + code("T1", "99X", "Tidewater view"),
     )
     clean = opened(scrubbed(dataset, Declaring(dict.fromkeys(("Tidewater", "VARNHAGEN", "1710403964"), "9"))))
     assert (clean.Manufacturer, clean.ImageType) == (dataset.Manufacturer, dataset.ImageType)
@@ -190,10 +196,23 @@ def test_makers_and_standard_terms_stay_unless_they_name_someone_in_the_file():
     assert clean.ProcedureCodeSequence[1].CodeMeaning == "9 view"
 
 
+def test_a_name_or_id_from_any_depth_goes_from_a_standard_term():
+    dataset = instance(
+        ManufacturerModelName="Loan to Blakeslee",
+        OtherPatientIDsSequence=[item(PatientID="ZZ99120")],
+        ProcedureCodeSequence=code("ZZ99120", "SCT", "Chest"),
+        ContentSequence=[item(PersonName="Blakeslee^Corwin")],
+    )
+    clean = scrubbed(dataset, Declaring({"Blakeslee": "9", "ZZ99120": "8"}))
+    assert b"Blakeslee" not in clean
+    assert opened(clean).ProcedureCodeSequence[0].CodeValue == "8"
+
+
 @pytest.mark.parametrize(
     ("text", "role"),
     [
         ("t1_vibe_fs_tra_bh", ROLE_NUMBER),
+        ("CT Urogram mDIXON", ROLE_NUMBER),
         ("Omnipaque 350", ROLE_NUMBER),
         ("Ax T2 Okonkwo", ROLE_FIELD),
         ("CT chest 8834213", ROLE_FIELD),

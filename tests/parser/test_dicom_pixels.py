@@ -1,3 +1,4 @@
+import base64
 import hashlib
 import io
 import struct
@@ -213,6 +214,20 @@ def test_frames_that_cannot_be_read_hold_the_file():
     assert failure_of(image(GREY, syntax=uid.MPEG4HP41, streams=[b"film"])) == "unsupported_format"
     assert failure_of(image(GREY, NumberOfFrames=20_001)) == "limit_length"
     assert failure_of(image(GREY, Rows=60_000, Columns=60_000)) == "limit_pixels"
+
+
+@pytest.mark.parametrize("syntax", [uid.HTJ2KLossless, uid.HTJ2KLosslessRPCL, uid.HTJ2K])
+def test_high_throughput_jpeg_2000_ships_uncompressed(syntax):
+    ramp = np.arange(256, dtype=np.uint16).reshape(1, 16, 16) * 13
+    by_openjph = base64.b64decode(
+        "/0//UQApQAAAAAAQAAAAEAAAAAAAAAAAAAAAEAAAABAAAAAAAAAAAAABDwEB/1AACAACAAAACv9SAAwAAgABAAUEBEAB/1wAEyCI"
+        "kJCQkJCQkJCQkJCQiIiI/2QAFwABT3BlbkpQSCBWZXIgMC4yNi4zLv+QAAoAAAAAAH0AAf+TwAAmGfgFB3QAAMAAEsAAEwDsAQd0"
+        "ANj+Awd0AMAAE0AAE4A0/QCCdABoR/sAo1QAwAAVEAAFWBhj/KpwAnUApps2bfrAQgHstgDAACsgABaQiIiIiOfAp6enwngAnj09"
+        "PT09PT39jGB79jGB7LoA/9k="
+    )
+    clean = opened(scrubbed(image(ramp, syntax=syntax, streams=[by_openjph]), Painter()))
+    assert clean.file_meta.TransferSyntaxUID == uid.ExplicitVRLittleEndian
+    assert np.array_equal(clean.pixel_array, ramp[0])
 
 
 def spliced(data, old, new):

@@ -9,6 +9,7 @@ from deid_engine.kinds import Kind
 from deid_engine.owner.spellings import is_only_common_words
 from scrubgate.file_formats import FIXED_TERM
 from scrubgate.holds import Reason
+from scrubgate.orchestrator import fixed_terms
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.items import GateHit, Held, Item
 from scrubgate.orchestrator.overlap import answered, buffered
@@ -57,7 +58,7 @@ def _unexcused(
             or written.surrounds(text, hit.start, hit.end)
             or (context.invented and written.hides(text, hit.start, hit.end, context.invented))
             or hit.kind in context.profile.kept_kinds
-            or (hit.reason == Reason.RESIDUAL and hit.reading.hint[:2] == (ROLE_CODE, FIXED_TERM))
+            or _is_part_of_a_fixed_term(hit)
             or is_a_maker(context, hit.reading.hint, hit.kind)
             or context.field_rules.action(hit.reading.hint, names) == KEEP
             or context.exemptions.within(text)(hit.start, hit.end)
@@ -65,6 +66,12 @@ def _unexcused(
             or (_may_be_a_guess(hit) and (hit.start, hit.end) in guesses(text, hit.reading.hint.label))
         ):
             yield hit
+
+
+def _is_part_of_a_fixed_term(hit: GateHit) -> bool:
+    text, hint = hit.reading.text, hit.reading.hint
+    is_fixed = hit.reason == Reason.RESIDUAL and hint[:2] == (ROLE_CODE, FIXED_TERM)
+    return is_fixed and fixed_terms.may_stay(hit.kind, text[hit.start : hit.end], hint.path)
 
 
 def _may_be_a_guess(hit: GateHit) -> bool:

@@ -15,6 +15,7 @@ from deid_engine.passage import Role
 from deid_engine.replacements import DateHabits
 from deid_engine.sensitive import Category
 from scrubgate import file_formats, holds
+from scrubgate.orchestrator import fixed_terms
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.items import CALENDAR_FIELD_SOURCE, Held, Item
 from scrubgate.orchestrator.overlap import answered
@@ -23,6 +24,7 @@ from scrubgate.orchestrator.tally import Tally
 from scrubgate.orchestrator.unchanged import left_as_written
 from scrubgate.policy import DROP, KEEP
 from scrubgate.spans import Spans, spans_of, stretches_of
+from scrubgate.v1 import common_pb2
 from scrubgate.v1.common_pb2 import ROLE_NUMBER, SegmentBatch
 from scrubgate.v1.detector_pb2 import Found, ResolveRequest, ResolveResponse
 from scrubgate.wire import Hint, Segment, unpack
@@ -134,6 +136,7 @@ class Planner:
             mentions[index].append((start, Category(category)))
         labels = {hint.label for hint in batch.hint_table} if self._is_a_health_record else set()
         is_special = self._has_a_lone_calendar_field or file_formats.MAKER in labels
+        is_special |= any(map(_is_a_fixed_term, batch.hint_table))
         if mentions or self._context.policy.fields or is_special:
             planned = self._one_by_one(batch, found, mentions)
         else:
@@ -182,6 +185,8 @@ class Planner:
             owners = [span for span in spans if Detector.OWNER in span.detectors]
             self.outcome.tally.figures["allowed"] += len(spans) - len(owners)
             spans = owners
+        if _is_a_fixed_term(segment.hint):
+            spans = [span for span in spans if not _may_stay_in(segment, span)]
         if self._has_a_lone_calendar_field:
             spans = [
                 span for span in spans if span.kind is Kind.DOB or span.sources != (CALENDAR_FIELD_SOURCE,)
@@ -245,6 +250,15 @@ def is_a_maker(context: Context, hint: Hint, kind: str) -> bool:
     """Whether a company's name stays, as the maker or the model of equipment. It may be a facility's too."""
     is_equipment = hint[:2] == (ROLE_NUMBER, file_formats.MAKER)
     return is_equipment and kind in _COMPANIES and not context.profile.is_hipaa
+
+
+def _is_a_fixed_term(hint: Hint | common_pb2.Hint) -> bool:
+    return hint.label == file_formats.FIXED_TERM and hint.role == ROLE_NUMBER
+
+
+def _may_stay_in(term: Segment, span: Span) -> bool:
+    value = term.text[span.start : span.end]
+    return Detector.OWNER not in span.detectors and fixed_terms.may_stay(span.kind, value, term.hint.path)
 
 
 def date_habits(context: Context, item: Item) -> DateHabits:

@@ -64,20 +64,16 @@ class _Place(NamedTuple):
 class Attributes:
     def __init__(self, tree: Tree, visitor: Visitor) -> None:
         self._tree, self._visitor, self._values = tree, visitor, Values(visitor)
-        names = (value for vr, value in tree.values() if vr == "PN" and isinstance(value, str))
-        own = [*re.split(r"[\^=\\, ]", "^".join(names)), tree.text("PatientID"), tree.text("AccessionNumber")]
-        telling = [re.escape(each) for each in own if len(each) > (2 if each.isalpha() else 4)]
-        self._someone = re.compile(rf"(?i)(?<![^\W_])(?:{'|'.join(telling) or '(?!)'})(?![^\W_])")
+        telling = {re.escape(each) for each in _own(tree) if len(each) > (2 if each.isalpha() else 4)}
+        self._someone = re.compile(rf"(?i)(?<![^\W_])(?:{'|'.join(sorted(telling)) or '(?!)'})(?![^\W_])")
 
     def cleaned(self, *, has_pixels: bool) -> Tree:
         clean, values = Tree(), self._values
         for group, tags in groupby(self._tree, lambda tag: tag >> 16):
             with self._visitor.person() if group == _PATIENT_GROUP else nullcontext():
                 clean.update(self._elements(self._tree, list(tags), _Place()))
-        if values.dates_cut:
-            _drop_times(clean)
         are_real = values.dates_kept and not values.dates_moved
-        dates = "REMOVED" if values.dates_cut else "UNMODIFIED" if are_real else "MODIFIED"
+        dates = "UNMODIFIED" if are_real and not values.dates_cut else "MODIFIED"
         skipped = {"113101": not has_pixels, "113106": dates != "UNMODIFIED", "113107": dates != "MODIFIED"}
         codes = [
             Tree().put(CodeValue=code, CodingSchemeDesignator="DCM", CodeMeaning=meaning)
@@ -146,13 +142,13 @@ class Attributes:
     def _words(self, text: str, rule: Rule, around: Tree) -> str:
         treatment, keyword, kind = rule
         match treatment:
-            case Treatment.KEPT:
+            case Treatment.KEPT if text.isalpha() or not self._someone.fullmatch(text):
                 return text
             case Treatment.REPLACED | Treatment.REMOVED:
                 return self._values.declared(text, keyword, kind or "id")
             case Treatment.FIXED if not (self._someone.search(text) or _CONTACT.search(text)):
-                return text  # A maker is a company, and a model is often the station's name too.
-            case Treatment.TERM | Treatment.FIXED:
+                return self._values.fixed(text, keyword)
+            case Treatment.TERM | Treatment.FIXED | Treatment.KEPT:
                 return self._values.term(text, keyword)
             case Treatment.CLEANED if keyword != "TextValue" and is_jargon(text):
                 return self._values.term(text, keyword)
@@ -193,10 +189,15 @@ def _in_context(rule: Rule, around: Tree, place: _Place) -> Rule:
     return rule
 
 
-def _drop_times(tree: Tree) -> None:
+def _own(tree: Tree) -> Iterator[str]:
+    """The names and record numbers in a file, at any depth."""
     for tag, (vr, value) in tree.items():
         if isinstance(value, list):
             for item in value:
-                _drop_times(item)
-        elif vr == "TM" and isinstance(value, str):
-            tree[tag] = Element(vr, re.sub(r"[^\\]+", "000000", value))
+                yield from _own(item)
+        elif isinstance(value, str):
+            rule = rule_for(tag, vr)
+            if vr == "PN":
+                yield from re.split(r"[\^=\\, ]", value)
+            elif rule.kind == "mrn" or rule.keyword == "AccessionNumber":
+                yield from map(str.strip, value.split("\\"))

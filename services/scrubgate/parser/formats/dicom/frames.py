@@ -24,6 +24,9 @@ _GREY = ("MONOCHROME1", "MONOCHROME2", "PALETTE COLOR")
 _COLOUR = ("RGB", "YBR_FULL", "YBR_FULL_422", "YBR_ICT", "YBR_RCT")
 _DECODABLE = {*uid.JPEGTransferSyntaxes, *uid.JPEGLSTransferSyntaxes}
 _DECODABLE |= {uid.RLELossless, uid.JPEG2000, uid.JPEG2000Lossless}
+# Pillow decodes High-Throughput JPEG 2000, but pydicom does not ask it to.
+_DECODED_AS = {uid.HTJ2KLossless: uid.JPEG2000Lossless, uid.HTJ2KLosslessRPCL: uid.JPEG2000Lossless}
+_DECODED_AS[uid.HTJ2K] = uid.JPEG2000
 
 
 class Frames:
@@ -101,10 +104,10 @@ class Frames:
     def _decoded(self, stream: bytes) -> Samples:
         if self.syntax == uid.JPEGExtended12Bit and self._bits_stored > 8:
             return self._twelve_bits(stream)
-        if self.syntax not in _DECODABLE:
+        if (syntax := _DECODED_AS.get(self.syntax, self.syntax)) not in _DECODABLE:
             raise FileFailure(common_pb2.FAILURE_UNSUPPORTED_FORMAT)
         with damage_as_failure():
-            decoder: Any = get_decoder(self.syntax)  # Its options are wrongly typed.
+            decoder: Any = get_decoder(syntax)  # Its options are wrongly typed.
             frame, facts = decoder.as_array(
                 encapsulate([stream]),
                 raw=True,

@@ -55,7 +55,7 @@ class Treatment(Enum):
     REPLACED = auto()  # Whole, with a stand-in.
     CLEANED = auto()  # Free text, read by every detector.
     TERM = auto()  # Read by the rules and for known values.
-    FIXED = auto()  # A maker, a model or a standard term. It stays, unless it names someone in this file.
+    FIXED = auto()  # A maker, a model or a standard term. It stays, unless it names someone.
     KEPT = auto()
     DUMMY = auto()
 

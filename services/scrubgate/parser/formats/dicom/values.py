@@ -4,6 +4,7 @@ import re
 import uuid
 from datetime import date
 
+from scrubgate.file_formats import FIXED_TERM
 from scrubgate.parser.walk import VOCABULARY, Visitor
 from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_IDENTIFIER, ROLE_NUMBER
 from scrubgate.wire import Hint
@@ -12,6 +13,7 @@ _LONGEST = {"AE": 16, "CS": 16, "SH": 16, "LO": 64, "PN": 64, "ST": 1024, "LT": 
 _REGISTERED = re.compile(r"1\.2\.840\.10008(?:\.\d{1,6}){1,12}")
 _MOMENT = re.compile(r"(\d{4})(?:[-./]?(\d\d)(?:[-./]?(\d\d)(\d{2,6}(?:\.\d{1,6})?)?)?)?(?:[-+]\d{4})?")
 _TAG = re.compile(r"\[?([A-Z_]+)_([0-9a-f]{16}|[0-9a-f]{10})\]?")
+_DIGITS_OF_AN_ID = 5
 _UID = Hint(ROLE_IDENTIFIER, "id", "id", "id")
 
 
@@ -31,6 +33,12 @@ class Values:
 
     def term(self, text: str, keyword: str) -> str:
         return self.text(text, VOCABULARY._replace(path=keyword))
+
+    def fixed(self, text: str, keyword: str) -> str:
+        """The job takes only a long number from it, or what someone may have typed into a code's meaning."""
+        if keyword != "CodeMeaning" and sum(map(str.isdecimal, text)) < _DIGITS_OF_AN_ID:
+            return text
+        return self.text(text, VOCABULARY._replace(label=FIXED_TERM, path=keyword))
 
     def declared(self, text: str, keyword: str, kind: str) -> str:
         if not any(map(str.isalnum, text)):
@@ -77,7 +85,7 @@ class Values:
         clean = self.text(real, Hint(ROLE_FIELD, "date of birth" if kind == "dob" else "date", keyword, kind))
         if re.fullmatch(r"\d{4}", clean):
             self.dates_cut |= kind == "date"
-            return f"{clean}0101"
+            return f"{clean}0101" + (time if kind == "date" and vr == "DT" else "")
         if not re.fullmatch(r"\d{4}-\d\d-\d\d", clean):
             return ""
         self.dates_moved |= clean != real
