@@ -18,6 +18,7 @@ _COARSENED = frozenset({Kind.DATE, Kind.DOB, Kind.AGE, Kind.POSTCODE, Kind.GEO})
 _OF_FREE_TEXT = frozenset(Role) - {Role.NUMBER, Role.IDENTIFIER, Role.CODE}
 _CONSTANT = f"{Detector.RULES}:{dates.CONSTANT}"
 _ZIP = re.compile(r"(\d{3,5})(?:[\s-]{0,4}\d{4})?")
+_ZIP3 = re.compile(r"\d{3}")
 _OUTWARD_PART = re.compile(r"([A-Z]{1,2}\d[A-Z\d]?) ?\d[A-Z][A-Z\d]|(\d{4}) ?[A-Z]{2}", re.IGNORECASE)
 _DEGREES = re.compile(r"-?\d{1,3}(?=\.\d+$)")
 _LINE_BREAKS = re.compile(r"(?:\r\n?|\n)[> \t]*")
@@ -70,6 +71,8 @@ class Replacer:
                 return dates.birth_year(span.value, habits.order, self._this_year, self._age_cap)
             case Kind.AGE:
                 return f"{self._age_cap}" if role is Role.NUMBER else f"{self._age_cap}+"
+            case Kind.POSTCODE if self._is_hipaa and role is Role.FIELD and _ZIP3.fullmatch(span.value):
+                return "000" if span.value in _RESTRICTED_ZIP3 else span.value
             # HIPAA spares nothing smaller than a state but the first three digits of a ZIP code.
             case Kind.POSTCODE if not self._is_hipaa or _is_a_zip_code(span.value.strip(), role):
                 return _district(span.value.strip(), role)

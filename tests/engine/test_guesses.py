@@ -40,6 +40,9 @@ def removed(marked, kind=Kind.NAME):
         ("The witness, «W». , was not heard.", ["W"]),
         ("She has had «Addison» disease for years.", []),
         ("She takes «Lisinopril» for «COPD», and is «64yo».", []),
+        ("«Romberg» positive, «Foley» catheter out, s/p «Whipple». «Aricept» for «Alzheimer»'s.", []),
+        ("Please have «Wilson» sign it, and «Murphy» score it.", ["Wilson", "Murphy"]),
+        ("We changed Mr. «Foley» catheter and gave «Orla» 10 mg.", ["Foley", "Orla"]),
         ("It was signed by Mr. «Lupus».", ["Lupus"]),
         ("«Shigella flexneri» grew, so «Levaquin» was given by «Foley» catheter.", []),
         ("It was placed by «Foley» today.", ["Foley"]),
@@ -118,3 +121,15 @@ def test_an_address_is_followed_to_its_end(marked, expected):
 )
 def test_a_number_goes_without_its_label_and_a_measure_stays(marked, expected):
     assert removed(marked, Kind.ACCOUNT) == expected
+
+
+@pytest.mark.parametrize(
+    ("marked", "kind", "expected"),
+    [
+        ("Give «Zelvarin XL» 50 mg if «BNP» 1240 or the «Glasgow» Coma Scale falls.", Kind.ORG, []),
+        ("We bought «Zelvarin» 50 times, through «BNP» in the end.", Kind.ORG, ["Zelvarin", "BNP"]),
+        ("It was billed as «CPT 27236, 99223» in the end.", Kind.ADDRESS, []),
+    ],
+)
+def test_medicine_is_no_company_or_street(marked, kind, expected):
+    assert removed(marked, kind) == expected

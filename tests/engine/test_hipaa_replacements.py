@@ -21,6 +21,8 @@ def written(span, role=Role.FIELD, profile="hipaa_safe_harbor"):
     [
         (Kind.POSTCODE, "97305-1234", Role.FIELD, "973XX", "973XX"),
         (Kind.POSTCODE, "77201", Role.FIELD, "000XX", "000XX"),
+        (Kind.POSTCODE, "973", Role.FIELD, "973", "97X"),
+        (Kind.POSTCODE, "036", Role.FIELD, "000", "03X"),
         (Kind.POSTCODE, "3601", Role.NUMBER, "0", "0"),
         (Kind.POSTCODE, "LS6 2QW", Role.FIELD, "[POSTCODE", "LS6"),
         (Kind.GEO, "44.9429", Role.NUMBER, "0.0", "44.0"),
@@ -64,6 +66,12 @@ def test_a_date_is_cut(value, year):
 )
 def test_only_the_start_of_1_january_passes_for_a_cut_date(value, year):
     assert dates.new_year_in(value) == year
+
+
+@pytest.mark.parametrize("label", ["svc_yyyymm", "YRMO", "adm_dte", "disch_dttm"])
+def test_a_packed_month_is_cut_under_a_warehouse_s_header(label):
+    [hit] = dates.find("202403", label)
+    assert written(span_of(hit)) == "2024"
 
 
 def test_two_messages_that_draw_one_instant_get_two(monkeypatch):

@@ -27,6 +27,9 @@ FOUND = [
     "Filed under «QX-789012», slide «S21-44871».",
     "UDI «(01)00643169007222(17)160128(21)BOA5Z», pacemaker no. «PJN123456», SN: «88213-A4».",
     "Admitted in «March», again last «December», and from «May» to «June».",
+    "«3/14» 0700 alert. POD#2 («3/16»). Catheter placed «3/5», removed «3/7». LMP «1/22», flare «11/2».",
+    "xfer from «mercy» general to «5 west», then seen at «st brannock». Plan group «004471».",
+    "Thank you for seeing Gus, who will be «95» soon. His wife, b. «1930», is well.",
     "It began in «Q3» 2021, the «summer» of 2022, and on «Christmas Eve».",
 ]
 FIELDS = [
@@ -34,6 +37,13 @@ FIELDS = [
     ("Room", "«312»"),
     ("encounter_id", "«88120331»"),
     ("Id", "«1d604da9-9a81-4ba9-80c2-de3375d59b40»"),
+    ("pat_id", "«P100231»"),
+    ("ENC_CSN", "«700418823»"),
+    ("hadm_id", "«2841177»"),
+    ("CLM_ID", "«542192281063886»"),
+    ("unit", "«4 North»"),
+    ("itemid", "220045"),
+    ("apgar", "8/9"),
     ("concept_id", "201826"),
     ("system", "https://care.example/mrn"),
     ("facility", "auth"),
@@ -42,6 +52,8 @@ ORDINARY = [
     "Brief Hospital Course\nFollow up in Cardiology Clinic, or in the HIV clinic. Admitted to ICU.",
     "Discharged to a Skilled Nursing Facility. Seen at Urgent Care. The hospital and our clinic agree.",
     "Temp 101 F, fever to 102F, T 99F, (98 F oral temperature aside: 90 years ago). Room air, bed 2 times.",
+    "CP 8/10, grip 4/5, 2/6 murmur, Apgars 8/9, BiPAP 12/5, 1/2 tab, 10/20 mg, 2/12 nodes, seen in 3/14 too.",
+    "Admitted to the general ward. She will be 90% covered. Control group 2 did well.",
     "Switched to St. John's wort. Pain was evaluated at Baseline and at Week 4.",
     "Federally Qualified Health Center Patient. First Alternate Healthcare Agent. NAME A HEALTHCARE PROXY.",
     "Coded as CPT-99213, E11.9, NDC-00093, LOINC 2160-0 and rs429358.",
@@ -73,7 +85,8 @@ def test_rewritten_text_is_clean(case, monkeypatch):
 
 
 def test_every_rule_has_a_case():
-    assert {hit.rule for case in FOUND for hit in RULES.find(unmark(case)[0])} >= OWN
+    cases = [*(("", case) for case in FOUND), *FIELDS]
+    assert {hit.rule for label, case in cases for hit in RULES.find(unmark(case)[0], label)} >= OWN
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from deid_engine import clinical, columns, companies, data
+from deid_engine import clinical, columns, companies
 from deid_engine.guesses.languages import Language
 from deid_engine.hits import Detector, Hit
 from deid_engine.kinds import Kind
@@ -33,18 +33,11 @@ _JARGON = re.compile(r"[A-Z]{2,4}|[a-z]{2,4}\d+")  # `UID`, `web01`
 _SHORT_CODE = re.compile(r"(?i)[a-z][a-z\d]{3,4}|r\d+c\d+")
 _OPENS_SOMETHING = re.compile(r"(?i)code|pin|pass|pw|key|secret|token|otp|login|access")
 _CHAT = re.compile(r"(?i)l+o+l+|lmf?ao+|omf?g+|wtf|rofl|smh|tbh|idk|[ah]*haha[ah]*|c['’]mon|nope|kudos|god")
-_NAMED_AFTER_SOMEONE = re.compile(
-    r"(?: ?['’]s?)? (?:disease|syndrome|lymphoma|sarcoma|palsy|reflex|criteria|maneuver"
-    r"|(?:risk )?score|sign|scale|thyroiditis|esophagus|phenomenon|chorea|aura|classification"
-    r"|catheter|rods|coma scale|monitoring|antibod(?:y|ies))\b",
-    re.IGNORECASE,
-)
 _MEASURE = re.compile(
     r"[\d.,]+ ?(?:[mµn]s|sec(?:onds?)?|min|[kKMG](?:bps|i?B|Hz)|mg|ml|kg|km|mm|cm|%)(?!\w)"
     r"|[a-z]+=\d{1,3}\b|255\.255[\d.]+"
 )
 _AGE = re.compile(r"(?i)\d{1,3} ?y/?o[mf]?")
-_EPONYMS = frozenset(data.load("languages")["en"]["eponyms"].split(", "))
 _EXTENSION = re.compile(r"\.[a-z\d]{1,4}")
 _HUMP = re.compile(r"[A-Z][a-z]+")
 _WRITTEN_NAME = re.compile(r"(?:[^\W\d_a-z][^\W\d_A-Z]*+[ .,'-]{0,2}){2,}+")
@@ -52,6 +45,7 @@ _ROLE = re.compile(
     r"(?i)(?:user|owner|author|actor|customer|name|login|\bby|\bas|\btodo\()[ :=\"'(\[<]{0,4}$"
 )
 _NUMBER_WORDS = frozenset({"id", "no", "nr", "num", "number", "ref", "code", "name", "s"})
+_ENDS_OF_HEADERS = frozenset(["amt", "cd", "dt", "dte", "dttm", "flg", "ind", "nbr", "qty", "ts", "yyyymm"])
 _ALSO_FIRST_NAMES = frozenset({"jan", "april", "may", "june", "august"})
 
 
@@ -83,6 +77,8 @@ def is_plausible(guess: Guess) -> bool:
         return hit.kind is Kind.NAME and is_proper(hit.value) and not is_ordinary(hit.value)  # `anna.kim`
     if _AGE.fullmatch(hit.value):
         return False
+    if clinical.is_in_a_phrase(guess.passage.text, hit.start, hit.end) and not _is_addressed(guess):
+        return False
     if hit.kind not in NAME_KINDS:
         return guess.role not in (Role.KEY, Role.IDENTIFIER) and _has_the_shape(guess)
     if not _LETTERS.search(hit.value):
@@ -90,8 +86,6 @@ def is_plausible(guess: Guess) -> bool:
     if LETTER_FRAME.issuperset(guess.words) or _CHAT.fullmatch(hit.value):
         return False
     if all(map(clinical.is_term, guess.words)) and not _is_addressed(guess):
-        return False
-    if " ".join(guess.words) in _EPONYMS and _NAMED_AFTER_SOMEONE.match(guess.passage.text, hit.end):
         return False
     if not guess.language.is_english and _is_out_of_its_depth(hit, guess.words):
         return False
@@ -126,7 +120,8 @@ def _may_be_a_person(guess: Guess) -> bool:
     is_known_as_a_name = any(is_proper(word) and not is_ordinary(word) for word in words)
     if guess.passage.label.lower() == "name" and hit.value.islower() and len(words) == 1:
         return is_known_as_a_name  # Programs keep the names of tags, emoji and packages there.
-    if guess.role is Role.IDENTIFIER or _is_a_stab_in_the_dark(guess):
+    is_a_header = guess.role is Role.KEY and "_" in hit.value and words[-1] in _ENDS_OF_HEADERS
+    if guess.role is Role.IDENTIFIER or is_a_header or _is_a_stab_in_the_dark(guess):
         return is_known_as_a_name
     if guess.role in MACHINE_ROLES:
         if hit.value.islower() and any(map(is_ordinary, words)):
@@ -185,6 +180,8 @@ def _may_be_a_company_or_town(guess: Guess) -> bool:
         or is_region(hit.value)
         or CALENDAR.issuperset(words)
     ):
+        return False
+    if len(words) < 3 and hit.kind is Kind.ORG and clinical.is_dosed(guess.passage.text, hit.end):
         return False
     if hit.kind is Kind.ORG and (companies.is_generic(hit.value) or _is_a_public_body(guess)):
         return False

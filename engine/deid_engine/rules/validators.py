@@ -82,6 +82,12 @@ def _identifier(value: str) -> bool:
     )
 
 
+def _no_score(value: str) -> bool:
+    """`3/14` is a day. `4/5`, `2/6` and `7/10` grade a muscle, a murmur and a pain."""
+    part, whole = map(int, value.split("/"))
+    return part > whole or whole not in (1, 2, 3, 4, 5, 6, 10)
+
+
 def _phone(value: str) -> bool:
     digits = _digits(value)
     is_address = value.count(".") == 3 and _ipv4(value)
@@ -262,6 +268,7 @@ VALIDATORS: dict[str, Callable[[str], bool]] = {
     "person": _person,
     "phone": _phone,
     "plate": _plate,
+    "no_score": _no_score,
     "private_code": lambda value: value.partition("-")[0].lower() not in clinical.CODE_SYSTEMS,
     "private_url": _private_url,
     "quoted_password": _quoted_password,
