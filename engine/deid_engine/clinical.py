@@ -16,6 +16,7 @@ _DOSE = re.compile(
     r"(?: (?:CD|CR|DS|ER|LA|SR|X[LR]))? \d[\d./-]* ?(?:mg|mcg|mEq|(?i:q\d+h|[bqt]id|qhs|prn))\b"
 )
 _REACH = 48
+_CAPITALISED = re.compile("[A-Z][a-z]{4}")
 
 NOT_A_PLACE = frozenset(_LISTS["not_a_place"])  # What every hospital has: `Cardiology Clinic` names none.
 VOCABULARY_HOSTS = tuple(f".{host}" for host in _LISTS["vocabulary_hosts"])
@@ -34,6 +35,12 @@ def is_dosed(text: str, end: int) -> bool:
 
 def is_in_a_phrase(text: str, start: int, end: int) -> bool:
     """Whether it is all part of a phrase such as `Foley catheter`, `BNP 1240` or `CPT 27236`."""
+    # Most names open with letters that no phrase has, and the search is slow.
+    if (
+        _CAPITALISED.match(text, start, end)
+        and text[start : start + 4].lower() not in _phrases().pattern.lower()
+    ):
+        return False
     found = _phrases().finditer(text, max(0, start - _REACH), end + _REACH)
     return any(each.start() <= start and end <= each.end() for each in found)
 

@@ -1,11 +1,10 @@
 """What a column holds, judged by its label or by a sample of its values."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
-
-import re2
 
 from deid_engine import data
 from deid_engine.hits import Hit
@@ -19,7 +18,7 @@ SAMPLE_SIZE: int = _INFERENCE["samples"]
 
 _LONGEST_LABEL = 120
 _LONGEST_VALUE = 300
-_WORD = re2.compile(r"[A-Z]?[a-z]+|[A-Z]+")
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 _SYNONYMS = {short: word for word, shorts in _TABLES["synonyms"].items() for short in shorts}
 _PEOPLE = frozenset(_TABLES["people"])
 _ROLES_OF_THINGS = frozenset(_TABLES["roles_of_things"])

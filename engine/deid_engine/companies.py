@@ -1,5 +1,7 @@
 """The forms that one company's name takes, and the names that belong to no company."""
 
+from functools import lru_cache
+
 import re2
 
 from deid_engine import data
@@ -101,6 +103,7 @@ def is_shared_domain(domain: str) -> bool:
     )
 
 
+@lru_cache(1 << 14)
 def is_generic(name: str) -> bool:
     """Whether a name is only roles, departments and common acronyms, and so names no one company."""
     plain = name.lower().replace(".", "").replace("'s", "").replace("’s", "")

@@ -122,7 +122,7 @@ class _Extraction:
                 self._keep_segments(item, untrusted, samples)
         elif not item.format:
             raise Held(Reason.PARSER_CRASHED)
-        if item.format in ("hl7", "x12", "fhir", "ccda"):
+        if item.format in file_formats.HEALTH:
             return  # One field, such as OBX-5, holds values of every kind, so it is no column.
         columns = [(hint, texts) for hint, texts in samples.items() if len(texts) >= _FEWEST_SAMPLES]
         for hint, texts in columns:

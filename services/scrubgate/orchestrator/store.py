@@ -6,15 +6,16 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
-from nacl.secret import Aead
-from nacl.utils import random
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+_NONCE_BYTES = 12
 
 
 class Store:
     """Named streams of chunks. Any thread may append to one, or read one."""
 
     def __init__(self, path: Path) -> None:
-        self._box = Aead(random(Aead.KEY_SIZE))
+        self._box = AESGCM(AESGCM.generate_key(256))
         self._lock = threading.Lock()
         self._order = itertools.count()
         self._database = sqlite3.connect(path, check_same_thread=False, isolation_level=None)
@@ -28,9 +29,10 @@ class Store:
         )
 
     def append(self, stream: str, chunk: bytes) -> None:
-        sealed = bytes(self._box.encrypt(chunk, stream.encode()))
+        position = next(self._order)  # No two chunks have one, so it is also the nonce.
+        sealed = self._box.encrypt(position.to_bytes(_NONCE_BYTES), chunk, stream.encode())
         with self._lock:
-            self._database.execute("INSERT INTO chunks VALUES (?, ?, ?)", (next(self._order), stream, sealed))
+            self._database.execute("INSERT INTO chunks VALUES (?, ?, ?)", (position, stream, sealed))
 
     def read(self, stream: str) -> Iterator[bytes]:
         query = "SELECT position, sealed FROM chunks WHERE stream = ? AND position > ? ORDER BY 1 LIMIT 1"
@@ -41,7 +43,7 @@ class Store:
             if row is None:
                 return
             position = row[0]
-            yield self._box.decrypt(row[1], stream.encode())
+            yield self._box.decrypt(position.to_bytes(_NONCE_BYTES), row[1], stream.encode())
 
     def drop(self, *streams: str) -> None:
         with self._lock:

@@ -1,6 +1,7 @@
 """Our own model: a few layers of 8-bit weights, run by onnxruntime. `training/` makes it."""
 
 import os
+import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
@@ -24,6 +25,9 @@ LABELS = ("O", *(f"{place}-{kind}" for kind in KINDS for place in "BI"))
 # The vocabulary has no capitals, accents or line breaks, so the network is told how each token looks.
 _CASES, _ACCENTS, _GAPS = 3, 2, 3
 LOOKS = _CASES * _ACCENTS * _GAPS
+# Each mark of `-----` is a token, and a few say as much as all.
+_MARKS_READ = 5
+_RULED_LINE = re.compile(rf"([-_=*~#.])\1{{{_MARKS_READ},}}")
 
 
 class Encoder:
@@ -38,6 +42,7 @@ class Encoder:
 
     def encode(self, text: str) -> tuple[list[int], Offsets]:
         """Each token is one number, made of its id and its look."""
+        text = _RULED_LINE.sub(lambda line: line[0][:_MARKS_READ].ljust(len(line[0])), text)
         encoding = self._tokenizer.encode(text, add_special_tokens=False)
         offsets = encoding.offsets
         ends = [0, *(end for _, end in offsets)]
