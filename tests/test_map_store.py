@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from deid_engine.identity.map import IdentityMap
 from deid_engine.kinds import Kind
 from deid_engine.stand_ins import StandIns
-from scrubgate import map_store, sealed_map
+from scrubgate import map_parts, map_store, sealed_map
 from scrubgate.errors import JobFailure
 from scrubgate.map_store import MapStore
 
@@ -23,7 +23,7 @@ def job(out, *names):
     identity = IdentityMap("random")
     tags = [StandIns(KEYS.salt, drawn=identity.drawn).text(Kind.NAME, name) for name in names]
     out.mkdir()
-    sealed_map.write_parts(out / "map", sealed_map.sealed_parts(identity, KEYS))
+    map_parts.write_parts(out / "map", sealed_map.sealed_parts(identity, KEYS))
     return tags
 
 
@@ -35,7 +35,7 @@ def tag_in(store, name):
 def test_the_lookup_opens_with_the_salt_alone_as_documented(tmp_path):
     names = [f"Quill {number}" for number in range(80_000)]
     tags = job(tmp_path / "out", *names)
-    parts = sealed_map.read_parts(tmp_path / "out/map")
+    parts = map_parts.read_parts(tmp_path / "out/map")
     assert len(parts) > 1
     assert max(map(len, parts)) == 2_500_000
     blob = json.loads(b"".join(parts))

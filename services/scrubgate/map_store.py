@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from scrubgate import sealed_map
+from scrubgate import map_parts
 from scrubgate.custody import replace_secret, sync
 from scrubgate.errors import JobFailure
 
@@ -28,8 +28,8 @@ class Stored(NamedTuple):
 class MapStore:
     def __init__(self, deal: Path, data_key: bytes) -> None:
         self._deal = deal
-        self._folder = deal / sealed_map.FOLDER
-        self._keys = sealed_map.DealKeys(data_key)
+        self._folder = deal / map_parts.FOLDER
+        self._data_key = data_key
 
     def read(self) -> Stored:
         with self._locked(fcntl.LOCK_SH):
@@ -37,21 +37,26 @@ class MapStore:
 
     def commit(self, out: Path, read_version: int) -> None:
         """Takes a job's map out of its output. If another job has committed since, both maps are kept."""
-        parts: Iterable[bytes] = sealed_map.read_parts(out / sealed_map.FOLDER)
+        parts: Iterable[bytes] = map_parts.read_parts(out / map_parts.FOLDER)
         if not parts:
             raise JobFailure("The job gave back no identity map, so its output cannot be used.")
         # Comparing, absorbing and swapping are one step, so any number of jobs may finish at once.
         with self._locked(fcntl.LOCK_EX):
             version, count = self._head()
             if version != read_version:
-                blobs = (b"".join(each) for each in (self._stored(version, count).parts, parts))
-                parts = sealed_map.sealed_parts(sealed_map.opened(blobs, self._keys), self._keys)
+                parts = self._joined(self._stored(version, count).parts, parts)
             if not version:  # From now on, parts with no head are damage and not a crash.
                 self._move_head(0, 0)
             self._sweep(keep=version)
             self._move_head(version + 1, self._stage(version + 1, parts))
             self._sweep(keep=version + 1)
-        shutil.rmtree(out / sealed_map.FOLDER)
+        shutil.rmtree(out / map_parts.FOLDER)
+
+    def _joined(self, *maps: Iterable[bytes]) -> Iterator[bytes]:
+        from scrubgate import sealed_map  # It loads the engine, which most jobs' callers never need.
+
+        keys = sealed_map.DealKeys(self._data_key)
+        return sealed_map.sealed_parts(sealed_map.opened(map(b"".join, maps), keys), keys)
 
     def _head(self) -> tuple[int, int]:
         if not (self._deal / _HEAD).exists() and not self._folder.exists():
@@ -65,14 +70,14 @@ class MapStore:
             raise self._damage() from None
 
     def _stored(self, version: int, count: int) -> Stored:
-        parts = sealed_map.read_parts(self._folder / str(version)) if version else []
+        parts = map_parts.read_parts(self._folder / str(version)) if version else []
         if len(parts) != count or bool(version) != bool(count):
             raise self._damage()
         return Stored(version, tuple(parts))
 
     def _stage(self, version: int, parts: Iterable[bytes]) -> int:
         self._folder.mkdir(mode=0o700, exist_ok=True)
-        sealed_map.write_parts(folder := self._folder / str(version), parts)
+        map_parts.write_parts(folder := self._folder / str(version), parts)
         paths = list(folder.iterdir())
         for path in paths:
             path.chmod(0o600)

@@ -6,7 +6,6 @@ import json
 import secrets
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from pathlib import Path
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -14,7 +13,6 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from deid_engine.identity.map import IdentityMap, ModeChanged, NewerMap
 from scrubgate.errors import JobFailure
 
-FOLDER = "map"  # Beside `clean/`, until the caller has committed it.
 PART_BYTES = 2_500_000
 
 _VERSION, _ALGORITHM, _NONCE_BYTES = 1, "A256GCM", 12
@@ -97,13 +95,3 @@ def _one_map(blob: bytes, keys: DealKeys) -> IdentityMap:
         raise ValueError
     keys.opened("lookup", sections.pop("lookup"))  # It is written afresh, but damage must not pass unseen.
     return IdentityMap.from_state(keys.opened("map", sections.pop("map")))
-
-
-def write_parts(folder: Path, parts: Iterable[bytes]) -> None:
-    folder.mkdir(mode=0o700)
-    for number, part in enumerate(parts):
-        (folder / f"{number:05}.part").write_bytes(part)
-
-
-def read_parts(folder: Path) -> list[bytes]:
-    return [path.read_bytes() for path in sorted(folder.glob("*.part"))]

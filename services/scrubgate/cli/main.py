@@ -1,3 +1,4 @@
+import gc
 import importlib
 import io
 import signal
@@ -24,6 +25,7 @@ _COMMANDS = (
     "certs",
 )
 _INTERRUPTED = 130
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # Imports make many objects and no garbage.
 
 
 class _Commands(click.Group):
@@ -44,6 +46,7 @@ def scrubgate() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     # As Ctrl-C does, so that the services are stopped and the staging folder is removed.
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) is not signal.SIG_IGN:
@@ -52,7 +55,9 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        sys.exit(_run())
+        status = _run()
+        gc.freeze()  # The interpreter would go through every object once more as it ends.
+        sys.exit(status)
     except click.exceptions.NoArgsIsHelpError as usage:
         usage.show()
         sys.exit(usage.exit_code)

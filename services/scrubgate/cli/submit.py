@@ -78,7 +78,7 @@ def submit(
 ) -> None:
     """As `scrub`, but on a gateway: upload SOURCE, follow the job, and download it to OUT."""
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
-    from scrubgate import custody, sealed_map
+    from scrubgate import custody, map_parts
     from scrubgate.cli import summary
     from scrubgate.cli.claim_files import build_claim
     from scrubgate.cli.deals import choose_deal
@@ -116,8 +116,8 @@ def submit(
                     root, partial(show, "Uploading")
                 ).id
                 if parts:
-                    sealed_map.write_parts(staging / sealed_map.FOLDER, parts)
-                    stored.map_upload_id = client.upload(staging / sealed_map.FOLDER).id
+                    map_parts.write_parts(staging / map_parts.FOLDER, parts)
+                    stored.map_upload_id = client.upload(staging / map_parts.FOLDER).id
                     request.deal.map_upload_ids.append(stored.map_upload_id)
                 stored.job_id = client.submit(request).id
                 job = _followed(client, stored.job_id, show)

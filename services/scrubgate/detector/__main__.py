@@ -47,10 +47,13 @@ def _load(folder: Path, alias: str) -> "Model":
 
 
 def _crew() -> Crew | None:
-    from deid_engine.rules import RuleSet
+    from deid_engine.passage import Passage
+    from deid_engine.survey import Settings, Survey
     from scrubgate.detector.chores import answer
+    from scrubgate.sandbox import specimen
 
-    RuleSet().find("")  # Compiled here, the rules are compiled once for all.
+    # What this compiles is compiled once for all.
+    Survey(Settings(), {}, lambda text: None).examine([Passage(specimen.CONTENT.decode())])
     size = cores(_LARGEST_CREW)
     return Crew(size, answer) if size > 1 else None
 

@@ -63,6 +63,8 @@ def launched(
         started = {
             name: _start(stack, folder / name, arguments, audit) for name, arguments in services.items()
         }
+        for process in started.values():
+            stack.callback(process.kill)  # All at once, before the first is waited for.
         deadline = time.monotonic() + _START_SECONDS
         if scanner:
             _provide_scanner(stack, folder / "clamd", scanner, deadline)

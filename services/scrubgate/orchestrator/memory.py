@@ -8,7 +8,7 @@ from deid_engine.keys import MIN_KEY_BYTES
 from deid_engine.stand_ins import StandIns
 from deid_engine.surrogates import Surrogates
 from deid_engine.surrogates.originals import Originals
-from scrubgate import sealed_map
+from scrubgate import map_parts, sealed_map
 from scrubgate.claim import Claim
 from scrubgate.errors import JobFailure
 from scrubgate.policy import Policy
@@ -45,4 +45,4 @@ class DealMemory:
             if self.graph:
                 self._map.sightings = self.graph.packed()
                 self.graph.sightings.clear()
-            sealed_map.write_parts(out / sealed_map.FOLDER, sealed_map.sealed_parts(self._map, self._keys))
+            map_parts.write_parts(out / map_parts.FOLDER, sealed_map.sealed_parts(self._map, self._keys))

@@ -51,8 +51,16 @@ def run_canaries(context: Context) -> dict[str, CanaryCount]:
     random = Random(secrets.token_bytes(32))
     throwaway = throwaway_context(context)
     with_every_rule = dataclasses.replace(throwaway, claim=Claim(profile="hipaa_safe_harbor"))
-    require_every_rule(with_every_rule if context.profile.rule_groups else throwaway, random)
-    return scrub(throwaway, fresh_shadows(random))
+    shadows = fresh_shadows(random)
+    with ThreadPoolExecutor(1) as pool:
+        # Each service is slow on its first call, so the three make theirs side by side.
+        rules = pool.submit(
+            require_every_rule, with_every_rule if context.profile.rule_groups else throwaway, random
+        )
+        pipeline = _read(throwaway, shadows)
+        readable(throwaway, shadows[0].path, shadows[0].content)
+    rules.result()
+    return _judged(throwaway, shadows, pipeline)
 
 
 def run_format_canaries(
@@ -94,9 +102,17 @@ def throwaway_context(job: Context) -> Context:
 
 
 def scrub(context: Context, shadows: list[Shadow]) -> dict[str, CanaryCount]:
-    files = [_source_file(shadow) for shadow in shadows]
-    pipeline = Pipeline(context, files)
+    return _judged(context, shadows, _read(context, shadows))
+
+
+def _read(context: Context, shadows: list[Shadow]) -> Pipeline:
+    pipeline = Pipeline(context, [_source_file(shadow) for shadow in shadows])
     pipeline.read()
+    return pipeline
+
+
+def _judged(context: Context, shadows: list[Shadow], pipeline: Pipeline) -> dict[str, CanaryCount]:
+    files = pipeline.files
     pipeline.survey()
     with ThreadPoolExecutor(FILES_IN_FLIGHT) as pool:
         # Before the rewrite, which drops the raw bytes of inner parts.
