@@ -1,4 +1,4 @@
-"""Has the models read passages: the small one all of it, the large ones what it cannot settle."""
+"""Has the models read passages: the small one nearly all of it, the large ones what it cannot settle."""
 
 import re
 from collections import Counter, defaultdict
@@ -11,6 +11,7 @@ from deid_engine.guesses.blocks import Block, blocks_of
 from deid_engine.guesses.hits import Judge
 from deid_engine.guesses.languages import has_another_script
 from deid_engine.guesses.prompts import header_of, prompt_for
+from deid_engine.guesses.skimming import skimmed
 from deid_engine.hits import Detector, Hit
 from deid_engine.kinds import Kind
 from deid_engine.passage import RUNNING_TEXT_ROLES, Passage, Role
@@ -67,7 +68,8 @@ class Reader:
         reading = Reading([[] for _ in passages], [[] for _ in passages])
         tasks = list(self._tasks(passages, reading))
         large = [alias for alias in cascade.LARGE_MODELS if alias in self.models]
-        if (found := self._ask(Detector.SMALL_MODEL, [task.prompt for task in tasks], reading)) is not None:
+        prompts = [self._for_the_small_model(task, passages[task.number].role) for task in tasks]
+        if (found := self._ask(Detector.SMALL_MODEL, prompts, reading)) is not None:
             for task, hits in zip(tasks, found, strict=True):
                 noted = (hit for hit in hits if hit.score >= REVIEW_FLOOR)
                 reading.hits[task.number] += (each for hit in noted for each in task.on_the_passage(hit))
@@ -109,6 +111,10 @@ class Reader:
                     number, judge, block, code or "en", header + prompt_for(text, passage.role, code or "en")
                 )
                 header = ""
+
+    def _for_the_small_model(self, task: _Task, role: Role) -> str:
+        may_skim = task.language == "en" and role in RUNNING_TEXT_ROLES and not self.full_read
+        return skimmed(task.prompt) if may_skim else task.prompt
 
     def _first_like(self, line: str) -> str:
         """Lines of a log that differ only in their digits are read once."""
