@@ -1,7 +1,9 @@
 """The words of medicine. They look like names, and a health record is worthless without them."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
+
+import re2
 
 from deid_engine import data
 
@@ -16,7 +18,7 @@ _DOSE = re.compile(
     r"(?: (?:CD|CR|DS|ER|LA|SR|X[LR]))? \d[\d./-]* ?(?:mg|mcg|mEq|(?i:q\d+h|[bqt]id|qhs|prn))\b"
 )
 _REACH = 48
-_CAPITALISED = re.compile("[A-Z][a-z]{4}")
+_BEYOND_RE2 = re.compile(r"\\b|\(\?![^)]*\)")  # Look-aheads, and word edges beyond ASCII.
 
 NOT_A_PLACE = frozenset(_LISTS["not_a_place"])  # What every hospital has: `Cardiology Clinic` names none.
 VOCABULARY_HOSTS = tuple(f".{host}" for host in _LISTS["vocabulary_hosts"])
@@ -35,14 +37,21 @@ def is_dosed(text: str, end: int) -> bool:
 
 def is_in_a_phrase(text: str, start: int, end: int) -> bool:
     """Whether it is all part of a phrase such as `Foley catheter`, `BNP 1240` or `CPT 27236`."""
-    # Most names open with letters that no phrase has, and the search is slow.
-    if (
-        _CAPITALISED.match(text, start, end)
-        and text[start : start + 4].lower() not in _phrases().pattern.lower()
-    ):
+    if not _may_have_a_phrase(text):
         return False
     found = _phrases().finditer(text, max(0, start - _REACH), end + _REACH)
     return any(each.start() <= start and end <= each.end() for each in found)
+
+
+@lru_cache(16)
+def _may_have_a_phrase(text: str) -> bool:
+    """One quick look at a text spares the slow one at each of its names."""
+    return _any_phrase().search(text.encode(errors="replace")) is not None
+
+
+@cache
+def _any_phrase() -> "re2._Regexp":
+    return re2.compile(f"(?i){_BEYOND_RE2.sub('', _phrases().pattern)}".encode())
 
 
 @cache

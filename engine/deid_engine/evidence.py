@@ -8,7 +8,7 @@ from itertools import compress
 from operator import not_
 from typing import NamedTuple
 
-from deid_engine import columns, dates, libraries
+from deid_engine import columns, dates, libraries, view
 from deid_engine.ensemble import RANK
 from deid_engine.hits import Detector, Hit
 from deid_engine.kinds import Kind
@@ -22,6 +22,7 @@ _DATE_KINDS = (Kind.DATE, Kind.DOB)
 _TELLING_AN_AGE = frozenset({Kind.AGE, Kind.DOB})
 _CELL_ROLES = (Role.FIELD, Role.NUMBER)
 _LISTED = (Kind.EMAIL, Kind.PHONE, Kind.IP)
+_OPAQUE = (Kind.EMAIL, Kind.MESSAGE_ID, Kind.ID)  # Where a format says so, no rule has more to say.
 _MAY_BE_KEPT = (Kind.ORG, Kind.LOCATION, Kind.POSTCODE)
 _FEWEST_FOR_A_COLUMN = 16  # For fewer cells, testing them together saves nothing.
 _CELLS_BEFORE_COLUMNS = 1000  # The search by column has patterns of its own to compile.
@@ -84,7 +85,10 @@ class Evidence:
 
     def find(self, passage: Passage, suspicion: Suspicion = _ANYTHING) -> list[Hit]:
         whole = self._whole_text(passage)
-        if whole and passage.role is Role.FIELD and not passage.declared and _is_one_plain_value(whole):
+        if whole and passage.declared in _OPAQUE and not view.may_be_encoded(passage.text):
+            return [whole]
+        is_open_to_rivals = passage.role is Role.FIELD and passage.declared in (None, Kind.NAME)
+        if whole and is_open_to_rivals and _is_one_plain_value(whole):
             # It goes whole, so a rule matters only if it can change the kind.
             return [whole, *self._rival_rules(whole.kind).find(passage.text, passage.label)]
         hits = self.of_rules(passage, suspicion)

@@ -1,5 +1,6 @@
 """One job's detection: survey every text, freeze what was learned, then resolve and check."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -22,6 +23,9 @@ from deid_engine.owner.matcher import Owner
 from deid_engine.passage import Passage, Role
 from deid_engine.rules.shape import with_spaces_for_stand_ins
 
+_ONLY_STAND_INS = re.compile(
+    rf'["<]?(?>{stand_ins.SHAPE.pattern})(?:[", <>]++(?>{stand_ins.SHAPE.pattern}))*+[">]?'
+)
 _SHORTEST_DEFINITION = 16
 _WITHOUT_MENTIONS = (Role.CODE, Role.KEY, Role.IDENTIFIER)
 _RELABELLED = (Kind.NAME, Kind.ORG, Kind.LOCATION, Kind.ACCOUNT)
@@ -289,7 +293,7 @@ class Survey:
 
 
 def _unless_stand_ins(work: Work[list[Hit]], passages: Sequence[Passage]) -> list[list[Hit]]:
-    are_stand_ins = [stand_ins.SHAPE.fullmatch(passage.text) for passage in passages]
+    are_stand_ins = [_ONLY_STAND_INS.fullmatch(passage.text) for passage in passages]
     found = iter(work(list(compress(passages, map(not_, are_stand_ins)))))
     return [[] if is_stand_in else next(found) for is_stand_in in are_stand_ins]
 
