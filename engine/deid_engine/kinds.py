@@ -40,3 +40,7 @@ class Kind(StrEnum):
     AGE = "age"
     DATE = "date"
     ID = "id"  # An opaque identifier, or a term or pattern of the policy.
+
+
+# Rules find the others wherever they stand, or they are too coarse to mean one person.
+SPREADING_KINDS = frozenset(Kind) - {Kind.DATE, Kind.DOB, Kind.AGE, Kind.IP, Kind.POSTCODE}

@@ -16,6 +16,7 @@ THING_LABELS = frozenset(_LISTS["thing_labels"])  # Headers of columns that hold
 
 ABROAD = ("de", "es", "fr", "it", "nl", "pt")  # The languages with a word list, beside English.
 
+LONGEST_KEY = 128  # A value with more letters and digits is not sought again.
 WORD = re.compile(r"[^\W_]+")
 
 

@@ -14,9 +14,8 @@ from deid_engine.ensemble import Span, Stretch
 from deid_engine.evidence import Evidence
 from deid_engine.exemptions import Exemptions
 from deid_engine.hits import Detector, Hit
-from deid_engine.kinds import Kind
+from deid_engine.kinds import SPREADING_KINDS, Kind
 from deid_engine.known import Collector, KnownValues, Lessons
-from deid_engine.known.forms import SPREADING_KINDS
 from deid_engine.lexicon import WORD, is_region
 from deid_engine.memo import Work, by_column
 from deid_engine.owner.matcher import Owner

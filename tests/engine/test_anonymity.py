@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deid_engine.anonymity.classes import Column
+from deid_engine.anonymity.classes import Column, Quasi
 from deid_engine.anonymity.enforcing import recoding_for
-from deid_engine.anonymity.quasi import Quasi, describe_a_person, quasi_of
+from deid_engine.anonymity.quasi import describe_a_person, quasi_of
 from deid_engine.surrogates import intruder, words
 from deid_engine.surrogates.originals import Originals
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from deid_engine.guesses.blocks import blocks_of
 from deid_engine.guesses.languages import language_of
+from deid_engine.guesses.skimming import skimmed
 from deid_engine.hits import Detector, Hit
 from deid_engine.kinds import Kind
 from deid_engine.passage import Passage, Role
@@ -130,7 +131,7 @@ def test_a_quoted_reply_is_read_once_and_removed_twice():
     ]
     first, reply = "\n".join(lines), "Agreed.\n\n" + "\n".join(f"> > {line}" for line in lines)
     job = Job([first, reply], ("Okonkwo", Kind.NAME, 0.999))
-    assert job.small.shown == [first, "Agreed."]
+    assert job.small.shown == [skimmed(first), "Agreed."]
     assert job.removed == [["Okonkwo"]] * 2
 
 

@@ -5,12 +5,13 @@ import pytest
 
 from deid_engine.ensemble import Span
 from deid_engine.identity.digests import DigestTable, digester
-from deid_engine.identity.graph import ID_RECORD_BYTES, Graph, People
+from deid_engine.identity.graph import Graph, People
 from deid_engine.identity.identifiers import canonical
 from deid_engine.identity.linkage import Linkage
 from deid_engine.identity.map import IdentityMap, ModeChanged
 from deid_engine.identity.names import parts_of
 from deid_engine.identity.pairing import Pairing, Sighting
+from deid_engine.identity.stored import ID_RECORD_BYTES
 from deid_engine.kinds import Kind
 from deid_engine.stand_ins import StandIns
 

@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from deid_engine.phi import signal
 from deid_engine.report import envelope
 from deid_engine.report.facts import (
     CanaryCount,
@@ -58,6 +59,7 @@ FACTS = Facts(
     held_records={"sensitive_held:health": 14},
     removed={"name": 1520, "email": 311, "ssn": 2},
     languages=["en"],
+    phi=signal({}),
     canaries={
         "email": CanaryCount(planted=30, removed=30, caught=30),
         "ssn": CanaryCount(planted=29, removed=29, caught=29),

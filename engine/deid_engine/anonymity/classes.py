@@ -3,12 +3,27 @@
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import NamedTuple
-
-from deid_engine.anonymity.quasi import Quasi
 
 K = 5
 MOST_CLASSES = 1_000_000
+
+
+class Quasi(StrEnum):
+    ZIP = "zip"
+    AGE = "age"
+    DOB = "dob"
+    GENDER = "gender"
+    TITLE = "title"
+    DEPARTMENT = "department"
+    CITY = "city"
+    REGION = "region"
+    COUNTRY = "country"
+    ETHNICITY = "ethnicity"
+    MARITAL = "marital"
+    LANGUAGE = "language"
+    OTHER = "other"  # The policy says so.
 
 
 class Column(NamedTuple):

@@ -5,8 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from deid_engine.anonymity.classes import Cell, Column, Row
-from deid_engine.anonymity.quasi import Quasi
+from deid_engine.anonymity.classes import Cell, Column, Quasi, Row
 
 OTHER = "other"
 

@@ -1,29 +1,12 @@
 """Which columns are quasi-identifiers, by their labels."""
 
 from collections.abc import Collection
-from enum import StrEnum
 from functools import lru_cache
 
 from deid_engine import columns, data
+from deid_engine.anonymity.classes import Quasi
 from deid_engine.identity.pairing import role_in
 from deid_engine.kinds import Kind
-
-
-class Quasi(StrEnum):
-    ZIP = "zip"
-    AGE = "age"
-    DOB = "dob"
-    GENDER = "gender"
-    TITLE = "title"
-    DEPARTMENT = "department"
-    CITY = "city"
-    REGION = "region"
-    COUNTRY = "country"
-    ETHNICITY = "ethnicity"
-    MARITAL = "marital"
-    LANGUAGE = "language"
-    OTHER = "other"  # The policy says so.
-
 
 _TABLES = data.load("quasi_identifiers")
 _TERMS = {term: Quasi(quasi) for quasi, terms in _TABLES["terms"].items() for term in terms.split()}

@@ -16,10 +16,8 @@ from deid_engine.identity.digests import KEY_BYTES, DigestTable, digester
 from deid_engine.identity.identifiers import STRONG_KINDS
 from deid_engine.identity.names import FAMILY, GIVEN, INITIAL, NAMELESS, SIGNATURE_BYTES
 from deid_engine.identity.pairing import Sighting
+from deid_engine.identity.stored import ID_BYTES, TIME_BYTES, packed, unpacked
 from deid_engine.kinds import Kind
-
-_TIME_BYTES, _ID_BYTES = 8, 6
-ID_RECORD_BYTES = _TIME_BYTES + _ID_BYTES
 
 # A sighting is a name's signature, then a type and a key for each identifier.
 _EMAIL, _USERNAME, _PHONE, _EMAIL_OF_THAT_NAME = range(4)
@@ -30,11 +28,11 @@ _MOST_KEYS = 64
 
 
 class Graph:
-    def __init__(self, salt: bytes, countries: Sequence[str], packed: bytes = b"") -> None:
+    def __init__(self, salt: bytes, countries: Sequence[str], stored: bytes = b"") -> None:
         self.names = names.Names(salt)
         self._digest = digester(salt, "links")
         self._countries = countries
-        self.sightings = set(_unpacked(packed))
+        self.sightings = set(unpacked(stored))
 
     def key(self, kind: Kind, value: str) -> bytes:
         """Empty for an identifier that is nobody's own."""
@@ -54,11 +52,7 @@ class Graph:
         return stored
 
     def packed(self) -> bytes:
-        return _packed(self.sightings)
-
-    @staticmethod
-    def united(left: bytes, right: bytes) -> bytes:
-        return left if left == right else _packed({*_unpacked(left), *_unpacked(right)})
+        return packed(self.sightings)
 
 
 class People:
@@ -118,11 +112,11 @@ class People:
             if len(own) > _MOST_KEYS:  # A system's account, or a caller and all whom they rang.
                 continue
             records = sorted({record for key in own for record in table.get(key)} - taken)
-            records = records or [now.to_bytes(_TIME_BYTES) + secrets.token_bytes(_ID_BYTES)]
+            records = records or [now.to_bytes(TIME_BYTES) + secrets.token_bytes(ID_BYTES)]
             taken.update(records)
             for key in own:
                 table.add(key, records[0])
-            kept, *former = (f"person_{record[_TIME_BYTES:].hex()}" for record in records)
+            kept, *former = (f"person_{record[TIME_BYTES:].hex()}" for record in records)
             yield person, kept, former
 
     def _bridges(self) -> set[int]:
@@ -229,14 +223,3 @@ def _mixed(digests: bytes) -> bytes:
 
 def _pieces(content: bytes, size: int) -> Iterator[bytes]:
     return (content[at : at + size] for at in range(0, len(content), size))
-
-
-def _packed(sightings: Iterable[bytes]) -> bytes:
-    return b"".join(bytes([len(each)]) + each for each in sightings)
-
-
-def _unpacked(packed: bytes) -> Iterator[bytes]:
-    at = 0
-    while at < len(packed):
-        start, at = at + 1, at + 1 + packed[at]
-        yield packed[start:at]

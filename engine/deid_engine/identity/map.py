@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from deid_engine.identity.digests import KEY_BYTES, DigestTable
-from deid_engine.identity.graph import ID_RECORD_BYTES, Graph
 from deid_engine.identity.redactions import ANCHOR_BYTES, PLACE_BYTES, VALUE_BYTES, Redactions
+from deid_engine.identity.stored import ID_RECORD_BYTES, united
 
 FORMAT = 1
 _TABLES = {
@@ -71,7 +71,7 @@ class IdentityMap:
             raise ModeChanged(other.mode)
         for name, table in self.tables.items():
             table.absorb(other.tables[name])
-        self.sightings = Graph.united(self.sightings, other.sightings)
+        self.sightings = united(self.sightings, other.sightings)
         for index, theirs in other.surrogates.items():
             self.surrogates[index] = list(dict.fromkeys((*self.surrogates.get(index, ()), *theirs)))
 

@@ -10,9 +10,8 @@ from typing import NamedTuple
 from deid_engine import companies
 from deid_engine.ensemble import Span
 from deid_engine.identity.digests import DigestTable, digester
-from deid_engine.kinds import Kind
-from deid_engine.known.forms import LONGEST_KEY, SPREADING_KINDS
-from deid_engine.lexicon import PARTICLES, WORD, fold, fused, is_ordinary, is_proper, words_of
+from deid_engine.kinds import SPREADING_KINDS, Kind
+from deid_engine.lexicon import LONGEST_KEY, PARTICLES, WORD, fold, fused, is_ordinary, is_proper, words_of
 from deid_engine.normal import name_words
 
 VALUE_BYTES, ANCHOR_BYTES, PLACE_BYTES = 4, 1, 0

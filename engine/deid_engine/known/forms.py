@@ -7,10 +7,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from deid_engine import companies
-from deid_engine.kinds import Kind
+from deid_engine.kinds import SPREADING_KINDS, Kind
 from deid_engine.lexicon import (
     CALENDAR,
     LETTER_FRAME,
+    LONGEST_KEY,
     PARTICLES,
     is_ordinary,
     is_ordinary_abroad,
@@ -21,12 +22,9 @@ from deid_engine.lexicon import (
 from deid_engine.normal import name_words, registered_domain
 
 _ARTICLES = frozenset({"das", "dem", "der", "des", "die", "las", "les", "los"})  # Each is someone's name too.
-LONGEST_KEY = 128
 _LOGIN_LETTERS = 5
 _REMEMBERED = 1 << 14  # Tables repeat their names and domains.
 _NAME_IN_ADDRESS = re.compile(r"[^\W\d_]{2,}(?:[._-]+[^\W\d_]+){1,2}")
-# Rules find these wherever they stand, or they are too coarse to mean one person.
-_NEVER_SPREAD = frozenset({Kind.DATE, Kind.DOB, Kind.AGE, Kind.IP, Kind.POSTCODE})
 
 
 class Reach(IntEnum):
@@ -73,7 +71,7 @@ def _derived(forms: Iterable[Form]) -> list[Form]:
 
 def forms_of(kind: Kind, value: str, *, sure: bool) -> Iterator[Form | Person]:
     """`sure` means that a rule or the file's structure found it, not only a model."""
-    words = [] if kind in _NEVER_SPREAD else words_of(value)
+    words = words_of(value) if kind in SPREADING_KINDS else []
     if not 1 < len("".join(words)) <= LONGEST_KEY:
         return
     match kind:
@@ -267,6 +265,3 @@ def _opaque(words: list[str], kind: Kind, value: str) -> Iterator[Form]:
         yield form(words, kind, value, Reach.ANYWHERE if len(key) >= 9 else Reach.CUED)
         if kind is Kind.PHONE and len(key) > 10:  # Without its country code.
             yield form([key[-10:]], kind, value, Reach.ANYWHERE, derived=True)
-
-
-SPREADING_KINDS = frozenset(Kind) - _NEVER_SPREAD

@@ -7,11 +7,13 @@ Hashes are SHA-256 in lower-case hex.
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from deid_engine.anonymity.classes import K, Spread
-from deid_engine.phi import Signal, signal
-from deid_engine.surrogates.intruder import Distinguishability
+
+if TYPE_CHECKING:  # The launchers use this module, and have none of the detectors' libraries.
+    from deid_engine.phi import Signal
+    from deid_engine.surrogates.intruder import Distinguishability
 
 Counts = Mapping[str, int]
 
@@ -138,7 +140,7 @@ class PeopleFacts:
     is_k_enforced: bool = False
     generalised_cells: int = 0
     suppressed_rows: int = 0
-    surrogates: Distinguishability | None = None
+    surrogates: "Distinguishability | None" = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -173,7 +175,7 @@ class Facts:
     allowed: int = 0  # Hits that the policy kept.
     media: MediaFacts = MediaFacts()
     people: PeopleFacts = PeopleFacts()
-    phi: Signal = field(default_factory=lambda: signal({}))
+    phi: "Signal"
 
     # Files and records by category. Each is counted under one of the three.
     sensitive_flagged: Counts = field(default_factory=dict)

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from itertools import accumulate, compress, takewhile
 from typing import NamedTuple
 
-from deid_engine.anonymity.classes import Cell, Column, K, Row, Table
-from deid_engine.anonymity.quasi import Quasi, describe_a_person, is_about_people, is_doubtful, quasi_of
+from deid_engine.anonymity.classes import Cell, Column, K, Quasi, Row, Table
+from deid_engine.anonymity.quasi import describe_a_person, is_about_people, is_doubtful, quasi_of
 from deid_engine.report.facts import TableFacts
 from scrubgate import file_formats
 from scrubgate.orchestrator.context import Context

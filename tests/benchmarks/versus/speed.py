@@ -1,6 +1,7 @@
 """Throughput and peak memory of whole jobs, beside Presidio's on the same text."""
 
 from itertools import islice
+from statistics import median
 
 from tests.benchmarks.throughput import timed_job, working_seconds
 from tests.benchmarks.versus import bulk
@@ -8,6 +9,7 @@ from tests.benchmarks.versus.runs import print_header, print_row
 
 # Presidio would take a quarter of an hour over a whole log, so it reads the start, in pieces that suit it.
 SAMPLE_LINES, LINES_AT_ONCE = 3000, 30
+RUNS = 3  # Of whatever takes only seconds, and so depends on the moment.
 
 
 def measure(data, presidio, work):
@@ -25,13 +27,15 @@ def measure(data, presidio, work):
                 [part for text in texts for part in _parts(text)],
                 ["ner", "ensemble"],
             )
-    theirs, their_peak = presidio.anonymise([texts for _, texts, _ in loads.values()])
+    results, their_peak = presidio.anonymise([texts for _, texts, _ in loads.values()] * RUNS)
+    theirs = [median(each["seconds"] for each in results[at :: len(loads)]) for at in range(len(loads))]
     figures = []
     print_header("Work", "`--detectors`", "KB/s", "Presidio's", "Ratio", "Peak memory", "Shipped")
-    for (name, (source, texts, modes)), result in zip(loads.items(), theirs, strict=True):
-        their_rate = len("".join(texts).encode()) / result["seconds"] / 1000
+    for (name, (source, texts, modes)), seconds in zip(loads.items(), theirs, strict=True):
+        their_rate = len("".join(texts).encode()) / seconds / 1000
         for mode in modes:
-            report, _, peak = timed_job(source, "--detectors", mode)
+            runs = [timed_job(source, "--detectors", mode) for _ in range(RUNS if mode == "ner" else 1)]
+            report, _, peak = sorted(runs, key=lambda run: working_seconds(run[0]))[len(runs) // 2]
             rate = report["source"]["bytes"] / working_seconds(report) / 1000
             shipped = f"{report['shipped']['files']} of {report['source']['files']}"
             print_row(
@@ -47,7 +51,8 @@ def measure(data, presidio, work):
     print(f"\nPresidio's peak memory: {their_peak / 1e9:.1f} GB")
     (work / "note.txt").write_text("Please ring Orla Vantreese on 212-555-0142 about the order.\n")
     for mode in ("rules", "ner", "ensemble"):
-        print(f"A one-file job with {mode}: {timed_job(work / 'note.txt', '--detectors', mode)[1]:.1f} s")
+        seconds = median(timed_job(work / "note.txt", "--detectors", mode)[1] for _ in range(RUNS))
+        print(f"A one-file job with {mode}: {seconds:.1f} s")
     return figures
 
 
