@@ -61,7 +61,14 @@ def test_codes_and_versions_of_templates_are_syntax():
         for reading in readings(content)
     }
     assert "MR48213377" in texts
-    assert not texts & {"0069-2587-10", "19291007", "2015-08-01", "120.50", clinical.LOINC}
+    assert not texts & {"19291007", "2015-08-01", "120.50", clinical.LOINC}
+
+
+def test_a_drug_code_as_long_as_a_personal_number_is_read_but_is_no_finding():
+    code = "0069-2587-10"
+    content = document(f'<code code="{code}" codeSystem="2.16.840.1.113883.6.69"/>')
+    assert code in {reading.text for reading in readings(content)}
+    assert findings(content) == []
 
 
 @pytest.mark.parametrize(

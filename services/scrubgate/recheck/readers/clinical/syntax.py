@@ -30,6 +30,7 @@ _STAND_IN = re.compile(r"\bID-[0-9a-f]{10,16}\b|[0-9a-f]{8}-[0-9a-f]{4}-4de1-8de
 _TYPE_IN_A_URL = re.compile(r"(?<![^/])[A-Z][A-Za-z]+(?![^/?])")
 _NAME_LIKE = re.compile(r"[A-Z][a-z][a-z]|[^\W\d_]{5}")
 _FRACTION = re.compile(r"[0-9]*\.[0-9]+")
+_PERSONAL_NUMBER = re.compile(r"[0-9]{3}-[0-9]{2,3}-[0-9]{4}")
 _CAPITAL = re.compile("[A-Z]+")
 _YEARS = ("a", "a_j", "a_g", "a_t", "y", "yr", "yrs", "year", "years")
 
@@ -41,7 +42,7 @@ def is_published(system: object) -> bool:
 
 
 def is_a_code(text: str) -> bool:
-    return len(text) <= 24 and not re.search(r"[\s@]", text)
+    return len(text) <= 24 and not re.search(r"[\s@]", text) and not _PERSONAL_NUMBER.match(text)
 
 
 def code(text: str, path: str) -> list[Segment]:
