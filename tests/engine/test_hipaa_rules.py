@@ -117,3 +117,8 @@ def test_a_link_stays_only_as_the_vocabulary_of_a_format(role, goes):
 def test_a_drug_is_known_by_its_stem_and_a_name_is_not():
     assert all(map(clinical.is_term, ["lisinopril", "rivaroxaban", "nivolumab", "copd"]))
     assert not any(map(clinical.is_term, ["april", "caine", "justin", "katharine", "martinez"]))
+
+
+def test_a_number_shaped_like_a_drug_code_goes_only_beside_a_bank_or_a_phone():
+    assert [hit.value for hit in RuleSet().find("Send it to my bank, 0052-7731-08.")] == ["0052-7731-08"]
+    assert RuleSet().find("Dispensed 0052-7731-08 today.") == []

@@ -72,6 +72,10 @@ def test_the_report_has_the_phi_signal_and_the_part_2_count(determined, output):
     assert chart["score"] >= 25 > note["score"] > 0
 
 
+def test_a_code_after_a_record_number_stays(determined):
+    assert "]. CPT 99213. CPT 80305." in determined.text("chart.txt")
+
+
 def test_a_day_with_no_year_moves_with_the_others(determined):
     text = determined.text("chart.txt")
     moved = datetime.strptime(re.search(r"summary of (.*)\.", text)[1], "%B %d, %Y")

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import dropwhile
 
+from deid_engine import clinical
 from deid_engine.ensemble import is_accepted
 from deid_engine.guesses import abroad, growth, letters
 from deid_engine.guesses.languages import language
@@ -120,6 +121,9 @@ def _trimmed(text: str, start: int, end: int, kind: Kind) -> tuple[int, int]:
         end = ending.start()
     if kind in (Kind.ACCOUNT, Kind.PHONE) and (label := _LABEL_OF_A_NUMBER.match(text, start, end)):
         start = label.end()
+    stop = text.rfind(". ", start, end) if kind in (Kind.ACCOUNT, Kind.PHONE) else -1
+    if stop > start and clinical.is_in_a_phrase(text, stop + 2, end):
+        end = stop  # The number ran on into the next sentence's `CPT 99213`.
     words = list(WORD.finditer(text, start, end))
     while kind in NAME_KINDS and words and words[-1][0] in _LEADS_UP_TO_A_NAME - {"s"}:
         del words[-1]

@@ -185,6 +185,8 @@ def _may_be_a_company_or_town(guess: Guess) -> bool:
         return False
     if hit.kind is Kind.ORG and (companies.is_generic(hit.value) or _is_a_public_body(guess)):
         return False
+    if len(words) == 2 and columns.kind_of_label(hit.value) in (Kind.SSN, Kind.UK_NINO):
+        return False  # `National Insurance` is a number's label.
     if guess.subject in THING_LABELS and any(map(is_ordinary, words)):
         return False
     if not guess.is_all_ordinary:
