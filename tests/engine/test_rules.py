@@ -87,6 +87,7 @@ FOUND = {
     Kind.ROUTING: ["wire it via «021000021»", "Sort code «20-00-00», ABA# «123456789», SWIFT: «EXMPGB2L»"],
     Kind.ACCOUNT: [
         "her card reads «1EG4-TE5-MK73»",
+        "send it to my bank, «0052-7731-08»",
         "Kundennummer: «4173 0912», número de póliza «5512034»",
         "bank account «48201937566», Acct #«00-12345-6», A/C No. «1234 5678»",
         "Member ID: «XK-4410», insurance policy «HP-987654»",
