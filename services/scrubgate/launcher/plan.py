@@ -1,8 +1,10 @@
 """What every launcher is asked for, and what it gives back."""
 
+import threading
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,3 +39,28 @@ class JobServices:
 
 # Takes a job id of 32 hex digits. The services and all that they wrote are gone when the block ends.
 Launcher = Callable[[str, Plan], AbstractContextManager[JobServices]]
+
+
+class Step(StrEnum):
+    """A job runs whole, or in the four other steps, in this order."""
+
+    WHOLE = "whole"
+    SURVEY = "survey"
+    FREEZE = "freeze"
+    REWRITE = "rewrite"
+    REPORT = "report"
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One step of a job, whose work order waits in the vault."""
+
+    job_id: str
+    step: Step
+    shards: int  # Each has its own services, and may be run again.
+    plan: Plan
+    key: bytes = field(repr=False)  # Opens this job's work order, and no other.
+
+
+# Returns once every shard has succeeded. If the event is set, it stops them and raises TransientFailure.
+StageRunner = Callable[[Stage, threading.Event], None]
