@@ -39,6 +39,11 @@ def local_trust() -> list[trust.TrustedKey]:
     return trust.read(trust_path()) if os.path.lexists(trust_path()) else []
 
 
+def own_keys() -> list[trust.TrustedKey]:
+    own = filter(os.path.lexists, [public_key_path()])
+    return [*local_trust(), *(trust.TrustedKey(read_public_key(path)) for path in own)]
+
+
 def ensure_key() -> Path:
     """The private key's path. The pair is made on first use, and the public half mended if need be."""
     path = private_key_path()

@@ -13,13 +13,21 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from deid_engine.report import envelope, manifest, schema
-from deid_engine.report.manifest import ENVELOPE_FILE, MANIFEST_FILE, PAGE_FILE, REPORT_FOLDER
+from deid_engine.report.manifest import (
+    ENVELOPE_FILE,
+    MANIFEST_FILE,
+    PAGE_FILE,
+    RELEASE_FILE,
+    RELEASE_PAGE_FILE,
+    REPORT_FOLDER,
+)
 from deid_engine.report.schema import Report
 from scrubgate import trust
 
 _MAX_LISTED_PROBLEMS = 100
 _MAX_ENVELOPE_BYTES = 4 * schema.MAX_REPORT_CHARS
 _PROOF_FILES = frozenset({ENVELOPE_FILE, MANIFEST_FILE, PAGE_FILE})
+_RELEASE_FILES = frozenset({RELEASE_FILE, RELEASE_PAGE_FILE})
 
 _PHRASES = {
     "missing": "is missing",
@@ -33,6 +41,7 @@ _PHRASES = {
     "bad_signature": "does not match its signature",
     "newer_version": "comes from a later release of Scrubgate",
     "invalid_report": "does not fit the report's schema",
+    "wrong_parent": "was signed for another copy",
 }
 
 
@@ -51,6 +60,7 @@ class Verdict:
     key_id: str | None = None  # As the envelope names it, trusted or not.
     key: trust.TrustedKey | None = None  # What you hold of that key.
     report: Report | None = None  # Set once its signature, key and schema hold.
+    release: Report | None = None  # Likewise, if the copy has one that names this report.
     files: int = 0  # Those that match.
     problem_count: int = 0
     problems: list[Problem] = field(default_factory=list)  # The first hundred.
@@ -65,15 +75,23 @@ class Verdict:
             self.problems.append(Problem(code, path))
 
 
+def clean_folder(out: Path) -> Path:
+    is_out = not os.path.lexists(out / REPORT_FOLDER) and os.path.lexists(out / "clean" / REPORT_FOLDER)
+    return out / "clean" if is_out else out
+
+
 def verify(out: Path, public_keys: Iterable[bytes], listed: Iterable[trust.TrustedKey] = ()) -> Verdict:
     """Check OUT, or its clean/ folder under any name, against raw Ed25519 public keys and a trust file's."""
     keys = trust.strictest([*map(trust.TrustedKey, public_keys), *listed])
-    is_out = not os.path.lexists(out / REPORT_FOLDER) and os.path.lexists(out / "clean" / REPORT_FOLDER)
-    verdict = Verdict(out / "clean" if is_out else out)
+    verdict = Verdict(clean_folder(out))
     try:
         # Each step relies on the one before it: the signature, the two hashes it covers, the files.
-        if _check_proof_folder(verdict) and (report := _check_envelope(verdict, keys)):
-            _check_page(verdict, report)
+        proof = _check_proof_folder(verdict)
+        if proof and (report := _check_envelope(verdict, keys, ENVELOPE_FILE, schema.REPORT)):
+            verdict.report = report
+            _check_page(verdict, PAGE_FILE, report["provenance"]["pageSha256"])
+            if RELEASE_FILE in proof:
+                _check_release(verdict, keys, report)
             with (verdict.folder / REPORT_FOLDER / MANIFEST_FILE).open("rb") as listing:
                 if _check_manifest(verdict, report, listing):
                     _check_files(verdict, map(manifest.parse_line, _lines(listing)))
@@ -84,56 +102,75 @@ def verify(out: Path, public_keys: Iterable[bytes], listed: Iterable[trust.Trust
     return verdict
 
 
-def _check_proof_folder(verdict: Verdict) -> bool:
+def _check_proof_folder(verdict: Verdict) -> frozenset[str]:
+    """The files that must be there, if they all are."""
     folder = verdict.folder / REPORT_FOLDER
     if folder.is_symlink() or not folder.is_dir():
         verdict.note("not_a_file" if folder.is_symlink() else "missing", REPORT_FOLDER)
-        return False
+        return frozenset()
     is_file = {entry.name: entry.is_file(follow_symlinks=False) for entry in _listing(folder)}
-    for name in sorted(_PROOF_FILES | is_file.keys()):
-        if name not in _PROOF_FILES:
+    expected = _PROOF_FILES | _RELEASE_FILES if RELEASE_FILE in is_file else _PROOF_FILES
+    for name in sorted(expected | is_file.keys()):
+        if name not in expected:
             verdict.note("added", f"{REPORT_FOLDER}/{name}")
         elif not is_file.get(name):
             verdict.note("not_a_file" if name in is_file else "missing", f"{REPORT_FOLDER}/{name}")
-    return all(is_file.get(name) for name in _PROOF_FILES)
+    return expected if all(is_file.get(name) for name in expected) else frozenset()
 
 
-def _check_envelope(verdict: Verdict, keys: list[trust.TrustedKey]) -> Report | None:
-    path = f"{REPORT_FOLDER}/{ENVELOPE_FILE}"
+def _check_envelope(verdict: Verdict, keys: list[trust.TrustedKey], name: str, title: str) -> Report | None:
+    """The verdict names the report's key, unless a later envelope's key is at fault."""
+    path = f"{REPORT_FOLDER}/{name}"
     with (verdict.folder / path).open("rb") as file:
         untrusted_bytes = file.read(_MAX_ENVELOPE_BYTES)
+    earlier = (verdict.key_id, verdict.key)
     try:
         opened = envelope.open_envelope(untrusted_bytes.decode(), (key.public_key for key in keys))
         verdict.key_id = opened.kid.hex()
         verdict.key = next(key for key in keys if envelope.key_id(key.public_key) == verdict.key_id)
         if verdict.key.status is trust.Status.REVOKED:
             verdict.note("revoked_key", path)
-        elif _is_too_late(report := schema.parse(opened.payload.decode()), verdict.key.retired_at):
+        elif _is_too_late(payload := schema.parse(opened.payload.decode(), title), verdict.key.retired_at):
             verdict.note("retired_key", path)
         else:
-            verdict.report = report
+            if verdict.report:
+                verdict.key_id, verdict.key = earlier
+            return payload
     except (envelope.MalformedEnvelope, UnicodeDecodeError):
         verdict.note("changed", path)
     except envelope.UnknownKey as unknown:
-        verdict.key_id = unknown.kid
+        verdict.key_id, verdict.key = unknown.kid, None
         verdict.note("untrusted_key", path)
     except envelope.BadSignature:
         verdict.note("bad_signature", path)
     except schema.InvalidReport as invalid:
         verdict.note("newer_version" if isinstance(invalid, schema.NewerReport) else "invalid_report", path)
-    return verdict.report
+    return None
 
 
-def _is_too_late(report: Report, retired_at: datetime | None) -> bool:
+def _is_too_late(payload: Report, retired_at: datetime | None) -> bool:
     """The times are the signer's own word. They catch a key left in use, and not a stolen one."""
-    latest: str = max(report["subject"]["startedAt"], report["subject"]["finishedAt"])
-    return retired_at is not None and latest > trust.spelled(retired_at)
+    times: list[str] = [time for key, time in payload.get("subject", payload).items() if key.endswith("At")]
+    return retired_at is not None and max(times) > trust.spelled(retired_at)
 
 
-def _check_page(verdict: Verdict, report: Report) -> None:
-    path = f"{REPORT_FOLDER}/{PAGE_FILE}"
-    if _sha256(verdict.folder / path) != report["provenance"]["pageSha256"]:
+def _check_page(verdict: Verdict, name: str, sha256: str) -> None:
+    path = f"{REPORT_FOLDER}/{name}"
+    if _sha256(verdict.folder / path) != sha256:
         verdict.note("changed", path)
+
+
+def _check_release(verdict: Verdict, keys: list[trust.TrustedKey], report: Report) -> None:
+    if release := _check_envelope(verdict, keys, RELEASE_FILE, schema.RELEASE):
+        _check_page(verdict, RELEASE_PAGE_FILE, release["pageSha256"])
+        parent = _sha256(verdict.folder / REPORT_FOLDER / ENVELOPE_FILE)
+        if (release["parent"], release["merkleRoot"]) == (
+            parent,
+            report["provenance"]["manifest"]["merkleRoot"],
+        ):
+            verdict.release = release
+        else:
+            verdict.note("wrong_parent", f"{REPORT_FOLDER}/{RELEASE_FILE}")
 
 
 def _check_manifest(verdict: Verdict, report: Report, listing: IO[bytes]) -> bool:

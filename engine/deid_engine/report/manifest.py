@@ -13,6 +13,8 @@ LINKAGE_FOLDER = "__linkage__"
 ENVELOPE_FILE = "deid_report.json"
 PAGE_FILE = "deid_report.html"
 MANIFEST_FILE = "manifest.jsonl"
+RELEASE_FILE = "release.json"
+RELEASE_PAGE_FILE = "release.html"
 
 # Distinct prefixes keep a line from passing for an inner node.
 _LEAF = b"\x00"

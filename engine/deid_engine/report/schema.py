@@ -1,4 +1,4 @@
-"""The closed schema, and the one spelling of a report as text."""
+"""The closed schemas, and the one spelling of a signed payload as text."""
 
 import json
 from typing import Any
@@ -11,6 +11,9 @@ Report = dict[str, Any]
 
 MAX_REPORT_CHARS = 1 << 18
 
+REPORT, RELEASE = "deid_report", "deid_release"
+_FILES = {REPORT: "report_schema", RELEASE: "release_schema"}  # All that the signer signs.
+
 
 class InvalidReport(ValueError):
     """The message names a place in the schema, and nothing of the report."""
@@ -20,8 +23,8 @@ class NewerReport(InvalidReport):
     """The report has a schema version that this release does not know."""
 
 
-def definition() -> dict[str, Any]:
-    schema: dict[str, Any] = data.load("report_schema")
+def definition(title: str = REPORT) -> dict[str, Any]:
+    schema: dict[str, Any] = data.load(_FILES[title])
     return schema
 
 
@@ -29,8 +32,22 @@ def serialize(report: Report) -> str:
     return json.dumps(report, sort_keys=True, separators=(",", ":"), allow_nan=False)
 
 
-def parse(untrusted_text: str) -> Report:
-    """The report, if the text is exactly what `serialize` writes for a report that fits the schema."""
+def parse(untrusted_text: str, title: str = REPORT) -> Report:
+    """The payload, if the text is exactly what `serialize` writes for one that fits the schema."""
+    report = _canonical(untrusted_text)
+    _validate(report, title)
+    return report
+
+
+def parse_any(untrusted_text: str) -> Report:
+    """As `parse`, under the schema that the payload names."""
+    report = _canonical(untrusted_text)
+    named = report.get("schema") if isinstance(report, dict) else None
+    _validate(report, next((title for title in _FILES if title == named), REPORT))
+    return report
+
+
+def _canonical(untrusted_text: str) -> Report:
     if len(untrusted_text) > MAX_REPORT_CHARS:
         raise InvalidReport("the report is too long")
     try:
@@ -41,12 +58,11 @@ def parse(untrusted_text: str) -> Report:
         is_canonical = False
     if not is_canonical:
         raise InvalidReport("the report is not compact JSON with sorted keys")
-    _validate(report)
     return report
 
 
-def _validate(report: Report) -> None:
-    schema = definition()
+def _validate(report: Report, title: str) -> None:
+    schema = definition(title)
     # Only the first error: going on through a long, wrong array takes quadratic time.
     error = next(Draft202012Validator(schema).iter_errors(report), None)
     if error is None:

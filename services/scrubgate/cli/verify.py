@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from deid_engine.report.release import stated
 from scrubgate import signing_key, trust, verification
 from scrubgate.errors import JobFailure, UsageProblem
 
@@ -43,6 +44,10 @@ def verify(out: Path, key_files: tuple[Path, ...], trust_files: tuple[Path, ...]
         files = "1 file" if verdict.files == 1 else f"{verdict.files:,} files"
         folder = click.format_filename(verdict.folder)
         click.echo(f"Verified: {files} and the report in {folder}, signed by key {verdict.key_id}.")
+        if verdict.release:
+            click.echo(
+                f"Released on {verdict.release['releasedAt'][:10]}: {stated(verdict.release['missBound'])}."
+            )
         if retired_at := _retired_at(verdict):
             click.echo(
                 f"That key was retired at {retired_at}. The report is dated no later, "
@@ -56,15 +61,13 @@ def verify(out: Path, key_files: tuple[Path, ...], trust_files: tuple[Path, ...]
 
 
 def _keys(key_files: tuple[Path, ...], trust_files: tuple[Path, ...]) -> list[trust.TrustedKey]:
-    local = signing_key.local_trust()
     if not key_files and not trust_files:
-        own = filter(os.path.lexists, [signing_key.public_key_path()])
-        return [*local, *(trust.TrustedKey(signing_key.read_public_key(path)) for path in own)]
+        return signing_key.own_keys()
     given = [trust.TrustedKey(signing_key.read_public_key(path)) for path in key_files]
     given += (key for path in trust_files for key in trust.read(path))
     # Your own file then adds no key, but what it has retired or revoked stays so.
     named = {key.public_key for key in given}
-    return [*given, *(key for key in local if key.public_key in named)]
+    return [*given, *(key for key in signing_key.local_trust() if key.public_key in named)]
 
 
 def _retired_at(verdict: verification.Verdict) -> str | None:
@@ -99,4 +102,5 @@ def _as_json(verdict: verification.Verdict) -> dict[str, object]:
         "problem_count": verdict.problem_count,
         "problems": [problem._asdict() for problem in verdict.problems],
         "report": verdict.report,
+        "release": verdict.release,
     }

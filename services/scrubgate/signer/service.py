@@ -1,4 +1,4 @@
-"""Signs a report, and nothing that the closed schema would not hold."""
+"""Signs a report or a release, and nothing that their closed schemas would not hold."""
 
 import grpc
 
@@ -13,7 +13,7 @@ class Signer(SignerServiceServicer):
 
     def Sign(self, request: SignRequest, context: grpc.ServicerContext) -> SignResponse:
         try:
-            schema.parse(request.report_json)
+            schema.parse_any(request.report_json)
         except schema.InvalidReport as problem:
             context.abort(grpc.StatusCode.INVALID_ARGUMENT, str(problem))
         return SignResponse(envelope_json=envelope.seal(request.report_json, self._seed))

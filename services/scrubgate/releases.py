@@ -1,0 +1,52 @@
+"""Whether a copy may be delivered, and the deal's record of what was released."""
+
+import hashlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from deid_engine.report.manifest import RELEASE_FILE, REPORT_FOLDER
+from deid_engine.report.release import CONSENTS, consents_needed
+from deid_engine.report.schema import Report
+from scrubgate import trust, verification
+from scrubgate.errors import JobFailure
+
+FOLDER = "releases"
+
+
+class Released(NamedTuple):
+    clean: Path
+    report: Report
+    release: Report
+    sha256: str  # Of release.json: what the next envelope names as its parent.
+
+
+def record_of(deal_folder: Path, report_sha256: str) -> Path:
+    """A copy of release.json, for as long as the release stands."""
+    return deal_folder / FOLDER / f"{report_sha256}.json"
+
+
+def deliverable(out: Path, keys: Iterable[trust.TrustedKey], deal_folder: Path | None = None) -> Released:
+    """Raises JobFailure unless OUT is released, unchanged since, and has the consents that it needs.
+
+    With the deal, the release must also be that deal's, and not withdrawn.
+    """
+    verdict = verification.verify(out, [], keys)
+    if not (verdict.ok and verdict.report):
+        raise JobFailure(f"This copy is not what was signed ({verdict.problems[0]}): scrub the source again.")
+    if not verdict.release:
+        raise JobFailure("This copy has not been released: review it with `scrubgate review`.")
+    require_consent(verdict.report, verdict.release)
+    envelope = (verdict.folder / REPORT_FOLDER / RELEASE_FILE).read_bytes()
+    if deal_folder and not record_of(deal_folder, verdict.release["parent"]).is_file():
+        raise JobFailure(f"This copy's release was withdrawn, or is not one of the deal in {deal_folder}.")
+    return Released(verdict.folder, verdict.report, verdict.release, hashlib.sha256(envelope).hexdigest())
+
+
+def require_consent(report: Report, release: Report) -> None:
+    for consent in consents_needed(report):
+        if consent not in release["consent"]:
+            raise JobFailure(
+                f"This copy has {CONSENTS[consent]}, and the desk has recorded no consent: "
+                f"once you have it, run `scrubgate review OUT --consent {consent}`."
+            )
