@@ -5,6 +5,8 @@ import json
 import re
 from typing import NamedTuple
 
+from deid_engine.report.merkle import Tree
+
 VERSION = 1
 MAX_LINE_BYTES = 1 << 15  # A path of 4,096 bytes, every one of them escaped.
 
@@ -15,10 +17,6 @@ PAGE_FILE = "deid_report.html"
 MANIFEST_FILE = "manifest.jsonl"
 RELEASE_FILE = "release.json"
 RELEASE_PAGE_FILE = "release.html"
-
-# Distinct prefixes keep a line from passing for an inner node.
-_LEAF = b"\x00"
-_NODE = b"\x01"
 
 
 class InvalidManifest(ValueError):
@@ -70,7 +68,7 @@ class ManifestDigest:
         self.bytes = 0
         self._last_path = b""
         self._whole = hashlib.sha256()
-        self._subtrees: list[bytes] = []  # One perfect tree for each set bit of `files`, largest first.
+        self._tree = Tree()
 
     def add(self, untrusted_line: bytes) -> None:
         entry = parse_line(untrusted_line)
@@ -78,22 +76,10 @@ class ManifestDigest:
             raise InvalidManifest("the paths are repeated or out of order")
         self._last_path = entry.path_bytes
         self._whole.update(untrusted_line)
-        node = hashlib.sha256(_LEAF + untrusted_line.removesuffix(b"\n")).digest()
-        carry = self.files
-        while carry & 1:
-            node = _parent(self._subtrees.pop(), node)
-            carry >>= 1
-        self._subtrees.append(node)
+        self._tree.add(untrusted_line)
         self.files += 1
         self.bytes += entry.size
 
     def section(self) -> dict[str, int | str]:
         """What the report says of the lines so far."""
-        *larger, root = self._subtrees or [hashlib.sha256().digest()]
-        for left in reversed(larger):
-            root = _parent(left, root)
-        return {"version": VERSION, "sha256": self._whole.hexdigest(), "merkleRoot": root.hex()}
-
-
-def _parent(left: bytes, right: bytes) -> bytes:
-    return hashlib.sha256(_NODE + left + right).digest()
+        return {"version": VERSION, "sha256": self._whole.hexdigest(), "merkleRoot": self._tree.root().hex()}

@@ -1,0 +1,1 @@
+"""A delivery as its callers see it: the job, the package, and what the deal keeps."""
