@@ -15,6 +15,7 @@ PRESIDIO := $(VENV)/presidio
 DEMO := build/demo
 STUBS := build/stubs
 BUF := $(or $(shell command -v buf),$(VENV)/buf/bin/buf)
+MINIO := $(VENV)/minio/bin/minio
 CLAMD := $(or $(shell command -v clamd),/usr/sbin/clamd)
 # Without one of these, the files that need it are held.
 PROGRAMS := fonts-liberation2 libreoffice-calc libreoffice-impress libreoffice-writer pst-utils \
@@ -46,7 +47,7 @@ setup: $(VENV)/installed ## Install everything into .venv; GPU=1 takes torch's C
 programs: ## Install LibreOffice and readpst for legacy files, and Tesseract's data for pictures
 	@$(call on_debian,$(PROGRAMS))
 
-test-programs:
+test-programs: $(MINIO)
 	@$(call on_debian,$(TEST_PROGRAMS))
 
 models: setup
@@ -132,6 +133,10 @@ $(VENV)/created:
 $(VENV)/buf/bin/buf: | $(VENV)/created
 	@command -v micromamba >/dev/null || { echo 'Install buf (https://buf.build), or micromamba.'; exit 1; }
 	micromamba create --yes --quiet --prefix $(abspath $(VENV))/buf --channel conda-forge buf
+
+$(MINIO): | $(VENV)/created
+	@command -v micromamba >/dev/null || { echo 'Install micromamba (https://mamba.readthedocs.io).'; exit 1; }
+	micromamba create --yes --quiet --prefix $(abspath $(VENV))/minio --channel conda-forge minio-server
 
 # PyPI has only the CUDA build. pip's own sources come first, for a site that mirrors the CPU build.
 $(VENV)/torch-cpu: $(VENV)/created $(LOCK)

@@ -6,9 +6,13 @@ from hypothesis import settings
 
 from scrubgate import model_store
 from tests.jobs.running import User
+from tests.storage.server import S3Server
 
 # A machine with real signatures would otherwise load them for every job. The malware tests set their own.
 os.environ["SCRUBGATE_CLAMD"] = "off"
+
+# No test has a reason to ask the machine's cloud for credentials.
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
 # A suite that is started in the background ignores Ctrl-C, and the jobs that it starts would too.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -33,3 +37,18 @@ def new_user(tmp_path_factory):
 def model_folder():
     model_store.fetch(model_store.default_folder(), model_store.LOCKED)
     return model_store.default_folder()
+
+
+@pytest.fixture(scope="session")
+def s3(tmp_path_factory):
+    """A test that stops it starts it again."""
+    with S3Server(tmp_path_factory.mktemp("s3")) as server:
+        yield server
+
+
+@pytest.fixture
+def bucket(s3, monkeypatch):
+    """The URL of a new bucket, which this process and a `User` made after it can reach."""
+    for name, value in s3.environment.items():
+        monkeypatch.setenv(name, value)
+    return s3.new_bucket()

@@ -130,7 +130,7 @@ def test_a_recipient_needs_no_extra(wheel, tmp_path):
     assert "`all` extra" in refusal.stderr
 
 
-@pytest.mark.parametrize("extra", sorted(EXTRAS.keys() - {"service", "all"}))
+@pytest.mark.parametrize("extra", sorted(EXTRAS.keys() - {"service", "all", "s3", "gcs", "azure"}))
 def test_an_extra_names_all_that_its_package_imports(imports, extra):
     provided = {
         file.parts[0].removesuffix(".py")
