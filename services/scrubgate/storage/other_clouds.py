@@ -70,7 +70,8 @@ class FsspecPrefix(Prefix):
             return _entry(path, self._patiently(lambda: self._files.info(location)))
 
         def fetch(at: int) -> bytes:
-            return self._patiently(lambda: self._files.cat_file(location, at, min(at + _RANGE_BYTES, last)))
+            stop = min(at + _RANGE_BYTES, last)
+            return self._patiently(lambda: bytes(self._files.cat_file(location, at, stop)))
 
         before = look()
         last = before.size if end is None else min(end, before.size)
