@@ -1,6 +1,7 @@
 """The keys that a control plane would keep, kept on this machine instead."""
 
 import base64
+import fcntl
 import hashlib
 import hmac
 import json
@@ -17,11 +18,14 @@ from typing import Any
 from cryptography.hazmat.primitives.keywrap import InvalidUnwrap, aes_key_unwrap, aes_key_wrap
 
 from deid_engine.stand_ins import DIGIT_CHOICES
-from scrubgate.errors import UsageProblem
+from scrubgate.deal_keys import LookupKey, deal_id_of, salt_of
+from scrubgate.errors import JobFailure, UsageProblem
 from scrubgate.signing_key import config_folder, private_key_path, read_seed
 
-_PLAIN, _WRAPPED = 1, 2  # Versions of the deal's file.
-_DEAL_FILE = "deal.json"
+_PLAIN, _WRAPPED = 1, 2  # Versions of a key's file.
+DEAL_FILE, LOOKUP_FILE = "deal.json", "lookup.json"
+# Each is written before its key is destroyed, and from then on that key counts as gone.
+DEAL_SHREDDED, LOOKUP_SHREDDED = "deal.shredded", "lookup.shredded"
 _KEY_BYTES = 32
 
 
@@ -43,35 +47,77 @@ def default_deal_folder(source: Path, stand_ins: str = "keyed") -> Path:
 
 
 def is_a_deal(folder: Path) -> bool:
-    return os.path.lexists(folder / _DEAL_FILE)
+    return any(os.path.lexists(folder / name) for name in (DEAL_FILE, DEAL_SHREDDED))
+
+
+def require_unshredded(folder: Path) -> None:
+    if os.path.lexists(folder / DEAL_SHREDDED):
+        raise JobFailure(
+            f"The deal in {folder} was shredded, so its data key is gone for good: "
+            "to start a new deal, give --deal a new folder."
+        )
 
 
 def open_deal(folder: Path, digits: int | None = None, kek_file: Path | None = None) -> Deal:
     """Made on first use. `digits` can be chosen only then."""
+    require_unshredded(folder)
     kek = _read_kek(kek_file) if kek_file else None
-    try:
-        if not is_a_deal(folder):
+    with _using(folder / DEAL_FILE):
+        if is_new := not is_a_deal(folder):
             _create_deal(folder, ephemeral_deal(digits), kek)
-        stored = json.loads((folder / _DEAL_FILE).read_bytes())
-        if stored["version"] > _WRAPPED:
-            raise UsageProblem(f"The deal in {folder} was made by a later release: upgrade Scrubgate.")
-        deal = Deal(folder, _data_key(folder, stored, kek), stored["stand_in_digits"])
-        if len(deal.data_key) != _KEY_BYTES or deal.stand_in_digits not in DIGIT_CHOICES:
-            raise ValueError
-    except OSError as error:
-        raise UsageProblem(f"Cannot keep a deal in {folder} ({error.strerror}).") from None
-    except (ValueError, KeyError, TypeError, InvalidUnwrap):
-        raise UsageProblem(f"{folder / _DEAL_FILE} is damaged: restore it from a backup.") from None
+        data_key, stored = _read_key(folder / DEAL_FILE, "data_key", kek)
+        deal = Deal(folder, data_key, stored["stand_in_digits"])
+        if is_new:
+            _store_lookup_key(folder, _lookup_key_of(deal), kek)
     if digits not in (None, deal.stand_in_digits):
         raise UsageProblem(f"The deal in {folder} has {deal.stand_in_digits}-digit stand-ins, for good.")
     return deal
 
 
+def open_lookup_key(folder: Path, kek_file: Path | None = None) -> LookupKey:
+    """Reads the data key only in a deal that has no lookup key of its own yet."""
+    if os.path.lexists(folder / LOOKUP_SHREDDED):
+        raise JobFailure(f"The lookup key of the deal in {folder} was shredded, so nobody can be looked up.")
+    if not os.path.lexists(folder / LOOKUP_FILE) and not os.path.lexists(folder / DEAL_SHREDDED):
+        with locked(folder):
+            renew_lookup_key(folder, kek_file)
+    with _using(folder / LOOKUP_FILE):
+        salt, stored = _read_key(
+            folder / LOOKUP_FILE, "lookup_key", _read_kek(kek_file) if kek_file else None
+        )
+        return LookupKey(salt, stored["deal_id"], stored["stand_in_digits"])
+
+
+def renew_lookup_key(folder: Path, kek_file: Path | None) -> LookupKey:
+    """From the data key, and wrapped as that is. The caller holds the folder's lock."""
+    key = _lookup_key_of(open_deal(folder, kek_file=kek_file))
+    _store_lookup_key(folder, key, _read_kek(kek_file) if kek_file else None)
+    return key
+
+
 def rewrap(folder: Path, kek_file: Path | None, new_kek_file: Path) -> None:
+    with locked(folder):
+        if os.path.lexists(folder / DEAL_SHREDDED):
+            key, new_kek = open_lookup_key(folder, kek_file), _read_kek(new_kek_file)
+        else:
+            deal, new_kek = open_deal(folder, kek_file=kek_file), _read_kek(new_kek_file)
+            key = _lookup_key_of(deal)
+            (folder / LOOKUP_FILE).unlink(missing_ok=True)  # A crash must not leave it under the old key.
+            replace_secret(folder / DEAL_FILE, _stored_deal(deal, new_kek))
+        _store_lookup_key(folder, key, new_kek)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """The lock that a job takes to commit its map."""
     if not is_a_deal(folder):
         raise UsageProblem(f"{folder} is not a deal.")
-    content = _stored(open_deal(folder, kek_file=kek_file), _read_kek(new_kek_file))
-    replace_secret(folder / _DEAL_FILE, content)
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def create_kek(path: Path) -> None:
@@ -95,11 +141,31 @@ def _kek_id(kek: bytes) -> str:
     return hmac.digest(kek, b"scrubgate kek id v1", "sha256").hex()[:16]
 
 
-def _data_key(folder: Path, stored: dict[str, Any], kek: bytes | None) -> bytes:
+@contextmanager
+def _using(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UsageProblem(f"Cannot keep a deal in {path.parent} ({error.strerror}).") from None
+    except (ValueError, KeyError, TypeError, InvalidUnwrap):
+        raise UsageProblem(f"{path} is damaged: restore it from a backup.") from None
+
+
+def _read_key(path: Path, name: str, kek: bytes | None) -> tuple[bytes, dict[str, Any]]:
+    stored = json.loads(path.read_bytes())
+    if stored["version"] > _WRAPPED:
+        raise UsageProblem(f"The deal in {path.parent} was made by a later release: upgrade Scrubgate.")
+    key = _unwrapped(path.parent, stored, name, kek)
+    if len(key) != _KEY_BYTES or stored["stand_in_digits"] not in DIGIT_CHOICES:
+        raise ValueError
+    return key, stored
+
+
+def _unwrapped(folder: Path, stored: dict[str, Any], name: str, kek: bytes | None) -> bytes:
     if stored["version"] != _WRAPPED:
         if kek:
             raise UsageProblem(f"The deal in {folder} is not wrapped: wrap it with `scrubgate rewrap`.")
-        return base64.b64decode(stored["data_key"], validate=True)
+        return base64.b64decode(stored[name], validate=True)
     if not kek or _kek_id(kek) != stored["kek_id"]:
         which = "another" if kek else "a"
         raise UsageProblem(
@@ -108,13 +174,26 @@ def _data_key(folder: Path, stored: dict[str, Any], kek: bytes | None) -> bytes:
     return aes_key_unwrap(kek, base64.b64decode(stored["wrapped_key"], validate=True))
 
 
-def _stored(deal: Deal, kek: bytes | None) -> str:
+def _stored(name: str, key: bytes, kek: bytes | None, **settings: object) -> str:
     if kek:
-        wrapped = base64.b64encode(aes_key_wrap(kek, deal.data_key)).decode()
-        key = {"version": _WRAPPED, "kek_id": _kek_id(kek), "wrapped_key": wrapped}
+        wrapped = base64.b64encode(aes_key_wrap(kek, key)).decode()
+        fields = {"version": _WRAPPED, "kek_id": _kek_id(kek), "wrapped_key": wrapped}
     else:
-        key = {"version": _PLAIN, "data_key": base64.b64encode(deal.data_key).decode()}
-    return json.dumps({**key, "stand_in_digits": deal.stand_in_digits}, indent=2) + "\n"
+        fields = {"version": _PLAIN, name: base64.b64encode(key).decode()}
+    return json.dumps({**fields, **settings}, indent=2) + "\n"
+
+
+def _stored_deal(deal: Deal, kek: bytes | None) -> str:
+    return _stored("data_key", deal.data_key, kek, stand_in_digits=deal.stand_in_digits)
+
+
+def _lookup_key_of(deal: Deal) -> LookupKey:
+    return LookupKey(salt_of(deal.data_key), deal_id_of(deal.data_key), deal.stand_in_digits)
+
+
+def _store_lookup_key(folder: Path, key: LookupKey, kek: bytes | None) -> None:
+    content = _stored("lookup_key", key.salt, kek, deal_id=key.deal_id, stand_in_digits=key.stand_in_digits)
+    replace_secret(folder / LOOKUP_FILE, content)
 
 
 def path_key_file() -> Path:
@@ -147,9 +226,12 @@ def check_keys() -> None:
 
 def _create_deal(folder: Path, deal: Deal, kek: bytes | None) -> None:
     # A mistyped path must not turn someone's folder into a deal.
-    if folder.is_dir() and any(not each.name.startswith((".", _DEAL_FILE)) for each in folder.iterdir()):
+    is_taken = folder.is_dir() and any(
+        not each.name.startswith((".", DEAL_FILE)) for each in folder.iterdir()
+    )
+    if is_taken and not is_a_deal(folder):  # Another run may have made it just now.
         raise UsageProblem(f"{folder} is not a deal: give --deal a new or empty folder, or an earlier deal.")
-    _create_secret(folder / _DEAL_FILE, _stored(deal, kek))
+    _create_secret(folder / DEAL_FILE, _stored_deal(deal, kek))
     folder.chmod(0o700)
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scrubgate import map_parts
-from scrubgate.custody import replace_secret, sync
+from scrubgate.custody import replace_secret, require_unshredded, sync
 from scrubgate.errors import JobFailure
 
 _HEAD = "map.json"
@@ -26,12 +26,17 @@ class Stored(NamedTuple):
 
 
 class MapStore:
-    def __init__(self, deal: Path, data_key: bytes) -> None:
+    def __init__(self, deal: Path, data_key: bytes = b"") -> None:
         self._deal = deal
         self._folder = deal / map_parts.FOLDER
         self._data_key = data_key
 
     def read(self) -> Stored:
+        require_unshredded(self._deal)
+        return self.read_sealed()
+
+    def read_sealed(self) -> Stored:
+        """Also after a shred, for the lookup section."""
         with self._locked(fcntl.LOCK_SH):
             return self._stored(*self._head())
 
@@ -42,6 +47,7 @@ class MapStore:
             raise JobFailure("The job gave back no identity map, so its output cannot be used.")
         # Comparing, absorbing and swapping are one step, so any number of jobs may finish at once.
         with self._locked(fcntl.LOCK_EX):
+            require_unshredded(self._deal)  # A job that was running then still has the key.
             version, count = self._head()
             if version != read_version:
                 parts = self._joined(self._stored(version, count).parts, parts)

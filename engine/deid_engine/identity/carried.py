@@ -23,7 +23,7 @@ class UnknownRecord(ValueError):
 
 class Carried:
     def __init__(self, salt: bytes, surrogates: Iterable[str] = ()) -> None:
-        """`surrogates` are all that the deal has drawn. They have no shape, so they are known by their words."""
+        """`surrogates` are all that the deal has drawn. Having no shape, they are known by their words."""
         self._digest = digester(salt, "carried")
         self._words = frozenset(word for each in surrogates for word in words_of(each))
         self._table = DigestTable(0)
