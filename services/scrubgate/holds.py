@@ -32,6 +32,7 @@ class Reason(StrEnum):
     SCAN_INCOMPLETE = "scan_incomplete"
     PARSER_CRASHED = "parser_crashed"
     NEVER_SHARE = "never_share"
+    EXCLUDED = "excluded"
     OWNER_IDENTITY = "owner_identity"
     SOURCE_CHANGED = "source_changed"
     UNREADABLE = "unreadable"
@@ -144,6 +145,10 @@ _TABLE = {
     Reason.NEVER_SHARE: Description(
         "The sender's policy says that it is never shared.",
         "Take its path off the never-share list in `--policy`.",
+    ),
+    Reason.EXCLUDED: Description(
+        "It carries someone who is on the deal's exclusion list.",
+        "No flag or profile releases it: to ship the rest of a file, take that person out of it.",
     ),
     Reason.OWNER_IDENTITY: Description(
         "One of the owner's terms was still there after cleaning.",

@@ -31,6 +31,10 @@ class Reading(NamedTuple):
     problem: str | None
 
 
+def now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
 def append(deal_folder: Path, event: Event, facts: Mapping[str, Fact]) -> Head:
     """On disk when it returns. `facts` are stored in the clear, so they must hold no value from a file.
 
@@ -42,7 +46,7 @@ def append(deal_folder: Path, event: Event, facts: Mapping[str, Fact]) -> Head:
         entry = {
             "version": _VERSION,
             "number": head.entries + 1,
-            "time": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+            "time": now(),
             "event": event,
             "facts": dict(facts),
             "previous": head.sha256,

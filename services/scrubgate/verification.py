@@ -102,6 +102,16 @@ def verify(out: Path, public_keys: Iterable[bytes], listed: Iterable[trust.Trust
     return verdict
 
 
+def verify_certificate(path: Path, listed: Iterable[trust.TrustedKey]) -> Verdict:
+    """A deletion certificate takes the place of the report."""
+    verdict = Verdict(path.parent)
+    try:
+        verdict.report = _check_signed(verdict, trust.strictest(listed), path.name, schema.CERTIFICATE)
+    except OSError:
+        verdict.note("unreadable", path.name)
+    return verdict
+
+
 def _check_proof_folder(verdict: Verdict) -> frozenset[str]:
     """The files that must be there, if they all are."""
     folder = verdict.folder / REPORT_FOLDER
@@ -119,8 +129,11 @@ def _check_proof_folder(verdict: Verdict) -> frozenset[str]:
 
 
 def _check_envelope(verdict: Verdict, keys: list[trust.TrustedKey], name: str, title: str) -> Report | None:
+    return _check_signed(verdict, keys, f"{REPORT_FOLDER}/{name}", title)
+
+
+def _check_signed(verdict: Verdict, keys: list[trust.TrustedKey], path: str, title: str) -> Report | None:
     """The verdict names the report's key, unless a later envelope's key is at fault."""
-    path = f"{REPORT_FOLDER}/{name}"
     with (verdict.folder / path).open("rb") as file:
         untrusted_bytes = file.read(_MAX_ENVELOPE_BYTES)
     earlier = (verdict.key_id, verdict.key)

@@ -11,7 +11,7 @@ _HEADER = b"carried stand-ins 1\n"
 _HEX = "(?:[0-9a-f]{16}|[0-9a-f]{10})"
 # In lower case: a tag or an address's digits, a number, and the two reserved networks.
 _SHAPED = re.compile(
-    rf"_({_HEX})|({_HEX})(?:@|%40|\.{_HEX}\.invalid)|(?<!\d)(9\d{{14}})(?!\d)"
+    rf"_({_HEX})|({_HEX})(?:@|%40|(?:\.{_HEX})?\.invalid)|(?<!\d)(9\d{{14}})(?!\d)"
     r"|(?<!\d)(2[45]\d(?:\.\d{1,3}){3})|(2001:db8(?::[0-9a-f]{0,4}){1,5}:[0-9a-f]{1,4})"
 )
 _MOST_SURROGATE_WORDS = 6

@@ -79,6 +79,9 @@ def deal_options(command: Command) -> Command:
     return deal(ephemeral(digits(kek_option(command))))
 
 
+existing_deal_option = click.option(
+    "--deal", "deal_folder", type=ANY_PATH, required=True, metavar="DIR", help="The deal's folder."
+)
 HELD_EXIT = 3
 fail_on_hold_option = click.option("--fail-on-hold", is_flag=True, help="Exit with 3 if anything is held.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")

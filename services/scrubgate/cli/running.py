@@ -10,6 +10,7 @@ from scrubgate import custody, model_store, transfer
 from scrubgate.claim import MODELS_BY_MODE, Claim
 from scrubgate.cli.claim_files import Order
 from scrubgate.cli.terminal import progress_bar, warn
+from scrubgate.deletion import kept_list
 from scrubgate.errors import JobFailure
 from scrubgate.job_session import JobSession
 from scrubgate.launcher import process
@@ -47,6 +48,7 @@ def run_job(
         stand_in_digits=deal.stand_in_digits,
         ephemeral=deal.folder is None,
         keeps_map=maps is not None,
+        exclusions=kept_list.read(deal.folder),
         path_key=custody.path_key() if staging else b"",
     )
     in_containers = launcher == "docker"

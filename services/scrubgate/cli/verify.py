@@ -4,11 +4,13 @@ from pathlib import Path
 
 import click
 
+from deid_engine.report import certificate, schema
 from deid_engine.report.release import stated
 from scrubgate import signing_key, trust, verification
 from scrubgate.errors import JobFailure, UsageProblem
 
 _PROBLEMS_SHOWN = 20
+_CERTIFICATE_BYTES = 4096
 
 
 @click.command()
@@ -33,8 +35,11 @@ _PROBLEMS_SHOWN = 20
 def verify(out: Path, key_files: tuple[Path, ...], trust_files: tuple[Path, ...], as_json: bool) -> None:
     """Check that a copy is exactly what was signed.
 
-    OUT is a job's output folder, or the clean/ folder from it.
+    OUT is a job's output folder, or the clean/ folder from it. It may also be the certificate of a shred.
     """
+    if _is_a_certificate(out):
+        _verify_certificate(out, _keys(key_files, trust_files), as_json)
+        return
     if not (os.access(out, os.X_OK) and out.is_dir()):
         raise UsageProblem(f"{out} is not a folder: give a job's output folder, or its clean/ folder.")
     verdict = verification.verify(out, [], _keys(key_files, trust_files))
@@ -56,6 +61,24 @@ def verify(out: Path, key_files: tuple[Path, ...], trust_files: tuple[Path, ...]
     elif verdict.problem_count > 1:
         for problem in verdict.problems[:_PROBLEMS_SHOWN]:
             click.echo(str(problem), err=True)
+    if not verdict.ok:
+        raise JobFailure(f"Verification failed: {_reason(verdict)}.")
+
+
+def _is_a_certificate(path: Path) -> bool:
+    if not (os.access(path, os.R_OK) and path.is_file()):
+        return False
+    with path.open("rb") as file:
+        return b"dealId" in (start := file.read(_CERTIFICATE_BYTES)) or schema.CERTIFICATE.encode() in start
+
+
+def _verify_certificate(path: Path, keys: list[trust.TrustedKey], as_json: bool) -> None:
+    verdict = verification.verify_certificate(path, keys)
+    if as_json:
+        click.echo(json.dumps(_as_json(verdict) | {"report": None, "certificate": verdict.report}, indent=2))
+    elif verdict.report:
+        click.echo(f"Verified: a deletion certificate, signed by key {verdict.key_id}.")
+        click.echo("\n".join(certificate.sentences(verdict.report)))
     if not verdict.ok:
         raise JobFailure(f"Verification failed: {_reason(verdict)}.")
 

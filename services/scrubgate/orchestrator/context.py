@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from deid_engine.dates import Order
+from deid_engine.deletion.exclusions import Exclusions
 from deid_engine.exemptions import Exemptions
 from deid_engine.identity.graph import Graph
 from deid_engine.identity.redactions import Redactions
@@ -41,6 +42,7 @@ class Context:
     graph: Graph | None = None  # Only in a job that links people.
     originals: Originals | None = None  # Only with realistic surrogates.
     invented: set[str] = field(default_factory=set)  # Surrogates and person ids.
+    exclusions: Exclusions | None = None
     tally: Tally = field(default_factory=Tally)
     date_orders: Counter[Order] = field(default_factory=Counter)
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from deid_engine.report.facts import LinkageFacts
 from scrubgate.claim import Claim
+from scrubgate.deletion import exclusion_list
 from scrubgate.orchestrator import accounts, output, preview
 from scrubgate.orchestrator.canaries import (
     run_canaries,
@@ -86,6 +87,7 @@ class Job:
             memory.graph,
             memory.originals,
             memory.invented,
+            exclusion_list.opened(request.exclusions, request.data_key),
         )
         result = self._result()
         # Only for the terminal: a mistyped rule would otherwise quietly ship what it was meant to stop.

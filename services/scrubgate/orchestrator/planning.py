@@ -17,6 +17,7 @@ from deid_engine.sensitive import Category
 from scrubgate import file_formats, holds
 from scrubgate.orchestrator import fixed_terms
 from scrubgate.orchestrator.context import Context
+from scrubgate.orchestrator.exclusion import Excluder
 from scrubgate.orchestrator.items import CALENDAR_FIELD_SOURCE, Held, Item
 from scrubgate.orchestrator.overlap import answered
 from scrubgate.orchestrator.recall import with_places
@@ -66,6 +67,16 @@ class Planned(NamedTuple):
         own_labels = map(labels.__getitem__, map(hints.__getitem__, self.segments))
         return zip(map(self.texts.__getitem__, self.segments), own_labels, self.spans, strict=True)
 
+    def without(self, lines: Mapping[int, list[tuple[int, int]]]) -> "Planned":
+        """With these lines of these segments deleted."""
+        planned = Planned(self.batch, self.texts, [], [], [])
+        for index, (_, changes) in enumerate(self.by_segment()):
+            for span, replacement in _without_lines(changes, lines.get(index, [])):
+                planned.segments.append(index)
+                planned.spans.append(span)
+                planned.replacements.append(replacement)
+        return planned
+
     def left_as_written(self) -> Iterator[str]:
         for segment, span, replacement in zip(self.segments, self.spans, self.replacements, strict=True):
             if (text := self.texts[segment]).startswith(replacement, span.start):
@@ -97,6 +108,7 @@ class Planner:
         )
         self._is_a_health_record = item.format in file_formats.HEALTH
         self._uncounted: list[Span] = []
+        self._excluder = context.exclusions and Excluder(context.exclusions, item)
         self.outcome = Outcome()
 
     def changes(self) -> Iterator[tuple[Segment, list[Change]]]:
@@ -144,6 +156,8 @@ class Planner:
             hints = batch.hints[:]
             places = [texts[each] for each in found.segments], [roles[hints[each]] for each in found.segments]
             planned = Planned(batch, texts, *found, self._replacements(found.spans, *places))
+        if self._excluder and (lines := self._excluder.hold(batch, texts, found)):
+            planned = planned.without(lines)
         if file_formats.ECHO in labels:
             written = (span for _, label, span in planned.removals() if label != file_formats.ECHO)
             self._uncounted = [span for span in written if span.sources not in (_POLICY, _SENSITIVE)]

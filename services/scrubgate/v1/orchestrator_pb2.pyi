@@ -33,6 +33,8 @@ class _ModeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Mode.ValueType],
     MODE_EXPLAIN: _Mode.ValueType  # 3
     MODE_MANIFEST: _Mode.ValueType  # 4
     """The source is a finished output. Writes its manifest.jsonl, and answers with the Merkle root."""
+    MODE_CERTIFY: _Mode.ValueType  # 70
+    """Has a deletion certificate signed, and answers with its envelope. It takes no source and no key."""
 
 class Mode(_Mode, metaclass=_ModeEnumTypeWrapper): ...
 
@@ -43,6 +45,8 @@ MODE_DRY_RUN: Mode.ValueType  # 2
 MODE_EXPLAIN: Mode.ValueType  # 3
 MODE_MANIFEST: Mode.ValueType  # 4
 """The source is a finished output. Writes its manifest.jsonl, and answers with the Merkle root."""
+MODE_CERTIFY: Mode.ValueType  # 70
+"""Has a deletion certificate signed, and answers with its envelope. It takes no source and no key."""
 Global___Mode: _TypeAlias = Mode  # noqa: Y015
 
 @_typing.final
@@ -186,6 +190,8 @@ class RunRequest(_message.Message):
     SCAN_FOR_MALWARE_FIELD_NUMBER: _builtins.int
     JOB_ID_FIELD_NUMBER: _builtins.int
     KEEPS_MAP_FIELD_NUMBER: _builtins.int
+    EXCLUSIONS_FIELD_NUMBER: _builtins.int
+    CERTIFICATE_JSON_FIELD_NUMBER: _builtins.int
     mode: Global___Mode.ValueType
     claim_json: _builtins.str
     data_key: _builtins.bytes
@@ -203,6 +209,10 @@ class RunRequest(_message.Message):
     """32 hex digits, for the report. Drawn if it is empty."""
     keeps_map: _builtins.bool
     """The job writes the deal's new sealed map into `map/`, beside `clean/`."""
+    exclusions: _builtins.bytes
+    """The deal's exclusions.jsonl."""
+    certificate_json: _builtins.str
+    """For MODE_CERTIFY."""
     @_builtins.property
     def image_digests(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """What only the launcher can know."""
@@ -223,10 +233,12 @@ class RunRequest(_message.Message):
         scan_for_malware: _builtins.bool = ...,
         job_id: _builtins.str = ...,
         keeps_map: _builtins.bool = ...,
+        exclusions: _builtins.bytes = ...,
+        certificate_json: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim_json", b"claim_json", "data_key", b"data_key", "egress_pinned", b"egress_pinned", "ephemeral", b"ephemeral", "image_digests", b"image_digests", "job_id", b"job_id", "keeps_map", b"keeps_map", "launcher", b"launcher", "mode", b"mode", "path_key", b"path_key", "policy_sha256", b"policy_sha256", "scan_for_malware", b"scan_for_malware", "stand_in_digits", b"stand_in_digits"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["certificate_json", b"certificate_json", "claim_json", b"claim_json", "data_key", b"data_key", "egress_pinned", b"egress_pinned", "ephemeral", b"ephemeral", "exclusions", b"exclusions", "image_digests", b"image_digests", "job_id", b"job_id", "keeps_map", b"keeps_map", "launcher", b"launcher", "mode", b"mode", "path_key", b"path_key", "policy_sha256", b"policy_sha256", "scan_for_malware", b"scan_for_malware", "stand_in_digits", b"stand_in_digits"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

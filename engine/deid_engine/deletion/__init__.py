@@ -1,0 +1,1 @@
+"""Deletion requests: what a person became, and which records are theirs."""

@@ -1,0 +1,1 @@
+"""After a delivery: looking a person up, excluding them, and shredding the keys."""
