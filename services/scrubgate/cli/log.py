@@ -5,10 +5,8 @@ from typing import Any
 import click
 
 from deid_engine.report import envelope
-from scrubgate import custody, ledger
 from scrubgate.cli.options import existing_deal_option, json_option
 from scrubgate.cli.terminal import one_line, print_json
-from scrubgate.deletion.shredding import CERTIFICATES
 from scrubgate.errors import JobFailure, UsageProblem
 
 
@@ -21,6 +19,8 @@ def log(deal_folder: Path, heads: tuple[str, ...], as_json: bool) -> None:
 
     It needs no key. Whoever can write the folder can write a whole new chain, so keep a head elsewhere.
     """
+    from scrubgate import custody, ledger
+
     if not custody.is_a_deal(deal_folder) and not (deal_folder / ledger.LOG_FILE).exists():
         raise UsageProblem(f"{deal_folder} is not a deal.")
     entries, head, problem = ledger.read(deal_folder)
@@ -49,6 +49,8 @@ def _line(entry: dict[str, Any]) -> str:
 
 def _certified_heads(deal_folder: Path) -> list[str]:
     """Their signatures are for `verify` to check."""
+    from scrubgate.deletion.shredding import CERTIFICATES
+
     heads = []
     for path in (deal_folder / CERTIFICATES).glob("*-key.json"):
         try:
