@@ -9,11 +9,12 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from stat import S_ISREG
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import grpc
 
 from scrubgate import transfer
+from scrubgate.deal_keys import deal_id_of, salt_of
 from scrubgate.source_tree import entries_of
 from scrubgate.v1 import gateway_pb2 as api
 from scrubgate.v1.files_pb2 import FileItem
@@ -34,10 +35,13 @@ from scrubgate.v1.gateway_pb2 import (
     JOB_STATE_SUCCEEDED,
     JOB_TYPE_MANIFEST,
     JOB_TYPE_SCRUB,
+    JOB_TYPE_SHRED,
     Deal,
+    ExcludeResponse,
     Finish,
     Job,
     JobError,
+    LookupKey,
     Source,
     SubmitJobRequest,
     Upload,
@@ -62,15 +66,18 @@ __all__ = [
     "JOB_STATE_SUCCEEDED",
     "JOB_TYPE_MANIFEST",
     "JOB_TYPE_SCRUB",
+    "JOB_TYPE_SHRED",
     "Client",
     "Deal",
     "Finish",
     "GatewayError",
     "Job",
     "JobError",
+    "LookupKey",
     "Source",
     "SubmitJobRequest",
     "Upload",
+    "lookup_key_of",
 ]
 
 _Reply = TypeVar("_Reply")
@@ -173,6 +180,49 @@ class Client(contextlib.AbstractContextManager["Client"]):
         key = idempotency_key or secrets.token_hex(16)
         return self.submit(
             api.SubmitJobRequest(idempotency_key=key, type=api.JOB_TYPE_MANIFEST, source=source)
+        )
+
+    def lookup(
+        self,
+        key: LookupKey,
+        identifiers: Sequence[str],
+        *,
+        map_upload_ids: Sequence[str] = (),
+        deliveries_upload_id: str = "",
+    ) -> dict[str, Any]:
+        """What `scrubgate lookup --json` prints."""
+        request = api.LookupRequest(
+            key=key,
+            identifiers=_lines(identifiers),
+            map_upload_ids=map_upload_ids,
+            deliveries_upload_id=deliveries_upload_id,
+        )
+        result: dict[str, Any] = json.loads(self._call(self._gateway.Lookup, request).result_json)
+        return result
+
+    def exclude(self, deal: Deal, identifiers: Sequence[str]) -> ExcludeResponse:
+        """Keep the reply's `exclusions`, and set them in the deal of every later job."""
+        request = api.ExcludeRequest(
+            data_key=deal.data_key, identifiers=_lines(identifiers), exclusions=deal.exclusions
+        )
+        return self._call(self._gateway.Exclude, request)
+
+    def shred(
+        self,
+        deal_id: str,
+        *,
+        lookup_key: bool = False,
+        backup_days: int | None = None,
+        idempotency_key: str = "",
+    ) -> Job:
+        """What the gateway stores of the deal is gone when this returns. The job signs the certificate."""
+        key = api.SHRED_KEY_LOOKUP if lookup_key else api.SHRED_KEY_DATA
+        return self.submit(
+            api.SubmitJobRequest(
+                idempotency_key=idempotency_key or secrets.token_hex(16),
+                type=api.JOB_TYPE_SHRED,
+                shred=api.Shred(deal_id=deal_id, key=key, backup_days=backup_days),
+            )
         )
 
     def submit(self, request: api.SubmitJobRequest) -> Job:
@@ -284,6 +334,18 @@ class Client(contextlib.AbstractContextManager["Client"]):
             else:
                 self._has_answered = True
                 return reply
+
+
+def lookup_key_of(deal: Deal) -> LookupKey:
+    if not deal.data_key:
+        raise ValueError("a deal with no data key has no lookup key")
+    return LookupKey(
+        salt=salt_of(deal.data_key), deal_id=deal_id_of(deal.data_key), stand_in_digits=deal.stand_in_digits
+    )
+
+
+def _lines(identifiers: Sequence[str]) -> Sequence[str]:
+    return [identifiers] if isinstance(identifiers, str) else identifiers
 
 
 def _counted(items: Iterable[FileItem], total: int, on_bytes: _Progress) -> Iterator[FileItem]:

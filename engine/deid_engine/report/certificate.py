@@ -18,6 +18,8 @@ class Folder(NamedTuple):
     log_is_intact: bool
 
 
+MOST_BACKUP_DAYS = 36500
+
 ENDED = {
     "sealed_data": "The identity map, samples, findings and vault no longer open.",
     "new_runs": "No run, review or delivery can be made under the deal.",

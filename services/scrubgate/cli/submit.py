@@ -82,6 +82,7 @@ def submit(
     from scrubgate.cli import summary
     from scrubgate.cli.claim_files import build_claim
     from scrubgate.cli.deals import choose_deal
+    from scrubgate.deletion import kept_list
     from scrubgate.map_store import MapStore, Stored
     from scrubgate.v1.gateway_pb2 import JOB_TYPE_SCRUB, Deal, SubmitJobRequest
 
@@ -106,6 +107,7 @@ def submit(
                 data_key=deal.data_key if maps else b"",
                 stand_in_digits=deal.stand_in_digits,
                 keeps_map=maps is not None,
+                exclusions=kept_list.read(deal.folder),
             ),
             path_key=path_key,
         )

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from deid_engine.stand_ins import DIGIT_CHOICES
 from scrubgate.claim import Claim, without_repeats
+from scrubgate.gateway import deletion
 from scrubgate.gateway.allowances import Allowances
 from scrubgate.gateway.refusal import Refusal
 from scrubgate.v1 import gateway_pb2 as api
@@ -35,8 +36,8 @@ def admit(client: str, request: api.SubmitJobRequest, allowances: Allowances) ->
         f"The idempotency key needs 1 to {_IDEMPOTENCY_KEY_CHARS} characters.": (
             0 < len(request.idempotency_key) <= _IDEMPOTENCY_KEY_CHARS
         ),
-        "The job's type must be scrub or manifest.": is_scrub or request.type == api.JOB_TYPE_MANIFEST,
-        "The job needs a source.": request.source.WhichOneof("place"),
+        "The job's type is not one that this gateway knows.": request.type in api.JobType.values()[1:],
+        "The job needs a source.": request.source.WhichOneof("place") or request.type == api.JOB_TYPE_SHRED,
         "Only a manifest job can read another job's result.": not (is_scrub and request.source.job_id),
         "A manifest job takes no claim and no keys.": is_scrub or not for_scrubs,
         f"The data key must be {KEY_BYTES} bytes.": len(request.deal.data_key) in (0, KEY_BYTES),
@@ -50,6 +51,7 @@ def admit(client: str, request: api.SubmitJobRequest, allowances: Allowances) ->
             re.fullmatch("([0-9a-f]{64})?", request.policy_sha256)
         ),
         f"The claim is larger than {CLAIM_BYTES >> 20} MiB.": len(request.claim_json.encode()) <= CLAIM_BYTES,
+        **deletion.needs(request),
     }
     for complaint, is_met in needs.items():
         if not is_met:

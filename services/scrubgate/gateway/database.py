@@ -44,6 +44,24 @@ _STEPS = (
     CREATE INDEX jobs_by_source ON jobs (source_id);
     CREATE INDEX jobs_by_expiry ON jobs (expires);
     """,
+    """
+    CREATE TABLE deal_items (
+        deal BLOB NOT NULL, -- A keyed digest of its id and its client.
+        id TEXT NOT NULL, -- A job or an upload.
+        PRIMARY KEY (deal, id)
+    );
+    CREATE INDEX deal_items_by_id ON deal_items (id);
+    CREATE TRIGGER job_erased AFTER DELETE ON jobs BEGIN DELETE FROM deal_items WHERE id = old.id; END;
+    CREATE TRIGGER upload_erased AFTER DELETE ON uploads BEGIN DELETE FROM deal_items WHERE id = old.id; END;
+    CREATE TABLE shreds (
+        deal BLOB NOT NULL,
+        key INTEGER NOT NULL,
+        time INTEGER NOT NULL,
+        jobs INTEGER NOT NULL DEFAULT 0, -- How many it erased.
+        uploads INTEGER NOT NULL DEFAULT 0,
+        PRIMARY KEY (deal, key)
+    );
+    """,
 )
 _PRAGMAS = (
     "auto_vacuum = FULL",

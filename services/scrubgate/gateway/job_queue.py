@@ -85,13 +85,13 @@ class JobQueue:
             if not row["finished"]:
                 self._finish(row, api.JOB_STATE_CANCELLED)
                 self._store.erase_leftovers(job_id)
-        self._stop_attempt(job_id)
+        self.stop_attempt(job_id)
 
     def delete(self, client: str, job_id: str) -> None:
         self._store.delete("jobs", client, job_id)
-        self._stop_attempt(job_id)
+        self.stop_attempt(job_id)
 
-    def _stop_attempt(self, job_id: str) -> None:
+    def stop_attempt(self, job_id: str) -> None:
         if attempt := self._running.get(job_id):
             attempt.stop()
 

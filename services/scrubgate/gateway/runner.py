@@ -17,6 +17,7 @@ from deid_engine.stand_ins import DIGIT_CHOICES
 from scrubgate import model_store, transfer
 from scrubgate.claim import MODELS_BY_MODE, Claim
 from scrubgate.errors import JobFailure, TransientFailure
+from scrubgate.gateway import deletion
 from scrubgate.gateway.admission import KEY_BYTES, claim_of
 from scrubgate.gateway.allowances import Allowances, items_under, resolve
 from scrubgate.gateway.refusal import Refusal
@@ -106,6 +107,8 @@ class Runner:
         raise AttemptFailure(code, message)
 
     def _run(self, attempt: Attempt, request: api.SubmitJobRequest) -> api.Finish:
+        if request.type == api.JOB_TYPE_SHRED:
+            return deletion.certify(self, attempt, request.shred)
         is_scrub, claim = request.type == api.JOB_TYPE_SCRUB, claim_of(request)
         # The operator's allowances, and where a link leads, may have changed while the job waited.
         pins = resolve(self.allowances.endpoints(attempt.client, request.hosts))
@@ -188,6 +191,7 @@ def _run_request(job_id: str, request: api.SubmitJobRequest, claim: Claim) -> Ru
         stand_in_digits=request.deal.stand_in_digits or DIGIT_CHOICES[0],
         ephemeral=not request.deal.data_key,
         keeps_map=request.deal.keeps_map,
+        exclusions=request.deal.exclusions,
         path_key=request.path_key or secrets.token_bytes(KEY_BYTES),
     )
 

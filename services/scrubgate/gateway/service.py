@@ -3,13 +3,16 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
+from functools import partial
 
 from grpc import ServicerContext, StatusCode
 
 from scrubgate import transfer
+from scrubgate.gateway import deletion
 from scrubgate.gateway.admission import admit, require_known_fields
 from scrubgate.gateway.allowances import Allowances
 from scrubgate.gateway.calls import client_of
+from scrubgate.gateway.deal_index import DealIndex
 from scrubgate.gateway.job_queue import JobQueue
 from scrubgate.gateway.refusal import Refusal
 from scrubgate.gateway.store import Store, page_token
@@ -28,6 +31,7 @@ class Gateway(GatewayServiceServicer):
         self._store = store
         self._queue = queue
         self._allowances = allowances
+        self._lookups = deletion.Lookups(store)
 
     def CreateUpload(
         self, request_iterator: Iterator[api.CreateUploadRequest], context: ServicerContext
@@ -63,7 +67,16 @@ class Gateway(GatewayServiceServicer):
 
     def SubmitJob(self, request: api.SubmitJobRequest, context: ServicerContext) -> api.SubmitJobResponse:
         client = client_of(context)
-        row = self._store.add_job(client, request, lambda: admit(client, request, self._allowances))
+        deals = DealIndex(self._store, client)
+
+        def begin() -> None:
+            admit(client, request, self._allowances)
+            if request.type == api.JOB_TYPE_SHRED:  # Now, so that neither the queue nor a quota delays it.
+                for job_id in deals.shred(request.shred)[1]:
+                    self._queue.stop_attempt(job_id)
+                    log("job_deleted", job=job_id, client=client)
+
+        row = self._store.add_job(client, request, begin, partial(deals.note_job, request))
         log("job_submitted", job=row["id"], client=client)
         return api.SubmitJobResponse(job=self._queue.described(row))
 
@@ -119,6 +132,14 @@ class Gateway(GatewayServiceServicer):
         except Unreadable:
             self._store.require_result(client_of(context), request.job_id)  # It may have just been deleted.
             raise Refusal(StatusCode.DATA_LOSS, "The stored result is damaged: run the job again.") from None
+
+    def Lookup(self, request: api.LookupRequest, context: ServicerContext) -> api.LookupResponse:
+        require_known_fields(request)
+        return self._lookups.answer(client_of(context), request)
+
+    def Exclude(self, request: api.ExcludeRequest, context: ServicerContext) -> api.ExcludeResponse:
+        require_known_fields(request)
+        return deletion.exclude(self._store, client_of(context), request)
 
 
 def _upload(row: sqlite3.Row) -> api.Upload:

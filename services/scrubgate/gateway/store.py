@@ -143,7 +143,13 @@ class Store:
         for record in self.vault.read(f"{its_id}.files"):
             yield from api.CreateUploadRequest.FromString(record).items
 
-    def add_job(self, client: str, request: api.SubmitJobRequest, admit: Callable[[], None]) -> sqlite3.Row:
+    def add_job(
+        self,
+        client: str,
+        request: api.SubmitJobRequest,
+        admit: Callable[[], None],
+        note: Callable[[str], None] = lambda job_id: None,
+    ) -> sqlite3.Row:
         """`admit` judges only a new request: a repeat gets its job, whatever has changed since."""
         content = request.SerializeToString(deterministic=True)
         digests = self.vault.digest(request.idempotency_key.encode()), self.vault.digest(content)
@@ -161,7 +167,7 @@ class Store:
                 message = f"A client may have at most {_UNFINISHED_JOBS:,} unfinished jobs."
                 raise Refusal(StatusCode.RESOURCE_EXHAUSTED, message)
             self._require_room(client, len(content))
-            job_id = secrets.token_hex(16)
+            note(job_id := secrets.token_hex(16))
             size = self.vault.write(f"{job_id}.request", [content])
             self._insert(
                 "INSERT INTO jobs (id, client, key_digest, request_digest, type, source_id, state, "
@@ -189,9 +195,9 @@ class Store:
                 raise Refusal(StatusCode.FAILED_PRECONDITION, message)
             # The upload goes first, so that a delete which a crash cuts short can be repeated.
             if table == "jobs" and self.query(_UPLOAD_OF_ONE_JOB, row["source_id"]):
-                self._remove(("uploads", row["source_id"]), (table, its_id))
+                self.remove(("uploads", row["source_id"]), (table, its_id))
             else:
-                self._remove((table, its_id))
+                self.remove((table, its_id))
 
     def expire(self) -> Counter[Table]:
         erased: Counter[Table] = Counter()
@@ -203,7 +209,7 @@ class Store:
                 try:
                     with self.changed:
                         if self.query(f"{due} AND id = ?", now, its_id):
-                            self._remove((table, its_id))
+                            self.remove((table, its_id))
                             erased[table] += 1
                 except sqlite3.OperationalError as error:  # The next one may free enough of the disk.
                     failure = error
@@ -227,7 +233,7 @@ class Store:
             self._erase(its_id)
             raise
 
-    def _remove(self, *rows: tuple[Table, str]) -> None:
+    def remove(self, *rows: tuple[Table, str]) -> None:
         for table, its_id in rows:
             try:
                 self.change(f"DELETE FROM {table} WHERE id = ?", its_id)

@@ -31,6 +31,7 @@ from scrubgate.orchestrator.store import Store
 from scrubgate.orchestrator.workers import Workers
 from scrubgate.source_tree import path_key_id
 from scrubgate.v1.orchestrator_pb2 import (
+    MODE_CERTIFY,
     MODE_DRY_RUN,
     MODE_EXPLAIN,
     MODE_MANIFEST,
@@ -71,6 +72,8 @@ class Job:
         request = self._request
         if request.mode == MODE_MANIFEST:
             return write_manifest(self._source, self._places.out, self._progress)
+        if request.mode == MODE_CERTIFY:
+            return {"envelope_json": Workers(self._places.homes, 0).sign(request.certificate_json)}
         claim = Claim.model_validate_json(request.claim_json)
         self._memory = memory = DealMemory(request, claim, sealed_maps)
         sealed_maps.clear()

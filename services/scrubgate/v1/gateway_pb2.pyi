@@ -32,6 +32,10 @@ class _JobTypeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_JobType.Value
     """Writes a de-identified copy and its signed report."""
     JOB_TYPE_MANIFEST: _JobType.ValueType  # 2
     """Hashes a finished output and writes manifest.jsonl. It takes no claim and no keys."""
+    JOB_TYPE_SHRED: _JobType.ValueType  # 40
+    """As it is submitted, erases what the gateway stores of one of your deals, and bars a key for good.
+    The job then writes certificate.json, which is also `Finish.envelope_json`. Destroy your own copy of the key.
+    """
 
 class JobType(_JobType, metaclass=_JobTypeEnumTypeWrapper): ...
 
@@ -40,6 +44,10 @@ JOB_TYPE_SCRUB: JobType.ValueType  # 1
 """Writes a de-identified copy and its signed report."""
 JOB_TYPE_MANIFEST: JobType.ValueType  # 2
 """Hashes a finished output and writes manifest.jsonl. It takes no claim and no keys."""
+JOB_TYPE_SHRED: JobType.ValueType  # 40
+"""As it is submitted, erases what the gateway stores of one of your deals, and bars a key for good.
+The job then writes certificate.json, which is also `Finish.envelope_json`. Destroy your own copy of the key.
+"""
 Global___JobType: _TypeAlias = JobType  # noqa: Y015
 
 class _JobState:
@@ -118,6 +126,27 @@ JOB_ERROR_CODE_INTERRUPTED: JobErrorCode.ValueType  # 8
 JOB_ERROR_CODE_INTERNAL: JobErrorCode.ValueType  # 9
 """A fault of the gateway's own."""
 Global___JobErrorCode: _TypeAlias = JobErrorCode  # noqa: Y015
+
+class _ShredKey:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _ShredKeyEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ShredKey.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    SHRED_KEY_UNSPECIFIED: _ShredKey.ValueType  # 0
+    SHRED_KEY_DATA: _ShredKey.ValueType  # 1
+    """Jobs and exclusions are refused from then on."""
+    SHRED_KEY_LOOKUP: _ShredKey.ValueType  # 2
+    """Lookups are too."""
+
+class ShredKey(_ShredKey, metaclass=_ShredKeyEnumTypeWrapper): ...
+
+SHRED_KEY_UNSPECIFIED: ShredKey.ValueType  # 0
+SHRED_KEY_DATA: ShredKey.ValueType  # 1
+"""Jobs and exclusions are refused from then on."""
+SHRED_KEY_LOOKUP: ShredKey.ValueType  # 2
+"""Lookups are too."""
+Global___ShredKey: _TypeAlias = ShredKey  # noqa: Y015
 
 @_typing.final
 class Upload(_message.Message):
@@ -481,6 +510,7 @@ class Deal(_message.Message):
     STAND_IN_DIGITS_FIELD_NUMBER: _builtins.int
     KEEPS_MAP_FIELD_NUMBER: _builtins.int
     MAP_UPLOAD_IDS_FIELD_NUMBER: _builtins.int
+    EXCLUSIONS_FIELD_NUMBER: _builtins.int
     data_key: _builtins.bytes
     """32 random bytes. The gateway erases them when the job finishes."""
     stand_in_digits: _builtins.int
@@ -489,6 +519,8 @@ class Deal(_message.Message):
     """The result then holds the deal's sealed identity map in `map/`, for you to keep and send with the next
     job. With it, redaction only grows and person ids last. Random stand-ins need it.
     """
+    exclusions: _builtins.bytes
+    """What `Exclude` gave, or a deal folder's exclusions.jsonl. At most 8 MiB."""
     @_builtins.property
     def map_upload_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Uploads of such folders, at most 8. Send the maps of jobs that ran side by side, and get one back."""
@@ -500,14 +532,189 @@ class Deal(_message.Message):
         stand_in_digits: _builtins.int = ...,
         keeps_map: _builtins.bool = ...,
         map_upload_ids: _abc.Iterable[_builtins.str] | None = ...,
+        exclusions: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["data_key", b"data_key", "keeps_map", b"keeps_map", "map_upload_ids", b"map_upload_ids", "stand_in_digits", b"stand_in_digits"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data_key", b"data_key", "exclusions", b"exclusions", "keeps_map", b"keeps_map", "map_upload_ids", b"map_upload_ids", "stand_in_digits", b"stand_in_digits"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Deal: _TypeAlias = Deal  # noqa: Y015
+
+@_typing.final
+class LookupKey(_message.Message):
+    """Keep it when you destroy the data key, for as long as you must answer deletion requests."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SALT_FIELD_NUMBER: _builtins.int
+    DEAL_ID_FIELD_NUMBER: _builtins.int
+    STAND_IN_DIGITS_FIELD_NUMBER: _builtins.int
+    salt: _builtins.bytes
+    """HMAC-SHA256(data key, "scrubgate stand-in salt v1")."""
+    deal_id: _builtins.str
+    """The first 32 hex digits of HMAC-SHA256(data key, "scrubgate deal id v1")."""
+    stand_in_digits: _builtins.int
+    """As in `Deal`."""
+    def __init__(
+        self,
+        *,
+        salt: _builtins.bytes = ...,
+        deal_id: _builtins.str = ...,
+        stand_in_digits: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["deal_id", b"deal_id", "salt", b"salt", "stand_in_digits", b"stand_in_digits"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LookupKey: _TypeAlias = LookupKey  # noqa: Y015
+
+@_typing.final
+class Shred(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DEAL_ID_FIELD_NUMBER: _builtins.int
+    KEY_FIELD_NUMBER: _builtins.int
+    BACKUP_DAYS_FIELD_NUMBER: _builtins.int
+    deal_id: _builtins.str
+    """As in `LookupKey`."""
+    key: Global___ShredKey.ValueType
+    backup_days: _builtins.int
+    """How long backups keep the key, for the certificate."""
+    def __init__(
+        self,
+        *,
+        deal_id: _builtins.str = ...,
+        key: Global___ShredKey.ValueType = ...,
+        backup_days: _builtins.int | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_backup_days", b"_backup_days", "backup_days", b"backup_days"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_backup_days", b"_backup_days", "backup_days", b"backup_days", "deal_id", b"deal_id", "key", b"key"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__backup_days: _TypeAlias = _typing.Literal["backup_days"]  # noqa: Y015
+    _WhichOneofArgType__backup_days: _TypeAlias = _typing.Literal["_backup_days", b"_backup_days"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__backup_days) -> _WhichOneofReturnType__backup_days | None: ...
+
+Global___Shred: _TypeAlias = Shred  # noqa: Y015
+
+@_typing.final
+class LookupRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KEY_FIELD_NUMBER: _builtins.int
+    IDENTIFIERS_FIELD_NUMBER: _builtins.int
+    MAP_UPLOAD_IDS_FIELD_NUMBER: _builtins.int
+    DELIVERIES_UPLOAD_ID_FIELD_NUMBER: _builtins.int
+    deliveries_upload_id: _builtins.str
+    """One upload with the `deliveries/` folders of the deal's deliver jobs."""
+    @_builtins.property
+    def key(self) -> Global___LookupKey: ...
+    @_builtins.property
+    def identifiers(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """One person's, each a line as `scrubgate lookup` reads it."""
+
+    @_builtins.property
+    def map_upload_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """As in `Deal`. Without them, random stand-ins and surrogates are not found."""
+
+    def __init__(
+        self,
+        *,
+        key: Global___LookupKey | None = ...,
+        identifiers: _abc.Iterable[_builtins.str] | None = ...,
+        map_upload_ids: _abc.Iterable[_builtins.str] | None = ...,
+        deliveries_upload_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["key", b"key"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["deliveries_upload_id", b"deliveries_upload_id", "identifiers", b"identifiers", "key", b"key", "map_upload_ids", b"map_upload_ids"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LookupRequest: _TypeAlias = LookupRequest  # noqa: Y015
+
+@_typing.final
+class LookupResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RESULT_JSON_FIELD_NUMBER: _builtins.int
+    result_json: _builtins.str
+    """What `scrubgate lookup --json` prints."""
+    def __init__(
+        self,
+        *,
+        result_json: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["result_json", b"result_json"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LookupResponse: _TypeAlias = LookupResponse  # noqa: Y015
+
+@_typing.final
+class ExcludeRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DATA_KEY_FIELD_NUMBER: _builtins.int
+    IDENTIFIERS_FIELD_NUMBER: _builtins.int
+    EXCLUSIONS_FIELD_NUMBER: _builtins.int
+    data_key: _builtins.bytes
+    exclusions: _builtins.bytes
+    """The list so far. Two lists may be joined end to end."""
+    @_builtins.property
+    def identifiers(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """As in `LookupRequest`."""
+
+    def __init__(
+        self,
+        *,
+        data_key: _builtins.bytes = ...,
+        identifiers: _abc.Iterable[_builtins.str] | None = ...,
+        exclusions: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data_key", b"data_key", "exclusions", b"exclusions", "identifiers", b"identifiers"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExcludeRequest: _TypeAlias = ExcludeRequest  # noqa: Y015
+
+@_typing.final
+class ExcludeResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EXCLUSIONS_FIELD_NUMBER: _builtins.int
+    UNUSED_LINES_FIELD_NUMBER: _builtins.int
+    BY_NAME_FIELD_NUMBER: _builtins.int
+    exclusions: _builtins.bytes
+    """The whole list, for you to keep."""
+    by_name: _builtins.bool
+    """A full name was among them, so namesakes are excluded too."""
+    @_builtins.property
+    def unused_lines(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Counted from 1: identifiers that are too common to exclude by."""
+
+    def __init__(
+        self,
+        *,
+        exclusions: _builtins.bytes = ...,
+        unused_lines: _abc.Iterable[_builtins.int] | None = ...,
+        by_name: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["by_name", b"by_name", "exclusions", b"exclusions", "unused_lines", b"unused_lines"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExcludeResponse: _TypeAlias = ExcludeResponse  # noqa: Y015
 
 @_typing.final
 class CreateUploadRequest(_message.Message):
@@ -656,6 +863,7 @@ class SubmitJobRequest(_message.Message):
     PATH_KEY_FIELD_NUMBER: _builtins.int
     HOSTS_FIELD_NUMBER: _builtins.int
     POLICY_SHA256_FIELD_NUMBER: _builtins.int
+    SHRED_FIELD_NUMBER: _builtins.int
     idempotency_key: _builtins.str
     """1 to 256 characters. The same key and request give the same job, for as long as that job is kept.
     The same key with another request is ALREADY_EXISTS.
@@ -677,6 +885,8 @@ class SubmitJobRequest(_message.Message):
     def hosts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Each `host:port`, as the operator allowed it. The job can reach nothing else."""
 
+    @_builtins.property
+    def shred(self) -> Global___Shred: ...
     def __init__(
         self,
         *,
@@ -688,10 +898,11 @@ class SubmitJobRequest(_message.Message):
         path_key: _builtins.bytes = ...,
         hosts: _abc.Iterable[_builtins.str] | None = ...,
         policy_sha256: _builtins.str = ...,
+        shred: Global___Shred | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["deal", b"deal", "source", b"source"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["deal", b"deal", "shred", b"shred", "source", b"source"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim_json", b"claim_json", "deal", b"deal", "hosts", b"hosts", "idempotency_key", b"idempotency_key", "path_key", b"path_key", "policy_sha256", b"policy_sha256", "source", b"source", "type", b"type"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim_json", b"claim_json", "deal", b"deal", "hosts", b"hosts", "idempotency_key", b"idempotency_key", "path_key", b"path_key", "policy_sha256", b"policy_sha256", "shred", b"shred", "source", b"source", "type", b"type"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

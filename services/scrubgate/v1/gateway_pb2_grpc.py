@@ -85,6 +85,16 @@ class GatewayServiceStub:
                 request_serializer=scrubgate_dot_v1_dot_gateway__pb2.DownloadResultRequest.SerializeToString,
                 response_deserializer=scrubgate_dot_v1_dot_gateway__pb2.DownloadResultResponse.FromString,
                 _registered_method=True)
+        self.Lookup = channel.unary_unary(
+                '/scrubgate.v1.GatewayService/Lookup',
+                request_serializer=scrubgate_dot_v1_dot_gateway__pb2.LookupRequest.SerializeToString,
+                response_deserializer=scrubgate_dot_v1_dot_gateway__pb2.LookupResponse.FromString,
+                _registered_method=True)
+        self.Exclude = channel.unary_unary(
+                '/scrubgate.v1.GatewayService/Exclude',
+                request_serializer=scrubgate_dot_v1_dot_gateway__pb2.ExcludeRequest.SerializeToString,
+                response_deserializer=scrubgate_dot_v1_dot_gateway__pb2.ExcludeResponse.FromString,
+                _registered_method=True)
 
 
 class GatewayServiceServicer:
@@ -159,6 +169,20 @@ class GatewayServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Lookup(self, request, context):
+        """A person's stand-ins, and the deliveries that carry them. Neither key nor identifier is stored.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Exclude(self, request, context):
+        """Adds a person to an exclusion list, for `Deal.exclusions`. Nothing is stored.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_GatewayServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -211,6 +235,16 @@ def add_GatewayServiceServicer_to_server(servicer, server):
                     servicer.DownloadResult,
                     request_deserializer=scrubgate_dot_v1_dot_gateway__pb2.DownloadResultRequest.FromString,
                     response_serializer=scrubgate_dot_v1_dot_gateway__pb2.DownloadResultResponse.SerializeToString,
+            ),
+            'Lookup': grpc.unary_unary_rpc_method_handler(
+                    servicer.Lookup,
+                    request_deserializer=scrubgate_dot_v1_dot_gateway__pb2.LookupRequest.FromString,
+                    response_serializer=scrubgate_dot_v1_dot_gateway__pb2.LookupResponse.SerializeToString,
+            ),
+            'Exclude': grpc.unary_unary_rpc_method_handler(
+                    servicer.Exclude,
+                    request_deserializer=scrubgate_dot_v1_dot_gateway__pb2.ExcludeRequest.FromString,
+                    response_serializer=scrubgate_dot_v1_dot_gateway__pb2.ExcludeResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -484,6 +518,60 @@ class GatewayService:
             '/scrubgate.v1.GatewayService/DownloadResult',
             scrubgate_dot_v1_dot_gateway__pb2.DownloadResultRequest.SerializeToString,
             scrubgate_dot_v1_dot_gateway__pb2.DownloadResultResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Lookup(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/scrubgate.v1.GatewayService/Lookup',
+            scrubgate_dot_v1_dot_gateway__pb2.LookupRequest.SerializeToString,
+            scrubgate_dot_v1_dot_gateway__pb2.LookupResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Exclude(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/scrubgate.v1.GatewayService/Exclude',
+            scrubgate_dot_v1_dot_gateway__pb2.ExcludeRequest.SerializeToString,
+            scrubgate_dot_v1_dot_gateway__pb2.ExcludeResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -52,6 +52,10 @@ class GatewayServiceStub:
     """
     DownloadResult: _grpc.UnaryStreamMultiCallable[_gateway_pb2.DownloadResultRequest, _gateway_pb2.DownloadResultResponse]
     """What a job that succeeded wrote. It is whole only if the call ends with OK."""
+    Lookup: _grpc.UnaryUnaryMultiCallable[_gateway_pb2.LookupRequest, _gateway_pb2.LookupResponse]
+    """A person's stand-ins, and the deliveries that carry them. Neither key nor identifier is stored."""
+    Exclude: _grpc.UnaryUnaryMultiCallable[_gateway_pb2.ExcludeRequest, _gateway_pb2.ExcludeResponse]
+    """Adds a person to an exclusion list, for `Deal.exclusions`. Nothing is stored."""
 
 @_typing.type_check_only
 class GatewayServiceAsyncStub(GatewayServiceStub):
@@ -77,6 +81,10 @@ class GatewayServiceAsyncStub(GatewayServiceStub):
     """
     DownloadResult: _aio.UnaryStreamMultiCallable[_gateway_pb2.DownloadResultRequest, _gateway_pb2.DownloadResultResponse]  # type: ignore[assignment]
     """What a job that succeeded wrote. It is whole only if the call ends with OK."""
+    Lookup: _aio.UnaryUnaryMultiCallable[_gateway_pb2.LookupRequest, _gateway_pb2.LookupResponse]  # type: ignore[assignment]
+    """A person's stand-ins, and the deliveries that carry them. Neither key nor identifier is stored."""
+    Exclude: _aio.UnaryUnaryMultiCallable[_gateway_pb2.ExcludeRequest, _gateway_pb2.ExcludeResponse]  # type: ignore[assignment]
+    """Adds a person to an exclusion list, for `Deal.exclusions`. Nothing is stored."""
 
 class GatewayServiceServicer(metaclass=_abc_1.ABCMeta):
     """Every call needs a client certificate, whose common name is the client. Another client's id is NOT_FOUND."""
@@ -159,5 +167,21 @@ class GatewayServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_gateway_pb2.DownloadResultResponse], _abc.AsyncIterator[_gateway_pb2.DownloadResultResponse]]:
         """What a job that succeeded wrote. It is whole only if the call ends with OK."""
+
+    @_abc_1.abstractmethod
+    def Lookup(
+        self,
+        request: _gateway_pb2.LookupRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_gateway_pb2.LookupResponse, _abc.Awaitable[_gateway_pb2.LookupResponse]]:
+        """A person's stand-ins, and the deliveries that carry them. Neither key nor identifier is stored."""
+
+    @_abc_1.abstractmethod
+    def Exclude(
+        self,
+        request: _gateway_pb2.ExcludeRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_gateway_pb2.ExcludeResponse, _abc.Awaitable[_gateway_pb2.ExcludeResponse]]:
+        """Adds a person to an exclusion list, for `Deal.exclusions`. Nothing is stored."""
 
 def add_GatewayServiceServicer_to_server(servicer: GatewayServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
