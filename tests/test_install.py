@@ -26,8 +26,8 @@ PACKAGES = ("deid_engine", "scrubgate")
 STANDARD_LIBRARY = {*sys.stdlib_module_names, "compression"}  # Imported only from Python 3.14 on.
 # Imported only on use, for work that another extra is for: serving, fetching models, another launcher.
 LEFT_TO_OTHERS = {
-    "cli": {"grpc_reflection", "prometheus_client"},
-    "gateway": {"clamd", "docker", "filelock", "huggingface_hub"},
+    "cli": {"fsspec", "grpc_reflection", "prometheus_client"},
+    "gateway": {"fsspec", "clamd", "docker", "filelock", "huggingface_hub"},
     "launcher": {"clamd", "filelock", "huggingface_hub"},
     "media": {"filelock", "huggingface_hub"},
     "recheck": {"filelock", "huggingface_hub"},

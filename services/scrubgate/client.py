@@ -163,7 +163,9 @@ class Client(contextlib.AbstractContextManager["Client"]):
         path_key: bytes = b"",
         hosts: Sequence[str] = (),
         idempotency_key: str = "",
+        out_url: str = "",
     ) -> Job:
+        """With `out_url`, OUT is written to that bucket, and `download` gives only the deal's files."""
         return self.submit(
             api.SubmitJobRequest(
                 idempotency_key=idempotency_key or secrets.token_hex(16),
@@ -173,6 +175,7 @@ class Client(contextlib.AbstractContextManager["Client"]):
                 deal=deal,
                 path_key=path_key,
                 hosts=hosts,
+                out_url=out_url,
             )
         )
 

@@ -40,7 +40,7 @@ def ephemeral_deal(digits: int | None = None) -> Deal:
     return Deal(None, secrets.token_bytes(_KEY_BYTES), digits or DIGIT_CHOICES[0])
 
 
-def default_deal_folder(source: Path, stand_ins: str = "keyed") -> Path:
+def default_deal_folder(source: Path | str, stand_ins: str = "keyed") -> Path:
     """Keyed and random stand-ins cannot share a deal."""
     name = hashlib.sha256(os.fsencode(source)).hexdigest()[:16]
     return config_folder() / "deals" / (name if stand_ins == "keyed" else f"{name}-{stand_ins}")

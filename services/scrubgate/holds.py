@@ -163,8 +163,8 @@ _TABLE = {
         "Give your user permission to read it, and scrub it again.",
     ),
     Reason.NOT_A_FILE: Description(
-        "It is a link, pipe, socket or device, and those are never followed.",
-        "Put a real copy of the file in its place.",
+        "It is a link, pipe, socket or device, or an object whose key no file could have.",
+        "Put a real copy of the file in its place, or give the object a plain key.",
     ),
 }
 

@@ -4,9 +4,10 @@ Everything in the folder is untrusted. Files are found by walking it and are onl
 manifest, so no path in a manifest is ever opened, and no link is followed.
 """
 
+import functools
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -45,6 +46,10 @@ _PHRASES = {
 }
 
 
+# A path, and what gives the code for how that file differs from its line in the manifest.
+Found = tuple[str, Callable[[manifest.ManifestEntry], str | None]]
+
+
 class Problem(NamedTuple):
     code: str
     path: str  # Relative to the verified folder.
@@ -80,8 +85,16 @@ def clean_folder(out: Path) -> Path:
     return out / "clean" if is_out else out
 
 
-def verify(out: Path, public_keys: Iterable[bytes], listed: Iterable[trust.TrustedKey] = ()) -> Verdict:
-    """Check OUT, or its clean/ folder under any name, against raw Ed25519 public keys and a trust file's."""
+def verify(
+    out: Path,
+    public_keys: Iterable[bytes],
+    listed: Iterable[trust.TrustedKey] = (),
+    files: Iterable[Found] | None = None,
+) -> Verdict:
+    """Check OUT, or its clean/ folder under any name, against raw Ed25519 public keys and a trust file's.
+
+    If only the report's folder is in `out`, `files` are the rest, in the byte order of their paths.
+    """
     keys = trust.strictest([*map(trust.TrustedKey, public_keys), *listed])
     verdict = Verdict(clean_folder(out))
     try:
@@ -94,7 +107,9 @@ def verify(out: Path, public_keys: Iterable[bytes], listed: Iterable[trust.Trust
                 _check_release(verdict, keys, report)
             with (verdict.folder / REPORT_FOLDER / MANIFEST_FILE).open("rb") as listing:
                 if _check_manifest(verdict, report, listing):
-                    _check_files(verdict, map(manifest.parse_line, _lines(listing)))
+                    _check_files(
+                        verdict, map(manifest.parse_line, _lines(listing)), files or _walk(verdict.folder)
+                    )
     except manifest.InvalidManifest:
         verdict.note("changed", f"{REPORT_FOLDER}/{MANIFEST_FILE}")
     except OSError as error:
@@ -201,10 +216,10 @@ def _lines(listing: IO[bytes]) -> Iterator[bytes]:
     return iter(lambda: listing.readline(manifest.MAX_LINE_BYTES), b"")
 
 
-def _check_files(verdict: Verdict, entries: Iterator[manifest.ManifestEntry]) -> None:
+def _check_files(verdict: Verdict, entries: Iterator[manifest.ManifestEntry], files: Iterable[Found]) -> None:
     """Both sides come in the same order, so neither is held in memory."""
     expected = next(entries, None)
-    for path, found in _walk(verdict.folder):
+    for path, difference in files:
         path_bytes = os.fsencode(path)
         while expected and expected.path_bytes < path_bytes:
             verdict.note("missing", expected.path)
@@ -212,7 +227,7 @@ def _check_files(verdict: Verdict, entries: Iterator[manifest.ManifestEntry]) ->
         if not expected or expected.path_bytes != path_bytes:
             verdict.note("added", path)
             continue
-        if code := _difference(found, expected):
+        if code := difference(expected):
             verdict.note(code, path)
         else:
             verdict.files += 1
@@ -230,7 +245,7 @@ def _difference(found: os.DirEntry[str], expected: manifest.ManifestEntry) -> st
     return None
 
 
-def _walk(root: Path) -> Iterator[tuple[str, os.DirEntry[str]]]:
+def _walk(root: Path) -> Iterator[Found]:
     """Everything but folders and the proof, in the byte order of whole paths."""
     pending = [(entry.name, entry) for entry in reversed(_listing(root)) if entry.name != REPORT_FOLDER]
     while pending:
@@ -238,7 +253,7 @@ def _walk(root: Path) -> Iterator[tuple[str, os.DirEntry[str]]]:
         if entry.is_dir(follow_symlinks=False):
             pending += ((f"{path}/{child.name}", child) for child in reversed(_listing(Path(entry.path))))
         else:
-            yield path, entry
+            yield path, functools.partial(_difference, entry)
 
 
 def _listing(folder: Path) -> list[os.DirEntry[str]]:

@@ -24,7 +24,7 @@ class DealChoice(NamedTuple):
 
 
 def choose_deal(
-    source: Path,
+    source: object,  # Its path or URL names the default deal.
     claim: Claim,
     folder: Path | None,
     ephemeral: bool,
@@ -36,5 +36,5 @@ def choose_deal(
     if ephemeral:
         return DealChoice(None, digits, None)
     return DealChoice(
-        folder or custody.default_deal_folder(source, claim.resolved_profile.stand_ins), digits, kek_file
+        folder or custody.default_deal_folder(str(source), claim.resolved_profile.stand_ins), digits, kek_file
     )

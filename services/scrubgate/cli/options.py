@@ -13,10 +13,40 @@ class _AnyPath(click.Path):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         if value == "":  # An unset shell variable must not mean the current folder.
             self.fail("A path cannot be empty.", param, ctx)
+        if _is_url(value):  # As a path it would name a folder `s3:`, and be echoed with any secret in it.
+            self.fail("It must be a path on this machine, and not a URL.", param, ctx)
         return super().convert(value, param, ctx)
 
 
+class _Location(_AnyPath):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if not _is_url(value):
+            return super().convert(value, param, ctx)
+        from scrubgate.storage import place_at
+
+        return place_at(value)
+
+
+class _PathOrUrl(_AnyPath):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if not _is_url(value):
+            return super().convert(value, param, ctx)
+        from scrubgate.storage.urls import parse_url
+
+        return parse_url(value)
+
+
+def _is_url(value: object) -> bool:
+    if not (isinstance(value, str) and "://" in value):
+        return False
+    from scrubgate.storage import is_url  # Late, since `verify` reads a folder with no extra installed.
+
+    return is_url(value)
+
+
 ANY_PATH = _AnyPath(path_type=Path, readable=False)
+LOCATION = _Location(path_type=Path, readable=False)  # A Path, or a storage.Place for a bucket's URL.
+PATH_OR_URL = _PathOrUrl(path_type=Path, readable=False)  # For a bucket that another machine opens.
 
 _CLAIM_OPTIONS = (
     click.option(

@@ -29,18 +29,13 @@ def readable_source(source: Path) -> Path:
     return root
 
 
-def check_places(source: Path, out: Path, deal: Path | None, kek_file: Path | None = None) -> None:
-    if os.path.lexists(out):
-        raise UsageProblem(f"{out} already exists and is never overwritten: choose another OUT.")
-    target = resolved(out)
-    if target.is_relative_to(source):
-        raise UsageProblem("OUT lies inside SOURCE: choose a place outside it.")
-    if any(len(os.fsencode(name)) > _NAME_BYTES for name in target.parts):
-        raise UsageProblem(f"A name in OUT is longer than {_NAME_BYTES} bytes.")
-    if not _is_writable(nearest := _nearest_existing(target)):
-        raise UsageProblem(f"Cannot make {out}, since {nearest} is not a folder that you can write to.")
+def check_places(source: object, out: object, deal: Path | None, kek_file: Path | None = None) -> None:
+    """Of SOURCE and OUT, only a Path is looked at."""
+    folders = [resolved(each) for each in (source, out) if isinstance(each, Path)]
+    if isinstance(out, Path):
+        _check_out(source, out)
     for keys in filter(None, (deal, kek_file, signing_key.config_folder())):
-        if resolved(keys).is_relative_to(source) or resolved(keys).is_relative_to(target):
+        if any(map(resolved(keys).is_relative_to, folders)):
             raise UsageProblem(f"The keys in {keys} would lie inside SOURCE or OUT: keep them apart.")
     if deal and deal.is_dir() and not _is_writable(deal):
         raise UsageProblem(f"Cannot write to the deal in {deal}, where each job keeps what it has learned.")
@@ -49,6 +44,18 @@ def check_places(source: Path, out: Path, deal: Path | None, kek_file: Path | No
         raise UsageProblem(
             f"Cannot keep keys in {config}: set XDG_CONFIG_HOME to a folder that you can write to."
         )
+
+
+def _check_out(source: object, out: Path) -> None:
+    if os.path.lexists(out):
+        raise UsageProblem(f"{out} already exists and is never overwritten: choose another OUT.")
+    target = resolved(out)
+    if isinstance(source, Path) and target.is_relative_to(source):
+        raise UsageProblem("OUT lies inside SOURCE: choose a place outside it.")
+    if any(len(os.fsencode(name)) > _NAME_BYTES for name in target.parts):
+        raise UsageProblem(f"A name in OUT is longer than {_NAME_BYTES} bytes.")
+    if not _is_writable(nearest := _nearest_existing(target)):
+        raise UsageProblem(f"Cannot make {out}, since {nearest} is not a folder that you can write to.")
 
 
 def resolved(path: Path) -> Path:

@@ -1,13 +1,14 @@
 """Starts a job's services and follows the job to its end."""
 
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
-from scrubgate import custody, model_store, transfer
+from scrubgate import custody, model_store, storage, transfer
 from scrubgate.claim import MODELS_BY_MODE, Claim
+from scrubgate.cli.buckets import Take, as_place
 from scrubgate.cli.claim_files import Order
 from scrubgate.cli.terminal import progress_bar, warn
 from scrubgate.deletion import kept_list
@@ -16,7 +17,7 @@ from scrubgate.job_session import JobSession
 from scrubgate.launcher import process
 from scrubgate.launcher.plan import JobServices, Plan
 from scrubgate.map_store import MapStore, Stored
-from scrubgate.source_tree import entries_of
+from scrubgate.v1.files_pb2 import FileItem
 from scrubgate.v1.orchestrator_pb2 import Explained, Mode, RunRequest, RunResponse
 
 _RECORDINGS = (
@@ -29,16 +30,18 @@ def run_job(
     mode: Mode.ValueType,
     order: Order,
     deal: custody.Deal,
-    source: Path,
+    source: Path | storage.Place,
     staging: Path | None = None,
     on_explained: Callable[[Explained], None] = lambda explained: None,
     launcher: str = "process",
+    take: Take | None = None,
 ) -> dict[str, Any]:
-    """Without `staging` the job only looks."""
+    """Without `staging` the job only looks. With `take`, the output goes there and not into `staging`."""
+    place = as_place(source)
     maps = MapStore(deal.folder, deal.data_key) if deal.folder else None
     version, parts = maps.read() if maps else Stored()
     plan = Plan(models=_fetched_models(order.claim))
-    _fetch_speech_model(source)
+    _fetch_speech_model(place)
     request = RunRequest(
         job_id=secrets.token_hex(16),
         mode=mode,
@@ -51,7 +54,7 @@ def run_job(
         exclusions=kept_list.read(deal.folder),
         path_key=custody.path_key() if staging else b"",
     )
-    in_containers = launcher == "docker"
+    on_disk = source if isinstance(source, Path) and launcher == "process" and not take else None
     with progress_bar() as show:
 
         def on_reply(reply: RunResponse) -> None:
@@ -61,23 +64,34 @@ def run_job(
                 on_explained(reply.explained)
 
         show("Starting the services", 0, 0)
+        launch = _launch_containers if launcher == "docker" else process.launch
         starting = (
-            _launch_containers(request.job_id, plan, signs=staging is not None)
-            if in_containers
-            else process.launch_on(source, staging, plan)
+            process.launch_on(on_disk, staging, plan)
+            if on_disk
+            else launch(request.job_id, plan, signs=staging is not None)
         )
         with starting as services, JobSession(services) as session:
-            if in_containers:
-                session.put(transfer.items_of(source))
+            if not on_disk:
+                session.put(_shown(storage.items_of(place), "Reading the source", show))
             if parts:
                 session.put_map(parts)
             del parts
             result = session.run(request, on_reply)
-            if in_containers and staging:
-                transfer.write_items(session.take(), staging)
+            if staging and not on_disk:
+                output = _shown(session.take(), "Writing OUT", show)
+                take(output) if take else transfer.write_items(output, staging)
     if maps and staging:
         maps.commit(staging, version)
     return result
+
+
+def _shown(
+    items: Iterable[FileItem], phase: str, show: Callable[[str, int, int], None]
+) -> Iterator[FileItem]:
+    done = 0
+    for item in items:
+        show(phase, done := done + len(item.chunk), 0)
+        yield item
 
 
 def _launch_containers(job_id: str, plan: Plan, *, signs: bool) -> AbstractContextManager[JobServices]:
@@ -101,12 +115,12 @@ def _fetched_models(claim: Claim) -> tuple[str, ...]:
     return tuple(aliases)
 
 
-def _fetch_speech_model(source: Path) -> None:
+def _fetch_speech_model(source: storage.Place) -> None:
     """Goes by names, since no file may be opened outside the sandbox."""
     folder = model_store.default_folder()
     if not model_store.missing(folder, [model_store.SPEECH]):
         return
-    if any(entry.path.lower().endswith(_RECORDINGS) for entry in entries_of(source)):
+    if any(entry.path.lower().endswith(_RECORDINGS) for entry in source.entries()):
         try:
             model_store.fetch(folder, [model_store.SPEECH])
         except model_store.ModelError as error:

@@ -1,27 +1,30 @@
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from scrubgate import signing_key
 from scrubgate.cli.options import (
-    ANY_PATH,
     HELD_EXIT,
+    LOCATION,
     claim_options,
     deal_options,
     fail_on_hold_option,
     json_option,
     launcher_option,
 )
-from scrubgate.cli.places import check_places, readable_source, resolved, staged
+from scrubgate.cli.places import check_places, resolved
 from scrubgate.cli.terminal import print_json
 from scrubgate.errors import UsageProblem
 
+if TYPE_CHECKING:
+    from scrubgate.storage import Place
+
 
 @click.command()
-@click.argument("source", type=ANY_PATH)
-@click.argument("out", type=ANY_PATH, required=False, metavar="OUT")
+@click.argument("source", type=LOCATION)
+@click.argument("out", type=LOCATION, required=False, metavar="OUT")
 @claim_options
 @deal_options
 @launcher_option
@@ -29,8 +32,8 @@ from scrubgate.errors import UsageProblem
 @fail_on_hold_option
 @json_option
 def scrub(
-    source: Path,
-    out: Path | None,
+    source: "Path | Place",
+    out: "Path | Place | None",
     deal_folder: Path | None,
     ephemeral: bool,
     stand_in_digits: int | None,
@@ -43,22 +46,24 @@ def scrub(
 ) -> None:
     """Write a de-identified copy of SOURCE, and its signed report, to OUT.
 
-    SOURCE is a file or a folder. OUT must not exist yet; what may be shared is OUT/clean.
+    SOURCE is a file, a folder, a vault or a URL such as s3://BUCKET/PREFIX. OUT is a folder or such a URL,
+    and must not exist yet; what may be shared is OUT/clean.
     """
     from scrubgate import custody
-    from scrubgate.cli import summary
+    from scrubgate.cli import buckets, summary
     from scrubgate.cli.claim_files import build_claim
     from scrubgate.cli.deals import choose_deal
     from scrubgate.cli.running import run_job
     from scrubgate.v1.orchestrator_pb2 import MODE_DRY_RUN, MODE_SCRUB
 
-    root = readable_source(source)
-    if resolved(Path(tempfile.gettempdir())).is_relative_to(root):
+    root = buckets.readable(source)
+    if isinstance(root, Path) and resolved(Path(tempfile.gettempdir())).is_relative_to(root):
         raise UsageProblem("The job's temporary files would lie inside SOURCE: set TMPDIR to another folder.")
     order = build_claim(**claim_flags)
     choice = choose_deal(root, order.claim, deal_folder, ephemeral, stand_in_digits, kek_file)
+    files = buckets.unsealed(root, choice)
     if dry_run:
-        result = run_job(MODE_DRY_RUN, order, choice.open_to_look(), root, launcher=launcher)
+        result = run_job(MODE_DRY_RUN, order, choice.open_to_look(), files, launcher=launcher)
         summary.warn_of_unused_rules(result)
         print_json(result) if as_json else summary.print_preview(result)
         anything_held = bool(result["holds"])
@@ -67,9 +72,9 @@ def scrub(
             raise UsageProblem("Give an OUT folder after SOURCE, or use --dry-run.")
         check_places(root, out, choice.folder, choice.kek_file)
         custody.check_keys()
-        deal = choice.open()
-        with staged(out) as staging:
-            result = run_job(MODE_SCRUB, order, deal, root, staging, launcher=launcher)
+        with buckets.destination(root, out) as (staging, take):
+            deal = choice.open()
+            result = run_job(MODE_SCRUB, order, deal, files, staging, launcher=launcher, take=take)
         result |= {
             "out": str(out),
             "deal": deal.folder and str(deal.folder),

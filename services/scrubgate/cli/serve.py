@@ -29,6 +29,12 @@ _GIB = click.FloatRange(min=0, max=1 << 20, min_open=True)
 @click.option(
     "--allow-root", "roots", multiple=True, metavar="[CLIENT=]DIR", help="Jobs may read what is under it."
 )
+@click.option(
+    "--allow-source-url", "source_urls", multiple=True, metavar="[CLIENT=]URL", help="Jobs may read under it."
+)
+@click.option(
+    "--allow-out-url", "out_urls", multiple=True, metavar="[CLIENT=]URL", help="Jobs may write OUT under it."
+)
 @click.option("--allow-host", "hosts", multiple=True, metavar="[CLIENT=]HOST:PORT", help="Jobs may name it.")
 @click.option("--concurrency", type=click.IntRange(1, 64), default=1, help="Jobs that run at once.")
 @click.option("--attempts", type=click.IntRange(1, 10), default=3, help="Tries, not counting outages.")

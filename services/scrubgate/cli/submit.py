@@ -3,6 +3,7 @@ import json
 import os
 import secrets
 import shutil
+import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -14,6 +15,7 @@ import click
 from scrubgate.cli.options import (
     ANY_PATH,
     HELD_EXIT,
+    PATH_OR_URL,
     claim_options,
     deal_options,
     fail_on_hold_option,
@@ -25,6 +27,7 @@ from scrubgate.errors import JobFailure, UsageProblem
 
 if TYPE_CHECKING:
     from scrubgate.client import Client, Job
+    from scrubgate.storage.urls import Url
 
 _WRONG_USAGE = ("INVALID_ARGUMENT", "OUT_OF_RANGE", "PERMISSION_DENIED")
 
@@ -36,11 +39,12 @@ class _Stored:
     upload_id: str = ""
     map_upload_id: str = ""
     job_id: str = ""
+    has_the_only_map: bool = False  # Of an OUT that already counts.
 
 
 @click.command()
-@click.argument("source", type=ANY_PATH)
-@click.argument("out", type=ANY_PATH)
+@click.argument("source", type=PATH_OR_URL)
+@click.argument("out", type=PATH_OR_URL)
 @click.option(
     "--server",
     envvar="SCRUBGATE_SERVER",
@@ -63,8 +67,8 @@ class _Stored:
 @fail_on_hold_option
 @json_option
 def submit(
-    source: Path,
-    out: Path,
+    source: "Path | Url",
+    out: "Path | Url",
     server: str,
     tls: Path,
     deal_folder: Path | None,
@@ -76,7 +80,10 @@ def submit(
     as_json: bool,
     **claim_flags: Any,
 ) -> None:
-    """As `scrub`, but on a gateway: upload SOURCE, follow the job, and download it to OUT."""
+    """As `scrub`, but on a gateway: upload SOURCE, follow the job, and download it to OUT.
+
+    A SOURCE or OUT that is a bucket's URL is opened by the gateway, with its own credentials.
+    """
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     from scrubgate import custody, map_parts
     from scrubgate.cli import summary
@@ -86,11 +93,11 @@ def submit(
     from scrubgate.map_store import MapStore, Stored
     from scrubgate.v1.gateway_pb2 import JOB_TYPE_SCRUB, Deal, SubmitJobRequest
 
-    root = readable_source(source)
+    root = _uploadable(source) if isinstance(source, Path) else source
     order = build_claim(**claim_flags)
     choice = choose_deal(root, order.claim, deal_folder, ephemeral, stand_in_digits, kek_file)
     check_places(root, out, choice.folder, choice.kek_file)
-    if tls.resolve().is_relative_to(root):
+    if isinstance(root, Path) and tls.resolve().is_relative_to(root):
         raise UsageProblem(f"The keys in {tls} would lie inside SOURCE: keep them apart.")
     with _connected(server, tls) as client:
         next(client.uploads(), None)  # A wrong address or certificate must not leave a new deal behind.
@@ -110,25 +117,32 @@ def submit(
                 exclusions=kept_list.read(deal.folder),
             ),
             path_key=path_key,
+            out_url="" if isinstance(out, Path) else str(out),
         )
         stored = _Stored()
         try:
-            with staged(out) as staging, progress_bar() as show:
-                stored.upload_id = request.source.upload_id = client.upload(
-                    root, partial(show, "Uploading")
-                ).id
+            with _staging(out) as staging, progress_bar() as show:
+                if isinstance(root, Path):
+                    upload = client.upload(root, partial(show, "Uploading"))
+                    stored.upload_id = request.source.upload_id = upload.id
+                else:
+                    request.source.url = str(root)
                 if parts:
                     map_parts.write_parts(staging / map_parts.FOLDER, parts)
                     stored.map_upload_id = client.upload(staging / map_parts.FOLDER).id
                     request.deal.map_upload_ids.append(stored.map_upload_id)
                 stored.job_id = client.submit(request).id
                 job = _followed(client, stored.job_id, show)
+                stored.has_the_only_map = bool(maps and request.out_url)
                 shutil.rmtree(staging)
                 client.download(job.id, staging, partial(show, "Downloading"))
                 if maps:
                     maps.commit(staging, version)
+                stored.has_the_only_map = False
         finally:
-            if stored.upload_id and not keep:
+            if stored.has_the_only_map:
+                warn(f"OUT is complete, but the deal lacks its map: the gateway keeps job {stored.job_id}.")
+            elif stored != _Stored() and not keep:
                 _erase(server, tls, stored)
     key_id = json.loads(job.finish.envelope_json)["kid"]
     result = json.loads(job.finish.summary_json) | {"out": str(out), "deal": deal.folder and str(deal.folder)}
@@ -140,6 +154,27 @@ def submit(
         summary.print_summary(result | {"public_key": f"the gateway's signing.pub (key id {key_id})"}, source)
     if fail_on_hold and any(result["holds"].values()):
         raise click.exceptions.Exit(HELD_EXIT)
+
+
+def _uploadable(source: Path) -> Path:
+    from scrubgate.storage import place_at, vault
+
+    if vault.is_a_vault(place_at(root := readable_source(source))):
+        raise UsageProblem(
+            f"{source} is a vault, which a gateway reads only in a bucket: use `scrubgate scrub`."
+        )
+    return root
+
+
+@contextlib.contextmanager
+def _staging(out: "Path | Url") -> Iterator[Path]:
+    if isinstance(out, Path):
+        with staged(out) as staging:
+            yield staging
+    else:
+        with tempfile.TemporaryDirectory(prefix="scrubgate-") as folder:
+            (staging := Path(folder, "deal")).mkdir()
+            yield staging
 
 
 def _followed(client: "Client", job_id: str, show: Callable[[str, int, int], None]) -> "Job":
@@ -191,7 +226,7 @@ def _erase(server: str, tls: Path, stored: _Stored) -> None:
         with Client(server, tls) as client:  # A new one does not wait for a gateway that is away.
             if stored.job_id:
                 client.delete(stored.job_id)  # And with it the upload.
-            else:
+            elif stored.upload_id:
                 client.delete_upload(stored.upload_id)
             if stored.map_upload_id:
                 client.delete_upload(stored.map_upload_id)

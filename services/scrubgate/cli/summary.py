@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from rich.filesize import decimal
@@ -37,12 +36,12 @@ _CONCEALED = {
 }
 
 
-def print_summary(result: Result, source: Path) -> None:
-    say, out = console().print, Path(result["out"])
+def print_summary(result: Result, source: object) -> None:
+    say, out = console().print, result["out"]
     shipped = result["shipped"]
     total = counted(result["source"]["files"], "file")
     say(
-        f"Shipped {shipped['files']:,} of {total} ({decimal(shipped['bytes'])}) to {out / 'clean'}",
+        f"Shipped {shipped['files']:,} of {total} ({decimal(shipped['bytes'])}) to {out}/clean",
         style="bold",
     )
     say(f"Removed: {_by_kind(result['removed'])}")
@@ -68,12 +67,12 @@ def print_summary(result: Result, source: Path) -> None:
         if result["deal"]
         else "Deal: ephemeral, and now forgotten"
     )
-    say(f"Report: {out / 'clean/__report__/deid_report.html'}")
+    say(f"Report: {out}/clean/__report__/deid_report.html")
     say(f"Send clean/ and, by another route, {result['public_key']}")
     say("The recipient runs: scrubgate verify clean --public-key signing.pub")
 
 
-def _print_held(held: Mapping[str, Mapping[str, int]], out: Path, source: Path) -> None:
+def _print_held(held: Mapping[str, Mapping[str, int]], out: str, source: object) -> None:
     say = console().print
     if not any(held.values()):
         say("Held: nothing")
@@ -82,7 +81,7 @@ def _print_held(held: Mapping[str, Mapping[str, int]], out: Path, source: Path) 
     for unit, counts in held.items():
         for code, count in counts.items():
             say(f"  {counted(count, unit.removesuffix('s'))}, {code}: {holds.describe(code).cause}")
-    say(f"  Which, and what to do: {shlex.join(['scrubgate', 'held', str(out), str(source)])}")
+    say(f"  Which, and what to do: {shlex.join(['scrubgate', 'held', out, str(source)])}")
 
 
 def _on_people(result: Result) -> Iterator[str]:

@@ -1,20 +1,25 @@
 import json
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from deid_engine.report import certificate, schema
 from deid_engine.report.release import stated
 from scrubgate import signing_key, trust, verification
+from scrubgate.cli.options import LOCATION
 from scrubgate.errors import JobFailure, UsageProblem
+
+if TYPE_CHECKING:
+    from scrubgate.storage import Place
 
 _PROBLEMS_SHOWN = 20
 _CERTIFICATE_BYTES = 4096
 
 
 @click.command()
-@click.argument("out", type=click.Path(path_type=Path))
+@click.argument("out", type=LOCATION)
 @click.option(
     "--public-key",
     "key_files",
@@ -32,22 +37,23 @@ _CERTIFICATE_BYTES = 4096
     help="The sender's trust.json, of active, retired and revoked keys; may be repeated.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the verdict as JSON.")
-def verify(out: Path, key_files: tuple[Path, ...], trust_files: tuple[Path, ...], as_json: bool) -> None:
+def verify(
+    out: "Path | Place", key_files: tuple[Path, ...], trust_files: tuple[Path, ...], as_json: bool
+) -> None:
     """Check that a copy is exactly what was signed.
 
-    OUT is a job's output folder, or the clean/ folder from it. It may also be the certificate of a shred.
+    OUT is a job's output folder or the clean/ folder from it, here or at a bucket's URL. It may also be the
+    certificate of a shred.
     """
-    if _is_a_certificate(out):
+    if isinstance(out, Path) and _is_a_certificate(out):
         _verify_certificate(out, _keys(key_files, trust_files), as_json)
         return
-    if not (os.access(out, os.X_OK) and out.is_dir()):
-        raise UsageProblem(f"{out} is not a folder: give a job's output folder, or its clean/ folder.")
-    verdict = verification.verify(out, [], _keys(key_files, trust_files))
+    verdict, checked = _verdict(out, _keys(key_files, trust_files))
     if as_json:
-        click.echo(json.dumps(_as_json(verdict), indent=2))
+        click.echo(json.dumps(_as_json(verdict, checked), indent=2))
     elif verdict.ok:
         files = "1 file" if verdict.files == 1 else f"{verdict.files:,} files"
-        folder = click.format_filename(verdict.folder)
+        folder = click.format_filename(checked)
         click.echo(f"Verified: {files} and the report in {folder}, signed by key {verdict.key_id}.")
         if verdict.release:
             click.echo(
@@ -75,12 +81,31 @@ def _is_a_certificate(path: Path) -> bool:
 def _verify_certificate(path: Path, keys: list[trust.TrustedKey], as_json: bool) -> None:
     verdict = verification.verify_certificate(path, keys)
     if as_json:
-        click.echo(json.dumps(_as_json(verdict) | {"report": None, "certificate": verdict.report}, indent=2))
+        click.echo(
+            json.dumps(
+                _as_json(verdict, str(verdict.folder)) | {"report": None, "certificate": verdict.report},
+                indent=2,
+            )
+        )
     elif verdict.report:
         click.echo(f"Verified: a deletion certificate, signed by key {verdict.key_id}.")
         click.echo("\n".join(certificate.sentences(verdict.report)))
     if not verdict.ok:
         raise JobFailure(f"Verification failed: {_reason(verdict)}.")
+
+
+def _verdict(out: "Path | Place", keys: list[trust.TrustedKey]) -> tuple[verification.Verdict, str]:
+    """And the folder or prefix that it is about."""
+    if not isinstance(out, Path):
+        from scrubgate.cli.first_look import readable_bucket
+        from scrubgate.storage.verifying import verify_bucket
+
+        verdict, clean = verify_bucket(readable_bucket(out), keys)
+        return verdict, str(clean)
+    if not (os.access(out, os.X_OK) and out.is_dir()):
+        raise UsageProblem(f"{out} is not a folder: give a job's output folder, or its clean/ folder.")
+    verdict = verification.verify(out, [], keys)
+    return verdict, str(verdict.folder)
 
 
 def _keys(key_files: tuple[Path, ...], trust_files: tuple[Path, ...]) -> list[trust.TrustedKey]:
@@ -113,11 +138,11 @@ def _reason(verdict: verification.Verdict) -> str:
     return f"{verdict.problem_count:,} files differ from what was signed"
 
 
-def _as_json(verdict: verification.Verdict) -> dict[str, object]:
+def _as_json(verdict: verification.Verdict, checked: str) -> dict[str, object]:
     return {
         "version": 1,
         "ok": verdict.ok,
-        "folder": str(verdict.folder),
+        "folder": checked,
         "key_id": verdict.key_id,
         "key_status": verdict.key.status.name.lower() if verdict.key else None,
         "key_retired_at": _retired_at(verdict),

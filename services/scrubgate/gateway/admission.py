@@ -11,6 +11,7 @@ from deid_engine.stand_ins import DIGIT_CHOICES
 from scrubgate.claim import Claim, without_repeats
 from scrubgate.gateway import deletion
 from scrubgate.gateway.allowances import Allowances
+from scrubgate.gateway.buckets import admit_urls
 from scrubgate.gateway.refusal import Refusal
 from scrubgate.v1 import gateway_pb2 as api
 
@@ -57,6 +58,7 @@ def admit(client: str, request: api.SubmitJobRequest, allowances: Allowances) ->
         if not is_met:
             raise Refusal(StatusCode.INVALID_ARGUMENT, complaint)
     allowances.endpoints(client, request.hosts)
+    admit_urls(client, request, allowances.sources, allowances.outs)
     if request.source.HasField("path"):
         allowances.path(client, request.source.path)
     claim = claim_of(request)

@@ -1,4 +1,4 @@
-"""The folders and hosts that the operator lets jobs name."""
+"""The folders, buckets and hosts that the operator lets jobs name."""
 
 import contextlib
 import os
@@ -13,6 +13,7 @@ from grpc import StatusCode
 
 from scrubgate import transfer
 from scrubgate.errors import TransientFailure, UsageProblem
+from scrubgate.gateway.buckets import AllowedPrefixes
 from scrubgate.gateway.refusal import Refusal
 from scrubgate.launcher.plan import Pin
 from scrubgate.source_tree import Sight, entries_seen
@@ -25,10 +26,19 @@ _MOVED = "A folder of the source was moved or replaced while it was read."
 
 
 class Allowances:
-    def __init__(self, roots: Sequence[str], hosts: Sequence[str], private: Sequence[Path]) -> None:
+    def __init__(
+        self,
+        roots: Sequence[str],
+        hosts: Sequence[str],
+        private: Sequence[Path],
+        source_urls: Sequence[str] = (),
+        out_urls: Sequence[str] = (),
+    ) -> None:
         """Each is `VALUE` for every client or `CLIENT=VALUE`. No root may expose what is `private`."""
         self._roots = [(client, _root(value, private)) for client, value in map(_for_client, roots)]
         self._hosts = {(client, _endpoint(value)) for client, value in map(_for_client, hosts)}
+        self.sources = AllowedPrefixes(map(_for_client, source_urls), "read")
+        self.outs = AllowedPrefixes(map(_for_client, out_urls), "write to")
         if any(endpoint is None for _, endpoint in self._hosts):
             raise UsageProblem("--allow-host takes a host name or an IPv4 address, a colon and a port.")
 

@@ -1,6 +1,7 @@
 """One attempt at one job: launch its services, feed them, and keep what they wrote."""
 
 import contextlib
+import functools
 import hashlib
 import json
 import secrets
@@ -17,7 +18,7 @@ from deid_engine.stand_ins import DIGIT_CHOICES
 from scrubgate import model_store, transfer
 from scrubgate.claim import MODELS_BY_MODE, Claim
 from scrubgate.errors import JobFailure, TransientFailure
-from scrubgate.gateway import deletion
+from scrubgate.gateway import buckets, deletion
 from scrubgate.gateway.admission import KEY_BYTES, claim_of
 from scrubgate.gateway.allowances import Allowances, items_under, resolve
 from scrubgate.gateway.refusal import Refusal
@@ -112,7 +113,9 @@ class Runner:
         is_scrub, claim = request.type == api.JOB_TYPE_SCRUB, claim_of(request)
         # The operator's allowances, and where a link leads, may have changed while the job waited.
         pins = resolve(self.allowances.endpoints(attempt.client, request.hosts))
-        source = self._source(attempt.client, request.source)
+        source = self._source(attempt.client, request.source, request.deal.data_key)
+        out = self.allowances.outs.place(attempt.client, request.out_url) if request.out_url else None
+        keep_here = functools.partial(self.store.write_files, attempt.client, attempt.job_id)
         plan = Plan(models=self._models(claim) if is_scrub else (), pins=pins)
         run_request = _run_request(attempt.job_id, request, claim)
 
@@ -125,7 +128,11 @@ class Runner:
                 )
 
         finish = api.Finish(path_key=b"" if request.path_key or not is_scrub else run_request.path_key)
-        with self._launched(attempt, plan) as services, JobSession(services) as session:
+        with (
+            buckets.keeping(out, attempt.job_id, keep_here) as keep,
+            self._launched(attempt, plan) as services,
+            JobSession(services) as session,
+        ):
             attempt.session, attempt.has_begun = session, True
             if attempt.stopped.is_set():
                 session.cancel()
@@ -136,7 +143,7 @@ class Runner:
             result = session.run(run_request, on_reply)
             attempt.progress = api.JobProgress(phase="Storing the result")
             items = _noting_proof(session.take(), finish)
-            attempt.stored_bytes = self.store.write_files(attempt.client, attempt.job_id, items)
+            attempt.stored_bytes = keep(items)
         finish.MergeFrom(
             _scrub_counts(result, finish.envelope_json) if is_scrub else _manifest_counts(result)
         )
@@ -153,7 +160,10 @@ class Runner:
                 raise AttemptFailure(api.JOB_ERROR_CODE_MISCONFIGURED, failure.message) from None
             yield services
 
-    def _source(self, client: str, source: api.Source) -> Iterator[FileItem]:
+    def _source(self, client: str, source: api.Source, data_key: bytes = b"") -> Iterator[FileItem]:
+        if source.HasField("url"):
+            place = self.allowances.sources.place(client, source.url)
+            return self.store.within_limits(buckets.items_at(place, data_key), api.Volume())
         if source.HasField("path"):
             path = self.allowances.path(client, source.path)
             return self.store.within_limits(items_under(path), api.Volume())

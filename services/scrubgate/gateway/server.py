@@ -53,6 +53,8 @@ class Settings:
     exchange: Path | None
     roots: Sequence[str]
     hosts: Sequence[str]
+    source_urls: Sequence[str]
+    out_urls: Sequence[str]
     concurrency: int
     attempts: int
     keep_hours: float
@@ -112,7 +114,8 @@ def _runner(settings: Settings) -> Runner:
     private = [settings.store, settings.storage_key, settings.tls / "tls.key"]
     # Where other clients' jobs work, and the key that signs their reports.
     private += [settings.exchange] if settings.exchange else [Path(tempfile.gettempdir())]
-    allowances = Allowances(settings.roots, settings.hosts, [*private, signing_key.private_key_path()])
+    private.append(signing_key.private_key_path())
+    allowances = Allowances(settings.roots, settings.hosts, private, settings.source_urls, settings.out_urls)
     limits = Limits(
         source_bytes=int(settings.max_source_gib * 2**30),
         source_files=settings.max_source_files,

@@ -23,9 +23,9 @@ _START_SECONDS = 600  # Hashing and loading the models from a slow disk takes mi
 _INHERITED = ("CUDA_VISIBLE_DEVICES", "LD_LIBRARY_PATH", "OMP_NUM_THREADS", "PATH", "PYTHONPATH")
 
 
-def launch(job_id: str, plan: Plan) -> contextlib.AbstractContextManager[JobServices]:
+def launch(job_id: str, plan: Plan, *, signs: bool = True) -> contextlib.AbstractContextManager[JobServices]:
     """The files come and go by stream. Egress is not pinned: the orchestrator gets no network socket."""
-    return _for_a_job(plan, [], signs=True)
+    return _for_a_job(plan, [], signs=signs)
 
 
 def launch_on(source: Path, out: Path | None, plan: Plan) -> contextlib.AbstractContextManager[JobServices]:

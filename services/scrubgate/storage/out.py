@@ -61,8 +61,10 @@ def write_files(items: Iterable[FileItem], out: Place, job_id: str | None = None
     return Withheld(kept.pop(ENVELOPE, None), kept)
 
 
-def finish_out(out: Place, envelope: bytes, job_id: str | None = None) -> None:
+def finish_out(out: Place, envelope: bytes | None, job_id: str | None = None) -> None:
     """Writes the envelope, if `clean/` has just the names and sizes that its manifest lists."""
+    if envelope is None:
+        raise JobFailure("The job gave back no report.")
     if job_id:
         check_claim(out, job_id)
     listed = map(manifest.parse_line, _lines(out.read(_MANIFEST)))

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import re
+import threading
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
@@ -50,15 +51,27 @@ class S3Client:
     def __init__(self, bucket: str, patience_seconds: int) -> None:
         self._bucket = bucket
         self._patience = patience_seconds
-        config = Config(
+        self._making = threading.Lock()
+        self._made: Any = None
+
+    @property
+    def _client(self) -> Any:
+        """Made on first use, since finding the credentials may take requests."""
+        with self._making, self._in_our_words():
+            self._made = self._made or botocore.session.Session().create_client("s3", config=self._config())
+            return self._made
+
+    @property
+    def takes_crc32(self) -> bool:
+        return bool(self._client.meta.config.request_checksum_calculation == "when_supported")
+
+    def _config(self) -> Config:
+        return Config(
             retries={"total_max_attempts": 1},  # Its own cannot go on with a download.
             max_pool_connections=4 * Prefix.width,
             connect_timeout=5,
-            read_timeout=max(patience_seconds // 2, 5),
+            read_timeout=max(self._patience // 2, 5),
         )
-        with self._in_our_words():
-            self._client = botocore.session.Session().create_client("s3", config=config)
-        self.takes_crc32 = self._client.meta.config.request_checksum_calculation == "when_supported"
 
     def call(self, operation: str, **arguments: object) -> Any:
         return self.patiently(lambda: self.call_once(operation, **arguments))

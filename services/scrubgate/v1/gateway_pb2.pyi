@@ -478,23 +478,27 @@ class Source(_message.Message):
     UPLOAD_ID_FIELD_NUMBER: _builtins.int
     PATH_FIELD_NUMBER: _builtins.int
     JOB_ID_FIELD_NUMBER: _builtins.int
+    URL_FIELD_NUMBER: _builtins.int
     upload_id: _builtins.str
     path: _builtins.str
     """An absolute path on the gateway, under a root that the operator allowed."""
     job_id: _builtins.str
     """The result of a job that succeeded. Only for a manifest job."""
+    url: _builtins.str
+    """A prefix, an object or a vault in a bucket, such as `s3://BUCKET/PREFIX`, that the operator allowed."""
     def __init__(
         self,
         *,
         upload_id: _builtins.str = ...,
         path: _builtins.str = ...,
         job_id: _builtins.str = ...,
+        url: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["job_id", b"job_id", "path", b"path", "place", b"place", "upload_id", b"upload_id"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["job_id", b"job_id", "path", b"path", "place", b"place", "upload_id", b"upload_id", "url", b"url"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["job_id", b"job_id", "path", b"path", "place", b"place", "upload_id", b"upload_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["job_id", b"job_id", "path", b"path", "place", b"place", "upload_id", b"upload_id", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_place: _TypeAlias = _typing.Literal["upload_id", "path", "job_id"]  # noqa: Y015
+    _WhichOneofReturnType_place: _TypeAlias = _typing.Literal["upload_id", "path", "job_id", "url"]  # noqa: Y015
     _WhichOneofArgType_place: _TypeAlias = _typing.Literal["place", b"place"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_place) -> _WhichOneofReturnType_place | None: ...
 
@@ -864,6 +868,7 @@ class SubmitJobRequest(_message.Message):
     HOSTS_FIELD_NUMBER: _builtins.int
     POLICY_SHA256_FIELD_NUMBER: _builtins.int
     SHRED_FIELD_NUMBER: _builtins.int
+    OUT_URL_FIELD_NUMBER: _builtins.int
     idempotency_key: _builtins.str
     """1 to 256 characters. The same key and request give the same job, for as long as that job is kept.
     The same key with another request is ALREADY_EXISTS.
@@ -875,6 +880,10 @@ class SubmitJobRequest(_message.Message):
     """32 bytes that key the path hashes in held.jsonl.gz. Without it, see `Finish.path_key`."""
     policy_sha256: _builtins.str
     """In hex, for the report, if the claim's policy came from a file."""
+    out_url: _builtins.str
+    """For a scrub job: an unused prefix in a bucket, that the operator allowed. OUT is written there, and
+    DownloadResult gives only what belongs to the deal, such as `map/`.
+    """
     @_builtins.property
     def source(self) -> Global___Source: ...
     @_builtins.property
@@ -899,10 +908,11 @@ class SubmitJobRequest(_message.Message):
         hosts: _abc.Iterable[_builtins.str] | None = ...,
         policy_sha256: _builtins.str = ...,
         shred: Global___Shred | None = ...,
+        out_url: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["deal", b"deal", "shred", b"shred", "source", b"source"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim_json", b"claim_json", "deal", b"deal", "hosts", b"hosts", "idempotency_key", b"idempotency_key", "path_key", b"path_key", "policy_sha256", b"policy_sha256", "shred", b"shred", "source", b"source", "type", b"type"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim_json", b"claim_json", "deal", b"deal", "hosts", b"hosts", "idempotency_key", b"idempotency_key", "out_url", b"out_url", "path_key", b"path_key", "policy_sha256", b"policy_sha256", "shred", b"shred", "source", b"source", "type", b"type"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

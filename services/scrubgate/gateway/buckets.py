@@ -1,0 +1,94 @@
+"""Sources and results in the buckets that the operator lets jobs name. The credentials are the gateway's."""
+
+import contextlib
+from collections.abc import Callable, Iterable, Iterator
+
+from grpc import StatusCode
+
+from scrubgate import storage
+from scrubgate.errors import JobFailure, TransientFailure, UsageProblem
+from scrubgate.gateway.refusal import Refusal
+from scrubgate.storage import Place, vault
+from scrubgate.storage.urls import Url, parse_url
+from scrubgate.v1 import gateway_pb2 as api
+from scrubgate.v1.files_pb2 import FileEntry, FileItem
+from scrubgate.wire import CHUNK_BYTES
+
+Keep = Callable[[Iterable[FileItem]], int]  # Stores a result, and gives the bytes that the gateway holds.
+
+
+class AllowedPrefixes:
+    def __init__(self, allowances: Iterable[tuple[str | None, str]], verb: str) -> None:
+        """Each is a client, or None for all of them, and a URL."""
+        self._prefixes = [(client, parse_url(url)) for client, url in allowances]
+        self._verb = verb
+        for _, prefix in self._prefixes:
+            storage.place_at(str(prefix))  # A missing extra shows at the start, and not in a job.
+
+    def url(self, client: str, untrusted_url: str) -> Url:
+        """Sends no request, so the answer never shows what exists."""
+        try:
+            url = parse_url(untrusted_url)
+        except UsageProblem as problem:
+            raise Refusal(StatusCode.INVALID_ARGUMENT, problem.message) from None
+        if not any(prefix.holds(url) for who, prefix in self._prefixes if who in (None, client)):
+            message = f"A URL is outside the prefixes that this client may {self._verb}."
+            raise Refusal(StatusCode.PERMISSION_DENIED, message)
+        return url
+
+    def place(self, client: str, untrusted_url: str) -> Place:
+        return storage.place_at(str(self.url(client, untrusted_url)))
+
+
+def admit_urls(
+    client: str, request: api.SubmitJobRequest, read: AllowedPrefixes, write: AllowedPrefixes
+) -> None:
+    source = read.url(client, request.source.url) if request.source.HasField("url") else None
+    if not request.out_url:
+        return
+    if request.type != api.JOB_TYPE_SCRUB:
+        raise Refusal(StatusCode.INVALID_ARGUMENT, "Only a scrub job takes an out_url.")
+    out = write.url(client, request.out_url)
+    if source and source.holds(out):
+        raise Refusal(StatusCode.INVALID_ARGUMENT, "The result would lie inside the source.")
+
+
+def items_at(source: Place, data_key: bytes) -> Iterator[FileItem]:
+    try:
+        yield from storage.items_of(vault.opened(source, data_key or None))
+    except TransientFailure:
+        raise
+    except JobFailure as failure:
+        raise Refusal(StatusCode.NOT_FOUND, failure.message) from None
+    except UsageProblem:
+        message = "The source is a vault that holds no finished pull under this job's data key."
+        raise Refusal(StatusCode.NOT_FOUND, message) from None
+
+
+@contextlib.contextmanager
+def keeping(out: Place | None, job_id: str, keep_here: Keep) -> Iterator[Keep]:
+    """With a bucket, the gateway keeps only the deal's files, and has them on disk before the report."""
+    if out is None:
+        yield keep_here
+        return
+
+    def keep(items: Iterable[FileItem]) -> int:
+        withheld = storage.write_files(items, out, job_id)
+        stored_bytes = keep_here(_items(withheld.for_the_deal))
+        storage.finish_out(out, withheld.envelope, job_id)
+        return stored_bytes
+
+    with contextlib.ExitStack() as stack:
+        try:
+            stack.enter_context(storage.claim_out(out, job_id))
+        except UsageProblem:  # Its sentence has the URL, which no log may.
+            raise JobFailure("The result's prefix is in use, and is never overwritten.") from None
+        yield keep
+
+
+def _items(files: dict[str, bytes]) -> Iterator[FileItem]:
+    for path, content in files.items():
+        yield FileItem(entry=FileEntry(path=path.encode()))
+        yield from (
+            FileItem(chunk=content[at : at + CHUNK_BYTES]) for at in range(0, len(content), CHUNK_BYTES)
+        )
