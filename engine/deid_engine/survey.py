@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import MAXYEAR
-from itertools import compress
+from itertools import accumulate, chain, compress
 from operator import not_
 from typing import NamedTuple
 
@@ -94,6 +94,7 @@ class Survey:
         self._collector, self._earlier = Collector(), Collector()
         self.recalled = 0
         self._known: KnownValues | None = None
+        self._aliases: Mapping[str, str] = {}
         self._owner: Owner | None = None
         self._hits_in = by_column(self._evidence.find_in_column)
         self._resolved_without_spans = by_column(self._resolved_in_column)
@@ -111,18 +112,23 @@ class Survey:
         ]
 
     def detect(self, passages: Sequence[Passage]) -> Detected:
-        detected = self.examine(passages)
+        [detected] = self.examine([passages])
         self.learn(detected.lessons)
         return detected
 
-    def examine(self, passages: Sequence[Passage]) -> Detected:
+    def examine(self, batches: Sequence[Sequence[Passage]]) -> list[Detected]:
         """The part of `detect` that any survey with the same settings and models can do."""
-        reading, lessons = self._read(passages), Lessons()
+        reading = self._read(list(chain.from_iterable(batches)))
+        starts = accumulate(map(len, batches), initial=0)
+        return [self._examined(batch, reading, start) for batch, start in zip(batches, starts, strict=False)]
+
+    def _examined(self, passages: Sequence[Passage], reading: guesses.Reading, start: int) -> Detected:
+        lessons, numbers = Lessons(), range(start, start + len(passages))
         found: list[Sequence[Span]] = [()] * len(passages)
         near_misses: list[Sequence[Hit]] = [()] * len(passages)
         taught: list[Span] = []
         is_plain = not (self._reader.models or self._has_exemptions)
-        for index, hits in enumerate(reading.hits):
+        for index, hits in enumerate(reading.hits[start : numbers.stop]):
             text = passages[index].text
             if len(text) > _SHORTEST_DEFINITION:
                 lessons.note_definitions(text)
@@ -138,7 +144,7 @@ class Survey:
                 taught += spans
                 continue
             wanted = self._unless_kept(hits)
-            read = reading.read[index] if reading.read else ()
+            read = reading.read[start + index] if reading.read else ()
             spans, near_misses[index] = ensemble.merge(text, wanted, read)
             found[index] = spans
             if len(wanted) < len(hits):
@@ -148,7 +154,10 @@ class Survey:
         lessons.values.update(
             (span.kind, span.value, not span.is_guess) for span in taught if span.kind in SPREADING_KINDS
         )
-        return Detected(found, near_misses, reading.failed, reading.languages, lessons)
+        languages: Counter[str] = Counter()
+        for number in filter(reading.languages.__contains__, numbers):
+            languages.update(reading.languages[number])
+        return Detected(found, near_misses, reading.failed, languages, lessons)
 
     def learn(self, lessons: Lessons) -> None:
         self._collector.absorb(lessons)
@@ -162,13 +171,22 @@ class Survey:
 
     def freeze(self) -> int:
         settings = self._settings
-        self._known = self._collector.freeze(
+        known = self._collector.freeze(
             self._kept_kinds, settings.deny_terms, settings.allow_terms, self._earlier
         )
-        self._owner = Owner(settings.owner_terms, self._collector.aliases) if settings.owner_terms else None
         self.recalled = self._collector.recalled
+        self.adopt(known, self._collector.aliases)
+        return len(known)
+
+    def adopt(self, known: KnownValues, aliases: Mapping[str, str]) -> None:
+        """In place of `freeze`: what a survey with the same settings gave by `frozen`."""
+        terms = self._settings.owner_terms
+        self._known, self._aliases = known, aliases
+        self._owner = Owner(terms, aliases) if terms else None
         self._collector, self._earlier = Collector(), Collector()
-        return len(self._known)
+
+    def frozen(self) -> tuple[KnownValues, Mapping[str, str]]:
+        return self._frozen(), self._aliases
 
     def resolve(self, passage: Passage, surveyed: Sequence[Span]) -> Resolved:
         return self.resolve_all([passage], [surveyed])[0]
@@ -257,7 +275,8 @@ class Survey:
         for index, guessed, stretches in zip(unsettled, reading.hits, reading.read, strict=True):
             # A new list, since the old one may be remembered for another cell.
             found[index], read[index] = found[index] + _beside_the_header(found[index], guessed), stretches
-        return replace(reading, hits=found, read=read)
+        languages = {unsettled[number]: each for number, each in reading.languages.items()}
+        return guesses.Reading(found, read, reading.failed, languages)
 
     def _noted(self, text: str, spans: list[Span], lessons: Lessons) -> list[Span]:
         """Those that the policy does not keep. The aliases of the companies among them are noted."""

@@ -10,8 +10,17 @@ import grpc
 from scrubgate import rpc, transfer
 from scrubgate.errors import JobFailure, TransientFailure
 from scrubgate.launcher.plan import JobServices
+from scrubgate.shelf import Shelf
+from scrubgate.shelved import Assembly, in_pieces
 from scrubgate.v1.files_pb2 import FileItem
-from scrubgate.v1.orchestrator_pb2 import PutMapRequest, PutRequest, RunRequest, RunResponse, TakeRequest
+from scrubgate.v1.orchestrator_pb2 import (
+    HandRequest,
+    PutMapRequest,
+    PutRequest,
+    RunRequest,
+    RunResponse,
+    TakeRequest,
+)
 from scrubgate.v1.orchestrator_pb2_grpc import OrchestratorServiceStub
 
 
@@ -47,7 +56,9 @@ class JobSession(contextlib.AbstractContextManager["JobSession"]):
         with _as_job_failures():
             self._orchestrator.PutMap(PutMapRequest(part=part) for part in parts)
 
-    def run(self, request: RunRequest, on_reply: Callable[[RunResponse], None]) -> dict[str, Any]:
+    def run(
+        self, request: RunRequest, on_reply: Callable[[RunResponse], None], shelf: Shelf | None = None
+    ) -> dict[str, Any]:
         """Gives scrub-report.json, or what the request's mode answers with."""
         services = self._services
         launched = RunRequest(
@@ -55,11 +66,19 @@ class JobSession(contextlib.AbstractContextManager["JobSession"]):
             image_digests=services.image_digests,
             egress_pinned=services.egress_pinned,
             scan_for_malware=services.scans_for_malware,
+            has_shelf=shelf is not None,
         )
         launched.MergeFrom(request)
+        assembly = Assembly()
         with _as_job_failures():
             for reply in self._orchestrator.Run(launched):
-                on_reply(reply)
+                if shelf and reply.HasField("shelved"):
+                    shelf.put(assembly.completed_by([reply.shelved]))
+                elif shelf and reply.HasField("wanted"):
+                    found = in_pieces(shelf.get(reply.wanted.names))
+                    self._orchestrator.Hand(HandRequest(shelved=each) for each in found)
+                else:
+                    on_reply(reply)
         result: dict[str, Any] = json.loads(reply.result_json)
         return result
 

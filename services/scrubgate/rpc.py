@@ -13,6 +13,7 @@ import grpc
 from google.protobuf.message import DecodeError, Message
 from grpc_health.v1 import health, health_pb2_grpc
 
+from scrubgate.code_hash import code_hash
 from scrubgate.v1 import audit_pb2_grpc, common_pb2, worker_pb2, worker_pb2_grpc
 from scrubgate.wire import MAX_MESSAGE_BYTES, FileFailure
 
@@ -90,7 +91,11 @@ class _Worker(worker_pb2_grpc.WorkerServiceServicer):
     def __init__(self, description: worker_pb2.DescribeResponse) -> None:
         self._description = description
 
-    def Describe(self, request: object, context: grpc.ServicerContext) -> worker_pb2.DescribeResponse:
+    def Describe(
+        self, request: worker_pb2.DescribeRequest, context: grpc.ServicerContext
+    ) -> worker_pb2.DescribeResponse:
+        if request.wants_code_hash:
+            self._description.code_hash = code_hash()
         return self._description
 
 

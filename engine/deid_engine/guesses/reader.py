@@ -31,7 +31,8 @@ class Reading:
     hits: list[list[Hit]]
     read: list[list[Stretch]]  # Who had the last word on which part of each passage.
     failed: set[Detector] = field(default_factory=set)
-    languages: Counter[str] = field(default_factory=Counter)
+    # Characters by language, for each passage that has running text.
+    languages: dict[int, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
 
 
 @dataclass(repr=False)
@@ -103,7 +104,7 @@ class Reader:
             for block in blocks_of(passage.text, passage.role):
                 if passage.role in RUNNING_TEXT_ROLES:
                     code = self.language_of(block.text) or around or usual.get(passage.path)
-                    reading.languages.update({code: len(block.text)} if code else {})
+                    reading.languages[number].update({code: len(block.text)} if code else {})
                 else:  # A program's words are in no dictionary.
                     code = None if block.text.isascii() else self.language_of(block.text)
                 text = self._first_like(block.text) if passage.role is Role.LOG else block.text

@@ -80,6 +80,12 @@ class IdentityMap:
         """The random stand-ins, if the deal has such."""
         return self.tables["tokens"] if self.mode == "random" else None
 
+    def draws(self) -> "IdentityMap":
+        """A map that shares this one's random stand-ins and surrogates, and holds nothing else."""
+        draws = IdentityMap(self.mode, surrogates=self.surrogates)
+        draws.tables["tokens"] = self.tables["tokens"]
+        return draws
+
     def redactions(self, salt: bytes) -> Redactions:
         return Redactions(salt, *(self.tables[name] for name in ("values", "anchors", "places")))
 

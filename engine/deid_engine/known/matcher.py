@@ -50,6 +50,9 @@ class KnownValues:
     def __len__(self) -> int:
         return len(self._forms)
 
+    def __iter__(self) -> Iterator[Form]:
+        return iter(self._forms.values())
+
     def verdict_on(self, value: str) -> Form | None:
         """What the job as a whole takes this value for."""
         return self._forms.get(fused(value))

@@ -56,6 +56,9 @@ class Surrogates(StandIns):
         self._written.add(surrogate)
         return surrogate
 
+    def add_pairs(self, pairs: dict[str, str]) -> None:
+        self.pairs.update(itertools.islice(pairs.items(), _MOST_PAIRS - len(self.pairs)))
+
     def _surrogate(self, kind: Kind, value: str) -> str:
         normal = normalized(kind, value)
         match kind:

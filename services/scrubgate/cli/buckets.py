@@ -5,6 +5,7 @@ import secrets
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from scrubgate import custody, storage
 from scrubgate.cli.deals import DealChoice
@@ -17,7 +18,13 @@ from scrubgate.storage.claims import check_unused
 from scrubgate.storage.urls import parse_url
 from scrubgate.v1.files_pb2 import FileItem
 
-Take = Callable[[Iterable[FileItem]], None]
+
+class ClaimedOut(NamedTuple):
+    """An OUT on a bucket."""
+
+    url: str
+    job_id: str
+    take: Callable[[Iterable[FileItem]], None]
 
 
 def as_place(location: Path | Place) -> Place:
@@ -44,7 +51,7 @@ def unsealed(source: Path | Place, choice: DealChoice) -> Path | Place:
 
 
 @contextlib.contextmanager
-def destination(source: Path | Place, out: Path | Place) -> Iterator[tuple[Path, Take | None]]:
+def destination(source: Path | Place, out: Path | Place) -> Iterator[tuple[Path, ClaimedOut | None]]:
     """A staging folder and, for a bucket, what takes the output: it leaves only the deal's files there.
 
     OUT counts once the block has ended.
@@ -63,6 +70,6 @@ def destination(source: Path | Place, out: Path | Place) -> Iterator[tuple[Path,
         envelopes.append(withheld.envelope)
 
     with storage.claim_out(out, job_id), workspace(Path(tempfile.gettempdir()), "scrubgate-aside-") as aside:
-        yield aside, take
+        yield aside, ClaimedOut(str(out), job_id, take)
         [envelope] = envelopes
         storage.finish_out(out, envelope, job_id)

@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 
 import click
 
+from scrubgate.steps import MOST_SHARDS
+
 Command = TypeVar("Command", bound=Callable[..., None])
 
 
@@ -121,4 +123,17 @@ launcher_option = click.option(
     default="process",
     show_default=True,
     help="Run the services as confined processes, or as containers.",
+)
+shards_option = click.option(
+    "--shards",
+    type=click.IntRange(1, MOST_SHARDS),
+    default=1,
+    show_default=True,
+    metavar="N",
+    help="Share the source out among this many sets of services.",
+)
+vault_option = click.option(
+    "--vault",
+    metavar="DIR|URL",
+    help="Keeps what jobs have detected, and the work of shards.  [default: vault in the deal]",
 )

@@ -1,22 +1,26 @@
 """Starts a job's services and follows the job to its end."""
 
+import contextlib
 import secrets
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
 from scrubgate import custody, model_store, storage, transfer
 from scrubgate.claim import MODELS_BY_MODE, Claim
-from scrubgate.cli.buckets import Take, as_place
+from scrubgate.cli.buckets import ClaimedOut, as_place
 from scrubgate.cli.claim_files import Order
+from scrubgate.cli.sessions import Venue
 from scrubgate.cli.terminal import progress_bar, warn
 from scrubgate.deletion import kept_list
 from scrubgate.errors import JobFailure
 from scrubgate.job_session import JobSession
 from scrubgate.launcher import process
-from scrubgate.launcher.plan import JobServices, Plan
+from scrubgate.launcher.plan import Plan
 from scrubgate.map_store import MapStore, Stored
+from scrubgate.steps.driver import SteppedSession
+from scrubgate.storage import vault
+from scrubgate.storage.folder import Folder
 from scrubgate.v1.files_pb2 import FileItem
 from scrubgate.v1.orchestrator_pb2 import Explained, Mode, RunRequest, RunResponse
 
@@ -24,6 +28,7 @@ _RECORDINGS = (
     *(".wav", ".mp3", ".flac", ".m4a", ".aac", ".ogg", ".oga", ".opus"),
     *(".mp4", ".m4v", ".mov", ".mkv", ".webm"),
 )
+_HERE = Venue()
 
 
 def run_job(
@@ -33,17 +38,17 @@ def run_job(
     source: Path | storage.Place,
     staging: Path | None = None,
     on_explained: Callable[[Explained], None] = lambda explained: None,
-    launcher: str = "process",
-    take: Take | None = None,
+    venue: Venue = _HERE,
+    out: ClaimedOut | None = None,
 ) -> dict[str, Any]:
-    """Without `staging` the job only looks. With `take`, the output goes there and not into `staging`."""
-    place = as_place(source)
+    """Without `staging` the job only looks. With `out`, the output goes there and not into `staging`."""
+    place = vault.opened(as_place(source), deal.data_key)
     maps = MapStore(deal.folder, deal.data_key) if deal.folder else None
     version, parts = maps.read() if maps else Stored()
     plan = Plan(models=_fetched_models(order.claim))
     _fetch_speech_model(place)
     request = RunRequest(
-        job_id=secrets.token_hex(16),
+        job_id=out.job_id if out else secrets.token_hex(16),
         mode=mode,
         claim_json=order.claim.model_dump_json(exclude_unset=True),
         policy_sha256=order.policy_sha256,
@@ -54,7 +59,8 @@ def run_job(
         exclusions=kept_list.read(deal.folder),
         path_key=custody.path_key() if staging else b"",
     )
-    on_disk = source if isinstance(source, Path) and launcher == "process" and not take else None
+    is_local = venue.launcher == "process" and not (venue.is_stepped or out)
+    on_disk = source if is_local and isinstance(source, Path) and isinstance(place, Folder) else None
     with progress_bar() as show:
 
         def on_reply(reply: RunResponse) -> None:
@@ -64,22 +70,25 @@ def run_job(
                 on_explained(reply.explained)
 
         show("Starting the services", 0, 0)
-        launch = _launch_containers if launcher == "docker" else process.launch
-        starting = (
-            process.launch_on(on_disk, staging, plan)
-            if on_disk
-            else launch(request.job_id, plan, signs=staging is not None)
-        )
-        with starting as services, JobSession(services) as session:
-            if not on_disk:
+        with contextlib.ExitStack() as stack:
+            session: JobSession | SteppedSession
+            if venue.is_stepped:
+                session = stack.enter_context(venue.stepped(deal, request.job_id, plan))
+                session.source, session.out = str(source), out.url if out else None
+            elif on_disk:
+                services = stack.enter_context(process.launch_on(on_disk, staging, plan))
+                session = stack.enter_context(JobSession(services))
+            else:
+                services = stack.enter_context(venue.launch(signs=staging is not None)(request.job_id, plan))
+                session = stack.enter_context(JobSession(services))
                 session.put(_shown(storage.items_of(place), "Reading the source", show))
             if parts:
                 session.put_map(parts)
             del parts
-            result = session.run(request, on_reply)
+            result = session.run(request, on_reply, venue.shelf(deal) if staging else None)
             if staging and not on_disk:
                 output = _shown(session.take(), "Writing OUT", show)
-                take(output) if take else transfer.write_items(output, staging)
+                out.take(output) if out else transfer.write_items(output, staging)
     if maps and staging:
         maps.commit(staging, version)
     return result
@@ -92,12 +101,6 @@ def _shown(
     for item in items:
         show(phase, done := done + len(item.chunk), 0)
         yield item
-
-
-def _launch_containers(job_id: str, plan: Plan, *, signs: bool) -> AbstractContextManager[JobServices]:
-    from scrubgate.launcher.docker import DockerLauncher, DockerSettings
-
-    return DockerLauncher(DockerSettings.from_environment(signs=signs))(job_id, plan)
 
 
 def _fetched_models(claim: Claim) -> tuple[str, ...]:

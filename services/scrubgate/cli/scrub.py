@@ -13,6 +13,8 @@ from scrubgate.cli.options import (
     fail_on_hold_option,
     json_option,
     launcher_option,
+    shards_option,
+    vault_option,
 )
 from scrubgate.cli.places import check_places, resolved
 from scrubgate.cli.terminal import print_json
@@ -28,6 +30,8 @@ if TYPE_CHECKING:
 @claim_options
 @deal_options
 @launcher_option
+@shards_option
+@vault_option
 @click.option("--dry-run", is_flag=True, help="Show what would go and what would be held; write nothing.")
 @fail_on_hold_option
 @json_option
@@ -39,6 +43,8 @@ def scrub(
     stand_in_digits: int | None,
     kek_file: Path | None,
     launcher: str,
+    shards: int,
+    vault: str | None,
     dry_run: bool,
     fail_on_hold: bool,
     as_json: bool,
@@ -54,6 +60,7 @@ def scrub(
     from scrubgate.cli.claim_files import build_claim
     from scrubgate.cli.deals import choose_deal
     from scrubgate.cli.running import run_job
+    from scrubgate.cli.sessions import Venue
     from scrubgate.v1.orchestrator_pb2 import MODE_DRY_RUN, MODE_SCRUB
 
     root = buckets.readable(source)
@@ -61,9 +68,9 @@ def scrub(
         raise UsageProblem("The job's temporary files would lie inside SOURCE: set TMPDIR to another folder.")
     order = build_claim(**claim_flags)
     choice = choose_deal(root, order.claim, deal_folder, ephemeral, stand_in_digits, kek_file)
-    files = buckets.unsealed(root, choice)
+    buckets.unsealed(root, choice)  # Another deal's vault must not leave a new deal behind.
     if dry_run:
-        result = run_job(MODE_DRY_RUN, order, choice.open_to_look(), files, launcher=launcher)
+        result = run_job(MODE_DRY_RUN, order, choice.open_to_look(), root, venue=Venue(launcher))
         summary.warn_of_unused_rules(result)
         print_json(result) if as_json else summary.print_preview(result)
         anything_held = bool(result["holds"])
@@ -72,9 +79,11 @@ def scrub(
             raise UsageProblem("Give an OUT folder after SOURCE, or use --dry-run.")
         check_places(root, out, choice.folder, choice.kek_file)
         custody.check_keys()
-        with buckets.destination(root, out) as (staging, take):
+        venue = Venue(launcher, shards, vault)
+        venue.check_vault(root, out)
+        with buckets.destination(root, out) as (staging, claimed):
             deal = choice.open()
-            result = run_job(MODE_SCRUB, order, deal, files, staging, launcher=launcher, take=take)
+            result = run_job(MODE_SCRUB, order, deal, root, staging, venue=venue, out=claimed)
         result |= {
             "out": str(out),
             "deal": deal.folder and str(deal.folder),

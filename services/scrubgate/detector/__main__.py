@@ -53,7 +53,7 @@ def _crew() -> Crew | None:
     from scrubgate.sandbox import specimen
 
     # What this compiles is compiled once for all.
-    Survey(Settings(), {}, lambda text: None).examine([Passage(specimen.CONTENT.decode())])
+    Survey(Settings(), {}, lambda text: None).examine([[Passage(specimen.CONTENT.decode())]])
     size = cores(_LARGEST_CREW)
     return Crew(size, answer) if size > 1 else None
 

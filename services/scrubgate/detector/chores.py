@@ -1,14 +1,13 @@
 """The detector's work that needs neither a model nor the known values, and so can go to its crew."""
 
-import itertools
-from collections import Counter
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from functools import lru_cache
 
 from deid_engine import phi
 from deid_engine.kinds import Kind
 from deid_engine.known import Lessons
-from deid_engine.survey import Settings, Survey
+from deid_engine.survey import Detected, Settings, Survey
 from scrubgate.spans import KINDS, pack_found, pack_stretches, passages_of
 from scrubgate.v1 import detector_pb2 as pb
 
@@ -41,31 +40,31 @@ def done(survey: Survey, chore: pb.Chore) -> pb.ChoreResult:
         hits = survey.residual_of_rules(passages_of(chore.residual.readings))
         return pb.ChoreResult(residual=pack_stretches(hits))
     batches = [passages_of(work.segments, work.column_kinds) for work in chore.detect.work]
-    detected = survey.examine(list(itertools.chain.from_iterable(batches)))
-    bounds = itertools.pairwise(itertools.accumulate(map(len, batches), initial=0))
-    slices = list(itertools.starmap(slice, bounds))
-    response = pb.DetectResponse(
-        found=[pack_found(detected.spans[each]) for each in slices],
-        near_misses=[pack_stretches(detected.near_misses[each]) for each in slices],
+    findings = map(_finding, chore.detect.work, survey.examine(batches))
+    return pb.ChoreResult(detected=pb.DetectResponse(findings=findings))
+
+
+def _finding(work: pb.Work, detected: Detected) -> pb.Finding:
+    return pb.Finding(
+        found=pack_found(detected.spans),
+        near_misses=pack_stretches(detected.near_misses),
         failed=detected.failed,
         languages=detected.languages,
-        health_signs=sum(map(_health_signs, chore.detect.work), Counter()),
+        health_signs=phi.count(work.segments.texts[:], (hint.label for hint in work.segments.hint_table)),
+        lessons=_packed(detected.lessons),
     )
-    return pb.ChoreResult(detected=response, lessons=_packed(detected.lessons))
 
 
-def _health_signs(work: pb.Work) -> Counter[str]:
-    return phi.count(work.segments.texts[:], (hint.label for hint in work.segments.hint_table))
-
-
-def lessons_of(packed: pb.Lessons) -> Lessons:
-    values = zip(map(KINDS.__getitem__, packed.kinds), packed.values, packed.sure, strict=True)
-    return Lessons(
-        Counter(dict(zip(values, packed.times, strict=True))),
-        [(each.term, each.meaning) for each in packed.aliases],
-        set(packed.parties),
-        {(each.term, each.meaning) for each in packed.meanings},
-    )
+def lessons_of(several: Iterable[pb.Lessons]) -> Lessons:
+    """As one, so that a value that many texts share is learned once."""
+    lessons = Lessons()
+    for packed in several:
+        values = zip(map(KINDS.__getitem__, packed.kinds), packed.values, packed.sure, strict=True)
+        lessons.values.update(dict(zip(values, packed.times, strict=True)))
+        lessons.aliases += ((each.term, each.meaning) for each in packed.aliases)
+        lessons.parties.update(packed.parties)
+        lessons.meanings.update((each.term, each.meaning) for each in packed.meanings)
+    return lessons
 
 
 def _packed(lessons: Lessons) -> pb.Lessons:

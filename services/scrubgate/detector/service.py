@@ -1,7 +1,8 @@
+import contextlib
 import functools
 import itertools
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,7 +13,7 @@ from deid_engine.guesses import DetectorFailed, Model
 from deid_engine.hits import Detector, Hit
 from deid_engine.survey import Survey
 from scrubgate import rpc
-from scrubgate.detector import chores
+from scrubgate.detector import chores, known
 from scrubgate.detector.cache import cached
 from scrubgate.sandbox.crew import Crew
 from scrubgate.spans import pack_found, pack_stretches, passages_of, unpack_found
@@ -24,17 +25,22 @@ Reply = TypeVar("Reply")
 Method = Callable[["_Detector", Request, grpc.ServicerContext], Reply]
 
 
-def _guarded(method: Method[Request, Reply]) -> Method[Request, Reply]:
+@contextlib.contextmanager
+def _wordless(context: grpc.ServicerContext) -> Iterator[None]:
     """No error's own words: grpc would send and log them."""
+    try:
+        yield
+    except DetectorFailed as failure:
+        context.abort(grpc.StatusCode.ABORTED, str(failure))
+    except Exception as error:
+        context.abort(grpc.StatusCode.ABORTED, rpc.safe_trace(error))
 
+
+def _guarded(method: Method[Request, Reply]) -> Method[Request, Reply]:
     @functools.wraps(method)
     def guarded(self: "_Detector", request: Request, context: grpc.ServicerContext) -> Reply:
-        try:
+        with _wordless(context):
             return method(self, request, context)
-        except DetectorFailed as failure:
-            context.abort(grpc.StatusCode.ABORTED, str(failure))
-        except Exception as error:
-            context.abort(grpc.StatusCode.ABORTED, rpc.safe_trace(error))
 
     return guarded
 
@@ -77,19 +83,32 @@ class _Detector(DetectorServiceServicer):
     def Detect(self, request: pb.DetectRequest, context: grpc.ServicerContext) -> pb.DetectResponse:
         result = self._done(pb.Chore(settings=self._settings, detect=request))
         with self._lock:
-            self._survey.learn(chores.lessons_of(result.lessons))
+            self._survey.learn(chores.lessons_of(each.lessons for each in result.detected.findings))
         return result.detected
 
     @_guarded
-    def Recall(self, request: pb.RecallRequest, context: grpc.ServicerContext) -> pb.RecallResponse:
+    def Learn(self, request: pb.LearnRequest, context: grpc.ServicerContext) -> pb.LearnResponse:
         with self._lock:
-            self._survey.recall(chores.lessons_of(request.lessons))
-        return pb.RecallResponse()
+            self._survey.learn(chores.lessons_of(request.lessons))
+            self._survey.recall(chores.lessons_of([request.recalled]))
+        return pb.LearnResponse()
 
     @_guarded
     def Freeze(self, request: pb.FreezeRequest, context: grpc.ServicerContext) -> pb.FreezeResponse:
         with self._lock:
             return pb.FreezeResponse(known_values=self._survey.freeze(), recalled=self._survey.recalled)
+
+    def Export(self, request: pb.ExportRequest, context: grpc.ServicerContext) -> Iterator[pb.ExportResponse]:
+        with _wordless(context):
+            yield from (pb.ExportResponse(known=each) for each in known.packed(*self._survey.frozen()))
+
+    @_guarded
+    def Adopt(
+        self, request_iterator: Iterator[pb.AdoptRequest], context: grpc.ServicerContext
+    ) -> pb.AdoptResponse:
+        with self._lock:
+            self._survey.adopt(*known.unpacked(each.known for each in request_iterator))
+        return pb.AdoptResponse()
 
     @_guarded
     def Resolve(self, request: pb.ResolveRequest, context: grpc.ServicerContext) -> pb.ResolveResponse:

@@ -4,9 +4,10 @@ import threading
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
+
+from scrubgate.steps import Step
 
 
 class Pin(NamedTuple):
@@ -39,16 +40,6 @@ class JobServices:
 
 # Takes a job id of 32 hex digits. The services and all that they wrote are gone when the block ends.
 Launcher = Callable[[str, Plan], AbstractContextManager[JobServices]]
-
-
-class Step(StrEnum):
-    """A job runs whole, or in the four other steps, in this order."""
-
-    WHOLE = "whole"
-    SURVEY = "survey"
-    FREEZE = "freeze"
-    REWRITE = "rewrite"
-    REPORT = "report"
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import dataclasses
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
+from typing import Any
 
 from deid_engine import phi
 from deid_engine.anonymity.classes import K
@@ -24,6 +25,7 @@ from scrubgate.orchestrator.workers import SERVICES
 from scrubgate.policy import Policy
 from scrubgate.source_tree import keyed_hash
 from scrubgate.v1.orchestrator_pb2 import RunRequest
+from scrubgate.v1.worker_pb2 import Confinement
 
 _ALWAYS_ON = (Detector.RULES, Detector.LIBRARIES)
 
@@ -101,7 +103,7 @@ def facts_of(
         launcher=request.launcher,
         confinement={
             service: facts.Confinement(
-                **{field.name: value for field, value in each.confinement.ListFields()},
+                **_weakest([each.confinement, *context.confinements_elsewhere[service]]),
                 # The lock lies outside the orchestrator, where only the launcher can see it.
                 egress_pinned=service == "orchestrator" and request.egress_pinned,
             )
@@ -109,6 +111,13 @@ def facts_of(
         },
         image_digests=dict(sorted(request.image_digests.items())),
     )
+
+
+def _weakest(measured: Sequence[Confinement]) -> dict[str, Any]:
+    """A sharded job's steps may run on different kernels."""
+    return {
+        name: min(getattr(each, name) for each in measured) for name in Confinement.DESCRIPTOR.fields_by_name
+    }
 
 
 def _certificate_facts(claim: Claim) -> facts.CertificateFacts | None:
@@ -191,7 +200,11 @@ def holds_by_unit(files: Sequence[SourceFile]) -> dict[str, Counter[str]]:
 
 
 def scrub_report(
-    known: facts.Facts, pipeline: Pipeline, credentials: Counter[str], seconds: Mapping[str, float]
+    context: Context,
+    known: facts.Facts,
+    pipeline: Pipeline,
+    credentials: Counter[str],
+    seconds: Mapping[str, float],
 ) -> dict[str, object]:
     return {
         "job_id": known.job_id,
@@ -215,6 +228,10 @@ def scrub_report(
         "launcher": known.launcher,
         "image_digests": known.image_digests,
         "confinement": {service: dataclasses.asdict(each) for service, each in known.confinement.items()},
+        "characters": {
+            "read": context.tally.figures["surveyed_characters"],
+            "reused": context.tally.figures["reused_characters"],
+        },
         "seconds": {phase: round(spent, 2) for phase, spent in seconds.items()},
     }
 

@@ -1,5 +1,5 @@
 import functools
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -18,6 +18,7 @@ from deid_engine.surrogates.originals import Originals
 from scrubgate.claim import Claim
 from scrubgate.errors import JobFailure
 from scrubgate.orchestrator.field_rules import FieldRules
+from scrubgate.orchestrator.findings import Findings
 from scrubgate.orchestrator.malware import Scanner
 from scrubgate.orchestrator.never_share import NeverShare
 from scrubgate.orchestrator.repeats import Repeats
@@ -25,7 +26,9 @@ from scrubgate.orchestrator.store import Store
 from scrubgate.orchestrator.tally import Tally
 from scrubgate.orchestrator.workers import Workers
 from scrubgate.policy import Policy
+from scrubgate.steps import Step
 from scrubgate.v1.recheck_pb2 import OwnerTerms
+from scrubgate.v1.worker_pb2 import Confinement
 
 
 @dataclass(repr=False)
@@ -43,6 +46,10 @@ class Context:
     originals: Originals | None = None  # Only with realistic surrogates.
     invented: set[str] = field(default_factory=set)  # Surrogates and person ids.
     exclusions: Exclusions | None = None
+    findings: Findings | None = None  # None if nothing is kept.
+    step: Step = Step.WHOLE
+    # By service, as measured in the other steps of a sharded job.
+    confinements_elsewhere: dict[str, list[Confinement]] = field(default_factory=lambda: defaultdict(list))
     tally: Tally = field(default_factory=Tally)
     date_orders: Counter[Order] = field(default_factory=Counter)
 
@@ -82,10 +89,20 @@ class Context:
     def never_share(self) -> NeverShare:
         return NeverShare(self.policy.never_share)
 
+    @functools.cached_property
+    def media_findings(self) -> Findings | None:
+        if self.findings is None:
+            return None
+        media = self.workers.describe("media", wants_code_hash=True)
+        return self.findings.under(media.code_hash, sorted(media.model_hashes.items()), media.has_classifier)
+
     def __post_init__(self) -> None:
         if problem := self.claim.certificate_problem():  # It may have expired in a queue.
             raise JobFailure(problem)
         self.repeats = Repeats(self.store)
+
+    def forget_the_survey(self) -> None:
+        self.tally = Tally()
 
     @property
     def file_time_weeks(self) -> int | None:

@@ -1,5 +1,6 @@
 """How many distinct credentials the source holds, by provider, so that its owner knows what to rotate."""
 
+import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -56,19 +57,25 @@ _PROVIDERS_BY_RULE = {
 _SORTS = {"private_key": "private_key|putty_key", "jwt": "jwt", "password": "password|passcode"}
 _OTHER = "other"
 
+Credential = tuple[bytes, str]  # Its digest and a label.
 
-def count_credentials(store: Store, items: Iterable[Item]) -> Counter[str]:
+
+def credentials_in(store: Store, items: Iterable[Item]) -> set[Credential]:
     """After the survey and before the rewrite, so that what is held later still counts."""
-    labels: dict[int, str] = {}
+    credentials = set()
     for item in items:
         for found in map(Found.FromString, store.read(item.stream("found"))):
             if Kind.SECRET not in (kinds := found.spans.kinds[:]):
                 continue
             for kind, value, sources in zip(kinds, found.values, found.sources, strict=False):
                 if kind == Kind.SECRET:
-                    label = _label(value, sources)
-                    labels[hash(value)] = min(label, labels.get(hash(value), label), key=_vagueness)
-    return Counter(labels.values())
+                    credentials.add((hashlib.sha256(value.encode()).digest(), _label(value, sources)))
+    return credentials
+
+
+def by_provider(credentials: Iterable[Credential]) -> Counter[str]:
+    """One that several rules found goes by the clearest label."""
+    return Counter(dict(sorted(credentials, key=lambda each: _vagueness(each[1]), reverse=True)).values())
 
 
 def _label(value: str, sources: str) -> str:

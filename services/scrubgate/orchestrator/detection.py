@@ -1,36 +1,31 @@
-"""The survey: every stored segment goes through the detector once."""
+"""The survey: every stored segment goes through the detector once, in this job or an earlier one."""
 
-import contextlib
+import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
 from functools import partial
-from itertools import compress
-from typing import TypeVar
+from itertools import compress, islice
 
 from deid_engine import dates
 from deid_engine.kinds import Kind
-from scrubgate.errors import JobFailure
 from scrubgate.holds import Reason
+from scrubgate.orchestrator.calls import Batch, in_calls, stored
+from scrubgate.orchestrator.column_kinds import classify
 from scrubgate.orchestrator.context import Context
+from scrubgate.orchestrator.findings import Findings
 from scrubgate.orchestrator.items import CALENDAR_FIELD_SOURCE, Held, Item
-from scrubgate.orchestrator.originals import note_originals
 from scrubgate.orchestrator.overlap import answered
 from scrubgate.orchestrator.recall import Recall
 from scrubgate.orchestrator.workers import holding
+from scrubgate.steps import Step
 from scrubgate.v1 import detector_pb2 as pb
 from scrubgate.v1.common_pb2 import SegmentBatch
-from scrubgate.wire import pack, unpack
 
-Batch = tuple[Item, SegmentBatch]
-Reply = TypeVar("Reply")
-
-_CALL_CHARS = 48_000
-# One core waits while the rules read the first call, and while the last one's hits are judged.
-_CALL_CHARS_OF_THE_SMALL_MODEL = 12_000
-# Each call has the span model go through all its weights, which takes seconds however little it reads.
-_CALL_CHARS_OF_THE_ENSEMBLE = 320_000
+LESSONS = "lessons"  # The stream in which a shard gathers what the freeze must learn.
 _MOST_CALLS = 10
+_LOOKED_UP_AT_ONCE = 64
 _DATE_KINDS = frozenset({Kind.DATE, Kind.DOB})
 _NUMERIC_DATE = re.compile(r"(?<![\d:./-])\d\d?[./-]\d")
 
@@ -53,123 +48,110 @@ def configure(context: Context) -> dict[str, str]:
             pb.ExtraPattern(pattern=each.pattern, kind=each.kind) for each in policy.extra_patterns
         ],
     )
-    untrusted = _for_the_job(context, context.workers.detector.Configure, request)
+    untrusted = context.workers.insist(context.workers.detector.Configure, request)
     # While the detector takes one call's lessons, each of its crew has another and one more waits.
     context.workers.detector_calls = min((untrusted.crew_size or 1) + 2, _MOST_CALLS)
     return dict(untrusted.model_hashes)
 
 
-def survey(context: Context, items: Sequence[Item]) -> None:
-    """Ends with the job's known values frozen."""
-    for columns in _calls(context, _stored(context, items, "samples")):
-        with contextlib.suppress(Held):  # The same text comes round again below, where it can be held.
-            _classify(context, columns)
+def findings_of(context: Context, model_hashes: Mapping[str, str]) -> Findings | None:
+    """An upgrade, or any change to what is sought, starts afresh. So does a new year, for the age cap."""
+    return context.findings and context.findings.under(
+        context.workers.code_hash("detector"),
+        sorted(model_hashes.items()),
+        context.claim.model_dump_json(include={"profile", "detectors", "policy", "owner_terms"}),
+        datetime.now(UTC).year,
+    )
+
+
+def detect(context: Context, items: Sequence[Item], findings: Findings | None) -> None:
+    """Fills each item's `found` stream, and teaches the detector what is in it."""
+    classify(context, items, findings)
     done, total = 0, sum(item.characters for item in items)
     context.progress("Detecting", done, total)
-    calls = _calls(context, _stored(context, items, "segments"))
+    batches = stored(context, items, "segments")
+    calls = in_calls(context, _looked_up(context, batches, findings) if findings else batches)
     # The large models' memory grows with each call that they work on.
     at_once = 1 if context.claim.detectors == "ensemble" else context.workers.detector_calls
-    for batches, reply in answered(partial(_detected, context), calls, at_once):
-        _keep(context, batches, reply)
-        done += sum(_characters(batch) for _, batch in batches)
+    for call, _ in answered(partial(_answer, context, findings), calls, at_once):
+        for batch in call:
+            _keep(context, batch)
+            done += batch.characters
         context.progress("Detecting", done, total)
     context.progress("Detecting", total, total)
-    if context.redactions:
-        _recall(context, items, Recall(context.redactions, context.exemptions))
-    if context.originals:
-        note_originals(context, items, context.originals)
-    frozen = _for_the_job(context, context.workers.detector.Freeze, pb.FreezeRequest())
-    context.tally.figures["known_values"] = frozen.known_values
-    context.tally.figures["recalled"] = frozen.recalled
+    context.tally.figures["surveyed_characters"] += done
 
 
-def _recall(context: Context, items: Sequence[Item], recall: Recall) -> None:
+def seek_earlier(context: Context, items: Iterable[Item], recall: Recall) -> None:
+    """Fills each item's `places` stream with what earlier runs of the deal removed."""
     for item in items:
         founds = map(pb.Found.FromString, context.store.read(item.stream("found")))
         with holding(item):
-            for (_, batch), found in zip(_stored(context, [item], "segments"), founds, strict=False):
-                context.store.append(
-                    item.stream("places"), recall.places_in(batch, found).SerializeToString()
-                )
-    if context.originals:
-        for span in recall.values():
-            context.originals.note(span, "")
-    for lessons in recall.lessons():
-        _for_the_job(context, context.workers.detector.Recall, pb.RecallRequest(lessons=lessons))
-    context.tally.figures["lifted"] = len(recall.lifted)
+            for batch, found in zip(stored(context, [item], "segments"), founds, strict=False):
+                places = recall.places_in(batch.segments, found)
+                context.store.append(item.stream("places"), places.SerializeToString())
 
 
-def _for_the_job(context: Context, method: Callable[..., Reply], request: object) -> Reply:
-    try:
-        return context.workers.ask(method, request)
-    except Held:
-        raise JobFailure("The detector failed on the job as a whole; try `scrubgate doctor`.") from None
+def _looked_up(context: Context, batches: Iterator[Batch], findings: Findings) -> Iterator[Batch]:
+    while some := list(islice(batches, _LOOKED_UP_AT_ONCE)):
+        slots = [findings.slot(_question(batch)) for batch in some]
+        for batch, slot, answer in zip(some, slots, findings.shelf.get(slots), strict=True):
+            batch.slot, batch.finding = slot, None if answer is None else pb.Finding.FromString(answer)
+            if batch.finding and batch.finding.failed and context.step is not Step.REWRITE:
+                batch.finding = None  # The model that failed gets another try.
+            context.tally.figures["reused_characters"] += batch.characters if batch.finding else 0
+        yield from some
 
 
-def _stored(context: Context, items: Iterable[Item], what: str) -> Iterator[Batch]:
-    for item in items:
-        yield from ((item, SegmentBatch.FromString(raw)) for raw in context.store.read(item.stream(what)))
+def _question(batch: Batch) -> bytes:
+    """Without the numbers of its records, which shift when a mailbox loses a message."""
+    unnumbered = SegmentBatch()
+    unnumbered.CopyFrom(batch.segments)
+    del unnumbered.records[:], unnumbered.people[:]
+    return json.dumps(batch.item.column_kinds).encode() + unnumbered.SerializeToString()
 
 
-def _calls(context: Context, batches: Iterable[Batch]) -> Iterator[list[Batch]]:
-    of_models = {"ensemble": _CALL_CHARS_OF_THE_ENSEMBLE, "ner": _CALL_CHARS_OF_THE_SMALL_MODEL}
-    most = of_models.get(context.claim.detectors, _CALL_CHARS)
-    call: list[Batch] = []
-    characters = 0
-    for batch in batches:
-        call.append(batch)
-        characters += _characters(batch[1]) + len(batch[1].texts)
-        if characters >= most:
-            yield call
-            call, characters = [], 0
-    if call:
-        yield call
-
-
-def _characters(batch: SegmentBatch) -> int:
-    return sum(map(len, batch.texts[:]))
-
-
-def _classify(context: Context, columns: list[Batch]) -> None:
-    samples = pack(
-        sample._replace(record=number)
-        for number, (_, column) in enumerate(columns)
-        for sample in unpack(column)
-    )
-    kinds = context.workers.ask(context.workers.detector.Classify, pb.ClassifyRequest(samples=samples)).kinds
-    for number, (item, column) in enumerate(columns):
-        if number in kinds:
-            item.column_kinds[column.hint_table[0].path] = kinds[number]
-
-
-def _detected(context: Context, batches: list[Batch]) -> pb.DetectResponse | None:
-    work = [pb.Work(segments=batch, column_kinds=item.column_kinds) for item, batch in batches]
-    try:
-        reply: pb.DetectResponse = context.workers.ask(
-            context.workers.detector.Detect, pb.DetectRequest(work=work)
-        )
-    except Held:
-        return None
-    return reply
-
-
-def _keep(context: Context, batches: list[Batch], reply: pb.DetectResponse | None) -> None:
-    if reply is None:
-        if len(batches) == 1:
-            batches[0][0].hold = Reason.DETECTOR_FAILED
-        else:
-            for single in batches:
-                _keep(context, [single], _detected(context, [single]))
+def _answer(context: Context, findings: Findings | None, call: list[Batch]) -> None:
+    if context.step is Step.REWRITE:  # What the freeze has not heard of cannot ship.
         return
-    for (item, batch), found in zip(batches, reply.found, strict=True):
-        context.store.append(item.stream("found"), found.SerializeToString())
-        kinds = found.spans.kinds[:]
-        _note_dates(context, item, kinds, found.values[:])
-        _note_calendar_fields(item, batch, kinds, found)
-    context.tally.figures["near_misses"] += sum(len(each.starts) for each in reply.near_misses)
-    context.tally.failed_detectors.update(reply.failed)
-    context.tally.languages.update(dict(reply.languages))
-    context.tally.health_signs.update(dict(reply.health_signs))
+    if earlier := [batch.finding.lessons for batch in call if batch.finding]:
+        context.workers.insist(context.workers.detector.Learn, pb.LearnRequest(lessons=earlier))
+    new = [batch for batch in call if batch.finding is None]
+    if new and not _detected(context, new) and len(new) > 1:
+        for single in new:
+            _detected(context, [single])
+    if findings:
+        findings.shelf.put(
+            {each.slot: each.finding.SerializeToString() for each in new if each.slot and each.finding}
+        )
+
+
+def _detected(context: Context, batches: list[Batch]) -> bool:
+    work = [pb.Work(segments=batch.segments, column_kinds=batch.item.column_kinds) for batch in batches]
+    try:
+        reply = context.workers.ask(context.workers.detector.Detect, pb.DetectRequest(work=work))
+    except Held:
+        return False
+    for batch, finding in zip(batches, reply.findings, strict=True):
+        batch.finding = finding
+    return True
+
+
+def _keep(context: Context, batch: Batch) -> None:
+    item, finding, tally = batch.item, batch.finding, context.tally
+    if finding is None:
+        item.hold = item.hold or Reason.DETECTOR_FAILED
+        return
+    context.store.append(item.stream("found"), finding.found.SerializeToString())
+    if context.step is Step.SURVEY:
+        context.store.append(LESSONS, finding.lessons.SerializeToString())
+    kinds = finding.found.spans.kinds[:]
+    _note_dates(context, item, kinds, finding.found.values[:])
+    _note_calendar_fields(item, batch.segments, kinds, finding.found)
+    tally.figures["near_misses"] += len(finding.near_misses.starts)
+    tally.failed_detectors.update(finding.failed)
+    tally.languages.update(dict(finding.languages))
+    tally.health_signs.update(dict(finding.health_signs))
 
 
 def _note_dates(context: Context, item: Item, kinds: list[str], values: list[str]) -> None:

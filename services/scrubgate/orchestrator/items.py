@@ -35,6 +35,10 @@ class GateHit(NamedTuple):
     end: int
 
 
+def _nothing() -> Iterator[bytes]:
+    return iter(())
+
+
 @dataclass(eq=False, repr=False, kw_only=True)
 class Item:
     """A file or an inner part. To the orchestrator it is opaque bytes."""
@@ -80,6 +84,13 @@ class Item:
     held_records: dict[int, str] = field(default_factory=dict)
     held_lines: dict[int, str] = field(default_factory=dict)  # Of a log, or single fields, by a hash.
     first_gate_hit: GateHit | None = None
+
+    def __getstate__(self) -> dict[str, object]:
+        """Another orchestrator is told about it, and gets none of its content."""
+        return {**vars(self), "read": _nothing, "first_gate_hit": None, "texts": ()}
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state, number=next(_NUMBERS))
 
     def stream(self, what: str) -> str:
         """The name under which the store keeps something of this item's."""

@@ -1,41 +1,31 @@
-"""One job from its claim to its signed report."""
+"""One job from its request to its result."""
 
-import contextlib
-import secrets
-import time
-from collections.abc import Callable, Iterable, Iterator
-from datetime import UTC, datetime
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from deid_engine.report.facts import LinkageFacts
+from deid_engine.identity.map import IdentityMap
+from deid_engine.surrogates.originals import Originals
 from scrubgate.claim import Claim
 from scrubgate.deletion import exclusion_list
-from scrubgate.orchestrator import accounts, output, preview
-from scrubgate.orchestrator.canaries import (
-    run_canaries,
-    run_format_canaries,
-    run_media_canaries,
-    run_owner_canary,
-)
+from scrubgate.orchestrator import preview
 from scrubgate.orchestrator.context import Context
-from scrubgate.orchestrator.credentials import count_credentials
-from scrubgate.orchestrator.linking import write_linkage
+from scrubgate.orchestrator.findings import Findings
 from scrubgate.orchestrator.malware import Scanner
 from scrubgate.orchestrator.manifest_job import write_manifest
-from scrubgate.orchestrator.memory import DealMemory
-from scrubgate.orchestrator.pipeline import Pipeline
-from scrubgate.orchestrator.proof import write_proof
-from scrubgate.orchestrator.source import Listed, list_source
+from scrubgate.orchestrator.memory import DealMemory, opened_map
+from scrubgate.orchestrator.scrub import Scrub
+from scrubgate.orchestrator.shards import run_step
+from scrubgate.orchestrator.shelf import Shelf
+from scrubgate.orchestrator.source import Listed
 from scrubgate.orchestrator.store import Store
 from scrubgate.orchestrator.workers import Workers
-from scrubgate.source_tree import path_key_id
+from scrubgate.steps import Step
 from scrubgate.v1.orchestrator_pb2 import (
     MODE_CERTIFY,
     MODE_DRY_RUN,
     MODE_EXPLAIN,
     MODE_MANIFEST,
-    MODE_SCRUB,
     Progress,
     RunRequest,
     RunResponse,
@@ -55,17 +45,14 @@ class Job:
         source: Iterable[Listed],
         request: RunRequest,
         send: Callable[[RunResponse], None],
+        shelf: Shelf | None,
     ) -> None:
         self._places = places
         self._request = request
         self._send = send
         self._source = source
         self._store = store
-        self._id = request.job_id or secrets.token_hex(16)
-        self._started = datetime.now(UTC)
-        self._seconds: dict[str, float] = {}
-        self._memory: DealMemory
-        self._context: Context
+        self._shelf = shelf
 
     def run(self, sealed_maps: list[bytes]) -> dict[str, object]:
         """Empties `sealed_maps`, which may be large."""
@@ -74,10 +61,17 @@ class Job:
             return write_manifest(self._source, self._places.out, self._progress)
         if request.mode == MODE_CERTIFY:
             return {"envelope_json": Workers(self._places.homes, 0).sign(request.certificate_json)}
-        claim = Claim.model_validate_json(request.claim_json)
-        self._memory = memory = DealMemory(request, claim, sealed_maps)
+        identity = opened_map(request, Claim.model_validate_json(request.claim_json), sealed_maps)
         sealed_maps.clear()
-        self._context = Context(
+        if self._shelf and request.HasField("share"):
+            return run_step(request.share, self._shelf, identity, self._scrub)
+        scrub = self._scrub(identity)
+        return {**self._result(scrub), "unused_rules": sorted(scrub.unused_rules())}
+
+    def _scrub(self, identity: IdentityMap, originals: Originals | None = None) -> Scrub:
+        request, claim = self._request, Claim.model_validate_json(self._request.claim_json)
+        memory = DealMemory(request, claim, identity, originals)
+        context = Context(
             claim,
             memory.stand_ins,
             Workers(self._places.homes, claim.seconds_per_file),
@@ -91,95 +85,20 @@ class Job:
             memory.originals,
             memory.invented,
             exclusion_list.opened(request.exclusions, request.data_key),
+            findings=Findings.of_deal(self._shelf, request.data_key) if self._shelf else None,
+            step=Step(request.share.step or Step.WHOLE),
         )
-        result = self._result()
-        # Only for the terminal: a mistyped rule would otherwise quietly ship what it was meant to stop.
-        context = self._context
-        unused = context.never_share.unused | context.field_rules.unused
-        unused |= context.quasi_rules.unused if request.mode == MODE_SCRUB else set()
-        return {**result, "unused_rules": sorted(unused)}
+        return Scrub(request, context, memory, self._source, self._places.out)
 
-    def _result(self) -> dict[str, object]:
-        if self._request.mode == MODE_DRY_RUN:
-            return preview.dry_run(self._context, self._surveyed())
-        if self._request.mode == MODE_EXPLAIN:
-            return preview.explain(
-                self._context, self._surveyed(), lambda each: self._send(RunResponse(explained=each))
-            )
-        return self._scrub()
-
-    def _scrub(self) -> dict[str, object]:
-        context, out, clean = self._context, self._places.out, self._places.out / "clean"
-        with self._timed("canaries"):
-            self._progress("Running the canaries", 0, 0)
-            canaries = run_canaries(context)
-            if context.claim.owner_terms:
-                run_owner_canary(context)
-        pipeline = self._read()
-        with self._timed("canaries"):
-            canaries = run_format_canaries(context, {item.format for item in pipeline.live_items()}, canaries)
-            canaries = run_media_canaries(context, pipeline.live_items(), canaries)
-        with self._timed("survey"):
-            pipeline.survey()
-        credentials = count_credentials(
-            context.store, (item for file in pipeline.files for item in file.item.family())
-        )
-        with self._timed("rewrite"):
-            weeks = context.file_time_weeks
-            shipped = [
-                entry
-                for file, chunks in pipeline.cleaned()
-                for entry in output.write_shipped(
-                    clean, file, chunks, output.clean_time(file.modified, self._started, weeks)
-                )
-            ]
-            for folder in pipeline.clean_empty_folders:
-                (clean / folder).mkdir(parents=True, exist_ok=True)
-        with self._timed("people"):
-            linkage = LinkageFacts(status="off") if context.claim.linkage else None
-            if context.graph:
-                self._progress("Linking people", 0, 0)
-                linkage, entries = write_linkage(
-                    context, context.graph, self._memory.person_ids, pipeline.live_items(), clean
-                )
-                shipped += entries
-            self._memory.seal_into(out)
-        with self._timed("report"):
-            shipped.sort(key=lambda entry: entry.path_bytes)
-            facts = accounts.facts_of(
-                context,
-                pipeline,
-                self._request,
-                job_id=self._id,
-                started=self._started,
-                shipped=shipped,
-                canaries=canaries,
-                linkage=linkage,
-            )
-            held_items = output.write_holds(out, pipeline.files, self._request.path_key)
-            write_proof(clean, shipped, facts, context.workers.sign)
-        report = accounts.scrub_report(facts, pipeline, credentials, self._seconds)
-        output.write_json(out / "scrub-report.json", report)
-        key_id = path_key_id(self._request.path_key)
-        output.write_json(out / "forensics.json", accounts.forensics(context, facts, held_items, key_id))
-        return report
-
-    def _read(self) -> Pipeline:
-        with self._timed("survey"):
-            pipeline = Pipeline(self._context, *list_source(self._source, self._context.never_share))
-            pipeline.read()
-        return pipeline
-
-    def _surveyed(self) -> Pipeline:
-        pipeline = self._read()
+    def _result(self, scrub: Scrub) -> dict[str, object]:
+        if self._request.mode not in (MODE_DRY_RUN, MODE_EXPLAIN):
+            return scrub.whole()
+        pipeline = scrub.listed()
+        pipeline.read()
         pipeline.survey()
-        return pipeline
+        if self._request.mode == MODE_DRY_RUN:
+            return preview.dry_run(scrub.context, pipeline)
+        return preview.explain(scrub.context, pipeline, lambda each: self._send(RunResponse(explained=each)))
 
     def _progress(self, phase: str, done: int, total: int) -> None:
         self._send(RunResponse(progress=Progress(phase=phase, done_bytes=done, total_bytes=total)))
-
-    @contextlib.contextmanager
-    def _timed(self, phase: str) -> Iterator[None]:
-        started = time.monotonic()
-        yield
-        self._seconds[phase] = self._seconds.get(phase, 0) + time.monotonic() - started

@@ -15,7 +15,14 @@ from scrubgate.orchestrator.items import MAX_FILE_BYTES, GateHit, Held, Item
 from scrubgate.orchestrator.leftovers import Removed, misreadings_of
 from scrubgate.orchestrator.planning import Outcome
 from scrubgate.v1.common_pb2 import SegmentBatch
-from scrubgate.v1.media_pb2 import CleanRequest, CleanResponse, MediaFacts, MediaSettings, ReadResponse
+from scrubgate.v1.media_pb2 import (
+    CleanRequest,
+    CleanResponse,
+    MediaFacts,
+    MediaSettings,
+    ReadResponse,
+    WholeReading,
+)
 from scrubgate.v1.parser_pb2 import EditBatch
 from scrubgate.wire import MAX_MESSAGE_BYTES, Segment, unpack
 
@@ -42,8 +49,27 @@ def read(context: Context, item: Item) -> Iterator[SegmentBatch]:
 
 
 def _first_reading(context: Context, item: Item) -> Iterator[ReadResponse]:
-    call = functools.partial(context.workers.read_media, item, _settings(context, item))
-    return context.repeats.once(f"read/{_key(item)}", call, ReadResponse)
+    return context.repeats.once(f"read/{_key(item)}", functools.partial(_read, context, item), ReadResponse)
+
+
+def _read(context: Context, item: Item) -> Iterator[ReadResponse]:
+    """By an earlier job, if one read these very bytes."""
+    settings, findings = _settings(context, item), context.media_findings
+    if findings is None:
+        yield from context.workers.read_media(item, settings)
+        return
+    slot = findings.slot(item.digest + settings.SerializeToString())
+    [earlier] = findings.shelf.get([slot])
+    if earlier is not None:
+        yield from WholeReading.FromString(earlier).replies
+        return
+    whole, size = WholeReading(), 0
+    for untrusted in context.workers.read_media(item, settings):
+        if (size := size + untrusted.ByteSize()) <= _MAX_READING_BYTES:
+            whole.replies.append(untrusted)
+        yield untrusted
+    if size <= _MAX_READING_BYTES:
+        findings.shelf.put({slot: whole.SerializeToString()})
 
 
 def _key(item: Item) -> str:

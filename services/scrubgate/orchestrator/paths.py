@@ -1,6 +1,7 @@
 """File and folder names are text like any other. Each name is cleaned once, so a folder stays one folder."""
 
 import itertools
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
@@ -20,7 +21,7 @@ from scrubgate.orchestrator.unchanged import left_as_written
 from scrubgate.v1.common_pb2 import ROLE_PATH
 from scrubgate.wire import Hint, Segment, pack
 
-_NAMES_PER_BATCH = 512
+_USUAL_BATCH, _LARGEST_BATCH = 16, 512
 _NAME_BYTES, _PATH_BYTES = 240, 3500
 # The gates read many paths as one text. No rule takes what lies either side of this for one value.
 _BETWEEN_PATHS = "\n\0\n"
@@ -42,8 +43,7 @@ class Paths:
             Segment(text, Hint(ROLE_PATH, kind=kind), record)
             for record, (text, kind) in enumerate(self._shown, 1)
         ]
-        for first in range(0, len(segments), _NAMES_PER_BATCH):
-            batch = pack(segments[first : first + _NAMES_PER_BATCH])
+        for batch in map(pack, _in_stable_batches(segments)):
             context.store.append(self.item.stream("segments"), batch.SerializeToString())
 
     def cleaned(self) -> tuple[dict[str, str], dict[str, str]]:
@@ -110,6 +110,18 @@ class Paths:
             self._context.tally.gate_hits[hit.kind] += 1
             first, last = (hit.reading.text.count("\0", 0, at) for at in (hit.start, hit.end))
             self.gate_hits |= dict.fromkeys(paths[first : last + 1], hit)
+
+
+def _in_stable_batches(names: list[Segment]) -> Iterator[list[Segment]]:
+    """The names decide where a batch ends, so that a refresh with one more file reuses the other batches."""
+    batch: list[Segment] = []
+    for name in names:
+        batch.append(name)
+        if zlib.crc32(name.text.encode()) % _USUAL_BATCH == 0 or len(batch) == _LARGEST_BATCH:
+            yield batch
+            batch = []
+    if batch:
+        yield batch
 
 
 def _batches(clean: dict[str, str]) -> Iterator[dict[str, str]]:

@@ -6,17 +6,20 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from scrubgate import file_formats
 from scrubgate.errors import JobFailure
 from scrubgate.orchestrator import detection
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.extraction import extract
+from scrubgate.orchestrator.findings import Findings
 from scrubgate.orchestrator.items import Held, Item, SourceFile
-from scrubgate.orchestrator.paths import Paths
+from scrubgate.orchestrator.names import Names
+from scrubgate.orchestrator.originals import note_originals
+from scrubgate.orchestrator.recall import Recall, Seen
 from scrubgate.orchestrator.rewriting import rewrite
 from scrubgate.orchestrator.tally import Tally
 from scrubgate.orchestrator.workers import holding
 from scrubgate.sandbox.process import cores
+from scrubgate.v1.detector_pb2 import FreezeRequest, LearnRequest
 
 Result = TypeVar("Result")
 
@@ -30,9 +33,11 @@ class Pipeline:
     ) -> None:
         self._context = context
         self.files = files
-        self._empty_folders = empty_folders
+        self.empty_folders = empty_folders
         self.clean_empty_folders: list[str] = []
         self.model_hashes: dict[str, str] = {}
+        self.findings: Findings | None = None
+        self.seen = Seen()
 
     def read(self) -> None:
         for _ in self._each("Reading", lambda file: extract(self._context, file.item)):
@@ -43,22 +48,63 @@ class Pipeline:
 
     def survey(self) -> None:
         """Fix the known values of what was read, and name the clean files."""
+        self.configure()
+        self.detect([self.names.paths.item, *self.texts()])
+        self.freeze(self.texts())
+        self.name_files()
+        self.name_members()
+
+    def configure(self) -> None:
+        self.model_hashes = detection.configure(self._context)
+        self.findings = detection.findings_of(self._context, self.model_hashes)
+
+    def texts(self) -> list[Item]:
+        """All that is inside the files."""
+        return [*(each.paths.item for each in self._members.values()), *self.live_items()]
+
+    def detect(self, items: Sequence[Item]) -> None:
         context = self._context
-        self.model_hashes = detection.configure(context)
+        detection.detect(context, items, self.findings)
+        if context.redactions:
+            recall = Recall(context.redactions, context.exemptions)
+            detection.seek_earlier(context, items, recall)
+            self.seen.add(recall.seen)
+
+    def freeze(self, texts: Sequence[Item]) -> None:
+        context, workers = self._context, self._context.workers
+        for lessons in self.seen.lessons():
+            workers.insist(workers.detector.Learn, LearnRequest(recalled=lessons))
+        if context.originals:
+            for span in self.seen.spans():
+                context.originals.note(span, "")
+            note_originals(context, [self.names.paths.item, *texts], context.originals)
+        frozen = workers.insist(workers.detector.Freeze, FreezeRequest())
+        context.tally.figures.update(
+            known_values=frozen.known_values, recalled=frozen.recalled, lifted=len(self.seen.lifted)
+        )
+
+    @functools.cached_property
+    def names(self) -> Names:
         # A held file's name is read too: it may hold the only full spelling of someone's name.
-        wanted = _wanted_paths({file.item: file.path for file in self.files})
-        paths = Paths(context, [*wanted.values(), *self._empty_folders])
-        members = [
-            _Members(context, item) for item in self.live_items() if any(part.path for part in item.parts)
-        ]
-        detection.survey(context, [paths.item, *(each.paths.item for each in members), *self.live_items()])
+        return Names(self._context, {file.item: file.path for file in self.files}, self.empty_folders)
+
+    def name_files(self) -> None:
         try:
-            clean = _name(wanted, paths)
+            clean = self.names.give()
         except Held as held:
             raise JobFailure(f"The file names could not be cleaned ({held.code}).") from None
-        self.clean_empty_folders = [clean[path] for path in self._empty_folders if path in clean]
-        for each in members:
-            each.name()
+        self.clean_empty_folders = [clean[path] for path in self.empty_folders if path in clean]
+
+    def name_members(self) -> None:
+        for container, names in self._members.items():
+            with holding(container):
+                names.give()
+                container.path_lookalikes = names.paths.lookalikes
+
+    @functools.cached_property
+    def _members(self) -> dict[Item, Names]:
+        paths = {item: {part: part.path for part in item.parts if part.path} for item in self.live_items()}
+        return {item: Names(self._context, members) for item, members in paths.items() if members}
 
     def cleaned(self) -> Iterator[tuple[SourceFile, Iterator[bytes]]]:
         """Each file that passes the gates, with its clean bytes. The others are left marked as held."""
@@ -91,41 +137,3 @@ class Pipeline:
                     reported = time.monotonic()
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
-
-
-def _wanted_paths(paths: dict[Item, str]) -> dict[Item, str]:
-    """A converted file takes its new extension, but never the path of another file."""
-    taken = set(paths.values())
-
-    @functools.cache  # In a history, the versions of a file share its path.
-    def wanted(path: str, extension: str) -> str:
-        renamed = file_formats.renamed(path, extension)
-        if renamed != path and renamed in taken:
-            renamed = f"{path}.{extension}"
-        while renamed != path and renamed in taken:
-            renamed += f".{extension}"
-        taken.add(renamed)
-        return renamed
-
-    return {item: wanted(path, item.new_extension) for item, path in paths.items()}
-
-
-class _Members:
-    def __init__(self, context: Context, container: Item) -> None:
-        self._container = container
-        self._wanted = _wanted_paths({part: part.path for part in container.parts if part.path})
-        self.paths = Paths(context, self._wanted.values())
-
-    def name(self) -> None:
-        with holding(self._container):
-            _name(self._wanted, self.paths)
-            self._container.path_lookalikes = self.paths.lookalikes
-
-
-def _name(wanted: dict[Item, str], paths: Paths) -> dict[str, str]:
-    clean, held = paths.cleaned()
-    for item, path in wanted.items():
-        item.hold = item.hold or held.get(path)
-        item.first_gate_hit = paths.gate_hits.get(path)
-        item.clean_path = clean.get(path, "")
-    return clean

@@ -1,6 +1,7 @@
 """Redaction only grows: what earlier runs of the deal removed is sought in this one's text."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from itertools import islice
 
 from deid_engine.ensemble import Span, overlapping, unite
@@ -17,14 +18,34 @@ EARLIER = (f"{Detector.KNOWN}:earlier",)
 _VALUES_IN_A_CALL = 20_000
 
 
+@dataclass(repr=False)
+class Seen:
+    """What earlier runs removed, as this job's text spells it."""
+
+    values: set[tuple[Kind, str, bool]] = field(default_factory=set)
+    lifted: set[str] = field(default_factory=set)
+
+    def add(self, other: "Seen") -> None:
+        self.values |= other.values
+        self.lifted |= other.lifted
+
+    def spans(self) -> Iterator[Span]:
+        return (Span(0, len(value), kind, value, EARLIER) for kind, value, _ in self.values)
+
+    def lessons(self) -> Iterator[Lessons]:
+        values = iter(self.values)
+        while some := list(islice(values, _VALUES_IN_A_CALL)):
+            kinds, texts, sure = zip(*some, strict=True)
+            yield Lessons(kinds=kinds, values=texts, sure=sure, times=[1] * len(some))
+
+
 class Recall:
     """It runs here since the digests are keyed. The detector is told only what is in this job's text."""
 
     def __init__(self, redactions: Redactions, exemptions: Exemptions) -> None:
         self._redactions = redactions
         self._exemptions = exemptions
-        self._values: set[tuple[Kind, str, bool]] = set()
-        self.lifted: set[int] = set()
+        self.seen = Seen()
 
     def places_in(self, batch: SegmentBatch, found: Found) -> Found:
         """Where a value stands between the same words as when it was removed, and so goes in any case."""
@@ -45,22 +66,13 @@ class Recall:
             places[text, label] = unite(text, spans)
         return pack_found(list(map(places.__getitem__, cells)))
 
-    def values(self) -> Iterator[Span]:
-        return (Span(0, len(value), kind, value, EARLIER) for kind, value, _ in self._values)
-
-    def lessons(self) -> Iterator[Lessons]:
-        values = iter(self._values)
-        while some := list(islice(values, _VALUES_IN_A_CALL)):
-            kinds, texts, sure = zip(*some, strict=True)
-            yield Lessons(kinds=kinds, values=texts, sure=sure, times=[1] * len(some))
-
     def _recalled(self, text: str, label: str) -> Iterator[Recalled]:
         is_kept = None
         for each in self._redactions.find(text, label):
-            self._values.add((each.kind, each.value, each.sure))
+            self.seen.values.add((each.kind, each.value, each.sure))
             is_kept = is_kept or self._exemptions.within(text)
             if is_kept(each.start, each.end):
-                self.lifted.add(hash(fused(each.value)))
+                self.seen.lifted.add(fused(each.value))
             else:
                 yield each
 

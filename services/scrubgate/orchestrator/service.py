@@ -14,8 +14,10 @@ from scrubgate.errors import JobFailure, TransientFailure
 from scrubgate.orchestrator.job import Job, Places
 from scrubgate.orchestrator.output import FORMAT_VERSION
 from scrubgate.orchestrator.received import receive
+from scrubgate.orchestrator.shelf import Answers, Shelf
 from scrubgate.orchestrator.source import Listed, on_disk
 from scrubgate.orchestrator.store import Store
+from scrubgate.shelved import Assembly
 from scrubgate.v1 import orchestrator_pb2 as pb
 from scrubgate.v1.orchestrator_pb2_grpc import (
     OrchestratorServiceServicer,
@@ -31,6 +33,7 @@ class _Orchestrator(OrchestratorServiceServicer):
         self._store = store
         self._source = source
         self._maps: list[bytes] = []
+        self._handed: Answers = queue.SimpleQueue()
 
     def Put(self, request_iterator: Iterator[pb.PutRequest], context: grpc.ServicerContext) -> pb.PutResponse:
         try:
@@ -45,12 +48,20 @@ class _Orchestrator(OrchestratorServiceServicer):
         self._maps.append(b"".join(each.part for each in request_iterator))
         return pb.PutMapResponse()
 
+    def Hand(
+        self, request_iterator: Iterator[pb.HandRequest], context: grpc.ServicerContext
+    ) -> pb.HandResponse:
+        self._handed.put(Assembly().completed_by(each.shelved for each in request_iterator))
+        return pb.HandResponse()
+
     def Run(self, request: pb.RunRequest, context: grpc.ServicerContext) -> Iterator[pb.RunResponse]:
         replies: queue.Queue[pb.RunResponse | Exception] = queue.Queue(_REPLIES_BUFFERED)
 
         def run() -> None:
             try:
-                result = Job(self._places, self._store, self._source, request, replies.put).run(self._maps)
+                shelf = Shelf(replies.put, self._handed) if request.has_shelf else None
+                job = Job(self._places, self._store, self._source, request, replies.put, shelf)
+                result = job.run(self._maps)
                 replies.put(pb.RunResponse(result_json=json.dumps({"version": FORMAT_VERSION, **result})))
             except Exception as error:
                 replies.put(error)

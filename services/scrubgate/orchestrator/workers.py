@@ -12,10 +12,10 @@ import grpc
 from google.protobuf.message import Message
 
 from scrubgate import file_formats, rpc
-from scrubgate.errors import TransientFailure
+from scrubgate.errors import JobFailure, TransientFailure
 from scrubgate.holds import Reason
 from scrubgate.orchestrator.items import Held, Item
-from scrubgate.v1 import common_pb2, media_pb2, parser_pb2, recheck_pb2, signer_pb2, worker_pb2
+from scrubgate.v1 import common_pb2, detector_pb2, media_pb2, parser_pb2, recheck_pb2, signer_pb2, worker_pb2
 from scrubgate.v1.detector_pb2_grpc import DetectorServiceStub
 from scrubgate.v1.media_pb2_grpc import MediaServiceStub
 from scrubgate.v1.parser_pb2_grpc import ParserServiceStub
@@ -111,6 +111,24 @@ class Workers:
                 raise Held(Reason.DETECTOR_FAILED) from None
             raise _stopped("detector", error) from None
 
+    def insist(self, method: Callable[..., Reply], request: object) -> Reply:
+        """One of the detector's calls that no single file can be held for."""
+        try:
+            return self.ask(method, request)
+        except Held:
+            raise JobFailure("The detector failed on the job as a whole; try `scrubgate doctor`.") from None
+
+    def known_values(self) -> Iterator[detector_pb2.Known]:
+        try:
+            yield from (reply.known for reply in self.detector.Export(detector_pb2.ExportRequest()))
+        except grpc.RpcError as error:
+            raise _stopped("detector", error) from None
+
+    def adopt(self, known: Iterable[detector_pb2.Known]) -> None:
+        # Drawn here, since grpc would take a failure to fetch them for their end.
+        requests = [detector_pb2.AdoptRequest(known=each) for each in known]
+        self.insist(self.detector.Adopt, iter(requests))
+
     def sign(self, report_json: str) -> str:
         try:
             request = signer_pb2.SignRequest(report_json=report_json)
@@ -120,12 +138,17 @@ class Workers:
         except grpc.RpcError as error:
             raise _stopped("signer", error) from None
 
-    def describe(self, service: str) -> worker_pb2.DescribeResponse:
+    def describe(self, service: str, *, wants_code_hash: bool = False) -> worker_pb2.DescribeResponse:
         try:
             stub = WorkerServiceStub(self._channel(service))
-            return stub.Describe(worker_pb2.DescribeRequest(), timeout=_CALL_SECONDS)
+            return stub.Describe(
+                worker_pb2.DescribeRequest(wants_code_hash=wants_code_hash), timeout=_CALL_SECONDS
+            )
         except grpc.RpcError as error:
             raise _stopped(service, error) from None
+
+    def code_hash(self, service: str) -> str:
+        return self.describe(service, wants_code_hash=True).code_hash
 
     def _file(self, request: Callable[..., Any], item: Item, chunks: Iterable[bytes]) -> Iterator[Any]:
         yield request(

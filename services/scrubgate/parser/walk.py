@@ -109,6 +109,9 @@ class Visitor(ABC):
     def hand_over(self, inner: Inner) -> Cleaned:
         """Send an inner file back through the queue."""
 
+    def flush(self) -> None:  # noqa: B027
+        """End the batch of segments. A refresh detects again in the whole of a batch that has changed."""
+
     def concealed(self, what: Concealed.ValueType) -> None:  # noqa: B027
         """Count one for the operator's summary."""
 

@@ -321,6 +321,28 @@ Global___DetectRequest: _TypeAlias = DetectRequest  # noqa: Y015
 class DetectResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    FINDINGS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def findings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Finding]:
+        """One for each Work."""
+
+    def __init__(
+        self,
+        *,
+        findings: _abc.Iterable[Global___Finding] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["findings", b"findings"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DetectResponse: _TypeAlias = DetectResponse  # noqa: Y015
+
+@_typing.final
+class Finding(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
     @_typing.final
     class LanguagesEntry(_message.Message):
         DESCRIPTOR: _descriptor.Descriptor
@@ -366,13 +388,12 @@ class DetectResponse(_message.Message):
     FAILED_FIELD_NUMBER: _builtins.int
     LANGUAGES_FIELD_NUMBER: _builtins.int
     HEALTH_SIGNS_FIELD_NUMBER: _builtins.int
+    LESSONS_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def found(self) -> _containers.RepeatedCompositeFieldContainer[Global___Found]:
-        """One for each Work."""
-
+    def found(self) -> Global___Found: ...
     @_builtins.property
-    def near_misses(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.SpanBatch]:
-        """Hits under their threshold, which stay in the text. One for each Work."""
+    def near_misses(self) -> _common_pb2.SpanBatch:
+        """Hits under their threshold, which stay in the text."""
 
     @_builtins.property
     def failed(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -386,45 +407,56 @@ class DetectResponse(_message.Message):
     def health_signs(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
         """Signs of health records: icd, cpt, terms and part2."""
 
-    def __init__(
-        self,
-        *,
-        found: _abc.Iterable[Global___Found] | None = ...,
-        near_misses: _abc.Iterable[_common_pb2.SpanBatch] | None = ...,
-        failed: _abc.Iterable[_builtins.str] | None = ...,
-        languages: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
-        health_signs: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["failed", b"failed", "found", b"found", "health_signs", b"health_signs", "languages", b"languages", "near_misses", b"near_misses"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___DetectResponse: _TypeAlias = DetectResponse  # noqa: Y015
-
-@_typing.final
-class RecallRequest(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    LESSONS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def lessons(self) -> Global___Lessons: ...
     def __init__(
         self,
         *,
+        found: Global___Found | None = ...,
+        near_misses: _common_pb2.SpanBatch | None = ...,
+        failed: _abc.Iterable[_builtins.str] | None = ...,
+        languages: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        health_signs: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
         lessons: Global___Lessons | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["lessons", b"lessons"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["found", b"found", "lessons", b"lessons", "near_misses", b"near_misses"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["lessons", b"lessons"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["failed", b"failed", "found", b"found", "health_signs", b"health_signs", "languages", b"languages", "lessons", b"lessons", "near_misses", b"near_misses"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___RecallRequest: _TypeAlias = RecallRequest  # noqa: Y015
+Global___Finding: _TypeAlias = Finding  # noqa: Y015
 
 @_typing.final
-class RecallResponse(_message.Message):
+class LearnRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LESSONS_FIELD_NUMBER: _builtins.int
+    RECALLED_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def lessons(self) -> _containers.RepeatedCompositeFieldContainer[Global___Lessons]:
+        """From the findings of another shard, or of an earlier job."""
+
+    @_builtins.property
+    def recalled(self) -> Global___Lessons:
+        """Values in this job's text that earlier runs of the deal removed."""
+
+    def __init__(
+        self,
+        *,
+        lessons: _abc.Iterable[Global___Lessons] | None = ...,
+        recalled: Global___Lessons | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["recalled", b"recalled"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["lessons", b"lessons", "recalled", b"recalled"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LearnRequest: _TypeAlias = LearnRequest  # noqa: Y015
+
+@_typing.final
+class LearnResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     def __init__(
@@ -436,7 +468,7 @@ class RecallResponse(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___RecallResponse: _TypeAlias = RecallResponse  # noqa: Y015
+Global___LearnResponse: _TypeAlias = LearnResponse  # noqa: Y015
 
 @_typing.final
 class FreezeRequest(_message.Message):
@@ -461,7 +493,7 @@ class FreezeResponse(_message.Message):
     RECALLED_FIELD_NUMBER: _builtins.int
     known_values: _builtins.int
     recalled: _builtins.int
-    """Those among them that only Recall gave."""
+    """Those among them that were only recalled."""
     def __init__(
         self,
         *,
@@ -475,6 +507,144 @@ class FreezeResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___FreezeResponse: _TypeAlias = FreezeResponse  # noqa: Y015
+
+@_typing.final
+class Known(_message.Message):
+    """Some of the known values, as parallel columns."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class AliasesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    KEYS_FIELD_NUMBER: _builtins.int
+    CUTS_FIELD_NUMBER: _builtins.int
+    KINDS_FIELD_NUMBER: _builtins.int
+    VALUES_FIELD_NUMBER: _builtins.int
+    REACHES_FIELD_NUMBER: _builtins.int
+    DERIVED_FIELD_NUMBER: _builtins.int
+    ALIASES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def keys(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def cuts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
+        """Each is a signed big-endian number."""
+
+    @_builtins.property
+    def kinds(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def values(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def reaches(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    @_builtins.property
+    def derived(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bool]: ...
+    @_builtins.property
+    def aliases(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        keys: _abc.Iterable[_builtins.str] | None = ...,
+        cuts: _abc.Iterable[_builtins.bytes] | None = ...,
+        kinds: _abc.Iterable[_builtins.str] | None = ...,
+        values: _abc.Iterable[_builtins.str] | None = ...,
+        reaches: _abc.Iterable[_builtins.int] | None = ...,
+        derived: _abc.Iterable[_builtins.bool] | None = ...,
+        aliases: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["aliases", b"aliases", "cuts", b"cuts", "derived", b"derived", "keys", b"keys", "kinds", b"kinds", "reaches", b"reaches", "values", b"values"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Known: _TypeAlias = Known  # noqa: Y015
+
+@_typing.final
+class ExportRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExportRequest: _TypeAlias = ExportRequest  # noqa: Y015
+
+@_typing.final
+class ExportResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KNOWN_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def known(self) -> Global___Known: ...
+    def __init__(
+        self,
+        *,
+        known: Global___Known | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["known", b"known"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["known", b"known"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExportResponse: _TypeAlias = ExportResponse  # noqa: Y015
+
+@_typing.final
+class AdoptRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KNOWN_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def known(self) -> Global___Known: ...
+    def __init__(
+        self,
+        *,
+        known: Global___Known | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["known", b"known"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["known", b"known"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AdoptRequest: _TypeAlias = AdoptRequest  # noqa: Y015
+
+@_typing.final
+class AdoptResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AdoptResponse: _TypeAlias = AdoptResponse  # noqa: Y015
 
 @_typing.final
 class ResolveRequest(_message.Message):
@@ -607,12 +777,9 @@ class ChoreResult(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     DETECTED_FIELD_NUMBER: _builtins.int
-    LESSONS_FIELD_NUMBER: _builtins.int
     RESIDUAL_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def detected(self) -> Global___DetectResponse: ...
-    @_builtins.property
-    def lessons(self) -> Global___Lessons: ...
     @_builtins.property
     def residual(self) -> _common_pb2.SpanBatch:
         """What the rules alone found."""
@@ -621,12 +788,11 @@ class ChoreResult(_message.Message):
         self,
         *,
         detected: Global___DetectResponse | None = ...,
-        lessons: Global___Lessons | None = ...,
         residual: _common_pb2.SpanBatch | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["detected", b"detected", "lessons", b"lessons", "residual", b"residual"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["detected", b"detected", "residual", b"residual"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["detected", b"detected", "lessons", b"lessons", "residual", b"residual"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["detected", b"detected", "residual", b"residual"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -634,7 +800,7 @@ Global___ChoreResult: _TypeAlias = ChoreResult  # noqa: Y015
 
 @_typing.final
 class Lessons(_message.Message):
-    """What a Detect call adds to the known values."""
+    """What a text adds to the known values."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

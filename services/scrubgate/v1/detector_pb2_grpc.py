@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class DetectorServiceStub:
-    """Calls come in this order: Configure, Classify and Detect, Recall, Freeze, then Resolve and Residual.
+    """Calls come in this order: Configure, Classify, Detect and Learn, Freeze or Adopt, then the others.
     """
 
     def __init__(self, channel):
@@ -50,15 +50,25 @@ class DetectorServiceStub:
                 request_serializer=scrubgate_dot_v1_dot_detector__pb2.DetectRequest.SerializeToString,
                 response_deserializer=scrubgate_dot_v1_dot_detector__pb2.DetectResponse.FromString,
                 _registered_method=True)
-        self.Recall = channel.unary_unary(
-                '/scrubgate.v1.DetectorService/Recall',
-                request_serializer=scrubgate_dot_v1_dot_detector__pb2.RecallRequest.SerializeToString,
-                response_deserializer=scrubgate_dot_v1_dot_detector__pb2.RecallResponse.FromString,
+        self.Learn = channel.unary_unary(
+                '/scrubgate.v1.DetectorService/Learn',
+                request_serializer=scrubgate_dot_v1_dot_detector__pb2.LearnRequest.SerializeToString,
+                response_deserializer=scrubgate_dot_v1_dot_detector__pb2.LearnResponse.FromString,
                 _registered_method=True)
         self.Freeze = channel.unary_unary(
                 '/scrubgate.v1.DetectorService/Freeze',
                 request_serializer=scrubgate_dot_v1_dot_detector__pb2.FreezeRequest.SerializeToString,
                 response_deserializer=scrubgate_dot_v1_dot_detector__pb2.FreezeResponse.FromString,
+                _registered_method=True)
+        self.Export = channel.unary_stream(
+                '/scrubgate.v1.DetectorService/Export',
+                request_serializer=scrubgate_dot_v1_dot_detector__pb2.ExportRequest.SerializeToString,
+                response_deserializer=scrubgate_dot_v1_dot_detector__pb2.ExportResponse.FromString,
+                _registered_method=True)
+        self.Adopt = channel.stream_unary(
+                '/scrubgate.v1.DetectorService/Adopt',
+                request_serializer=scrubgate_dot_v1_dot_detector__pb2.AdoptRequest.SerializeToString,
+                response_deserializer=scrubgate_dot_v1_dot_detector__pb2.AdoptResponse.FromString,
                 _registered_method=True)
         self.Resolve = channel.unary_unary(
                 '/scrubgate.v1.DetectorService/Resolve',
@@ -73,7 +83,7 @@ class DetectorServiceStub:
 
 
 class DetectorServiceServicer:
-    """Calls come in this order: Configure, Classify and Detect, Recall, Freeze, then Resolve and Residual.
+    """Calls come in this order: Configure, Classify, Detect and Learn, Freeze or Adopt, then the others.
     """
 
     def Configure(self, request, context):
@@ -97,8 +107,8 @@ class DetectorServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
-    def Recall(self, request, context):
-        """Learns values in this job's text that earlier runs of the deal removed.
+    def Learn(self, request, context):
+        """Learns what was not detected here and now.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -106,6 +116,20 @@ class DetectorServiceServicer:
 
     def Freeze(self, request, context):
         """Fixes the known values.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Export(self, request, context):
+        """Gives the known values, for the detectors of a job's shards.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Adopt(self, request_iterator, context):
+        """Takes them, in place of Freeze.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -143,15 +167,25 @@ def add_DetectorServiceServicer_to_server(servicer, server):
                     request_deserializer=scrubgate_dot_v1_dot_detector__pb2.DetectRequest.FromString,
                     response_serializer=scrubgate_dot_v1_dot_detector__pb2.DetectResponse.SerializeToString,
             ),
-            'Recall': grpc.unary_unary_rpc_method_handler(
-                    servicer.Recall,
-                    request_deserializer=scrubgate_dot_v1_dot_detector__pb2.RecallRequest.FromString,
-                    response_serializer=scrubgate_dot_v1_dot_detector__pb2.RecallResponse.SerializeToString,
+            'Learn': grpc.unary_unary_rpc_method_handler(
+                    servicer.Learn,
+                    request_deserializer=scrubgate_dot_v1_dot_detector__pb2.LearnRequest.FromString,
+                    response_serializer=scrubgate_dot_v1_dot_detector__pb2.LearnResponse.SerializeToString,
             ),
             'Freeze': grpc.unary_unary_rpc_method_handler(
                     servicer.Freeze,
                     request_deserializer=scrubgate_dot_v1_dot_detector__pb2.FreezeRequest.FromString,
                     response_serializer=scrubgate_dot_v1_dot_detector__pb2.FreezeResponse.SerializeToString,
+            ),
+            'Export': grpc.unary_stream_rpc_method_handler(
+                    servicer.Export,
+                    request_deserializer=scrubgate_dot_v1_dot_detector__pb2.ExportRequest.FromString,
+                    response_serializer=scrubgate_dot_v1_dot_detector__pb2.ExportResponse.SerializeToString,
+            ),
+            'Adopt': grpc.stream_unary_rpc_method_handler(
+                    servicer.Adopt,
+                    request_deserializer=scrubgate_dot_v1_dot_detector__pb2.AdoptRequest.FromString,
+                    response_serializer=scrubgate_dot_v1_dot_detector__pb2.AdoptResponse.SerializeToString,
             ),
             'Resolve': grpc.unary_unary_rpc_method_handler(
                     servicer.Resolve,
@@ -172,7 +206,7 @@ def add_DetectorServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class DetectorService:
-    """Calls come in this order: Configure, Classify and Detect, Recall, Freeze, then Resolve and Residual.
+    """Calls come in this order: Configure, Classify, Detect and Learn, Freeze or Adopt, then the others.
     """
 
     @staticmethod
@@ -257,7 +291,7 @@ class DetectorService:
             _registered_method=True)
 
     @staticmethod
-    def Recall(request,
+    def Learn(request,
             target,
             options=(),
             channel_credentials=None,
@@ -270,9 +304,9 @@ class DetectorService:
         return grpc.experimental.unary_unary(
             request,
             target,
-            '/scrubgate.v1.DetectorService/Recall',
-            scrubgate_dot_v1_dot_detector__pb2.RecallRequest.SerializeToString,
-            scrubgate_dot_v1_dot_detector__pb2.RecallResponse.FromString,
+            '/scrubgate.v1.DetectorService/Learn',
+            scrubgate_dot_v1_dot_detector__pb2.LearnRequest.SerializeToString,
+            scrubgate_dot_v1_dot_detector__pb2.LearnResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -300,6 +334,60 @@ class DetectorService:
             '/scrubgate.v1.DetectorService/Freeze',
             scrubgate_dot_v1_dot_detector__pb2.FreezeRequest.SerializeToString,
             scrubgate_dot_v1_dot_detector__pb2.FreezeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Export(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/scrubgate.v1.DetectorService/Export',
+            scrubgate_dot_v1_dot_detector__pb2.ExportRequest.SerializeToString,
+            scrubgate_dot_v1_dot_detector__pb2.ExportResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Adopt(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_unary(
+            request_iterator,
+            target,
+            '/scrubgate.v1.DetectorService/Adopt',
+            scrubgate_dot_v1_dot_detector__pb2.AdoptRequest.SerializeToString,
+            scrubgate_dot_v1_dot_detector__pb2.AdoptResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -27,7 +27,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class DetectorServiceStub:
-    """Calls come in this order: Configure, Classify and Detect, Recall, Freeze, then Resolve and Residual."""
+    """Calls come in this order: Configure, Classify, Detect and Learn, Freeze or Adopt, then the others."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -39,10 +39,14 @@ class DetectorServiceStub:
     """Says what kind each column holds, from a sample of its values."""
     Detect: _grpc.UnaryUnaryMultiCallable[_detector_pb2.DetectRequest, _detector_pb2.DetectResponse]
     """Runs the ensemble, and learns what it finds."""
-    Recall: _grpc.UnaryUnaryMultiCallable[_detector_pb2.RecallRequest, _detector_pb2.RecallResponse]
-    """Learns values in this job's text that earlier runs of the deal removed."""
+    Learn: _grpc.UnaryUnaryMultiCallable[_detector_pb2.LearnRequest, _detector_pb2.LearnResponse]
+    """Learns what was not detected here and now."""
     Freeze: _grpc.UnaryUnaryMultiCallable[_detector_pb2.FreezeRequest, _detector_pb2.FreezeResponse]
     """Fixes the known values."""
+    Export: _grpc.UnaryStreamMultiCallable[_detector_pb2.ExportRequest, _detector_pb2.ExportResponse]
+    """Gives the known values, for the detectors of a job's shards."""
+    Adopt: _grpc.StreamUnaryMultiCallable[_detector_pb2.AdoptRequest, _detector_pb2.AdoptResponse]
+    """Takes them, in place of Freeze."""
     Resolve: _grpc.UnaryUnaryMultiCallable[_detector_pb2.ResolveRequest, _detector_pb2.ResolveResponse]
     """Adds known values to what Detect found, and reads for sensitive categories."""
     Residual: _grpc.UnaryUnaryMultiCallable[_detector_pb2.ResidualRequest, _detector_pb2.ResidualResponse]
@@ -50,7 +54,7 @@ class DetectorServiceStub:
 
 @_typing.type_check_only
 class DetectorServiceAsyncStub(DetectorServiceStub):
-    """Calls come in this order: Configure, Classify and Detect, Recall, Freeze, then Resolve and Residual."""
+    """Calls come in this order: Configure, Classify, Detect and Learn, Freeze or Adopt, then the others."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Configure: _aio.UnaryUnaryMultiCallable[_detector_pb2.ConfigureRequest, _detector_pb2.ConfigureResponse]  # type: ignore[assignment]
@@ -59,17 +63,21 @@ class DetectorServiceAsyncStub(DetectorServiceStub):
     """Says what kind each column holds, from a sample of its values."""
     Detect: _aio.UnaryUnaryMultiCallable[_detector_pb2.DetectRequest, _detector_pb2.DetectResponse]  # type: ignore[assignment]
     """Runs the ensemble, and learns what it finds."""
-    Recall: _aio.UnaryUnaryMultiCallable[_detector_pb2.RecallRequest, _detector_pb2.RecallResponse]  # type: ignore[assignment]
-    """Learns values in this job's text that earlier runs of the deal removed."""
+    Learn: _aio.UnaryUnaryMultiCallable[_detector_pb2.LearnRequest, _detector_pb2.LearnResponse]  # type: ignore[assignment]
+    """Learns what was not detected here and now."""
     Freeze: _aio.UnaryUnaryMultiCallable[_detector_pb2.FreezeRequest, _detector_pb2.FreezeResponse]  # type: ignore[assignment]
     """Fixes the known values."""
+    Export: _aio.UnaryStreamMultiCallable[_detector_pb2.ExportRequest, _detector_pb2.ExportResponse]  # type: ignore[assignment]
+    """Gives the known values, for the detectors of a job's shards."""
+    Adopt: _aio.StreamUnaryMultiCallable[_detector_pb2.AdoptRequest, _detector_pb2.AdoptResponse]  # type: ignore[assignment]
+    """Takes them, in place of Freeze."""
     Resolve: _aio.UnaryUnaryMultiCallable[_detector_pb2.ResolveRequest, _detector_pb2.ResolveResponse]  # type: ignore[assignment]
     """Adds known values to what Detect found, and reads for sensitive categories."""
     Residual: _aio.UnaryUnaryMultiCallable[_detector_pb2.ResidualRequest, _detector_pb2.ResidualResponse]  # type: ignore[assignment]
     """Runs the rules and the unambiguous known values over text that is about to ship."""
 
 class DetectorServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Calls come in this order: Configure, Classify and Detect, Recall, Freeze, then Resolve and Residual."""
+    """Calls come in this order: Configure, Classify, Detect and Learn, Freeze or Adopt, then the others."""
 
     @_abc_1.abstractmethod
     def Configure(
@@ -96,12 +104,12 @@ class DetectorServiceServicer(metaclass=_abc_1.ABCMeta):
         """Runs the ensemble, and learns what it finds."""
 
     @_abc_1.abstractmethod
-    def Recall(
+    def Learn(
         self,
-        request: _detector_pb2.RecallRequest,
+        request: _detector_pb2.LearnRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_detector_pb2.RecallResponse, _abc.Awaitable[_detector_pb2.RecallResponse]]:
-        """Learns values in this job's text that earlier runs of the deal removed."""
+    ) -> _typing.Union[_detector_pb2.LearnResponse, _abc.Awaitable[_detector_pb2.LearnResponse]]:
+        """Learns what was not detected here and now."""
 
     @_abc_1.abstractmethod
     def Freeze(
@@ -110,6 +118,22 @@ class DetectorServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_detector_pb2.FreezeResponse, _abc.Awaitable[_detector_pb2.FreezeResponse]]:
         """Fixes the known values."""
+
+    @_abc_1.abstractmethod
+    def Export(
+        self,
+        request: _detector_pb2.ExportRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_detector_pb2.ExportResponse], _abc.AsyncIterator[_detector_pb2.ExportResponse]]:
+        """Gives the known values, for the detectors of a job's shards."""
+
+    @_abc_1.abstractmethod
+    def Adopt(
+        self,
+        request_iterator: _MaybeAsyncIterator[_detector_pb2.AdoptRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_detector_pb2.AdoptResponse, _abc.Awaitable[_detector_pb2.AdoptResponse]]:
+        """Takes them, in place of Freeze."""
 
     @_abc_1.abstractmethod
     def Resolve(

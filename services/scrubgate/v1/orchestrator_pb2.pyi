@@ -119,6 +119,110 @@ class PutMapResponse(_message.Message):
 Global___PutMapResponse: _TypeAlias = PutMapResponse  # noqa: Y015
 
 @_typing.final
+class Shelved(_message.Message):
+    """The orchestrator reaches no storage. Its caller keeps a shelf of sealed objects for it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PIECES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def pieces(self) -> _containers.RepeatedCompositeFieldContainer[Global___ShelvedPiece]:
+        """One object's pieces follow one another."""
+
+    def __init__(
+        self,
+        *,
+        pieces: _abc.Iterable[Global___ShelvedPiece] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["pieces", b"pieces"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Shelved: _TypeAlias = Shelved  # noqa: Y015
+
+@_typing.final
+class ShelvedPiece(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    CHUNK_FIELD_NUMBER: _builtins.int
+    IS_LAST_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    chunk: _builtins.bytes
+    is_last: _builtins.bool
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        chunk: _builtins.bytes = ...,
+        is_last: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chunk", b"chunk", "is_last", b"is_last", "name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ShelvedPiece: _TypeAlias = ShelvedPiece  # noqa: Y015
+
+@_typing.final
+class Wanted(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAMES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        names: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["names", b"names"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Wanted: _TypeAlias = Wanted  # noqa: Y015
+
+@_typing.final
+class HandRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SHELVED_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def shelved(self) -> Global___Shelved: ...
+    def __init__(
+        self,
+        *,
+        shelved: Global___Shelved | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["shelved", b"shelved"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["shelved", b"shelved"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___HandRequest: _TypeAlias = HandRequest  # noqa: Y015
+
+@_typing.final
+class HandResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___HandResponse: _TypeAlias = HandResponse  # noqa: Y015
+
+@_typing.final
 class TakeRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -192,6 +296,8 @@ class RunRequest(_message.Message):
     KEEPS_MAP_FIELD_NUMBER: _builtins.int
     EXCLUSIONS_FIELD_NUMBER: _builtins.int
     CERTIFICATE_JSON_FIELD_NUMBER: _builtins.int
+    HAS_SHELF_FIELD_NUMBER: _builtins.int
+    SHARE_FIELD_NUMBER: _builtins.int
     mode: Global___Mode.ValueType
     claim_json: _builtins.str
     data_key: _builtins.bytes
@@ -213,9 +319,15 @@ class RunRequest(_message.Message):
     """The deal's exclusions.jsonl."""
     certificate_json: _builtins.str
     """For MODE_CERTIFY."""
+    has_shelf: _builtins.bool
+    """The caller keeps a shelf, so what an earlier job detected is not detected again."""
     @_builtins.property
     def image_digests(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """What only the launcher can know."""
+
+    @_builtins.property
+    def share(self) -> Global___Share:
+        """Absent for a job that runs whole."""
 
     def __init__(
         self,
@@ -235,14 +347,77 @@ class RunRequest(_message.Message):
         keeps_map: _builtins.bool = ...,
         exclusions: _builtins.bytes = ...,
         certificate_json: _builtins.str = ...,
+        has_shelf: _builtins.bool = ...,
+        share: Global___Share | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["share", b"share"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["certificate_json", b"certificate_json", "claim_json", b"claim_json", "data_key", b"data_key", "egress_pinned", b"egress_pinned", "ephemeral", b"ephemeral", "exclusions", b"exclusions", "image_digests", b"image_digests", "job_id", b"job_id", "keeps_map", b"keeps_map", "launcher", b"launcher", "mode", b"mode", "path_key", b"path_key", "policy_sha256", b"policy_sha256", "scan_for_malware", b"scan_for_malware", "stand_in_digits", b"stand_in_digits"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["certificate_json", b"certificate_json", "claim_json", b"claim_json", "data_key", b"data_key", "egress_pinned", b"egress_pinned", "ephemeral", b"ephemeral", "exclusions", b"exclusions", "has_shelf", b"has_shelf", "image_digests", b"image_digests", "job_id", b"job_id", "keeps_map", b"keeps_map", "launcher", b"launcher", "mode", b"mode", "path_key", b"path_key", "policy_sha256", b"policy_sha256", "scan_for_malware", b"scan_for_malware", "share", b"share", "stand_in_digits", b"stand_in_digits"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___RunRequest: _TypeAlias = RunRequest  # noqa: Y015
+
+@_typing.final
+class Share(_message.Message):
+    """One orchestrator's share of a sharded job."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STEP_FIELD_NUMBER: _builtins.int
+    SHARD_FIELD_NUMBER: _builtins.int
+    SHARDS_FIELD_NUMBER: _builtins.int
+    KEY_FIELD_NUMBER: _builtins.int
+    CUTS_FIELD_NUMBER: _builtins.int
+    step: _builtins.str
+    """survey, freeze, rewrite or report."""
+    shard: _builtins.int
+    shards: _builtins.int
+    key: _builtins.bytes
+    """Seals what the steps hand one another."""
+    @_builtins.property
+    def cuts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Cut]:
+        """The files of which this shard was sent only a piece."""
+
+    def __init__(
+        self,
+        *,
+        step: _builtins.str = ...,
+        shard: _builtins.int = ...,
+        shards: _builtins.int = ...,
+        key: _builtins.bytes = ...,
+        cuts: _abc.Iterable[Global___Cut] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cuts", b"cuts", "key", b"key", "shard", b"shard", "shards", b"shards", "step", b"step"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Share: _TypeAlias = Share  # noqa: Y015
+
+@_typing.final
+class Cut(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PATH_FIELD_NUMBER: _builtins.int
+    REPEATED_BYTES_FIELD_NUMBER: _builtins.int
+    path: _builtins.bytes
+    repeated_bytes: _builtins.int
+    """Of a table's header, where the piece opens with a copy of it."""
+    def __init__(
+        self,
+        *,
+        path: _builtins.bytes = ...,
+        repeated_bytes: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["path", b"path", "repeated_bytes", b"repeated_bytes"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Cut: _TypeAlias = Cut  # noqa: Y015
 
 @_typing.final
 class RunResponse(_message.Message):
@@ -251,24 +426,32 @@ class RunResponse(_message.Message):
     PROGRESS_FIELD_NUMBER: _builtins.int
     EXPLAINED_FIELD_NUMBER: _builtins.int
     RESULT_JSON_FIELD_NUMBER: _builtins.int
+    SHELVED_FIELD_NUMBER: _builtins.int
+    WANTED_FIELD_NUMBER: _builtins.int
     result_json: _builtins.str
     """Comes last: scrub-report.json, or a dry run's preview."""
     @_builtins.property
     def progress(self) -> Global___Progress: ...
     @_builtins.property
     def explained(self) -> Global___Explained: ...
+    @_builtins.property
+    def shelved(self) -> Global___Shelved: ...
+    @_builtins.property
+    def wanted(self) -> Global___Wanted: ...
     def __init__(
         self,
         *,
         progress: Global___Progress | None = ...,
         explained: Global___Explained | None = ...,
         result_json: _builtins.str = ...,
+        shelved: Global___Shelved | None = ...,
+        wanted: Global___Wanted | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["explained", b"explained", "item", b"item", "progress", b"progress", "result_json", b"result_json"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["explained", b"explained", "item", b"item", "progress", b"progress", "result_json", b"result_json", "shelved", b"shelved", "wanted", b"wanted"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["explained", b"explained", "item", b"item", "progress", b"progress", "result_json", b"result_json"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["explained", b"explained", "item", b"item", "progress", b"progress", "result_json", b"result_json", "shelved", b"shelved", "wanted", b"wanted"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_item: _TypeAlias = _typing.Literal["progress", "explained", "result_json"]  # noqa: Y015
+    _WhichOneofReturnType_item: _TypeAlias = _typing.Literal["progress", "explained", "result_json", "shelved", "wanted"]  # noqa: Y015
     _WhichOneofArgType_item: _TypeAlias = _typing.Literal["item", b"item"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_item) -> _WhichOneofReturnType_item | None: ...
 

@@ -49,6 +49,11 @@ class OrchestratorServiceStub:
                 request_serializer=scrubgate_dot_v1_dot_orchestrator__pb2.RunRequest.SerializeToString,
                 response_deserializer=scrubgate_dot_v1_dot_orchestrator__pb2.RunResponse.FromString,
                 _registered_method=True)
+        self.Hand = channel.stream_unary(
+                '/scrubgate.v1.OrchestratorService/Hand',
+                request_serializer=scrubgate_dot_v1_dot_orchestrator__pb2.HandRequest.SerializeToString,
+                response_deserializer=scrubgate_dot_v1_dot_orchestrator__pb2.HandResponse.FromString,
+                _registered_method=True)
         self.Take = channel.unary_stream(
                 '/scrubgate.v1.OrchestratorService/Take',
                 request_serializer=scrubgate_dot_v1_dot_orchestrator__pb2.TakeRequest.SerializeToString,
@@ -81,6 +86,13 @@ class OrchestratorServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Hand(self, request_iterator, context):
+        """Answers a `wanted` reply of Run with those of the objects that exist.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Take(self, request, context):
         """Fetches what such an orchestrator wrote.
         """
@@ -105,6 +117,11 @@ def add_OrchestratorServiceServicer_to_server(servicer, server):
                     servicer.Run,
                     request_deserializer=scrubgate_dot_v1_dot_orchestrator__pb2.RunRequest.FromString,
                     response_serializer=scrubgate_dot_v1_dot_orchestrator__pb2.RunResponse.SerializeToString,
+            ),
+            'Hand': grpc.stream_unary_rpc_method_handler(
+                    servicer.Hand,
+                    request_deserializer=scrubgate_dot_v1_dot_orchestrator__pb2.HandRequest.FromString,
+                    response_serializer=scrubgate_dot_v1_dot_orchestrator__pb2.HandResponse.SerializeToString,
             ),
             'Take': grpc.unary_stream_rpc_method_handler(
                     servicer.Take,
@@ -193,6 +210,33 @@ class OrchestratorService:
             '/scrubgate.v1.OrchestratorService/Run',
             scrubgate_dot_v1_dot_orchestrator__pb2.RunRequest.SerializeToString,
             scrubgate_dot_v1_dot_orchestrator__pb2.RunResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Hand(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_unary(
+            request_iterator,
+            target,
+            '/scrubgate.v1.OrchestratorService/Hand',
+            scrubgate_dot_v1_dot_orchestrator__pb2.HandRequest.SerializeToString,
+            scrubgate_dot_v1_dot_orchestrator__pb2.HandResponse.FromString,
             options,
             channel_credentials,
             insecure,

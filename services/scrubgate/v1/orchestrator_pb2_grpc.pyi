@@ -39,6 +39,8 @@ class OrchestratorServiceStub:
     """Runs one job. A job that fails ends with one sentence for the operator, in FAILED_PRECONDITION if
     trying again cannot help and otherwise in ABORTED.
     """
+    Hand: _grpc.StreamUnaryMultiCallable[_orchestrator_pb2.HandRequest, _orchestrator_pb2.HandResponse]
+    """Answers a `wanted` reply of Run with those of the objects that exist."""
     Take: _grpc.UnaryStreamMultiCallable[_orchestrator_pb2.TakeRequest, _orchestrator_pb2.TakeResponse]
     """Fetches what such an orchestrator wrote."""
 
@@ -53,6 +55,8 @@ class OrchestratorServiceAsyncStub(OrchestratorServiceStub):
     """Runs one job. A job that fails ends with one sentence for the operator, in FAILED_PRECONDITION if
     trying again cannot help and otherwise in ABORTED.
     """
+    Hand: _aio.StreamUnaryMultiCallable[_orchestrator_pb2.HandRequest, _orchestrator_pb2.HandResponse]  # type: ignore[assignment]
+    """Answers a `wanted` reply of Run with those of the objects that exist."""
     Take: _aio.UnaryStreamMultiCallable[_orchestrator_pb2.TakeRequest, _orchestrator_pb2.TakeResponse]  # type: ignore[assignment]
     """Fetches what such an orchestrator wrote."""
 
@@ -82,6 +86,14 @@ class OrchestratorServiceServicer(metaclass=_abc_1.ABCMeta):
         """Runs one job. A job that fails ends with one sentence for the operator, in FAILED_PRECONDITION if
         trying again cannot help and otherwise in ABORTED.
         """
+
+    @_abc_1.abstractmethod
+    def Hand(
+        self,
+        request_iterator: _MaybeAsyncIterator[_orchestrator_pb2.HandRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_orchestrator_pb2.HandResponse, _abc.Awaitable[_orchestrator_pb2.HandResponse]]:
+        """Answers a `wanted` reply of Run with those of the objects that exist."""
 
     @_abc_1.abstractmethod
     def Take(

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19scrubgate/v1/worker.proto\x12\x0cscrubgate.v1\"\x11\n\x0f\x44\x65scribeRequest\"\xcd\x02\n\x10\x44\x65scribeResponse\x12.\n\x0b\x63onfinement\x18\x01 \x01(\x0b\x32\x19.scrubgate.v1.Confinement\x12\x43\n\x0brule_hashes\x18\x02 \x03(\x0b\x32..scrubgate.v1.DescribeResponse.RuleHashesEntry\x12\x45\n\x0cmodel_hashes\x18\x03 \x03(\x0b\x32/.scrubgate.v1.DescribeResponse.ModelHashesEntry\x12\x16\n\x0ehas_classifier\x18\x04 \x01(\x08\x1a\x31\n\x0fRuleHashesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a\x32\n\x10ModelHashesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"s\n\x0b\x43onfinement\x12\x14\n\x0cno_new_privs\x18\x01 \x01(\x08\x12\x0f\n\x07seccomp\x18\x02 \x01(\x08\x12\x14\n\x0clandlock_abi\x18\x03 \x01(\r\x12\x0f\n\x07rlimits\x18\x04 \x01(\x08\x12\x16\n\x0enetwork_denied\x18\x05 \x01(\x08\x32Z\n\rWorkerService\x12I\n\x08\x44\x65scribe\x12\x1d.scrubgate.v1.DescribeRequest\x1a\x1e.scrubgate.v1.DescribeResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19scrubgate/v1/worker.proto\x12\x0cscrubgate.v1\"*\n\x0f\x44\x65scribeRequest\x12\x17\n\x0fwants_code_hash\x18\x01 \x01(\x08\"\xe0\x02\n\x10\x44\x65scribeResponse\x12.\n\x0b\x63onfinement\x18\x01 \x01(\x0b\x32\x19.scrubgate.v1.Confinement\x12\x43\n\x0brule_hashes\x18\x02 \x03(\x0b\x32..scrubgate.v1.DescribeResponse.RuleHashesEntry\x12\x45\n\x0cmodel_hashes\x18\x03 \x03(\x0b\x32/.scrubgate.v1.DescribeResponse.ModelHashesEntry\x12\x16\n\x0ehas_classifier\x18\x04 \x01(\x08\x12\x11\n\tcode_hash\x18\x05 \x01(\t\x1a\x31\n\x0fRuleHashesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a\x32\n\x10ModelHashesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"s\n\x0b\x43onfinement\x12\x14\n\x0cno_new_privs\x18\x01 \x01(\x08\x12\x0f\n\x07seccomp\x18\x02 \x01(\x08\x12\x14\n\x0clandlock_abi\x18\x03 \x01(\r\x12\x0f\n\x07rlimits\x18\x04 \x01(\x08\x12\x16\n\x0enetwork_denied\x18\x05 \x01(\x08\x32Z\n\rWorkerService\x12I\n\x08\x44\x65scribe\x12\x1d.scrubgate.v1.DescribeRequest\x1a\x1e.scrubgate.v1.DescribeResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,15 +36,15 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_DESCRIBERESPONSE_MODELHASHESENTRY']._loaded_options = None
   _globals['_DESCRIBERESPONSE_MODELHASHESENTRY']._serialized_options = b'8\001'
   _globals['_DESCRIBEREQUEST']._serialized_start=43
-  _globals['_DESCRIBEREQUEST']._serialized_end=60
-  _globals['_DESCRIBERESPONSE']._serialized_start=63
-  _globals['_DESCRIBERESPONSE']._serialized_end=396
-  _globals['_DESCRIBERESPONSE_RULEHASHESENTRY']._serialized_start=295
-  _globals['_DESCRIBERESPONSE_RULEHASHESENTRY']._serialized_end=344
-  _globals['_DESCRIBERESPONSE_MODELHASHESENTRY']._serialized_start=346
-  _globals['_DESCRIBERESPONSE_MODELHASHESENTRY']._serialized_end=396
-  _globals['_CONFINEMENT']._serialized_start=398
-  _globals['_CONFINEMENT']._serialized_end=513
-  _globals['_WORKERSERVICE']._serialized_start=515
-  _globals['_WORKERSERVICE']._serialized_end=605
+  _globals['_DESCRIBEREQUEST']._serialized_end=85
+  _globals['_DESCRIBERESPONSE']._serialized_start=88
+  _globals['_DESCRIBERESPONSE']._serialized_end=440
+  _globals['_DESCRIBERESPONSE_RULEHASHESENTRY']._serialized_start=339
+  _globals['_DESCRIBERESPONSE_RULEHASHESENTRY']._serialized_end=388
+  _globals['_DESCRIBERESPONSE_MODELHASHESENTRY']._serialized_start=390
+  _globals['_DESCRIBERESPONSE_MODELHASHESENTRY']._serialized_end=440
+  _globals['_CONFINEMENT']._serialized_start=442
+  _globals['_CONFINEMENT']._serialized_end=557
+  _globals['_WORKERSERVICE']._serialized_start=559
+  _globals['_WORKERSERVICE']._serialized_end=649
 # @@protoc_insertion_point(module_scope)

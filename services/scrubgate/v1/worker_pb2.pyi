@@ -22,12 +22,16 @@ DESCRIPTOR: _descriptor.FileDescriptor
 class DescribeRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    WANTS_CODE_HASH_FIELD_NUMBER: _builtins.int
+    wants_code_hash: _builtins.bool
     def __init__(
         self,
+        *,
+        wants_code_hash: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["wants_code_hash", b"wants_code_hash"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -81,8 +85,11 @@ class DescribeResponse(_message.Message):
     RULE_HASHES_FIELD_NUMBER: _builtins.int
     MODEL_HASHES_FIELD_NUMBER: _builtins.int
     HAS_CLASSIFIER_FIELD_NUMBER: _builtins.int
+    CODE_HASH_FIELD_NUMBER: _builtins.int
     has_classifier: _builtins.bool
     """The media service has a picture classifier registered."""
+    code_hash: _builtins.str
+    """Of this project's files and its libraries' versions, as the service has them."""
     @_builtins.property
     def confinement(self) -> Global___Confinement: ...
     @_builtins.property
@@ -100,10 +107,11 @@ class DescribeResponse(_message.Message):
         rule_hashes: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         model_hashes: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         has_classifier: _builtins.bool = ...,
+        code_hash: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["confinement", b"confinement"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["confinement", b"confinement", "has_classifier", b"has_classifier", "model_hashes", b"model_hashes", "rule_hashes", b"rule_hashes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["code_hash", b"code_hash", "confinement", b"confinement", "has_classifier", b"has_classifier", "model_hashes", b"model_hashes", "rule_hashes", b"rule_hashes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

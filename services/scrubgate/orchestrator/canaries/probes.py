@@ -50,7 +50,7 @@ def require_every_rule(context: Context, random: Random) -> None:
         reply = context.workers.ask(
             context.workers.detector.Detect, DetectRequest(work=[Work(segments=batch)])
         )
-        found = unpack_found(reply.found[0], batch.texts)
+        found = unpack_found(reply.findings[0].found, batch.texts)
     except (Held, FileFailure):
         raise JobFailure("The canaries failed: the detector could not read them.") from None
     silent = [

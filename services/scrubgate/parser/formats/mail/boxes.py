@@ -59,6 +59,7 @@ def walk_mbox(source: Source, visitor: Visitor) -> Iterator[bytes]:
     fault = None
     is_any_readable = False
     for message in _messages(_lines(source)):
+        visitor.flush()
         with visitor.record() as is_shipping:
             found = _LAST_EMPTY_LINE.search(message, max(len(message) - 2, 0))
             separator = found[0] if found else b""

@@ -1,0 +1,66 @@
+"""Where a command's job runs: under which launcher, in how many shards, and with which vault."""
+
+import contextlib
+import functools
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from scrubgate import custody
+from scrubgate.cli.places import resolved
+from scrubgate.errors import UsageProblem
+from scrubgate.launcher import process
+from scrubgate.launcher.plan import Launcher, Plan
+from scrubgate.launcher.workspace import workspace
+from scrubgate.shelf import Shelf, findings_in
+from scrubgate.steps.driver import SteppedSession, one_after_another
+from scrubgate.storage import Place, is_url, place_at, vault
+
+
+class Venue(NamedTuple):
+    launcher: str = "process"
+    shards: int = 1
+    vault: str | None = None
+
+    @property
+    def is_stepped(self) -> bool:
+        return self.shards > 1
+
+    def check_vault(self, source: Path | Place, out: Path | Place) -> None:
+        """A job would clean or ship its own work. A vault may be the source, since only its `raw/` is read."""
+        if self.vault is None:
+            return
+        own = _normal(place_at(self.vault))
+        is_pulled = own == _normal(source) and vault.is_a_vault(place_at(self.vault))
+        if own.startswith(_normal(out)) or (own.startswith(_normal(source)) and not is_pulled):
+            raise UsageProblem("The vault lies inside SOURCE or OUT: keep it apart.")
+
+    def launch(self, *, signs: bool = True) -> Launcher:
+        """The files come and go by stream."""
+        if self.launcher != "docker":
+            return functools.partial(process.launch, signs=signs)
+        from scrubgate.launcher.docker import DockerLauncher, DockerSettings
+
+        return DockerLauncher(DockerSettings.from_environment(signs=signs))
+
+    def shelf(self, deal: custody.Deal) -> Shelf | None:
+        place = self._vault(deal) if deal.folder else None
+        return Shelf(findings_in(place, deal.data_key)) if place else None
+
+    @contextlib.contextmanager
+    def stepped(self, deal: custody.Deal, job_id: str, plan: Plan) -> Iterator[SteppedSession]:
+        with contextlib.ExitStack() as stack:
+            place = self._vault(deal) or place_at(
+                stack.enter_context(workspace(Path(tempfile.gettempdir()), "scrubgate-job-"))
+            )
+            run_stage = one_after_another(self.launch(), place)
+            yield stack.enter_context(SteppedSession(place, run_stage, job_id, plan, self.shards))
+
+    def _vault(self, deal: custody.Deal) -> Place | None:
+        location = self.vault or (deal.folder and deal.folder / vault.FOLDER)
+        return place_at(location) if location else None
+
+
+def _normal(location: Path | Place) -> str:
+    return f"{location if is_url(str(location)) else resolved(Path(str(location)))}/"

@@ -1,0 +1,131 @@
+"""The phases of a scrub. A whole job goes through them all, and a sharded job's steps share them out."""
+
+import contextlib
+import secrets
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+
+from deid_engine.report.facts import CanaryCount, LinkageFacts
+from deid_engine.report.manifest import ManifestEntry
+from scrubgate.orchestrator import accounts, output
+from scrubgate.orchestrator.canaries import (
+    run_canaries,
+    run_format_canaries,
+    run_media_canaries,
+    run_owner_canary,
+)
+from scrubgate.orchestrator.context import Context
+from scrubgate.orchestrator.credentials import Credential, by_provider, credentials_in
+from scrubgate.orchestrator.items import Item, SourceFile
+from scrubgate.orchestrator.linking import write_linkage
+from scrubgate.orchestrator.memory import DealMemory
+from scrubgate.orchestrator.pipeline import Pipeline
+from scrubgate.orchestrator.proof import write_proof
+from scrubgate.orchestrator.source import Listed, list_source
+from scrubgate.source_tree import path_key_id
+from scrubgate.v1.orchestrator_pb2 import MODE_SCRUB, RunRequest
+
+
+class Scrub:
+    def __init__(
+        self, request: RunRequest, context: Context, memory: DealMemory, source: Iterable[Listed], out: Path
+    ) -> None:
+        self.context, self.memory = context, memory
+        self.started = datetime.now(UTC)
+        self.seconds: dict[str, float] = defaultdict(float)
+        self.canaries: dict[str, CanaryCount] = {}
+        self.credentials: set[Credential] = set()
+        self.shipped: list[ManifestEntry] = []
+        self._request = request
+        self._source = source
+        self._out, self._clean = out, out / "clean"
+
+    def whole(self) -> dict[str, object]:
+        pipeline = self.tried_and_read()
+        with self.timed("survey"):
+            pipeline.survey()
+        self.note_credentials(pipeline)
+        with self.timed("rewrite"):
+            for file, chunks in pipeline.cleaned():
+                self.ship(file, chunks)
+        return self.conclude(pipeline, pipeline.live_items())
+
+    def listed(self) -> Pipeline:
+        return Pipeline(self.context, *list_source(self._source, self.context.never_share))
+
+    def tried_and_read(self) -> Pipeline:
+        context = self.context
+        with self.timed("canaries"):
+            context.progress("Running the canaries", 0, 0)
+            canaries = run_canaries(context)
+            if context.claim.owner_terms:
+                run_owner_canary(context)
+        with self.timed("survey"):
+            pipeline = self.listed()
+            pipeline.read()
+        with self.timed("canaries"):
+            canaries = run_format_canaries(context, {item.format for item in pipeline.live_items()}, canaries)
+            self.canaries = run_media_canaries(context, pipeline.live_items(), canaries)
+        return pipeline
+
+    def note_credentials(self, pipeline: Pipeline) -> None:
+        items = (item for file in pipeline.files for item in file.item.family())
+        self.credentials |= credentials_in(self.context.store, items)
+
+    def ship(self, file: SourceFile, chunks: Iterable[bytes]) -> None:
+        modified = output.clean_time(file.modified, self.started, self.context.file_time_weeks)
+        self.shipped += output.write_shipped(self._clean, file, chunks, modified)
+
+    def conclude(self, pipeline: Pipeline, with_notes: Iterable[Item]) -> dict[str, object]:
+        """Writes all that is not one of the source's files. `with_notes` are the items that shipped."""
+        context, request, out = self.context, self._request, self._out
+        for folder in pipeline.clean_empty_folders:
+            (self._clean / folder).mkdir(parents=True, exist_ok=True)
+        with self.timed("people"):
+            linkage = self._link(with_notes)
+            self.memory.seal_into(out)
+        with self.timed("report"):
+            self.shipped.sort(key=lambda entry: entry.path_bytes)
+            facts = accounts.facts_of(
+                context,
+                pipeline,
+                request,
+                job_id=request.job_id or secrets.token_hex(16),
+                started=self.started,
+                shipped=self.shipped,
+                canaries=self.canaries,
+                linkage=linkage,
+            )
+            held_items = output.write_holds(out, pipeline.files, request.path_key)
+            write_proof(self._clean, self.shipped, facts, context.workers.sign)
+        report = accounts.scrub_report(context, facts, pipeline, by_provider(self.credentials), self.seconds)
+        output.write_json(out / "scrub-report.json", report)
+        key_id = path_key_id(request.path_key)
+        output.write_json(out / "forensics.json", accounts.forensics(context, facts, held_items, key_id))
+        return report
+
+    def unused_rules(self) -> set[str]:
+        """Only for the terminal: a mistyped rule would otherwise quietly ship what it was meant to stop."""
+        context = self.context
+        unused = context.never_share.unused | context.field_rules.unused
+        return unused | (context.quasi_rules.unused if self._request.mode == MODE_SCRUB else set())
+
+    @contextlib.contextmanager
+    def timed(self, phase: str) -> Iterator[None]:
+        started = time.monotonic()
+        yield
+        self.seconds[phase] += time.monotonic() - started
+
+    def _link(self, with_notes: Iterable[Item]) -> LinkageFacts | None:
+        context = self.context
+        if context.graph is None:
+            return LinkageFacts(status="off") if context.claim.linkage else None
+        context.progress("Linking people", 0, 0)
+        linkage, entries = write_linkage(
+            context, context.graph, self.memory.person_ids, with_notes, self._clean
+        )
+        self.shipped += entries
+        return linkage

@@ -1,0 +1,52 @@
+"""A shard reads its files and detects in them. Its findings go on the shelf, as any job's do."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from deid_engine.dates import Order
+from deid_engine.identity.map import IdentityMap
+from scrubgate.orchestrator.detection import LESSONS
+from scrubgate.orchestrator.items import SourceFile
+from scrubgate.orchestrator.recall import Seen
+from scrubgate.orchestrator.shards.accounts import Account
+from scrubgate.orchestrator.shards.handover import Handover, NewScrub
+
+
+class Surveyed(NamedTuple):
+    started: datetime
+    code_hash: str
+    model_hashes: dict[str, str]
+    findings_key: bytes
+    files: Sequence[SourceFile]
+    empty_folders: Sequence[str]
+    date_orders: Counter[Order]
+    seen: Seen
+
+
+def survey(handover: Handover, identity: IdentityMap, new_scrub: NewScrub) -> None:
+    scrub = new_scrub(identity)
+    context, shard = scrub.context, handover.share.shard
+    pipeline = scrub.tried_and_read()
+    with scrub.timed("survey"):
+        pipeline.configure()
+        pipeline.detect(pipeline.texts())
+    scrub.note_credentials(pipeline)
+    handover.write(f"lessons-{shard}", context.store.read(LESSONS))
+    if context.profile.draws:
+        handover.write_items(
+            f"texts-{shard}", pipeline.texts(), context.store, ("segments", "found", "places")
+        )
+    surveyed = Surveyed(
+        scrub.started,
+        context.workers.code_hash("detector"),
+        pipeline.model_hashes,
+        pipeline.findings.key if pipeline.findings else b"",
+        pipeline.files,
+        pipeline.empty_folders,
+        context.date_orders,
+        pipeline.seen,
+    )
+    handover.write(f"surveyed-{shard}", [surveyed])
+    handover.write(f"account-survey-{shard}", [Account.of(scrub)])

@@ -1,0 +1,151 @@
+"""A job in shards gives what one orchestrator gives."""
+
+import csv
+import io
+import json
+import re
+import shutil
+import subprocess
+import zipfile
+
+import pytest
+
+from scrubgate import storage
+from scrubgate.launcher import process
+from scrubgate.launcher.plan import Plan
+from scrubgate.steps import Step
+from scrubgate.steps.driver import SteppedSession, one_after_another
+from scrubgate.v1.orchestrator_pb2 import MODE_SCRUB, RunRequest
+from tests.jobs.running import COMPANY, RULES, mbox, tree
+
+FILLER = "The pallets left the yard on time, and the driver signed for them. "
+COUNTS = ("source", "shipped", "held", "holds", "removed", "formats", "credentials", "linkage", "phi")
+
+
+def archive(members):
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as zipped:
+        for name, text in members.items():
+            zipped.writestr(zipfile.ZipInfo(name, (2020, 1, 1, 0, 0, 0)), text)
+    return content.getvalue()
+
+
+def both_ways(user, source, *flags):
+    deal = user.pinned_deal()
+    shutil.copytree(deal, user.home / "twin")
+    whole = user.scrub(source, *RULES, "--json", "--deal", "twin", *flags, out="whole")
+    return whole, user.scrub(source, *RULES, "--json", "--deal", deal, "--shards", "3", *flags)
+
+
+def test_three_shards_give_the_files_holds_and_counts_of_one_job(user):
+    source = shutil.copytree(COMPANY, user.home / "source", ignore=shutil.ignore_patterns("*.png"))
+    user.write(
+        {
+            "a/staff.csv": "full name,note\n" + f"Marisol Ketterby,{FILLER * 300}\n",
+            "b/note.txt": FILLER * 300 + "ask marisol ketterby about 03/04/2024",
+            "c/Marisol Ketterby.txt": FILLER * 300 + "Signed on 25/12/2023.",
+            "c/marisol ketterby.TXT": "Its name is the same once it is clean.",
+            "c/box.zip": archive({"Ketterby/memo.txt": "For Marisol."}),
+            "c/broken.zip": b"PK\3\4 and no more",
+            "repository/README": "Write to tobiah@fernhollow.example",
+        }
+    )
+    (source / "empty").mkdir()
+    git = (
+        "git",
+        "-C",
+        source / "repository",
+        "-c",
+        "user.name=Tobiah Quennell",
+        "-c",
+        "user.email=t@q.example",
+    )
+    for command in (["init", "-q"], ["add", "."], ["commit", "-qm", "Begin"]):
+        subprocess.run([*git, *command], check=True)
+    whole, sharded = both_ways(user, source, "--linkage")
+
+    def without_drawn_ids(files):
+        return {
+            path: sorted(re.sub(rb"person_\w+", b"", data).splitlines()) if "__linkage__" in path else data
+            for path, data in files.items()
+        }
+
+    assert "Surveying in 3 shards" in sharded.run.stderr
+    assert without_drawn_ids(sharded.files) == without_drawn_ids(whole.files)
+    assert b"ketterby" not in b"".join(sharded.files.values()).lower()
+    assert (sharded.clean / "empty").is_dir()
+    assert sharded.holds == whole.holds != {}
+    assert [sharded.run.json[key] for key in COUNTS] == [whole.run.json[key] for key in COUNTS]
+    assert user.run("verify", "out").status == 0
+    assert not tree(user.home / "deal/vault/jobs")
+
+    # The map has what every shard removed.
+    later = user.write({"later.txt": "marisol ketterby met tobiah quennell"}, "later")
+    text = user.scrub(later, *RULES, "--deal", "deal", out="later-out").text("later.txt")
+    assert not re.search("ketterby|quennell", text)
+
+
+def test_huge_line_files_are_cut_between_records_and_joined_again(user):
+    rows = io.StringIO()
+    table = csv.writer(rows, delimiter=";")
+    table.writerow(["keyholder email", "name", "note"])
+    table.writerows(
+        [f"k{n}@northfork.example", "Orla Vantreese", f'"{n}";\n{FILLER * 12}'] for n in range(2700)
+    )
+    source = user.write({"tickets.csv": "\ufeff" + rows.getvalue()})
+    whole, sharded = both_ways(user, source)
+    assert "Rewriting in 2 shards" in sharded.run.stderr
+    assert sharded.files == whole.files
+    assert "Vantreese" not in sharded.text("tickets.csv")
+    assert [sharded.run.json[key] for key in COUNTS] == [whole.run.json[key] for key in COUNTS]
+    assert user.run("verify", "out").status == 0
+
+
+@pytest.mark.parametrize(
+    "overrides", [{"stand_ins": "random"}, {"stand_ins": "random", "surrogates": "realistic"}]
+)
+def test_what_is_drawn_is_drawn_once_for_all_shards(user, overrides):
+    text = "name,email\nOrla Vantreese,orla@fernhollow.example\nTobiah Quennell,tq@fernhollow.example\n"
+    source = user.write({f"{name}.csv": text for name in "ab"})
+    user.write({"policy.yaml": json.dumps({"profile": overrides})}, ".")
+    flags = (*RULES, "--policy", "policy.yaml", "--deal", "deal")
+    sharded = user.scrub(source, *flags, "--shards", "2")
+    assert sharded.text("a.csv") == sharded.text("b.csv")
+    assert "Vantreese" not in sharded.text("a.csv")
+    assert user.scrub(source, *flags, out="later").files == sharded.files
+
+
+def test_a_shard_that_runs_twice_repeats_nothing_and_a_changed_file_is_held(user, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", user.environment["XDG_CONFIG_HOME"])
+    source = user.write({"a.mbox": mbox(FILLER * 20), "b.txt": FILLER, "c.txt": "Ring 415-555-0134."})
+    vault, out, job_id = storage.place_at(user.home / "vault"), storage.place_at(user.home / "out"), "a" * 32
+    run_stage = one_after_another(process.launch, vault)
+
+    def with_a_retry(stage, cancelled):
+        run_stage(stage, cancelled)
+        if stage.step is Step.REWRITE:
+            assert (user.home / "out/clean/c.txt").exists()
+            user.write({"c.txt": "Ring Marisol Ketterby."})
+            run_stage(stage, cancelled)
+
+    request = RunRequest(
+        job_id=job_id,
+        mode=MODE_SCRUB,
+        claim_json='{"profile": "standard", "detectors": "rules"}',
+        data_key=bytes(32),
+        path_key=bytes(32),
+        stand_in_digits=16,
+        ephemeral=True,
+    )
+    with storage.claim_out(out, job_id), SteppedSession(vault, with_a_retry, job_id, Plan(), 2) as session:
+        session.source, session.out = str(source), str(out)
+        result = session.run(request, lambda reply: None)
+        assert not (user.home / "out/clean/__report__").exists()
+        storage.write_out(session.take(), out, job_id)
+    assert result["holds"]["files"] == {"source_changed": 1}
+    assert sorted(path.name for path in (user.home / "out/clean").iterdir()) == [
+        "__report__",
+        "a.mbox",
+        "b.txt",
+    ]
+    assert user.run("verify", "out").status == 0
+    assert not tree(user.home / "vault")
