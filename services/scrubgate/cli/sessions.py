@@ -28,7 +28,7 @@ class Venue(NamedTuple):
         return self.shards > 1
 
     def check_vault(self, source: Path | Place, out: Path | Place) -> None:
-        """A job would clean or ship its own work. A vault may be the source, since only its `raw/` is read."""
+        """Or a job would read or ship its own work. A pulled vault may be SOURCE: only `raw/` is read."""
         if self.vault is None:
             return
         own = _normal(place_at(self.vault))
