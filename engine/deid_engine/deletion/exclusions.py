@@ -16,6 +16,7 @@ from deid_engine.lexicon import fused, is_ordinary, is_proper, words_of
 OPENING = 4  # So many first characters of a value are kept as a digest too, for a quick no.
 # A number of fewer digits, or a shorter word, turns up by chance.
 _FEWEST_DIGITS, _FEWEST_LETTERS = 9, 5
+_REMEMBERED = 1 << 16
 _OF_ONE_PERSON = SPREADING_KINDS - {Kind.ORG, Kind.LOCATION, Kind.DOMAIN} | {Kind.IP}
 _WITHOUT_SPACES = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]{2,}")
 
@@ -32,7 +33,11 @@ class Exclusions:
     def __init__(self, key: bytes, digests: Iterable[bytes] = ()) -> None:
         self._digest = digester(key, "exclusions")
         self._digests = frozenset(digests)
-        self.has = lru_cache(1 << 18)(self._has)
+        self.has = lru_cache(_REMEMBERED)(self._has)
+        # These three are asked of every word or field.
+        self.is_in_a_name = lru_cache(_REMEMBERED)(lambda word: word.isalpha() and self._has("word", word))
+        self.opens_a_value = lru_cache(_REMEMBERED)(lambda word: self.has("opening", word[:OPENING]))
+        self.is_a_label = lru_cache(_REMEMBERED)(lambda label: self._has("label", fused(label)))
 
     def entry_for(self, identifiers: Sequence[Identifier]) -> Entry:
         marks = [(each, list(_marks(each))) for each in identifiers]
@@ -61,6 +66,7 @@ def _marks(identifier: Identifier) -> Iterator[tuple[str, ...]]:
             yield from _login(value)
     elif kind in _OF_ONE_PERSON:
         if label:
+            yield "label", fused(label)
             yield "field", fused(label), fused(value)
         if kind is Kind.IP:
             yield "found", value.lower()

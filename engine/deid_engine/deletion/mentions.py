@@ -1,7 +1,8 @@
 """Finds excluded people in text. It reads the text itself, so it does not depend on what a detector found."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import accumulate, compress, count, pairwise
 from typing import NamedTuple
 
 from deid_engine.deletion import names
@@ -9,7 +10,7 @@ from deid_engine.deletion.exclusions import OPENING, Exclusions, address_of
 from deid_engine.deletion.identifiers import EMAIL, KINDS_WITH_STAND_INS
 from deid_engine.ensemble import Span
 from deid_engine.kinds import Kind
-from deid_engine.lexicon import LONGEST_KEY, PARTICLES, TITLES, fold, fused, is_ordinary, is_proper, words_of
+from deid_engine.lexicon import PARTICLES, TITLES, fold, fused, is_ordinary, is_proper, words_of
 
 _WORD = re.compile(r"%20|((?:[^\W_]|[\u0300-\u036f])+)")  # An accent may be a character of its own.
 _ADDRESS = re.compile(EMAIL.pattern.replace("@", "(?:@|%40)"))
@@ -39,7 +40,7 @@ class Mentions:
     """Give it one file's texts in order."""
 
     def __init__(self, exclusions: Exclusions) -> None:
-        self._has = exclusions.has
+        self._list, self._has = exclusions, exclusions.has
         self._record, self._count = 0, 0
         self._cells: list[_Cell] = []  # Of this record, that hold a part of an excluded name.
 
@@ -48,11 +49,12 @@ class Mentions:
         if record != self._record:
             self._record, self._cells = record, []
         self._count += 1
+        words = _folded_words(text)
+        has_names = any(map(self._list.is_in_a_name, words))
         places = [span.start for span in spans if self._is_theirs(text, span)]
-        places += self._in(text, spans)
-        if len(text) <= LONGEST_KEY and (
-            (label and self._has("field", fused(label), fused(text))) or self._ends_a_name(text, spans, label)
-        ):
+        places += self._in(text, words, spans, has_names=has_names)
+        is_their_field = self._list.is_a_label(label) and self._has("field", fused(label), "".join(words))
+        if is_their_field or (has_names and self._ends_a_name(words, spans, label)):
             places.append(0)
         return places
 
@@ -63,34 +65,50 @@ class Mentions:
         if self._has("found", key):
             return True
         # It was encoded or disguised, and the detector has read it.
-        is_decoded = span.value != (written := text[span.start : span.end]) and key != fused(written)
-        return is_decoded and any(
-            True for _ in self._in(span.value, [span._replace(start=0, end=LONGEST_KEY)])
-        )
+        if span.value == (written := text[span.start : span.end]) or key == fused(written):
+            return False
+        whole = [span._replace(start=0, end=len(span.value))]
+        return bool(self._in(span.value, _folded_words(span.value), whole, has_names=True))
 
-    def _in(self, text: str, spans: Sequence[Span]) -> Iterator[int]:
-        has = self._has
+    def _in(self, text: str, folded: list[str], spans: Sequence[Span], *, has_names: bool) -> list[int]:
+        places: list[int] = []
         if "@" in text or "%40" in text:
-            for found in _ADDRESS.finditer(text):
-                if has("email", address_of(found[0].replace("%40", "@"))):
-                    yield found.start()
-        if "+" in text or "00" in text:
-            for found in _INTERNATIONAL.finditer(text):  # Its owner may have left out the country.
-                if any(has("national", found[1][code:].removeprefix("0")) for code in (1, 2, 3)):
-                    yield found.start()
-        plain = set(words_of(text.replace("%20", " ")))
-        has_names = len(plain) > 1 and any(has("word", word) for word in plain)
-        if has_names or any(has("opening", word[:OPENING]) for word in plain):
+            addresses = _ADDRESS.finditer(text)
+            places += (
+                each.start()
+                for each in addresses
+                if self._has("email", address_of(each[0].replace("%40", "@")))
+            )
+        if "+" in text or "00" in text:  # A number's owner may have left out its country.
+            for found in _INTERNATIONAL.finditer(text):
+                if any(self._has("national", found[1][code:].removeprefix("0")) for code in (1, 2, 3)):
+                    places.append(found.start())
+        if self._may_have_a_value(folded) or (has_names and self._may_have_a_name(folded)):
             words = [
                 _Word(fold(each[1]), *each.span(), not each[1].islower())
                 for each in _WORD.finditer(text)
                 if each[1]
             ]
-            for at, word in enumerate(words):
-                if self._starts_a_value(text, words, at) or (
-                    has_names and self._starts_a_name(text, spans, words, at)
-                ):
-                    yield word.start
+            places += (
+                word.start
+                for at, word in enumerate(words)
+                if self._starts_a_value(text, words, at) or self._starts_a_name(text, spans, words, at)
+            )
+        return places
+
+    def _may_have_a_value(self, words: list[str]) -> bool:
+        """Whatever stands between its words: few texts get past this, and only those are read with care."""
+        for at in compress(count(), map(self._list.opens_a_value, words)):
+            for key in accumulate(words[at : at + _MOST_WORDS_IN_A_VALUE]):
+                if not self._list.opens_a_value(key):
+                    break
+                if len(key) > OPENING and (self._has("value", key) or self._has("login", key)):
+                    return True
+        return False
+
+    def _may_have_a_name(self, words: list[str]) -> bool:
+        places = list(compress(count(), map(self._list.is_in_a_name, words)))
+        return any(second - first <= _MOST_MIDDLE_WORDS + 1 for first, second in pairwise(places))
 
     def _starts_a_value(self, text: str, words: list[_Word], at: int) -> bool:
         key = ""
@@ -98,7 +116,7 @@ class Mentions:
             if key and not _INSIDE_A_VALUE.fullmatch(text, words[number - 1].end, word.start):
                 break
             key += word.folded
-            if not self._has("opening", key[:OPENING]):
+            if not self._list.opens_a_value(key):
                 break
             if self._has("value", key):
                 return True
@@ -109,7 +127,7 @@ class Mentions:
 
     def _starts_a_name(self, text: str, spans: Sequence[Span], words: list[_Word], at: int) -> bool:
         first = words[at]
-        if not self._has("word", first.folded):
+        if not self._list.is_in_a_name(first.folded):
             return False
         for end in range(at + 1, min(at + 2 + _MOST_MIDDLE_WORDS, len(words))):
             last, middle = words[end], words[at + 1 : end]
@@ -135,10 +153,10 @@ class Mentions:
             not initials or any(self._has("middle", given, family, each) for each in ("", *initials))
         )
 
-    def _ends_a_name(self, text: str, spans: Sequence[Span], label: str) -> bool:
+    def _ends_a_name(self, folded: list[str], spans: Sequence[Span], label: str) -> bool:
         """Whether this field and an earlier one hold the two parts of a name."""
-        words = [word for word in words_of(text) if word not in TITLES]
-        if not 0 < len(words) <= _MOST_WORDS_IN_A_CELL or not any(self._has("word", word) for word in words):
+        words = [word for word in folded if word not in TITLES] or folded
+        if len(words) > _MOST_WORDS_IN_A_CELL:
             return False
         cell = _Cell(self._count, words, label, any(span.kind is Kind.NAME for span in spans))
         if len(words) > 1 and names.whose(label) is None:
@@ -159,6 +177,10 @@ class Mentions:
         is_plain = all(is_ordinary(word) for word in (*first.words, *second.words))
         are_names = first.is_a_name and second.is_a_name
         return apart <= _MOST_MIDDLE_WORDS + 1 if are_names else apart == 1 and not is_plain
+
+
+def _folded_words(text: str) -> list[str]:
+    return words_of(text.replace("%20", " "))
 
 
 def _is_joined(text: str, left: _Word, right: _Word) -> bool:

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from scrubgate.cli.options import existing_deal_option, json_option, kek_option
-from scrubgate.cli.terminal import console, counted, one_line, print_json, table, warn
+from scrubgate.cli.terminal import one_line, print_json, warn
 from scrubgate.errors import UsageProblem
 
 if TYPE_CHECKING:
     from deid_engine.deletion.identifiers import Identifier
 
 _MOST_BYTES = 1 << 20
+_ROW = "{:<4}  {:<10}  {:<21}  {}"
 
 
 @click.command()
@@ -94,19 +95,19 @@ def _records(deal_folder: Path) -> Iterator[dict[str, bytes]]:
 def _print(result: dict[str, Any]) -> None:
     for line in result["lines_without_stand_ins"]:
         warn(f"Line {line} has a date, an age or a postcode, which gets no stand-in.")
-    listing = table("Line", "Kind", "Form", "Stand-in")
+    # Not a table that fits the terminal: a stand-in that is folded cannot be copied or searched for.
+    heading = _ROW.format("Line", "Kind", "Form", "Stand-in")
+    click.echo(heading if result["stand_ins"] else "The deal has no stand-in for these identifiers.")
     for each in result["stand_ins"]:
         form = each["form"].replace("_", " ") + _if_shared(each)
-        listing.add_row(str(each["line"]), each["kind"], form, one_line(each["stand_in"]))
-    console().print(listing if result["stand_ins"] else "The deal has no stand-in for these identifiers.")
+        click.echo(_ROW.format(each["line"], each["kind"], form, one_line(each["stand_in"])))
     for delivery in result["deliveries"]:
         is_sure = not all(each["shared"] for each in delivery["stand_ins"])
         heading = f"Delivery {delivery['id']} to {delivery['buyer']}, {delivery['delivered_at']}"
         click.echo(f"\n{one_line(heading)}, {'carries' if is_sure else 'may carry'} them. Its copy has:")
         for each in delivery["stand_ins"]:
             click.echo(f"  {one_line(each['as_delivered'])}{_if_shared(each)}")
-    searched = counted(result["deliveries_searched"], "record")
-    click.echo(f"\nFound in {len(result['deliveries']):,} of {searched} of deliveries.")
+    click.echo(f"\nDeliveries: found in {len(result['deliveries']):,} of {result['deliveries_searched']:,}.")
     if any(each["shared"] for each in result["stand_ins"]):
         click.echo("A shared stand-in is also that of anyone else with that part of a name.")
 
