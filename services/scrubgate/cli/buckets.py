@@ -11,10 +11,11 @@ from scrubgate import custody, storage
 from scrubgate.cli.deals import DealChoice
 from scrubgate.cli.first_look import first_look, readable_bucket
 from scrubgate.cli.places import readable_source, staged
+from scrubgate.cli.terminal import warn
 from scrubgate.errors import UsageProblem
 from scrubgate.launcher.workspace import workspace
 from scrubgate.storage import Place, vault
-from scrubgate.storage.claims import check_unused
+from scrubgate.storage.claims import check_unused, is_claimed
 from scrubgate.storage.urls import parse_url
 from scrubgate.v1.files_pb2 import FileItem
 
@@ -40,6 +41,8 @@ def _check_out(source: Path | Place, out: Place) -> None:
         raise UsageProblem("OUT lies inside SOURCE: choose a place outside it.")
     with first_look(out) as place:
         check_unused(place)
+        if is_claimed(place):
+            warn(f"Another job began {out}: waiting to see whether it is still at work.")
 
 
 def unsealed(source: Path | Place, choice: DealChoice) -> Path | Place:

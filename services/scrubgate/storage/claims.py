@@ -32,8 +32,12 @@ class _Claim(NamedTuple):
 
 def check_unused(out: Place) -> None:
     """What a job began and did not finish is no use of it."""
-    if out.get(ENVELOPE) is not None or (_holds_files(out) and not _latest(out)):
+    if out.get(ENVELOPE) is not None or (_holds_files(out) and not is_claimed(out)):
         raise UsageProblem(f"{out} already exists and is never overwritten: choose another OUT.")
+
+
+def is_claimed(out: Place) -> bool:
+    return _latest(out) is not None
 
 
 @contextlib.contextmanager

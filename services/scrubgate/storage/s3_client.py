@@ -107,10 +107,20 @@ class S3Client:
                     f"for {self._patience} s: try again."
                 ) from None
             if isinstance(error, aws.ClientError):
-                raise Refused(self._bucket, _code(error)) from None
+                raise self._refusal(error) from None
             raise JobFailure(
                 f"The S3 settings cannot be used ({type(error).__name__}): check the AWS files and variables."
             ) from None
+
+    def _refusal(self, error: aws.ClientError) -> JobFailure:
+        refused = Refused(self._bucket, _code(error))
+        if error.operation_name.startswith("AssumeRole"):  # Which says nothing about the object asked for.
+            return JobFailure(f"The role for the bucket {self._bucket} cannot be assumed ({refused.code}).")
+        if refused.code == "NoSuchUpload":
+            return TransientFailure(f"The server of the bucket {self._bucket} lost an upload: try again.")
+        if refused.code in ("KeyTooLongError", "XMinioInvalidObjectName"):
+            return JobFailure(f"A path is too long or too odd for a key in the bucket {self._bucket}.")
+        return refused
 
 
 def _code(error: aws.ClientError) -> str:

@@ -87,7 +87,7 @@ class _JobErrorCodeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_JobError
     JOB_ERROR_CODE_NOT_ALLOWED: _JobErrorCode.ValueType  # 1
     """The path or a host is no longer allowed, or a folder of the path was moved or replaced as it was read."""
     JOB_ERROR_CODE_SOURCE_UNUSABLE: _JobErrorCode.ValueType  # 2
-    """The path's source is gone, empty or past a limit."""
+    """The source at a path or URL is gone, empty, unreadable or past a limit."""
     JOB_ERROR_CODE_DATA_LOSS: _JobErrorCode.ValueType  # 3
     """The stored request or source is damaged."""
     JOB_ERROR_CODE_QUOTA_EXCEEDED: _JobErrorCode.ValueType  # 4
@@ -110,7 +110,7 @@ JOB_ERROR_CODE_UNSPECIFIED: JobErrorCode.ValueType  # 0
 JOB_ERROR_CODE_NOT_ALLOWED: JobErrorCode.ValueType  # 1
 """The path or a host is no longer allowed, or a folder of the path was moved or replaced as it was read."""
 JOB_ERROR_CODE_SOURCE_UNUSABLE: JobErrorCode.ValueType  # 2
-"""The path's source is gone, empty or past a limit."""
+"""The source at a path or URL is gone, empty, unreadable or past a limit."""
 JOB_ERROR_CODE_DATA_LOSS: JobErrorCode.ValueType  # 3
 """The stored request or source is damaged."""
 JOB_ERROR_CODE_QUOTA_EXCEEDED: JobErrorCode.ValueType  # 4
