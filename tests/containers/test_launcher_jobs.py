@@ -44,6 +44,13 @@ def test_the_report_names_the_images_that_ran(docker_client, jobs):
         assert f"scrubgate.{name}" in docker_client.images.get(digest).attrs["Config"]["Entrypoint"]
 
 
+def test_a_job_goes_from_bucket_to_bucket(docker_client, s3, bucket, user):
+    s3.put(f"{bucket}/in", {"note.txt": "Write to ilse@northfork.example"})
+    user.scrub(f"{bucket}/in", *RULES, *IN_DOCKER, out=f"{bucket}/out")
+    assert s3.tree(f"{bucket}/out")["clean/note.txt"].startswith(b"Write to user_")
+    assert user.run("verify", f"{bucket}/out", "--json").json["ok"]
+
+
 def test_both_models_run_in_the_detectors_container(docker_client, user, model_folder):
     source = user.write({"note.txt": "Yesterday Ilse Varnhagen drove the pallets to the depot herself.\n"})
     job = user.scrub(source, "--profile", "strict", *IN_DOCKER)

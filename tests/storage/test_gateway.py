@@ -41,7 +41,8 @@ def test_submit_goes_from_bucket_to_bucket_with_no_credentials_of_its_own(s3, se
     assert gateway.objects() == []
 
     again = user.run("submit", f"{bucket}/alice/in", f"{bucket}/alice/out", *flags)
-    assert (again.status, "never overwritten" in again.error) == (1, True)
+    assert again.status == 1
+    assert again.stderr.endswith("is never overwritten.\n"), again.stderr
     assert s3.tree(f"{bucket}/alice/out") == out
     assert "alice/" not in gateway.log
     assert s3.secret_key not in gateway.log
