@@ -159,6 +159,15 @@ class Survey:
             languages.update(reading.languages[number])
         return Detected(found, near_misses, reading.failed, languages, lessons)
 
+    def reread(self, texts: Sequence[str], second_opinion: guesses.Model | None = None) -> list[list[Hit]]:
+        """What the models alone would remove from shipped text."""
+        found = self._reader.read([Passage(text) for text in texts], [()] * len(texts)).hits
+        others = second_opinion(texts) if second_opinion else [[] for _ in texts]
+        return [
+            _as_hits(ensemble.merge(text, self._unless_kept(hits + more))[0])
+            for text, hits, more in zip(texts, found, others, strict=True)
+        ]
+
     def learn(self, lessons: Lessons) -> None:
         self._collector.absorb(lessons)
 

@@ -81,6 +81,8 @@ class Claim(Closed):
     linkage: bool = False
     policy: Policy | None = None
     owner_terms: Annotated[tuple[Term, ...], Field(max_length=MAX_OWNER_TERMS, repr=False)] = ()
+    sample_windows: Annotated[int, Field(ge=300, le=2000)] = 300
+    marked_misses: Annotated[tuple[Term, ...], Field(repr=False)] = ()
     expert_cert: Certificate | None = Field(default=None, validation_alias=AliasChoices(*CERTIFICATE_KEYS))
 
     @property

@@ -243,7 +243,7 @@ def _create_secret(path: Path, content: str) -> None:
         path.hardlink_to(draft)
 
 
-def replace_secret(path: Path, content: str) -> None:
+def replace_secret(path: Path, content: str | bytes) -> None:
     """After a crash the file is the old one or the new one, whole."""
     with _draft(path, content) as draft:
         draft.replace(path)
@@ -258,10 +258,10 @@ def sync(path: Path) -> None:
 
 
 @contextmanager
-def _draft(path: Path, content: str) -> Iterator[Path]:
-    with tempfile.NamedTemporaryFile("w", dir=path.parent, prefix=".", delete=False) as file:
+def _draft(path: Path, content: str | bytes) -> Iterator[Path]:
+    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as file:
         try:
-            file.write(content)
+            file.write(content.encode() if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
             yield Path(file.name)

@@ -81,17 +81,17 @@ def missing(folder: Path, aliases: Iterable[str]) -> list[str]:
 
 def verify(folder: Path, alias: str) -> str:
     """Check every file against the lock, and return the model's digest."""
-    return _verified(folder / alias, LOCKED[alias].files, _REMEDY)
+    return verified(folder / alias, LOCKED[alias].files, _REMEDY)
 
 
 def verify_small() -> str:
     pins = json.loads((SMALL_HOME / SMALL_PINS).read_bytes())
-    return _verified(
+    return verified(
         SMALL_HOME, [LockedFile(name, **pin) for name, pin in pins.items()], "install Scrubgate again"
     )
 
 
-def _verified(home: Path, pinned: Sequence[LockedFile], remedy: str) -> str:
+def verified(home: Path, pinned: Sequence[LockedFile], remedy: str) -> str:
     for file in pinned:
         path = home / file.name
         try:

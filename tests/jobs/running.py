@@ -108,6 +108,11 @@ class Run:
         return self
 
     @property
+    def printed(self):
+        """So far."""
+        return os.pread(self._stdout.fileno(), 1 << 16, 0).decode()
+
+    @property
     def json(self):
         return json.loads(self.stdout)
 

@@ -76,6 +76,13 @@ def parse(untrusted_text: str) -> Envelope:
     return envelope
 
 
+def is_around(untrusted_text: str, payload: str) -> bool:
+    try:
+        return parse(untrusted_text).payload == payload.encode()
+    except MalformedEnvelope:
+        return False
+
+
 def open_envelope(untrusted_text: str, public_keys: Iterable[bytes]) -> Envelope:
     """The envelope's parts, if one of the keys signed it."""
     envelope = parse(untrusted_text)

@@ -15,6 +15,7 @@ _COMMANDS = (
     "verify",
     "explain",
     "held",
+    "review",
     "doctor",
     "audit",
     "models",

@@ -13,6 +13,7 @@ from scrubgate.cli.claim_files import Order
 from scrubgate.cli.sessions import Venue
 from scrubgate.cli.terminal import progress_bar, warn
 from scrubgate.deletion import kept_list
+from scrubgate.desk import lessons
 from scrubgate.errors import JobFailure
 from scrubgate.job_session import JobSession
 from scrubgate.launcher import process
@@ -50,7 +51,7 @@ def run_job(
     request = RunRequest(
         job_id=out.job_id if out else secrets.token_hex(16),
         mode=mode,
-        claim_json=order.claim.model_dump_json(exclude_unset=True),
+        claim_json=lessons.taught(order.claim, deal).model_dump_json(exclude_unset=True),
         policy_sha256=order.policy_sha256,
         data_key=deal.data_key,
         stand_in_digits=deal.stand_in_digits,
@@ -91,6 +92,7 @@ def run_job(
                 out.take(output) if out else transfer.write_items(output, staging)
     if maps and staging:
         maps.commit(staging, version)
+        lessons.keep_sample(deal, staging)
     return result
 
 

@@ -90,6 +90,7 @@ def submit(
     from scrubgate.cli.claim_files import build_claim
     from scrubgate.cli.deals import choose_deal
     from scrubgate.deletion import kept_list
+    from scrubgate.desk import lessons
     from scrubgate.map_store import MapStore, Stored
     from scrubgate.v1.gateway_pb2 import JOB_TYPE_SCRUB, Deal, SubmitJobRequest
 
@@ -108,7 +109,7 @@ def submit(
         request = SubmitJobRequest(
             idempotency_key=secrets.token_hex(16),
             type=JOB_TYPE_SCRUB,
-            claim_json=order.claim.model_dump_json(exclude_unset=True),
+            claim_json=lessons.taught(order.claim, deal).model_dump_json(exclude_unset=True),
             policy_sha256=order.policy_sha256,
             deal=Deal(
                 data_key=deal.data_key if maps else b"",
@@ -138,6 +139,7 @@ def submit(
                 client.download(job.id, staging, partial(show, "Downloading"))
                 if maps:
                     maps.commit(staging, version)
+                    lessons.keep_sample(deal, staging)
                 stored.has_the_only_map = False
         finally:
             if stored.has_the_only_map:

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from deid_engine.hits import Detector
+from scrubgate.detector import verifier
 from scrubgate.model_store import ModelError, file_names
 from scrubgate.sandbox.crew import Crew
 from scrubgate.sandbox.process import cores, enter, refuse_to_start
@@ -29,6 +30,9 @@ def main(home: Path, model_folder: Path, aliases: list[str]) -> None:
 
     try:
         models = {Detector(alias): _load(model_folder, alias) for alias in aliases}
+        # Only beside other models: a job with rules alone is meant to start at once.
+        is_there = bool(aliases) and (model_folder / verifier.FOLDER).is_dir()
+        second_opinion = verifier.Verifier(model_folder / verifier.FOLDER) if is_there else None
     except ModelError as error:
         refuse_to_start(str(error))
     serve(
@@ -37,6 +41,7 @@ def main(home: Path, model_folder: Path, aliases: list[str]) -> None:
         {alias: model.digest for alias, model in models.items()},
         language_of,
         crew,
+        second_opinion,
     )
 
 

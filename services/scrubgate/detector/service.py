@@ -15,6 +15,7 @@ from deid_engine.survey import Survey
 from scrubgate import rpc
 from scrubgate.detector import chores, known
 from scrubgate.detector.cache import cached
+from scrubgate.detector.verifier import Verifier
 from scrubgate.sandbox.crew import Crew
 from scrubgate.spans import pack_found, pack_stretches, passages_of, unpack_found
 from scrubgate.v1 import detector_pb2 as pb
@@ -52,9 +53,11 @@ class _Detector(DetectorServiceServicer):
         hashes: Mapping[str, str],
         language_of: Callable[[str], str | None],
         crew: Crew | None = None,
+        verifier: Verifier | None = None,
     ) -> None:
         self._lock = threading.Lock()  # Around every use of the survey.
         self._crew = crew
+        self._verifier = verifier
         self._settings = b""
         self._hashes = hashes
         readers = {alias: cached(self._letting_others_in(model)) for alias, model in models.items()}
@@ -128,6 +131,15 @@ class _Detector(DetectorServiceServicer):
             hits.MergeFrom(pack_stretches(self._survey.residual_of_known(passages_of(request.readings))))
         return pb.ResidualResponse(hits=hits)
 
+    @_guarded
+    def Reread(self, request: pb.RereadRequest, context: grpc.ServicerContext) -> pb.RereadResponse:
+        verifier = self._verifier
+        if not (self._hashes or verifier):
+            return pb.RereadResponse()
+        with self._lock:
+            hits = self._survey.reread(request.texts[:], verifier.find if verifier else None)
+        return pb.RereadResponse(hits=pack_stretches(hits), verifier=verifier.digest if verifier else "")
+
     def _letting_others_in(self, model: Model) -> Model:
         """While a model reads for one call, the rules can work for the next."""
 
@@ -153,8 +165,9 @@ def serve(
     hashes: Mapping[str, str],
     language_of: Callable[[str], str | None],
     crew: Crew | None,
+    verifier: Verifier | None,
 ) -> None:
-    detector = _Detector(models, hashes, language_of, crew)
+    detector = _Detector(models, hashes, language_of, crew, verifier)
     rpc.serve(
         home,
         lambda server: add_DetectorServiceServicer_to_server(detector, server),

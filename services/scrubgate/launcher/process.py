@@ -97,6 +97,10 @@ def _provide_scanner(
         time.sleep(0.05)
 
 
+def inherited_environment() -> dict[str, str]:
+    return {name: os.environ[name] for name in _INHERITED if name in os.environ}
+
+
 def _start(
     stack: contextlib.ExitStack,
     home: Path,
@@ -105,7 +109,7 @@ def _start(
     package: str = "scrubgate",
 ) -> subprocess.Popen[bytes]:
     home.mkdir(mode=0o700)
-    environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    environment = inherited_environment()
     environment |= {"HOME": str(home), "TMPDIR": str(home), "SCRUBGATE_PARENT": str(os.getpid())}
     if audit:
         environment["SCRUBGATE_AUDIT"] = "1"

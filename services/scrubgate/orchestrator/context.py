@@ -22,6 +22,7 @@ from scrubgate.orchestrator.findings import Findings
 from scrubgate.orchestrator.malware import Scanner
 from scrubgate.orchestrator.never_share import NeverShare
 from scrubgate.orchestrator.repeats import Repeats
+from scrubgate.orchestrator.sampling.draws import Draws
 from scrubgate.orchestrator.store import Store
 from scrubgate.orchestrator.tally import Tally
 from scrubgate.orchestrator.workers import Workers
@@ -51,6 +52,7 @@ class Context:
     # By service, as measured in the other steps of a sharded job.
     confinements_elsewhere: dict[str, list[Confinement]] = field(default_factory=lambda: defaultdict(list))
     tally: Tally = field(default_factory=Tally)
+    draws: Draws = field(default_factory=Draws)
     date_orders: Counter[Order] = field(default_factory=Counter)
 
     @functools.cached_property

@@ -18,6 +18,7 @@ from scrubgate.orchestrator.findings import Findings
 from scrubgate.orchestrator.items import CALENDAR_FIELD_SOURCE, Held, Item
 from scrubgate.orchestrator.overlap import answered
 from scrubgate.orchestrator.recall import Recall
+from scrubgate.orchestrator.sampling.near_misses import note_near_misses
 from scrubgate.orchestrator.workers import holding
 from scrubgate.steps import Step
 from scrubgate.v1 import detector_pb2 as pb
@@ -40,7 +41,7 @@ def configure(context: Context) -> dict[str, str]:
         rule_groups=profile.rule_groups,
         fallback_allowed=profile.fallback_allowed,
         full_read=policy.full_read,
-        deny_terms=policy.deny_terms,
+        deny_terms=[*policy.deny_terms, *context.claim.marked_misses],
         allow_terms=policy.allow_terms,
         owner_terms=context.claim.owner_terms,
         keep_patterns=policy.keep_patterns,
@@ -148,6 +149,7 @@ def _keep(context: Context, batch: Batch) -> None:
     kinds = finding.found.spans.kinds[:]
     _note_dates(context, item, kinds, finding.found.values[:])
     _note_calendar_fields(item, batch.segments, kinds, finding.found)
+    note_near_misses(item, batch.segments, finding.near_misses)
     tally.figures["near_misses"] += len(finding.near_misses.starts)
     tally.failed_detectors.update(finding.failed)
     tally.languages.update(dict(finding.languages))

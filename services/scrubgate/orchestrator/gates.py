@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from deid_engine import dates
 from deid_engine.kinds import Kind
@@ -33,10 +33,14 @@ _NO_DIGIT_BEFORE = re.compile(r"(?<!\d)|(?<=%20)|(?<=%2520)|(?<=\\u00[2aA]0)")
 
 
 def gate_hits(
-    context: Context, item: Item, clean: Iterable[bytes], lookalikes: set[str]
+    context: Context,
+    item: Item,
+    clean: Iterable[bytes],
+    lookalikes: set[str],
+    on_read: Callable[[CheckResponse], None] = lambda untrusted: None,
 ) -> Iterator[GateHit]:
     written = _Written(lookalikes, cuts_dates=context.profile.dates == "year")
-    return _unexcused(context, item, _all_hits(context, item, clean, written), written)
+    return _unexcused(context, item, _all_hits(context, item, clean, written, on_read), written)
 
 
 def unexcused(
@@ -105,7 +109,13 @@ def _hits(
             yield GateHit(reason, Kind.MRN if kind == "health_id" else kind, reading, start, end)
 
 
-def _all_hits(context: Context, item: Item, clean: Iterable[bytes], written: "_Written") -> Iterator[GateHit]:
+def _all_hits(
+    context: Context,
+    item: Item,
+    clean: Iterable[bytes],
+    written: "_Written",
+    on_read: Callable[[CheckResponse], None],
+) -> Iterator[GateHit]:
     checked = buffered(context.store, item.stream("readings"), _checked(context, item, clean))
     replies = map(CheckResponse.FromString, checked)
     try:
@@ -116,6 +126,7 @@ def _all_hits(context: Context, item: Item, clean: Iterable[bytes], written: "_W
             yield from _owner_hits(context, untrusted)
             yield from _hits(Reason.RESIDUAL, residual, untrusted.readings, written)
             yield from _hits(Reason.RECHECK_HIT, untrusted.findings, untrusted.readings, written)
+            on_read(untrusted)
     except FileFailure:
         raise Held(Reason.RECHECK_UNREADABLE) from None
     finally:

@@ -68,6 +68,7 @@ class Item:
     year: int | None = None
     has_dates: bool = False
     calendar_fields: set[str] = field(default_factory=set)  # Labels such as `day` and `month`.
+    near_misses: set[str] = field(default_factory=set)  # A few, for the desk.
 
     concealed: Counter[str] = field(default_factory=Counter)
     tables: Sequence[TableFacts] = ()

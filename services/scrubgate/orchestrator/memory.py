@@ -47,7 +47,9 @@ class DealMemory:
         self.originals: Originals | None = None
         self.stand_ins = StandIns(salt, digits, identity.drawn)
         if profile.surrogates == "realistic":
-            self.originals = originals or Originals((*claim.owner_terms, *policy.deny_terms))
+            self.originals = originals or Originals(
+                (*claim.owner_terms, *policy.deny_terms, *claim.marked_misses)
+            )
             self.stand_ins = Surrogates(salt, digits, identity, self.originals, self.invented)
 
     def redactions_in(self, other: IdentityMap) -> Redactions | None:

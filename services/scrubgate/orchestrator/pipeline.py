@@ -16,6 +16,7 @@ from scrubgate.orchestrator.names import Names
 from scrubgate.orchestrator.originals import note_originals
 from scrubgate.orchestrator.recall import Recall, Seen
 from scrubgate.orchestrator.rewriting import rewrite
+from scrubgate.orchestrator.sampling.draws import Draws
 from scrubgate.orchestrator.tally import Tally
 from scrubgate.orchestrator.workers import holding
 from scrubgate.sandbox.process import cores
@@ -110,16 +111,17 @@ class Pipeline:
         """Each file that passes the gates, with its clean bytes. The others are left marked as held."""
         context = self._context
 
-        def clean(file: SourceFile) -> Tally:
+        def clean(file: SourceFile) -> tuple[Tally, Draws]:
             tally = Tally()
             outcome = rewrite(context, file.item, tally)
             if file.item.hold is None:
                 tally.add(outcome.tally)
-            return tally
+            return tally, outcome.draws
 
-        for file, tally in self._each("Rewriting", clean):
+        for file, (tally, draws) in self._each("Rewriting", clean):
             context.tally.add(tally)
             if file.item.hold is None:
+                context.draws.add(draws)
                 yield file, context.store.read(file.item.stream("clean"))
             context.store.drop(file.item.stream("clean"))
 

@@ -3,7 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import chain, filterfalse, repeat
+from itertools import chain, compress, filterfalse, repeat
+from operator import attrgetter
 from typing import NamedTuple
 
 from deid_engine import stand_ins
@@ -21,6 +22,7 @@ from scrubgate.orchestrator.exclusion import Excluder
 from scrubgate.orchestrator.items import CALENDAR_FIELD_SOURCE, Held, Item
 from scrubgate.orchestrator.overlap import answered
 from scrubgate.orchestrator.recall import with_places
+from scrubgate.orchestrator.sampling.draws import Draws
 from scrubgate.orchestrator.tally import Tally
 from scrubgate.orchestrator.unchanged import left_as_written
 from scrubgate.policy import DROP, KEEP
@@ -90,10 +92,14 @@ class Outcome:
     tally: Tally = field(default_factory=Tally)
     # Replacements that look like real values: shifted dates, IP addresses and numbers.
     lookalikes: set[str] = field(default_factory=set)
+    disputed: set[str] = field(default_factory=set)  # Replacements, for the desk to look at.
+    draws: Draws = field(default_factory=Draws)
 
     def add(self, other: "Outcome") -> None:
         self.tally.add(other.tally)
         self.lookalikes |= other.lookalikes
+        self.disputed |= other.disputed
+        self.draws.add(other.draws)
 
 
 class Planner:
@@ -221,6 +227,7 @@ class Planner:
         )
         lookalikes = filterfalse(stand_ins.SHAPE.match, replacements)
         self.outcome.lookalikes.update(map(" ".join, map(str.split, lookalikes)))
+        self.outcome.disputed.update(compress(replacements, map(attrgetter("disputed"), spans)))
         self._uncounted += spans
         return replacements
 

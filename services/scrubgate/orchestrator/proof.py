@@ -45,10 +45,6 @@ def _write_manifest(path: Path, entries: Iterable[ManifestEntry]) -> manifest.Ma
 
 def _signed(payload: str, sign: Callable[[str], str]) -> str:
     untrusted_reply = sign(payload)
-    try:
-        is_ours = envelope.parse(untrusted_reply).payload == payload.encode()
-    except envelope.MalformedEnvelope:
-        is_ours = False
-    if not is_ours:
+    if not envelope.is_around(untrusted_reply, payload):
         raise JobFailure("The signer's reply is not an envelope around this job's report.")
     return untrusted_reply

@@ -100,9 +100,9 @@ _MODALITIES = {
 _LIMITATIONS = {
     "detection_can_miss": "Detection is automatic and can miss things, above all names in running text.",
     "context_can_identify": "A job title, an event or a turn of phrase can still point to a person, "
-    "especially for a reader who knows them. That risk was not measured.",
-    "not_reviewed": "This report includes no review of the copy by a person, "
-    "so it gives no miss rate for these files.",
+    "especially for a reader who knows them. This report does not measure that risk.",
+    "not_reviewed": "This report was signed before any person reviewed the copy, so it gives no miss rate "
+    "for these files. If the copy has been released since, release.html beside this page gives one.",
     "stand_ins_linkable": "The sender keeps a key that can match a person to their stand-in. "
     "While that key exists, the law may still treat this copy as personal data.",
     "date_offset_recoverable": "Anyone who knows the true date of one event can work out all the others.",

@@ -14,6 +14,7 @@ from scrubgate.orchestrator.items import MAX_FILE_BYTES, Held, Item
 from scrubgate.orchestrator.leftovers import Removed
 from scrubgate.orchestrator.output import clean_time
 from scrubgate.orchestrator.planning import Outcome, Planned, Planner
+from scrubgate.orchestrator.sampling.sampler import Sampler
 from scrubgate.orchestrator.sightings import NoteTaker
 from scrubgate.orchestrator.tables import Rows
 from scrubgate.orchestrator.tally import Tally
@@ -133,11 +134,13 @@ def _changes(context: Context, item: Item) -> Iterator[ApplyRequest]:
 
 
 def _gate(context: Context, item: Item, outcome: Outcome, gates: Tally) -> None:
-    reasons = set()
-    for hit in gate_hits(context, item, context.store.read(item.stream("clean")), outcome.lookalikes):
+    reasons, sampler = set(), Sampler(context, item, outcome)
+    clean = context.store.read(item.stream("clean"))
+    for hit in gate_hits(context, item, clean, outcome.lookalikes, sampler.read):
         gates.gate_hits[hit.kind] += 1
         reasons.add(hit.reason)
         item.first_gate_hit = item.first_gate_hit or hit
     gates.figures["gate_checked"] += not item.place
     if reasons:
         raise Held(min(reasons, key=_GATES.index))
+    sampler.passed()

@@ -24,6 +24,7 @@ from scrubgate.orchestrator.linking import write_linkage
 from scrubgate.orchestrator.memory import DealMemory
 from scrubgate.orchestrator.pipeline import Pipeline
 from scrubgate.orchestrator.proof import write_proof
+from scrubgate.orchestrator.sampling.finish import write_sample
 from scrubgate.orchestrator.source import Listed, list_source
 from scrubgate.source_tree import path_key_id
 from scrubgate.v1.orchestrator_pb2 import MODE_SCRUB, RunRequest
@@ -100,7 +101,9 @@ class Scrub:
                 linkage=linkage,
             )
             held_items = output.write_holds(out, pipeline.files, request.path_key)
-            write_proof(self._clean, self.shipped, facts, context.workers.sign)
+            signed = write_proof(self._clean, self.shipped, facts, context.workers.sign)
+            if not request.ephemeral:
+                write_sample(context, out, signed, request.data_key)
         report = accounts.scrub_report(context, facts, pipeline, by_provider(self.credentials), self.seconds)
         output.write_json(out / "scrub-report.json", report)
         key_id = path_key_id(request.path_key)

@@ -741,6 +741,50 @@ class ResidualResponse(_message.Message):
 Global___ResidualResponse: _TypeAlias = ResidualResponse  # noqa: Y015
 
 @_typing.final
+class RereadRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def texts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        texts: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["texts", b"texts"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RereadRequest: _TypeAlias = RereadRequest  # noqa: Y015
+
+@_typing.final
+class RereadResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    HITS_FIELD_NUMBER: _builtins.int
+    VERIFIER_FIELD_NUMBER: _builtins.int
+    verifier: _builtins.str
+    """Its SHA-256, if a verifier read."""
+    @_builtins.property
+    def hits(self) -> _common_pb2.SpanBatch: ...
+    def __init__(
+        self,
+        *,
+        hits: _common_pb2.SpanBatch | None = ...,
+        verifier: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["hits", b"hits"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hits", b"hits", "verifier", b"verifier"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RereadResponse: _TypeAlias = RereadResponse  # noqa: Y015
+
+@_typing.final
 class Chore(_message.Message):
     """The messages below pass only between the detector and the processes of its crew."""
 

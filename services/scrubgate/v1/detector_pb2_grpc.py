@@ -80,6 +80,11 @@ class DetectorServiceStub:
                 request_serializer=scrubgate_dot_v1_dot_detector__pb2.ResidualRequest.SerializeToString,
                 response_deserializer=scrubgate_dot_v1_dot_detector__pb2.ResidualResponse.FromString,
                 _registered_method=True)
+        self.Reread = channel.unary_unary(
+                '/scrubgate.v1.DetectorService/Reread',
+                request_serializer=scrubgate_dot_v1_dot_detector__pb2.RereadRequest.SerializeToString,
+                response_deserializer=scrubgate_dot_v1_dot_detector__pb2.RereadResponse.FromString,
+                _registered_method=True)
 
 
 class DetectorServiceServicer:
@@ -149,6 +154,13 @@ class DetectorServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Reread(self, request, context):
+        """Has the models, and the verifier if there is one, read shipped text for the desk. It learns nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_DetectorServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -196,6 +208,11 @@ def add_DetectorServiceServicer_to_server(servicer, server):
                     servicer.Residual,
                     request_deserializer=scrubgate_dot_v1_dot_detector__pb2.ResidualRequest.FromString,
                     response_serializer=scrubgate_dot_v1_dot_detector__pb2.ResidualResponse.SerializeToString,
+            ),
+            'Reread': grpc.unary_unary_rpc_method_handler(
+                    servicer.Reread,
+                    request_deserializer=scrubgate_dot_v1_dot_detector__pb2.RereadRequest.FromString,
+                    response_serializer=scrubgate_dot_v1_dot_detector__pb2.RereadResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -442,6 +459,33 @@ class DetectorService:
             '/scrubgate.v1.DetectorService/Residual',
             scrubgate_dot_v1_dot_detector__pb2.ResidualRequest.SerializeToString,
             scrubgate_dot_v1_dot_detector__pb2.ResidualResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Reread(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/scrubgate.v1.DetectorService/Reread',
+            scrubgate_dot_v1_dot_detector__pb2.RereadRequest.SerializeToString,
+            scrubgate_dot_v1_dot_detector__pb2.RereadResponse.FromString,
             options,
             channel_credentials,
             insecure,

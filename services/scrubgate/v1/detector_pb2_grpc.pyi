@@ -51,6 +51,8 @@ class DetectorServiceStub:
     """Adds known values to what Detect found, and reads for sensitive categories."""
     Residual: _grpc.UnaryUnaryMultiCallable[_detector_pb2.ResidualRequest, _detector_pb2.ResidualResponse]
     """Runs the rules and the unambiguous known values over text that is about to ship."""
+    Reread: _grpc.UnaryUnaryMultiCallable[_detector_pb2.RereadRequest, _detector_pb2.RereadResponse]
+    """Has the models, and the verifier if there is one, read shipped text for the desk. It learns nothing."""
 
 @_typing.type_check_only
 class DetectorServiceAsyncStub(DetectorServiceStub):
@@ -75,6 +77,8 @@ class DetectorServiceAsyncStub(DetectorServiceStub):
     """Adds known values to what Detect found, and reads for sensitive categories."""
     Residual: _aio.UnaryUnaryMultiCallable[_detector_pb2.ResidualRequest, _detector_pb2.ResidualResponse]  # type: ignore[assignment]
     """Runs the rules and the unambiguous known values over text that is about to ship."""
+    Reread: _aio.UnaryUnaryMultiCallable[_detector_pb2.RereadRequest, _detector_pb2.RereadResponse]  # type: ignore[assignment]
+    """Has the models, and the verifier if there is one, read shipped text for the desk. It learns nothing."""
 
 class DetectorServiceServicer(metaclass=_abc_1.ABCMeta):
     """Calls come in this order: Configure, Classify, Detect and Learn, Freeze or Adopt, then the others."""
@@ -150,5 +154,13 @@ class DetectorServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_detector_pb2.ResidualResponse, _abc.Awaitable[_detector_pb2.ResidualResponse]]:
         """Runs the rules and the unambiguous known values over text that is about to ship."""
+
+    @_abc_1.abstractmethod
+    def Reread(
+        self,
+        request: _detector_pb2.RereadRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_detector_pb2.RereadResponse, _abc.Awaitable[_detector_pb2.RereadResponse]]:
+        """Has the models, and the verifier if there is one, read shipped text for the desk. It learns nothing."""
 
 def add_DetectorServiceServicer_to_server(servicer: DetectorServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -9,6 +9,7 @@ from deid_engine.surrogates import Surrogates
 from scrubgate.errors import JobFailure
 from scrubgate.orchestrator.canaries.trial import added
 from scrubgate.orchestrator.credentials import Credential
+from scrubgate.orchestrator.sampling.draws import Draws
 from scrubgate.orchestrator.scrub import Scrub
 from scrubgate.orchestrator.tally import Tally
 from scrubgate.orchestrator.workers import SERVICES
@@ -23,6 +24,7 @@ class Account:
     credentials: set[Credential]
     shipped: list[ManifestEntry]
     tally: Tally
+    draws: Draws
     invented: set[str]
     surrogate_pairs: dict[str, str]
     confinements: dict[str, bytes]
@@ -38,6 +40,7 @@ class Account:
             credentials=scrub.credentials,
             shipped=scrub.shipped,
             tally=context.tally,
+            draws=context.draws,
             invented=context.invented,
             surrogate_pairs=context.stand_ins.pairs if isinstance(context.stand_ins, Surrogates) else {},
             confinements={
@@ -57,6 +60,7 @@ class Account:
         scrub.credentials |= self.credentials
         scrub.shipped += self.shipped
         context.tally.add(self.tally)
+        context.draws.add(self.draws)
         context.invented |= self.invented
         if isinstance(context.stand_ins, Surrogates):
             context.stand_ins.add_pairs(self.surrogate_pairs)
