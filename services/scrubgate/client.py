@@ -164,6 +164,7 @@ class Client(contextlib.AbstractContextManager["Client"]):
         hosts: Sequence[str] = (),
         idempotency_key: str = "",
         out_url: str = "",
+        shards: int = 0,
     ) -> Job:
         """With `out_url`, OUT is written to that bucket, and `download` gives only the deal's files."""
         return self.submit(
@@ -176,6 +177,7 @@ class Client(contextlib.AbstractContextManager["Client"]):
                 path_key=path_key,
                 hosts=hosts,
                 out_url=out_url,
+                shards=shards,
             )
         )
 

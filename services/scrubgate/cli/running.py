@@ -19,7 +19,7 @@ from scrubgate.job_session import JobSession
 from scrubgate.launcher import process
 from scrubgate.launcher.plan import Plan
 from scrubgate.map_store import MapStore, Stored
-from scrubgate.steps.driver import SteppedSession
+from scrubgate.steps.driver import Session
 from scrubgate.storage import vault
 from scrubgate.storage.folder import Folder
 from scrubgate.v1.files_pb2 import FileItem
@@ -72,7 +72,7 @@ def run_job(
 
         show("Starting the services", 0, 0)
         with contextlib.ExitStack() as stack:
-            session: JobSession | SteppedSession
+            session: Session
             if venue.is_stepped:
                 session = stack.enter_context(venue.stepped(deal, request.job_id, plan))
                 session.source, session.out = str(source), out.url if out else None

@@ -26,6 +26,7 @@ _GIB = click.FloatRange(min=0, max=1 << 20, min_open=True)
     help="How a job's services run.",
 )
 @click.option("--exchange", type=ANY_PATH, metavar="DIR", help="The folder shared with a remote launcher.")
+@click.option("--vault", metavar="DIR|URL", help="Keeps what jobs have detected, and the work of shards.")
 @click.option(
     "--allow-root", "roots", multiple=True, metavar="[CLIENT=]DIR", help="Jobs may read what is under it."
 )

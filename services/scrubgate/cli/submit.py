@@ -20,6 +20,7 @@ from scrubgate.cli.options import (
     deal_options,
     fail_on_hold_option,
     json_option,
+    shards_option,
 )
 from scrubgate.cli.places import check_places, readable_source, staged
 from scrubgate.cli.terminal import one_line, print_json, progress_bar, warn
@@ -63,6 +64,7 @@ class _Stored:
 )
 @claim_options
 @deal_options
+@shards_option
 @click.option("--keep", is_flag=True, help="Leave the upload and the job on the gateway until they expire.")
 @fail_on_hold_option
 @json_option
@@ -75,6 +77,7 @@ def submit(
     ephemeral: bool,
     stand_in_digits: int | None,
     kek_file: Path | None,
+    shards: int,
     keep: bool,
     fail_on_hold: bool,
     as_json: bool,
@@ -118,6 +121,7 @@ def submit(
                 exclusions=kept_list.read(deal.folder),
             ),
             path_key=path_key,
+            shards=shards if shards > 1 else 0,
             out_url="" if isinstance(out, Path) else str(out),
         )
         stored = _Stored()

@@ -13,6 +13,7 @@ from scrubgate.gateway import deletion
 from scrubgate.gateway.allowances import Allowances
 from scrubgate.gateway.buckets import admit_urls
 from scrubgate.gateway.refusal import Refusal
+from scrubgate.steps import MOST_SHARDS
 from scrubgate.v1 import gateway_pb2 as api
 
 KEY_BYTES = 32
@@ -47,6 +48,8 @@ def admit(client: str, request: api.SubmitJobRequest, allowances: Allowances) ->
             len(request.deal.map_upload_ids) <= _MOST_MAPS * request.deal.keeps_map
         ),
         f"The path key must be {KEY_BYTES} bytes.": len(request.path_key) in (0, KEY_BYTES),
+        f"Only a scrub job has shards, and at most {MOST_SHARDS:,}.": request.shards
+        <= (MOST_SHARDS if is_scrub else 1),
         "Stand-ins have 16 or 10 digits.": request.deal.stand_in_digits in (0, *DIGIT_CHOICES),
         "The policy's hash must be 64 lower-case hex digits.": (
             re.fullmatch("([0-9a-f]{64})?", request.policy_sha256)

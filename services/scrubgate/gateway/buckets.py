@@ -14,6 +14,7 @@ from scrubgate.v1 import gateway_pb2 as api
 from scrubgate.v1.files_pb2 import FileEntry, FileItem
 from scrubgate.wire import CHUNK_BYTES
 
+NOT_THIS_DEALS = "The source is a vault that holds no finished pull under this job's data key."
 Keep = Callable[[Iterable[FileItem]], int]  # Stores a result, and gives the bytes that the gateway holds.
 
 
@@ -61,8 +62,7 @@ def items_at(source: Place, data_key: bytes) -> Iterator[FileItem]:
     except JobFailure as failure:
         raise Refusal(StatusCode.NOT_FOUND, failure.message) from None
     except UsageProblem:
-        message = "The source is a vault that holds no finished pull under this job's data key."
-        raise Refusal(StatusCode.NOT_FOUND, message) from None
+        raise Refusal(StatusCode.NOT_FOUND, NOT_THIS_DEALS) from None
 
 
 @contextlib.contextmanager

@@ -22,7 +22,6 @@ from scrubgate.gateway.deal_index import DealIndex
 from scrubgate.gateway.refusal import Refusal
 from scrubgate.gateway.store import Store
 from scrubgate.gateway.vault import Unreadable
-from scrubgate.job_session import JobSession
 from scrubgate.launcher.plan import Plan
 from scrubgate.v1 import gateway_pb2 as api
 from scrubgate.v1.files_pb2 import FileEntry, FileItem
@@ -64,8 +63,7 @@ def certify(runner: "Runner", attempt: "Attempt", order: api.Shred) -> api.Finis
     times = trust.spelled(datetime.fromtimestamp(record["time"] // 10**9, UTC)), ledger.now()
     days = order.backup_days if order.HasField("backup_days") else None
     payload = certificate.of_a_gateway(_KEYS[order.key], order.deal_id, times, days, erased)
-    with runner._launched(attempt, Plan()) as services, JobSession(services) as session:
-        attempt.session = session
+    with runner.session(attempt, Plan()) as session:
         request = RunRequest(job_id=attempt.job_id, mode=MODE_CERTIFY, certificate_json=payload)
         envelope = session.run(request, lambda reply: None)["envelope_json"]
     items = [FileItem(entry=FileEntry(path=b"certificate.json")), FileItem(chunk=envelope.encode())]

@@ -17,7 +17,7 @@ from deid_engine.report import manifest
 from deid_engine.stand_ins import DIGIT_CHOICES
 from scrubgate import model_store, transfer
 from scrubgate.claim import MODELS_BY_MODE, Claim
-from scrubgate.errors import JobFailure, TransientFailure
+from scrubgate.errors import JobFailure, TransientFailure, UsageProblem
 from scrubgate.gateway import buckets, deletion
 from scrubgate.gateway.admission import KEY_BYTES, claim_of
 from scrubgate.gateway.allowances import Allowances, items_under, resolve
@@ -25,7 +25,10 @@ from scrubgate.gateway.refusal import Refusal
 from scrubgate.gateway.store import Store
 from scrubgate.gateway.vault import Unreadable
 from scrubgate.job_session import JobSession
-from scrubgate.launcher.plan import JobServices, Launcher, Plan
+from scrubgate.launcher.plan import JobServices, Launcher, Plan, StageRunner
+from scrubgate.shelf import Shelf, findings_in
+from scrubgate.steps.driver import Session, SteppedSession, one_after_another
+from scrubgate.storage import Entry, Place, place_at
 from scrubgate.v1 import gateway_pb2 as api
 from scrubgate.v1.files_pb2 import FileItem
 from scrubgate.v1.orchestrator_pb2 import MODE_MANIFEST, MODE_SCRUB, RunRequest, RunResponse
@@ -63,7 +66,7 @@ class Attempt:
     is_under_way: bool = False  # The orchestrator has replied.
     stored_bytes: int = 0
     stopped: threading.Event = field(default_factory=threading.Event)
-    session: JobSession | None = None
+    session: Session | None = None
 
     def stop(self) -> None:
         self.stopped.set()
@@ -80,8 +83,10 @@ class Attempt:
 class Runner:
     store: Store
     allowances: Allowances
-    launch: Launcher
+    launch: Launcher | None  # None if every job goes through `stages`.
     model_folder: Path | None  # None if only the launcher can see it.
+    vault: Place | None = None  # Without one, a job's findings and work last only as long as the job.
+    stages: StageRunner | None = None
 
     def run(self, attempt: Attempt) -> api.Finish:
         """Raises AttemptFailure."""
@@ -97,6 +102,8 @@ class Runner:
                 code = api.JOB_ERROR_CODE_UNAVAILABLE
         except JobFailure as failure:
             code, message = api.JOB_ERROR_CODE_REFUSED, failure.message
+        except UsageProblem:  # Its sentence may have a URL, which no log may.
+            code, message = api.JOB_ERROR_CODE_SOURCE_UNUSABLE, buckets.NOT_THIS_DEALS
         except Unreadable:
             code = api.JOB_ERROR_CODE_DATA_LOSS
             message = "The job's stored request or source is damaged: send it again."
@@ -130,17 +137,18 @@ class Runner:
         finish = api.Finish(path_key=b"" if request.path_key or not is_scrub else run_request.path_key)
         with (
             buckets.keeping(out, attempt.job_id, keep_here) as keep,
-            self._launched(attempt, plan) as services,
-            JobSession(services) as session,
+            self.session(attempt, plan, request.shards or 1) as session,
         ):
-            attempt.session, attempt.has_begun = session, True
-            if attempt.stopped.is_set():
-                session.cancel()
             attempt.progress = api.JobProgress(phase="Sending the source")
-            session.put(source)
+            if isinstance(session, SteppedSession):
+                session.out, session.admit = request.out_url or None, self._admit_listing
+            if isinstance(session, SteppedSession) and request.source.HasField("url"):
+                session.source = request.source.url
+            else:
+                session.put(source)
             for upload_id in request.deal.map_upload_ids:
                 session.put_map(self._map_parts(attempt.client, upload_id))
-            result = session.run(run_request, on_reply)
+            result = session.run(run_request, on_reply, self._shelf(attempt, request) if is_scrub else None)
             attempt.progress = api.JobProgress(phase="Storing the result")
             items = _noting_proof(session.take(), finish)
             attempt.stored_bytes = keep(items)
@@ -150,10 +158,41 @@ class Runner:
         return finish
 
     @contextlib.contextmanager
+    def session(self, attempt: Attempt, plan: Plan, shards: int = 1) -> Iterator[Session]:
+        with contextlib.ExitStack() as stack:
+            session: Session
+            if self.launch and shards == 1:
+                session = JobSession(stack.enter_context(self._launched(attempt, plan)))
+            else:
+                vault = self._vault(attempt)
+                stages = self.stages or one_after_another(self._launcher(), vault)
+                session = SteppedSession(vault, stages, attempt.launch_id, plan, shards)
+            stack.enter_context(session)
+            attempt.session, attempt.has_begun = session, True
+            if attempt.stopped.is_set():
+                session.cancel()
+            yield session
+
+    def _vault(self, attempt: Attempt) -> Place:
+        return self.vault or place_at(self.store.work / attempt.job_id)
+
+    def _shelf(self, attempt: Attempt, request: api.SubmitJobRequest) -> Shelf | None:
+        data_key = request.deal.data_key
+        return Shelf(findings_in(self._vault(attempt), data_key)) if data_key else None
+
+    def _admit_listing(self, entries: list[Entry]) -> None:
+        self.store.require_size(api.Volume(files=len(entries), bytes=sum(each.size for each in entries)))
+
+    def _launcher(self) -> Launcher:
+        if self.launch is None:
+            raise JobFailure("This gateway's launcher cannot run a job of this type.")
+        return self.launch
+
+    @contextlib.contextmanager
     def _launched(self, attempt: Attempt, plan: Plan) -> Iterator[JobServices]:
         with contextlib.ExitStack() as stack:
             try:
-                services = stack.enter_context(self.launch(attempt.launch_id, plan))
+                services = stack.enter_context(self._launcher()(attempt.launch_id, plan))
             except TransientFailure as failure:
                 raise AttemptFailure(api.JOB_ERROR_CODE_UNAVAILABLE, failure.message) from None
             except JobFailure as failure:

@@ -28,6 +28,7 @@ from scrubgate.gateway.store import Limits, Store
 from scrubgate.gateway.telemetry import LibraryLogs, Metrics, log
 from scrubgate.gateway.vault import read_storage_key
 from scrubgate.launcher.plan import Launcher
+from scrubgate.storage import is_url, place_at
 from scrubgate.v1 import gateway_pb2, gateway_pb2_grpc
 
 _SERVICE = gateway_pb2.DESCRIPTOR.services_by_name["GatewayService"].full_name
@@ -51,6 +52,7 @@ class Settings:
     store: Path
     launcher: str
     exchange: Path | None
+    vault: str | None
     roots: Sequence[str]
     hosts: Sequence[str]
     source_urls: Sequence[str]
@@ -115,6 +117,7 @@ def _runner(settings: Settings) -> Runner:
     # Where other clients' jobs work, and the key that signs their reports.
     private += [settings.exchange] if settings.exchange else [Path(tempfile.gettempdir())]
     private.append(signing_key.private_key_path())
+    private += [Path(settings.vault)] if settings.vault and not is_url(settings.vault) else []
     allowances = Allowances(settings.roots, settings.hosts, private, settings.source_urls, settings.out_urls)
     limits = Limits(
         source_bytes=int(settings.max_source_gib * 2**30),
@@ -123,9 +126,10 @@ def _runner(settings: Settings) -> Runner:
         keep_seconds=settings.keep_hours * 3600,
     )
     storage_key, launch = read_storage_key(settings.storage_key), _launcher(settings)
+    vault = place_at(settings.vault) if settings.vault else None
     sees_models = settings.exchange is None or "SCRUBGATE_MODELS" in os.environ
     model_folder = model_store.default_folder() if sees_models else None
-    return Runner(Store(settings.store, storage_key, limits), allowances, launch, model_folder)
+    return Runner(Store(settings.store, storage_key, limits), allowances, launch, model_folder, vault)
 
 
 def _launcher(settings: Settings) -> Launcher:

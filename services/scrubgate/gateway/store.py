@@ -7,6 +7,7 @@ Those are erased when the store is opened. Only on a full disk does a file go be
 import fcntl
 import re
 import secrets
+import shutil
 import sqlite3
 import threading
 import time
@@ -62,6 +63,8 @@ class Store:
         wanted = {f"{row['id']}.files" for row in self.query("SELECT id FROM uploads")}
         wanted.update(name for row in self.query("SELECT * FROM jobs") for name in _files_of(row))
         self.vault.erase(*self.vault.names() - wanted)
+        self.work = folder / "work"  # By job: what its earlier attempts have detected.
+        self._erase_work(*(each.name for each in self.work.glob("*") if f"{each.name}.request" not in wanted))
 
     def query(self, statement: str, *values: object) -> list[sqlite3.Row]:
         with self.changed:
@@ -93,7 +96,7 @@ class Store:
         return rows[:size], len(rows) > size
 
     def require_fit(self, client: str, expected: api.Volume) -> None:
-        self._require_size(expected)
+        self.require_size(expected)
         self._require_room(client, expected.bytes)
 
     def add_upload(self, client: str, untrusted_items: Iterable[FileItem]) -> sqlite3.Row:
@@ -112,7 +115,7 @@ class Store:
             for item in transfer.checked(untrusted_items):
                 volume.files += item.HasField("entry")
                 volume.bytes += len(item.chunk)
-                self._require_size(volume)
+                self.require_size(volume)
                 yield item
         except transfer.InvalidStream as problem:
             raise Refusal(StatusCode.INVALID_ARGUMENT, f"The files cannot be used: {problem}.") from None
@@ -225,6 +228,8 @@ class Store:
         with self.changed:
             rows = self.query("SELECT * FROM jobs WHERE id = ?", job_id)
             self.vault.erase(*{f"{job_id}.{part}" for part in _PARTS}.difference(*map(_files_of, rows)))
+            if all(row["finished"] for row in rows):
+                self._erase_work(job_id)
 
     def _insert(self, statement: str, its_id: str, *values: object) -> None:
         try:
@@ -246,6 +251,11 @@ class Store:
 
     def _erase(self, *ids: str) -> None:
         self.vault.erase(*(f"{its_id}.{part}" for its_id in ids for part in _PARTS))
+        self._erase_work(*ids)
+
+    def _erase_work(self, *job_ids: str) -> None:
+        for job_id in job_ids:
+            shutil.rmtree(self.work / job_id, ignore_errors=True)  # A cancelled job may still be writing.
 
     def _earlier_job(self, client: str, key_digest: bytes, request_digest: bytes) -> sqlite3.Row | None:
         for row in self.query("SELECT * FROM jobs WHERE client = ? AND key_digest = ?", client, key_digest):
@@ -261,7 +271,7 @@ class Store:
             self.require_result(client, source.job_id)
         return source.upload_id or source.job_id
 
-    def _require_size(self, source: api.Volume) -> None:
+    def require_size(self, source: api.Volume) -> None:
         if source.files > self._limits.source_files or source.bytes > self._limits.source_bytes:
             most = f"{self._limits.source_files:,} files and {self._limits.source_bytes:,} bytes"
             raise Refusal(StatusCode.OUT_OF_RANGE, f"A source may have at most {most}.")

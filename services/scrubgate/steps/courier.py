@@ -2,11 +2,12 @@
 
 import contextlib
 import os
-from collections.abc import Iterable, Iterator
+import threading
+from collections.abc import Callable, Iterable, Iterator
 
 from deid_engine.report import manifest
 from scrubgate import storage
-from scrubgate.errors import JobFailure, UsageProblem
+from scrubgate.errors import JobFailure, TransientFailure, UsageProblem
 from scrubgate.job_session import JobSession
 from scrubgate.launcher.plan import JobServices
 from scrubgate.shelf import Shelf
@@ -17,18 +18,31 @@ from scrubgate.storage import EntryType, Place, Unreadable, place_at
 from scrubgate.storage.claims import CLEAN
 from scrubgate.storage.streams import files_in, store_files
 from scrubgate.v1.files_pb2 import ENTRY_TYPE_UNREADABLE, FileEntry, FileItem
-from scrubgate.v1.orchestrator_pb2 import Cut, Share
+from scrubgate.v1.orchestrator_pb2 import Cut, RunResponse, Share
 
 _WITH_FILES = (Step.WHOLE, Step.SURVEY, Step.REWRITE)
 _REPORT = f"{CLEAN}/{manifest.REPORT_FOLDER}"
 
 
-def run(vault: Place, job_id: str, key: bytes, step: Step, index: int, services: JobServices) -> None:
+def run(
+    vault: Place,
+    job_id: str,
+    key: bytes,
+    step: Step,
+    index: int,
+    services: JobServices,
+    cancelled: threading.Event | None = None,
+) -> None:
     """A failure's sentence is also left in the vault, for whoever started the job."""
     area = WorkArea(vault, job_id, key)
+
+    def on_reply(_: RunResponse) -> None:
+        if cancelled and cancelled.is_set():
+            raise TransientFailure("The job was stopped.")
+
     try:
         with JobSession(services) as session:
-            _run(area, session, Share(step=step, shard=index, key=key))
+            _run(area, session, Share(step=step, shard=index, key=key), on_reply)
     except (JobFailure, UsageProblem) as problem:
         failure = problem if isinstance(problem, JobFailure) else JobFailure(problem.message)
         with contextlib.suppress(JobFailure):
@@ -36,7 +50,7 @@ def run(vault: Place, job_id: str, key: bytes, step: Step, index: int, services:
         raise failure from None
 
 
-def _run(area: WorkArea, session: JobSession, share: Share) -> None:
+def _run(area: WorkArea, session: JobSession, share: Share, on_reply: Callable[[RunResponse], None]) -> None:
     order, request = area.order()
     step = Step(share.step)
     portions = area.portions(share.shard) if step in _WITH_FILES else []
@@ -52,7 +66,7 @@ def _run(area: WorkArea, session: JobSession, share: Share) -> None:
             if each.is_a_piece
         )
         request.share.CopyFrom(share)
-    result = session.run(request, lambda reply: None, Shelf(place_at(order.findings), area.handover))
+    result = session.run(request, on_reply, Shelf(place_at(order.findings), area.handover))
     if step not in (Step.SURVEY, Step.FREEZE):
         _store(session.take(), order, area.output(step, share.shard), request.job_id)
     if step in (Step.WHOLE, Step.REPORT):

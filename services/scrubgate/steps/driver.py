@@ -11,13 +11,14 @@ from typing import Any
 
 from scrubgate import storage
 from scrubgate.claim import Claim
-from scrubgate.errors import JobFailure, TransientFailure
+from scrubgate.errors import JobFailure
+from scrubgate.job_session import JobSession
 from scrubgate.launcher.plan import Launcher, Plan, Stage, StageRunner
 from scrubgate.shelf import Shelf
 from scrubgate.steps import Step, courier, cutting
 from scrubgate.steps.order import JOBS, Order, WorkArea
 from scrubgate.steps.sharing import shared_out
-from scrubgate.storage import Place
+from scrubgate.storage import Entry, Place
 from scrubgate.storage.streams import files_in, store_files
 from scrubgate.v1.files_pb2 import FileItem
 from scrubgate.v1.orchestrator_pb2 import MODE_SCRUB, Progress, RunRequest, RunResponse
@@ -39,6 +40,7 @@ class SteppedSession(contextlib.AbstractContextManager["SteppedSession"]):
     def __init__(self, vault: Place, run_stage: StageRunner, job_id: str, plan: Plan, shards: int) -> None:
         self.source: str | None = None  # In place of `put`: a place that the steps can read themselves.
         self.out: str | None = None  # A claimed OUT. `take` then gives only what the steps did not write.
+        self.admit: Callable[[list[Entry]], None] = lambda entries: None  # May refuse the source.
         self._vault, self._run_stage = vault, run_stage
         self._stage = Stage(job_id, Step.WHOLE, shards, plan, secrets.token_bytes(32))
         self._area = WorkArea(vault, job_id, self._stage.key)
@@ -92,11 +94,12 @@ class SteppedSession(contextlib.AbstractContextManager["SteppedSession"]):
 
     def _share_out(self, request: RunRequest) -> int:
         source = self._area.opened_source(self.source, request.data_key)
-        policy = Claim.model_validate_json(request.claim_json).policy
+        self.admit(entries := list(source.entries()))
+        policy = Claim.model_validate_json(request.claim_json or "{}").policy
         # k is enforced over a whole table.
         cut = functools.partial(cutting.cut, source, tables_too=not (policy and policy.k_anonymity))
         wanted = self._stage.shards if request.mode == MODE_SCRUB else 1
-        shares = shared_out(list(source.entries()), wanted, cut) or [[]]
+        shares = shared_out(entries, wanted, cut) or [[]]
         for shard, portions in enumerate(shares):
             self._area.write_portions(shard, portions)
         return len(shares)
@@ -104,6 +107,9 @@ class SteppedSession(contextlib.AbstractContextManager["SteppedSession"]):
     def _remove(self, job_id: str) -> None:
         (self._vault / JOBS / job_id).clear()
         (self._vault / _BEGUN).remove([job_id])
+
+
+Session = JobSession | SteppedSession
 
 
 def _stages(job: Stage, shards: int) -> list[Stage]:
@@ -123,9 +129,7 @@ def one_after_another(launch: Launcher, vault: Place) -> StageRunner:
 
     def run_stage(stage: Stage, cancelled: threading.Event) -> None:
         for shard in range(stage.shards):
-            if cancelled.is_set():
-                raise TransientFailure("The job was stopped.")
             with launch(secrets.token_hex(16), stage.plan) as services:
-                courier.run(vault, stage.job_id, stage.key, stage.step, shard, services)
+                courier.run(vault, stage.job_id, stage.key, stage.step, shard, services, cancelled)
 
     return run_stage

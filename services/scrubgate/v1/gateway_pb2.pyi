@@ -869,6 +869,7 @@ class SubmitJobRequest(_message.Message):
     POLICY_SHA256_FIELD_NUMBER: _builtins.int
     SHRED_FIELD_NUMBER: _builtins.int
     OUT_URL_FIELD_NUMBER: _builtins.int
+    SHARDS_FIELD_NUMBER: _builtins.int
     idempotency_key: _builtins.str
     """1 to 256 characters. The same key and request give the same job, for as long as that job is kept.
     The same key with another request is ALREADY_EXISTS.
@@ -884,6 +885,8 @@ class SubmitJobRequest(_message.Message):
     """For a scrub job: an unused prefix in a bucket, that the operator allowed. OUT is written there, and
     DownloadResult gives only what belongs to the deal, such as `map/`.
     """
+    shards: _builtins.int
+    """For a scrub job: among how many sets of services the source is shared out. 0 means 1."""
     @_builtins.property
     def source(self) -> Global___Source: ...
     @_builtins.property
@@ -909,10 +912,11 @@ class SubmitJobRequest(_message.Message):
         policy_sha256: _builtins.str = ...,
         shred: Global___Shred | None = ...,
         out_url: _builtins.str = ...,
+        shards: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["deal", b"deal", "shred", b"shred", "source", b"source"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim_json", b"claim_json", "deal", b"deal", "hosts", b"hosts", "idempotency_key", b"idempotency_key", "out_url", b"out_url", "path_key", b"path_key", "policy_sha256", b"policy_sha256", "shred", b"shred", "source", b"source", "type", b"type"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim_json", b"claim_json", "deal", b"deal", "hosts", b"hosts", "idempotency_key", b"idempotency_key", "out_url", b"out_url", "path_key", b"path_key", "policy_sha256", b"policy_sha256", "shards", b"shards", "shred", b"shred", "source", b"source", "type", b"type"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
