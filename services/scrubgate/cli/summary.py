@@ -45,6 +45,8 @@ def print_summary(result: Result, source: object) -> None:
         style="bold",
     )
     say(f"Removed: {_by_kind(result['removed'])}")
+    if (text := result.get("characters")) and text["reused"]:
+        say(f"Reused: earlier jobs had detected in {text['reused'] * 100 // text['read']}% of the text")
     if (owner := result.get("owner")) and owner["terms"]:
         say(f"Owner: {counted(owner['removed'], 'mention')} of {counted(owner['terms'], 'term')} removed")
     if media := _media(result.get("media", {})):
