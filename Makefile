@@ -22,13 +22,15 @@ PROGRAMS := fonts-liberation2 libreoffice-calc libreoffice-impress libreoffice-w
 	tesseract-ocr-eng
 TEST_PROGRAMS := $(PROGRAMS) chromium espeak-ng ffmpeg git libreoffice-draw p7zip-full poppler-utils qpdf sqlite3 \
 	tesseract-ocr xz-utils zstd
+SERVERS := dovecot-imapd mariadb-client-core mariadb-server-core postgresql
 DAEMON := tests/containers/daemon.sh
 
 protoc = $(BIN)/python -m grpc_tools.protoc -I protos --python_out=$(1) --grpc_python_out=$(1) \
 	--mypy_out=quiet:$(1) --mypy_grpc_out=quiet:$(1) protos/scrubgate/v1/*.proto
 
-apt_install = dpkg-query --show --showformat '$${db:Status-Status}\n' $(1) 2>/dev/null | \
-	grep -cx installed | grep -qx $(words $(1)) || { $(SUDO) apt-get update && \
+has_packages = dpkg-query --show --showformat '$${db:Status-Status}\n' $(1) 2>/dev/null | \
+	grep -cx installed | grep -qx $(words $(1))
+apt_install = $(call has_packages,$(1)) || { $(SUDO) apt-get update && \
 	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends $(1); }
 on_debian = $(if $(shell command -v apt-get),$(call apt_install,$(1)),echo 'Install these yourself: $(1)')
 
@@ -49,6 +51,7 @@ programs: ## Install LibreOffice and readpst for legacy files, and Tesseract's d
 
 test-programs: $(MINIO)
 	@$(call on_debian,$(TEST_PROGRAMS))
+	@$(call has_packages,$(SERVERS)) || $(SUDO) tests/pull/install-servers.sh $(SERVERS)
 
 models: setup
 	$(BIN)/scrubgate models fetch

@@ -14,7 +14,7 @@ from images import code, sbom, wheelhouse
 from scrubgate import __version__
 
 SBOMS = Path("build/sbom")
-_JOB_SERVICES = ("orchestrator", "parser", "detector", "recheck", "media", "signer")
+_JOB_SERVICES = ("orchestrator", "parser", "detector", "recheck", "media", "signer", "fetcher")
 # The modules from which a service starts. Its libraries are those of the extra of the same name.
 _ENTRY_MODULES = {
     **{name: [f"scrubgate.{name}"] for name in _JOB_SERVICES},

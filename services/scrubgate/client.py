@@ -34,6 +34,8 @@ from scrubgate.v1.gateway_pb2 import (
     JOB_STATE_RUNNING,
     JOB_STATE_SUCCEEDED,
     JOB_TYPE_MANIFEST,
+    JOB_TYPE_PULL,
+    JOB_TYPE_QUANTIFY,
     JOB_TYPE_SCRUB,
     JOB_TYPE_SHRED,
     Deal,
@@ -42,6 +44,7 @@ from scrubgate.v1.gateway_pb2 import (
     Job,
     JobError,
     LookupKey,
+    Remote,
     Source,
     SubmitJobRequest,
     Upload,
@@ -65,6 +68,8 @@ __all__ = [
     "JOB_STATE_RUNNING",
     "JOB_STATE_SUCCEEDED",
     "JOB_TYPE_MANIFEST",
+    "JOB_TYPE_PULL",
+    "JOB_TYPE_QUANTIFY",
     "JOB_TYPE_SCRUB",
     "JOB_TYPE_SHRED",
     "Client",
@@ -74,6 +79,7 @@ __all__ = [
     "Job",
     "JobError",
     "LookupKey",
+    "Remote",
     "Source",
     "SubmitJobRequest",
     "Upload",
@@ -185,6 +191,32 @@ class Client(contextlib.AbstractContextManager["Client"]):
         key = idempotency_key or secrets.token_hex(16)
         return self.submit(
             api.SubmitJobRequest(idempotency_key=key, type=api.JOB_TYPE_MANIFEST, source=source)
+        )
+
+    def pull(self, remote: Remote, *, idempotency_key: str = "") -> Job:
+        """Once it has succeeded, `Source(job_id=job.id)` names what it copied."""
+        key, source = idempotency_key or secrets.token_hex(16), Source(remote=remote)
+        return self.submit(api.SubmitJobRequest(idempotency_key=key, type=api.JOB_TYPE_PULL, source=source))
+
+    def quantify(
+        self,
+        source: Source,
+        claim: Mapping[str, object] | None = None,
+        *,
+        cores: int = 0,
+        deal: Deal | None = None,
+        idempotency_key: str = "",
+    ) -> Job:
+        """The answer is the job's `finish.summary_json`. Only a vault needs `deal`."""
+        return self.submit(
+            api.SubmitJobRequest(
+                idempotency_key=idempotency_key or secrets.token_hex(16),
+                type=api.JOB_TYPE_QUANTIFY,
+                source=source,
+                claim_json=json.dumps(dict(claim or {}), sort_keys=True),
+                cores=cores,
+                deal=deal,
+            )
         )
 
     def lookup(

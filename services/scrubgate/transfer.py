@@ -5,12 +5,16 @@ import stat
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar
+
+from google.protobuf.message import Message
 
 from scrubgate.source_tree import Entry, NotAFile, entries_of, open_listed
 from scrubgate.v1 import files_pb2
 from scrubgate.v1.files_pb2 import FileEntry, FileItem
 from scrubgate.wire import CHUNK_BYTES, chunks_of
+
+_Item = TypeVar("_Item", bound=Message)
 
 _PATH_BYTES = 4096
 _LATEST_SECONDS = 1 << 35
@@ -79,9 +83,9 @@ def write_items(untrusted_items: Iterable[FileItem], folder: Path) -> None:
                 raise InvalidStream("the sender could not read one of its files")
 
 
-def in_messages(items: Iterable[FileItem]) -> Iterator[list[FileItem]]:
+def in_messages(items: Iterable[_Item]) -> Iterator[list[_Item]]:
     """Small files share a message."""
-    batch: list[FileItem] = []
+    batch: list[_Item] = []
     size = 0
     for item in items:
         batch.append(item)

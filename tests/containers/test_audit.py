@@ -104,7 +104,7 @@ def test_the_docker_launcher_has_no_gap(docker_client, user):
         ("orchestrator", "pin"),
     }
     assert statuses["orchestrator", "pinned_egress"] == "on"
-    assert set(run.json["image_digests"]) == set(confinement.USERS)
+    assert set(run.json["image_digests"]) == set(confinement.USERS) - {"fetcher"}
     assert not user.config.exists()
     assert list(user.scratch.iterdir()) == []
     labels = [each["Labels"] for each in docker_client.api.containers(all=True)]

@@ -171,3 +171,26 @@ def test_pins_need_a_network_of_their_own(site, tmp_path, network):
     launcher = DockerLauncher(settings_in(tmp_path, network=network))
     with pytest.raises(JobFailure, match="SCRUBGATE_DOCKER_NETWORK"), launcher(new_job_id(), site.plan):
         pass
+
+
+def test_a_fetcher_runs_alone_and_reaches_only_its_source(docker_client, site):
+    targets = {
+        "the source": ["SOCK_STREAM", site.first["IPAddress"], 8443],
+        "another host": ["SOCK_STREAM", site.second["IPAddress"], 8443],
+        "another port": ["SOCK_STREAM", site.first["IPAddress"], 9000],
+        "UDP": ["SOCK_DGRAM", site.first["IPAddress"], 8443],
+        "DNS": f"{site.network}-2",
+    }
+    job_id = new_job_id()
+    with DockerLauncher(site.settings)(job_id, Plan(pins=site.plan.pins, fetches=True)) as services:
+        fetcher = containers_of(docker_client, job_id)["fetcher"]
+        assert site.reached(targets, network_mode=f"container:{fetcher.id}") == ["the source"]
+        assert set(services.image_digests) == {"fetcher", "egress"}
+        assert {each["Destination"] for each in fetcher.attrs["Mounts"]} == {
+            "/run/scrubgate/fetcher",
+            "/scratch",
+        }
+        assert (
+            fetcher.attrs["HostConfig"]["ReadonlyRootfs"] and fetcher.attrs["Config"]["User"] == "10010:10010"
+        )
+    assert remains_of(docker_client, job_id) == []

@@ -16,8 +16,11 @@ from scrubgate.programs import FONT_FOLDERS
 
 ROOT = Path(__file__).parents[2]
 JOB_SERVICES = ("orchestrator", "parser", "detector", "recheck", "media", "signer")
-PYTHON_SERVICES = (*JOB_SERVICES, "gateway", "launcher")
-USER_IDS = {name: 10001 + index for index, name in enumerate((*PYTHON_SERVICES, "clamd"))}
+PYTHON_SERVICES = (*JOB_SERVICES, "gateway", "launcher", "fetcher")
+USER_IDS = {
+    name: 10001 + index
+    for index, name in enumerate((*JOB_SERVICES, "gateway", "launcher", "clamd", "fetcher"))
+}
 ONLY_IN = {
     "torch": {"detector"},
     "transformers": {"detector"},
@@ -30,6 +33,7 @@ ONLY_IN = {
     "rapidocr": {"media"},
     "tesserocr": {"recheck"},
     "docker": {"launcher"},
+    "psycopg": {"fetcher"},
     "pip": set(),
     "pytest": set(),
 }

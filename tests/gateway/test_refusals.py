@@ -96,7 +96,6 @@ def test_a_root_is_read_as_an_upload_is(user):
         ({"idempotency_key": ""}, "idempotency key"),
         ({"type": 7}, "type"),
         ({"source": None}, "needs a source"),
-        ({"source": Source(job_id="0" * 32)}, "Only a manifest"),
         ({"type": api.JOB_TYPE_MANIFEST, "claim_json": "{}"}, "takes no claim"),
         ({"deal": api.Deal(data_key=b"short")}, "data key"),
         (

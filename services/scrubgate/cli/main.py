@@ -11,6 +11,8 @@ from scrubgate.errors import JobFailure, UsageProblem
 
 # Imported on use: `verify` and `keygen` must work where no service is installed.
 _COMMANDS = (
+    "quantify",
+    "pull",
     "scrub",
     "verify",
     "explain",

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from deid_engine.stand_ins import DIGIT_CHOICES
 from scrubgate.claim import Claim, without_repeats
-from scrubgate.gateway import deletion
+from scrubgate.gateway import deletion, pulls
 from scrubgate.gateway.allowances import Allowances
 from scrubgate.gateway.buckets import admit_urls
 from scrubgate.gateway.refusal import Refusal
@@ -40,8 +40,7 @@ def admit(client: str, request: api.SubmitJobRequest, allowances: Allowances) ->
         ),
         "The job's type is not one that this gateway knows.": request.type in api.JobType.values()[1:],
         "The job needs a source.": request.source.WhichOneof("place") or request.type == api.JOB_TYPE_SHRED,
-        "Only a manifest job can read another job's result.": not (is_scrub and request.source.job_id),
-        "A manifest job takes no claim and no keys.": is_scrub or not for_scrubs,
+        "A manifest job takes no claim and no keys.": request.type != api.JOB_TYPE_MANIFEST or not for_scrubs,
         f"The data key must be {KEY_BYTES} bytes.": len(request.deal.data_key) in (0, KEY_BYTES),
         "Only a deal with a data key can keep a map.": request.deal.data_key or not request.deal.keeps_map,
         f"A job takes at most {_MOST_MAPS} maps, and only with keeps_map.": (
@@ -60,6 +59,7 @@ def admit(client: str, request: api.SubmitJobRequest, allowances: Allowances) ->
     for complaint, is_met in needs.items():
         if not is_met:
             raise Refusal(StatusCode.INVALID_ARGUMENT, complaint)
+    pulls.admit(client, request, allowances)
     allowances.endpoints(client, request.hosts)
     admit_urls(client, request, allowances.sources, allowances.outs)
     if request.source.HasField("path"):

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import re
-import socket
 import stat
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -12,11 +11,10 @@ from typing import IO
 from grpc import StatusCode
 
 from scrubgate import transfer
-from scrubgate.errors import TransientFailure, UsageProblem
+from scrubgate.errors import UsageProblem
 from scrubgate.gateway.buckets import AllowedPrefixes
 from scrubgate.gateway.refusal import Refusal
-from scrubgate.launcher.plan import Pin
-from scrubgate.source_tree import Sight, entries_seen
+from scrubgate.source_tree import Entry, Sight, entries_seen
 from scrubgate.v1.files_pb2 import FileItem
 
 _FOR_CLIENT = re.compile(r"(?:([^=/]+)=)?(.*)", re.DOTALL)
@@ -69,28 +67,19 @@ class Allowances:
         return sorted(endpoints)
 
 
-def resolve(endpoints: Iterable[tuple[str, int]]) -> tuple[Pin, ...]:
-    try:
-        pins = {
-            Pin(host, str(address[0]), port)
-            for host, port in endpoints
-            for *_, address in socket.getaddrinfo(host, port, socket.AF_INET, socket.SOCK_STREAM)
-        }
-    except (OSError, UnicodeError):
-        raise TransientFailure("One of the job's hosts has no IPv4 address.") from None
-    return tuple(sorted(pins))
-
-
 def items_under(source: Path) -> Iterator[FileItem]:
     """As `transfer.items_of`, for a folder in which a client may swap a subfolder for a link meanwhile."""
+    return transfer.items_for(entries_under(source), _open_where_listed)
 
+
+def entries_under(source: Path) -> Iterator[Entry]:
     def look(location: Path) -> Sight:
         with _held_where_listed(location) as (held, status):
             if location == source and stat.S_ISLNK(status.st_mode):
                 raise Refusal(StatusCode.PERMISSION_DENIED, _MOVED)
             return status, [each.name for each in held.iterdir()] if stat.S_ISDIR(status.st_mode) else []
 
-    return transfer.items_for(entries_seen(source, look), _open_where_listed)
+    return entries_seen(source, look)
 
 
 def _open_where_listed(location: Path) -> IO[bytes]:

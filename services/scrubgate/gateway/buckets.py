@@ -55,8 +55,14 @@ def admit_urls(
 
 
 def items_at(source: Place, data_key: bytes) -> Iterator[FileItem]:
+    with opened(source, data_key) as place:
+        yield from storage.items_of(place)
+
+
+@contextlib.contextmanager
+def opened(source: Place, data_key: bytes) -> Iterator[Place]:
     try:
-        yield from storage.items_of(vault.opened(source, data_key or None))
+        yield vault.opened(source, data_key or None)
     except TransientFailure:
         raise
     except JobFailure as failure:

@@ -18,14 +18,16 @@ from deid_engine.stand_ins import DIGIT_CHOICES
 from scrubgate import model_store, transfer
 from scrubgate.claim import MODELS_BY_MODE, Claim
 from scrubgate.errors import JobFailure, TransientFailure, UsageProblem
-from scrubgate.gateway import buckets, deletion
+from scrubgate.gateway import buckets, deletion, pulls
 from scrubgate.gateway.admission import KEY_BYTES, claim_of
-from scrubgate.gateway.allowances import Allowances, items_under, resolve
+from scrubgate.gateway.allowances import Allowances, items_under
 from scrubgate.gateway.refusal import Refusal
 from scrubgate.gateway.store import Store
 from scrubgate.gateway.vault import Unreadable
 from scrubgate.job_session import JobSession
+from scrubgate.launcher.pins import resolve
 from scrubgate.launcher.plan import JobServices, Launcher, Plan, StageRunner
+from scrubgate.pulling.session import PullSession
 from scrubgate.shelf import Shelf, findings_in
 from scrubgate.steps.driver import Session, SteppedSession, one_after_another
 from scrubgate.storage import Entry, Place, place_at
@@ -66,7 +68,7 @@ class Attempt:
     is_under_way: bool = False  # The orchestrator has replied.
     stored_bytes: int = 0
     stopped: threading.Event = field(default_factory=threading.Event)
-    session: Session | None = None
+    session: Session | PullSession | None = None
 
     def stop(self) -> None:
         self.stopped.set()
@@ -118,6 +120,8 @@ class Runner:
         if request.type == api.JOB_TYPE_SHRED:
             return deletion.certify(self, attempt, request.shred)
         is_scrub, claim = request.type == api.JOB_TYPE_SCRUB, claim_of(request)
+        if request.type in pulls.TYPES:
+            return pulls.run(self, attempt, request, claim.detectors)
         # The operator's allowances, and where a link leads, may have changed while the job waited.
         pins = resolve(self.allowances.endpoints(attempt.client, request.hosts))
         source = self._source(attempt.client, request.source, request.deal.data_key)

@@ -163,6 +163,9 @@ class Store:
             if earlier := self._earlier_job(client, *digests):
                 return earlier
             source_id = self._source_id(client, request.source)
+            is_a_rescrub = request.type == api.JOB_TYPE_SCRUB and request.source.job_id
+            if is_a_rescrub and self.row("jobs", client, source_id)["type"] != api.JOB_TYPE_PULL:
+                raise Refusal(StatusCode.INVALID_ARGUMENT, "A scrub job reads no job's result but a pull's.")
             for upload_id in request.deal.map_upload_ids:
                 self.row("uploads", client, upload_id)
             waiting = self.query("SELECT 1 FROM jobs WHERE client = ? AND finished IS NULL", client)

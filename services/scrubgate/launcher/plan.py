@@ -11,7 +11,7 @@ from scrubgate.steps import Step
 
 
 class Pin(NamedTuple):
-    """One place that the orchestrator may reach."""
+    """One place that the orchestrator, or a pull's fetcher, may reach."""
 
     host: str
     address: str  # IPv4, resolved before the job starts.
@@ -25,6 +25,12 @@ class Plan:
     models: tuple[str, ...] = ()  # The detector's, by alias.
     pins: tuple[Pin, ...] = ()
     audit: bool = False  # The services answer probes.
+    fetches: bool = False  # The job is a pull, and its only service is the fetcher.
+
+    @property
+    def front(self) -> str:
+        """The service that the caller talks to, and that the pins are for."""
+        return "fetcher" if self.fetches else "orchestrator"
 
 
 @dataclass(frozen=True)
@@ -32,7 +38,7 @@ class JobServices:
     """One job's running services."""
 
     launcher: str
-    orchestrator: Path  # Its home, for `rpc.connect`.
+    orchestrator: Path  # Its home, for `rpc.connect`. In a pull, the fetcher's.
     image_digests: Mapping[str, str] = field(default_factory=dict)  # `sha256:...`, by service.
     egress_pinned: bool = False
     scans_for_malware: bool = False

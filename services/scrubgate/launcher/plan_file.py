@@ -27,9 +27,10 @@ def read_plan(exchange: Path, untrusted_job_id: str) -> Plan:
     except (OSError, ValueError, RecursionError):
         raise JobFailure("The job's plan is not a small, plain JSON file.") from None
     match untrusted:
-        case {"models": list(models), "pins": list(pins), "audit": bool(audit), **rest} if not rest:
-            return Plan(_aliases(models), _pins(pins), audit)
-    raise JobFailure("A plan has exactly `models`, `pins` and `audit`.")
+        case {"models": list(models), "pins": list(pins), "audit": bool(audit), **rest}:
+            if isinstance(fetches := rest.pop("fetches", False), bool) and not rest:
+                return Plan(_aliases(models), _pins(pins), audit, fetches)
+    raise JobFailure("A plan has `models`, `pins`, `audit`, perhaps `fetches`, and nothing else.")
 
 
 def _read(folder: Path) -> bytes:

@@ -25,12 +25,19 @@ _INHERITED = ("CUDA_VISIBLE_DEVICES", "LD_LIBRARY_PATH", "OMP_NUM_THREADS", "PAT
 
 def launch(job_id: str, plan: Plan, *, signs: bool = True) -> contextlib.AbstractContextManager[JobServices]:
     """The files come and go by stream. Egress is not pinned: the orchestrator gets no network socket."""
-    return _for_a_job(plan, [], signs=signs)
+    return _for_a_pull(plan) if plan.fetches else _for_a_job(plan, [], signs=signs)
 
 
 def launch_on(source: Path, out: Path | None, plan: Plan) -> contextlib.AbstractContextManager[JobServices]:
     """The orchestrator reads and writes the folders itself. With no `out`, nothing is signed."""
     return _for_a_job(plan, [source, out] if out else [source], signs=out is not None)
+
+
+@contextlib.contextmanager
+def _for_a_pull(plan: Plan) -> Iterator[JobServices]:
+    """Landlock can hold the fetcher to its pins' ports, but not to their addresses."""
+    with launched({"fetcher": []}, audit=plan.audit, ports=[pin.port for pin in plan.pins]) as homes:
+        yield JobServices("process", homes / "fetcher")
 
 
 @contextlib.contextmanager
@@ -57,11 +64,13 @@ def launched(
     *,
     audit: bool = False,
     scanner: clamd.Running | clamd.Installed | None = None,
+    ports: Sequence[int] = (),
 ) -> Iterator[Path]:
     """Start each service with its arguments, and give the folder that holds their homes."""
     with workspace(Path(tempfile.gettempdir()), "scrubgate-job-") as folder, contextlib.ExitStack() as stack:
         started = {
-            name: _start(stack, folder / name, arguments, audit) for name, arguments in services.items()
+            name: _start(stack, folder / name, arguments, audit, ports)
+            for name, arguments in services.items()
         }
         for process in started.values():
             stack.callback(process.kill)  # All at once, before the first is waited for.
@@ -106,6 +115,7 @@ def _start(
     home: Path,
     arguments: Sequence[str | Path],
     audit: bool,
+    ports: Sequence[int] = (),
     package: str = "scrubgate",
 ) -> subprocess.Popen[bytes]:
     home.mkdir(mode=0o700)
@@ -113,6 +123,8 @@ def _start(
     environment |= {"HOME": str(home), "TMPDIR": str(home), "SCRUBGATE_PARENT": str(os.getpid())}
     if audit:
         environment["SCRUBGATE_AUDIT"] = "1"
+    if ports:
+        environment["SCRUBGATE_PINNED_PORTS"] = ",".join(map(str, ports))
     with (home / "stderr").open("wb") as log:
         process = subprocess.Popen(
             # -P keeps the working folder, which may be the user's data, off the import path.

@@ -80,7 +80,7 @@ def enter(
 
 
 def _pinned_ports() -> list[int]:
-    """Set for an orchestrator whose network namespace is locked to these ports of a few hosts."""
+    """Set for a fetcher, and for an orchestrator whose network is locked to these ports of a few hosts."""
     return [int(port) for port in os.environ.get("SCRUBGATE_PINNED_PORTS", "").split(",") if port]
 
 
@@ -92,7 +92,8 @@ def _exit_when_stdin_closes() -> None:
 
 
 def seal(*, calls_others: bool = False) -> None:
-    """Only the orchestrator calls others, on Unix sockets, and sets file times."""
+    """Only the orchestrator calls others, on Unix sockets, and sets file times. The fetcher keeps TCP."""
+    of_a_worker = syscalls.ALL_BUT_DIALLING if _pinned_ports() else syscalls.SOCKETS
     of_a_caller = syscalls.ALL_BUT_TCP if _pinned_ports() else syscalls.NETWORK_SOCKETS
     syscalls.deny(
         [
@@ -101,7 +102,7 @@ def seal(*, calls_others: bool = False) -> None:
             *syscalls.NEW_PROCESSES,
             *syscalls.RAISING_LIMITS,
             *syscalls.signals_to_others(),
-            *(of_a_caller if calls_others else [*syscalls.SOCKETS, *syscalls.FILE_TIMES]),
+            *(of_a_caller if calls_others else [*of_a_worker, *syscalls.FILE_TIMES]),
         ]
     )
 

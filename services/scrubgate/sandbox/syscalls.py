@@ -58,6 +58,21 @@ ALL_BUT_TCP: list[Rule] = [
         for kind in (socket.SOCK_DGRAM, socket.SOCK_RAW)
     ),
 ]
+# Landlock's rule on ports sees only a `connect` of plain TCP.
+ALL_BUT_DIALLING: list[Rule] = [
+    ("socket", Arg(0, NE, socket.AF_INET)),
+    ("socket", Arg(2, GT, socket.IPPROTO_TCP)),
+    *(
+        (name, Arg(1, MASKED_EQ, _SOCKET_TYPE_BITS, kind))
+        for name in ("socket", "socketpair")
+        for kind in (socket.SOCK_DGRAM, socket.SOCK_RAW, socket.SOCK_SEQPACKET)
+    ),
+    *(
+        (name, Arg(flags, MASKED_EQ, socket.MSG_FASTOPEN, socket.MSG_FASTOPEN))
+        for name, flags in (("sendto", 3), ("sendmsg", 2), ("sendmmsg", 3))
+    ),
+    *_whole("bind listen"),
+]
 NEW_PROCESSES = [*_whole("fork vfork clone3"), ("clone", Arg(0, MASKED_EQ, _CLONE_THREAD, 0))]
 RAISING_LIMITS: list[Rule] = [("setrlimit", None), ("prlimit64", Arg(2, NE, 0))]
 

@@ -29,13 +29,7 @@ class Folder(Place):
 
     def entries(self) -> Iterator[Entry]:
         with _failing_to("list"), contextlib.suppress(FileNotFoundError, NotADirectoryError):
-            for path, _, status in entries_of(self.path):
-                if status is None:
-                    yield Entry(path, type=EntryType.UNREADABLE)
-                    continue
-                kind = _TYPES.get(stat.S_IFMT(status.st_mode), EntryType.NOT_A_FILE)
-                size = status.st_size if kind == EntryType.FILE else 0
-                yield Entry(path, size, status.st_mtime, kind, _version(status))
+            yield from (entry_of(path, status) for path, _, status in entries_of(self.path))
 
     def read(self, path: str, start: int = 0, end: int | None = None, version: str = "") -> Iterator[bytes]:
         try:
@@ -95,6 +89,14 @@ class Folder(Place):
                 yield draft
             finally:
                 draft.unlink(missing_ok=True)
+
+
+def entry_of(path: str, status: os.stat_result | None) -> Entry:
+    if status is None:
+        return Entry(path, type=EntryType.UNREADABLE)
+    kind = _TYPES.get(stat.S_IFMT(status.st_mode), EntryType.NOT_A_FILE)
+    size = status.st_size if kind == EntryType.FILE else 0
+    return Entry(path, size, status.st_mtime, kind, _version(status))
 
 
 def _version(status: os.stat_result) -> str:

@@ -32,6 +32,14 @@ class _JobTypeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_JobType.Value
     """Writes a de-identified copy and its signed report."""
     JOB_TYPE_MANIFEST: _JobType.ValueType  # 2
     """Hashes a finished output and writes manifest.jsonl. It takes no claim and no keys."""
+    JOB_TYPE_PULL: _JobType.ValueType  # 10
+    """Copies a remote source, for a scrub job to name. It takes only that source, and sets `Finish.source`
+    and `summary_json`.
+    """
+    JOB_TYPE_QUANTIFY: _JobType.ValueType  # 11
+    """Counts a source by kind, and estimates a scrub with the claim's detectors. It sets `Finish.source` and
+    `summary_json`, which is also its result's one file.
+    """
     JOB_TYPE_SHRED: _JobType.ValueType  # 40
     """As it is submitted, erases what the gateway stores of one of your deals, and bars a key for good.
     The job then writes certificate.json, which is also `Finish.envelope_json`. Destroy your own copy of the key.
@@ -44,6 +52,14 @@ JOB_TYPE_SCRUB: JobType.ValueType  # 1
 """Writes a de-identified copy and its signed report."""
 JOB_TYPE_MANIFEST: JobType.ValueType  # 2
 """Hashes a finished output and writes manifest.jsonl. It takes no claim and no keys."""
+JOB_TYPE_PULL: JobType.ValueType  # 10
+"""Copies a remote source, for a scrub job to name. It takes only that source, and sets `Finish.source`
+and `summary_json`.
+"""
+JOB_TYPE_QUANTIFY: JobType.ValueType  # 11
+"""Counts a source by kind, and estimates a scrub with the claim's detectors. It sets `Finish.source` and
+`summary_json`, which is also its result's one file.
+"""
 JOB_TYPE_SHRED: JobType.ValueType  # 40
 """As it is submitted, erases what the gateway stores of one of your deals, and bars a key for good.
 The job then writes certificate.json, which is also `Finish.envelope_json`. Destroy your own copy of the key.
@@ -477,32 +493,72 @@ class Source(_message.Message):
 
     UPLOAD_ID_FIELD_NUMBER: _builtins.int
     PATH_FIELD_NUMBER: _builtins.int
+    REMOTE_FIELD_NUMBER: _builtins.int
     JOB_ID_FIELD_NUMBER: _builtins.int
     URL_FIELD_NUMBER: _builtins.int
     upload_id: _builtins.str
     path: _builtins.str
     """An absolute path on the gateway, under a root that the operator allowed."""
     job_id: _builtins.str
-    """The result of a job that succeeded. Only for a manifest job."""
+    """The result of a job that succeeded. A scrub job takes only a pull's."""
     url: _builtins.str
     """A prefix, an object or a vault in a bucket, such as `s3://BUCKET/PREFIX`, that the operator allowed."""
+    @_builtins.property
+    def remote(self) -> Global___Remote:
+        """Only for a pull or a quantify job."""
+
     def __init__(
         self,
         *,
         upload_id: _builtins.str = ...,
         path: _builtins.str = ...,
+        remote: Global___Remote | None = ...,
         job_id: _builtins.str = ...,
         url: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["job_id", b"job_id", "path", b"path", "place", b"place", "upload_id", b"upload_id", "url", b"url"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["job_id", b"job_id", "path", b"path", "place", b"place", "remote", b"remote", "upload_id", b"upload_id", "url", b"url"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["job_id", b"job_id", "path", b"path", "place", b"place", "upload_id", b"upload_id", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["job_id", b"job_id", "path", b"path", "place", b"place", "remote", b"remote", "upload_id", b"upload_id", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_place: _TypeAlias = _typing.Literal["upload_id", "path", "job_id", "url"]  # noqa: Y015
+    _WhichOneofReturnType_place: _TypeAlias = _typing.Literal["upload_id", "path", "remote", "job_id", "url"]  # noqa: Y015
     _WhichOneofArgType_place: _TypeAlias = _typing.Literal["place", b"place"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_place) -> _WhichOneofReturnType_place | None: ...
 
 Global___Source: _TypeAlias = Source  # noqa: Y015
+
+@_typing.final
+class Remote(_message.Message):
+    """A bucket, a database, a mailbox or a git remote, at a host and port that the operator allowed."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    URL_FIELD_NUMBER: _builtins.int
+    CREDENTIAL_FIELD_NUMBER: _builtins.int
+    CA_PEM_FIELD_NUMBER: _builtins.int
+    NO_TLS_FIELD_NUMBER: _builtins.int
+    url: _builtins.str
+    """As `scrubgate pull` takes it, with no password."""
+    credential: _builtins.str
+    """What the file of `--credential` holds. The gateway erases it when the job finishes."""
+    ca_pem: _builtins.str
+    """The authority that signed the source's certificate. Empty means the public ones."""
+    no_tls: _builtins.bool
+    """Allows the source to be reached without TLS."""
+    def __init__(
+        self,
+        *,
+        url: _builtins.str = ...,
+        credential: _builtins.str = ...,
+        ca_pem: _builtins.str = ...,
+        no_tls: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ca_pem", b"ca_pem", "credential", b"credential", "no_tls", b"no_tls", "url", b"url"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Remote: _TypeAlias = Remote  # noqa: Y015
 
 @_typing.final
 class Deal(_message.Message):
@@ -866,6 +922,7 @@ class SubmitJobRequest(_message.Message):
     DEAL_FIELD_NUMBER: _builtins.int
     PATH_KEY_FIELD_NUMBER: _builtins.int
     HOSTS_FIELD_NUMBER: _builtins.int
+    CORES_FIELD_NUMBER: _builtins.int
     POLICY_SHA256_FIELD_NUMBER: _builtins.int
     SHRED_FIELD_NUMBER: _builtins.int
     OUT_URL_FIELD_NUMBER: _builtins.int
@@ -879,6 +936,8 @@ class SubmitJobRequest(_message.Message):
     """What `scrubgate scrub --claim` reads. Empty means the defaults."""
     path_key: _builtins.bytes
     """32 bytes that key the path hashes in held.jsonl.gz. Without it, see `Finish.path_key`."""
+    cores: _builtins.int
+    """For a quantify job: those that the scrub will have. 0 means the gateway's."""
     policy_sha256: _builtins.str
     """In hex, for the report, if the claim's policy came from a file."""
     out_url: _builtins.str
@@ -909,6 +968,7 @@ class SubmitJobRequest(_message.Message):
         deal: Global___Deal | None = ...,
         path_key: _builtins.bytes = ...,
         hosts: _abc.Iterable[_builtins.str] | None = ...,
+        cores: _builtins.int = ...,
         policy_sha256: _builtins.str = ...,
         shred: Global___Shred | None = ...,
         out_url: _builtins.str = ...,
@@ -916,7 +976,7 @@ class SubmitJobRequest(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["deal", b"deal", "shred", b"shred", "source", b"source"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim_json", b"claim_json", "deal", b"deal", "hosts", b"hosts", "idempotency_key", b"idempotency_key", "out_url", b"out_url", "path_key", b"path_key", "policy_sha256", b"policy_sha256", "shards", b"shards", "shred", b"shred", "source", b"source", "type", b"type"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim_json", b"claim_json", "cores", b"cores", "deal", b"deal", "hosts", b"hosts", "idempotency_key", b"idempotency_key", "out_url", b"out_url", "path_key", b"path_key", "policy_sha256", b"policy_sha256", "shards", b"shards", "shred", b"shred", "source", b"source", "type", b"type"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

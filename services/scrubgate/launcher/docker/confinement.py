@@ -21,6 +21,7 @@ USERS = {
     "recheck": 10004,
     "media": 10005,
     "signer": 10006,
+    "fetcher": 10010,
     "egress": 0,  # Docker gives a capability to no other user.
 }
 JOB_LABEL = "scrubgate.job"
@@ -65,13 +66,13 @@ def options_for(service: str, job: Job, settings: DockerSettings) -> dict[str, A
         return options | {
             "cap_add": ["NET_ADMIN"],
             "hostname": None,
-            "network_mode": f"container:{job.container_ids['orchestrator']}",
+            "network_mode": f"container:{job.container_ids[job.plan.front]}",
             "command": sorted({f"{pin.address}:{pin.port}" for pin in job.plan.pins}),
         }
     options["environment"] = _environment(job, settings)
     options["entrypoint"] = [*_GATE, *job.images[service].attrs["Config"]["Entrypoint"]]
-    if service == "orchestrator":
-        _equip_orchestrator(options, job, settings)
+    if service == job.plan.front:
+        _equip_front(options, job, settings)
     else:
         _equip_worker(options, service, job, settings)
     return options
@@ -117,14 +118,14 @@ def _environment(job: Job, settings: DockerSettings) -> dict[str, str]:
     return environment
 
 
-def _equip_orchestrator(options: dict[str, Any], job: Job, settings: DockerSettings) -> None:
+def _equip_front(options: dict[str, Any], job: Job, settings: DockerSettings) -> None:
     options["mounts"] += [
-        Mount(f"{HOMES}/orchestrator", str(job.folder / "orchestrator"), "bind"),
+        Mount(f"{HOMES}/{job.plan.front}", str(job.folder / job.plan.front), "bind"),
         _volume("/scratch", job),
         # By path: the daemon would keep a volume that a second container mounts by name.
         *(_read_only(f"{HOMES}/{name}", folder) for name, folder in job.socket_folders.items()),
     ]
-    if settings.clamd:
+    if settings.clamd and not job.plan.fetches:
         options["mounts"].append(_read_only(f"{HOMES}/clamd", settings.clamd))
     if pins := job.plan.pins:
         options["network_mode"] = settings.network

@@ -39,14 +39,17 @@ class DockerLauncher:
     ) -> Iterator[JobServices]:
         settings = self._settings
         workers = ["detector", "parser", "recheck", "media", *(["signer"] if settings.signing_key else [])]
-        names = [*workers, "orchestrator", *(["egress"] if plan.pins else [])]
-        _require_readable_models(settings.models, plan)
+        if plan.fetches:
+            workers = []
+        else:
+            _require_readable_models(settings.models, plan)
+        names = [*workers, plan.front, *(["egress"] if plan.pins else [])]
         with contextlib.ExitStack() as stack:
             client = stack.enter_context(daemon.connected(settings))
             folder = stack.enter_context(workspace(settings.jobs, "scrubgate-job-"))
-            home = folder / "orchestrator"
+            home = folder / plan.front
             home.mkdir()
-            home.chmod(0o777)  # For the orchestrator's user. The folder around it keeps others out.
+            home.chmod(0o777)  # For that service's user. The folder around it keeps others out.
             with daemon.as_job_failures():
                 removal.sweep(client, settings)
                 images = daemon.find_images(client, settings.image_prefix, names)
@@ -58,7 +61,7 @@ class DockerLauncher:
                 pool = stack.enter_context(ThreadPoolExecutor(len(names)))
                 stack.callback(_remove, client, job)
                 containers = self._create(client, job, workers, lifelines)
-                starts = [pool.submit(_start, name, containers) for name in (*workers, "orchestrator")]
+                starts = [pool.submit(_start, name, containers) for name in (*workers, plan.front)]
                 _await(starts, cancelled or threading.Event())
             yield JobServices(
                 launcher="docker",
@@ -84,10 +87,10 @@ class DockerLauncher:
             return container
 
         # Leaving this block waits for every thread, so none can make a container after the removal.
-        with ThreadPoolExecutor(len(workers)) as pool:
+        with ThreadPoolExecutor(len(job.images)) as pool:
             containers = dict(zip(workers, pool.map(create, workers), strict=True))
             job.socket_folders.update({name: each.socket_folder for name, each in containers.items()})
-            for name in ("orchestrator", "egress"):
+            for name in (job.plan.front, "egress"):
                 if name in job.images:
                     containers[name] = pool.submit(create, name).result()
         return containers
@@ -105,10 +108,10 @@ def _start(service: str, containers: Mapping[str, JobContainer]) -> None:
     container.start_at_gate()
     if service == "signer":
         container.copy_key_for_signer()
-    if service == "orchestrator" and "egress" in containers:
+    if service in ("orchestrator", "fetcher") and "egress" in containers:
         status, last_words = containers["egress"].run_to_end()
         if status != 0:
-            raise JobFailure(f"The orchestrator's network could not be locked to its pins ({last_words}).")
+            raise JobFailure(f"The {service}'s network could not be locked to its pins ({last_words}).")
     container.open_gate()
 
 

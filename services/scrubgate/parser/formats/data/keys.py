@@ -1,16 +1,15 @@
 """Keeps joins and unique columns whole, whatever their values become."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable
 from itertools import count
 
 from scrubgate.parser.walk import Visitor
+from scrubgate.table_links import Column, Link, connected
 from scrubgate.wire import Hint
 
 Value = str | float | bytes | None
-Column = tuple[str, str]  # A table's name and a column's, in lower case.
-Link = tuple[Column, Column]  # From the column that refers, to its key.
 
 # Where the engine's own stand-ins for numbers begin, so it is no one's value.
 _SPARE_NUMBERS = 9 * 10**14
@@ -24,17 +23,6 @@ def variant(value: Value, number: int) -> Value:
     if isinstance(value, str):
         return f"{value}~{number}"
     return value + b"~%d" % number if isinstance(value, bytes) else _SPARE_NUMBERS + number
-
-
-def implied_links(columns: Iterable[Column], primary_keys: Mapping[str, Sequence[str]]) -> Iterator[Link]:
-    """`visits.patient_id` refers to `patients.id`, though many schemas never say so."""
-    keys = {
-        (stem + key[0]).replace("_", ""): (table, key[0])
-        for table, key in primary_keys.items()
-        if len(key) == 1
-        for stem in (table, table.removesuffix("s"))
-    }
-    return ((column, key) for column in columns if (key := keys.get(column[1].replace("_", ""))))
 
 
 class Join:
@@ -76,17 +64,9 @@ class Join:
 
 
 def joins_of(links: Iterable[Link]) -> dict[Column, Join]:
-    neighbours: dict[Column, list[Column]] = defaultdict(list)
-    for one, other in links:
-        neighbours[one].append(other)
-        neighbours[other].append(one)
     joins: dict[Column, Join] = {}
-    for first in neighbours:
-        join, waiting = Join(), [first]
-        while waiting:
-            if (column := waiting.pop()) not in joins:
-                joins[column] = join
-                waiting += neighbours[column]
+    for columns in connected(links):
+        joins |= dict.fromkeys(columns, Join())
     return joins
 
 

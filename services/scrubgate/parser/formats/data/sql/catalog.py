@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import IO
 
-from scrubgate.parser.formats.data.keys import Column, Join, Link, Value, implied_links, joins_of
+from scrubgate.parser.formats.data.keys import Join, Value, joins_of
 from scrubgate.parser.formats.data.sql.counters import Counters
 from scrubgate.parser.formats.data.sql.tables import Table, table_of
 from scrubgate.parser.formats.data.sql.tokens import Dialect, tokens_of
 from scrubgate.parser.formats.data.sql.widening import Room
+from scrubgate.table_links import Column, Link, implied_links
 from scrubgate.wire import CHUNK_BYTES
 
 _DECLARATION = re.compile(r"[ \t]*+(?:CREATE (?:\w++ ){0,2}TABLE|ALTER TABLE|CREATE UNIQUE INDEX)\b", re.I)

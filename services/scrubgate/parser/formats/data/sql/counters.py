@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from scrubgate.parser.formats.data.keys import Column
 from scrubgate.parser.formats.data.sql.tables import Table, name_at
 from scrubgate.parser.formats.data.sql.tokens import Token
+from scrubgate.table_links import Column
 
 _BEFORE_A_COUNT = ("START", "RESTART", "MINVALUE", "AUTO_INCREMENT", "IDENTITY")
 _DECLARING = {"NEXTVAL", "SEQUENCE", "AUTO_INCREMENT", "AUTOINCREMENT", "IDENTITY", "SERIAL", "BIGSERIAL"}

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import count
 
 from scrubgate.parser.formats.data.fields import Fields
-from scrubgate.parser.formats.data.keys import Column, Join, Value, variant
+from scrubgate.parser.formats.data.keys import Join, Value, variant
 from scrubgate.parser.formats.data.sql.code import Code
 from scrubgate.parser.formats.data.sql.widening import Room
 from scrubgate.parser.formats.data.sqlite.schema import Field, Table, quoted
 from scrubgate.parser.formats.text.cells import ColumnHints
 from scrubgate.parser.walk import Visitor
+from scrubgate.table_links import Column
 from scrubgate.wire import Hint
 
 _MAX_ATTEMPTS = 8

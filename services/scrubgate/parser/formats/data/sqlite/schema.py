@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from scrubgate.parser.formats.data.fields import decoded
-from scrubgate.parser.formats.data.keys import Column, Join, implied_links, joins_of
+from scrubgate.parser.formats.data.keys import Join, joins_of
 from scrubgate.parser.formats.data.sql.tokens import Dialect, Token, items_in, tokens_of
+from scrubgate.table_links import Column, implied_links
 from scrubgate.v1.common_pb2 import FAILURE_LIMIT_COUNT, FAILURE_UNSUPPORTED_FORMAT
 from scrubgate.wire import FileFailure
 
