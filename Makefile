@@ -20,7 +20,7 @@ CLAMD := $(or $(shell command -v clamd),/usr/sbin/clamd)
 # Without one of these, the files that need it are held.
 PROGRAMS := fonts-liberation2 libreoffice-calc libreoffice-impress libreoffice-writer pst-utils \
 	tesseract-ocr-eng
-TEST_PROGRAMS := $(PROGRAMS) chromium espeak-ng ffmpeg git libreoffice-draw p7zip-full poppler-utils qpdf sqlite3 \
+TEST_PROGRAMS := $(PROGRAMS) age chromium espeak-ng ffmpeg git libreoffice-draw p7zip-full poppler-utils qpdf sqlite3 \
 	tesseract-ocr xz-utils zstd
 SERVERS := dovecot-imapd mariadb-client-core mariadb-server-core postgresql
 DAEMON := tests/containers/daemon.sh

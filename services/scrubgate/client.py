@@ -33,11 +33,14 @@ from scrubgate.v1.gateway_pb2 import (
     JOB_STATE_QUEUED,
     JOB_STATE_RUNNING,
     JOB_STATE_SUCCEEDED,
+    JOB_TYPE_DELIVER,
     JOB_TYPE_MANIFEST,
     JOB_TYPE_PULL,
     JOB_TYPE_QUANTIFY,
+    JOB_TYPE_RECONCILE,
     JOB_TYPE_SCRUB,
     JOB_TYPE_SHRED,
+    JOB_TYPE_TRACE,
     Deal,
     ExcludeResponse,
     Finish,
@@ -67,11 +70,14 @@ __all__ = [
     "JOB_STATE_QUEUED",
     "JOB_STATE_RUNNING",
     "JOB_STATE_SUCCEEDED",
+    "JOB_TYPE_DELIVER",
     "JOB_TYPE_MANIFEST",
     "JOB_TYPE_PULL",
     "JOB_TYPE_QUANTIFY",
+    "JOB_TYPE_RECONCILE",
     "JOB_TYPE_SCRUB",
     "JOB_TYPE_SHRED",
+    "JOB_TYPE_TRACE",
     "Client",
     "Deal",
     "Finish",
@@ -260,6 +266,41 @@ class Client(contextlib.AbstractContextManager["Client"]):
                 type=api.JOB_TYPE_SHRED,
                 shred=api.Shred(deal_id=deal_id, key=key, backup_days=backup_days),
             )
+        )
+
+    def deliver(
+        self,
+        source: Source,
+        deal: Deal,
+        *,
+        buyer: str,
+        recipient: str,
+        deliveries_upload_id: str = "",
+        out_url: str = "",
+        idempotency_key: str = "",
+    ) -> Job:
+        """Leave `deliveries_upload_id` out only for a deal's first delivery."""
+        asked = api.Delivery(buyer=buyer, recipient=recipient, deliveries_upload_id=deliveries_upload_id)
+        return self._submit_as(
+            idempotency_key, type=JOB_TYPE_DELIVER, source=source, deal=deal, delivery=asked, out_url=out_url
+        )
+
+    def reconcile(
+        self, source: Source, *, prove: tuple[str, int] = ("", 0), idempotency_key: str = ""
+    ) -> Job:
+        """`prove` is a file's path and the number of a record in it."""
+        asked = api.Delivery(proved_path=prove[0], proved_record=prove[1])
+        return self._submit_as(idempotency_key, type=JOB_TYPE_RECONCILE, source=source, delivery=asked)
+
+    def trace(
+        self, source: Source, deal: Deal, *, deliveries_upload_id: str, idempotency_key: str = ""
+    ) -> Job:
+        asked = api.Delivery(deliveries_upload_id=deliveries_upload_id)
+        return self._submit_as(idempotency_key, type=JOB_TYPE_TRACE, source=source, deal=deal, delivery=asked)
+
+    def _submit_as(self, idempotency_key: str, **fields: Any) -> Job:
+        return self.submit(
+            api.SubmitJobRequest(idempotency_key=idempotency_key or secrets.token_hex(16), **fields)
         )
 
     def submit(self, request: api.SubmitJobRequest) -> Job:

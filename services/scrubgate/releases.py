@@ -34,13 +34,20 @@ def deliverable(out: Path, keys: Iterable[trust.TrustedKey], deal_folder: Path |
     verdict = verification.verify(out, [], keys)
     if not (verdict.ok and verdict.report):
         raise JobFailure(f"This copy is not what was signed ({verdict.problems[0]}): scrub the source again.")
+    if verdict.delivery:
+        raise JobFailure("This copy is already marked for a buyer: deliver the OUT that it came from.")
     if not verdict.release:
         raise JobFailure("This copy has not been released: review it with `scrubgate review`.")
     require_consent(verdict.report, verdict.release)
     envelope = (verdict.folder / REPORT_FOLDER / RELEASE_FILE).read_bytes()
-    if deal_folder and not record_of(deal_folder, verdict.release["parent"]).is_file():
-        raise JobFailure(f"This copy's release was withdrawn, or is not one of the deal in {deal_folder}.")
+    if deal_folder:
+        require_standing(deal_folder, verdict.release["parent"])
     return Released(verdict.folder, verdict.report, verdict.release, hashlib.sha256(envelope).hexdigest())
+
+
+def require_standing(deal_folder: Path, report_sha256: str) -> None:
+    if not record_of(deal_folder, report_sha256).is_file():
+        raise JobFailure(f"This copy's release was withdrawn, or is not one of the deal in {deal_folder}.")
 
 
 def require_consent(report: Report, release: Report) -> None:

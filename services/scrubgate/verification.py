@@ -13,9 +13,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from deid_engine.report import envelope, manifest, schema
+from deid_engine.report import envelope, manifest, merkle, schema
 from deid_engine.report.manifest import (
+    DELIVERY_FILE,
     ENVELOPE_FILE,
+    LEAVES_FILE,
     MANIFEST_FILE,
     PAGE_FILE,
     RELEASE_FILE,
@@ -29,6 +31,7 @@ _MAX_LISTED_PROBLEMS = 100
 _MAX_ENVELOPE_BYTES = 4 * schema.MAX_REPORT_CHARS
 _PROOF_FILES = frozenset({ENVELOPE_FILE, MANIFEST_FILE, PAGE_FILE})
 _RELEASE_FILES = frozenset({RELEASE_FILE, RELEASE_PAGE_FILE})
+_DELIVERY_FILES = _RELEASE_FILES | {DELIVERY_FILE, LEAVES_FILE}
 
 _PHRASES = {
     "missing": "is missing",
@@ -66,9 +69,11 @@ class Verdict:
     key: trust.TrustedKey | None = None  # What you hold of that key.
     report: Report | None = None  # Set once its signature, key and schema hold.
     release: Report | None = None  # Likewise, if the copy has one that names this report.
+    delivery: Report | None = None  # Likewise, if it is an unpacked package.
+    most_listed: int = _MAX_LISTED_PROBLEMS
     files: int = 0  # Those that match.
     problem_count: int = 0
-    problems: list[Problem] = field(default_factory=list)  # The first hundred.
+    problems: list[Problem] = field(default_factory=list)  # The first `most_listed`.
 
     @property
     def ok(self) -> bool:
@@ -76,7 +81,7 @@ class Verdict:
 
     def note(self, code: str, path: str) -> None:
         self.problem_count += 1
-        if len(self.problems) < _MAX_LISTED_PROBLEMS:
+        if len(self.problems) < self.most_listed:
             self.problems.append(Problem(code, path))
 
 
@@ -90,13 +95,14 @@ def verify(
     public_keys: Iterable[bytes],
     listed: Iterable[trust.TrustedKey] = (),
     files: Iterable[Found] | None = None,
+    most_listed: int = _MAX_LISTED_PROBLEMS,
 ) -> Verdict:
     """Check OUT, or its clean/ folder under any name, against raw Ed25519 public keys and a trust file's.
 
     If only the report's folder is in `out`, `files` are the rest, in the byte order of their paths.
     """
     keys = trust.strictest([*map(trust.TrustedKey, public_keys), *listed])
-    verdict = Verdict(clean_folder(out))
+    verdict = Verdict(clean_folder(out), most_listed=most_listed)
     try:
         # Each step relies on the one before it: the signature, the two hashes it covers, the files.
         proof = _check_proof_folder(verdict)
@@ -105,8 +111,10 @@ def verify(
             _check_page(verdict, PAGE_FILE, report["provenance"]["pageSha256"])
             if RELEASE_FILE in proof:
                 _check_release(verdict, keys, report)
+            # A package's files are marked, so its delivery lists them anew.
+            lister = _check_delivery(verdict, keys) if DELIVERY_FILE in proof else report["provenance"]
             with (verdict.folder / REPORT_FOLDER / MANIFEST_FILE).open("rb") as listing:
-                if _check_manifest(verdict, report, listing):
+                if lister and _check_manifest(verdict, lister["manifest"], listing):
                     _check_files(
                         verdict, map(manifest.parse_line, _lines(listing)), files or _walk(verdict.folder)
                     )
@@ -135,6 +143,7 @@ def _check_proof_folder(verdict: Verdict) -> frozenset[str]:
         return frozenset()
     is_file = {entry.name: entry.is_file(follow_symlinks=False) for entry in _listing(folder)}
     expected = _PROOF_FILES | _RELEASE_FILES if RELEASE_FILE in is_file else _PROOF_FILES
+    expected |= _DELIVERY_FILES if DELIVERY_FILE in is_file else frozenset()
     for name in sorted(expected | is_file.keys()):
         if name not in expected:
             verdict.note("added", f"{REPORT_FOLDER}/{name}")
@@ -148,9 +157,14 @@ def _check_envelope(verdict: Verdict, keys: list[trust.TrustedKey], name: str, t
 
 
 def _check_signed(verdict: Verdict, keys: list[trust.TrustedKey], path: str, title: str) -> Report | None:
-    """The verdict names the report's key, unless a later envelope's key is at fault."""
     with (verdict.folder / path).open("rb") as file:
-        untrusted_bytes = file.read(_MAX_ENVELOPE_BYTES)
+        return check_envelope_text(verdict, keys, path, file.read(_MAX_ENVELOPE_BYTES), title)
+
+
+def check_envelope_text(
+    verdict: Verdict, keys: list[trust.TrustedKey], path: str, untrusted_bytes: bytes, title: str
+) -> Report | None:
+    """The verdict names the report's key, unless a later envelope's key is at fault."""
     earlier = (verdict.key_id, verdict.key)
     try:
         opened = envelope.open_envelope(untrusted_bytes.decode(), (key.public_key for key in keys))
@@ -201,11 +215,26 @@ def _check_release(verdict: Verdict, keys: list[trust.TrustedKey], report: Repor
             verdict.note("wrong_parent", f"{REPORT_FOLDER}/{RELEASE_FILE}")
 
 
-def _check_manifest(verdict: Verdict, report: Report, listing: IO[bytes]) -> bool:
+def _check_delivery(verdict: Verdict, keys: list[trust.TrustedKey]) -> Report | None:
+    folder = verdict.folder / REPORT_FOLDER
+    if not (verdict.release and (delivery := _check_envelope(verdict, keys, DELIVERY_FILE, schema.DELIVERY))):
+        return None
+    with (folder / LEAVES_FILE).open("rb") as leaves:
+        root = merkle.Tree(_lines(leaves)).root().hex()
+    if delivery["parent"] != _sha256(folder / RELEASE_FILE):
+        verdict.note("wrong_parent", f"{REPORT_FOLDER}/{DELIVERY_FILE}")
+    elif root != delivery["leaves"]["merkleRoot"]:
+        verdict.note("changed", f"{REPORT_FOLDER}/{LEAVES_FILE}")
+    else:
+        verdict.delivery = delivery
+    return delivery
+
+
+def _check_manifest(verdict: Verdict, signed: Report, listing: IO[bytes]) -> bool:
     digest = manifest.ManifestDigest()
     for line in _lines(listing):
         digest.add(line)
-    if digest.section() != report["provenance"]["manifest"]:
+    if digest.section() != signed:
         verdict.note("changed", f"{REPORT_FOLDER}/{MANIFEST_FILE}")
         return False
     return True

@@ -17,6 +17,8 @@ PAGE_FILE = "deid_report.html"
 MANIFEST_FILE = "manifest.jsonl"
 RELEASE_FILE = "release.json"
 RELEASE_PAGE_FILE = "release.html"
+DELIVERY_FILE = "delivery.json"
+LEAVES_FILE = "leaves.jsonl"
 
 
 class InvalidManifest(ValueError):

@@ -11,10 +11,14 @@ Report = dict[str, Any]
 
 MAX_REPORT_CHARS = 1 << 18
 
-REPORT, RELEASE = "deid_report", "deid_release"
-CERTIFICATE = "deid_deletion"
-_FILES = {REPORT: "report_schema", RELEASE: "release_schema"}  # All that the signer signs.
-_FILES[CERTIFICATE] = "certificate_schema"
+REPORT, RELEASE, DELIVERY, CERTIFICATE = "deid_report", "deid_release", "deid_delivery", "deid_deletion"
+# All that the signer signs.
+_FILES = {
+    REPORT: "report_schema",
+    RELEASE: "release_schema",
+    DELIVERY: "delivery_schema",
+    CERTIFICATE: "certificate_schema",
+}
 
 
 class InvalidReport(ValueError):

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from deid_engine.keys import checked_key
 from deid_engine.kinds import Kind
+from deid_engine.stand_ins import SHAPE
 
 MARKED_DIGITS = {16: 6, 10: 4}
 _TAGS = "|".join(kind.upper() for kind in Kind)
@@ -69,9 +70,10 @@ class Watermark:
         self.spellings.update((each, each) for each in marked - delivered)
         return marked - delivered
 
-    def edits(self, text: str) -> Iterator[tuple[int, int, str]]:
-        for found in self._finder.shape.finditer(text):
-            if (written := self._respelled(found)) != found[0]:
+    def edits(self, text: str, *, whole: bool = False) -> Iterator[tuple[int, int, str]]:
+        """With `whole`, each takes in its brackets or all of its address, as the scrub's edit did."""
+        for found in (SHAPE if whole else self._finder.shape).finditer(text):
+            if (written := self.marked(found[0]) if whole else self._respelled(found)) != found[0]:
                 yield found.start(), found.end(), written
 
     def marked(self, text: str) -> str:

@@ -8,7 +8,8 @@ import click
 from deid_engine.report import certificate, schema
 from deid_engine.report.release import stated
 from scrubgate import signing_key, trust, verification
-from scrubgate.cli.options import LOCATION
+from scrubgate.cli.options import LOCATION, Command
+from scrubgate.cli.terminal import one_line
 from scrubgate.errors import JobFailure, UsageProblem
 
 if TYPE_CHECKING:
@@ -18,24 +19,29 @@ _PROBLEMS_SHOWN = 20
 _CERTIFICATE_BYTES = 4096
 
 
+def trust_options(command: Command) -> Command:
+    keys = click.option(
+        "--public-key",
+        "key_files",
+        type=click.Path(path_type=Path, readable=False),
+        multiple=True,
+        metavar="FILE",
+        help="The sender's signing.pub; may be repeated. Without it or --trust, your own keys are trusted.",
+    )
+    trusted = click.option(
+        "--trust",
+        "trust_files",
+        type=click.Path(path_type=Path, readable=False),
+        multiple=True,
+        metavar="FILE",
+        help="The sender's trust.json, of active, retired and revoked keys; may be repeated.",
+    )
+    return keys(trusted(command))
+
+
 @click.command()
 @click.argument("out", type=LOCATION)
-@click.option(
-    "--public-key",
-    "key_files",
-    type=click.Path(path_type=Path, readable=False),
-    multiple=True,
-    metavar="FILE",
-    help="The sender's signing.pub; may be repeated. Without it or --trust, your own keys are trusted.",
-)
-@click.option(
-    "--trust",
-    "trust_files",
-    type=click.Path(path_type=Path, readable=False),
-    multiple=True,
-    metavar="FILE",
-    help="The sender's trust.json, of active, retired and revoked keys; may be repeated.",
-)
+@trust_options
 @click.option("--json", "as_json", is_flag=True, help="Print the verdict as JSON.")
 def verify(
     out: "Path | Place", key_files: tuple[Path, ...], trust_files: tuple[Path, ...], as_json: bool
@@ -46,29 +52,38 @@ def verify(
     certificate of a shred.
     """
     if isinstance(out, Path) and _is_a_certificate(out):
-        _verify_certificate(out, _keys(key_files, trust_files), as_json)
+        _verify_certificate(out, trusted_keys(key_files, trust_files), as_json)
         return
-    verdict, checked = _verdict(out, _keys(key_files, trust_files))
+    verdict, checked = _verdict(out, trusted_keys(key_files, trust_files))
     if as_json:
         click.echo(json.dumps(_as_json(verdict, checked), indent=2))
     elif verdict.ok:
-        files = "1 file" if verdict.files == 1 else f"{verdict.files:,} files"
-        folder = click.format_filename(checked)
-        click.echo(f"Verified: {files} and the report in {folder}, signed by key {verdict.key_id}.")
-        if verdict.release:
-            click.echo(
-                f"Released on {verdict.release['releasedAt'][:10]}: {stated(verdict.release['missBound'])}."
-            )
-        if retired_at := _retired_at(verdict):
-            click.echo(
-                f"That key was retired at {retired_at}. The report is dated no later, "
-                "but its date is only the word of whoever held the key."
-            )
+        _describe(verdict, checked)
     elif verdict.problem_count > 1:
         for problem in verdict.problems[:_PROBLEMS_SHOWN]:
             click.echo(str(problem), err=True)
     if not verdict.ok:
-        raise JobFailure(f"Verification failed: {_reason(verdict)}.")
+        raise JobFailure(f"Verification failed: {failure_reason(verdict)}.")
+
+
+def _describe(verdict: verification.Verdict, checked: str) -> None:
+    files = "1 file" if verdict.files == 1 else f"{verdict.files:,} files"
+    folder = click.format_filename(checked)
+    click.echo(f"Verified: {files} and the report in {folder}, signed by key {verdict.key_id}.")
+    if verdict.release:
+        click.echo(
+            f"Released on {verdict.release['releasedAt'][:10]}: {stated(verdict.release['missBound'])}."
+        )
+    if delivery := verdict.delivery:
+        click.echo(
+            f"Delivered to {one_line(delivery['buyer'])} on {delivery['deliveredAt'][:10]}, "
+            f"as version {delivery['copyVersion']}."
+        )
+    if retired_at := _retired_at(verdict):
+        click.echo(
+            f"That key was retired at {retired_at}. The report is dated no later, "
+            "but its date is only the word of whoever held the key."
+        )
 
 
 def _is_a_certificate(path: Path) -> bool:
@@ -91,7 +106,7 @@ def _verify_certificate(path: Path, keys: list[trust.TrustedKey], as_json: bool)
         click.echo(f"Verified: a deletion certificate, signed by key {verdict.key_id}.")
         click.echo("\n".join(certificate.sentences(verdict.report)))
     if not verdict.ok:
-        raise JobFailure(f"Verification failed: {_reason(verdict)}.")
+        raise JobFailure(f"Verification failed: {failure_reason(verdict)}.")
 
 
 def _verdict(out: "Path | Place", keys: list[trust.TrustedKey]) -> tuple[verification.Verdict, str]:
@@ -108,7 +123,7 @@ def _verdict(out: "Path | Place", keys: list[trust.TrustedKey]) -> tuple[verific
     return verdict, str(verdict.folder)
 
 
-def _keys(key_files: tuple[Path, ...], trust_files: tuple[Path, ...]) -> list[trust.TrustedKey]:
+def trusted_keys(key_files: tuple[Path, ...], trust_files: tuple[Path, ...]) -> list[trust.TrustedKey]:
     if not key_files and not trust_files:
         return signing_key.own_keys()
     given = [trust.TrustedKey(signing_key.read_public_key(path)) for path in key_files]
@@ -122,7 +137,7 @@ def _retired_at(verdict: verification.Verdict) -> str | None:
     return trust.spelled(verdict.key.retired_at) if verdict.key and verdict.key.retired_at else None
 
 
-def _reason(verdict: verification.Verdict) -> str:
+def failure_reason(verdict: verification.Verdict) -> str:
     codes = {problem.code for problem in verdict.problems}
     if "revoked_key" in codes:
         return f"key {verdict.key_id} is revoked, so ask the sender for a new copy"
@@ -151,4 +166,5 @@ def _as_json(verdict: verification.Verdict, checked: str) -> dict[str, object]:
         "problems": [problem._asdict() for problem in verdict.problems],
         "report": verdict.report,
         "release": verdict.release,
+        "delivery": verdict.delivery,
     }

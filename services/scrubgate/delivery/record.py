@@ -4,7 +4,7 @@ import hmac
 import json
 import secrets
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from cryptography.exceptions import InvalidTag
@@ -20,9 +20,10 @@ FACTS_FILE = "delivery.json"
 CARRIED_FILE = "carried.bin"
 SPELLINGS_FILE = "spellings.bin"  # Opens with the lookup key.
 MARKS_FILE = "marks.bin"  # Opens with the data key.
-FILES = (FACTS_FILE, CARRIED_FILE, SPELLINGS_FILE, MARKS_FILE)
-FINGERPRINT_BYTES = 8
+ENVELOPE_FILE = "envelope.json"  # The package's signed delivery.
+FILES = (FACTS_FILE, ENVELOPE_FILE, CARRIED_FILE, SPELLINGS_FILE, MARKS_FILE)
 
+_FINGERPRINT_BYTES = 8
 _HEADER, _NONCE_BYTES, _ENDING_BYTES = b"scrubgate delivery 1\n", 12, 3
 # Everything that users have stored or delivered depends on these labels.
 _WATERMARK_LABEL = b"scrubgate watermark key v1"
@@ -40,13 +41,21 @@ def watermark_key(data_key: bytes, buyer: str, released_root: str) -> bytes:
     return hmac.digest(deal_key, f"{released_root}:{buyer_id(buyer)}".encode(), "sha256")
 
 
+def fingerprint(sha256: str) -> bytes:
+    return bytes.fromhex(sha256)[:_FINGERPRINT_BYTES]
+
+
 @dataclass(frozen=True, repr=False)
 class Marks:
     """What `trace` and the buyer's next delivery need."""
 
     facts: dict[str, str | int]  # As in FACTS_FILE, which nothing authenticates.
     spellings: dict[str, str]
-    fingerprints: bytes  # The start of each file's and record's hash.
+    fingerprints: bytes  # Of each file and record, to tell one buyer's versions apart.
+
+    def each_fingerprint(self) -> Iterator[bytes]:
+        starts = range(0, len(self.fingerprints), _FINGERPRINT_BYTES)
+        return (self.fingerprints[at : at + _FINGERPRINT_BYTES] for at in starts)
 
     def sealed(self, data_key: bytes) -> bytes:
         content = json.dumps([self.facts, self.spellings], separators=(",", ":")).encode()

@@ -47,8 +47,8 @@ def admit_urls(
     source = read.url(client, request.source.url) if request.source.HasField("url") else None
     if not request.out_url:
         return
-    if request.type != api.JOB_TYPE_SCRUB:
-        raise Refusal(StatusCode.INVALID_ARGUMENT, "Only a scrub job takes an out_url.")
+    if request.type not in (api.JOB_TYPE_SCRUB, api.JOB_TYPE_DELIVER):
+        raise Refusal(StatusCode.INVALID_ARGUMENT, "Only a scrub or deliver job takes an out_url.")
     out = write.url(client, request.out_url)
     if source and source.holds(out):
         raise Refusal(StatusCode.INVALID_ARGUMENT, "The result would lie inside the source.")

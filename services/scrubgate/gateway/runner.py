@@ -18,7 +18,7 @@ from deid_engine.stand_ins import DIGIT_CHOICES
 from scrubgate import model_store, transfer
 from scrubgate.claim import MODELS_BY_MODE, Claim
 from scrubgate.errors import JobFailure, TransientFailure, UsageProblem
-from scrubgate.gateway import buckets, deletion, pulls
+from scrubgate.gateway import buckets, deletion, deliveries, pulls
 from scrubgate.gateway.admission import KEY_BYTES, claim_of
 from scrubgate.gateway.allowances import Allowances, items_under
 from scrubgate.gateway.refusal import Refusal
@@ -129,6 +129,9 @@ class Runner:
         keep_here = functools.partial(self.store.write_files, attempt.client, attempt.job_id)
         plan = Plan(models=self._models(claim) if is_scrub else (), pins=pins)
         run_request = _run_request(attempt.job_id, request, claim)
+        if follows_a_release := request.type in deliveries.MODES:
+            run_request = deliveries.run_request(attempt.job_id, request)
+            source = deliveries.fed(self.store, attempt.client, request, source)
 
         def on_reply(reply: RunResponse) -> None:
             attempt.is_under_way = True
@@ -140,13 +143,17 @@ class Runner:
 
         finish = api.Finish(path_key=b"" if request.path_key or not is_scrub else run_request.path_key)
         with (
-            buckets.keeping(out, attempt.job_id, keep_here) as keep,
+            buckets.keeping(None if follows_a_release else out, attempt.job_id, keep_here) as keep,
             self.session(attempt, plan, request.shards or 1) as session,
         ):
             attempt.progress = api.JobProgress(phase="Sending the source")
             if isinstance(session, SteppedSession):
-                session.out, session.admit = request.out_url or None, self._admit_listing
-            if isinstance(session, SteppedSession) and request.source.HasField("url"):
+                session.out, session.admit = (is_scrub and request.out_url) or None, self._admit_listing
+            if (
+                isinstance(session, SteppedSession)
+                and request.source.HasField("url")
+                and not follows_a_release
+            ):
                 session.source = request.source.url
             else:
                 session.put(source)
@@ -154,6 +161,9 @@ class Runner:
                 session.put_map(self._map_parts(attempt.client, upload_id))
             result = session.run(run_request, on_reply, self._shelf(attempt, request) if is_scrub else None)
             attempt.progress = api.JobProgress(phase="Storing the result")
+            if follows_a_release:
+                attempt.stored_bytes = keep(deliveries.kept(run_request, result, session.take, out, finish))
+                return finish
             items = _noting_proof(session.take(), finish)
             attempt.stored_bytes = keep(items)
         finish.MergeFrom(

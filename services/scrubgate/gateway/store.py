@@ -166,7 +166,8 @@ class Store:
             is_a_rescrub = request.type == api.JOB_TYPE_SCRUB and request.source.job_id
             if is_a_rescrub and self.row("jobs", client, source_id)["type"] != api.JOB_TYPE_PULL:
                 raise Refusal(StatusCode.INVALID_ARGUMENT, "A scrub job reads no job's result but a pull's.")
-            for upload_id in request.deal.map_upload_ids:
+            named = (*request.deal.map_upload_ids, request.delivery.deliveries_upload_id)
+            for upload_id in filter(None, named):
                 self.row("uploads", client, upload_id)
             waiting = self.query("SELECT 1 FROM jobs WHERE client = ? AND finished IS NULL", client)
             if len(waiting) >= _UNFINISHED_JOBS:

@@ -37,14 +37,15 @@ _CELL_ROLES = (common_pb2.ROLE_FIELD, common_pb2.ROLE_NUMBER)
 _ROLES, _KINDS = frozenset(map(int, Role)), frozenset({"", *Kind})
 
 
-def extract(context: Context, file: Item) -> None:
+def extract(context: Context, file: Item, *, reads_media: bool = True) -> None:
     if file.hold is None:
-        _Extraction(context).run(file)
+        _Extraction(context, reads_media).run(file)
 
 
 class _Extraction:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, reads_media: bool) -> None:
         self._context = context
+        self._reads_media = reads_media
         self._parts = 0
         self._bytes = 0
 
@@ -118,7 +119,7 @@ class _Extraction:
 
     def _finish_reading(self, item: Item, samples: dict[Hint, dict[str, None]]) -> None:
         if item.format in file_formats.MEDIA:
-            for untrusted in media.read(self._context, item):
+            for untrusted in media.read(self._context, item) if self._reads_media else ():
                 self._keep_segments(item, untrusted, samples)
         elif not item.format:
             raise Held(Reason.PARSER_CRASHED)

@@ -8,7 +8,7 @@ from deid_engine.identity.map import IdentityMap
 from deid_engine.surrogates.originals import Originals
 from scrubgate.claim import Claim
 from scrubgate.deletion import exclusion_list
-from scrubgate.orchestrator import preview
+from scrubgate.orchestrator import delivery, preview
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.findings import Findings
 from scrubgate.orchestrator.malware import Scanner
@@ -59,6 +59,10 @@ class Job:
         request = self._request
         if request.mode == MODE_MANIFEST:
             return write_manifest(self._source, self._places.out, self._progress)
+        if request.mode in delivery.MODES:
+            return delivery.run(
+                request, *self._places, self._store, self._source, sealed_maps, self._progress
+            )
         if request.mode == MODE_CERTIFY:
             return {"envelope_json": Workers(self._places.homes, 0).sign(request.certificate_json)}
         identity = opened_map(request, Claim.model_validate_json(request.claim_json), sealed_maps)

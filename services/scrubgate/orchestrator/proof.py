@@ -23,18 +23,18 @@ def write_proof(
     folder = clean / manifest.REPORT_FOLDER
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        digest = _write_manifest(folder / manifest.MANIFEST_FILE, entries)
+        digest = write_listing(folder / manifest.MANIFEST_FILE, entries)
         page = render_page(build(facts, digest, _NO_PAGE_YET)).encode()
         report = build(facts, digest, hashlib.sha256(page).hexdigest())
     except (manifest.InvalidManifest, schema.InvalidReport) as problem:
         raise JobFailure(f"The report could not be made: {problem}.") from None
     (folder / manifest.PAGE_FILE).write_bytes(page)
     # Last, since a copy counts as finished once its envelope exists.
-    (folder / manifest.ENVELOPE_FILE).write_bytes(_signed(schema.serialize(report), sign).encode())
+    (folder / manifest.ENVELOPE_FILE).write_bytes(signed(schema.serialize(report), sign).encode())
     return report
 
 
-def _write_manifest(path: Path, entries: Iterable[ManifestEntry]) -> manifest.ManifestDigest:
+def write_listing(path: Path, entries: Iterable[ManifestEntry]) -> manifest.ManifestDigest:
     digest = manifest.ManifestDigest()
     with path.open("wb") as file:
         for line in map(ManifestEntry.line, entries):
@@ -43,7 +43,7 @@ def _write_manifest(path: Path, entries: Iterable[ManifestEntry]) -> manifest.Ma
     return digest
 
 
-def _signed(payload: str, sign: Callable[[str], str]) -> str:
+def signed(payload: str, sign: Callable[[str], str]) -> str:
     untrusted_reply = sign(payload)
     if not envelope.is_around(untrusted_reply, payload):
         raise JobFailure("The signer's reply is not an envelope around this job's report.")

@@ -138,6 +138,13 @@ class Workers:
         except grpc.RpcError as error:
             raise _stopped("signer", error) from None
 
+    def public_key(self) -> bytes:
+        try:
+            stub = SignerServiceStub(self._channel("signer"))
+            return stub.PublicKey(signer_pb2.PublicKeyRequest(), timeout=_CALL_SECONDS).public_key
+        except grpc.RpcError as error:
+            raise _stopped("signer", error) from None
+
     def describe(self, service: str, *, wants_code_hash: bool = False) -> worker_pb2.DescribeResponse:
         try:
             stub = WorkerServiceStub(self._channel(service))

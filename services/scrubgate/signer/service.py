@@ -1,9 +1,9 @@
-"""Signs a report or a release, and nothing that their closed schemas would not hold."""
+"""Signs a report, a release or a delivery, and nothing that their closed schemas would not hold."""
 
 import grpc
 
 from deid_engine.report import envelope, schema
-from scrubgate.v1.signer_pb2 import SignRequest, SignResponse
+from scrubgate.v1.signer_pb2 import PublicKeyRequest, PublicKeyResponse, SignRequest, SignResponse
 from scrubgate.v1.signer_pb2_grpc import SignerServiceServicer
 
 
@@ -17,3 +17,6 @@ class Signer(SignerServiceServicer):
         except schema.InvalidReport as problem:
             context.abort(grpc.StatusCode.INVALID_ARGUMENT, str(problem))
         return SignResponse(envelope_json=envelope.seal(request.report_json, self._seed))
+
+    def PublicKey(self, request: PublicKeyRequest, context: grpc.ServicerContext) -> PublicKeyResponse:
+        return PublicKeyResponse(public_key=envelope.public_key_of(self._seed))

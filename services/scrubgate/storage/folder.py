@@ -55,7 +55,10 @@ class Folder(Place):
             draft.replace(self.path / path)
 
     def create(self, path: str, content: bytes) -> bool:
-        with self._draft(path, [content]) as draft:
+        return self.write_new(path, [content])
+
+    def write_new(self, path: str, chunks: Iterable[bytes]) -> bool:
+        with self._draft(path, chunks) as draft:
             try:
                 (self.path / path).hardlink_to(draft)
             except FileExistsError:

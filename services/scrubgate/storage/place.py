@@ -86,6 +86,12 @@ class Place(ABC):
             raise JobFailure("A file that was to be stored could not be read.")
         self.make_folder(entry.path)
 
+    def write_new(self, path: str, chunks: Iterable[bytes]) -> bool:
+        """`create`, for a stream. Only in a folder and on S3 does one of several that race win."""
+        if is_free := not any((self / path).entries()):
+            self.write(path, chunks)
+        return is_free
+
     def get(self, path: str) -> bytes | None:
         try:
             return b"".join(self.read(path))

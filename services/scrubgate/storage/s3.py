@@ -70,19 +70,35 @@ class S3Prefix(Prefix):
             download.close()
 
     def write(self, path: str, chunks: Iterable[bytes], modified: float | None = None) -> None:
+        self._upload(path, chunks, modified)
+
+    def write_new(self, path: str, chunks: Iterable[bytes]) -> bool:
+        try:
+            self._upload(path, chunks, None, IfNoneMatch="*")
+        except Refused as refusal:
+            if refusal.code != "PreconditionFailed":
+                raise
+            return False
+        return True
+
+    def _upload(self, path: str, chunks: Iterable[bytes], modified: float | None, **condition: str) -> None:
         key = self._below(path).key
         metadata = {} if modified is None else {"mtime": str(int(modified))}  # Where rclone looks for it.
         numbers = itertools.count()
         parts = in_blocks(chunks, lambda: PART_BYTES << next(numbers) // _PARTS_OF_ONE_SIZE)
         if len(first := next(parts)) < PART_BYTES:
-            self._client.call("put_object", Key=key, Metadata=metadata, **self._checksummed(first))
+            self._client.call(
+                "put_object", Key=key, Metadata=metadata, **self._checksummed(first), **condition
+            )
             return
         algorithm = {"ChecksumAlgorithm": "CRC32"} if self._client.takes_crc32 else {}
         started = self._client.call("create_multipart_upload", Key=key, Metadata=metadata, **algorithm)
         upload = {"Key": key, "UploadId": started["UploadId"]}
         try:
             sent = self._send_parts(upload, itertools.chain([first], filter(None, parts)))
-            self._client.call("complete_multipart_upload", MultipartUpload={"Parts": sent}, **upload)
+            self._client.call(
+                "complete_multipart_upload", MultipartUpload={"Parts": sent}, **upload, **condition
+            )
         except BaseException:
             with contextlib.suppress(Exception):
                 self._client.call_once("abort_multipart_upload", **upload)

@@ -40,6 +40,12 @@ class _JobTypeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_JobType.Value
     """Counts a source by kind, and estimates a scrub with the claim's detectors. It sets `Finish.source` and
     `summary_json`, which is also its result's one file.
     """
+    JOB_TYPE_DELIVER: _JobType.ValueType  # 30
+    """Marks a released output for one buyer, and writes package.tar.age and the deal's record of it."""
+    JOB_TYPE_RECONCILE: _JobType.ValueType  # 31
+    """Compares an unpacked package with what was signed, and writes reconciliation.json."""
+    JOB_TYPE_TRACE: _JobType.ValueType  # 32
+    """Names the buyer of a leaked file or folder, in `Finish.summary_json`."""
     JOB_TYPE_SHRED: _JobType.ValueType  # 40
     """As it is submitted, erases what the gateway stores of one of your deals, and bars a key for good.
     The job then writes certificate.json, which is also `Finish.envelope_json`. Destroy your own copy of the key.
@@ -60,6 +66,12 @@ JOB_TYPE_QUANTIFY: JobType.ValueType  # 11
 """Counts a source by kind, and estimates a scrub with the claim's detectors. It sets `Finish.source` and
 `summary_json`, which is also its result's one file.
 """
+JOB_TYPE_DELIVER: JobType.ValueType  # 30
+"""Marks a released output for one buyer, and writes package.tar.age and the deal's record of it."""
+JOB_TYPE_RECONCILE: JobType.ValueType  # 31
+"""Compares an unpacked package with what was signed, and writes reconciliation.json."""
+JOB_TYPE_TRACE: JobType.ValueType  # 32
+"""Names the buyer of a leaked file or folder, in `Finish.summary_json`."""
 JOB_TYPE_SHRED: JobType.ValueType  # 40
 """As it is submitted, erases what the gateway stores of one of your deals, and bars a key for good.
 The job then writes certificate.json, which is also `Finish.envelope_json`. Destroy your own copy of the key.
@@ -927,6 +939,7 @@ class SubmitJobRequest(_message.Message):
     SHRED_FIELD_NUMBER: _builtins.int
     OUT_URL_FIELD_NUMBER: _builtins.int
     SHARDS_FIELD_NUMBER: _builtins.int
+    DELIVERY_FIELD_NUMBER: _builtins.int
     idempotency_key: _builtins.str
     """1 to 256 characters. The same key and request give the same job, for as long as that job is kept.
     The same key with another request is ALREADY_EXISTS.
@@ -942,7 +955,7 @@ class SubmitJobRequest(_message.Message):
     """In hex, for the report, if the claim's policy came from a file."""
     out_url: _builtins.str
     """For a scrub job: an unused prefix in a bucket, that the operator allowed. OUT is written there, and
-    DownloadResult gives only what belongs to the deal, such as `map/`.
+    DownloadResult gives only what belongs to the deal, such as `map/`. A deliver job writes its package there.
     """
     shards: _builtins.int
     """For a scrub job: among how many sets of services the source is shared out. 0 means 1."""
@@ -958,6 +971,8 @@ class SubmitJobRequest(_message.Message):
 
     @_builtins.property
     def shred(self) -> Global___Shred: ...
+    @_builtins.property
+    def delivery(self) -> Global___Delivery: ...
     def __init__(
         self,
         *,
@@ -973,14 +988,51 @@ class SubmitJobRequest(_message.Message):
         shred: Global___Shred | None = ...,
         out_url: _builtins.str = ...,
         shards: _builtins.int = ...,
+        delivery: Global___Delivery | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["deal", b"deal", "shred", b"shred", "source", b"source"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["deal", b"deal", "delivery", b"delivery", "shred", b"shred", "source", b"source"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim_json", b"claim_json", "cores", b"cores", "deal", b"deal", "hosts", b"hosts", "idempotency_key", b"idempotency_key", "out_url", b"out_url", "path_key", b"path_key", "policy_sha256", b"policy_sha256", "shards", b"shards", "shred", b"shred", "source", b"source", "type", b"type"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim_json", b"claim_json", "cores", b"cores", "deal", b"deal", "delivery", b"delivery", "hosts", b"hosts", "idempotency_key", b"idempotency_key", "out_url", b"out_url", "path_key", b"path_key", "policy_sha256", b"policy_sha256", "shards", b"shards", "shred", b"shred", "source", b"source", "type", b"type"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SubmitJobRequest: _TypeAlias = SubmitJobRequest  # noqa: Y015
+
+@_typing.final
+class Delivery(_message.Message):
+    """For a deliver, reconcile or trace job."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BUYER_FIELD_NUMBER: _builtins.int
+    RECIPIENT_FIELD_NUMBER: _builtins.int
+    DELIVERIES_UPLOAD_ID_FIELD_NUMBER: _builtins.int
+    PROVED_PATH_FIELD_NUMBER: _builtins.int
+    PROVED_RECORD_FIELD_NUMBER: _builtins.int
+    buyer: _builtins.str
+    """To deliver: the buyer's name, the same for each refresh, and their age public key."""
+    recipient: _builtins.str
+    deliveries_upload_id: _builtins.str
+    """To deliver or trace: one upload with the `deliveries/` folders of all the deal's deliver jobs so far."""
+    proved_path: _builtins.str
+    """To reconcile: a record whose proof the result should hold, as proof.json."""
+    proved_record: _builtins.int
+    def __init__(
+        self,
+        *,
+        buyer: _builtins.str = ...,
+        recipient: _builtins.str = ...,
+        deliveries_upload_id: _builtins.str = ...,
+        proved_path: _builtins.str = ...,
+        proved_record: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["buyer", b"buyer", "deliveries_upload_id", b"deliveries_upload_id", "proved_path", b"proved_path", "proved_record", b"proved_record", "recipient", b"recipient"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Delivery: _TypeAlias = Delivery  # noqa: Y015
 
 @_typing.final
 class SubmitJobResponse(_message.Message):

@@ -33,6 +33,10 @@ class _ModeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Mode.ValueType],
     MODE_EXPLAIN: _Mode.ValueType  # 3
     MODE_MANIFEST: _Mode.ValueType  # 4
     """The source is a finished output. Writes its manifest.jsonl, and answers with the Merkle root."""
+    MODE_DELIVER: _Mode.ValueType  # 60
+    """In these three the source has a copy or a leak under `files/`, and a deal's records under `deliveries/`."""
+    MODE_RECONCILE: _Mode.ValueType  # 61
+    MODE_TRACE: _Mode.ValueType  # 62
     MODE_CERTIFY: _Mode.ValueType  # 70
     """Has a deletion certificate signed, and answers with its envelope. It takes no source and no key."""
 
@@ -45,6 +49,10 @@ MODE_DRY_RUN: Mode.ValueType  # 2
 MODE_EXPLAIN: Mode.ValueType  # 3
 MODE_MANIFEST: Mode.ValueType  # 4
 """The source is a finished output. Writes its manifest.jsonl, and answers with the Merkle root."""
+MODE_DELIVER: Mode.ValueType  # 60
+"""In these three the source has a copy or a leak under `files/`, and a deal's records under `deliveries/`."""
+MODE_RECONCILE: Mode.ValueType  # 61
+MODE_TRACE: Mode.ValueType  # 62
 MODE_CERTIFY: Mode.ValueType  # 70
 """Has a deletion certificate signed, and answers with its envelope. It takes no source and no key."""
 Global___Mode: _TypeAlias = Mode  # noqa: Y015
@@ -296,6 +304,7 @@ class RunRequest(_message.Message):
     KEEPS_MAP_FIELD_NUMBER: _builtins.int
     EXCLUSIONS_FIELD_NUMBER: _builtins.int
     CERTIFICATE_JSON_FIELD_NUMBER: _builtins.int
+    DELIVERY_FIELD_NUMBER: _builtins.int
     HAS_SHELF_FIELD_NUMBER: _builtins.int
     SHARE_FIELD_NUMBER: _builtins.int
     mode: Global___Mode.ValueType
@@ -326,6 +335,8 @@ class RunRequest(_message.Message):
         """What only the launcher can know."""
 
     @_builtins.property
+    def delivery(self) -> Global___DeliveryOrder: ...
+    @_builtins.property
     def share(self) -> Global___Share:
         """Absent for a job that runs whole."""
 
@@ -347,12 +358,13 @@ class RunRequest(_message.Message):
         keeps_map: _builtins.bool = ...,
         exclusions: _builtins.bytes = ...,
         certificate_json: _builtins.str = ...,
+        delivery: Global___DeliveryOrder | None = ...,
         has_shelf: _builtins.bool = ...,
         share: Global___Share | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["share", b"share"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["delivery", b"delivery", "share", b"share"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["certificate_json", b"certificate_json", "claim_json", b"claim_json", "data_key", b"data_key", "egress_pinned", b"egress_pinned", "ephemeral", b"ephemeral", "exclusions", b"exclusions", "has_shelf", b"has_shelf", "image_digests", b"image_digests", "job_id", b"job_id", "keeps_map", b"keeps_map", "launcher", b"launcher", "mode", b"mode", "path_key", b"path_key", "policy_sha256", b"policy_sha256", "scan_for_malware", b"scan_for_malware", "share", b"share", "stand_in_digits", b"stand_in_digits"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["certificate_json", b"certificate_json", "claim_json", b"claim_json", "data_key", b"data_key", "delivery", b"delivery", "egress_pinned", b"egress_pinned", "ephemeral", b"ephemeral", "exclusions", b"exclusions", "has_shelf", b"has_shelf", "image_digests", b"image_digests", "job_id", b"job_id", "keeps_map", b"keeps_map", "launcher", b"launcher", "mode", b"mode", "path_key", b"path_key", "policy_sha256", b"policy_sha256", "scan_for_malware", b"scan_for_malware", "share", b"share", "stand_in_digits", b"stand_in_digits"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -418,6 +430,42 @@ class Cut(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Cut: _TypeAlias = Cut  # noqa: Y015
+
+@_typing.final
+class DeliveryOrder(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BUYER_FIELD_NUMBER: _builtins.int
+    RECIPIENT_FIELD_NUMBER: _builtins.int
+    TRUST_JSON_FIELD_NUMBER: _builtins.int
+    TRUSTS_SIGNER_FIELD_NUMBER: _builtins.int
+    PROVED_PATH_FIELD_NUMBER: _builtins.int
+    PROVED_RECORD_FIELD_NUMBER: _builtins.int
+    buyer: _builtins.str
+    recipient: _builtins.str
+    trust_json: _builtins.bytes
+    """A trust file. With `trusts_signer`, the signer's key is added to it."""
+    trusts_signer: _builtins.bool
+    proved_path: _builtins.str
+    """A record to prove, as the copy is reconciled."""
+    proved_record: _builtins.int
+    def __init__(
+        self,
+        *,
+        buyer: _builtins.str = ...,
+        recipient: _builtins.str = ...,
+        trust_json: _builtins.bytes = ...,
+        trusts_signer: _builtins.bool = ...,
+        proved_path: _builtins.str = ...,
+        proved_record: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["buyer", b"buyer", "proved_path", b"proved_path", "proved_record", b"proved_record", "recipient", b"recipient", "trust_json", b"trust_json", "trusts_signer", b"trusts_signer"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeliveryOrder: _TypeAlias = DeliveryOrder  # noqa: Y015
 
 @_typing.final
 class RunResponse(_message.Message):

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19scrubgate/v1/signer.proto\x12\x0cscrubgate.v1\"\"\n\x0bSignRequest\x12\x13\n\x0breport_json\x18\x01 \x01(\t\"%\n\x0cSignResponse\x12\x15\n\renvelope_json\x18\x01 \x01(\t2N\n\rSignerService\x12=\n\x04Sign\x12\x19.scrubgate.v1.SignRequest\x1a\x1a.scrubgate.v1.SignResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19scrubgate/v1/signer.proto\x12\x0cscrubgate.v1\"\"\n\x0bSignRequest\x12\x13\n\x0breport_json\x18\x01 \x01(\t\"%\n\x0cSignResponse\x12\x15\n\renvelope_json\x18\x01 \x01(\t\"\x12\n\x10PublicKeyRequest\"\'\n\x11PublicKeyResponse\x12\x12\n\npublic_key\x18\x01 \x01(\x0c\x32\x9c\x01\n\rSignerService\x12=\n\x04Sign\x12\x19.scrubgate.v1.SignRequest\x1a\x1a.scrubgate.v1.SignResponse\x12L\n\tPublicKey\x12\x1e.scrubgate.v1.PublicKeyRequest\x1a\x1f.scrubgate.v1.PublicKeyResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,6 +35,10 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SIGNREQUEST']._serialized_end=77
   _globals['_SIGNRESPONSE']._serialized_start=79
   _globals['_SIGNRESPONSE']._serialized_end=116
-  _globals['_SIGNERSERVICE']._serialized_start=118
-  _globals['_SIGNERSERVICE']._serialized_end=196
+  _globals['_PUBLICKEYREQUEST']._serialized_start=118
+  _globals['_PUBLICKEYREQUEST']._serialized_end=136
+  _globals['_PUBLICKEYRESPONSE']._serialized_start=138
+  _globals['_PUBLICKEYRESPONSE']._serialized_end=177
+  _globals['_SIGNERSERVICE']._serialized_start=180
+  _globals['_SIGNERSERVICE']._serialized_end=336
 # @@protoc_insertion_point(module_scope)

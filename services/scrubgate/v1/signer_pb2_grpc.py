@@ -39,6 +39,11 @@ class SignerServiceStub:
                 request_serializer=scrubgate_dot_v1_dot_signer__pb2.SignRequest.SerializeToString,
                 response_deserializer=scrubgate_dot_v1_dot_signer__pb2.SignResponse.FromString,
                 _registered_method=True)
+        self.PublicKey = channel.unary_unary(
+                '/scrubgate.v1.SignerService/PublicKey',
+                request_serializer=scrubgate_dot_v1_dot_signer__pb2.PublicKeyRequest.SerializeToString,
+                response_deserializer=scrubgate_dot_v1_dot_signer__pb2.PublicKeyResponse.FromString,
+                _registered_method=True)
 
 
 class SignerServiceServicer:
@@ -51,6 +56,12 @@ class SignerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def PublicKey(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_SignerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -58,6 +69,11 @@ def add_SignerServiceServicer_to_server(servicer, server):
                     servicer.Sign,
                     request_deserializer=scrubgate_dot_v1_dot_signer__pb2.SignRequest.FromString,
                     response_serializer=scrubgate_dot_v1_dot_signer__pb2.SignResponse.SerializeToString,
+            ),
+            'PublicKey': grpc.unary_unary_rpc_method_handler(
+                    servicer.PublicKey,
+                    request_deserializer=scrubgate_dot_v1_dot_signer__pb2.PublicKeyRequest.FromString,
+                    response_serializer=scrubgate_dot_v1_dot_signer__pb2.PublicKeyResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -87,6 +103,33 @@ class SignerService:
             '/scrubgate.v1.SignerService/Sign',
             scrubgate_dot_v1_dot_signer__pb2.SignRequest.SerializeToString,
             scrubgate_dot_v1_dot_signer__pb2.SignResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PublicKey(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/scrubgate.v1.SignerService/PublicKey',
+            scrubgate_dot_v1_dot_signer__pb2.PublicKeyRequest.SerializeToString,
+            scrubgate_dot_v1_dot_signer__pb2.PublicKeyResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -33,12 +33,14 @@ class SignerServiceStub:
     def __new__(cls, channel: _aio.Channel) -> SignerServiceAsyncStub: ...
     Sign: _grpc.UnaryUnaryMultiCallable[_signer_pb2.SignRequest, _signer_pb2.SignResponse]
     """Refuses, with INVALID_ARGUMENT, a report that does not fit the closed schema."""
+    PublicKey: _grpc.UnaryUnaryMultiCallable[_signer_pb2.PublicKeyRequest, _signer_pb2.PublicKeyResponse]
 
 @_typing.type_check_only
 class SignerServiceAsyncStub(SignerServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     Sign: _aio.UnaryUnaryMultiCallable[_signer_pb2.SignRequest, _signer_pb2.SignResponse]  # type: ignore[assignment]
     """Refuses, with INVALID_ARGUMENT, a report that does not fit the closed schema."""
+    PublicKey: _aio.UnaryUnaryMultiCallable[_signer_pb2.PublicKeyRequest, _signer_pb2.PublicKeyResponse]  # type: ignore[assignment]
 
 class SignerServiceServicer(metaclass=_abc_1.ABCMeta):
     @_abc_1.abstractmethod
@@ -48,5 +50,12 @@ class SignerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_signer_pb2.SignResponse, _abc.Awaitable[_signer_pb2.SignResponse]]:
         """Refuses, with INVALID_ARGUMENT, a report that does not fit the closed schema."""
+
+    @_abc_1.abstractmethod
+    def PublicKey(
+        self,
+        request: _signer_pb2.PublicKeyRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_signer_pb2.PublicKeyResponse, _abc.Awaitable[_signer_pb2.PublicKeyResponse]]: ...
 
 def add_SignerServiceServicer_to_server(servicer: SignerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -12,8 +12,10 @@ from scrubgate.parser.formats.pdf.fonts import readable
 from scrubgate.parser.formats.pdf.fresh import Node, Resources
 from scrubgate.parser.formats.pdf.geometry import IDENTITY, Shape, corners, is_flat, times
 from scrubgate.parser.formats.pdf.graphics import Ink, Path, State, add_paint
+from scrubgate.parser.formats.pdf.lettering import STAND_IN
 from scrubgate.parser.formats.pdf.sheet import Canvas, Placement, Sheet, Slot
-from scrubgate.parser.formats.pdf.syntax import Dict, Ref, are_numbers, operations, spelled
+from scrubgate.parser.formats.pdf.syntax import Dict, Ref, are_numbers, operations, spelled, string_of
+from scrubgate.parser.walk import VOCABULARY
 from scrubgate.v1.common_pb2 import FAILURE_LIMIT_COUNT, FAILURE_LIMIT_DEPTH
 from scrubgate.wire import FileFailure
 
@@ -245,12 +247,16 @@ class Interpreter:
         tag, properties = [*operands, None, None][:2]
         if isinstance(properties, str):
             properties = self._resource("Properties", operands)
-        self._typesetter.actual_text = readable(self._original.text(properties, "ActualText"))
+        said = self._original.text(properties, "ActualText")
+        self._typesetter.actual_text = readable(said)
         number = self._original.get(properties, "MCID")
         if tag == "OC" and self._original.dictionary(properties):
             self._state.is_unseen |= self._workshop.is_hidden(properties)
             layer = self.canvas.resources.name("Properties", self._copier.node(properties, "layer"))
             self._write(b"BDC", b"/OC", layer)
+        elif STAND_IN.fullmatch(said):  # An earlier job drew it short, and only this has all its digits.
+            whole = self._workshop.visitor.text(said, VOCABULARY)
+            self._write(b"BDC", b"/Span", spelled({"ActualText": string_of(whole)}))
         elif isinstance(number, int) and not self._workshop.open_forms:
             self._write(b"BDC", spelled(self._copier.tag(tag)), spelled({"MCID": number}))
         else:
