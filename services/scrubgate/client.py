@@ -38,6 +38,8 @@ from scrubgate.v1.gateway_pb2 import (
     JOB_TYPE_PULL,
     JOB_TYPE_QUANTIFY,
     JOB_TYPE_RECONCILE,
+    JOB_TYPE_RELEASE,
+    JOB_TYPE_SAMPLE,
     JOB_TYPE_SCRUB,
     JOB_TYPE_SHRED,
     JOB_TYPE_TRACE,
@@ -75,6 +77,8 @@ __all__ = [
     "JOB_TYPE_PULL",
     "JOB_TYPE_QUANTIFY",
     "JOB_TYPE_RECONCILE",
+    "JOB_TYPE_RELEASE",
+    "JOB_TYPE_SAMPLE",
     "JOB_TYPE_SCRUB",
     "JOB_TYPE_SHRED",
     "JOB_TYPE_TRACE",
@@ -222,6 +226,37 @@ class Client(contextlib.AbstractContextManager["Client"]):
                 claim_json=json.dumps(dict(claim or {}), sort_keys=True),
                 cores=cores,
                 deal=deal,
+            )
+        )
+
+    def sample(self, source: Source, deal: Deal, *, idempotency_key: str = "") -> Job:
+        """The result is sample.jsonl, as `scrubgate review --export` writes it."""
+        key, keys = idempotency_key or secrets.token_hex(16), Deal(data_key=deal.data_key)
+        return self.submit(
+            api.SubmitJobRequest(idempotency_key=key, type=api.JOB_TYPE_SAMPLE, source=source, deal=keys)
+        )
+
+    def release(
+        self,
+        source: Source,
+        deal: Deal,
+        marks: Iterable[Mapping[str, object]],
+        *,
+        consent: Sequence[str] = (),
+        sample_upload_id: str = "",
+        idempotency_key: str = "",
+    ) -> Job:
+        """Each mark is a line of `scrubgate review --marks`. The job fails if they do not pass the gate."""
+        lines = "".join(f"{json.dumps(dict(mark))}\n" for mark in marks).encode()
+        return self.submit(
+            api.SubmitJobRequest(
+                idempotency_key=idempotency_key or secrets.token_hex(16),
+                type=api.JOB_TYPE_RELEASE,
+                source=source,
+                deal=Deal(data_key=deal.data_key),
+                review=api.Review(
+                    marks_jsonl=lines, consent=_lines(consent), sample_upload_id=sample_upload_id
+                ),
             )
         )
 

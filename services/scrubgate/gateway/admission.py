@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from deid_engine.stand_ins import DIGIT_CHOICES
 from scrubgate.claim import Claim, without_repeats
-from scrubgate.gateway import deletion, deliveries, pulls
+from scrubgate.gateway import deletion, deliveries, pulls, reviews
 from scrubgate.gateway.allowances import Allowances
 from scrubgate.gateway.buckets import admit_urls
 from scrubgate.gateway.refusal import Refusal
@@ -56,6 +56,7 @@ def admit(client: str, request: api.SubmitJobRequest, allowances: Allowances) ->
         f"The claim is larger than {CLAIM_BYTES >> 20} MiB.": len(request.claim_json.encode()) <= CLAIM_BYTES,
         **deletion.needs(request),
         **deliveries.needs(request),
+        **reviews.needs(request),
     }
     for complaint, is_met in needs.items():
         if not is_met:

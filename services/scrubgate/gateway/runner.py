@@ -18,7 +18,7 @@ from deid_engine.stand_ins import DIGIT_CHOICES
 from scrubgate import model_store, transfer
 from scrubgate.claim import MODELS_BY_MODE, Claim
 from scrubgate.errors import JobFailure, TransientFailure, UsageProblem
-from scrubgate.gateway import buckets, deletion, deliveries, pulls
+from scrubgate.gateway import buckets, deletion, deliveries, pulls, reviews
 from scrubgate.gateway.admission import KEY_BYTES, claim_of
 from scrubgate.gateway.allowances import Allowances, items_under
 from scrubgate.gateway.refusal import Refusal
@@ -132,6 +132,9 @@ class Runner:
         if follows_a_release := request.type in deliveries.MODES:
             run_request = deliveries.run_request(attempt.job_id, request)
             source = deliveries.fed(self.store, attempt.client, request, source)
+        if request.type in reviews.MODES:
+            run_request.MergeFrom(reviews.run_fields(request))
+            source = reviews.source_of(request, source, self.store, attempt.client)
 
         def on_reply(reply: RunResponse) -> None:
             attempt.is_under_way = True
@@ -288,7 +291,9 @@ def _scrub_counts(result: dict[str, Any], envelope_json: str) -> api.Finish:
 
 
 def _manifest_counts(result: dict[str, Any]) -> api.Finish:
-    return api.Finish(shipped=_volume(result), merkle_root=result["merkle_root"])
+    return api.Finish(
+        shipped=_volume(result), merkle_root=result["merkle_root"], release_json=result.get("release_json")
+    )
 
 
 def _volume(counts: dict[str, int]) -> api.Volume:

@@ -8,7 +8,7 @@ from deid_engine.identity.map import IdentityMap
 from deid_engine.surrogates.originals import Originals
 from scrubgate.claim import Claim
 from scrubgate.deletion import exclusion_list
-from scrubgate.orchestrator import delivery, preview
+from scrubgate.orchestrator import delivery, desk_jobs, preview
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.findings import Findings
 from scrubgate.orchestrator.malware import Scanner
@@ -26,6 +26,8 @@ from scrubgate.v1.orchestrator_pb2 import (
     MODE_DRY_RUN,
     MODE_EXPLAIN,
     MODE_MANIFEST,
+    MODE_RELEASE,
+    MODE_SAMPLE,
     Progress,
     RunRequest,
     RunResponse,
@@ -63,6 +65,11 @@ class Job:
             return delivery.run(
                 request, *self._places, self._store, self._source, sealed_maps, self._progress
             )
+        if request.mode == MODE_SAMPLE:
+            return desk_jobs.write_export(list(self._source), self._places.out, request)
+        if request.mode == MODE_RELEASE:
+            sign = Workers(self._places.homes, 0).sign
+            return desk_jobs.write_release(list(self._source), self._places.out, request, sign)
         if request.mode == MODE_CERTIFY:
             return {"envelope_json": Workers(self._places.homes, 0).sign(request.certificate_json)}
         identity = opened_map(request, Claim.model_validate_json(request.claim_json), sealed_maps)

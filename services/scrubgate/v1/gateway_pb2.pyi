@@ -40,6 +40,14 @@ class _JobTypeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_JobType.Value
     """Counts a source by kind, and estimates a scrub with the claim's detectors. It sets `Finish.source` and
     `summary_json`, which is also its result's one file.
     """
+    JOB_TYPE_SAMPLE: _JobType.ValueType  # 20
+    """Opens the sample.sealed that a scrub job with a data key left in its result, and writes it as
+    sample.jsonl. It takes that key. It never draws a new sample.
+    """
+    JOB_TYPE_RELEASE: _JobType.ValueType  # 21
+    """Applies the release gate to a scrub job's OUT and a `Review`, with the deal's data key. The result is
+    clean/ with its signed release. A review that falls short is JOB_ERROR_CODE_REFUSED.
+    """
     JOB_TYPE_DELIVER: _JobType.ValueType  # 30
     """Marks a released output for one buyer, and writes package.tar.age and the deal's record of it."""
     JOB_TYPE_RECONCILE: _JobType.ValueType  # 31
@@ -65,6 +73,14 @@ and `summary_json`.
 JOB_TYPE_QUANTIFY: JobType.ValueType  # 11
 """Counts a source by kind, and estimates a scrub with the claim's detectors. It sets `Finish.source` and
 `summary_json`, which is also its result's one file.
+"""
+JOB_TYPE_SAMPLE: JobType.ValueType  # 20
+"""Opens the sample.sealed that a scrub job with a data key left in its result, and writes it as
+sample.jsonl. It takes that key. It never draws a new sample.
+"""
+JOB_TYPE_RELEASE: JobType.ValueType  # 21
+"""Applies the release gate to a scrub job's OUT and a `Review`, with the deal's data key. The result is
+clean/ with its signed release. A review that falls short is JOB_ERROR_CODE_REFUSED.
 """
 JOB_TYPE_DELIVER: JobType.ValueType  # 30
 """Marks a released output for one buyer, and writes package.tar.age and the deal's record of it."""
@@ -417,6 +433,7 @@ class Finish(_message.Message):
     ENVELOPE_JSON_FIELD_NUMBER: _builtins.int
     SUMMARY_JSON_FIELD_NUMBER: _builtins.int
     PATH_KEY_FIELD_NUMBER: _builtins.int
+    RELEASE_JSON_FIELD_NUMBER: _builtins.int
     merkle_root: _builtins.str
     """Both in hex."""
     manifest_sha256: _builtins.str
@@ -426,6 +443,8 @@ class Finish(_message.Message):
     """What `scrubgate scrub --json` prints, without its local paths."""
     path_key: _builtins.bytes
     """The key of the path hashes in held.jsonl.gz, if the request gave none."""
+    release_json: _builtins.str
+    """Of a release job: clean/__report__/release.json, exactly."""
     @_builtins.property
     def source(self) -> Global___Volume: ...
     @_builtins.property
@@ -463,10 +482,11 @@ class Finish(_message.Message):
         envelope_json: _builtins.str = ...,
         summary_json: _builtins.str = ...,
         path_key: _builtins.bytes = ...,
+        release_json: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["held", b"held", "shipped", b"shipped", "source", b"source"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["envelope_json", b"envelope_json", "held", b"held", "held_files", b"held_files", "held_parts", b"held_parts", "held_records", b"held_records", "manifest_sha256", b"manifest_sha256", "merkle_root", b"merkle_root", "path_key", b"path_key", "removed", b"removed", "shipped", b"shipped", "source", b"source", "summary_json", b"summary_json"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["envelope_json", b"envelope_json", "held", b"held", "held_files", b"held_files", "held_parts", b"held_parts", "held_records", b"held_records", "manifest_sha256", b"manifest_sha256", "merkle_root", b"merkle_root", "path_key", b"path_key", "release_json", b"release_json", "removed", b"removed", "shipped", b"shipped", "source", b"source", "summary_json", b"summary_json"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -789,6 +809,36 @@ class ExcludeResponse(_message.Message):
 Global___ExcludeResponse: _TypeAlias = ExcludeResponse  # noqa: Y015
 
 @_typing.final
+class Review(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MARKS_JSONL_FIELD_NUMBER: _builtins.int
+    CONSENT_FIELD_NUMBER: _builtins.int
+    SAMPLE_UPLOAD_ID_FIELD_NUMBER: _builtins.int
+    marks_jsonl: _builtins.bytes
+    """What `scrubgate review --marks` reads."""
+    sample_upload_id: _builtins.str
+    """An upload of sample.sealed, if the source lacks it, as an OUT in a bucket does."""
+    @_builtins.property
+    def consent(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Those that you hold: `part2`, `consumer_health`."""
+
+    def __init__(
+        self,
+        *,
+        marks_jsonl: _builtins.bytes = ...,
+        consent: _abc.Iterable[_builtins.str] | None = ...,
+        sample_upload_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["consent", b"consent", "marks_jsonl", b"marks_jsonl", "sample_upload_id", b"sample_upload_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Review: _TypeAlias = Review  # noqa: Y015
+
+@_typing.final
 class CreateUploadRequest(_message.Message):
     """A field that this gateway does not know is refused, and so is an item with neither entry nor chunk."""
 
@@ -936,6 +986,7 @@ class SubmitJobRequest(_message.Message):
     HOSTS_FIELD_NUMBER: _builtins.int
     CORES_FIELD_NUMBER: _builtins.int
     POLICY_SHA256_FIELD_NUMBER: _builtins.int
+    REVIEW_FIELD_NUMBER: _builtins.int
     SHRED_FIELD_NUMBER: _builtins.int
     OUT_URL_FIELD_NUMBER: _builtins.int
     SHARDS_FIELD_NUMBER: _builtins.int
@@ -970,6 +1021,8 @@ class SubmitJobRequest(_message.Message):
         """Each `host:port`, as the operator allowed it. The job can reach nothing else."""
 
     @_builtins.property
+    def review(self) -> Global___Review: ...
+    @_builtins.property
     def shred(self) -> Global___Shred: ...
     @_builtins.property
     def delivery(self) -> Global___Delivery: ...
@@ -985,14 +1038,15 @@ class SubmitJobRequest(_message.Message):
         hosts: _abc.Iterable[_builtins.str] | None = ...,
         cores: _builtins.int = ...,
         policy_sha256: _builtins.str = ...,
+        review: Global___Review | None = ...,
         shred: Global___Shred | None = ...,
         out_url: _builtins.str = ...,
         shards: _builtins.int = ...,
         delivery: Global___Delivery | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["deal", b"deal", "delivery", b"delivery", "shred", b"shred", "source", b"source"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["deal", b"deal", "delivery", b"delivery", "review", b"review", "shred", b"shred", "source", b"source"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim_json", b"claim_json", "cores", b"cores", "deal", b"deal", "delivery", b"delivery", "hosts", b"hosts", "idempotency_key", b"idempotency_key", "out_url", b"out_url", "path_key", b"path_key", "policy_sha256", b"policy_sha256", "shards", b"shards", "shred", b"shred", "source", b"source", "type", b"type"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim_json", b"claim_json", "cores", b"cores", "deal", b"deal", "delivery", b"delivery", "hosts", b"hosts", "idempotency_key", b"idempotency_key", "out_url", b"out_url", "path_key", b"path_key", "policy_sha256", b"policy_sha256", "review", b"review", "shards", b"shards", "shred", b"shred", "source", b"source", "type", b"type"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

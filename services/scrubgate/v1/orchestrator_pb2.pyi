@@ -33,6 +33,10 @@ class _ModeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Mode.ValueType],
     MODE_EXPLAIN: _Mode.ValueType  # 3
     MODE_MANIFEST: _Mode.ValueType  # 4
     """The source is a finished output. Writes its manifest.jsonl, and answers with the Merkle root."""
+    MODE_SAMPLE: _Mode.ValueType  # 50
+    """The source has a scrub's sample.sealed. Writes it as sample.jsonl."""
+    MODE_RELEASE: _Mode.ValueType  # 51
+    """The source is a finished output with its sample. If the marks pass the gate, writes it with a release."""
     MODE_DELIVER: _Mode.ValueType  # 60
     """In these three the source has a copy or a leak under `files/`, and a deal's records under `deliveries/`."""
     MODE_RECONCILE: _Mode.ValueType  # 61
@@ -49,6 +53,10 @@ MODE_DRY_RUN: Mode.ValueType  # 2
 MODE_EXPLAIN: Mode.ValueType  # 3
 MODE_MANIFEST: Mode.ValueType  # 4
 """The source is a finished output. Writes its manifest.jsonl, and answers with the Merkle root."""
+MODE_SAMPLE: Mode.ValueType  # 50
+"""The source has a scrub's sample.sealed. Writes it as sample.jsonl."""
+MODE_RELEASE: Mode.ValueType  # 51
+"""The source is a finished output with its sample. If the marks pass the gate, writes it with a release."""
 MODE_DELIVER: Mode.ValueType  # 60
 """In these three the source has a copy or a leak under `files/`, and a deal's records under `deliveries/`."""
 MODE_RECONCILE: Mode.ValueType  # 61
@@ -302,6 +310,8 @@ class RunRequest(_message.Message):
     SCAN_FOR_MALWARE_FIELD_NUMBER: _builtins.int
     JOB_ID_FIELD_NUMBER: _builtins.int
     KEEPS_MAP_FIELD_NUMBER: _builtins.int
+    MARKS_FIELD_NUMBER: _builtins.int
+    CONSENT_FIELD_NUMBER: _builtins.int
     EXCLUSIONS_FIELD_NUMBER: _builtins.int
     CERTIFICATE_JSON_FIELD_NUMBER: _builtins.int
     DELIVERY_FIELD_NUMBER: _builtins.int
@@ -324,6 +334,8 @@ class RunRequest(_message.Message):
     """32 hex digits, for the report. Drawn if it is empty."""
     keeps_map: _builtins.bool
     """The job writes the deal's new sealed map into `map/`, beside `clean/`."""
+    marks: _builtins.bytes
+    """For MODE_RELEASE."""
     exclusions: _builtins.bytes
     """The deal's exclusions.jsonl."""
     certificate_json: _builtins.str
@@ -334,6 +346,8 @@ class RunRequest(_message.Message):
     def image_digests(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """What only the launcher can know."""
 
+    @_builtins.property
+    def consent(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
     def delivery(self) -> Global___DeliveryOrder: ...
     @_builtins.property
@@ -356,6 +370,8 @@ class RunRequest(_message.Message):
         scan_for_malware: _builtins.bool = ...,
         job_id: _builtins.str = ...,
         keeps_map: _builtins.bool = ...,
+        marks: _builtins.bytes = ...,
+        consent: _abc.Iterable[_builtins.str] | None = ...,
         exclusions: _builtins.bytes = ...,
         certificate_json: _builtins.str = ...,
         delivery: Global___DeliveryOrder | None = ...,
@@ -364,7 +380,7 @@ class RunRequest(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["delivery", b"delivery", "share", b"share"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["certificate_json", b"certificate_json", "claim_json", b"claim_json", "data_key", b"data_key", "delivery", b"delivery", "egress_pinned", b"egress_pinned", "ephemeral", b"ephemeral", "exclusions", b"exclusions", "has_shelf", b"has_shelf", "image_digests", b"image_digests", "job_id", b"job_id", "keeps_map", b"keeps_map", "launcher", b"launcher", "mode", b"mode", "path_key", b"path_key", "policy_sha256", b"policy_sha256", "scan_for_malware", b"scan_for_malware", "share", b"share", "stand_in_digits", b"stand_in_digits"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["certificate_json", b"certificate_json", "claim_json", b"claim_json", "consent", b"consent", "data_key", b"data_key", "delivery", b"delivery", "egress_pinned", b"egress_pinned", "ephemeral", b"ephemeral", "exclusions", b"exclusions", "has_shelf", b"has_shelf", "image_digests", b"image_digests", "job_id", b"job_id", "keeps_map", b"keeps_map", "launcher", b"launcher", "marks", b"marks", "mode", b"mode", "path_key", b"path_key", "policy_sha256", b"policy_sha256", "scan_for_malware", b"scan_for_malware", "share", b"share", "stand_in_digits", b"stand_in_digits"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
