@@ -1,5 +1,5 @@
 import * as api from "./api.js";
-import { byId, doubtedText } from "./dom.js";
+import { byId, doubtedText, excerpt } from "./dom.js";
 import { SECTIONS, render } from "./views.js";
 
 const state = { section: "sample", places: {}, history: [], page: 0, picture: null };
@@ -95,6 +95,7 @@ const commands = {
     const earlier = state.marks[current().id];
     byId("values").value = getSelection().toString().trim() || earlier?.values?.join("\n") || doubtedText(current());
     byId("miss").querySelector("form").severity.value = earlier?.severity ?? "high";
+    byId("miss-text").replaceChildren(...excerpt(current()));
     byId("miss-problem").textContent = "";
     byId("miss").showModal();
   },

@@ -29,6 +29,8 @@ const total = (counts) => Object.values(counts).reduce((sum, count) => sum + cou
 const key = (name) => h("kbd", {}, name);
 const button = (style, name, label, onclick, disabled = false) =>
   h(`button.${style}`, { onclick, disabled, name: label }, name && key(name), label);
+const arrow = (name, label, onclick, disabled) =>
+  h("button", { onclick, disabled, name: label, title: label, ariaLabel: label }, key(name));
 const facts = (rows) => h("dl", {}, rows.map(([term, value]) => [h("dt", {}, term), h("dd", {}, value)]));
 const saidOf = (state, section, entry) =>
   section === "intruder" ? state.answers[entry.id] : state.marks[entry.id]?.verdict;
@@ -131,8 +133,8 @@ function entries(state, commands) {
           ],
       h("span.gap", {}),
       button("", "U", "Undo", commands.undo, !state.history.length),
-      button("", "←", "Back", () => commands.step(-1), place === 0),
-      button("", "→", "Next", () => commands.step(1), place === list.length - 1),
+      arrow("←", "Back", () => commands.step(-1), place === 0),
+      arrow("→", "Next", () => commands.step(1), place === list.length - 1),
     ),
     h(
       "div.tiles",

@@ -9,7 +9,7 @@ from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.items import Item
 from scrubgate.orchestrator.planning import Outcome
 from scrubgate.orchestrator.sampling.draws import QUEUE_SIZES, Drawn, Draws
-from scrubgate.orchestrator.sampling.sheet import Sheet, new_id, replacements_in
+from scrubgate.orchestrator.sampling.sheet import Sheet, highlight, new_id
 from scrubgate.spans import stretches_of
 from scrubgate.v1.common_pb2 import SegmentBatch
 from scrubgate.v1.recheck_pb2 import CheckResponse
@@ -52,7 +52,7 @@ class Sampler:
         entries = list(self._draws)
         lengths = set(map(len, lookalikes)) if entries else set()
         for entry in entries:
-            entry.replaced = replacements_in(entry.whole, lookalikes, lengths)
+            highlight(entry, lookalikes, lengths)
         if self._item.format in _PICTURES and not self._item.is_page:
             self._draw_picture()
         self._outcome.draws.add(self._draws)

@@ -12,6 +12,7 @@ from scrubgate.desk.sample import Entry, Queue, Stretch
 from scrubgate.v1.common_pb2 import SegmentBatch
 
 _CONTEXT_CHARS = 60
+_MARGIN_CHARS = _CONTEXT_CHARS + 64  # So that a replacement at the end of the context is still whole.
 _MOST_COLUMNS = 12
 _SPACES = re.compile(r"\s+")
 _KEPT_BY_SQUEEZING = re.compile(r"\S|\s+")
@@ -48,9 +49,9 @@ class Sheet:
         return Entry(
             id=new_id(),
             queue=Queue.SAMPLE,
-            before=text[max(0, start - _CONTEXT_CHARS) : start],
+            before=text[max(0, start - _MARGIN_CHARS) : start],
             text=text[start:end],
-            after=text[end : end + _CONTEXT_CHARS],
+            after=text[end : end + _MARGIN_CHARS],
             columns=list(filter(None, labels))[:_MOST_COLUMNS],
         )
 
@@ -63,6 +64,17 @@ class Sheet:
 
 def new_id() -> str:
     return f"w{secrets.token_hex(6)}"  # The letter keeps a spreadsheet from taking it for a number.
+
+
+def highlight(entry: Entry, lookalikes: Collection[str], lengths: Collection[int]) -> None:
+    """And cuts its margins down to the context."""
+    found = replacements_in(entry.whole, lookalikes, lengths)
+    cut = max(0, len(entry.before) - _CONTEXT_CHARS)
+    entry.before, entry.after = entry.before[cut:], entry.after[:_CONTEXT_CHARS]
+    moved = ((max(0, start - cut), min(len(entry.whole), end - cut)) for start, end in found)
+    entry.replaced = [(start, end) for start, end in moved if start < end]
+    if entry.doubted:
+        entry.doubted = (entry.doubted[0] - cut, entry.doubted[1] - cut)
 
 
 def replacements_in(text: str, lookalikes: Collection[str], lengths: Collection[int]) -> list[Stretch]:
