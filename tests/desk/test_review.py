@@ -25,7 +25,7 @@ def test_the_sample_is_of_what_shipped_and_is_sealed_in_the_deal(unreviewed, win
     assert len(windows) == len({window["id"] for window in windows}) == 300
     shipped = (unreviewed.clean / "notes.txt").read_text()
     of_notes = [window for window in windows if window["path"] == "notes.txt"]
-    assert all(window["text"].removeprefix("notes.txt\n") in shipped for window in of_notes)
+    assert all(line in f"notes.txt {shipped}" for window in of_notes for line in window["text"].splitlines())
     assert sum(len(window["text"]) == 240 for window in of_notes) > 290
     assert HELD not in json.dumps(windows)
     home = unreviewed.user.home
@@ -83,6 +83,16 @@ def test_refusals(copy, windows):
     assert "is not a deal" in copy.review("--deal", "nowhere", status=2).error
     (copy.clean / "leave.csv").write_text("name\nIlse Varnhagen\n")
     assert "leave.csv has changed" in copy.mark(clean(windows), status=1).error
+
+
+def test_the_shards_of_a_job_give_one_sample_and_a_bucket_is_released_where_it_lies(bucket, user):
+    source = user.write({"a.txt": "Pallets. " * 2000, "b.txt": "Crates.. " * 8000})
+    assert user.run("scrub", source, f"{bucket}/out", *RULES, "--shards", "2").status == 0
+    copy = Copy(user, f"{bucket}/out")
+    windows = copy.sample()
+    assert len(windows) == 300 and {window["path"] for window in windows} == {"a.txt", "b.txt"}
+    copy.mark(clean(windows))
+    assert copy.release["missBound"]["n"] == 300
 
 
 def test_a_small_copy_is_a_census_and_an_owner_item_blocks_it(user):

@@ -4,17 +4,18 @@ from typing import TYPE_CHECKING
 
 import click
 
-from scrubgate.cli.options import ANY_PATH, json_option, kek_option
+from scrubgate.cli.options import ANY_PATH, LOCATION, json_option, kek_option
 from scrubgate.cli.terminal import counted, print_json, warn
 from scrubgate.errors import JobFailure, UsageProblem
 
 if TYPE_CHECKING:
     from scrubgate.desk.review import Consent
     from scrubgate.desk.session import Session
+    from scrubgate.storage import Place
 
 
 @click.command()
-@click.argument("out", type=ANY_PATH)
+@click.argument("out", type=LOCATION)
 @click.option("--deal", "deal_folder", type=ANY_PATH, metavar="DIR", help="The deal that OUT was made in.")
 @kek_option
 @click.option(
@@ -42,7 +43,7 @@ if TYPE_CHECKING:
 @click.option("--no-browser", is_flag=True, help="Only print the page's address.")
 @json_option
 def review(
-    out: Path,
+    out: "Path | Place",
     deal_folder: Path | None,
     kek_file: Path | None,
     key_file: Path | None,
@@ -98,7 +99,7 @@ def _export(session: "Session", path: Path) -> None:
     if str(path) == "-":
         click.echo(content, nl=False)
         return
-    if path.resolve().is_relative_to(session.clean.resolve()):
+    if path.resolve().is_relative_to(Path(str(session.copy.clean)).resolve()):
         raise UsageProblem("The export would change the signed copy: write it outside clean/.")
     if path.is_dir() or not path.parent.is_dir():
         raise UsageProblem(f"Cannot write {path}: give a file in a folder that exists.")

@@ -70,6 +70,8 @@ def print_summary(result: Result, source: object) -> None:
         else "Deal: ephemeral, and now forgotten"
     )
     say(f"Report: {out}/clean/__report__/deid_report.html")
+    if result["deal"]:
+        say(f"Check a sample, and release it: scrubgate review {shlex.quote(str(out))}")
     say(f"Send clean/ and, by another route, {result['public_key']}")
     say("The recipient runs: scrubgate verify clean --public-key signing.pub")
 

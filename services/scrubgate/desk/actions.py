@@ -87,7 +87,7 @@ class Actions:
 
     def picture(self, untrusted: Json) -> Json:
         pages, jpeg = pictures.drawn(
-            self._session.clean, self._entries[untrusted["id"]], int(untrusted["page"])
+            self._session.copy.clean, self._entries[untrusted["id"]], int(untrusted["page"])
         )
         return {"pages": pages, "source": f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"}
 

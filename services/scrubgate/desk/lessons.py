@@ -3,6 +3,7 @@
 import contextlib
 from pathlib import Path
 
+import click
 from pydantic import ValidationError
 
 from scrubgate.claim import Claim
@@ -22,6 +23,7 @@ def taught(claim: Claim, deal: Deal) -> Claim:
         with contextlib.suppress(ValidationError):
             fields = claim.model_dump(mode="json", exclude_unset=True)
             claim = Claim.model_validate({**fields, "release": [*claim.release, code]})
+            click.echo(f"Releasing {code}, as the deal's desk decided", err=True)
     return claim
 
 

@@ -4,17 +4,17 @@ import os
 import subprocess
 import sys
 import tempfile
-from pathlib import Path
 
 from scrubgate.desk.sample import Entry, Queue
 from scrubgate.errors import JobFailure
 from scrubgate.launcher.process import inherited_environment
+from scrubgate.storage import Place
 
 _SECONDS = 60
 _JPEG = b"\xff\xd8\xff"
 
 
-def drawn(clean: Path, entry: Entry, page: int) -> tuple[int, bytes]:
+def drawn(clean: Place, entry: Entry, page: int) -> tuple[int, bytes]:
     """How many pages it has, and this one as a JPEG."""
     failure = JobFailure("This picture cannot be drawn here: open the file in the copy.")
     if entry.queue is not Queue.PICTURE:
@@ -23,7 +23,7 @@ def drawn(clean: Path, entry: Entry, page: int) -> tuple[int, bytes]:
         try:
             untrusted = subprocess.run(
                 [sys.executable, "-P", "-m", "scrubgate.desk.drawing", home, entry.format, str(page)],
-                input=entry.content or (clean / entry.path).read_bytes(),
+                input=entry.content or b"".join(clean.read(entry.path)),
                 capture_output=True,
                 env=inherited_environment() | {"SCRUBGATE_PARENT": str(os.getpid())},
                 timeout=_SECONDS,

@@ -7,29 +7,30 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from deid_engine.report.manifest import RELEASE_FILE, RELEASE_PAGE_FILE, REPORT_FOLDER
+from deid_engine.report.manifest import RELEASE_FILE, RELEASE_PAGE_FILE
 from deid_engine.report.schema import Report
-from scrubgate import custody, holds, ledger, releases, signing_key, verification
+from scrubgate import custody, holds, ledger, releases, signing_key
 from scrubgate.desk import sample as samples
 from scrubgate.desk.certificate import release_files
 from scrubgate.desk.drawer import Drawer
-from scrubgate.desk.finding import deal_of, report_sha256
+from scrubgate.desk.finding import Copy, deal_of
 from scrubgate.desk.review import Judgement, Review, judged
 from scrubgate.errors import JobFailure, UsageProblem
 from scrubgate.launcher.signing import confined_signer
+from scrubgate.storage import Place
 from scrubgate.trust import TrustedKey
 
 
 class Session:
     def __init__(
-        self, out: Path, deal_folder: Path | None, kek_file: Path | None, keys: list[TrustedKey]
+        self, out: Path | Place, deal_folder: Path | None, kek_file: Path | None, keys: list[TrustedKey]
     ) -> None:
         self._keys = keys
-        self.clean = verification.clean_folder(out)
-        self._parent = report_sha256(out)
-        self._proof = self.clean / REPORT_FOLDER
-        if not (self._proof / RELEASE_FILE).exists():  # A release that was cut short.
-            (self._proof / RELEASE_PAGE_FILE).unlink(missing_ok=True)
+        self.copy = Copy(out)
+        self._parent = self.copy.report_sha256
+        self._signed = self.copy.proof.get(RELEASE_FILE)
+        if not self._signed and self.copy.proof.get(RELEASE_PAGE_FILE):  # A release that was cut short.
+            self.copy.proof.remove([RELEASE_PAGE_FILE])
         self.report = self.verified()
         if self.report["profile"]["ephemeral"]:
             raise JobFailure("An --ephemeral copy has no sample: scrub the source again in a deal.")
@@ -40,21 +41,20 @@ class Session:
         self.sample = self._sample()
 
     def verified(self) -> Report:
-        verdict = verification.verify(self.clean, [], [*self._keys, *signing_key.own_keys()])
+        verdict = self.copy.verdict([*self._keys, *signing_key.own_keys()])
         if not (verdict.ok and verdict.report):
             remedy = ", so give its signing.pub with --public-key" * (
                 verdict.problems[0].code == "untrusted_key"
             )
             raise JobFailure(f"This copy cannot be reviewed: {verdict.problems[0]}{remedy}.")
-        if report_sha256(self.clean) != self._parent:
+        if self.copy.is_replaced():
             raise JobFailure("This copy was replaced while the desk was open: review it again.")
         return verdict.report
 
     def _sample(self) -> samples.Sample:
         root = self.report["provenance"]["manifest"]["merkleRoot"]
-        downloaded = self.clean.parent / samples.FILE  # As a gateway leaves it.
-        if not self.drawer.sample_for(root, self._parent) and downloaded.is_file():
-            self.drawer.keep(downloaded.read_bytes())
+        if not self.drawer.sample_for(root, self._parent) and (left := self.copy.given.get(samples.FILE)):
+            self.drawer.keep(left)  # A gateway's result has it.
         if sample := self.drawer.sample_for(root, self._parent):
             return sample
         raise JobFailure(
@@ -68,8 +68,8 @@ class Session:
 
     @property
     def is_released(self) -> bool:
-        record, signed = releases.record_of(self.drawer.deal_folder, self._parent), self._proof / RELEASE_FILE
-        return record.is_file() and signed.is_file()
+        record = releases.record_of(self.drawer.deal_folder, self._parent)
+        return record.is_file() and record.read_bytes() == self._signed
 
     def judged(self, review: Review) -> Judgement:
         return judged(self.report, self.sample, review)
@@ -82,7 +82,7 @@ class Session:
             before, review = self.review, self.review
             yield review
             if review != before:
-                if self.is_released or review.misses.keys() - before.misses.keys():
+                if self._is_on_record() or review.misses.keys() - before.misses.keys():
                     self._withdraw()
                 self.drawer.save(self.sample, review)
 
@@ -111,8 +111,8 @@ class Session:
     def holds(self) -> dict[str, dict[str, int | str]]:
         """By reason and unit. The operator's file has exact counts, where the report has `<11`."""
         by_unit = self.report["privacy"]["held"]
-        with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
-            exact = json.loads((self.clean.parent / "scrub-report.json").read_bytes())
+        with contextlib.suppress(ValueError, KeyError, TypeError):
+            exact = json.loads(self.copy.given.get("scrub-report.json") or b"")
             by_unit = exact["holds"] if exact["job_id"] == self.report["subject"]["jobId"] else by_unit
         by_code: dict[str, dict[str, int | str]] = defaultdict(dict)
         for unit, counts in by_unit.items():
@@ -133,13 +133,17 @@ class Session:
             )
         self.drawer.set_hold(code, is_released=is_released)
 
+    def _is_on_record(self) -> bool:
+        """Another desk may have released it, or another download of the same copy."""
+        return releases.record_of(self.drawer.deal_folder, self._parent).exists()
+
     def _release(self, judgement: Judgement) -> None:
         with confined_signer() as sign:
             files = release_files(self.report, self._parent, judgement.figures, sign)
-        (self._proof / RELEASE_FILE).unlink(missing_ok=True)
+        self.copy.proof.remove([RELEASE_FILE])
         for name, content in files.items():
-            custody.replace_secret(self._proof / name, content)
-            (self._proof / name).chmod(self._proof.stat().st_mode & 0o666)
+            self.copy.proof.write(name, [content])
+        self._signed = files[RELEASE_FILE]
         release_sha256 = hashlib.sha256(files[RELEASE_FILE]).hexdigest()
         # Logged before it counts, so that no delivery can precede its release in the log.
         self._log("passed", self._parent, release_sha256=release_sha256, **_logged(judgement))
@@ -149,7 +153,8 @@ class Session:
         for report in self.drawer.withdraw(self.sample.merkle_root):
             self._log("withdrawn", report)
         for name in (RELEASE_FILE, RELEASE_PAGE_FILE):
-            (self._proof / name).unlink(missing_ok=True)
+            self.copy.proof.remove([name])
+        self._signed = None
 
     def _log(self, outcome: str, report: str, **facts: ledger.Fact) -> None:
         about = {"outcome": outcome, "report_sha256": report, "merkle_root": self.sample.merkle_root}
