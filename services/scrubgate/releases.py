@@ -1,4 +1,4 @@
-"""Whether a copy may be delivered, and the deal's record of what was released."""
+"""Whether a copy may be delivered."""
 
 import hashlib
 from collections.abc import Iterable
@@ -9,9 +9,8 @@ from deid_engine.report.manifest import RELEASE_FILE, REPORT_FOLDER
 from deid_engine.report.release import CONSENTS, consents_needed
 from deid_engine.report.schema import Report
 from scrubgate import trust, verification
+from scrubgate.desk.records import record_of
 from scrubgate.errors import JobFailure
-
-FOLDER = "releases"
 
 
 class Released(NamedTuple):
@@ -19,11 +18,6 @@ class Released(NamedTuple):
     report: Report
     release: Report
     sha256: str  # Of release.json: what the next envelope names as its parent.
-
-
-def record_of(deal_folder: Path, report_sha256: str) -> Path:
-    """A copy of release.json, for as long as the release stands."""
-    return deal_folder / FOLDER / f"{report_sha256}.json"
 
 
 def deliverable(out: Path, keys: Iterable[trust.TrustedKey], deal_folder: Path | None = None) -> Released:
@@ -41,12 +35,13 @@ def deliverable(out: Path, keys: Iterable[trust.TrustedKey], deal_folder: Path |
     require_consent(verdict.report, verdict.release)
     envelope = (verdict.folder / REPORT_FOLDER / RELEASE_FILE).read_bytes()
     if deal_folder:
-        require_standing(deal_folder, verdict.release["parent"])
+        require_standing(deal_folder, verdict.release["parent"], envelope)
     return Released(verdict.folder, verdict.report, verdict.release, hashlib.sha256(envelope).hexdigest())
 
 
-def require_standing(deal_folder: Path, report_sha256: str) -> None:
-    if not record_of(deal_folder, report_sha256).is_file():
+def require_standing(deal_folder: Path, report_sha256: str, envelope: bytes | None = None) -> None:
+    record = record_of(deal_folder, report_sha256)
+    if not record.is_file() or envelope not in (None, record.read_bytes()):
         raise JobFailure(f"This copy's release was withdrawn, or is not one of the deal in {deal_folder}.")
 
 

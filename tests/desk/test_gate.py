@@ -3,7 +3,8 @@ from scipy.stats import beta
 
 from deid_engine.report import gate
 from deid_engine.report.release import consents_needed, percent
-from scrubgate.desk.review import Mark, Review, judged
+from scrubgate.desk.judgement import judged
+from scrubgate.desk.review import Mark, Review
 from scrubgate.desk.sample import Entry, Queue, Sample
 
 

@@ -4,7 +4,7 @@ import hashlib
 import json
 
 from deid_engine.report import envelope, schema
-from scrubgate import releases
+from scrubgate.desk.records import record_of
 
 
 def write_release(clean, seed, deal=None, **changes):
@@ -41,5 +41,5 @@ def write_release(clean, seed, deal=None, **changes):
     (folder / "release.html").write_bytes(page)
     (folder / "release.json").write_text(signed)
     if deal:
-        (record := releases.record_of(deal, release["parent"])).parent.mkdir(exist_ok=True)
+        (record := record_of(deal, release["parent"])).parent.mkdir(exist_ok=True)
         record.write_text(signed)

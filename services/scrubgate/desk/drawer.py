@@ -8,7 +8,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from scrubgate import custody, releases
+from scrubgate import custody
+from scrubgate.desk import records
 from scrubgate.desk.review import Review
 from scrubgate.desk.sample import Sample
 from scrubgate.errors import JobFailure
@@ -57,7 +58,7 @@ class Drawer:
         return sorted({value for each in reviews for mark in each.marks.values() for value in mark.values})
 
     def released_holds(self) -> list[str]:
-        path = self.deal_folder / releases.FOLDER / _HOLDS_FILE
+        path = self.deal_folder / records.FOLDER / _HOLDS_FILE
         if not path.exists():
             return []
         try:
@@ -72,17 +73,17 @@ class Drawer:
         with self.locked():
             codes = {*self.released_holds(), code} - (set() if is_released else {code})
             content = json.dumps({"version": _HOLDS_VERSION, "released": sorted(codes)})
-            _write(self.deal_folder / releases.FOLDER / _HOLDS_FILE, content.encode())
+            _write(self.deal_folder / records.FOLDER / _HOLDS_FILE, content.encode())
 
     def record(self, report_sha256: str, release: bytes) -> None:
-        _write(releases.record_of(self.deal_folder, report_sha256), release)
+        _write(records.record_of(self.deal_folder, report_sha256), release)
 
     def withdraw(self, merkle_root: str) -> list[str]:
         """The release of every copy with these files. Gives the hashes of their reports."""
         reports = (path.stem for path in (self.deal_folder / FOLDER / merkle_root).glob("*.sample"))
-        standing = [each for each in reports if releases.record_of(self.deal_folder, each).exists()]
+        standing = [each for each in reports if records.record_of(self.deal_folder, each).exists()]
         for report in standing:
-            releases.record_of(self.deal_folder, report).unlink()
+            records.record_of(self.deal_folder, report).unlink()
         return standing
 
     @contextlib.contextmanager

@@ -9,12 +9,14 @@ from pathlib import Path
 
 from deid_engine.report.manifest import RELEASE_FILE, RELEASE_PAGE_FILE
 from deid_engine.report.schema import Report
-from scrubgate import custody, holds, ledger, releases, signing_key
+from scrubgate import custody, holds, ledger, signing_key
+from scrubgate.desk import records
 from scrubgate.desk import sample as samples
 from scrubgate.desk.certificate import release_files
 from scrubgate.desk.drawer import Drawer
 from scrubgate.desk.finding import Copy, deal_of
-from scrubgate.desk.review import Judgement, Review, judged
+from scrubgate.desk.judgement import Judgement, judged
+from scrubgate.desk.review import Review
 from scrubgate.errors import JobFailure, UsageProblem
 from scrubgate.launcher.signing import confined_signer
 from scrubgate.storage import Place
@@ -68,7 +70,7 @@ class Session:
 
     @property
     def is_released(self) -> bool:
-        record = releases.record_of(self.drawer.deal_folder, self._parent)
+        record = records.record_of(self.drawer.deal_folder, self._parent)
         return record.is_file() and record.read_bytes() == self._signed
 
     def judged(self, review: Review) -> Judgement:
@@ -135,7 +137,7 @@ class Session:
 
     def _is_on_record(self) -> bool:
         """Another desk may have released it, or another download of the same copy."""
-        return releases.record_of(self.drawer.deal_folder, self._parent).exists()
+        return records.record_of(self.drawer.deal_folder, self._parent).exists()
 
     def _release(self, judgement: Judgement) -> None:
         with confined_signer() as sign:

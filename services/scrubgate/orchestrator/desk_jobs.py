@@ -7,7 +7,8 @@ from pathlib import Path
 from deid_engine.report import envelope, manifest, schema
 from scrubgate.desk import exchange, sample
 from scrubgate.desk.certificate import release_files
-from scrubgate.desk.review import Review, judged
+from scrubgate.desk.judgement import judged
+from scrubgate.desk.review import Review
 from scrubgate.desk.sample import Sample
 from scrubgate.errors import JobFailure, UsageProblem
 from scrubgate.orchestrator.output import write_file
