@@ -159,9 +159,7 @@ def _print_release(session: "Session") -> None:
     click.echo(f"Precision: {'not measured' if precision is None else release.percent(precision)}.")
     click.echo(f"Bands: {', '.join(bands)}.")
     if session.review.misses:
-        warn(
-            "The gate allows what was missed, but it is still in this copy: a new run removes each marked value."
-        )
+        warn("What was missed is still in this copy: only a new run removes the marked values.")
     for needed in release.consents_needed(session.report):
         if needed not in figures["consent"]:
             warn(f"It has {release.CONSENTS[needed]}, so a delivery needs `review --consent {needed}`.")
