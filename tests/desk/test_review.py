@@ -101,7 +101,7 @@ def test_a_small_copy_is_a_census_and_an_owner_item_blocks_it(user):
     user.scrub(source, *RULES, "--owner-terms", "terms.txt")
     copy = Copy(user)
     [window], [item] = copy.sample(), copy.sample("owner")
-    assert item["text"][slice(*item["doubted"])] == "bright water"
+    assert (item["before"] + item["text"])[slice(*item["doubted"])] == "bright water"
     date, owner = (window["text"][start:end] for start, end in window["replaced"])
     assert len(date.split()) == 3 and owner.startswith("[ORG_")
     assert "1 owner-identity item has no mark" in copy.mark(clean([window]), status=1).error

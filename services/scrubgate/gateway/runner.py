@@ -292,7 +292,9 @@ def _scrub_counts(result: dict[str, Any], envelope_json: str) -> api.Finish:
 
 def _manifest_counts(result: dict[str, Any]) -> api.Finish:
     return api.Finish(
-        shipped=_volume(result), merkle_root=result["merkle_root"], release_json=result.get("release_json")
+        shipped=_volume(result),
+        merkle_root=result["merkle_root"],
+        release_json=result.get("release_json", ""),
     )
 
 
