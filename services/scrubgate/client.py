@@ -231,9 +231,8 @@ class Client(contextlib.AbstractContextManager["Client"]):
 
     def sample(self, source: Source, deal: Deal, *, idempotency_key: str = "") -> Job:
         """The result is sample.jsonl, as `scrubgate review --export` writes it."""
-        key, keys = idempotency_key or secrets.token_hex(16), Deal(data_key=deal.data_key)
-        return self.submit(
-            api.SubmitJobRequest(idempotency_key=key, type=api.JOB_TYPE_SAMPLE, source=source, deal=keys)
+        return self._submit_as(
+            idempotency_key, type=JOB_TYPE_SAMPLE, source=source, deal=Deal(data_key=deal.data_key)
         )
 
     def release(
@@ -248,16 +247,10 @@ class Client(contextlib.AbstractContextManager["Client"]):
     ) -> Job:
         """Each mark is a line of `scrubgate review --marks`. The job fails if they do not pass the gate."""
         lines = "".join(f"{json.dumps(dict(mark))}\n" for mark in marks).encode()
-        return self.submit(
-            api.SubmitJobRequest(
-                idempotency_key=idempotency_key or secrets.token_hex(16),
-                type=api.JOB_TYPE_RELEASE,
-                source=source,
-                deal=Deal(data_key=deal.data_key),
-                review=api.Review(
-                    marks_jsonl=lines, consent=_lines(consent), sample_upload_id=sample_upload_id
-                ),
-            )
+        review = api.Review(marks_jsonl=lines, consent=_lines(consent), sample_upload_id=sample_upload_id)
+        keys = Deal(data_key=deal.data_key)
+        return self._submit_as(
+            idempotency_key, type=JOB_TYPE_RELEASE, source=source, deal=keys, review=review
         )
 
     def lookup(

@@ -4,6 +4,7 @@ import secrets
 import pytest
 
 from scrubgate.client import JOB_STATE_SUCCEEDED, Deal, Source
+from tests.delivery.selling import age_key
 from tests.desk.reviewing import MISSED, clean, miss, notes
 from tests.gateway.serving import RULES_CLAIM, Gateway, refusal
 
@@ -40,6 +41,9 @@ def test_a_control_plane_samples_and_releases(gateway, user):
         verdict = user.run("verify", "released", "--public-key", key, "--json").json
         assert verdict["ok"] and verdict["release"]["consent"] == ["part2"]
         assert job.finish.release_json == (home / "released/clean/__report__/release.json").read_text()
+
+        delivery = client.deliver(Source(job_id=job.id), deal, buyer="Acme", recipient=age_key(home)[1])
+        assert (job := client.wait(delivery.id)).state == JOB_STATE_SUCCEEDED, job.error
 
         client.download(scrubbed.job_id, home / "out")
         sample = client.upload((home / "out/sample.sealed").rename(home / "sample.sealed"))

@@ -6,6 +6,7 @@ import pytest
 
 from scrubgate import ledger, releases, signing_key, trust
 from scrubgate.errors import JobFailure
+from tests.delivery.selling import deliver
 from tests.desk.reviewing import FLAGS, HELD, MISSED, Copy, clean, miss
 from tests.jobs.running import RULES, readable, tree
 
@@ -34,8 +35,8 @@ def test_the_sample_is_of_what_shipped_and_is_sealed_in_the_deal(unreviewed, win
 
 
 def test_300_clean_windows_release_and_a_later_miss_withdraws(copy, windows):
-    with pytest.raises(JobFailure, match="has not been released"):
-        deliverable(copy)
+    refused = deliver(copy.user, "Acme", "package.age")
+    assert refused.status == 1 and "has not been released" in refused.error
     assert "1 of the 300 windows have no mark" in copy.mark(clean(windows[1:]), status=1).error
     answers = [{"id": window["id"], "intruder": "no"} for window in windows if window["ask_intruder"]]
     answers[0]["intruder"] = "unsure"

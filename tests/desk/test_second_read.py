@@ -36,11 +36,11 @@ def verifier_files():
 
 def test_a_verifiers_hit_is_a_review_item_and_holds_nothing(user):
     user.environment["SCRUBGATE_MODELS"] = str(user.write(verifier_files(), "models/verifier-a").parent)
-    source = user.write({"a.txt": "The pallets were sent to Ilse Varnhagen by road.\n"})
+    source = user.write({"a.txt": "The pallets were sent by road. Call 415-555-0134.\n"})
     output = user.scrub(source, "--profile", "standard", "--detectors", "ner")
-    assert "The pallets were sent to [NAME_" in output.text("a.txt")
+    assert "The pallets were sent by road. Call [PHONE_" in output.text("a.txt")
     [item] = Copy(user).sample("second_read")
-    assert item["text"][slice(*item["doubted"])] == "pallets"
+    assert (item["before"] + item["text"])[slice(*item["doubted"])] == "pallets"
 
 
 @pytest.mark.parametrize(
