@@ -98,6 +98,7 @@ def test_the_command_echoes_no_secret_and_makes_no_deal(user):
     for arguments in (
         ["pull", "postgresql://ro:hunter2@localhost/crm"],
         ["pull", "postgresql://ro@localhost/crm", "--credential", "hunter2"],
+        ["scrub", "postgresql://ro:hunter2@localhost/crm", "out"],
         ["quantify", "s3://id:hunter2@mail"],
     ):
         run = user.run(*arguments)

@@ -169,6 +169,13 @@ def test_mysql_values_keep_their_types(shop):
     assert "cannot cover 1 table without transactions" in shop.run.stderr
 
 
+def test_a_mysql_url_with_no_database_takes_them_all(shop, mariadb, user):
+    mariadb.database("branch", "CREATE TABLE tills (id int)")
+    pulled(user, shop.url.removesuffix("/shop"))
+    assert {*shop.raw, "branch/tills.sqlite"} <= set(raw(user))
+    assert not any(path.startswith(("mysql/", "sys/")) for path in raw(user))
+
+
 def test_the_mysql_copy_has_its_joins_and_none_of_its_people(shop):
     copy = shop.out.files["shop/customers.sqlite"]
     [row] = query(copy, "SELECT * FROM customers c JOIN orders ON buyer = c.id AND customer_id = c.id")
@@ -262,6 +269,20 @@ def test_a_failure_names_its_cause_and_leaves_the_vault_as_it_was(server, reques
     assert raw(job.user) == before
     start, _, rest = job.url.rpartition(":")
     assert "did not answer" in pull(user, f"{start}:{free_port()}/{rest.partition('/')[2]}").error
+
+
+def test_a_pull_that_fails_half_way_changes_nothing(postgres, user):
+    postgres.execute("postgres", "CREATE DATABASE legacy ENCODING SQL_ASCII TEMPLATE template0")
+    postgres.execute("legacy", "CREATE TABLE a AS SELECT 'old' AS text; CREATE TABLE b (text text)")
+    url = f"postgresql://reader@127.0.0.1:{postgres.port}/legacy"
+    pulled(user, url)
+    before = raw(user)
+    postgres.execute(
+        "legacy", r"UPDATE a SET text = repeat('new', 2000000); INSERT INTO b VALUES (E'caf\xe9')"
+    )
+    run = pull(user, url)
+    assert "Pulling" in run.stderr and "not valid in its own encoding" in run.error
+    assert raw(user) == before
 
 
 def test_a_database_that_is_not_there(clinic, user):

@@ -55,6 +55,9 @@ def test_git_failures(shop, git, user, certs):
     assert "refused the account" in pull(user, f"{site}/shop", *trusting, secret=None).error
     assert "no such" in pull(user, f"{site}/absent", *trusting, secret=TOKEN).error
     assert "no such" in pull(user, f"{shop}s", secret=None).error
+    git.git("shop256", "init", "-q", "--object-format=sha256")
+    git.git("shop256", "commit", "-qm", "Begin", "--allow-empty")
+    assert "SHA-256" in pull(user, f"{shop}256", secret=None).error
     with socket.create_server(("127.0.0.2", git.web.server_port)) as elsewhere:
         git.web.moved_to = f"https://127.0.0.2:{git.web.server_port}/shop/info/refs"
         assert "points to another host" in pull(user, f"{site}/moved", *trusting, secret=TOKEN).error

@@ -1,9 +1,10 @@
 """A git remote's branches and tags, as one bundle. Its pack is passed on unopened."""
 
 import contextlib
+import hashlib
 import tempfile
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import IO, Any
 
 import urllib3
 from dulwich import client as transports
@@ -14,6 +15,7 @@ from scrubgate.fetcher.reading import CONNECT_SECONDS, SILENCE_SECONDS, Failed, 
 from scrubgate.v1 import fetcher_pb2 as pb
 from scrubgate.wire import chunks_of
 
+_SHA1_BYTES = 20
 _PREFIXES = (b"HEAD", b"refs/heads/", b"refs/tags/")
 
 
@@ -21,6 +23,8 @@ def files(reading: Reading) -> Iterator[File]:
     name = reading.origin.path.removesuffix("/.git").rpartition("/")[2].removesuffix(".git")
     with _client(reading) as client:
         refs = _own(client.get_refs(f"/{reading.origin.path}".encode(), ref_prefix=_PREFIXES).refs)
+    if any(len(target) != 2 * _SHA1_BYTES for _, target in refs):
+        raise Failed(pb.FETCH_FAILURE_OBJECT_FORMAT)
     if refs:
         yield File(f"{as_file_name(name or 'repository')}.bundle", refs, _bundle(reading))
 
@@ -40,9 +44,21 @@ def sizes(reading: Reading) -> Iterator[tuple[str, int]]:
 def _bundle(reading: Reading) -> Iterator[bytes]:
     with tempfile.TemporaryFile() as pack:
         refs = _fetch(reading, pack.write)
+        _require_whole(pack)
         yield b"# v2 git bundle\n" + b"".join(b"%s %s\n" % (target, name) for name, target in refs) + b"\n"
         pack.seek(0)
         yield from chunks_of(pack)
+
+
+def _require_whole(pack: IO[bytes]) -> None:
+    """A pack ends in its own hash. One that was cut off would be kept until a ref moved."""
+    content, tail = hashlib.sha1(usedforsecurity=False), b""
+    pack.seek(0)
+    for chunk in chunks_of(pack):
+        content.update((tail := tail + chunk)[:-_SHA1_BYTES])
+        tail = tail[-_SHA1_BYTES:]
+    if content.digest() != tail:
+        raise Failed(pb.FETCH_FAILURE_UNREACHABLE)
 
 
 def _fetch(reading: Reading, write: Callable[[bytes], int]) -> list[tuple[bytes, bytes]]:

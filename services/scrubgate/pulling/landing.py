@@ -4,6 +4,7 @@ Beside `raw/` lies a sealed list: a hash of the source's name, then each file's 
 checked against its hash, so a list that is missing or wrong costs only one whole pull.
 """
 
+import contextlib
 import hashlib
 import hmac
 import itertools
@@ -47,8 +48,9 @@ class Landing:
             records = (
                 listed[at : at + _RECORD_BYTES] for at in range(_HASH_BYTES, len(listed), _RECORD_BYTES)
             )
-            self._known = {record[:_STAMP_BYTES]: record[_STAMP_BYTES:] for record in records}
-            self._earlier = vault.opened(place, data_key)
+            with contextlib.suppress(UsageProblem):  # The list has outlived its files.
+                self._earlier = vault.opened(place, data_key)
+                self._known = {record[:_STAMP_BYTES]: record[_STAMP_BYTES:] for record in records}
 
     def pull(self, session: PullSession, on_bytes: Callable[[int], None]) -> Pulled:
         pulled, records = Pulled(), dict[str, bytes]()
@@ -70,6 +72,8 @@ class Landing:
                     records.pop(entry.path, None)
                     yield entry, ()
                     continue
+                if len(told.stamp) != _STAMP_BYTES or (told.is_known and told.stamp not in self._known):
+                    raise transfer.InvalidStream("a file has a wrong stamp")
                 pulled.unchanged_files += told.is_known
                 yield (
                     entry,

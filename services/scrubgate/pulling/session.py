@@ -32,6 +32,7 @@ _SENTENCES = {
     pb.FETCH_FAILURE_NOT_FOUND: "The source has no such bucket, database, folder or repository.",
     pb.FETCH_FAILURE_ELSEWHERE: "The source points to another host, which the fetcher does not follow: "
     "give its present address, or a bucket's own region.",
+    pb.FETCH_FAILURE_OBJECT_FORMAT: "The repository has SHA-256 ids, which a scrub cannot rewrite.",
     pb.FETCH_FAILURE_NO_ROOM: "The fetcher's scratch folder is full.",
     pb.FETCH_FAILURE_ENCODING: "The database holds text that is not valid in its own encoding.",
 }

@@ -27,6 +27,8 @@ def parse_url(untrusted_url: str) -> Url:
     """As the AWS command line reads one: nothing in a key is an escape."""
     scheme, _, rest = untrusted_url.partition("://")
     bucket, _, key = rest.partition("/")
+    if scheme.lower() in ("postgresql", "postgres", "mysql", "mariadb", "imap", "imaps", "git"):
+        raise UsageProblem("Copy a database, a mailbox or a git remote with `scrubgate pull` first.")
     if re.search(r"^[^/]*@|^[^/]*:.*@|\?.*=", rest, re.DOTALL):
         raise UsageProblem(
             "A bucket's URL must hold no credentials and no query: use the provider's files or variables."

@@ -82,6 +82,7 @@ class _FetchFailureEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_FetchFai
     FETCH_FAILURE_ELSEWHERE: _FetchFailure.ValueType  # 7
     FETCH_FAILURE_NO_ROOM: _FetchFailure.ValueType  # 8
     FETCH_FAILURE_ENCODING: _FetchFailure.ValueType  # 9
+    FETCH_FAILURE_OBJECT_FORMAT: _FetchFailure.ValueType  # 10
 
 class FetchFailure(_FetchFailure, metaclass=_FetchFailureEnumTypeWrapper): ...
 
@@ -95,6 +96,7 @@ FETCH_FAILURE_NOT_FOUND: FetchFailure.ValueType  # 6
 FETCH_FAILURE_ELSEWHERE: FetchFailure.ValueType  # 7
 FETCH_FAILURE_NO_ROOM: FetchFailure.ValueType  # 8
 FETCH_FAILURE_ENCODING: FetchFailure.ValueType  # 9
+FETCH_FAILURE_OBJECT_FORMAT: FetchFailure.ValueType  # 10
 Global___FetchFailure: _TypeAlias = FetchFailure  # noqa: Y015
 
 @_typing.final
