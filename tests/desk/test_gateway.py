@@ -43,7 +43,8 @@ def test_a_control_plane_samples_and_releases(gateway, user):
         assert job.finish.release_json == (home / "released/clean/__report__/release.json").read_text()
 
         delivery = client.deliver(Source(job_id=job.id), deal, buyer="Acme", recipient=age_key(home)[1])
-        assert (job := client.wait(delivery.id)).state == JOB_STATE_SUCCEEDED, job.error
+        job = client.wait(delivery.id)
+        assert job.state == JOB_STATE_SUCCEEDED, job.error
 
         client.download(scrubbed.job_id, home / "out")
         sample = client.upload((home / "out/sample.sealed").rename(home / "sample.sealed"))

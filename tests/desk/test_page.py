@@ -2,13 +2,18 @@
 
 import contextlib
 import http.client
+import io
 import shutil
 import signal
 from urllib.parse import urlsplit
 
 import pytest
+from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
+from scrubgate.desk.pictures import drawn
+from scrubgate.desk.sample import Entry, Queue
+from scrubgate.storage import place_at
 from tests.desk.reviewing import MARKUP, MISSED
 from tests.gateway.serving import until
 
@@ -85,6 +90,20 @@ def test_a_sample_is_reviewed_by_keyboard_and_released(copy, windows, browser):
     assert copy.review("--json").json["released_holds"] == ["sensitive_held:health"]
     assert not errors
     assert {urlsplit(url).hostname for url in requests if not url.startswith("data:")} == {"127.0.0.1"}
+
+
+@pytest.mark.parametrize("format_name", ["pdf", "picture"])
+def test_a_page_or_a_drawing_inside_another_file_is_drawn(format_name, tmp_path):
+    red, blue = (Image.new("RGB", (40, 40), colour) for colour in ("red", "blue"))
+    red.save(pdf := io.BytesIO(), "PDF", save_all=True, append_images=[blue])
+    svg = b'<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"><path d="M0 0h9v9H0" fill="blue"/></svg>'
+    content, count = (pdf.getvalue(), 2) if format_name == "pdf" else (svg, 1)
+    entry = Entry(id="w", queue=Queue.PICTURE, format=format_name, content=content)
+    pages, jpeg = drawn(place_at(tmp_path), entry, page=count - 1)
+    assert (pages, Image.open(io.BytesIO(jpeg)).getpixel((4, 4))) == (
+        count,
+        pytest.approx((0, 0, 255), abs=9),
+    )
 
 
 def test_only_its_own_page_with_the_pass_is_answered(copy):

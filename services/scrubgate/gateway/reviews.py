@@ -28,14 +28,16 @@ def needs(request: api.SubmitJobRequest) -> dict[str, object]:
 
 
 def run_fields(request: api.SubmitJobRequest) -> RunRequest:
+    """Empty for any other job."""
     return RunRequest(
-        mode=MODES[request.type], marks=request.review.marks_jsonl, consent=request.review.consent
+        mode=MODES.get(request.type), marks=request.review.marks_jsonl, consent=request.review.consent
     )
 
 
 def source_of(
     request: api.SubmitJobRequest, items: Iterator[FileItem], store: Store, client: str
 ) -> Iterator[FileItem]:
+    """Any other job's is left as it is."""
     if request.type == api.JOB_TYPE_SAMPLE:
         return _the_sample(items)
     if upload_id := request.review.sample_upload_id:

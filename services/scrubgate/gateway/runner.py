@@ -132,9 +132,8 @@ class Runner:
         if follows_a_release := request.type in deliveries.MODES:
             run_request = deliveries.run_request(attempt.job_id, request)
             source = deliveries.fed(self.store, attempt.client, request, source)
-        if request.type in reviews.MODES:
-            run_request.MergeFrom(reviews.run_fields(request))
-            source = reviews.source_of(request, source, self.store, attempt.client)
+        run_request.MergeFrom(reviews.run_fields(request))
+        source = reviews.source_of(request, source, self.store, attempt.client)
 
         def on_reply(reply: RunResponse) -> None:
             attempt.is_under_way = True
