@@ -16,6 +16,7 @@ import openpyxl
 import pydicom
 import pytest
 
+from deid_engine.identity.carried import Carried
 from scrubgate import custody, ledger, signing_key, verification
 from scrubgate.delivery import record
 from scrubgate.sealed_map import DealKeys
@@ -345,3 +346,13 @@ def test_out_and_the_package_may_be_on_a_bucket(small, s3, tmp_path):
     assert "never overwritten" in deliver(user, "Birch", f"{bucket}/for/birch.age").error
     s3.put(f"{bucket}/out", {"clean/notes.txt": b"Ilse Varnhagen\n"})
     assert "has changed" in deliver(user, "Birch", f"{bucket}/again.age", out=f"{bucket}/out").error
+
+
+def test_surrogates_pass_the_gates_unmarked_and_are_on_record(user):
+    user.write({"p.yaml": "profile: {surrogates: realistic}\n"}, ".")
+    copy = released(user, user.write({"people.csv": table([ILSE, CORWIN])}), "--policy", "p.yaml")
+    sale, deal = Sale(user, "Acme"), user.home / "deal"
+    assert sale.files == copy.files and "cannot be traced" in sale.stderr
+    salt = DealKeys(custody.open_deal(deal).data_key).salt
+    carried = Carried.unpacked(salt, (deal / "deliveries" / sale.result["id"] / "carried.bin").read_bytes())
+    assert carried.has(rows(copy)[0][0])

@@ -14,7 +14,9 @@ CORWIN = "[NAME_705b831a42963b4b]"
 
 def test_it_opens_and_is_traced_until_the_data_key_is_shredded(user):
     key = ("--public-key", STORED / "signing.pub")
-    got = unpacked((STORED / "package.tar.age").read_bytes(), STORED / "buyer-identity.txt", user.home / "got")
+    got = unpacked(
+        (STORED / "package.tar.age").read_bytes(), STORED / "buyer-identity.txt", user.home / "got"
+    )
     assert "Delivered to Acme" in user.run("verify", got, *key).stdout
     assert CORWIN in user.run("reconcile", "--proof", STORED / "proof.json", *key).stdout
 
