@@ -50,7 +50,7 @@ REFUSALS = {
     "explain source": "explain takes one file",
     "held taken source": "taken is not a job's OUT",
     "verify nowhere": "nowhere is not a folder",
-    "shred": "No such command",
+    "polish": "No such command",
 }
 
 

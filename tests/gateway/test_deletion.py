@@ -2,10 +2,16 @@
 
 import json
 import secrets
+import shutil
+from pathlib import Path
 
 import pytest
 
 from scrubgate.client import JOB_STATE_SUCCEEDED, Deal, LookupKey, Source, lookup_key_of
+from scrubgate.deal_keys import deal_id_of
+from scrubgate.gateway.deal_index import DealIndex
+from scrubgate.gateway.refusal import Refusal
+from scrubgate.gateway.store import Limits, Store
 from scrubgate.v1 import gateway_pb2 as api
 from tests.deletion.asking import looked_up
 from tests.gateway.serving import RULES_CLAIM, STAFF, refusal
@@ -115,3 +121,15 @@ def test_a_bad_request_is_refused(gateway, call, words):
     assert said.startswith("INVALID_ARGUMENT")
     assert words in said
     assert "Varnhagen" not in said
+
+
+def test_a_store_of_version_2_still_knows_its_deals(tmp_path):
+    """It has shredded one deal, and holds an upload of another. Never make it again."""
+    stored = shutil.copytree(Path(__file__).parent / "store-2", tmp_path / "stored")
+    store = Store(stored / "store", bytes.fromhex((stored / "storage.key").read_text()), Limits(1, 1, 1, 1))
+    deals, shredded, live = DealIndex(store, "alice"), deal_id_of(b"\1" * 32), deal_id_of(b"\2" * 32)
+    with pytest.raises(Refusal):
+        deals.require_unshredded(shredded, api.SHRED_KEY_DATA)
+    assert len(store.vault.names()) == 1
+    deals.shred(api.Shred(deal_id=live, key=api.SHRED_KEY_DATA))
+    assert not store.vault.names()

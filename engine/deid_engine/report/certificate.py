@@ -36,8 +36,8 @@ SURVIVES = {
     "disk_remnants": "Old blocks in snapshots, on copy-on-write disks and on flash drives.",
     "wrapping_key": "The key-encryption key, which opens such copies and old blocks.",
     "running_jobs": "The key in the memory of a running job, until that fails at its commit.",
-    "other_uploads": "Until they expire, uploads that no job of the deal named, or that others name too.",
-    "copies": "The source, the cleaned copies and the delivered packages, which these keys never encrypted.",
+    "other_uploads": "Until they expire, sources that no job of the deal named, or that others name too.",
+    "copies": "The source, cleaned copies, exported samples and packages, which these keys never encrypted.",
     "records": "The log and the records of releases and deliveries, with the buyers' names.",
 }
 

@@ -65,8 +65,10 @@ class DealIndex:
             return self._shred_of(order.deal_id, order.key)[0], jobs
 
     def _erased(self, table: Table, its_id: str, deal: bytes, key: int) -> bool:
-        """An upload may be the source of another deal too."""
-        if table == "uploads" and self._store.query(_NAMED_BY_ANOTHER_DEAL, its_id, deal):
+        """An upload or a pull may be the source of another deal too."""
+        row = self._store.row(table, self._client, its_id)
+        is_a_source = table == "uploads" or row["type"] == api.JOB_TYPE_PULL
+        if is_a_source and self._store.query(_NAMED_BY_ANOTHER_DEAL, its_id, deal):
             self._store.change("DELETE FROM deal_items WHERE deal = ? AND id = ?", deal, its_id)
             return False
         self._store.change(f"UPDATE shreds SET {table} = {table} + 1 WHERE deal = ? AND key = ?", deal, key)
