@@ -134,3 +134,8 @@ def test_a_list_that_is_lost_damaged_or_another_deals_fails_the_job(output, tmp_
     (deal / kept_list.FILE).unlink()
     with pytest.raises(JobFailure, match="is missing"):
         kept_list.read(deal)
+
+
+def test_the_desk_is_shown_nothing_of_theirs(output):
+    shown = output.user.run("review", "out", "--deal", "deal", "--export", "-").stdout
+    assert ("OTHERS" in shown, "THEIRS" in shown) == (True, False)
