@@ -6,6 +6,7 @@ import io
 import json
 import shutil
 import sqlite3
+import subprocess
 import zipfile
 
 import openpyxl
@@ -45,6 +46,18 @@ def database():
         return connection.serialize()
 
 
+def git(folder, *arguments):
+    committer = ("-c", "user.name=Tobias Oakhurst", "-c", "user.email=t.o@lindenhof.example")
+    return subprocess.check_output(["git", "-C", folder, *committer, *arguments], text=True)
+
+
+def commits(folder):
+    folder.mkdir()
+    git(folder, "init", "-q")
+    git(folder, "commit", "--allow-empty", "-m", "THEIRS", "--author", "M. Lind <maren.q@lindenhof.example>")
+    git(folder, "commit", "--allow-empty", "-m", "OTHERS")
+
+
 @pytest.fixture(scope="module")
 def output(new_user):
     user = new_user()
@@ -77,6 +90,7 @@ def output(new_user):
             "Maren Quillfeather/notes.txt": "THEIRS\n",
         }
     )
+    commits(source / "code")
     user.pinned_deal()  # As an earlier release left it, with no lookup key.
     assert looked_up(user, PERSON, "--exclude")["exclusion"]["by_name"]
     flags = ("--profile", "standard", "--detectors", "rules", "--linkage", "--policy", "policy.yaml")
@@ -89,7 +103,11 @@ def test_their_records_are_gone_and_the_others_ship(output):
     with zipfile.ZipFile(io.BytesIO(files["people.xlsx"])) as book:
         files["people.xlsx"] = b"".join(map(book.read, book.namelist()))
     assert "THEIRS" not in readable(files)
-    shipped = {path: content.count(b"OTHERS") for path, content in files.items() if "__linkage__" not in path}
+    shipped = {
+        path: content.count(b"OTHERS")
+        for path, content in files.items()
+        if not path.startswith(("__linkage__", "code/"))
+    }
     assert shipped.pop("people.xlsx") >= 1
     assert shipped == {
         **dict.fromkeys(("people.csv", "people.json", "people.sqlite", "app.log", "cards.vcf"), 2),
@@ -103,9 +121,21 @@ def test_none_of_their_own_stand_ins_is_left(output):
     assert [each for each in own if each in readable(output.files)] == []
 
 
+def test_their_commit_keeps_its_place_and_nothing_of_them(output):
+    newer, older = git(output.clean / "code", "log", "--format=%an <%ae> %s").splitlines()
+    assert (newer.endswith(".invalid> OTHERS"), older.startswith("unknown <> (This message")) == (True, True)
+
+
+def test_the_linkage_table_does_not_give_them_a_namesakes_first_name(output):
+    parts = {each["stand_in"] for each in looked_up(output.user, "Maren\nQuillfeather")["stand_ins"]}
+    people = [json.loads(line) for line in output.text("__linkage__/people.jsonl").splitlines()]
+    assert people
+    assert not any(parts.intersection(person["names"]) for person in people)
+
+
 def test_they_are_counted_under_a_code_that_cannot_be_released(output):
     holds = json.loads((output.folder / "scrub-report.json").read_bytes())["holds"]
-    assert holds == {"files": {"excluded": 2}, "parts": {"excluded": 1}, "records": {"excluded": 17}}
+    assert holds == {"files": {"excluded": 2}, "parts": {"excluded": 1}, "records": {"excluded": 18}}
     assert output.user.run("verify", "out").status == 0
     refused = output.user.run("scrub", output.source, "out2", *RULES, "--release", "excluded")
     assert refused.status == 2

@@ -4,6 +4,9 @@ from collections.abc import Sequence
 
 from deid_engine.deletion.exclusions import Exclusions
 from deid_engine.deletion.mentions import Mentions
+from deid_engine.kinds import Kind
+from deid_engine.normal import name_words
+from scrubgate import file_formats
 from scrubgate.holds import RELEASABLE, Reason
 from scrubgate.orchestrator.items import Item
 from scrubgate.spans import Spans
@@ -20,8 +23,9 @@ class Excluder:
         self._item = item
 
     def hold(self, batch: SegmentBatch, texts: Sequence[str], found: Spans) -> dict[int, Lines]:
-        """Marks records, or the item, as held. Gives the lines of a log to delete, by segment."""
-        item, hints, deleted = self._item, [(each.role, each.label) for each in batch.hint_table], {}
+        """Marks records, or the item, as held. Gives what to delete from text that ships, by segment."""
+        deleted: dict[int, Lines] = {}
+        item, hints = self._item, [(each.role, each.label) for each in batch.hint_table]
         rows = zip(texts, found.by_segment(len(texts)), batch.hints[:], batch.records[:], strict=True)
         for index, (text, spans, hint, record) in enumerate(rows):
             role, label = hints[hint]
@@ -29,6 +33,8 @@ class Excluder:
                 continue
             if record:
                 item.held_records[record] = _code(item.held_records.get(record))
+                if item.format in file_formats.GIT and batch.hint_table[hint].kind:
+                    deleted |= _signature(batch, index)
             elif role == ROLE_LOG:
                 lines = {(text.rfind("\n", 0, at) + 1, text.find("\n", at) + 1 or len(text)) for at in places}
                 item.held_lines |= {hash(text[start:end]): Reason.EXCLUDED for start, end in lines}
@@ -36,6 +42,22 @@ class Excluder:
             else:
                 item.hold = _code(item.hold)
         return deleted
+
+
+def may_name_one(exclusions: Exclusions, kind: Kind, value: str) -> bool:
+    """A first name that ships is someone else's, but the linkage table would give it to whoever it knew."""
+    words = [word for word in name_words(value) if len(word) > 1] if kind is Kind.NAME else []
+    return len(words) == 1 and exclusions.is_in_a_name(words[0])
+
+
+def _signature(batch: SegmentBatch, index: int) -> dict[int, Lines]:
+    """A held commit stays, since later ones build on it, so its author's name and address are emptied."""
+
+    def owner(at: int) -> tuple[int, str]:
+        return batch.records[at], batch.hint_table[batch.hints[at]].label
+
+    near = range(max(index - 1, 0), min(index + 2, len(batch.texts)))
+    return {at: [(0, len(batch.texts[at]))] for at in near if owner(at) == owner(index) and batch.texts[at]}
 
 
 def _code(earlier: str | None) -> str:

@@ -15,6 +15,7 @@ from deid_engine.report.facts import LinkageFacts
 from deid_engine.report.manifest import LINKAGE_FOLDER, ManifestEntry
 from scrubgate.orchestrator import output
 from scrubgate.orchestrator.context import Context
+from scrubgate.orchestrator.exclusion import may_name_one
 from scrubgate.orchestrator.gates import gate_hits
 from scrubgate.orchestrator.items import Item
 from scrubgate.orchestrator.sightings import notes_on
@@ -56,7 +57,10 @@ def _read_notes(context: Context, item: Item, linkage: Linkage, lookalikes: set[
     subjects: dict[int, bytes | str] = {}
     traits: dict[int, Traits] = {}
     for notes in notes_on(context.store, item):
-        linkage.add_stand_ins(notes.written)
+        excluded = context.exclusions
+        linkage.add_stand_ins(
+            each for each in notes.written if not (excluded and may_name_one(excluded, *each[:2]))
+        )
         lookalikes.update(filterfalse(stand_ins.SHAPE.match, (new for _, _, new in notes.written)))
         subjects |= notes.subjects
         traits |= notes.traits
