@@ -179,6 +179,7 @@ class Dovecot(Server):
             ssl_key = <{self.folder}/tls.key
             auth_mechanisms = plain xoauth2
             auth_failure_delay = 0
+            disable_plaintext_auth = no
             mail_location = maildir:{self.folder}/mail/%u
             mail_fsync = never
             passdb {{
