@@ -276,6 +276,7 @@ Applier._next_segment = _broken
 def small(new_user):
     user = new_user()
     files = {"people.csv": table([ILSE, CORWIN]), "notes.txt": "Ilse Varnhagen wrote on March 1, 2024.\n"}
+    files["mail.eml"] = message("For you.", attachment=("notes.txt", files["notes.txt"].encode()))
     return user.scrub(user.write(files), *RULES, "--deal", "deal")
 
 
@@ -329,7 +330,8 @@ def test_a_marked_file_that_the_gates_refuse_never_ships(small):
         code.write(BROKEN_APPLY)
     sale = Sale(user, "Acme")
     user.environment = working
-    assert (sale.result["refused_files"], sale.result["marked"]) == (1, ["people.csv"])
+    assert (sale.result["refused_files"], sale.result["marked"]) == (1, ["mail.eml", "people.csv"])
+    assert email_parts(sale.files["mail.eml"]) == email_parts(small.files["mail.eml"])
     assert sale.files["notes.txt"] == small.files["notes.txt"]
     assert rows(sale)[0][0] == rows(small)[0][0] and rows(sale)[1][0] != rows(small)[1][0]
 
@@ -340,7 +342,7 @@ def test_out_and_the_package_may_be_on_a_bucket(small, s3, tmp_path):
     release(user)
     s3.put(f"{bucket}/out", tree(small.folder))
     said = deliver(user, "Birch", f"{bucket}/for/birch.age", out=f"{bucket}/out").stdout
-    assert said.startswith("Delivered version 1 to Birch") and "in 2 of 2 files" in said
+    assert said.startswith("Delivered version 1 to Birch") and "in 3 of 3 files" in said
     [package] = s3.tree(f"{bucket}/for").values()
     assert user.run("verify", unpacked(package, age_key(user.home)[0], tmp_path / "got")).status == 0
     assert "never overwritten" in deliver(user, "Birch", f"{bucket}/for/birch.age").error

@@ -131,6 +131,6 @@ def _summary(result: dict[str, Any]) -> Iterator[str]:
     if len(unmarked) > _PATHS_SHOWN:
         yield f"  and {len(unmarked) - _PATHS_SHOWN:,} more, as {REPORT_FOLDER}/{LEAVES_FILE} says"
     if refused := result["refused_files"]:
-        yield f"The gates refused the marked form of {counted(refused, 'file')}, so the released one is sent."
+        yield f"In {counted(refused, 'file')} the gates refused some marks, so that text is as released."
     yield f"Send the package and, by another route, {signing_key.public_key_path()}"
     yield "The buyer runs: age -d -i KEY PACKAGE | tar x && scrubgate verify clean --public-key signing.pub"

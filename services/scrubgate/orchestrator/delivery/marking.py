@@ -37,7 +37,7 @@ class Marking:
         self._stand_ins: set[str] = set()
         self._watermark: Watermark
         self.marked: dict[SourceFile, Item] = {}  # Each ships in the place of its file.
-        self.refused: set[SourceFile] = set()
+        self.refused: set[SourceFile] = set()  # As a whole, or in a part.
 
     def run(self, key: bytes, earlier: Mapping[str, str]) -> Watermark:
         """A stand-in is marked everywhere or nowhere, so one file that must keep it changes the others."""
@@ -113,25 +113,42 @@ class Marking:
         released, watermark = self._released(file), self._watermark
         if not any(map(watermark.is_marked, released.stand_ins)):
             return set()
-        with contextlib.suppress(Held, FileFailure):
-            if (marked := self._rewritten(file.item)) is file.item:
-                return released.stand_ins
-            if not file.is_repository:
-                extract(self._context, marked, reads_media=False)
-            # Its pictures are those of the released file.
-            reading = self._reread(dataclasses.replace(marked, parts=file.item.parts))
-            stuck = reading.stand_ins - {watermark.spellings[each] for each in released.stand_ins}
-            if marked.hold is None and stuck <= released.stand_ins and reading.may_replace(released):
-                self.marked[file] = marked
-                return stuck
-        self.refused.add(file)
+        for wary in (False, True) if file.item.parts else (False,):
+            with contextlib.suppress(Held, FileFailure):
+                if (marked := self._rewritten(file.item, wary)) is file.item:
+                    return released.stand_ins
+                if not file.is_repository:
+                    extract(self._context, marked, reads_media=False)
+                if marked.hold is None and (stuck := self._gated(file.item, released, marked)) is not None:
+                    self.marked[file] = marked
+                    return stuck
+            self.refused.add(file)
         return released.stand_ins
 
-    def _rewritten(self, item: Item) -> Item:
+    def _gated(self, item: Item, released: Reading, marked: Item) -> set[str] | None:
+        """The stand-ins that were left as they were, or None if the marked form must not ship."""
+        # Its pictures are those of the released form.
+        reading = self._reread(dataclasses.replace(marked, parts=item.parts))
+        stuck = reading.stand_ins - set(map(self._watermark.spellings.get, released.stand_ins))
+        return stuck if stuck <= released.stand_ins and reading.may_replace(released) else None
+
+    def _rewritten_part(self, part: Item, wary: bool) -> Item:
+        """If `wary`, it meets the gates alone, so that one attachment does not cost a mailbox its mark."""
+        if part.hold:
+            raise Held(part.hold)
+        if not wary or part.essential or part.format == "git":
+            return self._rewritten(part, wary)
+        with contextlib.suppress(Held, FileFailure):
+            marked = self._rewritten(part, wary)
+            if marked is not part and self._gated(part, self._reread(part), marked) is not None:
+                return marked
+        return part
+
+    def _rewritten(self, item: Item, wary: bool) -> Item:
         """The item itself, if nothing in it changes."""
         if item.hold or item.only_a_path or item.format in _NOT_REWRITTEN:
             return item
-        parts, edits = list(map(self._rewritten, item.parts)), list(self._edits(item))
+        parts, edits = [self._rewritten_part(part, wary) for part in item.parts], list(self._edits(item))
         renames = any(self._watermark.marked(part.path) != part.path for part in item.parts)
         lacks_its_index = item.format == "git" and item.place
         if not (edits or renames or lacks_its_index) and parts == item.parts:
@@ -168,5 +185,5 @@ class Marking:
         yield from (ApplyRequest(edits=each) for each in edits)
         for part, marked in zip(item.parts, parts, strict=True):
             path = self._watermark.marked(part.path)
-            yield ApplyRequest(part=CleanPart(held=part.hold is not None, path=path, modified=part.modified))
+            yield ApplyRequest(part=CleanPart(path=path, modified=part.modified))
             yield from (ApplyRequest(part_chunk=chunk) for chunk in marked.read())
