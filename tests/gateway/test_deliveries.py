@@ -2,17 +2,16 @@ import json
 
 import pytest
 
-from scrubgate import signing_key
 from scrubgate.client import JOB_ERROR_CODE_REFUSED, Deal, Source
 from tests.delivery.selling import age_key, table, unpacked
 from tests.gateway.serving import RULES_CLAIM, refusal
-from tests.report.releasing import write_release
 
 DEAL = Deal(data_key=bytes(range(32)))
 PEOPLE = [("Ilse Varnhagen", "ilse@northfork.example"), ("Corwin Blakeslee", "corwin@tidewater.example")]
 
 
-def test_a_control_plane_delivers_reconciles_and_traces(gateway, user):
+def test_a_control_plane_delivers_reconciles_and_traces(s3, bucket, own_gateway, user):
+    gateway = own_gateway.start("--allow-out-url", bucket)
     key, recipient = age_key(user.home)
     with gateway.client() as client:
 
@@ -26,17 +25,19 @@ def test_a_control_plane_delivers_reconciles_and_traces(gateway, user):
             return job.finish
 
         scrub = client.scrub(sent(user.write({"people.csv": table(PEOPLE)})), RULES_CLAIM, deal=DEAL)
-        finish(scrub, "out")
+        client.wait(scrub.id)
         early = client.wait(
             client.deliver(Source(job_id=scrub.id), DEAL, buyer="Acme", recipient=recipient).id
         )
         assert early.error.code == JOB_ERROR_CODE_REFUSED and "not been released" in early.error.message
 
-        write_release(user.home / "out/clean", signing_key.read_seed(gateway.operator.config / "signing.key"))
-        delivered = finish(client.deliver(sent("out"), DEAL, buyer="Acme", recipient=recipient), "result")
-        clean = (
-            unpacked((user.home / "result/package.tar.age").read_bytes(), key, user.home / "got") / "clean"
-        )
+        finish(client.sample(Source(job_id=scrub.id), DEAL), "sample")
+        windows = map(json.loads, (user.home / "sample/sample.jsonl").read_text().splitlines())
+        marks = [{"id": each["id"], "verdict": "clean"} for each in windows]
+        released = Source(job_id=client.wait(client.release(Source(job_id=scrub.id), DEAL, marks).id).id)
+        job = client.deliver(released, DEAL, buyer="Acme", recipient=recipient, out_url=f"{bucket}/acme")
+        delivered = finish(job, "result")
+        clean = unpacked(s3.tree(f"{bucket}/acme")["package.tar.age"], key, user.home / "got") / "clean"
         assert user.run("verify", clean, "--public-key", gateway.operator.config / "signing.pub").status == 0
         assert delivered.envelope_json == (clean / "__report__/delivery.json").read_text()
         assert json.loads((user.home / "result/marked.json").read_text())["marked"] == ["people.csv"]
@@ -50,6 +51,15 @@ def test_a_control_plane_delivers_reconciles_and_traces(gateway, user):
         records = sent("result/deliveries").upload_id
         traced = client.wait(client.trace(sent(clean / "people.csv"), DEAL, deliveries_upload_id=records).id)
         assert [each["buyer"] for each in json.loads(traced.finish.summary_json)["matches"]] == ["Acme"]
+
+        finish(
+            client.deliver(released, DEAL, buyer="Birch", recipient=recipient, deliveries_upload_id=records),
+            "next",
+        )
+        other = unpacked((user.home / "next/package.tar.age").read_bytes(), key, user.home / "birch")
+        assert (other / "clean/people.csv").read_text().splitlines()[1] != (
+            clean / "people.csv"
+        ).read_text().splitlines()[1]
     assert "Acme" not in gateway.log
 
 
