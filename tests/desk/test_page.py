@@ -96,7 +96,7 @@ def test_a_sample_is_reviewed_by_keyboard_and_released(copy, windows, browser):
 def test_a_page_or_a_drawing_inside_another_file_is_drawn(format_name, tmp_path):
     red, blue = (Image.new("RGB", (40, 40), colour) for colour in ("red", "blue"))
     red.save(pdf := io.BytesIO(), "PDF", save_all=True, append_images=[blue])
-    svg = b'<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"><path d="M0 0h9v9H0" fill="blue"/></svg>'
+    svg = b'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 9"><circle r="20" fill="blue"/></svg>'
     content, count = (pdf.getvalue(), 2) if format_name == "pdf" else (svg, 1)
     entry = Entry(id="w", queue=Queue.PICTURE, format=format_name, content=content)
     pages, jpeg = drawn(place_at(tmp_path), entry, page=count - 1)

@@ -175,6 +175,7 @@ def _as_json(session: "Session") -> dict[str, object]:
         "shortfalls": judgement.shortfalls,
         "consent_needed": consents_needed(session.report),
         "released_holds": session.drawer.released_holds(),
+        "verifier": session.sample.verifier or None,
         "figures": judgement.figures,
     }
 

@@ -38,7 +38,6 @@ class Actions:
             "population": sample.population,
             "entries": [entry.model_dump(mode="json", exclude={"content"}) for entry in sample.entries],
             "intruderIds": sample.intruder_ids,
-            "hasVerifier": bool(sample.verifier),
             "holds": [
                 {"code": code, "counts": counts, "releasable": session.may_release(code)}
                 | holds.describe(code)._asdict()

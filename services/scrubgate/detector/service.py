@@ -134,7 +134,7 @@ class _Detector(DetectorServiceServicer):
     @_guarded
     def Reread(self, request: pb.RereadRequest, context: grpc.ServicerContext) -> pb.RereadResponse:
         verifier = self._verifier
-        if not (self._hashes or verifier):
+        if not (request.texts and (self._hashes or verifier)):
             return pb.RereadResponse()
         with self._lock:
             hits = self._survey.reread(request.texts[:], verifier.find if verifier else None)

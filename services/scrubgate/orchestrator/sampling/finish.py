@@ -1,7 +1,6 @@
 """Has the models read a slice of the shipped text again, and seals the sample."""
 
 import hashlib
-import math
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,15 +16,14 @@ from scrubgate.spans import stretches_of
 from scrubgate.v1.detector_pb2 import RereadRequest, RereadResponse
 from scrubgate.wire import FileFailure
 
-_SHARE_READ_AGAIN = 0.05
+_SHARE_READ_AGAIN = 0.02
 
 
 def write_sample(context: Context, out: Path, report: Report, data_key: bytes) -> None:
     draws = context.draws
     windows = draws.entries(Queue.SAMPLE)
     # From the far end, which in a large copy is text that the sample does not show.
-    slice_ = windows[::-1][: min(SECOND_READ_WINDOWS, math.ceil(draws.population * _SHARE_READ_AGAIN))]
-    hits, verifier = _read_again(context, slice_)
+    hits, verifier = _read_again(context, windows[::-1][: _windows_to_read_again(context)])
     context.tally.figures.update(windows=draws.population, second_read_hits=len(hits))
     queued = [entry for queue in QUEUE_SIZES for entry in draws.entries(queue)]
     drawn = Sample(
@@ -38,6 +36,13 @@ def write_sample(context: Context, out: Path, report: Report, data_key: bytes) -
         verifier=verifier,
     )
     (out / sample.FILE).write_bytes(drawn.sealed(data_key))
+
+
+def _windows_to_read_again(context: Context) -> int:
+    """In step with what the models read in this run, so that a refresh stays cheap."""
+    reused = context.tally.figures["reused_characters"] / sample.WINDOW_CHARS
+    share = int((context.draws.population - reused) * _SHARE_READ_AGAIN)
+    return min(max(share, 0 if reused else 1), SECOND_READ_WINDOWS)
 
 
 def _read_again(context: Context, windows: list[Entry]) -> tuple[list[Entry], str]:
