@@ -8,7 +8,7 @@ from scrubgate.desk import sample
 from scrubgate.gateway.store import Store
 from scrubgate.v1 import gateway_pb2 as api
 from scrubgate.v1.files_pb2 import FileItem
-from scrubgate.v1.orchestrator_pb2 import MODE_RELEASE, MODE_SAMPLE, RunRequest
+from scrubgate.v1.orchestrator_pb2 import MODE_RELEASE, MODE_SAMPLE, MODE_UNSPECIFIED, RunRequest
 
 MODES = {api.JOB_TYPE_SAMPLE: MODE_SAMPLE, api.JOB_TYPE_RELEASE: MODE_RELEASE}
 
@@ -30,7 +30,9 @@ def needs(request: api.SubmitJobRequest) -> dict[str, object]:
 def run_fields(request: api.SubmitJobRequest) -> RunRequest:
     """Empty for any other job."""
     return RunRequest(
-        mode=MODES.get(request.type), marks=request.review.marks_jsonl, consent=request.review.consent
+        mode=MODES.get(request.type, MODE_UNSPECIFIED),
+        marks=request.review.marks_jsonl,
+        consent=request.review.consent,
     )
 
 
