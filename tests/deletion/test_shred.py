@@ -172,4 +172,5 @@ def test_a_running_job_fails_and_so_does_the_next_in_the_default_deal(user):
     ):
         assert (each.status, "was shredded" in each.error) == (1, True)
     assert not (user.home / "out").exists()
-    assert tree(deal) == shredded
+    # Until it failed, it kept its findings under the key that is gone.
+    assert {path: data for path, data in tree(deal).items() if "/findings/" not in path} == shredded

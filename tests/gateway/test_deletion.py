@@ -1,5 +1,6 @@
 """Lookups, exclusions and shreds for a control plane, which keeps the deal itself."""
 
+import base64
 import json
 import secrets
 import shutil
@@ -133,3 +134,17 @@ def test_a_store_of_version_2_still_knows_its_deals(tmp_path):
     assert len(store.vault.names()) == 1
     deals.shred(api.Shred(deal_id=live, key=api.SHRED_KEY_DATA))
     assert not store.vault.names()
+
+
+def test_lookup_reads_uploaded_deliveries(gateway):
+    stored = Path(__file__).parents[1] / "deletion/stored-1"
+    kept = json.loads((stored / "deal/lookup.json").read_bytes())
+    key = LookupKey(salt=base64.b64decode(kept["lookup_key"]), deal_id=kept["deal_id"])
+    with gateway.client() as client:
+        maps, records = (client.upload(stored / "deal" / name).id for name in ("map", "deliveries"))
+        found = client.lookup(key, ["Corwin Blakeslee"], map_upload_ids=[maps], deliveries_upload_id=records)
+        assert "no record" in refusal(client.lookup, key, ["Corwin Blakeslee"], deliveries_upload_id=maps)
+        for upload_id in (maps, records):
+            client.delete_upload(upload_id)
+    [delivery] = found["deliveries"]
+    assert delivery["stand_ins"][0]["as_delivered"] in (stored / "delivered.csv").read_text()
