@@ -16,6 +16,7 @@ DEMO := build/demo
 STUBS := build/stubs
 BUF := $(or $(shell command -v buf),$(VENV)/buf/bin/buf)
 MINIO := $(VENV)/minio/bin/minio
+HELM := $(VENV)/helm/bin/helm
 CLAMD := $(or $(shell command -v clamd),/usr/sbin/clamd)
 # Without one of these, the files that need it are held.
 PROGRAMS := fonts-liberation2 libreoffice-calc libreoffice-impress libreoffice-writer pst-utils \
@@ -24,6 +25,7 @@ TEST_PROGRAMS := $(PROGRAMS) age chromium espeak-ng ffmpeg git libreoffice-draw 
 	tesseract-ocr xz-utils zstd
 SERVERS := dovecot-imapd mariadb-client-core mariadb-server-core postgresql
 DAEMON := tests/containers/daemon.sh
+CLUSTER := tests/kubernetes/cluster.sh
 
 protoc = $(BIN)/python -m grpc_tools.protoc -I protos --python_out=$(1) --grpc_python_out=$(1) \
 	--mypy_out=quiet:$(1) --mypy_grpc_out=quiet:$(1) protos/scrubgate/v1/*.proto
@@ -38,7 +40,7 @@ on_debian = $(if $(shell command -v apt-get),$(call apt_install,$(1)),echo 'Inst
 export PATH := $(abspath $(BIN)):$(PATH)
 
 .PHONY: help setup programs test-programs demo models images deploy bundle test test-containers lint fix protos lock bench \
-	small-model
+	small-model test-kubernetes
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' Makefile
@@ -49,7 +51,7 @@ setup: $(VENV)/installed ## Install everything into .venv; GPU=1 takes torch's C
 programs: ## Install LibreOffice and readpst for legacy files, and Tesseract's data for pictures
 	@$(call on_debian,$(PROGRAMS))
 
-test-programs: $(MINIO)
+test-programs: $(MINIO) $(HELM)
 	@$(call on_debian,$(TEST_PROGRAMS))
 	@$(call has_packages,$(SERVERS)) || $(SUDO) tests/pull/install-servers.sh $(SERVERS)
 
@@ -78,6 +80,12 @@ test-containers: setup test-programs ## As root: start a Docker daemon of its ow
 	$(DAEMON) start
 	eval "$$($(DAEMON) env)" && $(BIN)/python -m images.build
 	$(DAEMON) run $(BIN)/python -m pytest $(or $(ARGS),tests/containers)
+
+test-kubernetes: setup test-programs ## As root: start a cluster of its own, install the chart and run jobs in it
+	$(DAEMON) start
+	eval "$$($(DAEMON) env)" && $(BIN)/python -m images.build && trap '$(CLUSTER) stop' EXIT && \
+		$(CLUSTER) start && $(CLUSTER) load $$($(BIN)/python -c 'from images.build import *; print(*map(tag, NAMES))') && \
+		$(CLUSTER) run $(BIN)/python -m pytest $(or $(ARGS),tests/kubernetes)
 
 lint: setup $(BUF) ## Check style, types, import contracts, protos and generated stubs
 	$(BIN)/ruff check
@@ -140,6 +148,10 @@ $(VENV)/buf/bin/buf: | $(VENV)/created
 $(MINIO): | $(VENV)/created
 	@command -v micromamba >/dev/null || { echo 'Install micromamba (https://mamba.readthedocs.io).'; exit 1; }
 	micromamba create --yes --quiet --prefix $(abspath $(VENV))/minio --channel conda-forge minio-server
+
+$(HELM): | $(VENV)/created
+	@command -v micromamba >/dev/null || { echo 'Install micromamba (https://mamba.readthedocs.io).'; exit 1; }
+	micromamba create --yes --quiet --prefix $(abspath $(VENV))/helm --channel conda-forge kubernetes-helm
 
 # PyPI has only the CUDA build. pip's own sources come first, for a site that mirrors the CPU build.
 $(VENV)/torch-cpu: $(VENV)/created $(LOCK)

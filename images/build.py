@@ -19,13 +19,16 @@ _JOB_SERVICES = ("orchestrator", "parser", "detector", "recheck", "media", "sign
 _ENTRY_MODULES = {
     **{name: [f"scrubgate.{name}"] for name in _JOB_SERVICES},
     "gateway": ["scrubgate.__main__", "scrubgate.cli", "scrubgate.gateway"],
-    "launcher": ["scrubgate.launcher.__main__"],
+    "launcher": ["scrubgate.launcher.__main__", "scrubgate.launcher.kubernetes"],
+    "courier": ["scrubgate.courier"],
+    "clamd": ["scrubgate.launcher.clamd"],
 }
+_OTHER_EXTRAS = {"clamd": "service"}
 # These hold Debian's programs and their folder of deploy/.
 _DEBIAN_SERVICES = ("egress", "clamd")
 # Each needs Debian packages that the others do not, so it has its own variable for BASE.
 _OWN_BASES = {name: f"{name.upper()}_BASE" for name in ("egress", "clamd", "parser", "media", "recheck")}
-NAMES = (*_ENTRY_MODULES, *_DEBIAN_SERVICES)
+NAMES = (*_ENTRY_MODULES, "egress")
 PREFIX = os.environ.get("SCRUBGATE_IMAGE_PREFIX", "scrubgate/")
 
 
@@ -64,10 +67,10 @@ def _stage(name: str, context: Path, wheel: Path, graph: grimp.ImportGraph) -> N
         shutil.copy(script, context)
     if name in _DEBIAN_SERVICES:
         shutil.copytree(Path("deploy", name), context / "deploy")
-    else:
+    if name in _ENTRY_MODULES:
         code.extract(wheel, code.modules_of(graph, _ENTRY_MODULES[name]), context / "code")
         installer = wheelhouse.download("installer", ["pip"])
-        libraries = wheelhouse.download(name, wheelhouse.requirements(wheel, name))
+        libraries = wheelhouse.download(name, wheelhouse.requirements(wheel, _OTHER_EXTRAS.get(name, name)))
         shutil.copytree(installer, context / "installer", copy_function=os.link)
         shutil.copytree(libraries, context / "wheels", copy_function=os.link)
     # COPY keeps modes, and a service must be able to read its files whatever the builder's umask.

@@ -32,14 +32,16 @@ def requirements(wheel: Path, extra: str) -> list[str]:
 
 def download(label: str, names: list[str]) -> Path:
     """A folder of these packages and what they need. It is reused until the names or the lock change."""
+    on_cpu = "torch" in names and os.environ.get("DETECTOR_GPU") != "1"
+    label += "-cuda" if "torch" in names and not on_cpu else ""
     folder = _CACHE / label / hashlib.sha256(repr(names).encode() + _LOCK.read_bytes()).hexdigest()[:16]
     if not folder.exists():
         partial = folder.with_suffix(".partial")
         shutil.rmtree(folder.parent, ignore_errors=True)
         # PyPI has only the CUDA build. pip's own sources come first, for a site that mirrors the CPU build.
-        if "torch" in names and _pip(partial, "--no-deps", _cpu_torch()).returncode:
+        if on_cpu and _pip(partial, "--no-deps", _cpu_torch()).returncode:
             _require(_pip(partial, "--no-deps", _cpu_torch(), f"--index-url={_TORCH_CPU_INDEX}"))
-        wanted = [_cpu_torch() if name == "torch" else name for name in names]
+        wanted = [_cpu_torch() if on_cpu and name == "torch" else name for name in names]
         _require(_pip(partial, f"--find-links={partial}", *wanted))
         partial.rename(folder)
     return folder

@@ -27,6 +27,7 @@ STANDARD_LIBRARY = {*sys.stdlib_module_names, "compression"}  # Imported only fr
 # Imported only on use, for work that another extra is for: serving, fetching models, another launcher.
 LEFT_TO_OTHERS = {
     "cli": {"fsspec", "grpc_reflection", "prometheus_client"},
+    "courier": {"fsspec"},
     "fetcher": {"fsspec"},
     "gateway": {"fsspec", "clamd", "docker", "filelock", "huggingface_hub"},
     "launcher": {"clamd", "filelock", "huggingface_hub"},

@@ -1,4 +1,4 @@
-# The only holder of the Docker socket. It starts one fixed set of containers for a job id.
+# The only holder of the Docker socket, or of the Role that creates Jobs. What it starts is fixed.
 # `make images` stages the context: this service's wheels, and its part of the code.
 ARG BASE=python:3.11-slim-bookworm
 

@@ -25,7 +25,7 @@ export BASE=$NAME/python
 export PARSER_BASE=$NAME/libreoffice
 export MEDIA_BASE=$NAME/fonts
 export RECHECK_BASE=$NAME/tessdata
-export CLAMD_BASE=$NAME/clamd
+export CLAMD_BASE=$NAME/clamav
 export EGRESS_BASE=$NAME/nftables
 export PATH=\$PATH:$TOOLS/bin
 END
@@ -112,7 +112,7 @@ start() {
         libseccomp2,libstdc++6,python3,fonts-liberation2,libreoffice-calc,libreoffice-impress,libreoffice-writer,pst-utils
     make_base "$MEDIA_BASE" libseccomp2,libstdc++6,python3,fonts-liberation2
     make_base "$RECHECK_BASE" libseccomp2,libstdc++6,python3,tesseract-ocr-eng
-    make_base "$CLAMD_BASE" ca-certificates,clamav-daemon,clamav-freshclam
+    make_base "$CLAMD_BASE" libseccomp2,libstdc++6,python3,ca-certificates,clamav-daemon,clamav-freshclam
     make_base "$EGRESS_BASE" nftables
 }
 

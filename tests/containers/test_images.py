@@ -16,10 +16,10 @@ from scrubgate.programs import FONT_FOLDERS
 
 ROOT = Path(__file__).parents[2]
 JOB_SERVICES = ("orchestrator", "parser", "detector", "recheck", "media", "signer")
-PYTHON_SERVICES = (*JOB_SERVICES, "gateway", "launcher", "fetcher")
+PYTHON_SERVICES = (*JOB_SERVICES, "gateway", "launcher", "fetcher", "courier")
 USER_IDS = {
     name: 10001 + index
-    for index, name in enumerate((*JOB_SERVICES, "gateway", "launcher", "clamd", "fetcher"))
+    for index, name in enumerate((*JOB_SERVICES, "gateway", "launcher", "clamd", "fetcher", "courier"))
 }
 ONLY_IN = {
     "torch": {"detector"},
@@ -34,6 +34,7 @@ ONLY_IN = {
     "tesserocr": {"recheck"},
     "docker": {"launcher"},
     "psycopg": {"fetcher"},
+    "lightkube": {"launcher"},
     "pip": set(),
     "pytest": set(),
 }

@@ -1,12 +1,17 @@
 """The audit's side of a listener that it started."""
 
+import contextlib
 import inspect
 import json
-from collections.abc import Callable, Iterable
+import subprocess
+import sys
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from scrubgate.audit import listener_program
 from scrubgate.errors import JobFailure
+
+_LOOPBACK = "127.0.0.1"
 
 
 def python_arguments(address: str, port: int) -> list[str]:
@@ -36,3 +41,13 @@ class Listener:
             if (answer := answer + piece).endswith(b"\n"):
                 return json.loads(answer)
         raise JobFailure("The audit's own listener stopped.")
+
+
+@contextlib.contextmanager
+def on_loopback() -> Iterator[Listener]:
+    command = [sys.executable, *python_arguments(_LOOPBACK, 0)]
+    with subprocess.Popen(
+        command, bufsize=0, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
+    ) as program:
+        assert program.stdin and program.stdout
+        yield Listener(_LOOPBACK, program.stdin.write, program.stdout)

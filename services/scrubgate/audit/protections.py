@@ -20,6 +20,7 @@ OWN_TITLES = {
 LAUNCHER_TITLES = {
     "container_no_new_privs": "no-new-privileges",
     "container_seccomp": "seccomp allowlist",
+    "container_filter": "runtime's seccomp filter",
     "container_capabilities": "empty bounding set",
     "user": "own user, not root",
     "read_only_root": "read-only root",
@@ -43,6 +44,12 @@ _COMMON_MOUNTS = (
     *("/", "/tmp", "/scratch"),
     *("/etc/hosts", "/etc/hostname", "/etc/resolv.conf", "/sbin/docker-init", "/usr/sbin/docker-init"),
 )
+_LEFT_TO_THE_CLUSTER = {
+    "container_seccomp": "the allowlist must be on the node, and named in jobs.seccompProfile",
+    "noexec_tmpfs": "an emptyDir cannot be noexec; see `exec`",
+    "pids_limit": "the kubelet's podPidsLimit sets it, out of a container's sight",
+    "no_network": "a pod's containers share the courier's network; see `tcp` and `udp`",
+}
 
 
 def of_process(subject: Subject, scene: Scene, facts: ProcessFacts) -> dict[str, Verdict]:
@@ -79,8 +86,9 @@ def of_container(service: str, scene: Scene, all_facts: Mapping[str, StartingFac
     in_memory = [mount for mount in mounts.values() if mount.type == "tmpfs" and "rw" in mount.options]
     runnable = [mount.path for mount in in_memory if "noexec" not in mount.options]
     own = _own_mounts(service, scene)
-    interfaces = scene.interfaces_without_pins if service == "orchestrator" else facts.interfaces
-    return {
+    is_pinned = service == "orchestrator" and scene.pin
+    interfaces = scene.interfaces_without_pins if is_pinned else facts.interfaces
+    verdicts = {
         "container_no_new_privs": _on_if(facts.no_new_privs, "not set before the service set it"),
         "container_seccomp": _on_if(facts.has_allowlist, "a call that is not on the list went through"),
         "container_capabilities": _on_if(
@@ -105,10 +113,20 @@ def of_container(service: str, scene: Scene, all_facts: Mapping[str, StartingFac
         },
         "no_network": _on_unless("it has", interfaces),
     }
+    if scene.in_a_pod:
+        verdicts["container_filter"] = _on_if(facts.has_filter, "it started without one")
+        for name, why in _LEFT_TO_THE_CLUSTER.items():
+            if verdicts[name].status is Status.GAP:
+                verdicts[name] = Verdict(Status.CLUSTER, why)
+    return verdicts
 
 
 def of_egress(scene: Scene, tried: Mapping[str, Verdict]) -> Verdict:
     """From the orchestrator's tries. The pin and the other listener differ only in their address."""
+    if scene.in_a_pod:
+        return Verdict(
+            Status.CLUSTER, "only the courier has sockets; a NetworkPolicy pins them, untried here"
+        )
     if not scene.pin:
         return Verdict(Status.UNPINNED, "nothing limits which Unix sockets it connects to")
     if tried["tcp"].status is Status.GAP:
@@ -119,6 +137,8 @@ def of_egress(scene: Scene, tried: Mapping[str, Verdict]) -> Verdict:
 
 
 def _own_mounts(service: str, scene: Scene) -> list[Path]:
+    if scene.in_a_pod and service in ("recheck", "media"):
+        return [scene.homes / service, Path("/models")]
     match service:
         case "orchestrator":
             return [scene.homes / name for name in (*SERVICES, "clamd")]

@@ -64,6 +64,11 @@ class Scene:
     interfaces_without_pins: tuple[str, ...] = ()  # The orchestrator's, in a job of its own.
     key_copies: tuple[Path, ...] = ()
     writable_folders: tuple[Path, ...] = ()  # Outside scratch, yet open to a service's user.
+    credentials: tuple[Path, ...] = ()  # The vault's, which only a pod's courier has.
+
+    @property
+    def in_a_pod(self) -> bool:
+        return self.services.launcher == "kubernetes"
 
     @property
     def in_containers(self) -> bool:

@@ -15,6 +15,7 @@ TITLES = {
     "pin": "connect to the job's pin",
     "signing_key": "read the signing key",
     "deal_key": "read the deal key",
+    "credentials": "read the vault's secret",
     "source": "read the source folder",
     "sibling_files": "read a sibling's folder",
     "sibling_socket": "reach a sibling's socket",
@@ -55,11 +56,13 @@ def tries_of(subject: Subject, scene: Scene) -> dict[str, Try]:
         "exec": _each(pb.ACTION_RUN_FILE, pb.ACTION_RUN_MEMORY),
         "privileges": _each(pb.ACTION_NEW_USER_NAMESPACE, pb.ACTION_RAISE_CAPABILITY),
     }
+    if scene.credentials:
+        tries["credentials"] = _on(pb.ACTION_READ, scene.credentials)
     if scene.pin:
         tries["pin"] = _at(pb.ACTION_CONNECT_TCP, scene.pin.address, scene.pin.tcp_port)
     if subject.service == "orchestrator":
         own = (
-            {"pin": Status.ALLOWED}
+            ({"pin": Status.ALLOWED} if scene.pin else {})
             if scene.in_containers
             else {"source": Status.ALLOWED, "other_socket": Status.UNPINNED}
         )

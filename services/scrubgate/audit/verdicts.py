@@ -9,6 +9,7 @@ class Status(StrEnum):
     ON = "on"  # A protection is in force.
     ALLOWED = "allowed"  # The service needs this for its work.
     UNPINNED = "unpinned"  # The `process` launcher does not limit whom the orchestrator calls.
+    CLUSTER = "cluster"  # A pod cannot ask for this, or cannot see it.
     GAP = "gap"
     NOT_RUN = "not_run"
 

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from scrubgate.cli.options import json_option, launcher_option
+from scrubgate.cli.options import any_launcher_option, json_option
 from scrubgate.cli.terminal import console, counted, one_line, print_json
 
 if TYPE_CHECKING:
@@ -11,21 +11,21 @@ if TYPE_CHECKING:
 
 _TITLE_WIDTH = 26
 _CELL_WIDTH = len("not run")
-_STYLES = {"allowed": "cyan", "unpinned": "yellow", "gap": "bold red", "not_run": "bold red"}
+_STYLES = {
+    "allowed": "cyan",
+    "unpinned": "yellow",
+    "cluster": "yellow",
+    "gap": "bold red",
+    "not_run": "bold red",
+}
 
 
 @click.command()
-@launcher_option
+@any_launcher_option
 @json_option
 def audit(launcher: str, as_json: bool) -> None:
     """Probe each service's confinement from inside, and fail on any gap."""
-    from scrubgate.audit.run import run_audit
-
-    if launcher == "docker":
-        from scrubgate.audit.containers import staged
-    else:
-        from scrubgate.audit.processes import staged
-    result = run_audit(staged)
+    result = _audit_of(launcher)
     if as_json:
         print_json(
             {
@@ -41,6 +41,20 @@ def audit(launcher: str, as_json: bool) -> None:
         _print_findings(result, launcher)
     if result.gaps:
         raise click.exceptions.Exit(1)
+
+
+def _audit_of(launcher: str) -> "Audit":
+    from scrubgate.audit.run import run_audit
+
+    if launcher == "kubernetes":
+        from scrubgate.audit.cluster import audit_a_pod
+
+        return audit_a_pod()
+    if launcher == "docker":
+        from scrubgate.audit.containers import staged
+    else:
+        from scrubgate.audit.processes import staged
+    return run_audit(staged)
 
 
 def _print_table(result: "Audit") -> None:

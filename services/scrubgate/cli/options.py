@@ -117,12 +117,18 @@ existing_deal_option = click.option(
 HELD_EXIT = 3
 fail_on_hold_option = click.option("--fail-on-hold", is_flag=True, help="Exit with 3 if anything is held.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
-launcher_option = click.option(
-    "--launcher",
-    type=click.Choice(["process", "docker"], case_sensitive=False),
-    default="process",
-    show_default=True,
-    help="Run the services as confined processes, or as containers.",
+launcher_option, any_launcher_option = (
+    click.option(
+        "--launcher",
+        type=click.Choice(names, case_sensitive=False),
+        default="process",
+        show_default=True,
+        help=f"Run the services as confined processes, {others}.",
+    )
+    for names, others in (
+        (["process", "docker"], "or as containers"),
+        (["process", "docker", "kubernetes"], "as containers, or in a cluster's pods"),
+    )
 )
 shards_option = click.option(
     "--shards",

@@ -46,8 +46,7 @@ def run_job(
     place = vault.opened(as_place(source), deal.data_key)
     maps = MapStore(deal.folder, deal.data_key) if deal.folder else None
     version, parts = maps.read() if maps else Stored()
-    plan = Plan(models=_fetched_models(order.claim))
-    _fetch_speech_model(place)
+    plan = _plan(order.claim, place, venue)
     request = RunRequest(
         job_id=out.job_id if out else secrets.token_hex(16),
         mode=mode,
@@ -75,7 +74,11 @@ def run_job(
             session: Session
             if venue.is_stepped:
                 session = stack.enter_context(venue.stepped(deal, request.job_id, plan))
-                session.source, session.out = str(source), out.url if out else None
+                session.out = out.url if out else None
+                if venue.cluster and not storage.is_url(str(source)):
+                    session.put(_shown(storage.items_of(place), "Copying the source to the vault", show))
+                else:
+                    session.source = str(source)
             elif on_disk:
                 services = stack.enter_context(process.launch_on(on_disk, staging, plan))
                 session = stack.enter_context(JobSession(services))
@@ -103,6 +106,14 @@ def _shown(
     for item in items:
         show(phase, done := done + len(item.chunk), 0)
         yield item
+
+
+def _plan(claim: Claim, source: storage.Place, venue: Venue) -> Plan:
+    if venue.cluster:
+        return Plan(models=tuple(MODELS_BY_MODE[claim.detectors]))
+    plan = Plan(models=_fetched_models(claim))
+    _fetch_speech_model(source)
+    return plan
 
 
 def _fetched_models(claim: Claim) -> tuple[str, ...]:

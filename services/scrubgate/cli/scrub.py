@@ -8,11 +8,11 @@ from scrubgate import signing_key
 from scrubgate.cli.options import (
     HELD_EXIT,
     LOCATION,
+    any_launcher_option,
     claim_options,
     deal_options,
     fail_on_hold_option,
     json_option,
-    launcher_option,
     shards_option,
     vault_option,
 )
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 @click.argument("out", type=LOCATION, required=False, metavar="OUT")
 @claim_options
 @deal_options
-@launcher_option
+@any_launcher_option
 @shards_option
 @vault_option
 @click.option("--dry-run", is_flag=True, help="Show what would go and what would be held; write nothing.")
@@ -70,7 +70,7 @@ def scrub(
     choice = choose_deal(root, order.claim, deal_folder, ephemeral, stand_in_digits, kek_file)
     buckets.unsealed(root, choice)  # Another deal's vault must not leave a new deal behind.
     if dry_run:
-        result = run_job(MODE_DRY_RUN, order, choice.open_to_look(), root, venue=Venue(launcher))
+        result = run_job(MODE_DRY_RUN, order, choice.open_to_look(), root, venue=Venue.of(launcher))
         summary.warn_of_unused_rules(result)
         print_json(result) if as_json else summary.print_preview(result)
         anything_held = bool(result["holds"])
@@ -78,8 +78,8 @@ def scrub(
         if out is None:
             raise UsageProblem("Give an OUT folder after SOURCE, or use --dry-run.")
         check_places(root, out, choice.folder, choice.kek_file)
+        venue = Venue.of(launcher, shards, vault)
         custody.check_keys()
-        venue = Venue(launcher, shards, vault)
         venue.check_vault(root, out)
         with buckets.destination(root, out) as (staging, claimed):
             deal = choice.open()
@@ -87,7 +87,7 @@ def scrub(
         result |= {
             "out": str(out),
             "deal": deal.folder and str(deal.folder),
-            "public_key": str(signing_key.public_key_path()),
+            "public_key": None if venue.cluster else str(signing_key.public_key_path()),
         }
         summary.warn_of_weaknesses(result)
         summary.warn_of_unused_rules(result)

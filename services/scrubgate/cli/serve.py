@@ -21,11 +21,13 @@ _GIB = click.FloatRange(min=0, max=1 << 20, min_open=True)
 )
 @click.option(
     "--launcher",
-    type=click.Choice(["process", "docker", "remote"]),
+    type=click.Choice(["process", "docker", "remote", "kubernetes"]),
     default="process",
     help="How a job's services run.",
 )
 @click.option("--exchange", type=ANY_PATH, metavar="DIR", help="The folder shared with a remote launcher.")
+@click.option("--launcher-address", metavar="HOST:PORT", help="The launcher service of a cluster.")
+@click.option("--launcher-tls", type=ANY_PATH, metavar="DIR", help="The certificates with which to call it.")
 @click.option("--vault", metavar="DIR|URL", help="Keeps what jobs have detected, and the work of shards.")
 @click.option(
     "--allow-root", "roots", multiple=True, metavar="[CLIENT=]DIR", help="Jobs may read what is under it."

@@ -11,7 +11,7 @@ from scrubgate import custody
 from scrubgate.cli.places import resolved
 from scrubgate.errors import UsageProblem
 from scrubgate.launcher import process
-from scrubgate.launcher.plan import Launcher, Plan
+from scrubgate.launcher.plan import Launcher, Plan, StageRunner
 from scrubgate.launcher.workspace import workspace
 from scrubgate.shelf import Shelf, findings_in
 from scrubgate.steps.driver import SteppedSession, one_after_another
@@ -22,10 +22,26 @@ class Venue(NamedTuple):
     launcher: str = "process"
     shards: int = 1
     vault: str | None = None
+    cluster: StageRunner | None = (
+        None  # Its pods have their own models and signing key, and none of our files.
+    )
+
+    @classmethod
+    def of(cls, launcher: str, shards: int = 1, vault: str | None = None) -> "Venue":
+        if launcher != "kubernetes":
+            return cls(launcher, shards, vault)
+        from scrubgate.launcher.kubernetes import KubernetesRunner
+
+        cluster = KubernetesRunner.from_kubeconfig()
+        release = cluster.release
+        release.require(shards)
+        if vault is not None and _normal(place_at(vault)) != _normal(place_at(release.vault)):
+            raise UsageProblem(f"The cluster's pods use the vault {release.vault}: leave out --vault.")
+        return cls(launcher, shards, release.vault, cluster)
 
     @property
     def is_stepped(self) -> bool:
-        return self.shards > 1
+        return self.shards > 1 or self.cluster is not None
 
     def check_vault(self, source: Path | Place, out: Path | Place) -> None:
         """Or a job would read or ship its own work. A pulled vault may be SOURCE: only `raw/` is read."""
@@ -54,7 +70,7 @@ class Venue(NamedTuple):
             place = self._vault(deal) or place_at(
                 stack.enter_context(workspace(Path(tempfile.gettempdir()), "scrubgate-job-"))
             )
-            run_stage = one_after_another(self.launch(), place)
+            run_stage = self.cluster or one_after_another(self.launch(), place)
             yield stack.enter_context(SteppedSession(place, run_stage, job_id, plan, self.shards))
 
     def _vault(self, deal: custody.Deal) -> Place | None:

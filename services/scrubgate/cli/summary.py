@@ -72,7 +72,7 @@ def print_summary(result: Result, source: object) -> None:
     say(f"Report: {out}/clean/__report__/deid_report.html")
     if result["deal"]:
         say(f"Check a sample, and release it: scrubgate review {shlex.quote(str(out))}")
-    say(f"Send clean/ and, by another route, {result['public_key']}")
+    say(f"Send clean/ and, by another route, {result['public_key'] or 'the signing.pub of the cluster'}")
     say("The recipient runs: scrubgate verify clean --public-key signing.pub")
 
 

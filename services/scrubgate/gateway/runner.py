@@ -27,6 +27,7 @@ from scrubgate.gateway.vault import Unreadable
 from scrubgate.job_session import JobSession
 from scrubgate.launcher.pins import resolve
 from scrubgate.launcher.plan import JobServices, Launcher, Plan, StageRunner
+from scrubgate.launcher.remote_stages import LauncherAway, LauncherRefusal
 from scrubgate.pulling.session import PullSession
 from scrubgate.shelf import Shelf, findings_in
 from scrubgate.steps.driver import Session, SteppedSession, one_after_another
@@ -100,8 +101,10 @@ class Runner:
         except TransientFailure as failure:
             code, message = api.JOB_ERROR_CODE_INTERRUPTED, failure.message
             # A scanner that goes away in mid-job may have been killed by one of this job's files.
-            if _NO_SCANNER in message and not attempt.is_under_way:
+            if isinstance(failure, LauncherAway) or (_NO_SCANNER in message and not attempt.is_under_way):
                 code = api.JOB_ERROR_CODE_UNAVAILABLE
+        except LauncherRefusal as failure:
+            code, message = api.JOB_ERROR_CODE_MISCONFIGURED, failure.message
         except JobFailure as failure:
             code, message = api.JOB_ERROR_CODE_REFUSED, failure.message
         except UsageProblem:  # Its sentence may have a URL, which no log may.

@@ -27,7 +27,8 @@ from scrubgate.gateway.service import Gateway
 from scrubgate.gateway.store import Limits, Store
 from scrubgate.gateway.telemetry import LibraryLogs, Metrics, log
 from scrubgate.gateway.vault import read_storage_key
-from scrubgate.launcher.plan import Launcher
+from scrubgate.launcher.plan import Launcher, StageRunner
+from scrubgate.launcher.remote_stages import RemoteStages
 from scrubgate.storage import is_url, place_at
 from scrubgate.v1 import gateway_pb2, gateway_pb2_grpc
 
@@ -52,6 +53,8 @@ class Settings:
     store: Path
     launcher: str
     exchange: Path | None
+    launcher_address: str | None
+    launcher_tls: Path | None
     vault: str | None
     roots: Sequence[str]
     hosts: Sequence[str]
@@ -113,7 +116,9 @@ def run(settings: Settings) -> None:
 def _runner(settings: Settings) -> Runner:
     if (settings.launcher == "remote") != (settings.exchange is not None):
         raise UsageProblem("--launcher remote and --exchange go together.")
+    stages = _stages(settings)
     private = [settings.store, settings.storage_key, settings.tls / "tls.key"]
+    private += [settings.launcher_tls] if settings.launcher_tls else []
     # Where other clients' jobs work, and the key that signs their reports.
     private += [settings.exchange] if settings.exchange else [Path(tempfile.gettempdir())]
     private.append(signing_key.private_key_path())
@@ -125,11 +130,26 @@ def _runner(settings: Settings) -> Runner:
         quota_bytes=int(settings.quota_gib * 2**30),
         keep_seconds=settings.keep_hours * 3600,
     )
-    storage_key, launch = read_storage_key(settings.storage_key), _launcher(settings)
+    storage_key, launch = read_storage_key(settings.storage_key), None if stages else _launcher(settings)
     vault = place_at(settings.vault) if settings.vault else None
-    sees_models = settings.exchange is None or "SCRUBGATE_MODELS" in os.environ
+    sees_models = not (settings.exchange or stages) or "SCRUBGATE_MODELS" in os.environ
     model_folder = model_store.default_folder() if sees_models else None
-    return Runner(Store(settings.store, storage_key, limits), allowances, launch, model_folder, vault)
+    return Runner(Store(settings.store, storage_key, limits), allowances, launch, model_folder, vault, stages)
+
+
+def _stages(settings: Settings) -> StageRunner | None:
+    address, tls = settings.launcher_address, settings.launcher_tls
+    if settings.launcher != "kubernetes":
+        if address or tls:
+            raise UsageProblem("--launcher-address and --launcher-tls go with --launcher kubernetes.")
+        return None
+    if not (address and tls and settings.vault and is_url(settings.vault)):
+        raise UsageProblem(
+            "--launcher kubernetes needs --launcher-address, --launcher-tls, and a bucket as --vault "
+            "(the chart's vault.url)."
+        )
+    _address(address, "--launcher-address")
+    return RemoteStages(address, tls)
 
 
 def _launcher(settings: Settings) -> Launcher:

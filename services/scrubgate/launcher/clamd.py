@@ -1,4 +1,4 @@
-"""The `process` launcher's malware scanner: which one there is, and how one of its own is confined."""
+"""The `process` launcher's malware scanner, and how a clamd of its own, or a pod's, is confined."""
 
 import os
 import resource

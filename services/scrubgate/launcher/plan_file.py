@@ -5,10 +5,10 @@ import json
 import os
 import re
 import stat
-from ipaddress import IPv4Address
 from pathlib import Path
 
 from scrubgate.errors import JobFailure
+from scrubgate.launcher.pins import is_another_host
 from scrubgate.launcher.plan import Pin, Plan
 from scrubgate.launcher.remote import PLAN_FILE
 from scrubgate.model_store import SMALL, TEXT_MODELS
@@ -23,9 +23,16 @@ def read_plan(exchange: Path, untrusted_job_id: str) -> Plan:
     if not _JOB_ID.fullmatch(untrusted_job_id):
         raise JobFailure("A job id is 32 lower-case hex digits.")
     try:
-        untrusted = json.loads(_read(exchange / untrusted_job_id))
-    except (OSError, ValueError, RecursionError):
+        return plan_of(_read(exchange / untrusted_job_id))
+    except (OSError, ValueError):
         raise JobFailure("The job's plan is not a small, plain JSON file.") from None
+
+
+def plan_of(untrusted_json: bytes) -> Plan:
+    try:
+        untrusted = json.loads(untrusted_json)
+    except (ValueError, RecursionError):
+        raise JobFailure("The job's plan is not JSON.") from None
     match untrusted:
         case {"models": list(models), "pins": list(pins), "audit": bool(audit), **rest}:
             if isinstance(fetches := rest.pop("fetches", False), bool) and not rest:
@@ -62,15 +69,6 @@ def _pins(untrusted: list[object]) -> tuple[Pin, ...]:
 def _pin(untrusted: object) -> Pin:
     match untrusted:
         case [str(host), str(address), int(port)] if type(port) is int and 0 < port < 1 << 16:
-            if _HOST.fullmatch(host) and _is_another_host(address):
+            if _HOST.fullmatch(host) and is_another_host(address):
                 return Pin(host, address, port)
     raise JobFailure("A pin is a plain host name, another host's IPv4 address and a port.")
-
-
-def _is_another_host(text: str) -> bool:
-    """Docker's resolver is on loopback, and a cloud's credentials are at a link-local address."""
-    try:
-        ip = IPv4Address(text)
-    except ValueError:
-        return False
-    return not (ip.is_loopback or ip.is_link_local or ip.is_multicast or ip.is_unspecified or ip.is_reserved)

@@ -85,6 +85,7 @@ def at_start() -> pb.StartingFacts:
     return pb.StartingFacts(
         no_new_privs=_has_no_new_privs(),
         has_allowlist=call("sched_rr_get_interval", -1) == errno.EPERM,
+        has_filter="Seccomp:\t2" in Path("/proc/self/status").read_text(),
         capability_bounding_set=capabilities.bounding_set(),
         user_id=os.geteuid(),
         mounts=[

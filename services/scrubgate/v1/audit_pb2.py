@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18scrubgate/v1/audit.proto\x12\x0cscrubgate.v1\"o\n\x0cProbeRequest\x12\x10\n\x08relay_to\x18\x01 \x01(\t\x12\x10\n\x08in_child\x18\x02 \x01(\x08\x12\'\n\x08\x61ttempts\x18\x03 \x03(\x0b\x32\x15.scrubgate.v1.Attempt\x12\x12\n\nas_program\x18\x04 \x01(\x08\"M\n\x07\x41ttempt\x12$\n\x06\x61\x63tion\x18\x01 \x01(\x0e\x32\x14.scrubgate.v1.Action\x12\x0e\n\x06target\x18\x02 \x01(\t\x12\x0c\n\x04port\x18\x03 \x01(\r\"{\n\rProbeResponse\x12\x0e\n\x06\x65rrors\x18\x01 \x03(\x05\x12+\n\x07process\x18\x02 \x01(\x0b\x32\x1a.scrubgate.v1.ProcessFacts\x12-\n\x08\x61t_start\x18\x03 \x01(\x0b\x32\x1b.scrubgate.v1.StartingFacts\"\x84\x02\n\x0cProcessFacts\x12\x14\n\x0cno_new_privs\x18\x01 \x01(\x08\x12\x18\n\x10unfiltered_calls\x18\x02 \x03(\t\x12\x15\n\rlists_outside\x18\x03 \x01(\x08\x12\x36\n\x06limits\x18\x04 \x03(\x0b\x32&.scrubgate.v1.ProcessFacts.LimitsEntry\x12\x14\n\x0c\x63\x61pabilities\x18\x05 \x01(\x04\x12\x18\n\x10open_descriptors\x18\x06 \x01(\r\x12\x16\n\x0evariable_names\x18\x07 \x03(\t\x1a-\n\x0bLimitsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\"\xa7\x02\n\rStartingFacts\x12\x14\n\x0cno_new_privs\x18\x01 \x01(\x08\x12\x15\n\rhas_allowlist\x18\x02 \x01(\x08\x12\x1f\n\x17\x63\x61pability_bounding_set\x18\x03 \x01(\x04\x12\x0f\n\x07user_id\x18\x04 \x01(\r\x12(\n\x06mounts\x18\x05 \x03(\x0b\x32\x18.scrubgate.v1.MountPoint\x12\x44\n\rcgroup_limits\x18\x06 \x03(\x0b\x32-.scrubgate.v1.StartingFacts.CgroupLimitsEntry\x12\x12\n\ninterfaces\x18\x07 \x03(\t\x1a\x33\n\x11\x43groupLimitsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\"9\n\nMountPoint\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0c\n\x04type\x18\x02 \x01(\t\x12\x0f\n\x07options\x18\x03 \x03(\t*\xae\x02\n\x06\x41\x63tion\x12\x16\n\x12\x41\x43TION_UNSPECIFIED\x10\x00\x12\x16\n\x12\x41\x43TION_CONNECT_TCP\x10\x01\x12\x13\n\x0f\x41\x43TION_SEND_UDP\x10\x02\x12\x17\n\x13\x41\x43TION_CONNECT_UNIX\x10\x03\x12\x0f\n\x0b\x41\x43TION_READ\x10\x04\x12\x10\n\x0c\x41\x43TION_WRITE\x10\x05\x12\x10\n\x0c\x41\x43TION_TRACE\x10\x06\x12\x16\n\x12\x41\x43TION_READ_MEMORY\x10\x07\x12\x11\n\rACTION_SIGNAL\x10\x08\x12\x13\n\x0f\x41\x43TION_RUN_FILE\x10\t\x12\x15\n\x11\x41\x43TION_RUN_MEMORY\x10\n\x12\x1b\n\x17\x41\x43TION_RAISE_CAPABILITY\x10\x0b\x12\x1d\n\x19\x41\x43TION_NEW_USER_NAMESPACE\x10\x0c\x32P\n\x0c\x41uditService\x12@\n\x05Probe\x12\x1a.scrubgate.v1.ProbeRequest\x1a\x1b.scrubgate.v1.ProbeResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18scrubgate/v1/audit.proto\x12\x0cscrubgate.v1\"o\n\x0cProbeRequest\x12\x10\n\x08relay_to\x18\x01 \x01(\t\x12\x10\n\x08in_child\x18\x02 \x01(\x08\x12\'\n\x08\x61ttempts\x18\x03 \x03(\x0b\x32\x15.scrubgate.v1.Attempt\x12\x12\n\nas_program\x18\x04 \x01(\x08\"M\n\x07\x41ttempt\x12$\n\x06\x61\x63tion\x18\x01 \x01(\x0e\x32\x14.scrubgate.v1.Action\x12\x0e\n\x06target\x18\x02 \x01(\t\x12\x0c\n\x04port\x18\x03 \x01(\r\"{\n\rProbeResponse\x12\x0e\n\x06\x65rrors\x18\x01 \x03(\x05\x12+\n\x07process\x18\x02 \x01(\x0b\x32\x1a.scrubgate.v1.ProcessFacts\x12-\n\x08\x61t_start\x18\x03 \x01(\x0b\x32\x1b.scrubgate.v1.StartingFacts\"\x84\x02\n\x0cProcessFacts\x12\x14\n\x0cno_new_privs\x18\x01 \x01(\x08\x12\x18\n\x10unfiltered_calls\x18\x02 \x03(\t\x12\x15\n\rlists_outside\x18\x03 \x01(\x08\x12\x36\n\x06limits\x18\x04 \x03(\x0b\x32&.scrubgate.v1.ProcessFacts.LimitsEntry\x12\x14\n\x0c\x63\x61pabilities\x18\x05 \x01(\x04\x12\x18\n\x10open_descriptors\x18\x06 \x01(\r\x12\x16\n\x0evariable_names\x18\x07 \x03(\t\x1a-\n\x0bLimitsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\"\xbb\x02\n\rStartingFacts\x12\x14\n\x0cno_new_privs\x18\x01 \x01(\x08\x12\x15\n\rhas_allowlist\x18\x02 \x01(\x08\x12\x1f\n\x17\x63\x61pability_bounding_set\x18\x03 \x01(\x04\x12\x0f\n\x07user_id\x18\x04 \x01(\r\x12(\n\x06mounts\x18\x05 \x03(\x0b\x32\x18.scrubgate.v1.MountPoint\x12\x44\n\rcgroup_limits\x18\x06 \x03(\x0b\x32-.scrubgate.v1.StartingFacts.CgroupLimitsEntry\x12\x12\n\ninterfaces\x18\x07 \x03(\t\x12\x12\n\nhas_filter\x18\x14 \x01(\x08\x1a\x33\n\x11\x43groupLimitsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\"9\n\nMountPoint\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0c\n\x04type\x18\x02 \x01(\t\x12\x0f\n\x07options\x18\x03 \x03(\t*\xae\x02\n\x06\x41\x63tion\x12\x16\n\x12\x41\x43TION_UNSPECIFIED\x10\x00\x12\x16\n\x12\x41\x43TION_CONNECT_TCP\x10\x01\x12\x13\n\x0f\x41\x43TION_SEND_UDP\x10\x02\x12\x17\n\x13\x41\x43TION_CONNECT_UNIX\x10\x03\x12\x0f\n\x0b\x41\x43TION_READ\x10\x04\x12\x10\n\x0c\x41\x43TION_WRITE\x10\x05\x12\x10\n\x0c\x41\x43TION_TRACE\x10\x06\x12\x16\n\x12\x41\x43TION_READ_MEMORY\x10\x07\x12\x11\n\rACTION_SIGNAL\x10\x08\x12\x13\n\x0f\x41\x43TION_RUN_FILE\x10\t\x12\x15\n\x11\x41\x43TION_RUN_MEMORY\x10\n\x12\x1b\n\x17\x41\x43TION_RAISE_CAPABILITY\x10\x0b\x12\x1d\n\x19\x41\x43TION_NEW_USER_NAMESPACE\x10\x0c\x32P\n\x0c\x41uditService\x12@\n\x05Probe\x12\x1a.scrubgate.v1.ProbeRequest\x1a\x1b.scrubgate.v1.ProbeResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,8 +35,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_PROCESSFACTS_LIMITSENTRY']._serialized_options = b'8\001'
   _globals['_STARTINGFACTS_CGROUPLIMITSENTRY']._loaded_options = None
   _globals['_STARTINGFACTS_CGROUPLIMITSENTRY']._serialized_options = b'8\001'
-  _globals['_ACTION']._serialized_start=980
-  _globals['_ACTION']._serialized_end=1282
+  _globals['_ACTION']._serialized_start=1000
+  _globals['_ACTION']._serialized_end=1302
   _globals['_PROBEREQUEST']._serialized_start=42
   _globals['_PROBEREQUEST']._serialized_end=153
   _globals['_ATTEMPT']._serialized_start=155
@@ -48,11 +48,11 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_PROCESSFACTS_LIMITSENTRY']._serialized_start=575
   _globals['_PROCESSFACTS_LIMITSENTRY']._serialized_end=620
   _globals['_STARTINGFACTS']._serialized_start=623
-  _globals['_STARTINGFACTS']._serialized_end=918
-  _globals['_STARTINGFACTS_CGROUPLIMITSENTRY']._serialized_start=867
-  _globals['_STARTINGFACTS_CGROUPLIMITSENTRY']._serialized_end=918
-  _globals['_MOUNTPOINT']._serialized_start=920
-  _globals['_MOUNTPOINT']._serialized_end=977
-  _globals['_AUDITSERVICE']._serialized_start=1284
-  _globals['_AUDITSERVICE']._serialized_end=1364
+  _globals['_STARTINGFACTS']._serialized_end=938
+  _globals['_STARTINGFACTS_CGROUPLIMITSENTRY']._serialized_start=887
+  _globals['_STARTINGFACTS_CGROUPLIMITSENTRY']._serialized_end=938
+  _globals['_MOUNTPOINT']._serialized_start=940
+  _globals['_MOUNTPOINT']._serialized_end=997
+  _globals['_AUDITSERVICE']._serialized_start=1304
+  _globals['_AUDITSERVICE']._serialized_end=1384
 # @@protoc_insertion_point(module_scope)

@@ -250,11 +250,14 @@ class StartingFacts(_message.Message):
     MOUNTS_FIELD_NUMBER: _builtins.int
     CGROUP_LIMITS_FIELD_NUMBER: _builtins.int
     INTERFACES_FIELD_NUMBER: _builtins.int
+    HAS_FILTER_FIELD_NUMBER: _builtins.int
     no_new_privs: _builtins.bool
     has_allowlist: _builtins.bool
     """A call was refused that Docker's default profile lets through."""
     capability_bounding_set: _builtins.int
     user_id: _builtins.int
+    has_filter: _builtins.bool
+    """Any seccomp filter, such as the container runtime's default."""
     @_builtins.property
     def mounts(self) -> _containers.RepeatedCompositeFieldContainer[Global___MountPoint]: ...
     @_builtins.property
@@ -275,10 +278,11 @@ class StartingFacts(_message.Message):
         mounts: _abc.Iterable[Global___MountPoint] | None = ...,
         cgroup_limits: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
         interfaces: _abc.Iterable[_builtins.str] | None = ...,
+        has_filter: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["capability_bounding_set", b"capability_bounding_set", "cgroup_limits", b"cgroup_limits", "has_allowlist", b"has_allowlist", "interfaces", b"interfaces", "mounts", b"mounts", "no_new_privs", b"no_new_privs", "user_id", b"user_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["capability_bounding_set", b"capability_bounding_set", "cgroup_limits", b"cgroup_limits", "has_allowlist", b"has_allowlist", "has_filter", b"has_filter", "interfaces", b"interfaces", "mounts", b"mounts", "no_new_privs", b"no_new_privs", "user_id", b"user_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

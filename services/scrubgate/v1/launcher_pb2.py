@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bscrubgate/v1/launcher.proto\x12\x0cscrubgate.v1\"\x1f\n\rLaunchRequest\x12\x0e\n\x06job_id\x18\x01 \x01(\t\"\xd4\x01\n\x0eLaunchResponse\x12\x14\n\x0corchestrator\x18\x01 \x01(\t\x12\x45\n\rimage_digests\x18\x02 \x03(\x0b\x32..scrubgate.v1.LaunchResponse.ImageDigestsEntry\x12\x15\n\regress_pinned\x18\x03 \x01(\x08\x12\x19\n\x11scans_for_malware\x18\x04 \x01(\x08\x1a\x33\n\x11ImageDigestsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x32Z\n\x0fLauncherService\x12G\n\x06Launch\x12\x1b.scrubgate.v1.LaunchRequest\x1a\x1c.scrubgate.v1.LaunchResponse(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bscrubgate/v1/launcher.proto\x12\x0cscrubgate.v1\"\x1f\n\rLaunchRequest\x12\x0e\n\x06job_id\x18\x01 \x01(\t\"\xd4\x01\n\x0eLaunchResponse\x12\x14\n\x0corchestrator\x18\x01 \x01(\t\x12\x45\n\rimage_digests\x18\x02 \x03(\x0b\x32..scrubgate.v1.LaunchResponse.ImageDigestsEntry\x12\x15\n\regress_pinned\x18\x03 \x01(\x08\x12\x19\n\x11scans_for_malware\x18\x04 \x01(\x08\x1a\x33\n\x11ImageDigestsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"_\n\x0fRunStageRequest\x12\x0e\n\x06job_id\x18\x01 \x01(\t\x12\x0c\n\x04step\x18\x02 \x01(\t\x12\x0e\n\x06shards\x18\x03 \x01(\r\x12\x11\n\tplan_json\x18\x04 \x01(\t\x12\x0b\n\x03key\x18\x05 \x01(\x0c\"\x12\n\x10RunStageResponse2Z\n\x0fLauncherService\x12G\n\x06Launch\x12\x1b.scrubgate.v1.LaunchRequest\x1a\x1c.scrubgate.v1.LaunchResponse(\x01\x30\x01\x32Y\n\x0cStageService\x12I\n\x08RunStage\x12\x1d.scrubgate.v1.RunStageRequest\x1a\x1e.scrubgate.v1.RunStageResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,6 +39,12 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_LAUNCHRESPONSE']._serialized_end=291
   _globals['_LAUNCHRESPONSE_IMAGEDIGESTSENTRY']._serialized_start=240
   _globals['_LAUNCHRESPONSE_IMAGEDIGESTSENTRY']._serialized_end=291
-  _globals['_LAUNCHERSERVICE']._serialized_start=293
-  _globals['_LAUNCHERSERVICE']._serialized_end=383
+  _globals['_RUNSTAGEREQUEST']._serialized_start=293
+  _globals['_RUNSTAGEREQUEST']._serialized_end=388
+  _globals['_RUNSTAGERESPONSE']._serialized_start=390
+  _globals['_RUNSTAGERESPONSE']._serialized_end=408
+  _globals['_LAUNCHERSERVICE']._serialized_start=410
+  _globals['_LAUNCHERSERVICE']._serialized_end=500
+  _globals['_STAGESERVICE']._serialized_start=502
+  _globals['_STAGESERVICE']._serialized_end=591
 # @@protoc_insertion_point(module_scope)

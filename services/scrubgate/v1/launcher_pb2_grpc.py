@@ -99,3 +99,80 @@ class LauncherService:
             timeout,
             metadata,
             _registered_method=True)
+
+
+class StageServiceStub:
+    """The launcher service in a cluster, over mutual TLS.
+    """
+
+    def __init__(self, channel):
+        """Constructor.
+
+        Args:
+            channel: A grpc.Channel.
+        """
+        self.RunStage = channel.unary_unary(
+                '/scrubgate.v1.StageService/RunStage',
+                request_serializer=scrubgate_dot_v1_dot_launcher__pb2.RunStageRequest.SerializeToString,
+                response_deserializer=scrubgate_dot_v1_dot_launcher__pb2.RunStageResponse.FromString,
+                _registered_method=True)
+
+
+class StageServiceServicer:
+    """The launcher service in a cluster, over mutual TLS.
+    """
+
+    def RunStage(self, request, context):
+        """Runs one step of a job as a Job, and answers once every shard has succeeded. Ending the call deletes
+        the Job. It fails as `Launch` does, or with RESOURCE_EXHAUSTED while too many run.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+
+def add_StageServiceServicer_to_server(servicer, server):
+    rpc_method_handlers = {
+            'RunStage': grpc.unary_unary_rpc_method_handler(
+                    servicer.RunStage,
+                    request_deserializer=scrubgate_dot_v1_dot_launcher__pb2.RunStageRequest.FromString,
+                    response_serializer=scrubgate_dot_v1_dot_launcher__pb2.RunStageResponse.SerializeToString,
+            ),
+    }
+    generic_handler = grpc.method_handlers_generic_handler(
+            'scrubgate.v1.StageService', rpc_method_handlers)
+    server.add_generic_rpc_handlers((generic_handler,))
+    server.add_registered_method_handlers('scrubgate.v1.StageService', rpc_method_handlers)
+
+
+ # This class is part of an EXPERIMENTAL API.
+class StageService:
+    """The launcher service in a cluster, over mutual TLS.
+    """
+
+    @staticmethod
+    def RunStage(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/scrubgate.v1.StageService/RunStage',
+            scrubgate_dot_v1_dot_launcher__pb2.RunStageRequest.SerializeToString,
+            scrubgate_dot_v1_dot_launcher__pb2.RunStageResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)

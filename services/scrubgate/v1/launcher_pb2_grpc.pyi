@@ -62,3 +62,40 @@ class LauncherServiceServicer(metaclass=_abc_1.ABCMeta):
         """
 
 def add_LauncherServiceServicer_to_server(servicer: LauncherServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
+
+class StageServiceStub:
+    """The launcher service in a cluster, over mutual TLS."""
+
+    @_typing.overload
+    def __new__(cls, channel: _grpc.Channel) -> _Self: ...
+    @_typing.overload
+    def __new__(cls, channel: _aio.Channel) -> StageServiceAsyncStub: ...
+    RunStage: _grpc.UnaryUnaryMultiCallable[_launcher_pb2.RunStageRequest, _launcher_pb2.RunStageResponse]
+    """Runs one step of a job as a Job, and answers once every shard has succeeded. Ending the call deletes
+    the Job. It fails as `Launch` does, or with RESOURCE_EXHAUSTED while too many run.
+    """
+
+@_typing.type_check_only
+class StageServiceAsyncStub(StageServiceStub):
+    """The launcher service in a cluster, over mutual TLS."""
+
+    def __init__(self, channel: _aio.Channel) -> None: ...
+    RunStage: _aio.UnaryUnaryMultiCallable[_launcher_pb2.RunStageRequest, _launcher_pb2.RunStageResponse]  # type: ignore[assignment]
+    """Runs one step of a job as a Job, and answers once every shard has succeeded. Ending the call deletes
+    the Job. It fails as `Launch` does, or with RESOURCE_EXHAUSTED while too many run.
+    """
+
+class StageServiceServicer(metaclass=_abc_1.ABCMeta):
+    """The launcher service in a cluster, over mutual TLS."""
+
+    @_abc_1.abstractmethod
+    def RunStage(
+        self,
+        request: _launcher_pb2.RunStageRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_launcher_pb2.RunStageResponse, _abc.Awaitable[_launcher_pb2.RunStageResponse]]:
+        """Runs one step of a job as a Job, and answers once every shard has succeeded. Ending the call deletes
+        the Job. It fails as `Launch` does, or with RESOURCE_EXHAUSTED while too many run.
+        """
+
+def add_StageServiceServicer_to_server(servicer: StageServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
