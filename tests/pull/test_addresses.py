@@ -68,7 +68,7 @@ def test_a_url_is_refused_and_never_echoed(url, words):
 @pytest.mark.parametrize(
     "text",
     [
-        "aws_access_key_id=ID\naws_secret_access_key=a/b+c%=",
+        "aws_access_key_id=ID  # Read-only.\naws_secret_access_key=a/b+c%=",
         "\ufeff[work]\r\n\r\n  aws_access_key_id = ID\r\n; Rotated.\r\naws_secret_access_key = a/b+c%=\r\n",
         "[old]\naws_access_key_id=X\n[default]\naws_access_key_id=ID\naws_secret_access_key=a/b+c%=",
         "export AWS_ACCESS_KEY_ID='ID'\nexport AWS_SECRET_ACCESS_KEY=\"a/b+c%=\"\n",

@@ -97,7 +97,7 @@ def add_credential(origin: pb.Origin, credential: str) -> None:
 
 
 def _add_access_key(origin: pb.Origin, lines: list[str]) -> None:
-    file = configparser.ConfigParser(interpolation=None, strict=False)
+    file = configparser.ConfigParser(interpolation=None, strict=False, inline_comment_prefixes=("#", ";"))
     try:
         file.read_string("\n".join(["[default]", *(line.strip().removeprefix("export ") for line in lines)]))
     except configparser.Error:
