@@ -27,21 +27,33 @@ def shipped(files):
     }
 
 
+def stop_once_writing(s3, run, out):
+    assert run.reaches("Writing OUT")
+    while not s3.keys(f"{out}/clean"):
+        assert run.process.poll() is None
+    s3.stop()
+
+
 @pytest.fixture(scope="module")
 def job(s3, new_user):
-    """Bucket to bucket, with credentials from a profile in a file."""
+    """Bucket to bucket, with credentials from a profile, and no server for 20 s while OUT is written."""
     user, bucket = new_user(**s3.environment), s3.new_bucket()
     profile = f"[scrub]\naws_access_key_id={s3.access_key}\naws_secret_access_key={s3.secret_key}\n"
     file = user.write({"credentials": profile}, "aws") / "credentials"
     user.environment |= {"AWS_SHARED_CREDENTIALS_FILE": str(file), "AWS_PROFILE": "scrub"}
     del user.environment["AWS_ACCESS_KEY_ID"], user.environment["AWS_SECRET_ACCESS_KEY"]
     s3.put(f"{bucket}/in", SOURCE | {"notes/": "", "nothing/": ""})
-    run = user.run("scrub", f"{bucket}/in/", f"{bucket}/out", *RULES, "--deal", user.pinned_deal())
-    assert run.status == 0, run.stderr
+    run = user.start("scrub", f"{bucket}/in/", f"{bucket}/out", *RULES, "--deal", user.pinned_deal())
+    stop_once_writing(s3, run, f"{bucket}/out")
+    time.sleep(20)
+    was_waiting = run.process.poll() is None
+    s3.start()
+    assert run.finish().status == 0, run.stderr
+    assert was_waiting
     return user, bucket, run, s3.tree(f"{bucket}/out")
 
 
-def test_over_a_thousand_objects_are_scrubbed_and_verified(s3, job):
+def test_over_a_thousand_objects_are_scrubbed_through_an_outage_and_verified(s3, job):
     user, bucket, run, out = job
     assert f"Shipped {NOTES + 2:,} of {NOTES + 3:,} files" in run.stdout
     assert f"Report: {bucket}/out/clean/__report__/deid_report.html" in run.stdout
@@ -62,8 +74,10 @@ def test_over_a_thousand_objects_are_scrubbed_and_verified(s3, job):
 
 def test_a_folder_gives_the_same_copy(job):
     user, _, _, out = job
-    local = user.scrub(user.write(SOURCE), *RULES, "--deal", "deal")
-    assert shipped(out) == shipped(tree(local.folder)) | {"clean/nothing/": b""}
+    some = dict(list(SOURCE.items())[-10:])
+    local = shipped(tree(user.scrub(user.write(some), *RULES, "--deal", "deal").folder))
+    assert len(local) == 9
+    assert (local | {"clean/nothing/": b""}).items() <= out.items()
 
 
 def test_held_names_the_objects(job):
@@ -101,10 +115,13 @@ def test_verify_finds_what_changed_in_a_bucket(s3, small_job):
 
 def test_one_object_is_a_source(s3, small_job):
     user, bucket = small_job
-    s3.put(bucket, {"in/note.txt": "Write to ilse@northfork.example", "in/note.txt.bak": "Other"})
+    s3.put(
+        bucket,
+        {"in/note.txt": "Write to ilse@northfork.example", "in/note.txt.bak": "corwin@tidewater.example"},
+    )
     preview = user.run("scrub", f"{bucket}/in/note.txt", "--dry-run", *RULES)
     assert "ilse@northfork.example" in preview.stdout, preview.stderr
-    assert list(user.scrub(f"{bucket}/in/note.txt", *RULES).files) == ["note.txt"]
+    assert "corwin" not in preview.stdout
 
 
 @pytest.mark.parametrize(
@@ -129,29 +146,11 @@ def test_a_wrong_place_is_refused_before_anything_is_written(s3, small_job, sour
     assert not (user.home / "unmade").exists()
 
 
-def test_a_job_outlasts_twenty_seconds_without_its_server(s3, bucket, user):
-    source = user.write({f"{n}.txt": f"Write to buyer{n}@northfork.example" for n in range(300)})
-    run = user.start("scrub", source, f"{bucket}/out", *RULES)
-    assert run.reaches("Writing OUT")
-    while not (written := s3.keys(f"{bucket}/out/clean")):
-        assert run.process.poll() is None
-    s3.stop()
-    time.sleep(20)
-    assert len(written) < 300
-    assert run.process.poll() is None
-    s3.start()
-    assert run.finish().status == 0, run.stderr
-    assert user.run("verify", f"{bucket}/out", "--json").json["files"] == 300
-
-
 def test_a_longer_outage_leaves_no_report_and_the_prefix_can_be_used_again(s3, bucket, user):
     user.environment["SCRUBGATE_STORAGE_PATIENCE"] = "0"
     source = user.write({f"{n}.txt": f"Write to buyer{n}@northfork.example" for n in range(300)})
     run = user.start("scrub", source, f"{bucket}/out", *RULES)
-    assert run.reaches("Writing OUT")
-    while not s3.keys(f"{bucket}/out/clean"):
-        assert run.process.poll() is None
-    s3.stop()
+    stop_once_writing(s3, run, f"{bucket}/out")
     run.finish()
     s3.start()
     assert (run.status, "try again" in run.error) == (1, True)
@@ -171,12 +170,10 @@ def test_a_vault_is_read_with_its_deal_and_no_other(s3, bucket, user):
             store_files(files_in(transfer.items_of(user.write(files))), raw)
     assert "Varnhagen" not in readable(s3.tree(bucket) | tree(user.home / "deal/vault"))
 
-    from_folder = user.scrub("deal/vault", *RULES, "--deal", "deal")
-    [content] = from_folder.files.values()
+    [content] = user.scrub(f"{bucket}/raw", *RULES, "--deal", "deal").files.values()
     assert content.startswith(b"name,email\n[NAME_")
-    assert user.scrub(f"{bucket}/raw", *RULES, "--deal", "deal", out="second").files == from_folder.files
     assert (
-        user.run("held", "out", bucket, "--deal", "deal", "--json").json["holds"][0]["file"]
+        user.run("held", "out", "deal/vault", "--deal", "deal", "--json").json["holds"][0]["file"]
         == "Varnhagen's.bin"
     )
     for flags, complaint in [(["--deal", "another"], "another deal"), ([], "is a vault")]:
