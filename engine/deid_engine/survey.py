@@ -93,6 +93,7 @@ class Survey:
         self._may_be_kept = {*self._kept_kinds, Kind.LOCATION}
         self._collector, self._earlier = Collector(), Collector()
         self.recalled = 0
+        self.has_a_model_failed = False
         self._known: KnownValues | None = None
         self._aliases: Mapping[str, str] = {}
         self._owner: Owner | None = None
@@ -280,6 +281,7 @@ class Survey:
         reading = self._reader.read(
             [passages[each] for each in unsettled], [certain[each] for each in unsettled]
         )
+        self.has_a_model_failed |= bool(reading.failed)
         read: list[list[Stretch]] = [[] for _ in passages]
         for index, guessed, stretches in zip(unsettled, reading.hits, reading.read, strict=True):
             # A new list, since the old one may be remembered for another cell.

@@ -1,5 +1,6 @@
 """The caller's side of an orchestrator's shelf. It holds only what the orchestrator has sealed."""
 
+import functools
 import hmac
 import re
 from collections.abc import Mapping, Sequence
@@ -8,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 
 from scrubgate.errors import JobFailure
 from scrubgate.shelved import FINDINGS, HANDOVER
-from scrubgate.storage import Place
+from scrubgate.storage import Place, Unreadable
 
 _NAME = re.compile(rf"({FINDINGS}|{HANDOVER})/((?:[0-9a-f]{{2}}/)?[0-9a-z-]{{1,100}})")
 _LONGEST_JOB = timedelta(days=60)
@@ -22,7 +23,7 @@ class Shelf:
     def get(self, untrusted_names: Sequence[str]) -> dict[str, bytes]:
         found: dict[str, bytes] = {}
         for place, paths in self._sorted(untrusted_names):
-            contents = zip(paths, place.get_many(paths.values()), strict=True)
+            contents = zip(paths, place.each(functools.partial(_sound, place), paths.values()), strict=True)
             found |= {name: content for name, content in contents if content}
         return found
 
@@ -38,6 +39,13 @@ class Shelf:
                 raise JobFailure("The orchestrator asked for something that is not on its shelf.")
             paths[found[1]][name] = found[2]
         return [(places[section], each) for section, each in paths.items() if each]
+
+
+def _sound(place: Place, path: str) -> bytes | None:
+    try:
+        return place.get(path)
+    except Unreadable:
+        return None
 
 
 def findings_in(vault: Place, data_key: bytes) -> Place:

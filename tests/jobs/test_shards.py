@@ -11,14 +11,17 @@ import zipfile
 import pytest
 
 from scrubgate import storage
+from scrubgate.cli.main import scrubgate
 from scrubgate.launcher import process
 from scrubgate.launcher.plan import Plan
-from scrubgate.steps import Step
+from scrubgate.steps import Step, cutting, driver
 from scrubgate.steps.driver import SteppedSession, one_after_another
 from scrubgate.v1.orchestrator_pb2 import MODE_SCRUB, RunRequest
-from tests.jobs.running import COMPANY, RULES, mbox, tree
+from tests.jobs.running import COMPANY, RULES, Output, mbox, tree
 
 FILLER = "The pallets left the yard on time, and the driver signed for them. "
+GIVEN = ("Orla", "Tobiah", "Isaura", "Perrin", "Marisol", "Corwin")
+FAMILIES = ("Quennell", "Delmonte", "Oakhollow", "Ketterby", "Varnhagen", "Blakeslee")
 COUNTS = ("source", "shipped", "held", "holds", "removed", "formats", "credentials", "linkage", "phi")
 
 
@@ -84,19 +87,57 @@ def test_three_shards_give_the_files_holds_and_counts_of_one_job(user):
     assert not re.search("ketterby|quennell", text)
 
 
-def test_huge_line_files_are_cut_between_records_and_joined_again(user):
+def test_huge_files_are_cut_and_joined_unless_a_piece_would_lose_its_header(user, monkeypatch, capsys):
+    monkeypatch.setenv("XDG_CONFIG_HOME", user.environment["XDG_CONFIG_HOME"])
+    monkeypatch.setattr(cutting, "_ROW_BYTES_CHECKED", 1 << 10)
+    people = [
+        f"{given} {family}{end}" for given in GIVEN for family in FAMILIES for end in ("", "ley", "son")
+    ]
     rows = io.StringIO()
     table = csv.writer(rows, delimiter=";")
-    table.writerow(["keyholder email", "name", "note"])
-    table.writerows(
-        [f"k{n}@northfork.example", "Orla Vantreese", f'"{n}";\n{FILLER * 12}'] for n in range(2700)
+    table.writerow(["keyholder email", "full name", "note"])
+    table.writerows([f"k{n}@northfork.example", "Orla Vantreese", f'"{n}";\n{FILLER}'] for n in range(200))
+    observation = (
+        '{"resourceType": "Observation", "id": "o%d", "status": "final", "code": {"text": "Pulse"}}\n'
     )
-    source = user.write({"tickets.csv": "\ufeff" + rows.getvalue()})
-    whole, sharded = both_ways(user, source)
-    assert "Rewriting in 2 shards" in sharded.run.stderr
-    assert sharded.files == whole.files
-    assert "Vantreese" not in sharded.text("tickets.csv")
-    assert [sharded.run.json[key] for key in COUNTS] == [whole.run.json[key] for key in COUNTS]
+    sound = {
+        "tickets.csv": "\ufeff" + rows.getvalue(),
+        "pulse.ndjson": "".join(observation % n for n in range(200)),
+    }
+    doubtful = {
+        "table.log": "time,full name,notes\n"
+        + "".join(f"10:00 am,{name},the pallets left the yard on time\n" for name in people[::2]),
+        "two.csv": "product,amount,notes\nKettle,4,red\nPot,5,blue\n\nfull name,amount,notes\n"
+        + "".join(f"{name},4,the pallets left the yard on time\n" for name in people[1::2]),
+    }
+    source = user.write(sound | doubtful)
+    whole = user.scrub(source, *RULES, "--json", "--deal", user.pinned_deal(), out="whole")
+    cuts = []
+
+    def in_two_shards(entries, shards, cut):
+        pieces = [cut(entry, 2) for entry in entries]
+        cuts.append({each[0].entry.path for each in pieces if len(each) > 1})
+        return [[each[shard] for each in pieces if each[shard:]] for shard in range(2)]
+
+    monkeypatch.setattr(driver, "shared_out", in_two_shards)
+    user.write({"deal.json": (user.home / "deal/deal.json").read_bytes()}, "twin")
+    arguments = [
+        "scrub",
+        source,
+        user.home / "out",
+        *RULES,
+        "--json",
+        "--deal",
+        user.home / "twin",
+        "--shards",
+        2,
+    ]
+    scrubgate.main(list(map(str, arguments)), standalone_mode=False)
+    result = json.loads(capsys.readouterr().out)
+    assert cuts == [{*sound, *doubtful}, {*sound}]
+    assert Output(user, source, "out", None).files == whole.files
+    assert not re.search("|".join(FAMILIES).encode(), b"".join(whole.files.values()))
+    assert [result[key] for key in COUNTS] == [whole.run.json[key] for key in COUNTS]
     assert user.run("verify", "out").status == 0
 
 

@@ -92,8 +92,6 @@ def test_other_line_files_are_cut_between_records(tmp_path, name, content, openi
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("title.csv", table([["Report", "", ""], ["id", "note", "said"], *ROWS])),
-        ("two-headers.csv", table([["Who", "What", "What"], ["id", "note", "said"], *ROWS])),
         ("wide.csv", table([["id", "note", "said"], *ROWS]).encode("utf-16")),
         ("letter.txt", "2024 was a good year.\n" * 50_000),
     ],

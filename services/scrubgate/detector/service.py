@@ -80,7 +80,10 @@ class _Detector(DetectorServiceServicer):
         }
         with self._lock:
             kinds = zip(columns, self._survey.classify(list(columns.values())), strict=True)
-        return pb.ClassifyResponse(kinds={number: kind for number, kind in kinds if kind})
+        return pb.ClassifyResponse(
+            kinds={number: kind for number, kind in kinds if kind},
+            has_a_model_failed=self._survey.has_a_model_failed,
+        )
 
     @_guarded
     def Detect(self, request: pb.DetectRequest, context: grpc.ServicerContext) -> pb.DetectResponse:

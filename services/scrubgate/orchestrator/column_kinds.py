@@ -22,13 +22,15 @@ def classify(context: Context, items: Sequence[Item], findings: Findings | None)
         # The survey has had the last word. A column that was classified anew would miss its findings.
         if context.step is Step.REWRITE:
             continue
-        for columns in in_calls(context, stored(context, slots if findings else some, "samples")):
-            try:
-                _ask(context, columns)
-            except Held:  # The same text comes round again in the survey, where it can be held.
-                slots = {}
+        calls = in_calls(context, stored(context, slots if findings else some, "samples"))
+        is_final = True
+        for columns in calls:
+            is_final &= _ask(context, columns)
         if findings:
-            findings.shelf.put({slot: json.dumps(item.column_kinds).encode() for item, slot in slots.items()})
+            answers = {
+                slot: json.dumps([is_final, item.column_kinds]).encode() for item, slot in slots.items()
+            }
+            findings.shelf.put(answers)
 
 
 def _without_an_earlier_answer(
@@ -38,19 +40,25 @@ def _without_an_earlier_answer(
     if not (slots := {item: findings.slot(each) for item, each in samples.items() if each}):
         return
     for (item, slot), answer in zip(slots.items(), findings.shelf.get([*slots.values()]), strict=True):
-        if answer is None:
-            yield item, slot
+        is_final, kinds = json.loads(answer) if answer else (False, {})
+        if is_final or context.step is Step.REWRITE:
+            item.column_kinds = kinds
         else:
-            item.column_kinds = json.loads(answer)
+            yield item, slot
 
 
-def _ask(context: Context, columns: list[Batch]) -> None:
+def _ask(context: Context, columns: list[Batch]) -> bool:
+    """False if a later job should ask again."""
     samples = pack(
         sample._replace(record=number)
         for number, column in enumerate(columns)
         for sample in unpack(column.segments)
     )
-    kinds = context.workers.ask(context.workers.detector.Classify, ClassifyRequest(samples=samples)).kinds
+    try:
+        reply = context.workers.ask(context.workers.detector.Classify, ClassifyRequest(samples=samples))
+    except Held:  # The same text comes round again in the survey, where it can be held.
+        return False
     for number, column in enumerate(columns):
-        if number in kinds:
-            column.item.column_kinds[column.segments.hint_table[0].path] = kinds[number]
+        if number in reply.kinds:
+            column.item.column_kinds[column.segments.hint_table[0].path] = reply.kinds[number]
+    return not reply.has_a_model_failed

@@ -3,6 +3,7 @@
 from enum import StrEnum
 
 MOST_SHARDS = 10_000
+BADLY_CUT = "badly_cut"  # In the freeze's result.
 
 
 class Step(StrEnum):

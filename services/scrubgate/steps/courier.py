@@ -17,6 +17,7 @@ from scrubgate.steps.sharing import Portion
 from scrubgate.storage import EntryType, Place, Unreadable, place_at
 from scrubgate.storage.claims import CLEAN
 from scrubgate.storage.streams import files_in, store_files
+from scrubgate.storage.vault import Replaced, pull_of
 from scrubgate.v1.files_pb2 import ENTRY_TYPE_UNREADABLE, FileEntry, FileItem
 from scrubgate.v1.orchestrator_pb2 import Cut, RunResponse, Share
 
@@ -55,7 +56,10 @@ def _run(area: WorkArea, session: JobSession, share: Share, on_reply: Callable[[
     step = Step(share.step)
     portions = area.portions(share.shard) if step in _WITH_FILES else []
     if portions:
-        session.put(_items(area.opened_source(order.source, request.data_key), portions))
+        source = area.opened_source(order.source, request.data_key)
+        if pull_of(source) != order.pull:
+            raise Replaced
+        session.put(_items(source, portions))
     for number in range(order.maps if step is not Step.REPORT else 0):
         session.put_map(area.map_parts(number))
     if step is not Step.WHOLE:
@@ -69,9 +73,9 @@ def _run(area: WorkArea, session: JobSession, share: Share, on_reply: Callable[[
     result = session.run(request, on_reply, Shelf(place_at(order.findings), area.handover))
     if step not in (Step.SURVEY, Step.FREEZE):
         _store(session.take(), order, area.output(step, share.shard), request.job_id)
-    if step in (Step.WHOLE, Step.REPORT):
-        if order.out:
-            _remove_strays(place_at(order.out) / CLEAN, area.output(step, share.shard) / _REPORT)
+    if order.out and step in (Step.WHOLE, Step.REPORT):
+        _remove_strays(place_at(order.out) / CLEAN, area.output(step, share.shard) / _REPORT)
+    if step not in (Step.SURVEY, Step.REWRITE):
         area.write_result(result)
 
 

@@ -14,14 +14,13 @@ _LINES_TRIED = 200
 _ROW_BYTES_CHECKED = 1 << 17
 _TABLES = ("csv", "tsv")
 _BETWEEN_OBJECTS = re.compile(rb"\}\r?\n(?=\{)")
+_ENTRY = rb"\{|\S{0,12} {0,2}\d\S{0,64}[ \t]"
 _BOUNDARIES = {
     "jsonl": _BETWEEN_OBJECTS,
     "ndjson": _BETWEEN_OBJECTS,
     "mbox": re.compile(rb"\n\r?\n(?=From \S+ [^\n]{10,80}\n[\w-]+:)"),
     # Between two lines that open with a time or an address, so never inside a key or a stack trace.
-    "log": re.compile(
-        rb"^(?:\{|[^\s]{0,12} {0,2}\d[^\n]* )[^\n]*\n(?=\{|[^\s]{0,12} {0,2}\d[^\n]* )", re.MULTILINE
-    ),
+    "log": re.compile(rb"^(?=%b)[^\n]*+\n(?=%b)" % (_ENTRY, _ENTRY), re.MULTILINE),
 }
 
 
@@ -52,15 +51,11 @@ def _after(pattern: re.Pattern[bytes]) -> Boundary:
 
 
 def _table(head: bytes) -> tuple[bytes, Boundary | None]:
-    """Each piece must name its columns as the first does, so the first line must plainly be the header."""
-    header, first_row, *_ = *head.split(b"\n", 2), b""
+    """The first line is taken for the header. The freeze checks that against what the parser made of it."""
+    header = head.partition(b"\n")[0]
     separator = max((b",", b";", b"\t", b"|"), key=header.count)
     names = header.split(separator)
-    if (
-        len(names) < 2
-        or not all(name.strip(b'" \r') for name in names)
-        or not re.search(rb"[\d@]", first_row)
-    ):
+    if len(names) < 2:
         return b"", None
     field = rb'(?:"(?:[^"]++|"")*+"|[^"%b\r\n]*+)' % re.escape(separator)
     row = rb"%b(?:%b%b){%d}\r?\n" % (field, re.escape(separator), field, len(names) - 1)

@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import functools
 import secrets
 import threading
 import time
@@ -11,15 +10,16 @@ from typing import Any
 
 from scrubgate import storage
 from scrubgate.claim import Claim
-from scrubgate.errors import JobFailure
+from scrubgate.errors import JobFailure, TransientFailure
 from scrubgate.job_session import JobSession
 from scrubgate.launcher.plan import Launcher, Plan, Stage, StageRunner
 from scrubgate.shelf import Shelf
-from scrubgate.steps import Step, courier, cutting
+from scrubgate.steps import BADLY_CUT, Step, courier, cutting
 from scrubgate.steps.order import JOBS, Order, WorkArea
-from scrubgate.steps.sharing import shared_out
+from scrubgate.steps.sharing import Portion, shared_out
 from scrubgate.storage import Entry, Place
 from scrubgate.storage.streams import files_in, store_files
+from scrubgate.storage.vault import pull_of
 from scrubgate.v1.files_pb2 import FileItem
 from scrubgate.v1.orchestrator_pb2 import MODE_SCRUB, Progress, RunRequest, RunResponse
 
@@ -75,31 +75,49 @@ class SteppedSession(contextlib.AbstractContextManager["SteppedSession"]):
     def run(
         self, request: RunRequest, on_reply: Callable[[RunResponse], None], shelf: Shelf | None = None
     ) -> dict[str, Any]:
-        shards = self._share_out(request)
+        source = self._area.opened_source(self.source, request.data_key)
+        self.admit(entries := list(source.entries()))
         findings = shelf.findings if shelf else self._area.findings
-        self._area.write_order(Order(shards, self._maps, str(findings), self.source, self.out), request)
-        self._stages = _stages(self._stage, shards)
-        for stage in self._stages:
-            on_reply(RunResponse(progress=Progress(phase=_PHASES[stage.step].format(shards))))
-            try:
-                self._run_stage(stage, self._cancelled)
-            except JobFailure as failure:
-                raise self._area.failure(stage.step) or failure from None
-        return self._area.result()
+        order = Order(1, self._maps, str(findings), self.source, pull_of(source), self.out)
+        kept_whole: set[str] = set()
+        while True:
+            shards = self._share_out(source, entries, request, kept_whole)
+            self._area.write_order(order._replace(shards=shards), request)
+            self._stages = _stages(self._stage, shards)
+            for stage in self._stages:
+                on_reply(RunResponse(progress=Progress(phase=_PHASES[stage.step].format(shards))))
+                self._run(stage)
+                if stage.step is Step.FREEZE and (badly_cut := self._area.result().get(BADLY_CUT)):
+                    kept_whole.update(badly_cut)
+                    break  # The other files' findings are on the shelf, so little is lost.
+            else:
+                return self._area.result()
 
     def take(self) -> Iterator[FileItem]:
         for stage in self._stages:
             for shard in range(stage.shards):
                 yield from storage.items_of(self._area.output(stage.step, shard))
 
-    def _share_out(self, request: RunRequest) -> int:
-        source = self._area.opened_source(self.source, request.data_key)
-        self.admit(entries := list(source.entries()))
+    def _run(self, stage: Stage) -> None:
+        try:
+            self._run_stage(stage, self._cancelled)
+        except JobFailure as failure:
+            told = self._area.failure(stage.step)
+            # An outage that an earlier try met is not why the last one ran out of time or memory.
+            is_stale = isinstance(told, TransientFailure) and not isinstance(failure, TransientFailure)
+            raise failure if is_stale else told or failure from None
+
+    def _share_out(
+        self, source: Place, entries: list[Entry], request: RunRequest, kept_whole: set[str]
+    ) -> int:
         policy = Claim.model_validate_json(request.claim_json or "{}").policy
-        # k is enforced over a whole table.
-        cut = functools.partial(cutting.cut, source, tables_too=not (policy and policy.k_anonymity))
-        wanted = self._stage.shards if request.mode == MODE_SCRUB else 1
-        shares = shared_out(entries, wanted, cut) or [[]]
+        has_k = bool(policy and policy.k_anonymity)  # It is enforced over a whole table.
+
+        def cut(entry: Entry, count: int) -> list[Portion]:
+            is_whole = entry.path in kept_whole
+            return [Portion(entry)] if is_whole else cutting.cut(source, entry, count, tables_too=not has_k)
+
+        shares = shared_out(entries, self._stage.shards if request.mode == MODE_SCRUB else 1, cut) or [[]]
         for shard, portions in enumerate(shares):
             self._area.write_portions(shard, portions)
         return len(shares)

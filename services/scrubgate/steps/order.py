@@ -1,7 +1,7 @@
 """A job's work area in the vault: all that its steps need, and all that they leave."""
 
 import json
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from scrubgate.errors import JobFailure, TransientFailure
 from scrubgate.steps import Step
@@ -17,6 +17,7 @@ class Order(NamedTuple):
     maps: int
     findings: str
     source: str | None  # None: it was copied into the work area.
+    pull: str  # If the source is a vault.
     out: str | None  # None: the clean files wait in the work area.
 
 
@@ -60,7 +61,7 @@ class WorkArea:
     def write_result(self, result: dict[str, object]) -> None:
         self._sealed.write("result", [json.dumps(result).encode()])
 
-    def result(self) -> dict[str, object]:
+    def result(self) -> dict[str, Any]:
         return dict(json.loads(self._read("result")))
 
     def write_failure(self, step: Step, failure: JobFailure) -> None:

@@ -21,6 +21,11 @@ _NOTE_BYTES = 4096
 _FORMAT = 1
 
 
+class Replaced(TransientFailure):
+    def __init__(self) -> None:
+        super().__init__("A pull replaced the vault's files while they were read: try again.")
+
+
 class _Note(NamedTuple):
     key_id: str
     pull: str = ""  # The last one that finished.
@@ -67,12 +72,18 @@ def opened(source: Place, data_key: bytes | None) -> Place:
     return _Raw(stored, data_key, note)
 
 
+def pull_of(opened: Place) -> str:
+    """Empty for a source that is not a vault."""
+    return opened.pull if isinstance(opened, _Raw) else ""
+
+
 class _Raw(Sealed):
     """Never passes for less than was pulled."""
 
     def __init__(self, stored: Place, data_key: bytes, note: _Note) -> None:
         super().__init__(stored / note.pull, _raw_key(data_key, note.pull))
         self._raw, self._data_key, self._note = stored, data_key, note
+        self.pull = note.pull
 
     def __str__(self) -> str:
         return str(self._raw)
@@ -95,7 +106,7 @@ class _Raw(Sealed):
 
     def _check_current(self) -> None:
         if not (note := _read_note(self._raw, self._data_key)) or note.pull != self._note.pull:
-            raise TransientFailure("A pull replaced the vault's files while they were read: try again.")
+            raise Replaced
 
 
 def _raw_key(data_key: bytes, pull: str) -> bytes:

@@ -196,16 +196,19 @@ class ClassifyResponse(_message.Message):
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
     KINDS_FIELD_NUMBER: _builtins.int
+    HAS_A_MODEL_FAILED_FIELD_NUMBER: _builtins.int
+    has_a_model_failed: _builtins.bool
     @_builtins.property
     def kinds(self) -> _containers.ScalarMap[_builtins.int, _builtins.str]: ...
     def __init__(
         self,
         *,
         kinds: _abc.Mapping[_builtins.int, _builtins.str] | None = ...,
+        has_a_model_failed: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["kinds", b"kinds"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["has_a_model_failed", b"has_a_model_failed", "kinds", b"kinds"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -8,11 +8,13 @@ from itertools import chain
 from typing import NamedTuple
 
 from scrubgate.holds import Reason
+from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.items import Item, SourceFile
+from scrubgate.orchestrator.pipeline import Pipeline
+from scrubgate.orchestrator.sampling.draws import Draws
 from scrubgate.orchestrator.scrub import Scrub
 from scrubgate.orchestrator.shards.handover import Handover
-
-_OF_LINES = {"log", "text", "jsonl", "csv", "mbox"}
+from scrubgate.orchestrator.tally import Tally
 
 
 class Piece(NamedTuple):
@@ -20,8 +22,11 @@ class Piece(NamedTuple):
 
     file: SourceFile
     shard: int
-    repeated_bytes: int
-    opening: bytes | None  # Its first clean line, if it waits to be joined.
+    repeated_bytes: int = 0
+    # Of one that waits to be joined: its first clean line, and what counts only if the whole file ships.
+    opening: bytes = b""
+    tally: Tally | None = None
+    draws: Draws | None = None
 
 
 def by_path(files: Iterable[SourceFile]) -> list[list[SourceFile]]:
@@ -38,8 +43,6 @@ def agree(pieces: Sequence[SourceFile]) -> None:
     if not others:
         return
     hold = next(filter(None, (item.hold for item in items)), None)
-    if not hold and not {item.format for item in items} <= _OF_LINES:
-        hold = Reason.MALFORMED
     for other in others:
         first.date_orders += other.date_orders
         first.year, first.has_dates = first.year or other.year, first.has_dates or other.has_dates
@@ -52,11 +55,18 @@ def copy_date_habits(source: Item, target: Item) -> None:
     target.date_orders, target.year, target.has_dates = source.date_orders, source.year, source.has_dates
 
 
-def hand_over(handover: Handover, file: SourceFile, chunks: Iterator[bytes]) -> bytes:
-    """Gives its first line. Nothing of it ships until every piece has passed the gates."""
-    first = next(chunks, b"")
-    handover.write(_name(file, handover.share.shard), chain([first], chunks))
-    return b"".join(first.partition(b"\n")[:2])
+def handed_over(handover: Handover, context: Context, file: SourceFile) -> Piece:
+    """Rewrites it. Nothing of it ships until every piece has passed the gates."""
+    shard, opening = handover.share.shard, b""
+    others = context.tally, context.draws
+    context.tally, context.draws = Tally(), Draws()
+    for _, chunks in Pipeline(context, [file]).cleaned():
+        first = next(chunks, b"")
+        handover.write(_name(file, shard), chain([first], chunks))
+        opening = b"".join(first.partition(b"\n")[:2])
+    piece = Piece(file, shard, handover.repeated_bytes[file.path], opening, context.tally, context.draws)
+    context.tally, context.draws = others
+    return piece
 
 
 def joined(handover: Handover, pieces: Sequence[Piece], scrub: Scrub) -> list[SourceFile]:
@@ -74,11 +84,17 @@ def _join(handover: Handover, pieces: Sequence[Piece], scrub: Scrub) -> None:
     whole = first.file.item
     whole.hold = next(filter(None, (piece.file.item.hold for piece in pieces)), None)
     if not whole.hold and any(each.repeated_bytes and each.opening != first.opening for each in others):
-        whole.hold = Reason.MALFORMED  # The line that was repeated is no header.
+        whole.hold = Reason.MALFORMED
     for number, piece in enumerate(others, 1):
-        piece.file.item.place = (len(whole.parts) + number,)
+        piece.file.item.place, piece.file.item.format = (len(whole.parts) + number,), ""  # It is no file.
         whole.size += piece.file.item.size - piece.repeated_bytes
     whole.parts += (piece.file.item for piece in others)
+    for piece in pieces:
+        if piece.tally and piece.draws and not whole.hold:
+            scrub.context.tally.add(piece.tally)
+            scrub.context.draws.add(piece.draws)
+        elif piece.tally:
+            scrub.context.tally.gate_hits.update(piece.tally.gate_hits)
     if not whole.hold:
         scrub.context.tally.figures["gate_checked"] -= len(others)
         scrub.ship(first.file, chain.from_iterable(_content(handover, piece) for piece in pieces))

@@ -1,6 +1,6 @@
 """One orchestrator fixes the known values, the clean paths and whatever is drawn, for all the shards."""
 
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
@@ -12,11 +12,12 @@ from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.items import Item
 from scrubgate.orchestrator.pipeline import Pipeline
 from scrubgate.orchestrator.planning import Planner
-from scrubgate.orchestrator.shards import cuts
+from scrubgate.orchestrator.shards import cuts, seams
 from scrubgate.orchestrator.shards.accounts import Account, require_the_same
 from scrubgate.orchestrator.shards.handover import Handover, NewScrub
 from scrubgate.orchestrator.shards.survey import Surveyed
 from scrubgate.orchestrator.workers import holding
+from scrubgate.steps import BADLY_CUT
 from scrubgate.v1 import detector_pb2 as pb
 
 _LESSON_BYTES_IN_A_CALL = 1 << 20
@@ -32,12 +33,15 @@ class Frozen(NamedTuple):
     drawn: bytes  # The state of a map that holds nothing else.
 
 
-def freeze(handover: Handover, identity: IdentityMap, new_scrub: NewScrub) -> None:
-    scrub = new_scrub(identity)
-    context = scrub.context
+def freeze(handover: Handover, identity: IdentityMap, new_scrub: NewScrub) -> dict[str, object]:
+    """Freezes nothing if a file must be surveyed again in one piece, and answers with its path."""
     shards: list[Surveyed] = [
         each for shard in handover.shards for each in handover.read(f"surveyed-{shard}")
     ]
+    if badly_cut := _badly_cut(shards):
+        return {BADLY_CUT: badly_cut}
+    scrub = new_scrub(identity)
+    context = scrub.context
     pieces = cuts.by_path(file for shard in shards for file in shard.files)
     folders = sorted(
         {each for shard in shards for each in shard.empty_folders}, key=lambda each: each.split("/")
@@ -74,6 +78,7 @@ def freeze(handover: Handover, identity: IdentityMap, new_scrub: NewScrub) -> No
     )
     handover.write("frozen", [frozen])
     handover.write("account-freeze", [Account.of(scrub)])
+    return {}
 
 
 def adopt(handover: Handover, frozen: Frozen, pipeline: Pipeline, context: Context) -> None:
@@ -82,6 +87,13 @@ def adopt(handover: Handover, frozen: Frozen, pipeline: Pipeline, context: Conte
     pipeline.configure()
     pipeline.model_hashes = frozen.model_hashes
     context.workers.adopt(map(pb.Known.FromString, handover.read("known")))
+
+
+def _badly_cut(shards: Sequence[Surveyed]) -> list[str]:
+    pieces: dict[str, list[seams.Edges]] = defaultdict(list)
+    for path, edges in (each for shard in shards for each in shard.edges.items()):
+        pieces[path].append(edges)
+    return [path for path, edges in pieces.items() if not seams.are_sound(edges)]
 
 
 def _learn(handover: Handover, shard: int, context: Context) -> None:

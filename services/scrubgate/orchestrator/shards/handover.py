@@ -1,6 +1,7 @@
 """How one step leaves things for the next."""
 
 import json
+import os
 import pickle
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
@@ -27,6 +28,7 @@ class Handover:
     def __init__(self, share: Share, shelf: Shelf) -> None:
         self.share = share
         self.shards = range(share.shards)
+        self.repeated_bytes = {os.fsdecode(cut.path): cut.repeated_bytes for cut in share.cuts}  # By path.
         self._shelf = shelf
 
     def write(self, name: str, things: Iterable[object]) -> None:

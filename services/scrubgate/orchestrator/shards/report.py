@@ -1,11 +1,15 @@
 """One orchestrator joins the files that were cut, and writes the linkage table, the map and the report."""
 
+from collections.abc import Iterator
+
 from deid_engine.identity.map import IdentityMap
+from scrubgate.orchestrator.items import Item
 from scrubgate.orchestrator.pipeline import Pipeline
 from scrubgate.orchestrator.shards import cuts
 from scrubgate.orchestrator.shards.accounts import Account
 from scrubgate.orchestrator.shards.freeze import Frozen, adopt
 from scrubgate.orchestrator.shards.handover import Handover, NewScrub
+from scrubgate.orchestrator.store import Store
 
 
 def report(handover: Handover, _: IdentityMap, new_scrub: NewScrub) -> dict[str, object]:
@@ -30,11 +34,15 @@ def report(handover: Handover, _: IdentityMap, new_scrub: NewScrub) -> dict[str,
     pipeline = Pipeline(context, files)
     pipeline.clean_empty_folders = frozen.clean_empty_folders
     adopt(handover, frozen, pipeline, context)
-    held = {file.clean_path for file in files if file.item.hold}
-    with_notes = (
-        item
-        for shard in handover.shards
-        for item in handover.read_items(f"notes-{shard}", context.store)
-        if item.place or item.clean_path not in held
-    )
+    with_notes = _with_notes(handover, context.store, {file.clean_path for file in files if file.item.hold})
     return {**scrub.conclude(pipeline, with_notes), "unused_rules": sorted(unused)}
+
+
+def _with_notes(handover: Handover, store: Store, held_paths: set[str]) -> Iterator[Item]:
+    """A piece that passed its gates may belong to a file that is held. Its parts follow it."""
+    is_held = False
+    for shard in handover.shards:
+        for item in handover.read_items(f"notes-{shard}", store):
+            is_held = is_held if item.place else item.clean_path in held_paths
+            if not is_held:
+                yield item

@@ -1,7 +1,6 @@
 """A shard reads its files again, and rewrites and gates them against the whole job's known values."""
 
 import dataclasses
-import os
 from collections.abc import Sequence
 
 from deid_engine.identity.map import IdentityMap
@@ -26,20 +25,18 @@ def rewrite(handover: Handover, identity: IdentityMap, new_scrub: NewScrub) -> N
         news = identity.draws()
         context.redactions = scrub.memory.redactions_in(news)
         pipeline.name_members()
-        repeated = {os.fsdecode(cut.path): cut.repeated_bytes for cut in handover.share.cuts}
-        openings: dict[str, bytes] = {}
-        for file, chunks in pipeline.cleaned():
-            if file.path in repeated:
-                openings[file.path] = cuts.hand_over(handover, file, chunks)
-            else:
-                scrub.ship(file, chunks)
+        whole = [file for file in pipeline.files if file.path not in handover.repeated_bytes]
+        for file, chunks in Pipeline(context, whole).cleaned():
+            scrub.ship(file, chunks)
+        pieces = [
+            cuts.handed_over(handover, context, file)
+            if file.path in handover.repeated_bytes
+            else cuts.Piece(file, shard)
+            for file in pipeline.files
+        ]
     if context.graph:
         news.sightings = context.graph.packed()
         handover.write_items(f"notes-{shard}", pipeline.live_items(), context.store, ("notes",))
-    pieces = [
-        cuts.Piece(file, shard, repeated.get(file.path, 0), openings.get(file.path))
-        for file in pipeline.files
-    ]
     handover.write(f"rewritten-{shard}", [pieces, news.state()])
     handover.write(f"account-rewrite-{shard}", [Account.of(scrub)])
 

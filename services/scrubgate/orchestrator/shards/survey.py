@@ -12,6 +12,7 @@ from scrubgate.orchestrator.items import SourceFile
 from scrubgate.orchestrator.recall import Seen
 from scrubgate.orchestrator.shards.accounts import Account
 from scrubgate.orchestrator.shards.handover import Handover, NewScrub
+from scrubgate.orchestrator.shards.seams import Edges, edges_of
 
 
 class Surveyed(NamedTuple):
@@ -23,6 +24,7 @@ class Surveyed(NamedTuple):
     empty_folders: Sequence[str]
     date_orders: Counter[Order]
     seen: Seen
+    edges: dict[str, Edges]  # Of the files that were cut, by path.
 
 
 def survey(handover: Handover, identity: IdentityMap, new_scrub: NewScrub) -> None:
@@ -47,6 +49,11 @@ def survey(handover: Handover, identity: IdentityMap, new_scrub: NewScrub) -> No
         pipeline.empty_folders,
         context.date_orders,
         pipeline.seen,
+        {
+            file.path: edges_of(file.item, context.store, handover.repeated_bytes[file.path])
+            for file in pipeline.files
+            if file.path in handover.repeated_bytes
+        },
     )
     handover.write(f"surveyed-{shard}", [surveyed])
     handover.write(f"account-survey-{shard}", [Account.of(scrub)])
