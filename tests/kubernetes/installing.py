@@ -77,9 +77,16 @@ class Installation:
         self.server = f"{node}:{port}"
 
     def install(self, *settings):
-        flags = ("--namespace", NAMESPACE, "--wait", "--timeout=10m", *(f"--set={each}" for each in settings))
+        flags = (
+            "--namespace",
+            NAMESPACE,
+            "--wait",
+            "--timeout=10m",
+            "--force-conflicts",
+            *(f"--set={each}" for each in settings),
+        )
         run = helm("upgrade", "--install", *flags, "scrubgate", values=self.values)
-        assert run.returncode == 0, run.stderr + kubectl("get", "pods,events")
+        assert run.returncode == 0, run.stderr + kubectl("get", "pods")
         assert "PodSecurity" not in run.stderr
 
     @property

@@ -41,7 +41,6 @@ def test_a_weakened_template_shows_as_gaps(operator):
         kubectl(
             "patch",
             "configmap/scrubgate-jobs",
-            "--field-manager=helm",
             "--patch",
             json.dumps({"data": {"job": text}}),
         )
