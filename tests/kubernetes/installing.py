@@ -4,7 +4,6 @@ import json
 import subprocess
 import time
 
-from images.build import PREFIX
 from tests.launcher.chart import helm
 
 NAMESPACE = "scrubgate"
@@ -65,7 +64,6 @@ class Installation:
             kubectl("create", "secret", "generic", f"scrubgate-{name}", f"--from-file={path}")
         _offer_volume("scrubgate-store", store)  # The chart makes this claim.
         self.values = {
-            "images": {"prefix": PREFIX},
             "vault": {"url": self.vault, "endpoint": s3.endpoint},
             "models": {"volume": _claimed("models", model_folder)},
             "clamd": {"signatures": _claimed("signatures", signatures)},

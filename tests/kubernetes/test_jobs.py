@@ -111,7 +111,10 @@ def test_a_missing_image_or_model_is_named_at_once(operator, upgrade):
     upgrade("models.volume=null")
     assert "models fetch" in operator.run("scrub", source, "out", "--launcher=kubernetes").error
     upgrade("images.digests.parser=sha256:" + "0" * 64)
-    assert "parser" in operator.run("scrub", source, "out", *RULES, "--launcher=kubernetes").error
+    assert (
+        "lacks the image scrubgate/parser"
+        in operator.run("scrub", source, "out", *RULES, "--launcher=kubernetes").error
+    )
 
 
 def test_stopping_the_command_deletes_its_job(operator):
