@@ -81,6 +81,7 @@ test-containers: setup test-programs ## As root: start a Docker daemon of its ow
 	eval "$$($(DAEMON) env)" && $(BIN)/python -m images.build
 	$(DAEMON) run $(BIN)/python -m pytest $(or $(ARGS),tests/containers)
 
+test-kubernetes: export SCRUBGATE_IMAGE_PREFIX = scrubgate/
 test-kubernetes: setup test-programs ## As root: start a cluster of its own, install the chart and run jobs in it
 	$(DAEMON) start
 	eval "$$($(DAEMON) env)" && $(BIN)/python -m images.build && trap '$(CLUSTER) stop' EXIT && \

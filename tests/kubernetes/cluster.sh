@@ -164,7 +164,7 @@ stop() {
     local first
     if first=$(first_process); then
         kill -KILL "$first"
-        while [ -e "/proc/$first" ]; do sleep 0.2; done
+        while grep -qs . "$(head -n 1 $DATA/cgroups)/cgroup.procs"; do sleep 0.2; done
     fi
     [ ! -e $DATA/cgroups ] || xargs -I{} find {} -depth -type d -delete <$DATA/cgroups 2>/dev/null || true
     rm -rf --one-file-system $DATA

@@ -141,3 +141,9 @@ def test_the_gateways_job_outlasts_a_killed_launcher(installation, operator):
     assert len(listed("jobs")) == 1
     assert submitted.finish().status == 0, submitted.stderr
     assert verified(operator, installation)
+
+
+def test_a_dry_run_shows_what_would_go(operator):
+    run = operator.run("scrub", operator.write(NOTE), *RULES, "--dry-run", "--launcher=kubernetes")
+    assert run.status == 0, run.stderr
+    assert "varnhagen" in run.stdout
