@@ -10,7 +10,7 @@ import pytest
 
 from scrubgate.client import JOB_ERROR_CODE_UNAVAILABLE, JOB_STATE_QUEUED, Source
 from scrubgate.errors import JobFailure, TransientFailure
-from scrubgate.gateway import runner
+from scrubgate.gateway import workbench
 from scrubgate.gateway.allowances import Allowances
 from scrubgate.gateway.job_queue import JobQueue
 from scrubgate.gateway.store import Limits, Store
@@ -39,7 +39,7 @@ def queued(store, client="alice", upload_id=None):
 
 def queue_of(store, launch):
     """Not started: a test takes its turns for it."""
-    return JobQueue(runner.Runner(store, Allowances([], [], []), launch, None), Metrics(store), 1, 1)
+    return JobQueue(workbench.Workbench(store, Allowances([], [], []), launch, None), Metrics(store), 1, 1)
 
 
 def failing(failure):
@@ -81,13 +81,13 @@ def test_the_wait_for_a_launcher_has_an_end(store, failure, tries, state, code):
 
 @pytest.mark.parametrize(("replies", "state"), [(0, api.JOB_STATE_QUEUED), (1, api.JOB_STATE_FAILED)])
 def test_a_scanner_costs_an_attempt_only_if_it_goes_in_mid_job(store, tmp_path, monkeypatch, replies, state):
-    def run(request, on_reply):
+    def run(request, on_reply, shelf):
         for _ in range(replies):
             on_reply(RunResponse())
         Scanner(tmp_path / "absent", 1)
 
     monkeypatch.setattr(
-        runner, "JobSession", lambda _: contextlib.nullcontext(SimpleNamespace(put=list, run=run))
+        workbench, "JobSession", lambda _: contextlib.nullcontext(SimpleNamespace(put=list, run=run))
     )
     job_id, queue = queued(store), queue_of(store, lambda *_: contextlib.nullcontext())
     queue._run_next()

@@ -1,17 +1,15 @@
 """Refuses at once a request that could never run."""
 
-import json
 import re
 
 from google.protobuf.message import Message
 from grpc import StatusCode
-from pydantic import ValidationError
 
 from deid_engine.stand_ins import DIGIT_CHOICES
-from scrubgate.claim import Claim, without_repeats
 from scrubgate.gateway import deletion, deliveries, pulls, reviews
 from scrubgate.gateway.allowances import Allowances
 from scrubgate.gateway.buckets import admit_urls
+from scrubgate.gateway.claims import claim_of
 from scrubgate.gateway.refusal import Refusal
 from scrubgate.steps import MOST_SHARDS
 from scrubgate.v1 import gateway_pb2 as api
@@ -20,7 +18,6 @@ KEY_BYTES = 32
 CLAIM_BYTES = 8 << 20
 _IDEMPOTENCY_KEY_CHARS = 256
 _MOST_MAPS = 8
-_COMPLAINT_CHARS = 500  # It travels in a header.
 
 
 def require_known_fields(request: Message) -> None:
@@ -74,19 +71,3 @@ def admit(client: str, request: api.SubmitJobRequest, allowances: Allowances) ->
             StatusCode.INVALID_ARGUMENT,
             "Random stand-ins and realistic surrogates need keeps_map, or no data key.",
         )
-
-
-def claim_of(request: api.SubmitJobRequest) -> Claim:
-    text = request.claim_json.removeprefix("\ufeff").strip() or "{}"
-    try:
-        return Claim.model_validate(json.loads(text, object_pairs_hook=without_repeats))
-    except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"]))
-        reason = f"{place}: {first['msg']}".removeprefix(": ").replace("Value error, ", "")
-    except KeyError:
-        reason = "a key appears twice"
-    except (ValueError, RecursionError):
-        reason = "it is not valid JSON"
-    printable = reason[:_COMPLAINT_CHARS].encode(errors="replace").decode()
-    raise Refusal(StatusCode.INVALID_ARGUMENT, f"The claim cannot be used: {printable}.")

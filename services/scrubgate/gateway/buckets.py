@@ -15,7 +15,7 @@ from scrubgate.v1.files_pb2 import FileEntry, FileItem
 from scrubgate.wire import CHUNK_BYTES
 
 NOT_THIS_DEALS = "The source is a vault that holds no finished pull under this job's data key."
-Keep = Callable[[Iterable[FileItem]], int]  # Stores a result, and gives the bytes that the gateway holds.
+Keep = Callable[[Iterable[FileItem]], None]  # Stores a result.
 
 
 class AllowedPrefixes:
@@ -78,11 +78,10 @@ def keeping(out: Place | None, job_id: str, keep_here: Keep) -> Iterator[Keep]:
         yield keep_here
         return
 
-    def keep(items: Iterable[FileItem]) -> int:
+    def keep(items: Iterable[FileItem]) -> None:
         withheld = storage.write_files(items, out, job_id)
-        stored_bytes = keep_here(_items(withheld.for_the_deal))
+        keep_here(_items(withheld.for_the_deal))
         storage.finish_out(out, withheld.envelope, job_id)
-        return stored_bytes
 
     with contextlib.ExitStack() as stack:
         try:

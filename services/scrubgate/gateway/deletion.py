@@ -7,7 +7,6 @@ import threading
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
 
 from grpc import StatusCode
 
@@ -18,17 +17,16 @@ from scrubgate import ledger, trust
 from scrubgate.deal_keys import LookupKey, deal_id_of
 from scrubgate.deletion import answers, exclusion_list
 from scrubgate.errors import JobFailure
+from scrubgate.gateway.attempt import Attempt
 from scrubgate.gateway.deal_index import DealIndex
 from scrubgate.gateway.refusal import Refusal
 from scrubgate.gateway.store import Store
 from scrubgate.gateway.vault import Unreadable
+from scrubgate.gateway.workbench import Workbench
 from scrubgate.launcher.plan import Plan
 from scrubgate.v1 import gateway_pb2 as api
 from scrubgate.v1.files_pb2 import FileEntry, FileItem
 from scrubgate.v1.orchestrator_pb2 import MODE_CERTIFY, RunRequest
-
-if TYPE_CHECKING:
-    from scrubgate.gateway.runner import Attempt, Runner
 
 _KEYS = {api.SHRED_KEY_DATA: certificate.Key.DATA, api.SHRED_KEY_LOOKUP: certificate.Key.LOOKUP}
 _DEAL_ID = re.compile("[0-9a-f]{32}")
@@ -56,18 +54,19 @@ def needs(request: api.SubmitJobRequest) -> dict[str, object]:
     }
 
 
-def certify(runner: "Runner", attempt: "Attempt", order: api.Shred) -> api.Finish:
+def certify(bench: Workbench, attempt: Attempt, request: api.SubmitJobRequest) -> api.Finish:
     """The erasing was done when the job was submitted, so that it waited for none of the deal's jobs."""
-    record, _ = DealIndex(runner.store, attempt.client).shred(order)
+    order = request.shred
+    record, _ = DealIndex(bench.store, attempt.client).shred(order)
     erased = {table: record[table] for table in ("jobs", "uploads")}
     times = trust.spelled(datetime.fromtimestamp(record["time"] // 10**9, UTC)), ledger.now()
     days = order.backup_days if order.HasField("backup_days") else None
     payload = certificate.of_a_gateway(_KEYS[order.key], order.deal_id, times, days, erased)
-    with runner.session(attempt, Plan()) as session:
-        request = RunRequest(job_id=attempt.job_id, mode=MODE_CERTIFY, certificate_json=payload)
-        envelope = session.run(request, lambda reply: None)["envelope_json"]
+    with bench.session(attempt, Plan()) as session:
+        signing = RunRequest(job_id=attempt.job_id, mode=MODE_CERTIFY, certificate_json=payload)
+        envelope = session.run(signing, attempt.note)["envelope_json"]
     items = [FileItem(entry=FileEntry(path=b"certificate.json")), FileItem(chunk=envelope.encode())]
-    attempt.stored_bytes = runner.store.write_files(attempt.client, attempt.job_id, items)
+    bench.keep(attempt, items)
     return api.Finish(envelope_json=envelope)
 
 

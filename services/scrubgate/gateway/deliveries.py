@@ -12,8 +12,11 @@ from deid_engine.stand_ins import DIGIT_CHOICES
 from scrubgate import signing_key, trust
 from scrubgate.delivery import layout, package, record
 from scrubgate.errors import JobFailure, UsageProblem
+from scrubgate.gateway.attempt import Attempt
 from scrubgate.gateway.refusal import Refusal
 from scrubgate.gateway.store import Store
+from scrubgate.gateway.workbench import Workbench
+from scrubgate.launcher.plan import Plan
 from scrubgate.storage import Place
 from scrubgate.v1 import gateway_pb2 as api
 from scrubgate.v1.files_pb2 import FileEntry, FileItem
@@ -53,7 +56,23 @@ def needs(request: api.SubmitJobRequest) -> dict[str, object]:
     }
 
 
-def run_request(job_id: str, request: api.SubmitJobRequest) -> RunRequest:
+def run(bench: Workbench, attempt: Attempt, request: api.SubmitJobRequest) -> api.Finish:
+    source = _fed(bench.store, attempt.client, request, bench.source(attempt.client, request))
+    order, out, finish = (
+        _run_request(attempt.job_id, request),
+        bench.out(attempt.client, request),
+        api.Finish(),
+    )
+    with bench.session(attempt, Plan()) as session:
+        session.put(source)
+        for upload_id in request.deal.map_upload_ids:
+            session.put_map(bench.map_parts(attempt.client, upload_id))
+        result = session.run(order, attempt.note)
+        bench.keep(attempt, _kept(order, result, session.take, out, finish))
+    return finish
+
+
+def _run_request(job_id: str, request: api.SubmitJobRequest) -> RunRequest:
     asked = request.delivery
     order = DeliveryOrder(
         trust_json=trust.serialize(signing_key.local_trust()),
@@ -75,7 +94,7 @@ def run_request(job_id: str, request: api.SubmitJobRequest) -> RunRequest:
     )
 
 
-def fed(
+def _fed(
     store: Store, client: str, request: api.SubmitJobRequest, source: Iterable[FileItem]
 ) -> Iterator[FileItem]:
     records: Iterable[FileItem] = ()
@@ -85,7 +104,7 @@ def fed(
     return itertools.chain(layout.under(layout.FILES, source), layout.under(record.FOLDER, records))
 
 
-def kept(
+def _kept(
     order: RunRequest,
     result: dict[str, Any],
     take: Callable[[], Iterator[FileItem]],

@@ -8,10 +8,12 @@ from collections import Counter
 from collections.abc import Callable
 
 from scrubgate import rpc
-from scrubgate.gateway.runner import Attempt, AttemptFailure, Runner
+from scrubgate.gateway import runner
+from scrubgate.gateway.attempt import Attempt, AttemptFailure
 from scrubgate.gateway.store import Store
 from scrubgate.gateway.telemetry import Metrics, label, log
 from scrubgate.gateway.vault import Unreadable
+from scrubgate.gateway.workbench import Workbench
 from scrubgate.v1 import gateway_pb2 as api
 
 _TICK_SECONDS = 0.5
@@ -26,9 +28,9 @@ Outcome = api.Finish | api.JobError
 
 
 class JobQueue:
-    def __init__(self, runner: Runner, metrics: Metrics, concurrency: int, attempts: int) -> None:
-        self._runner = runner
-        self._store: Store = runner.store
+    def __init__(self, bench: Workbench, metrics: Metrics, concurrency: int, attempts: int) -> None:
+        self._bench = bench
+        self._store: Store = bench.store
         self._metrics = metrics
         self._most_failures = attempts
         self._running: dict[str, Attempt] = {}
@@ -146,7 +148,7 @@ class JobQueue:
             message = f"The gateway died {_CRASHES} times while this job ran."
             return api.JobError(code=api.JOB_ERROR_CODE_INTERRUPTED, message=message)
         try:
-            return self._runner.run(attempt)
+            return runner.run(self._bench, attempt)
         except AttemptFailure as failure:
             error = failure.error
             cause = "see the job" if attempt.has_begun else error.message

@@ -4,14 +4,17 @@ import contextlib
 import json
 import os
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from grpc import StatusCode
 
 from scrubgate.errors import JobFailure, TransientFailure, UsageProblem
 from scrubgate.gateway import buckets
 from scrubgate.gateway.allowances import Allowances, entries_under
+from scrubgate.gateway.attempt import Attempt
+from scrubgate.gateway.claims import claim_of
 from scrubgate.gateway.refusal import Refusal
+from scrubgate.gateway.workbench import Workbench
 from scrubgate.pulling.origin import add_credential, origin_of
 from scrubgate.pulling.session import PullSession, plan_for
 from scrubgate.quantity import Quantity
@@ -21,9 +24,6 @@ from scrubgate.storage.streams import files_in
 from scrubgate.v1 import gateway_pb2 as api
 from scrubgate.v1.fetcher_pb2 import Origin
 from scrubgate.v1.files_pb2 import FileEntry, FileItem
-
-if TYPE_CHECKING:
-    from scrubgate.gateway.runner import Attempt, Runner
 
 TYPES = (api.JOB_TYPE_PULL, api.JOB_TYPE_QUANTIFY)
 _FIELDS = {
@@ -50,12 +50,12 @@ def admit(client: str, request: api.SubmitJobRequest, allowances: Allowances) ->
         _allowed_origin(client, request.source.remote, allowances)
 
 
-def run(runner: "Runner", attempt: "Attempt", request: api.SubmitJobRequest, detectors: str) -> api.Finish:
+def run(bench: Workbench, attempt: Attempt, request: api.SubmitJobRequest) -> api.Finish:
     finish, source = api.Finish(), request.source
     if request.type == api.JOB_TYPE_PULL:
-        with _fetcher(runner, attempt, source.remote) as session:
-            items = runner.store.within_limits((each.item for each in session.fetch()), finish.source)
-            attempt.stored_bytes = runner.store.write_files(
+        with _fetcher(bench, attempt, source.remote) as session:
+            items = bench.store.within_limits((each.item for each in session.fetch()), finish.source)
+            attempt.stored_bytes = bench.store.write_files(
                 attempt.client, attempt.job_id, _reporting(items, attempt, finish.source)
             )
         summary: dict[str, Any] = {
@@ -65,17 +65,17 @@ def run(runner: "Runner", attempt: "Attempt", request: api.SubmitJobRequest, det
         }
     else:
         if source.HasField("remote"):
-            with _fetcher(runner, attempt, source.remote) as session:
+            with _fetcher(bench, attempt, source.remote) as session:
                 quantity = session.measure()
         else:
-            quantity = Quantity(_entries(runner, attempt.client, request))
-        summary = quantity.summary(detectors, request.cores or len(os.sched_getaffinity(0)))
+            quantity = Quantity(_entries(bench, attempt.client, request))
+        summary = quantity.summary(claim_of(request).detectors, request.cores or len(os.sched_getaffinity(0)))
         finish.source.CopyFrom(api.Volume(files=summary["files"], bytes=summary["bytes"]))
         result = [
             FileItem(entry=FileEntry(path=b"quantity.json")),
             FileItem(chunk=json.dumps(summary).encode()),
         ]
-        attempt.stored_bytes = runner.store.write_files(attempt.client, attempt.job_id, result)
+        bench.keep(attempt, result)
     finish.summary_json = json.dumps(summary)
     return finish
 
@@ -91,13 +91,11 @@ def _allowed_origin(client: str, remote: api.Remote, allowances: Allowances) -> 
 
 
 @contextlib.contextmanager
-def _fetcher(runner: "Runner", attempt: "Attempt", remote: api.Remote) -> Iterator[PullSession]:
+def _fetcher(bench: Workbench, attempt: Attempt, remote: api.Remote) -> Iterator[PullSession]:
     # The operator's allowances may have changed while the job waited.
-    origin = _allowed_origin(attempt.client, remote, runner.allowances)
-    with runner._launched(attempt, plan_for(origin)) as services, PullSession(services, origin) as session:
-        attempt.session, attempt.has_begun = session, True
-        if attempt.stopped.is_set():
-            session.cancel()
+    origin = _allowed_origin(attempt.client, remote, bench.allowances)
+    with bench.launched(attempt, plan_for(origin)) as services, PullSession(services, origin) as session:
+        attempt.begin(session)
         attempt.progress = api.JobProgress(phase="Reading the source")
         try:
             yield session
@@ -107,23 +105,23 @@ def _fetcher(runner: "Runner", attempt: "Attempt", remote: api.Remote) -> Iterat
             raise Refusal(StatusCode.NOT_FOUND, failure.message) from None
 
 
-def _reporting(items: Iterable[FileItem], attempt: "Attempt", so_far: api.Volume) -> Iterator[FileItem]:
+def _reporting(items: Iterable[FileItem], attempt: Attempt, so_far: api.Volume) -> Iterator[FileItem]:
     for item in items:
         attempt.progress.done_bytes = so_far.bytes
         yield item
 
 
-def _entries(runner: "Runner", client: str, request: api.SubmitJobRequest) -> Iterator[Entry]:
+def _entries(bench: Workbench, client: str, request: api.SubmitJobRequest) -> Iterator[Entry]:
     """No limit on a source applies: finding out whether one would is what the job is for."""
     source = request.source
     if source.HasField("path"):
-        listed = entries_under(runner.allowances.path(client, source.path))
+        listed = entries_under(bench.allowances.path(client, source.path))
         yield from (entry_of(path, status) for path, _, status in listed)
     elif source.HasField("url"):
         with buckets.opened(
-            runner.allowances.sources.place(client, source.url), request.deal.data_key
+            bench.allowances.sources.place(client, source.url), request.deal.data_key
         ) as place:
             yield from place.entries()
     else:
-        for entry, chunks in files_in(runner.store.read_files(source.upload_id or source.job_id)):
+        for entry, chunks in files_in(bench.store.read_files(source.upload_id or source.job_id)):
             yield entry._replace(size=sum(map(len, chunks)))

@@ -22,11 +22,11 @@ from scrubgate.gateway.admission import CLAIM_BYTES
 from scrubgate.gateway.allowances import Allowances
 from scrubgate.gateway.calls import THREADS, Calls
 from scrubgate.gateway.job_queue import JobQueue
-from scrubgate.gateway.runner import Runner
 from scrubgate.gateway.service import Gateway
 from scrubgate.gateway.store import Limits, Store
 from scrubgate.gateway.telemetry import LibraryLogs, Metrics, log
 from scrubgate.gateway.vault import read_storage_key
+from scrubgate.gateway.workbench import Workbench
 from scrubgate.launcher.plan import Launcher, StageRunner
 from scrubgate.launcher.remote_stages import RemoteStages
 from scrubgate.storage import is_url, place_at
@@ -75,14 +75,14 @@ def run(settings: Settings) -> None:
     host, _ = _address(settings.listen, "--listen")
     metrics_address = settings.metrics and _address(settings.metrics, "--metrics")
     credentials = _credentials(settings.tls)
-    runner = _runner(settings)
-    metrics = Metrics(runner.store)
-    queue = JobQueue(runner, metrics, settings.concurrency, settings.attempts)
+    bench = _workbench(settings)
+    metrics = Metrics(bench.store)
+    queue = JobQueue(bench, metrics, settings.concurrency, settings.attempts)
 
     calls = Calls(metrics)
     server = grpc.server(ThreadPoolExecutor(THREADS), interceptors=[calls], options=_OPTIONS)
     gateway_pb2_grpc.add_GatewayServiceServicer_to_server(
-        Gateway(runner.store, queue, runner.allowances), server
+        Gateway(bench.store, queue, bench.allowances), server
     )
     status = health.HealthServicer()
     status.set(_SERVICE, health_pb2.HealthCheckResponse.SERVING)
@@ -113,7 +113,7 @@ def run(settings: Settings) -> None:
         log("stopped")
 
 
-def _runner(settings: Settings) -> Runner:
+def _workbench(settings: Settings) -> Workbench:
     if (settings.launcher == "remote") != (settings.exchange is not None):
         raise UsageProblem("--launcher remote and --exchange go together.")
     stages = _stages(settings)
@@ -134,7 +134,9 @@ def _runner(settings: Settings) -> Runner:
     vault = place_at(settings.vault) if settings.vault else None
     sees_models = not (settings.exchange or stages) or "SCRUBGATE_MODELS" in os.environ
     model_folder = model_store.default_folder() if sees_models else None
-    return Runner(Store(settings.store, storage_key, limits), allowances, launch, model_folder, vault, stages)
+    return Workbench(
+        Store(settings.store, storage_key, limits), allowances, launch, model_folder, vault, stages
+    )
 
 
 def _stages(settings: Settings) -> StageRunner | None:
