@@ -42,6 +42,12 @@ def items_for(entries: Iterable[Entry], open_file: Callable[[Path], IO[bytes]]) 
             yield _item(entry, files_pb2.ENTRY_TYPE_NOT_A_FILE)
 
 
+def file_of(path: str, pieces: Iterable[bytes]) -> Iterator[FileItem]:
+    yield FileItem(entry=FileEntry(path=os.fsencode(path)))
+    for piece in pieces:
+        yield from (FileItem(chunk=piece[at : at + CHUNK_BYTES]) for at in range(0, len(piece), CHUNK_BYTES))
+
+
 def checked(untrusted_items: Iterable[FileItem]) -> Iterator[FileItem]:
     """Raises InvalidStream for a path that leaves the folder, or a chunk that belongs to no file."""
     is_in_a_file = False

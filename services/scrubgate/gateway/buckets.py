@@ -10,9 +10,9 @@ from scrubgate.errors import JobFailure, TransientFailure, UsageProblem
 from scrubgate.gateway.refusal import Refusal
 from scrubgate.storage import Place, vault
 from scrubgate.storage.urls import Url, parse_url
+from scrubgate.transfer import file_of
 from scrubgate.v1 import gateway_pb2 as api
-from scrubgate.v1.files_pb2 import FileEntry, FileItem
-from scrubgate.wire import CHUNK_BYTES
+from scrubgate.v1.files_pb2 import FileItem
 
 NOT_THIS_DEALS = "The source is a vault that holds no finished pull under this job's data key."
 Keep = Callable[[Iterable[FileItem]], None]  # Stores a result.
@@ -80,7 +80,9 @@ def keeping(out: Place | None, job_id: str, keep_here: Keep) -> Iterator[Keep]:
 
     def keep(items: Iterable[FileItem]) -> None:
         withheld = storage.write_files(items, out, job_id)
-        keep_here(_items(withheld.for_the_deal))
+        keep_here(
+            item for path, content in withheld.for_the_deal.items() for item in file_of(path, [content])
+        )
         storage.finish_out(out, withheld.envelope, job_id)
 
     with contextlib.ExitStack() as stack:
@@ -89,11 +91,3 @@ def keeping(out: Place | None, job_id: str, keep_here: Keep) -> Iterator[Keep]:
         except UsageProblem:  # Its sentence has the URL, which no log may.
             raise JobFailure("The result's prefix is in use, and is never overwritten.") from None
         yield keep
-
-
-def _items(files: dict[str, bytes]) -> Iterator[FileItem]:
-    for path, content in files.items():
-        yield FileItem(entry=FileEntry(path=path.encode()))
-        yield from (
-            FileItem(chunk=content[at : at + CHUNK_BYTES]) for at in range(0, len(content), CHUNK_BYTES)
-        )

@@ -24,8 +24,8 @@ from scrubgate.gateway.store import Store
 from scrubgate.gateway.vault import Unreadable
 from scrubgate.gateway.workbench import Workbench
 from scrubgate.launcher.plan import Plan
+from scrubgate.transfer import file_of
 from scrubgate.v1 import gateway_pb2 as api
-from scrubgate.v1.files_pb2 import FileEntry, FileItem
 from scrubgate.v1.orchestrator_pb2 import MODE_CERTIFY, RunRequest
 
 _KEYS = {api.SHRED_KEY_DATA: certificate.Key.DATA, api.SHRED_KEY_LOOKUP: certificate.Key.LOOKUP}
@@ -65,8 +65,7 @@ def certify(bench: Workbench, attempt: Attempt, request: api.SubmitJobRequest) -
     with bench.session(attempt, Plan()) as session:
         signing = RunRequest(job_id=attempt.job_id, mode=MODE_CERTIFY, certificate_json=payload)
         envelope = session.run(signing, attempt.note)["envelope_json"]
-    items = [FileItem(entry=FileEntry(path=b"certificate.json")), FileItem(chunk=envelope.encode())]
-    bench.keep(attempt, items)
+    bench.keep(attempt, file_of("certificate.json", [envelope.encode()]))
     return api.Finish(envelope_json=envelope)
 
 

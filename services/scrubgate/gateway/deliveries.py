@@ -18,10 +18,10 @@ from scrubgate.gateway.store import Store
 from scrubgate.gateway.workbench import Workbench
 from scrubgate.launcher.plan import Plan
 from scrubgate.storage import Place
+from scrubgate.transfer import file_of
 from scrubgate.v1 import gateway_pb2 as api
-from scrubgate.v1.files_pb2 import FileEntry, FileItem
+from scrubgate.v1.files_pb2 import FileItem
 from scrubgate.v1.orchestrator_pb2 import MODE_DELIVER, MODE_RECONCILE, MODE_TRACE, DeliveryOrder, RunRequest
-from scrubgate.wire import CHUNK_BYTES
 
 MODES = {
     api.JOB_TYPE_DELIVER: MODE_DELIVER,
@@ -123,15 +123,9 @@ def _kept(
     )
     finish.shipped.files, finish.shipped.bytes = result["files"], result["bytes"]
     for name, content in delivered.record.items():
-        yield from _file(f"{record.FOLDER}/{order.job_id}/{name}", [content])
-    yield from _file(_MARKED_FILE, [json.dumps({"version": 1, **delivered.paths}).encode()])
+        yield from file_of(f"{record.FOLDER}/{order.job_id}/{name}", [content])
+    yield from file_of(_MARKED_FILE, [json.dumps({"version": 1, **delivered.paths}).encode()])
     if out is None:
-        yield from _file(_PACKAGE_FILE, delivered.package)
+        yield from file_of(_PACKAGE_FILE, delivered.package)
     elif not out.write_new(_PACKAGE_FILE, delivered.package):
         raise JobFailure("There is a package at out_url already, and it is never overwritten.")
-
-
-def _file(path: str, pieces: Iterable[bytes]) -> Iterator[FileItem]:
-    yield FileItem(entry=FileEntry(path=path.encode()))
-    for piece in pieces:
-        yield from (FileItem(chunk=piece[at : at + CHUNK_BYTES]) for at in range(0, len(piece), CHUNK_BYTES))

@@ -21,9 +21,10 @@ from scrubgate.quantity import Quantity
 from scrubgate.storage import Entry
 from scrubgate.storage.folder import entry_of
 from scrubgate.storage.streams import files_in
+from scrubgate.transfer import file_of
 from scrubgate.v1 import gateway_pb2 as api
 from scrubgate.v1.fetcher_pb2 import Origin
-from scrubgate.v1.files_pb2 import FileEntry, FileItem
+from scrubgate.v1.files_pb2 import FileItem
 
 TYPES = (api.JOB_TYPE_PULL, api.JOB_TYPE_QUANTIFY)
 _FIELDS = {
@@ -71,11 +72,7 @@ def run(bench: Workbench, attempt: Attempt, request: api.SubmitJobRequest) -> ap
             quantity = Quantity(_entries(bench, attempt.client, request))
         summary = quantity.summary(claim_of(request).detectors, request.cores or len(os.sched_getaffinity(0)))
         finish.source.CopyFrom(api.Volume(files=summary["files"], bytes=summary["bytes"]))
-        result = [
-            FileItem(entry=FileEntry(path=b"quantity.json")),
-            FileItem(chunk=json.dumps(summary).encode()),
-        ]
-        bench.keep(attempt, result)
+        bench.keep(attempt, file_of("quantity.json", [json.dumps(summary).encode()]))
     finish.summary_json = json.dumps(summary)
     return finish
 
