@@ -161,8 +161,13 @@ def test_a_delete_leaves_no_file_or_database_page(gateway, user):
         client.delete(second.id)
         assert [trace for trace in traces if trace in on_disk(gateway)] == []
         assert [name for each in ids for name in gateway.objects(each)] == []
-        assert {path.name for path in gateway.store.iterdir()} <= {"gateway.sqlite", "lock", "objects", "work"}
-    assert not any((gateway.store / "work").glob("*"))
+        assert {path.name for path in gateway.store.iterdir()} <= {
+            "gateway.sqlite",
+            "lock",
+            "objects",
+            "work",
+        }
+        assert not any((gateway.store / "work").glob("*"))
         assert refusal(client.get, first.id).startswith("NOT_FOUND")
         until(lambda: not any(gateway.operator.scratch.iterdir()))
 

@@ -78,16 +78,12 @@ def keeping(out: Place | None, job_id: str, keep_here: Keep) -> Iterator[Keep]:
         yield keep_here
         return
 
-    def keep(items: Iterable[FileItem]) -> None:
-        withheld = storage.write_files(items, out, job_id)
-        keep_here(
-            item for path, content in withheld.for_the_deal.items() for item in file_of(path, [content])
-        )
-        storage.finish_out(out, withheld.envelope, job_id)
+    def keep_for_the_deal(files: dict[str, bytes]) -> None:
+        keep_here(item for path, content in files.items() for item in file_of(path, [content]))
 
     with contextlib.ExitStack() as stack:
         try:
             stack.enter_context(storage.claim_out(out, job_id))
         except UsageProblem:  # Its sentence has the URL, which no log may.
             raise JobFailure("The result's prefix is in use, and is never overwritten.") from None
-        yield keep
+        yield lambda items: storage.write_out(items, out, job_id, keep_for_the_deal)
