@@ -17,6 +17,7 @@ Event = Literal["release", "delivery", "lookup", "exclusion", "shred"]
 Fact = str | int | float | bool | Sequence[str] | None
 
 LOG_FILE, HEAD_FILE = "log.jsonl", "log.head"
+TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
 _VERSION = 1
 
 
@@ -32,7 +33,7 @@ class Reading(NamedTuple):
 
 
 def now() -> str:
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return datetime.now(UTC).strftime(TIME_FORMAT)
 
 
 def append(deal_folder: Path, event: Event, facts: Mapping[str, Fact]) -> Head:

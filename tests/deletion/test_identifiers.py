@@ -13,6 +13,7 @@ from deid_engine.surrogates.originals import Originals
 
 SALT = bytes(range(32))
 NAME, EMAIL = "Ilse Varnhagen", "ilse.varnhagen@northfork.example"
+PHONE = "415-555-0134"
 
 
 @pytest.mark.parametrize(
@@ -39,6 +40,42 @@ NAME, EMAIL = "Ilse Varnhagen", "ilse.varnhagen@northfork.example"
         ("@ivarn", [("username", "@ivarn")]),
         ("1984-03-02", [("date", "1984-03-02")]),
         ("14 Alder Row, Leeds", [("address", "14 Alder Row, Leeds")]),
+        *(
+            (line, [("name", NAME), ("phone", PHONE)])
+            for line in (
+                f"Name: {NAME}, Phone: {PHONE}",
+                f"Name: {NAME}; Phone: {PHONE}",
+                f"Name: {NAME}; {PHONE}",
+                f"Name: {NAME} {PHONE}",
+                f"name;{NAME};phone;{PHONE}",
+                f'"name": "{NAME}", "phone": "{PHONE}"',
+                f"{NAME} {PHONE}",
+                f"{PHONE} {NAME}",
+                f"{NAME}: {PHONE}",
+                f"{NAME} - {PHONE}",
+                f"{NAME}, tel. {PHONE}",
+                f"name,email,phone\n{NAME},,{PHONE}",
+                f'"First Name";"Mobile";"customer_id";"Notes"\n{NAME};{PHONE}',
+            )
+        ),
+        (f"{NAME}: {EMAIL}", [("name", NAME), ("email", EMAIL)]),
+        (f"Will Price: {EMAIL}", [("name", "Will Price"), ("email", EMAIL)]),
+        (f"From: {NAME} ({EMAIL})", [("email", EMAIL), ("name", NAME)]),
+        (f"{NAME},{EMAIL},20417", [("email", EMAIL), ("name", NAME), ("id", "20417")]),
+        (f"Anna Street; {PHONE}", [("name", "Anna Street"), ("phone", PHONE)]),
+        (f"Anna Street: {PHONE}", [("name", "Anna Street"), ("phone", PHONE)]),
+        (f"Anna Street, {EMAIL}", [("name", "Anna Street"), ("email", EMAIL)]),
+        (f"Phone: {PHONE}, {NAME}", [("phone", PHONE), ("name", NAME)]),
+        ("account: 20417; 20418", [("account", "20417"), ("account", "20418")]),
+        ("customer_id\t20417", [("id", "20417")]),
+        ("GitHub login: ivarn", [("name", "ivarn")]),
+        ("Stripe ID: cus_20417", [("id", "cus_20417")]),
+        ("ilse_street", [("name", "ilse_street")]),
+        (f"Name: {NAME}; Phone:", [("name", NAME)]),
+        ("AC 2041755", [("id", "AC 2041755")]),
+        ("name,Will Price", [("name", "Will Price")]),
+        ("First name: Ilse, Last name: Street", [("name", "Ilse Street")]),
+        ("First name;Ilse;Last name;Street", [("name", "Ilse Street")]),
         ("# From the form\nkind,value\n\n;;\nFirst name: Ilse\nSurname: Varnhagen", [("name", NAME)]),
     ],
 )
@@ -52,6 +89,28 @@ def test_a_line_as_it_is_typed(line, expected):
 def test_a_refusal_quotes_nothing(lines):
     with pytest.raises(identifiers.UnusableRequest) as refusal:
         identifiers.read(lines)
+    assert "Varn" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        f"{NAME} 20417",
+        f"{NAME}, 14 Alder Row",
+        f"Name: {NAME} Account: 20417",
+        f"Varnhagen: {EMAIL}",
+        f"山田太郎: {EMAIL}",
+        f"Rain Street: {EMAIL}",
+        f"Rain Street; {PHONE}",
+        f"Ilse {PHONE}",
+        f"{NAME} @ivarn",
+        f"{PHONE} 212-555-0188",
+        f"{NAME} {PHONE} 212-555-0188",
+    ],
+)
+def test_what_is_not_understood_is_named_by_its_line(line):
+    with pytest.raises(identifiers.UnusableRequest, match=r"^line 2 is not understood") as refusal:
+        identifiers.read([EMAIL, line])
     assert "Varn" not in str(refusal.value)
 
 

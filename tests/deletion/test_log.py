@@ -8,6 +8,8 @@ from click.testing import CliRunner
 
 from scrubgate import custody, ledger
 from scrubgate.cli.log import log
+from scrubgate.deletion import kept_list
+from scrubgate.errors import JobFailure
 
 
 @pytest.fixture
@@ -77,3 +79,17 @@ def test_a_head_that_was_kept_elsewhere_shows_a_whole_new_chain(deal):
         (deal / name).unlink()
     ledger.append(deal, "lookup", {})
     assert (checked(deal).exit_code, checked(deal, "--head", head).exit_code) == (0, 1)
+
+
+def test_a_break_hides_no_exclusion(deal):
+    started = "2020-01-01T00:00:00Z"
+    ledger.append(deal, "exclusion", {})
+    path = deal / ledger.LOG_FILE
+    path.write_bytes(path.read_bytes().replace(b"Ash", b"Elm"))
+    for ask in (kept_list.read, kept_list.last_added_at):
+        with pytest.raises(JobFailure, match="may hide an exclusion"):
+            ask(deal)
+    (deal / kept_list.FILE).write_text("{}\n")
+    assert kept_list.last_added_at(deal) > started
+    (deal / kept_list.FILE).write_text("")
+    assert (kept_list.read(deal), kept_list.last_added_at(deal)) == (b"", "")

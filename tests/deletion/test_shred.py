@@ -83,6 +83,15 @@ def test_no_copy_of_the_key_stays_in_the_folder_or_behind_a_link(deal, tmp_path)
     )
 
 
+def test_no_copy_of_the_lookup_key_stays_either(deal):
+    assert run("shred", "--deal", deal, "--yes").exit_code == 0
+    key = json.loads((deal / "lookup.json").read_bytes())["lookup_key"].encode()
+    for name in ("lookup.json.bak", "lookup.json~", "lookup copy.json", "#lookup.json#"):
+        shutil.copy(deal / "lookup.json", deal / name)
+    assert run("shred", "--deal", deal, "--lookup-key", "--yes").exit_code == 0
+    assert not any(key in content for content in tree(deal).values())
+
+
 @pytest.mark.parametrize("writes", range(6))
 def test_a_crash_at_any_write_can_be_finished(deal, monkeypatch, writes):
     before, left, replace = stand_ins(), iter(range(writes)), os.replace

@@ -1,5 +1,6 @@
 """The exclusion list in a deal's folder. Whoever starts a job passes it on unopened."""
 
+from datetime import UTC, datetime
 from pathlib import Path
 
 from scrubgate import ledger
@@ -20,6 +21,14 @@ def read(deal_folder: Path | None) -> bytes:
 
 
 def last_added_at(deal_folder: Path) -> str:
-    """Empty if nobody was ever excluded."""
-    entries = ledger.read(deal_folder).entries
-    return max((entry["time"] for entry in entries if entry["event"] == "exclusion"), default="")
+    """Empty if nobody was ever excluded. A broken log may hide an exclusion, so the list's age counts."""
+    log, path = ledger.read(deal_folder), deal_folder / FILE
+    times = [entry["time"] for entry in log.entries if entry["event"] == "exclusion"]
+    if log.problem and not (times or path.exists()):
+        raise JobFailure(
+            f"The deal's log is broken ({log.problem}), and may hide an exclusion: restore {path} from a "
+            "backup, or create it empty if nobody was ever excluded."
+        )
+    if log.problem and path.exists() and (status := path.stat()).st_size:
+        times.append(datetime.fromtimestamp(status.st_mtime, UTC).strftime(ledger.TIME_FORMAT))
+    return max(times, default="")

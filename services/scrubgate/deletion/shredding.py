@@ -19,7 +19,7 @@ _FILES = {
     Key.DATA: (custody.DEAL_FILE, custody.DEAL_SHREDDED),
     Key.LOOKUP: (custody.LOOKUP_FILE, custody.LOOKUP_SHREDDED),
 }
-_LONGEST_DRAFT = 4096
+_LONGEST_DRAFT = 1 << 16  # An editor's swap file has several pages.
 
 
 def certificate_path(folder: Path, key: Key) -> Path:
@@ -53,7 +53,7 @@ def shred(
         facts = _read_marker(marker)
         _overwrite(path)
         custody.replace_secret(path, _SHREDDED_KEY_FILE)
-        _remove_drafts(folder)
+        _remove_drafts(folder, path.stem)
         if certificate_path(folder, key).exists():
             return
         log = ledger.read(folder)
@@ -104,9 +104,9 @@ def _overwrite(path: Path) -> None:
             os.fsync(file.fileno())
 
 
-def _remove_drafts(folder: Path) -> None:
-    """A crash may have left a key in a hidden file, and so may an editor."""
-    for path in [*folder.glob(".*"), *folder.glob(f"{custody.DEAL_FILE}?*")]:
+def _remove_drafts(folder: Path, stem: str) -> None:
+    """A crash may have left a key in a hidden file, and an editor in one that is named like the key's."""
+    for path in [*folder.glob(".*"), *folder.glob(f"{stem}*"), *folder.glob(f"#{stem}*")]:
         is_small = not path.is_symlink() and path.is_file() and path.stat().st_size < _LONGEST_DRAFT
         if is_small and b'"stand_in_digits"' in path.read_bytes():
             _overwrite(path)
