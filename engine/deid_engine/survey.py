@@ -40,6 +40,7 @@ class Settings:
     fallback_allowed: bool = False
     full_read: bool = False
     deny_terms: Sequence[str] = field(default=(), repr=False)
+    marked_misses: Sequence[str] = field(default=(), repr=False)
     allow_terms: Sequence[str] = field(default=(), repr=False)
     owner_terms: Sequence[str] = field(default=(), repr=False)
     keep_patterns: Sequence[str] = field(default=(), repr=False)
@@ -182,7 +183,7 @@ class Survey:
     def freeze(self) -> int:
         settings = self._settings
         known = self._collector.freeze(
-            self._kept_kinds, settings.deny_terms, settings.allow_terms, self._earlier
+            self._kept_kinds, settings.deny_terms, settings.allow_terms, self._earlier, settings.marked_misses
         )
         self.recalled = self._collector.recalled
         self.adopt(known, self._collector.aliases)

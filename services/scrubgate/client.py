@@ -304,11 +304,17 @@ class Client(contextlib.AbstractContextManager["Client"]):
         buyer: str,
         recipient: str,
         deliveries_upload_id: str = "",
+        marked_misses: Iterable[str] = (),
         out_url: str = "",
         idempotency_key: str = "",
     ) -> Job:
         """Leave `deliveries_upload_id` out only for a deal's first delivery."""
-        asked = api.Delivery(buyer=buyer, recipient=recipient, deliveries_upload_id=deliveries_upload_id)
+        asked = api.Delivery(
+            buyer=buyer,
+            recipient=recipient,
+            deliveries_upload_id=deliveries_upload_id,
+            marked_misses=marked_misses,
+        )
         return self._submit_as(
             idempotency_key, type=JOB_TYPE_DELIVER, source=source, deal=deal, delivery=asked, out_url=out_url
         )

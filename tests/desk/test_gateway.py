@@ -42,7 +42,10 @@ def test_a_control_plane_samples_and_releases(gateway, user):
         assert verdict["ok"] and verdict["release"]["consent"] == ["part2"]
         assert job.finish.release_json == (home / "released/clean/__report__/release.json").read_text()
 
-        delivery = client.deliver(Source(job_id=job.id), deal, buyer="Acme", recipient=age_key(home)[1])
+        released, buyer = Source(job_id=job.id), {"buyer": "Acme", "recipient": age_key(home)[1]}
+        stopped = client.wait(client.deliver(released, deal, **buyer, marked_misses=[MISSED]).id)
+        assert "has marked as a miss" in stopped.error.message
+        delivery = client.deliver(released, deal, **buyer)
         job = client.wait(delivery.id)
         assert job.state == JOB_STATE_SUCCEEDED, job.error
 

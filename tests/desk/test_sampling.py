@@ -5,10 +5,12 @@ from types import SimpleNamespace
 
 from scipy.stats import chisquare
 
-from scrubgate.desk.sample import Queue
+from scrubgate.desk.judgement import judged
+from scrubgate.desk.review import Mark, Review
+from scrubgate.desk.sample import Entry, Queue, Sample
 from scrubgate.orchestrator.items import Item
 from scrubgate.orchestrator.planning import Outcome
-from scrubgate.orchestrator.sampling.draws import Draws
+from scrubgate.orchestrator.sampling.draws import Drawn, Draws
 from scrubgate.orchestrator.sampling.sampler import Sampler
 from scrubgate.orchestrator.sampling.sheet import replacements_in
 from scrubgate.v1.common_pb2 import ROLE_PROSE
@@ -67,3 +69,18 @@ def test_what_would_pass_for_real_is_highlighted_too():
     )
     found = replacements_in(text, written, set(map(len, written)))
     assert [text[start:end] for start, end in found] == ["Mar  3", "240.1.2.3", "Ann Lee"]
+
+
+def test_more_owner_items_than_the_desk_shows_block_the_release():
+    for items, blocks in ((2000, False), (2001, True), (6000, True)):
+        whole, shards = Draws(), [Draws(), Draws()]
+        for number in range(items):
+            entry = Entry(id=str(number), queue=Queue.OWNER)
+            shards[number % 2].put(entry.id, Drawn(random.random(), entry))
+        for each in shards:
+            whole.add(each)
+        entries = [Entry(id="w", queue=Queue.SAMPLE), *whole.entries(Queue.OWNER)]
+        sample = Sample(report_sha256="", merkle_root="", population=1, entries=entries)
+        review = Review(marks={entry.id: Mark(verdict="clean") for entry in entries})
+        report = {"profile": {"id": "strict"}, "dataCard": {"limitations": []}}
+        assert bool(judged(report, sample, review).shortfalls) == blocks

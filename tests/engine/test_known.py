@@ -118,3 +118,42 @@ def test_the_order_of_learning_does_not_matter():
     found = [(Kind.NAME, "Orla Dunmere"), (Kind.ORG, "Dunmere"), (Kind.NAME, "Dunmere, Orla B.")]
     passage = Passage("Dunmere and orla dunmere")
     assert len({tuple(known(order).find(passage)) for order in itertools.permutations(found)}) == 1
+
+
+def with_misses(*marked, found=FOUND):
+    collector = Collector()
+    for kind, value in found:
+        collector.learn(kind, value, sure=True)
+    return collector.freeze((), (), (), marked=marked)
+
+
+@pytest.mark.parametrize("marked", ["Orla Vantreese", "Dr. Orla Vantreese", "VANTREESE, Orla"])
+def test_a_marked_miss_keeps_the_stand_in_that_it_has(marked):
+    [before] = known().find(Passage("Orla Vantreese"))
+    [after] = with_misses(marked).find(Passage(marked))
+    assert (after.kind, after.value, after.start, after.end) == (Kind.NAME, before.value, 0, len(marked))
+
+
+@pytest.mark.parametrize("found", [FOUND, []])
+@pytest.mark.parametrize(
+    ("marked", "expected"),
+    [(["Will"], ["Will"]), (["WILL"], ["Will", "WILL"]), (["will", "Will"], ["Will", "will", "WILL"])],
+)
+def test_a_marked_ordinary_word_goes_as_it_was_capitalised(found, marked, expected):
+    values = with_misses(*marked, found=found)
+    assert matches(values, "The Will Report: we will ship. IT WILL DO", unambiguous_only=True) == expected
+
+
+@pytest.mark.parametrize(
+    ("found", "marked", "text"),
+    [
+        ([], "Quillfeather", "quillfeather"),
+        ([], "Blue Heron", "blue heron"),
+        (FOUND, "Orla Vantreese", "Orla (Vantreese"),
+        ([(Kind.USERNAME, "vq.2291x")], "vq 2291x", "vq 2291x"),
+        ([(Kind.NAME, "Tom Rain")], "Train", "Train"),
+        (FOUND, "48213", "48213"),
+    ],
+)
+def test_a_marked_miss_goes_where_its_kind_alone_would_not(found, marked, text):
+    assert matches(with_misses(marked, found=found), f"see: {text}", unambiguous_only=True) == [text]

@@ -12,6 +12,7 @@ from deid_engine.known.forms import (
     Reach,
     domains_of,
     form,
+    form_of_a_miss,
     forms_of,
     forms_of_a_party,
     forms_of_a_person,
@@ -20,6 +21,7 @@ from deid_engine.known.lessons import Lessons
 from deid_engine.known.matcher import KnownValues
 from deid_engine.known.table import Catalogue, FormTable
 from deid_engine.lexicon import fused, is_ordinary, is_proper, words_of
+from deid_engine.normal import name_words
 
 _DERIVED_VOTE, _GUESS_VOTE, _SURE_VOTE = 1, 4, 64
 _NAMED = 1 << 40  # One count holds how often someone was named, and how often only spelled in an address.
@@ -71,6 +73,7 @@ class Collector:
         deny: Iterable[str],
         allow: Iterable[str],
         earlier: "Collector | None" = None,
+        marked: Iterable[str] = (),
     ) -> KnownValues:
         """`earlier` has learned what earlier runs removed. It never changes what a value is taken for."""
         kept_keys = {key for kind in kept_kinds for key in self._candidates[kind]}
@@ -86,6 +89,13 @@ class Collector:
             self.recalled += not (own or recalled.derived)
         for term in deny:
             winners.put(form(words_of(term), Kind.ID, term, Reach.ANYWHERE))
+        for term in sorted(marked):
+            known = winners.get(fused(term))
+            if not known and (bare := winners.get("".join(name_words(term)))) and bare.kind is Kind.NAME:
+                known = bare  # It was marked with a title.
+            if known and known.kind in kept_kinds:
+                known = known._replace(kind=Kind.ID, value=term)
+            winners.put(form_of_a_miss(term, known))
         for term in allow:
             winners.entries.pop(fused(term), None)
         return KnownValues(winners)

@@ -32,6 +32,10 @@ class Reach(IntEnum):
     JOINED = 1  # An initial and a surname: only as a login, or as `T. Jones`.
     CAPITALISED = 2
     ANYWHERE = 3
+    # A review found it. Whatever its kind, anything may stand between its words.
+    MARKED_IN_TITLE_CASE = 4  # `Will`, but neither `will` nor `WILL`.
+    MARKED_WITH_CAPITALS = 5
+    MARKED = 6
 
 
 class Form(NamedTuple):
@@ -91,6 +95,24 @@ def forms_of(kind: Kind, value: str, *, sure: bool) -> Iterator[Form | Person]:
             yield from _login(value)
         case _:
             yield from _opaque(words, kind, value)
+
+
+def form_of_a_miss(term: str, known: Form | None) -> Form:
+    """It keeps the stand-in that the job has for it, and goes wherever it went before."""
+    words = words_of(term)
+    marked = form(words, Kind.ID, term, Reach.MARKED)
+    is_a_word = is_ordinary(marked.key) or _are_all_words_abroad([marked.key])
+    if is_a_word and (len(words) > 1 or term != term.lower()):
+        is_title = len(words) > 1 or not term.isupper()
+        marked = marked._replace(reach=Reach.MARKED_IN_TITLE_CASE if is_title else Reach.MARKED_WITH_CAPITALS)
+    if known is None:
+        return marked
+    reach, cuts = marked.reach, marked.cuts
+    if known.key == marked.key:
+        as_marked = {Reach.CAPITALISED: Reach.MARKED_WITH_CAPITALS, Reach.ANYWHERE: Reach.MARKED}
+        reach = max(reach, known.reach if known.cuts > 0 else as_marked.get(known.reach, known.reach))
+        cuts |= known.cuts
+    return Form(marked.key, cuts, known.kind, known.value, reach)
 
 
 def forms_of_a_party(name: str) -> list[Form]:

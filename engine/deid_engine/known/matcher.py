@@ -30,6 +30,7 @@ _GAP_IN_A_NUMBER = re.compile(r"[ ./()-]{1,3}")
 _GAP_IN_A_NAME = re.compile(r"[\s>]+|[._'’+/^-]|\.?,? ?|\.?\s?[&-]\s?|,\s+")
 _SUBDOMAINS = re.compile(r"(?<![\w.-])(?:www\.)?((?:[a-z0-9-]+\.)*)$", re.IGNORECASE)
 _LOWER_CASE_WORDS = PARTICLES | {"of", "and", "the", "for", "s"}
+_IN_THE_MARKED_CASE = (Reach.MARKED_IN_TITLE_CASE, Reach.MARKED_WITH_CAPITALS)
 _PREFIX = 4
 _FUSED_LENGTHS = range(7, 33)
 _SHORTEST_SIFTED = 1024
@@ -125,7 +126,7 @@ class KnownValues:
                 continue
             for end, known in reversed(self._candidates(tokens.finditer(text, start), folded)):
                 if _is_spelled_as(known, text, start, end) and (
-                    known.reach is not Reach.CUED
+                    not _needs_a_cue(known, text, start, end)
                     or (not unambiguous_only and agrees(known.kind, text, start, end, passage))
                 ):
                     first, last = _extent(known, text, start, end)
@@ -146,7 +147,7 @@ class KnownValues:
             return False
         for cut in range(1, len(word) - 3):
             family = self._forms.get(word[cut:])
-            if family and family.kind is Kind.NAME and family.reach is Reach.ANYWHERE:
+            if family and family.kind is Kind.NAME and family.reach in (Reach.ANYWHERE, Reach.MARKED):
                 given = self._forms.get(word[:cut])
                 if (given and given.kind is Kind.NAME and cut > 2) or (cut == 1 and len(word) > 7):
                     return True
@@ -168,16 +169,25 @@ class KnownValues:
         return found
 
 
+def _needs_a_cue(known: Form, text: str, start: int, end: int) -> bool:
+    if known.reach not in _IN_THE_MARKED_CASE:
+        return known.reach is Reach.CUED
+    if not WORD.fullmatch(word := text[start:end]):
+        return False
+    return word.islower() or (word.isupper() and known.reach is Reach.MARKED_IN_TITLE_CASE)
+
+
 def _is_spelled_as(known: Form, text: str, start: int, end: int) -> bool:
     words, gaps = WORD.findall(text, start, end), WORD.split(text[start:end])[1:-1]
-    position = 0
+    position, is_marked = 0, known.reach > Reach.ANYWHERE
+    kind = Kind.ID if is_marked else known.kind
     for word, gap in zip(words, gaps, strict=False):
         position += len(fold(word))
-        if not (known.cuts >> position & 1 and _may_part(known.kind, known.key.isdecimal(), gap)):
+        if not (known.cuts >> position & 1 and _may_part(kind, known.key.isdecimal(), gap)):
             return False
     if not _stands_apart(known, text, start, end):
         return False
-    if not gaps and known.cuts > 0 and is_ordinary(known.key):
+    if not gaps and known.cuts > 0 and not is_marked and is_ordinary(known.key):
         return False  # `T. Rain` is not in "train".
     if known.reach not in (Reach.JOINED, Reach.CAPITALISED):
         return True

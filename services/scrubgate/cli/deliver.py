@@ -15,6 +15,7 @@ from scrubgate.cli.terminal import counted, one_line, print_json, warn
 from scrubgate.deletion import kept_list
 from scrubgate.delivery import keeping
 from scrubgate.delivery import package as packages
+from scrubgate.desk.drawer import Drawer
 from scrubgate.errors import JobFailure, UsageProblem
 from scrubgate.map_store import MapStore
 from scrubgate.v1.orchestrator_pb2 import MODE_DELIVER, DeliveryOrder
@@ -55,6 +56,7 @@ def deliver(
     deal = existing_deal(deal_folder, kek_file)
     if not storage.is_url(out):  # The job checks again, but takes seconds to start.
         releases.deliverable(Path(out), keys, deal_folder)
+    order.marked_misses.update(Drawer(deal_folder, deal.data_key).severities())
     parts = MapStore(deal_folder, deal.data_key).read().parts
     job = finished_job(MODE_DELIVER, storage.items_of(copy), deal, order, launcher=launcher, map_parts=parts)
     with keeping.alone(deal_folder), job as (result, take):

@@ -122,9 +122,20 @@ def _record(session: "Session", marks_file: Path | None, consent: tuple["Consent
         except OSError as error:
             raise UsageProblem(f"Cannot read the marks {marks_file} ({error.strerror}).") from None
     with session.changing() as stored:
+        weakened = [
+            entry for entry, miss in stored.misses.items() if given.marks.get(entry, miss).weakens(miss)
+        ]
+        # The release counts those that the gate has seen, and nothing would tell of the others.
+        if unseen := [entry for entry in weakened if entry not in stored.failed]:
+            raise UsageProblem(
+                f"The marks would undo {counted(len(unseen), 'mark')} of a miss on the page, first in "
+                f"{unseen[0]}: leave those lines out, or change them on the page."
+            )
         stored.marks |= given.marks
         stored.answers |= given.answers
         stored.consent = sorted({*stored.consent, *consent})
+    for each in weakened:
+        warn(f"The miss in {each} is taken back, or loses its severity or a value.")
     if consent:
         click.echo(f"Recorded consent: {', '.join(stored.consent)}.", err=True)
     for entry in session.sample.entries:

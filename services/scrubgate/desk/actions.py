@@ -1,11 +1,12 @@
 """What the page can ask of the desk. Each takes the request's JSON and gives the reply's."""
 
 import base64
+import functools
 from collections.abc import Callable
 from typing import Any
 
 from deid_engine.report import release
-from scrubgate import holds
+from scrubgate import custody, holds
 from scrubgate.desk import pictures
 from scrubgate.desk.review import Mark, Review
 from scrubgate.desk.session import Session
@@ -27,7 +28,14 @@ class Actions:
             self.reopen,
             self.picture,
         )
-        self.by_name: dict[str, Callable[[Json], Json]] = {each.__name__: each for each in actions}
+        self.by_name: dict[str, Callable[[Json], Json]] = {
+            each.__name__: functools.partial(self._unless_shredded, each) for each in actions
+        }
+
+    def _unless_shredded(self, action: Callable[[Json], Json], untrusted: Json) -> Json:
+        """This process still has the key, and the sample in the clear."""
+        custody.require_unshredded(self._session.drawer.deal_folder)
+        return action(untrusted)
 
     def load(self, _: Json) -> Json:
         session = self._session

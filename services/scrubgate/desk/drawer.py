@@ -8,10 +8,11 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from deid_engine.report.gate import SEVERITIES
 from scrubgate import custody
 from scrubgate.desk import records
 from scrubgate.desk.review import Review
-from scrubgate.desk.sample import Sample
+from scrubgate.desk.sample import Queue, Sample
 from scrubgate.errors import JobFailure
 from scrubgate.signing_key import config_folder
 
@@ -56,6 +57,21 @@ class Drawer:
     def missed_values(self) -> list[str]:
         reviews = map(self._review_at, (self.deal_folder / FOLDER).glob("*/*.review"))
         return sorted({value for each in reviews for mark in each.marks.values() for value in mark.values})
+
+    def severities(self) -> dict[str, str]:
+        """The worst that each missed value was given. No gate allows a miss of the owner, so that is high."""
+        worst: dict[str, str] = {}
+        for path in (self.deal_folder / FOLDER).glob("*/*.review"):
+            misses, of_the_owner = self._review_at(path).misses, set()
+            sample = path.with_suffix(".sample")
+            if sample.exists() and any(mark.severity != "high" for mark in misses.values()):
+                entries = Sample.opened(sample.read_bytes(), self._data_key).of(Queue.OWNER)
+                of_the_owner = {entry.id for entry in entries}
+            for entry, mark in misses.items():
+                severity = "high" if entry in of_the_owner else str(mark.severity)
+                for value in mark.values:
+                    worst[value] = min(severity, worst.get(value, severity), key=SEVERITIES.index)
+        return worst
 
     def released_holds(self) -> list[str]:
         path = self.deal_folder / records.FOLDER / _HOLDS_FILE

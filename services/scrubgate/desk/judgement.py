@@ -7,7 +7,7 @@ from typing import NamedTuple
 from deid_engine.report import gate
 from deid_engine.report.schema import Report
 from scrubgate.desk.review import Review
-from scrubgate.desk.sample import Queue, Sample
+from scrubgate.desk.sample import MOST_OWNER_ITEMS, Queue, Sample
 
 
 class Judgement(NamedTuple):
@@ -82,6 +82,11 @@ def _intruder(review: Review) -> Report:
 
 def _of_the_owner(sample: Sample, review: Review) -> list[str]:
     items = {entry.id for entry in sample.of(Queue.OWNER)}
+    if len(items) > MOST_OWNER_ITEMS:
+        return [
+            f"there are more than {MOST_OWNER_ITEMS:,} owner-identity items, and the desk cannot show "
+            "them all, so scrub the source in parts"
+        ]
     standing = {"no mark": items - review.marks.keys(), "a miss": items & review.misses.keys()}
     return [
         f"{len(some):,} owner-identity {'item has' if len(some) == 1 else 'items have'} {what}"

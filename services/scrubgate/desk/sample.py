@@ -14,6 +14,7 @@ from scrubgate.errors import JobFailure
 FILE = "sample.sealed"  # Beside `clean/`, until the caller has taken it.
 WINDOW_CHARS = 240
 INTRUDER_WINDOWS = 50
+MOST_OWNER_ITEMS = 2000
 
 _VERSION, _NONCE_BYTES = 1, 12
 _KEY_LABEL = b"scrubgate sample key v1"

@@ -84,6 +84,9 @@ class Session:
             before, review = self.review, self.review
             yield review
             if review != before:
+                for entry in self.sample.entries if review.misses else ():
+                    if (miss := review.marks.get(entry.id)) and miss != before.marks.get(entry.id):
+                        miss.spell_as_in(f"{entry.path} {entry.whole}")
                 if self._is_on_record() or review.misses.keys() - before.misses.keys():
                     self._withdraw()
                 self.drawer.save(self.sample, review)
@@ -100,9 +103,10 @@ class Session:
                 )
             if not (judgement.shortfalls or self.is_released):
                 self._release(judgement)
-            elif judgement.shortfalls and review.misses:
+            if review.misses:
                 review.failed = sorted({*review.failed, *review.misses})
                 self.drawer.save(self.sample, review)
+            if judgement.shortfalls and review.misses:
                 self._log("failed", self._parent, **_logged(judgement))
         return judgement
 

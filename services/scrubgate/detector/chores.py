@@ -22,6 +22,7 @@ def settings_of(request: pb.ConfigureRequest) -> Settings:
         fallback_allowed=request.fallback_allowed,
         full_read=request.full_read,
         deny_terms=tuple(request.deny_terms),
+        marked_misses=tuple(request.marked_misses),
         allow_terms=tuple(request.allow_terms),
         owner_terms=tuple(request.owner_terms),
         keep_patterns=tuple(request.keep_patterns),

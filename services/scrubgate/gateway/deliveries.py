@@ -8,6 +8,7 @@ from typing import Any
 
 from grpc import StatusCode
 
+from deid_engine.lexicon import LONGEST_KEY, fused
 from deid_engine.stand_ins import DIGIT_CHOICES
 from scrubgate import signing_key, trust
 from scrubgate.delivery import layout, package, record
@@ -43,6 +44,9 @@ def needs(request: api.SubmitJobRequest) -> dict[str, object]:
             raise Refusal(StatusCode.INVALID_ARGUMENT, problem.message) from None
     return {
         "Only a deliver job takes a buyer and a recipient.": delivers or not (asked.buyer or asked.recipient),
+        "Only a deliver job takes marked misses, each of 2 to 128 letters or digits.": all(
+            delivers and 2 <= len(fused(value)) <= LONGEST_KEY for value in asked.marked_misses
+        ),
         "A deliver or trace job needs the deal's data key.": request.deal.data_key
         or not (delivers or traces),
         "A trace job needs the upload of the deal's deliveries.": asked.deliveries_upload_id or not traces,
@@ -77,6 +81,7 @@ def _run_request(job_id: str, request: api.SubmitJobRequest) -> RunRequest:
     order = DeliveryOrder(
         trust_json=trust.serialize(signing_key.local_trust()),
         trusts_signer=True,
+        marked_misses=dict.fromkeys(asked.marked_misses, "high"),
         proved_path=asked.proved_path,
         proved_record=asked.proved_record,
     )

@@ -34,6 +34,7 @@ class ConfigureRequest(_message.Message):
     OWNER_TERMS_FIELD_NUMBER: _builtins.int
     FULL_READ_FIELD_NUMBER: _builtins.int
     RULE_GROUPS_FIELD_NUMBER: _builtins.int
+    MARKED_MISSES_FIELD_NUMBER: _builtins.int
     age_cap: _builtins.int
     fallback_allowed: _builtins.bool
     full_read: _builtins.bool
@@ -58,6 +59,10 @@ class ConfigureRequest(_message.Message):
     def rule_groups(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Rules that only some profiles run: "hipaa", "year"."""
 
+    @_builtins.property
+    def marked_misses(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Values that a review found in an earlier copy."""
+
     def __init__(
         self,
         *,
@@ -72,10 +77,11 @@ class ConfigureRequest(_message.Message):
         owner_terms: _abc.Iterable[_builtins.str] | None = ...,
         full_read: _builtins.bool = ...,
         rule_groups: _abc.Iterable[_builtins.str] | None = ...,
+        marked_misses: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["age_cap", b"age_cap", "allow_terms", b"allow_terms", "countries", b"countries", "deny_terms", b"deny_terms", "extra_patterns", b"extra_patterns", "fallback_allowed", b"fallback_allowed", "full_read", b"full_read", "keep_patterns", b"keep_patterns", "kept_kinds", b"kept_kinds", "owner_terms", b"owner_terms", "rule_groups", b"rule_groups"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["age_cap", b"age_cap", "allow_terms", b"allow_terms", "countries", b"countries", "deny_terms", b"deny_terms", "extra_patterns", b"extra_patterns", "fallback_allowed", b"fallback_allowed", "full_read", b"full_read", "keep_patterns", b"keep_patterns", "kept_kinds", b"kept_kinds", "marked_misses", b"marked_misses", "owner_terms", b"owner_terms", "rule_groups", b"rule_groups"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1063,6 +1063,7 @@ class Delivery(_message.Message):
     DELIVERIES_UPLOAD_ID_FIELD_NUMBER: _builtins.int
     PROVED_PATH_FIELD_NUMBER: _builtins.int
     PROVED_RECORD_FIELD_NUMBER: _builtins.int
+    MARKED_MISSES_FIELD_NUMBER: _builtins.int
     buyer: _builtins.str
     """To deliver: the buyer's name, the same for each refresh, and their age public key."""
     recipient: _builtins.str
@@ -1071,6 +1072,10 @@ class Delivery(_message.Message):
     proved_path: _builtins.str
     """To reconcile: a record whose proof the result should hold, as proof.json."""
     proved_record: _builtins.int
+    @_builtins.property
+    def marked_misses(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """To deliver: values that a review of any of the deal's copies found. A copy that shows one is refused."""
+
     def __init__(
         self,
         *,
@@ -1079,10 +1084,11 @@ class Delivery(_message.Message):
         deliveries_upload_id: _builtins.str = ...,
         proved_path: _builtins.str = ...,
         proved_record: _builtins.int = ...,
+        marked_misses: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["buyer", b"buyer", "deliveries_upload_id", b"deliveries_upload_id", "proved_path", b"proved_path", "proved_record", b"proved_record", "recipient", b"recipient"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["buyer", b"buyer", "deliveries_upload_id", b"deliveries_upload_id", "marked_misses", b"marked_misses", "proved_path", b"proved_path", "proved_record", b"proved_record", "recipient", b"recipient"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

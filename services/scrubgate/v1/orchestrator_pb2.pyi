@@ -451,12 +451,33 @@ Global___Cut: _TypeAlias = Cut  # noqa: Y015
 class DeliveryOrder(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class MarkedMissesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     BUYER_FIELD_NUMBER: _builtins.int
     RECIPIENT_FIELD_NUMBER: _builtins.int
     TRUST_JSON_FIELD_NUMBER: _builtins.int
     TRUSTS_SIGNER_FIELD_NUMBER: _builtins.int
     PROVED_PATH_FIELD_NUMBER: _builtins.int
     PROVED_RECORD_FIELD_NUMBER: _builtins.int
+    MARKED_MISSES_FIELD_NUMBER: _builtins.int
     buyer: _builtins.str
     recipient: _builtins.str
     trust_json: _builtins.bytes
@@ -465,6 +486,10 @@ class DeliveryOrder(_message.Message):
     proved_path: _builtins.str
     """A record to prove, as the copy is reconciled."""
     proved_record: _builtins.int
+    @_builtins.property
+    def marked_misses(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """The severity of each value that a review of the deal marked as missed."""
+
     def __init__(
         self,
         *,
@@ -474,10 +499,11 @@ class DeliveryOrder(_message.Message):
         trusts_signer: _builtins.bool = ...,
         proved_path: _builtins.str = ...,
         proved_record: _builtins.int = ...,
+        marked_misses: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["buyer", b"buyer", "proved_path", b"proved_path", "proved_record", b"proved_record", "recipient", b"recipient", "trust_json", b"trust_json", "trusts_signer", b"trusts_signer"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["buyer", b"buyer", "marked_misses", b"marked_misses", "proved_path", b"proved_path", "proved_record", b"proved_record", "recipient", b"recipient", "trust_json", b"trust_json", "trusts_signer", b"trusts_signer"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

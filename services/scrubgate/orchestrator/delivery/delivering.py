@@ -16,6 +16,7 @@ from scrubgate import releases, sealed_map, trust
 from scrubgate.delivery import layout, record
 from scrubgate.errors import JobFailure
 from scrubgate.orchestrator import detection, output, proof
+from scrubgate.orchestrator.delivery import misses
 from scrubgate.orchestrator.delivery.marking import Marking
 from scrubgate.orchestrator.delivery.records import records_of
 from scrubgate.orchestrator.delivery.task import Task
@@ -38,8 +39,10 @@ def deliver(task: Task) -> dict[str, object]:
         root = released.release["merkleRoot"]
         version, earlier = _history(task, root)
         listed = [each for each in on_disk(released.clean) if not each.path.startswith(f"{REPORT_FOLDER}/")]
+        misses.forbid(context, order, released.release)
         detection.configure(context)
         context.workers.ask(context.workers.detector.Freeze, FreezeRequest())
+        misses.check_paths(context, (each.path for each in listed))
         carried = Carried(task.keys.salt, _surrogates(task, released.report))
         marking = Marking(task, listed, carried)
         key = record.watermark_key(task.request.data_key, order.buyer, root)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from deid_engine.watermark.marks import Finder
 from scrubgate.orchestrator.context import Context
+from scrubgate.orchestrator.delivery.misses import refuse_a_miss
 from scrubgate.orchestrator.gates import residual_hits
 from scrubgate.orchestrator.items import Item
 from scrubgate.spans import stretches_of
@@ -37,6 +38,7 @@ def reread(context: Context, finder: Finder, item: Item, note: Callable[[str], N
         texts = untrusted.readings.texts[:]
         found = [texts[index][start:end] for index, start, end, _ in stretches_of(untrusted.findings, texts)]
         for hit in residual_hits(context, untrusted.readings, unpack(untrusted.readings)):
+            refuse_a_miss(context, hit)
             found.append(hit.reading.text[hit.start : hit.end])
         reading.hits.update(hash(" ".join(finder.without_marks(value).split())) for value in found)
         for text in map(finder.without_marks, texts):

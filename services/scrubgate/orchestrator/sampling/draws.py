@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from scrubgate.desk.sample import Entry, Queue
+from scrubgate.desk.sample import MOST_OWNER_ITEMS, Entry, Queue
 
 SECOND_READ_WINDOWS = 48
 QUEUE_SIZES = {
-    Queue.OWNER: 2000,
+    Queue.OWNER: MOST_OWNER_ITEMS + 1,  # The one too many tells the gate that some may have been dropped.
     Queue.SECOND_READ: 40,
     Queue.NEAR_MISS: 40,
     Queue.DISPUTED: 40,
