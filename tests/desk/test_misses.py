@@ -85,3 +85,7 @@ def test_no_copy_that_shows_a_miss_is_delivered_and_a_sharded_run_removes_it(use
     assert text == f"* and {name} came. The * Report says that we will ship.\n"
     release(user, "fresh")
     assert deliver(user, "Acme", "package.age", out="fresh").status == 0
+
+    (user.home / "deal/log.jsonl").write_text("")
+    assert "may hide an exclusion" in deliver(user, "Birch", "birch.age", out="fresh").error
+    assert not (user.home / "birch.age").exists()

@@ -56,6 +56,7 @@ def deliver(
     deal = existing_deal(deal_folder, kek_file)
     if not storage.is_url(out):  # The job checks again, but takes seconds to start.
         releases.deliverable(Path(out), keys, deal_folder)
+    kept_list.read(deal_folder)  # A list that is lost must fail now, and not once the package is out.
     order.marked_misses.update(Drawer(deal_folder, deal.data_key).severities())
     parts = MapStore(deal_folder, deal.data_key).read().parts
     job = finished_job(MODE_DELIVER, storage.items_of(copy), deal, order, launcher=launcher, map_parts=parts)
