@@ -33,16 +33,18 @@ def deliverable(out: Path, keys: Iterable[trust.TrustedKey], deal_folder: Path |
     if not verdict.release:
         raise JobFailure("This copy has not been released: review it with `scrubgate review`.")
     require_consent(verdict.report, verdict.release)
-    envelope = (verdict.folder / REPORT_FOLDER / RELEASE_FILE).read_bytes()
+    sha256 = hashlib.sha256((verdict.folder / REPORT_FOLDER / RELEASE_FILE).read_bytes()).hexdigest()
     if deal_folder:
-        require_standing(deal_folder, verdict.release["parent"], envelope)
-    return Released(verdict.folder, verdict.report, verdict.release, hashlib.sha256(envelope).hexdigest())
+        require_standing(deal_folder, verdict.release["parent"], sha256)
+    return Released(verdict.folder, verdict.report, verdict.release, sha256)
 
 
-def require_standing(deal_folder: Path, report_sha256: str, envelope: bytes | None = None) -> None:
+def require_standing(deal_folder: Path, report_sha256: str, release_sha256: str) -> None:
     record = record_of(deal_folder, report_sha256)
-    if not record.is_file() or envelope not in (None, record.read_bytes()):
-        raise JobFailure(f"This copy's release was withdrawn, or is not one of the deal in {deal_folder}.")
+    if not record.is_file() or hashlib.sha256(record.read_bytes()).hexdigest() != release_sha256:
+        raise JobFailure(
+            f"This copy's release was withdrawn or replaced, or is not one of the deal in {deal_folder}."
+        )
 
 
 def require_consent(report: Report, release: Report) -> None:

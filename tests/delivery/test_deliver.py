@@ -18,9 +18,12 @@ import pytest
 
 from deid_engine.identity.carried import Carried
 from scrubgate import custody, ledger, signing_key, verification
-from scrubgate.delivery import record
+from scrubgate.delivery import keeping, record
+from scrubgate.errors import JobFailure
 from scrubgate.sealed_map import DealKeys
+from scrubgate.storage import place_at
 from tests.benchmarks.company import people_of
+from tests.deletion.asking import typing
 from tests.delivery.selling import SENTENCE, Sale, age_key, deliver, release, released, table, trace, unpacked
 from tests.jobs.running import RULES, STAND_IN, mbox, message, tree
 from tests.jobs.test_pdf import letter, zipped
@@ -172,6 +175,43 @@ def test_a_refresh_joins_with_what_the_buyer_has(acme, refresh):
     assert rows(refresh)[:-1] == rows(acme)
     assert refresh.result["split_stand_ins"] == 2  # An address and its domain, now also in a DICOM file.
     assert "only the start of the digits matches" in refresh.stderr
+
+
+def test_a_known_key_under_a_new_name_is_warned_of(copy, acme, birch, refresh, tmp_path):
+    """All three sales are to one key."""
+    assert "has had packages as 'Acme'. 'Birch' gets other marks" in " ".join(birch.stderr.split())
+    assert "has had packages" not in acme.stderr + refresh.stderr
+    deal = copy.user.home / "deal"
+    assert keeping.other_names(deal, "Acme.", acme.result["recipient"]) == ["ACME", "Birch"]
+    assert keeping.other_names(deal, "Acme.", age_key(tmp_path)[1]) == []
+
+
+def test_a_copy_from_before_an_exclusion_is_refused_before_the_job(copy, acme):
+    user = copy.user
+    deal = shutil.copytree(user.home / "deal", user.home / "excluding")
+    assert typing(user, ILSE[1], "lookup", "--deal", deal, "--exclude").returncode == 0
+    before = tree(deal)
+    run = deliver(user, "Acme", "late.age", deal=deal)
+    assert run.status == 1 and "excluded after this copy was made" in run.error and "scrub" in run.error
+    assert tree(deal) == before and not (user.home / "late.age").exists()
+    with pytest.raises(JobFailure, match="excluded after"):
+        keeping.require_current(deal, place_at(copy.clean))
+
+
+@pytest.mark.parametrize("change", ["excluded", "replaced"])
+def test_what_changes_while_the_job_runs_stops_the_record(copy, acme, tmp_path, change):
+    deal = shutil.copytree(copy.user.home / "deal", tmp_path / "deal")
+    kept = deal / "deliveries" / acme.result["id"]
+    files = tree(kept)
+    shutil.rmtree(kept)
+    if change == "excluded":
+        ledger.append(deal, "exclusion", {})
+    else:
+        shutil.copytree(copy.folder, tmp_path / "out")
+        release(copy.user, tmp_path / "out", deal, consent=[])
+    with pytest.raises(JobFailure, match=change):
+        keeping.commit(deal, files, acme.result["scrubbed_at"])
+    assert not kept.exists()
 
 
 def test_the_lookup_key_gives_each_deliverys_spelling(copy, acme, birch, refresh):
@@ -348,6 +388,18 @@ def test_out_and_the_package_may_be_on_a_bucket(small, s3, tmp_path):
     assert "never overwritten" in deliver(user, "Birch", f"{bucket}/for/birch.age").error
     s3.put(f"{bucket}/out", {"clean/notes.txt": b"Ilse Varnhagen\n"})
     assert "has changed" in deliver(user, "Birch", f"{bucket}/again.age", out=f"{bucket}/out").error
+
+
+def test_a_copy_on_a_bucket_is_refused_once_its_release_is_replaced(small, s3):
+    user, bucket = small.user, s3.new_bucket()
+    user.environment |= s3.environment
+    release(user, consent=["consumer_health"])
+    s3.put(f"{bucket}/out", tree(small.folder))
+    release(user, consent=[])
+    before = tree(user.home / "deal"), s3.tree(bucket)
+    run = deliver(user, "Birch", f"{bucket}/birch.age", out=f"{bucket}/out")
+    assert run.status == 1 and "withdrawn or replaced" in run.error
+    assert (tree(user.home / "deal"), s3.tree(bucket)) == before
 
 
 def test_surrogates_pass_the_gates_unmarked_and_are_on_record(user):

@@ -58,6 +58,13 @@ def deliver(
         releases.deliverable(Path(out), keys, deal_folder)
     kept_list.read(deal_folder)  # A list that is lost must fail now, and not once the package is out.
     order.marked_misses.update(Drawer(deal_folder, deal.data_key).severities())
+    keeping.require_current(deal_folder, copy)
+    if names := keeping.other_names(deal_folder, order.buyer, order.recipient):
+        warn(
+            f"This key has had packages as {', '.join(map(repr, names))}. "
+            f"{order.buyer!r} gets other marks, so this package will not join with those: "
+            "if it is the same buyer, deliver under the earlier name."
+        )
     parts = MapStore(deal_folder, deal.data_key).read().parts
     job = finished_job(MODE_DELIVER, storage.items_of(copy), deal, order, launcher=launcher, map_parts=parts)
     with keeping.alone(deal_folder), job as (result, take):
@@ -68,15 +75,11 @@ def deliver(
             for chunk in delivered.package:
                 result["package_bytes"] += len(chunk)
                 yield chunk
-            keeping.commit(deal_folder, delivered.record)
+            keeping.commit(deal_folder, delivered.record, result["scrubbed_at"])
 
         if not folder.write_new(name, then_recorded()):
             raise JobFailure(f"{package} has appeared meanwhile, and is never overwritten.")
     _warn_of_weak_marks(result)
-    if kept_list.last_added_at(deal_folder) >= result["scrubbed_at"]:
-        warn(
-            "Someone was excluded after this copy was made, and may be in it: scrub again before you send it."
-        )
     if as_json:
         print_json(result)
     else:
