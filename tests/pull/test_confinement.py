@@ -6,8 +6,11 @@ import socket
 from scrubgate import rpc
 from scrubgate.launcher import process
 from scrubgate.launcher.plan import Pin, Plan
+from scrubgate.sandbox.files import landlock_abi
 from scrubgate.v1 import audit_pb2 as pb
 from scrubgate.v1.audit_pb2_grpc import AuditServiceStub
+
+ABI_WITH_PORTS = 4  # Linux 6.7
 
 
 def test_the_fetcher_reaches_only_its_port_and_reads_no_key(user, monkeypatch):
@@ -35,6 +38,7 @@ def test_the_fetcher_reaches_only_its_port_and_reads_no_key(user, monkeypatch):
             assert [home.name for home in services.orchestrator.parent.iterdir()] == ["fetcher"]
     errors = dict(zip(attempts, reply.errors, strict=True))
     assert errors.pop("its source") == 0
+    assert errors.pop("another port") == (errno.EACCES if landlock_abi() >= ABI_WITH_PORTS else 0)
     assert {name: error for name, error in errors.items() if error not in (errno.EPERM, errno.EACCES)} == {}
     assert set(reply.process.unfiltered_calls) == {"connect", "socket(tcp)"}
     assert "AWS_SECRET_ACCESS_KEY" not in reply.process.variable_names and not services.egress_pinned
