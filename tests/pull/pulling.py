@@ -5,6 +5,9 @@ import shlex
 import sqlite3
 
 from scrubgate import custody
+from scrubgate.fetcher.reading import Reading
+from scrubgate.pulling.origin import add_credential, origin_of
+from scrubgate.pulling.session import plan_for
 from scrubgate.storage import place_at, vault
 from tests.jobs.running import RULES, Output
 from tests.pull.servers import PASSWORD
@@ -24,6 +27,14 @@ def pulled(user, url, *flags, **options):
     run = pull(user, url, "--json", *flags, **options)
     assert run.status == 0, run.stderr
     return run.json
+
+
+def reading_of(url, certs):
+    """For a test that must act between two files, and so runs the fetcher's code itself."""
+    origin = origin_of(url)
+    add_credential(origin, PASSWORD)
+    plan_for(origin)
+    return Reading(origin, certs / "ca.crt")
 
 
 def raw(user, deal="deal", place=None):

@@ -182,6 +182,8 @@ class Dovecot(Server):
             disable_plaintext_auth = no
             mail_location = maildir:{self.folder}/mail/%u
             mail_fsync = never
+            # NO for a message that it cannot read, and BYE if that is asked for again.
+            imap_fetch_failure = no-after
             passdb {{
               driver = static
               username_filter = oauth*

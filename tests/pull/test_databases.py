@@ -6,11 +6,9 @@ from types import SimpleNamespace
 import pytest
 
 from scrubgate.fetcher.databases import mysql, postgresql, writing
-from scrubgate.fetcher.reading import Reading
-from scrubgate.pulling.origin import add_credential, origin_of
-from scrubgate.pulling.session import plan_for
+from scrubgate.parser.opaque import is_binary
 from tests.jobs.running import RULES, readable, tree
-from tests.pull.pulling import pull, pulled, query, raw, row_of, scrubbed_as_told, with_credential
+from tests.pull.pulling import pull, pulled, query, raw, reading_of, row_of, scrubbed_as_told, with_credential
 from tests.pull.servers import PASSWORD, free_port
 
 VALUES = ("Varnhagen", "varnhagen", "Blakeslee", "northfork", "555-0142", "88231907", "47.6062", "2024-03-15")
@@ -18,17 +16,27 @@ CLINIC = r"""
     CREATE TYPE mood AS ENUM ('calm', 'cross');
     CREATE TYPE contact AS (email text, calls int);
     CREATE DOMAIN price AS numeric(8, 2);
+    CREATE EXTENSION earthdistance CASCADE; CREATE EXTENSION seg; CREATE EXTENSION citext;
+    CREATE EXTENSION hstore;
+    CREATE DOMAIN scan AS bytea; CREATE DOMAIN scans AS scan[]; CREATE TYPE money AS (page scan);
+    CREATE DOMAIN filed AS public.money; CREATE TYPE span AS RANGE (subtype = bytea);
     CREATE TABLE patients (
         id bigint PRIMARY KEY, full_name varchar(20) NOT NULL, email text UNIQUE, phones text[],
         profile jsonb, kin contact, note bytea, fee price, exact numeric, ratio float8, odd real,
         is_member bool, mood mood, seen timestamptz, since date, until date, waited interval, home point,
-        words tsvector, paid money);
+        words tsvector, paid money, rung timetz, alias citext, tags hstore, flags bit(4), stay int4range,
+        pages bytea[], grid scans, form filed, forms public.money[], span span, spans span_multirange,
+        spot earth, cubes cube[], stems tsvector[], bits varbit, rough seg, roughs seg[]);
     INSERT INTO patients VALUES
         (88231907, 'Ilse Varnhagen', 'ilse.varnhagen@northfork.example', '{212-555-0142,NULL}',
          '{"name": "Corwin Blakeslee", "visits": 3}', ('corwin@northfork.example', 2),
          'Ring 212-555-0142', 12.50, 12345678901234567890.000000000001, 0.1, 'NaN', true, 'cross',
          '2024-03-15 12:00+02', '2024-03-15', 'infinity', '90 minutes', '(47.6062, -122.3321)',
-         to_tsvector('english', 'Ilse Varnhagen'), 19.99);
+         to_tsvector('english', 'Ilse Varnhagen'), 19.99, '12:00+02', 'Varnhagen', 'ward=>east', '0101',
+         '[1,3)', ARRAY['Ilse Varnhagen 212-555-0142'::bytea], ARRAY[['Varnhagen'::scan]],
+         ROW('Varnhagen')::public.money, ARRAY[ROW('Varnhagen')::public.money], span('Varnhagen', NULL),
+         span_multirange(span('Varnhagen', NULL)), ll_to_earth(47.6062, -122.3321), ARRAY[cube(47.6062)],
+         ARRAY['Varnhagen'::tsvector], x'5661726e686167656e', '47.6062', '{47.6062}');
     INSERT INTO patients (id, full_name) VALUES (88231908, 'Corwin Blakeslee');
     CREATE SCHEMA "billing/EU";
     CREATE TABLE "billing/EU".invoices (
@@ -45,19 +53,23 @@ CLINIC = r"""
     CREATE TABLE nothing (); CREATE VIEW names AS SELECT full_name FROM patients;
     ALTER DATABASE clinic SET datestyle = German; ALTER DATABASE clinic SET timezone = 'Asia/Tokyo';
 """
+BLOBS_WITH_A_NAME = ("pages", "grid", "form", "forms", "span", "spans", "stems", "bits")
+BLOBS_WITH_A_PLACE = ("home", "spot", "cubes")
 SHOP = """
     SET sql_mode = '';
     CREATE TABLE customers (
         id bigint unsigned PRIMARY KEY, full_name varchar(20) NOT NULL, profile json, note blob,
         fee decimal(8, 2), exact decimal(32, 12), huge bigint unsigned, ratio double, flags bit(4),
         size enum('S', 'L'), days set('mon', 'tue'), joined datetime, never date, waited time, home point,
-        `a ``b`` %s` text);
+        `a ``b`` %s` text, weight float, share float, most float, unknown float, price float(7, 2),
+        zip int(5) zerofill, branch decimal(4) zerofill);
     INSERT INTO customers VALUES (
         88231907, 'Ilse Varnhagen', '{"email": "corwin@northfork.example"}', 'Ring 212-555-0142', 12.50,
         12345678901234567890.000000000001, 18446744073709551615, 0.1, b'101', 'L', 'mon,tue',
-        '2024-03-15 10:00:00', '0000-00-00', '-100:00:00', POINT(47.6062, -122.3321), 'größe 📦');
+        '2024-03-15 10:00:00', '0000-00-00', '-100:00:00', POINT(47.6062, -122.3321), 'größe 📦',
+        1234567.5, 0.1, 3.4028234e38, NULL, 12.34, 501, 7);
     CREATE TABLE orders (
-        id int PRIMARY KEY, customer_id bigint, buyer bigint unsigned,
+        id int PRIMARY KEY, customer_id bigint, buyer bigint(12) zerofill,
         FOREIGN KEY (buyer) REFERENCES customers (id));
     INSERT INTO orders VALUES (1, 88231907, 88231907);
     CREATE TABLE `old stock` (item text) ENGINE = MyISAM; INSERT INTO `old stock` VALUES ('gauze');
@@ -84,17 +96,15 @@ def shop(mariadb, new_user, certs):
     return pulled_and_scrubbed(new_user(), mariadb.database("shop", SHOP), certs)
 
 
-def reading_of(url, certs):
-    """For a test that must act between two files, and so runs the fetcher's code itself."""
-    origin = origin_of(url)
-    add_credential(origin, PASSWORD)
-    plan_for(origin)
-    return Reading(origin, certs / "ca.crt")
-
-
 def test_postgresql_values_keep_their_types(clinic):
     row = row_of(clinic.raw["public/patients.sqlite"], "patients")
-    assert len(row.pop("home")) == 16
+    assert is_binary((row["span"] + b" and more words" * 40).decode("latin_1"))
+    assert query(clinic.raw["public/patients.sqlite"], "SELECT count(form), count(span) FROM patients") == [
+        (1, 1)
+    ]
+    assert [name for name in BLOBS_WITH_A_NAME if b"Varnhagen" not in row.pop(name)] == []
+    assert [len(row.pop(name)) for name in BLOBS_WITH_A_PLACE] == [16, 28, 36]
+    assert "1 may not be read" in clinic.run.stderr  # A seg has no binary form.
     assert row == {
         "id": 88231907,
         "full_name": "Ilse Varnhagen",
@@ -115,6 +125,11 @@ def test_postgresql_values_keep_their_types(clinic):
         "waited": "PT1H30M",
         "words": "",
         "paid": "19.99",
+        "rung": "10:00:00+00:00",
+        "alias": "Varnhagen",
+        "tags": '{"ward": "east"}',
+        "flags": "0101",
+        "stay": "[1,3)",
     }
 
 
@@ -140,9 +155,12 @@ def test_the_postgresql_copy_has_its_joins_and_none_of_its_people(clinic):
     [row] = query(copy, f"SELECT * FROM patients p {joins}")
     assert query(copy, "PRAGMA foreign_key_check") == []
     assert [value for value in VALUES if value in readable(clinic.out.files) + repr(row)] == []
-    [(profile, fee, home)] = query(copy, "SELECT profile, fee, home FROM patients WHERE mood = 'cross'")
+    [(profile, fee)] = query(copy, "SELECT profile, fee FROM patients WHERE mood = 'cross'")
     assert (json.loads(profile)["visits"], fee) == (3, 12.5)
-    assert home != row_of(clinic.raw["public/patients.sqlite"], "patients")["home"]
+    before = row_of(clinic.raw["public/patients.sqlite"], "patients")
+    for name in (*BLOBS_WITH_A_NAME, *BLOBS_WITH_A_PLACE):
+        [(after,)] = query(copy, f"SELECT {name} FROM patients WHERE mood = 'cross'")
+        assert after != before[name] and b"Varnhagen" not in after, name
 
 
 def test_mysql_values_keep_their_types(shop):
@@ -165,7 +183,16 @@ def test_mysql_values_keep_their_types(shop):
         "never": "0000-00-00",
         "waited": "-100:00:00",
         "a `b` %s": "größe 📦",
+        "weight": 1234567.5,
+        "share": 0.1,
+        "most": 3.4028235e38,
+        "unknown": None,
+        "price": 12.34,
+        "zip": "00501",
+        "branch": "0007",
     }
+    assert row_of(shop.raw["shop/customers.sqlite"], "orders")["buyer"] == row["id"]
+    assert "may not be read" not in shop.run.stderr
     assert "cannot cover 1 table without transactions" in shop.run.stderr
 
 
@@ -244,13 +271,40 @@ def test_only_what_the_account_may_read_is_pulled(postgres, user):
         CREATE TABLE staff (id int PRIMARY KEY, team text, salary int);
         INSERT INTO staff VALUES (1, 'east', 9);
         CREATE TABLE reviews (staff int REFERENCES staff);
-        CREATE ROLE clerk LOGIN PASSWORD '{PASSWORD}'; GRANT SELECT (team) ON staff TO clerk
+        CREATE ROLE clerk LOGIN PASSWORD '{PASSWORD}'; GRANT SELECT (team) ON staff TO clerk;
+        CREATE TABLE rota AS SELECT unnest('{{west,east}}'::text[]) AS team; GRANT SELECT ON rota TO clerk;
+        ALTER TABLE rota ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON rota USING (team = 'east')
     """
     run = pull(user, postgres.database("partly", script, user="clerk"), "--json")
-    assert run.json["unreadable"] == 2 and "2 may not be read" in run.stderr
-    assert {path: row_of(content, "staff") for path, content in raw(user).items()} == {
+    assert run.json["unreadable"] == 3 and "3 may not be read" in run.stderr
+    files = raw(user)
+    assert query(files.pop("public/rota.sqlite"), "SELECT * FROM rota") == [("east",)]
+    assert {path: row_of(content, "staff") for path, content in files.items()} == {
         "public/staff.sqlite": {"team": "east"}
     }
+
+
+def test_mysql_columns_that_the_account_cannot_see_are_counted(mariadb, certs):
+    script = f"""
+        CREATE TABLE staff (team char(4), id int, salary int, PRIMARY KEY (team, id));
+        INSERT INTO staff VALUES ('east', 1, 9), ('east', 2, 9); CREATE TABLE reviews (stars int);
+        CREATE USER clerk IDENTIFIED BY '{PASSWORD}';
+        GRANT SELECT (team) ON staff TO clerk; GRANT DELETE ON reviews TO clerk
+    """
+    reading = reading_of(mariadb.database("partly", script).replace("reader@", "clerk@"), certs)
+    rows = [query(b"".join(file.chunks), "SELECT * FROM staff") for file in mysql.files(reading)]
+    assert (rows, reading.ending.unreadable) == ([[("east",), ("east",)]], 2)
+
+
+def test_a_unique_index_on_an_expression_is_passed_over(shop, certs, monkeypatch):
+    """MariaDB has none, so this adds the rows by which MySQL 8 lists them."""
+    listed = f"""
+        ({mysql._UNIQUE_KEYS}) UNION ALL SELECT 'shop', 'customers', 'by_name', NULL
+        UNION ALL SELECT 'shop', 'customers', 'by_fee', 'fee'
+        UNION ALL SELECT 'shop', 'customers', 'by_fee', NULL
+    """
+    monkeypatch.setattr(mysql, "_UNIQUE_KEYS", listed)
+    assert {file.path: b"".join(file.chunks) for file in mysql.files(reading_of(shop.url, certs))} == shop.raw
 
 
 def test_quantify_counts_tables_and_names_none(shop):

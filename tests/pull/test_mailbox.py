@@ -5,11 +5,13 @@ from datetime import UTC, datetime
 from types import SimpleNamespace
 
 import pytest
+from imapclient import IMAPClient
 
 from scrubgate import custody
+from scrubgate.fetcher.mailbox import files
 from scrubgate.storage import place_at, vault
 from tests.jobs.running import message, readable
-from tests.pull.pulling import pull, pulled, raw, scrubbed_as_told, with_credential
+from tests.pull.pulling import pull, pulled, raw, reading_of, scrubbed_as_told, with_credential
 from tests.pull.servers import TOKEN
 
 ACCOUNT = "ilse@northfork.example"
@@ -79,6 +81,28 @@ def test_a_refresh_downloads_only_what_is_new(dovecot, user):
     now = raw(user)
     assert (result["files"], result["unchanged_files"]) == (520, 519)
     assert b"One more." in now.pop("INBOX/521.eml") and before.pop("INBOX/7.eml") and now == before
+
+
+def test_a_message_that_the_server_cannot_give_is_counted(dovecot, certs, monkeypatch):
+    def as_other_servers_fail(client, uids, items, fetch=IMAPClient.fetch):
+        if 6 in uids and "RFC822.SIZE" in items:
+            raise IMAPClient.Error("fetch failed: [SERVERBUG] Some messages could not be fetched")
+        answers = fetch(client, uids, items)
+        if b"BODY[]" in answers.get(4, ()):
+            answers[4][b"BODY[]"] = None
+        return answers
+
+    sent = [message(f"Pallet {number}.").replace("\n", "\r\n").encode() for number in range(1, 7)]
+    with dovecot.connect("damaged") as client:
+        client.multiappend("INBOX", sent)
+    stored = (dovecot.folder / "mail/damaged").rglob("*,S=*")
+    next(path for path in stored if b"Pallet 2." in path.read_bytes()).chmod(0)
+    monkeypatch.setattr(IMAPClient, "fetch", as_other_servers_fail)
+    reading = reading_of(f"imap://damaged@127.0.0.1:{dovecot.port}", certs)
+    assert {file.path: b"".join(file.chunks) for file in files(reading)} == {
+        f"INBOX/{uid}.eml": sent[uid - 1] for uid in (1, 3, 5)
+    }
+    assert reading.ending.unreadable == 3
 
 
 def test_one_folder_over_starttls(mailbox, dovecot, user, certs):

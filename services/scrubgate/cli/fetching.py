@@ -66,6 +66,8 @@ def running_fetcher(origin: Origin, launcher: str) -> Iterator[PullSession]:
 
 def warn_of_gaps(result: dict[str, Any]) -> None:
     if count := result.get("unreadable"):
-        warn(f"Of the source's tables, folders or files, {count:,} may not be read, or only in part.")
+        warn(
+            f"Of the source's tables, folders, messages or files, {count:,} may not be read, or only in part."
+        )
     if count := result.get("outside_snapshot"):
         warn(f"The snapshot cannot cover {counted(count, 'table')} without transactions, such as MyISAM's.")

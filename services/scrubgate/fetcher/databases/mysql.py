@@ -2,6 +2,8 @@
 
 import contextlib
 import functools
+import re
+import struct
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -16,12 +18,15 @@ from scrubgate.fetcher.databases.tables import (
     EXACT_TEXT,
     Column,
     Name,
+    Place,
     Reference,
     Table,
     decimal_type,
+    groups_of,
     readable,
 )
 from scrubgate.fetcher.reading import CONNECT_SECONDS, SILENCE_SECONDS, Failed, File, Reading
+from scrubgate.table_links import connected
 from scrubgate.v1 import fetcher_pb2 as pb
 
 _OPENING = (
@@ -69,6 +74,7 @@ _TYPES = {
 }
 _BY_NAME = {name: sort for sort, names in _TYPES.items() for name in names.split()}
 _NO_DECODERS: Any = encoders  # Values stay as the server spells them, zero dates too.
+_WIDENED = " + 0e0"  # The server spells a FLOAT with six digits only, but a DOUBLE with all of them.
 _LARGEST_INTEGER = (1 << 63) - 1
 _ACCESS_DENIED_WITHOUT_PASSWORD, _TLS_REQUIRED = 1698, 3159
 _CODES = {
@@ -133,11 +139,14 @@ def _catalog(connection: Any, reading: Reading) -> dict[Name, Table]:
     for schema, name, size, has_transactions in _results(connection, _TABLES):
         tables[schema, name] = Table((schema, name), int(size or 0))
         reading.ending.outside_snapshot += has_transactions != "YES"
-    closed = set()
+    closed = {name for name in tables if _hides_columns(connection, name)}
+    padded: dict[Place, int] = {}
     for schema, name, column, privileges, is_nullable, *sort in _results(connection, _COLUMNS):
         if table := tables.get((schema, name)):
             if "select" in privileges:
                 table.columns[column] = Column(column, *_typed(column, *sort), is_nullable == "NO")
+                if width := _padded_width(sort[0]):
+                    padded[table.name, column] = width
             else:
                 closed.add(table.name)
     reading.ending.unreadable = len(closed)
@@ -150,7 +159,35 @@ def _catalog(connection: Any, reading: Reading) -> dict[Name, Table]:
     ).items():
         columns, keys = zip(*pairs, strict=True)
         tables[schema, name].references.append(Reference(columns, (parent_schema, parent), keys))
-    return readable(tables.values())
+    kept = readable(tables.values())
+    _keep_zeros(kept, padded)
+    return kept
+
+
+def _hides_columns(connection: Any, name: Name) -> bool:
+    """The catalog does not list a column on which the account has no privilege."""
+    try:
+        list(_results(connection, f"SELECT * FROM {_quoted(*name)} LIMIT 0"))
+    except pymysql.OperationalError as error:
+        if error.args[0] in (ER.TABLEACCESS_DENIED_ERROR, ER.COLUMNACCESS_DENIED_ERROR):
+            return True
+        raise
+    return False
+
+
+def _padded_width(declared: str) -> int:
+    """That of a whole number with ZEROFILL, or 0."""
+    match = re.fullmatch(r"(?:\w*int|decimal)\((\d+)(?:,0)?\) unsigned zerofill", declared)
+    return int(match[1]) if match else 0
+
+
+def _keep_zeros(tables: dict[Name, Table], padded: dict[Place, int]) -> None:
+    """As text, unless the column is joined to one that spells the same number in another way."""
+    for join in connected([link for group in groups_of(tables) for link in group.links]):
+        if len({padded.get(place) for place in join}) > 1:
+            padded = {place: width for place, width in padded.items() if place not in join}
+    for name, column in padded:
+        tables[name].columns[column] = tables[name].columns[column]._replace(type="TEXT")
 
 
 def _by_key(rows: Iterator[tuple[str, ...]], width: int) -> dict[tuple[str, ...], list[tuple[str, ...]]]:
@@ -162,7 +199,7 @@ def _by_key(rows: Iterator[tuple[str, ...]], width: int) -> dict[tuple[str, ...]
 
 def _typed(column: str, declared: str, name: str, length: str, scale: str) -> tuple[str, str]:
     """SQLite's type, and the expression to select."""
-    selected = _quoted(column) + " + 0" * (name == "bit")
+    selected = _quoted(column) + {"bit": " + 0", "float": _WIDENED}.get(name, "")
     if name == "decimal":
         return decimal_type(int(length), int(scale)), selected
     if name in ("char", "varchar"):
@@ -189,7 +226,18 @@ def _query(table: Table) -> str:
 
 
 def _rows(connection: Any, table: Table) -> Iterator[writing.Row]:
-    return _results(connection, _query(table))
+    floats = [at for at, column in enumerate(table.columns.values()) if column.expression.endswith(_WIDENED)]
+    for row in _results(connection, _query(table)):
+        cells = list(row)
+        for at in floats:
+            cells[at] = cells[at] and _shortest(float(cells[at]))
+        yield cells
+
+
+def _shortest(single: float) -> str:
+    """The fewest digits that mean the same FLOAT: 0.1, and not 0.10000000149011612."""
+    spellings = (f"{single:.{digits}g}" for digits in range(6, 10))
+    return next(each for each in spellings if struct.pack("f", float(each)) == struct.pack("f", single))
 
 
 def _results(connection: Any, query: str) -> Iterator[Any]:

@@ -4,21 +4,14 @@ import contextlib
 import functools
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import psycopg
 from psycopg import sql
 
 from scrubgate.fetcher.databases import writing
-from scrubgate.fetcher.databases.tables import (
-    EXACT_TEXT,
-    Column,
-    Name,
-    Reference,
-    Table,
-    decimal_type,
-    readable,
-)
+from scrubgate.fetcher.databases.postgresql_types import TYPES, Type, typed
+from scrubgate.fetcher.databases.tables import Column, Name, Reference, Table, readable
 from scrubgate.fetcher.reading import CONNECT_SECONDS, SILENCE_SECONDS, Failed, File, Reading
 from scrubgate.v1 import fetcher_pb2 as pb
 
@@ -54,23 +47,7 @@ _KEYS = f"""
     SELECT conrelid, contype = 'p', confrelid, {_NAMES.format("con")}, {_NAMES.format("conf")}
     FROM pg_constraint WHERE contype IN ('p', 'f') AND conrelid = ANY(%s::oid[])
 """
-_TYPES = "SELECT oid, typname, typcategory, typbasetype, typtypmod, typelem, typsend::text FROM pg_type"
-_BY_NAME = {
-    **dict.fromkeys(("int2", "int4", "int8", "oid"), ("INTEGER", "{}")),
-    **dict.fromkeys(("float4", "float8"), ("REAL", "{}")),
-    **dict.fromkeys(("json", "jsonb"), ("JSON TEXT", "{}")),
-    **dict.fromkeys(("time", "timetz"), ("TIME", "{}")),
-    "bool": ("BOOLEAN", "{}::int"),
-    "bytea": ("BLOB", "{}"),
-    "date": ("DATE", "{}"),
-    "hstore": ("JSON TEXT", "to_json({})"),
-    "money": (EXACT_TEXT, "{}::numeric"),
-    "timestamp": ("TIMESTAMP", "{}"),
-    "timestamptz": ("TIMESTAMPTZ", "replace({}::text, '+00', '+00:00')"),
-    "tsvector": ("TEXT", "left({}::text, 0)"),  # Its stems are pieces of names, which no detector would know.
-    "uuid": ("UUID TEXT", "{}"),
-}
-_MODIFIER_HEADER = 4
+_FILTERED = "SELECT id FROM unnest(%s::oid[]) id WHERE row_security_active(id)"
 # Before it is connected, libpq gives only words.
 _REFUSALS = {
     "certificate verify failed|does not match host name": pb.FETCH_FAILURE_CERTIFICATE,
@@ -78,15 +55,6 @@ _REFUSALS = {
     'database ".*" does not exist': pb.FETCH_FAILURE_NOT_FOUND,
     "authentication failed|no password|pg_hba|permission denied|role ": pb.FETCH_FAILURE_CREDENTIAL,
 }
-
-
-class _Type(NamedTuple):
-    name: str
-    category: str
-    base: int  # A domain's.
-    modifier: int
-    element: int
-    send: str  # Quoted by the server.
 
 
 def files(reading: Reading) -> Iterator[File]:
@@ -142,11 +110,11 @@ def _catalog(connection: _Connection, reading: Reading) -> tuple[dict[Name, Tabl
     """The tables, and those of them that are partitioned."""
     listed = connection.execute(_TABLES).fetchall()
     tables = {oid: Table((schema, name), int(size)) for oid, schema, name, _, size in listed}
-    types = {oid: _Type(*rest) for oid, *rest in connection.execute(_TYPES)}
-    closed = set()
+    types = {oid: Type(*rest) for oid, *rest in connection.execute(TYPES)}
+    closed = {oid for (oid,) in connection.execute(_FILTERED, [list(tables)])}
     for oid, name, type_id, modifier, is_required, may_read in connection.execute(_COLUMNS, [list(tables)]):
-        if may_read:
-            sort, expression = _typed(types, type_id, modifier)
+        if may_read and (form := typed(types, type_id, modifier)):
+            sort, expression = form
             tables[oid].columns[name] = Column(
                 name, sort, expression.replace("{}", _quoted("t", name)), is_required
             )
@@ -162,27 +130,6 @@ def _catalog(connection: _Connection, reading: Reading) -> tuple[dict[Name, Tabl
     return readable(tables.values()), {
         (schema, name) for _, schema, name, is_parent, _ in listed if is_parent
     }
-
-
-def _typed(types: dict[int, _Type], type_id: int, modifier: int) -> tuple[str, str]:
-    """SQLite's type, and the expression to select, with `{}` for the column."""
-    sort, length = types[type_id], modifier - _MODIFIER_HEADER
-    if sort.base:
-        return _typed(types, sort.base, sort.modifier)
-    if sort.name in _BY_NAME:
-        return _BY_NAME[sort.name]
-    if sort.name == "numeric":
-        return decimal_type(length >> 16, length & 0xFFFF), "{}"
-    if sort.name in ("varchar", "bpchar") and length > 0:
-        return f"VARCHAR({length})", "{}::text"
-    # As text, a place would pass for harmless numbers. A scrub replaces a blob.
-    if _is_a_place(sort) or (sort.category == "A" and _is_a_place(types[sort.element])):
-        return "BLOB", f"{sort.send}({{}})"
-    return ("JSON TEXT", "to_json({})") if sort.category in ("A", "C") else ("TEXT", "{}")
-
-
-def _is_a_place(sort: _Type) -> bool:
-    return sort.category == "G" or sort.name in ("geometry", "geography")
 
 
 def _query(table: Table, partitioned: set[Name]) -> bytes:

@@ -52,10 +52,11 @@ def decimal_type(digits: int, scale: int) -> str:
 
 
 def readable(tables: Iterable[Table]) -> dict[Name, Table]:
-    """Without the keys that name something which the account may not read."""
+    """Without the keys that name something other than a column that is pulled, such as an expression."""
     kept = {table.name: table for table in tables if table.columns}
     for table in kept.values():
         table.primary_key = table.primary_key if table.has(table.primary_key) else ()
+        table.unique_keys = list(filter(table.has, table.unique_keys))
         table.references = sorted(
             {
                 each
