@@ -9,7 +9,6 @@ from http import HTTPStatus
 from typing import Any, Self
 
 import httpx2
-import yaml
 from lightkube import ApiError, Client, ConfigError
 from lightkube.resources.core_v1 import ConfigMap
 
@@ -62,7 +61,7 @@ def connect() -> Client:
             namespace=os.environ.get("SCRUBGATE_KUBERNETES_NAMESPACE") or None,
             timeout=httpx2.Timeout(_REPLY_SECONDS),
         )
-    except (ConfigError, OSError, LookupError, TypeError, ValueError, yaml.YAMLError):  # May quote a token.
+    except Exception:  # A malformed file raises nearly anything, in words that may quote a token.
         raise JobFailure(
             "There is no usable kubeconfig: set KUBECONFIG to one file that has a current context."
         ) from None
