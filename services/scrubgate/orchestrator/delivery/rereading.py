@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from deid_engine.stand_ins import SHAPE
 from deid_engine.watermark.marks import Finder
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.delivery.misses import refuse_a_miss
@@ -31,6 +32,13 @@ class Reading:
         return self.words == released.words and self.hits <= released.hits
 
 
+def words_in(finder: Finder, text: str) -> int:
+    """A stand-in is a word of its own: on a page, narrower digits open a gap before a comma that follows."""
+    text = finder.without_marks(SHAPE.sub(r" \g<0> ", text))
+    middle = text[_LONGEST_STAND_IN:-_LONGEST_STAND_IN] if len(text) > _LONG_READING else text
+    return sum(map(hash, middle.split()))
+
+
 def reread(context: Context, finder: Finder, item: Item, note: Callable[[str], None]) -> Reading:
     """Raises Held or FileFailure if the re-check cannot read it."""
     reading = Reading()
@@ -41,9 +49,7 @@ def reread(context: Context, finder: Finder, item: Item, note: Callable[[str], N
             refuse_a_miss(context, hit)
             found.append(hit.reading.text[hit.start : hit.end])
         reading.hits.update(hash(" ".join(finder.without_marks(value).split())) for value in found)
-        for text in map(finder.without_marks, texts):
-            middle = text[_LONGEST_STAND_IN:-_LONGEST_STAND_IN] if len(text) > _LONG_READING else text
-            reading.words += sum(map(hash, middle.split()))
+        reading.words += sum(words_in(finder, text) for text in texts)
         reading.stand_ins |= finder.stand_ins(whole := "\n".join(texts))
         note(whole)
     return reading
