@@ -83,6 +83,7 @@ network:
   vault: [{ipBlock: {cidr: 0.0.0.0/0, except: [169.254.0.0/16]}}]
   # The vault's pods, if it is in this cluster: a policy cannot name a Service's address.
   vaultPods: []
+  vaultPodsPort: 9000
   apiServer: [{ipBlock: {cidr: 0.0.0.0/0, except: [169.254.0.0/16]}}]
   apiServerPorts: [443, 6443]
   dns: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: kube-system}}}]

@@ -75,7 +75,7 @@ def run_job(
             if venue.is_stepped:
                 session = stack.enter_context(venue.stepped(deal, request.job_id, plan))
                 session.out = out.url if out else None
-                if venue.cluster and not storage.is_url(str(source)):
+                if venue.cluster and not str(source).startswith("s3://"):  # Pods can reach nothing else.
                     session.put(_shown(storage.items_of(place), "Copying the source to the vault", show))
                 else:
                     session.source = str(source)

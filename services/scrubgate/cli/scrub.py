@@ -80,7 +80,7 @@ def scrub(
         check_places(root, out, choice.folder, choice.kek_file)
         venue = Venue.of(launcher, shards, vault)
         custody.check_keys()
-        venue.check_vault(root, out)
+        venue.check_places(root, out)
         with buckets.destination(root, out) as (staging, claimed):
             deal = choice.open()
             result = run_job(MODE_SCRUB, order, deal, root, staging, venue=venue, out=claimed)

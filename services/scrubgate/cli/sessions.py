@@ -22,9 +22,8 @@ class Venue(NamedTuple):
     launcher: str = "process"
     shards: int = 1
     vault: str | None = None
-    cluster: StageRunner | None = (
-        None  # Its pods have their own models and signing key, and none of our files.
-    )
+    # Its pods have their own models and signing key, and none of our files.
+    cluster: StageRunner | None = None
 
     @classmethod
     def of(cls, launcher: str, shards: int = 1, vault: str | None = None) -> "Venue":
@@ -43,8 +42,10 @@ class Venue(NamedTuple):
     def is_stepped(self) -> bool:
         return self.shards > 1 or self.cluster is not None
 
-    def check_vault(self, source: Path | Place, out: Path | Place) -> None:
+    def check_places(self, source: Path | Place, out: Path | Place) -> None:
         """Or a job would read or ship its own work. A pulled vault may be SOURCE: only `raw/` is read."""
+        if self.cluster and is_url(str(out)) and not str(out).startswith("s3://"):
+            raise UsageProblem("A cluster's pods write only to S3: give a folder or an s3:// URL as OUT.")
         if self.vault is None:
             return
         own = _normal(place_at(self.vault))

@@ -44,7 +44,10 @@ def run(bench: Workbench, attempt: Attempt, request: api.SubmitJobRequest) -> ap
         bench.session(attempt, plan, request.shards or 1) as session,
     ):
         if is_scrub and isinstance(session, SteppedSession):
-            session.source, session.out = request.source.url or None, request.out_url or None
+            # A pod can reach no other bucket, so the gateway carries those files itself.
+            session.source, session.out = (
+                url if url.startswith("s3://") else None for url in (request.source.url, request.out_url)
+            )
         if not (isinstance(session, SteppedSession) and session.source):
             session.put(source)
         for upload_id in request.deal.map_upload_ids:

@@ -35,7 +35,7 @@ spec:
     - {to: {{ toJson $network.vault }}, ports: {{ toJson $vaultPorts }}}
     {{- end }}
     {{- with $network.vaultPods }}
-    - {to: {{ toJson . }}}
+    - {to: {{ toJson . }}, ports: [{protocol: TCP, port: {{ int $network.vaultPodsPort }}}]}
     {{- end }}
 ---
 apiVersion: networking.k8s.io/v1
@@ -66,5 +66,5 @@ spec:
   podSelector:
     matchLabels: {{- include "scrubgate.selector" (list $ "job") | nindent 6 }}
   policyTypes: [Egress]
-  egress: [{to: {{ toJson . }}}]
+  egress: [{to: {{ toJson . }}, ports: [{protocol: TCP, port: {{ int $network.vaultPodsPort }}}]}]
 {{- end }}

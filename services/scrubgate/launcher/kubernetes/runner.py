@@ -129,8 +129,9 @@ class KubernetesRunner:
 
 
 def _pins(stage: Stage, release: Release) -> tuple[Pin, ...]:
+    """Never those of the plan: the gateway must not be able to widen a pod's egress."""
     release.require(stage.shards)
     pins = resolve(release.hosts)
     if not all(is_another_host(pin.address) for pin in pins):
         raise JobFailure("A pod cannot reach the vault at a loopback or link-local address.")
-    return (*pins, *stage.plan.pins)
+    return pins
