@@ -106,3 +106,9 @@ def test_held_row_is_left_out():
 )
 def test_cell(cell, old, new, expected):
     assert scrub(f"id,notes\n7,{cell}\n", {old: new}, "a.csv") == f"id,notes\n7,{expected}\n"
+
+
+@pytest.mark.parametrize("rows", [1, 3])
+def test_a_header_holds_over_rows_that_stray_commas_have_made_far_wider(rows):
+    row = "Oriel Vance,rang about the pallets on time, then again, and twice more, later, in May\n"
+    assert fields("full name,note\n" + row * rows)[0] == ("full name", "Oriel Vance")

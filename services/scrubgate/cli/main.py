@@ -44,8 +44,22 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = getattr(importlib.import_module(f"scrubgate.cli.{cmd_name}"), cmd_name)
+        try:
+            module = importlib.import_module(f"scrubgate.cli.{cmd_name}")
+        except ModuleNotFoundError as error:
+            return _not_installed(cmd_name, error)
+        command: click.Command = getattr(module, cmd_name)
         return command
+
+
+def _not_installed(name: str, error: ModuleNotFoundError) -> click.Command:
+    """`--help` loads every command, also for a recipient who has installed only `verify`."""
+
+    def refuse() -> None:
+        raise error
+
+    any_arguments = {"ignore_unknown_options": True, "allow_extra_args": True}
+    return click.Command(name, any_arguments, refuse, help="Needs the `all` extra.")
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -136,7 +136,13 @@ def _first_row(rows: _Rows, width: int) -> tuple[int, bool]:
         if _names_columns(rows[index]) and _is_header(rows[index], rows[index + 1 :])
     ]
     if not headers:
-        return first, has_header
+        # Unquoted commas in the last column can make every row far wider than its header.
+        is_data = not has_header or any(cell.count(" ") > 4 for cell in rows[first])
+        return (
+            (first - 1, True)
+            if first and is_data and _names_columns(rows[first - 1])
+            else (first, has_header)
+        )
     # Of a header in two rows, the upper one only groups the columns.
     return headers[0] + (headers[0] + 1 in headers and filled[headers[0] + 1] > filled[headers[0]]), True
 
