@@ -16,7 +16,7 @@ _CALL_CHARS = {
     # Each call has the span model go through all its weights, which takes seconds however little it reads.
     "ensemble": 320_000,
 }
-_CHARS_ALREADY_READ = 2 << 20
+_READ_FOR_EACH_UNREAD = 40  # So that a refresh's few new texts still share their calls.
 
 
 @dataclass(repr=False)
@@ -38,13 +38,14 @@ def in_calls(context: Context, batches: Iterable[Batch]) -> Iterator[list[Batch]
     """Those that have their finding ride along, so that all stay in order."""
     call: list[Batch] = []
     unread = read = 0
+    most = _CALL_CHARS[context.claim.detectors]
     for batch in batches:
         call.append(batch)
         if batch.finding is None:
             unread += batch.characters + len(batch.segments.texts)
         else:
             read += batch.characters + batch.finding.ByteSize()
-        if unread >= _CALL_CHARS[context.claim.detectors] or read >= _CHARS_ALREADY_READ:
+        if unread >= most or read >= most * _READ_FOR_EACH_UNREAD:
             yield call
             call, unread, read = [], 0, 0
     if call:
