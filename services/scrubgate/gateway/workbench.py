@@ -38,13 +38,12 @@ class Workbench:
         with contextlib.ExitStack() as stack:
             session: Session
             if self.launch and shards == 1:
-                session = JobSession(stack.enter_context(self.launched(attempt, plan)))
+                session = stack.enter_context(JobSession(stack.enter_context(self.launched(attempt, plan))))
             else:
                 vault = self._vault(attempt)
                 stages = self.stages or one_after_another(self._launcher(), vault)
-                session = SteppedSession(vault, stages, attempt.launch_id, plan, shards)
+                session = stack.enter_context(SteppedSession(vault, stages, attempt.launch_id, plan, shards))
                 session.admit = self._admit_listing
-            session = stack.enter_context(session)
             attempt.begin(session)
             attempt.progress = api.JobProgress(phase="Sending the source")
             yield session
