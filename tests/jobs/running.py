@@ -149,7 +149,14 @@ class Output:
 
 
 def tree(folder):
-    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    files = {}
+    for parent, _, names in os.walk(folder):
+        for path in filter(Path.is_file, (Path(parent, name) for name in names)):
+            with contextlib.suppress(
+                FileNotFoundError
+            ):  # A running gateway's drafts and journals come and go.
+                files[str(path.relative_to(folder))] = path.read_bytes()
+    return files
 
 
 def readable(files):
