@@ -183,30 +183,24 @@ class Client(contextlib.AbstractContextManager["Client"]):
         shards: int = 0,
     ) -> Job:
         """With `out_url`, OUT is written to that bucket, and `download` gives only the deal's files."""
-        return self.submit(
-            api.SubmitJobRequest(
-                idempotency_key=idempotency_key or secrets.token_hex(16),
-                type=api.JOB_TYPE_SCRUB,
-                source=source,
-                claim_json=json.dumps(dict(claim or {}), sort_keys=True),
-                deal=deal,
-                path_key=path_key,
-                hosts=hosts,
-                out_url=out_url,
-                shards=shards,
-            )
+        return self._submit_as(
+            idempotency_key,
+            type=api.JOB_TYPE_SCRUB,
+            source=source,
+            claim_json=json.dumps(dict(claim or {}), sort_keys=True),
+            deal=deal,
+            path_key=path_key,
+            hosts=hosts,
+            out_url=out_url,
+            shards=shards,
         )
 
     def manifest(self, source: Source, *, idempotency_key: str = "") -> Job:
-        key = idempotency_key or secrets.token_hex(16)
-        return self.submit(
-            api.SubmitJobRequest(idempotency_key=key, type=api.JOB_TYPE_MANIFEST, source=source)
-        )
+        return self._submit_as(idempotency_key, type=api.JOB_TYPE_MANIFEST, source=source)
 
     def pull(self, remote: Remote, *, idempotency_key: str = "") -> Job:
         """Once it has succeeded, `Source(job_id=job.id)` names what it copied."""
-        key, source = idempotency_key or secrets.token_hex(16), Source(remote=remote)
-        return self.submit(api.SubmitJobRequest(idempotency_key=key, type=api.JOB_TYPE_PULL, source=source))
+        return self._submit_as(idempotency_key, type=JOB_TYPE_PULL, source=Source(remote=remote))
 
     def quantify(
         self,
@@ -218,15 +212,13 @@ class Client(contextlib.AbstractContextManager["Client"]):
         idempotency_key: str = "",
     ) -> Job:
         """The answer is the job's `finish.summary_json`. Only a vault needs `deal`."""
-        return self.submit(
-            api.SubmitJobRequest(
-                idempotency_key=idempotency_key or secrets.token_hex(16),
-                type=api.JOB_TYPE_QUANTIFY,
-                source=source,
-                claim_json=json.dumps(dict(claim or {}), sort_keys=True),
-                cores=cores,
-                deal=deal,
-            )
+        return self._submit_as(
+            idempotency_key,
+            type=api.JOB_TYPE_QUANTIFY,
+            source=source,
+            claim_json=json.dumps(dict(claim or {}), sort_keys=True),
+            cores=cores,
+            deal=deal,
         )
 
     def sample(self, source: Source, deal: Deal, *, idempotency_key: str = "") -> Job:
@@ -288,12 +280,10 @@ class Client(contextlib.AbstractContextManager["Client"]):
     ) -> Job:
         """What the gateway stores of the deal is gone when this returns. The job signs the certificate."""
         key = api.SHRED_KEY_LOOKUP if lookup_key else api.SHRED_KEY_DATA
-        return self.submit(
-            api.SubmitJobRequest(
-                idempotency_key=idempotency_key or secrets.token_hex(16),
-                type=api.JOB_TYPE_SHRED,
-                shred=api.Shred(deal_id=deal_id, key=key, backup_days=backup_days),
-            )
+        return self._submit_as(
+            idempotency_key,
+            type=api.JOB_TYPE_SHRED,
+            shred=api.Shred(deal_id=deal_id, key=key, backup_days=backup_days),
         )
 
     def deliver(
