@@ -142,13 +142,14 @@ def test_an_extra_names_all_that_its_package_imports(imports, extra):
     # pydantic pins its core exactly, and documents it as part of its interface.
     provided |= {"pydantic_core"} if "pydantic" in provided else set()
     # Importing a module also runs the __init__ of each package above it.
-    reached, queue = set(), {f"scrubgate.{extra}", *imports.find_descendants(f"scrubgate.{extra}")}
+    package = "scrubgate.corpus.scrubbing" if extra == "corpus" else f"scrubgate.{extra}"
+    reached, queue = set(), {package, *imports.find_descendants(package)}
     while queue:
         reached.add(module := queue.pop())
         queue |= {module.rpartition(".")[0] or module, *imports.find_modules_directly_imported_by(module)}
         queue -= reached
     needed = {module.partition(".")[0] for module in reached} - {*PACKAGES, *STANDARD_LIBRARY}
-    assert "grpc" in needed
+    assert ("grpc" in needed) is (extra != "corpus")
     assert needed - provided == LEFT_TO_OTHERS.get(extra, set())
 
 

@@ -106,7 +106,11 @@ def test_every_command_and_flag_is_documented():
     docs = Path(__file__).parents[2] / "docs"
     page = (docs / "commands.md").read_text() + (docs / "gateway.md").read_text()
     context = click.Context(scrubgate)
-    for name in scrubgate.list_commands(context):
-        command = scrubgate.get_command(context, name)
+    commands = {name: scrubgate.get_command(context, name) for name in scrubgate.list_commands(context)}
+    corpus = commands["corpus"]
+    commands |= {
+        f"corpus {name}": corpus.get_command(context, name) for name in corpus.list_commands(context)
+    }
+    for name, command in commands.items():
         flags = [option.opts[0] for option in command.params if isinstance(option, click.Option)]
         assert [word for word in (f"scrubgate {name}", *flags) if word not in page] == []

@@ -1,5 +1,4 @@
 import gc
-import importlib
 import io
 import signal
 import sys
@@ -7,9 +6,9 @@ import sys
 import click
 
 from scrubgate import __version__
+from scrubgate.cli.lazy import LazyGroup
 from scrubgate.errors import JobFailure, UsageProblem
 
-# Imported on use: `verify` and `keygen` must work where no service is installed.
 _COMMANDS = (
     "quantify",
     "pull",
@@ -21,6 +20,7 @@ _COMMANDS = (
     "explain",
     "held",
     "review",
+    "corpus",
     "doctor",
     "audit",
     "models",
@@ -37,32 +37,12 @@ _INTERRUPTED = 130
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000  # Imports make many objects and no garbage.
 
 
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMANDS:
-            return None
-        try:
-            module = importlib.import_module(f"scrubgate.cli.{cmd_name}")
-        except ModuleNotFoundError as error:
-            return _not_installed(cmd_name, error)
-        command: click.Command = getattr(module, cmd_name)
-        return command
-
-
-def _not_installed(name: str, error: ModuleNotFoundError) -> click.Command:
-    """`--help` loads every command, also for a recipient who has installed only `verify`."""
-
-    def refuse() -> None:
-        raise error
-
-    any_arguments = {"ignore_unknown_options": True, "allow_extra_args": True}
-    return click.Command(name, any_arguments, refuse, help="Needs the `all` extra.")
-
-
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=LazyGroup,
+    package="scrubgate.cli",
+    names=_COMMANDS,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(__version__, prog_name="scrubgate")
 def scrubgate() -> None:
     """Turn a folder of business files into a de-identified copy with a signed report."""

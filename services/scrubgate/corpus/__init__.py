@@ -1,0 +1,1 @@
+"""Tools for text data sets: `scrubbing`, `preparing` and `auditing`."""

@@ -1,0 +1,1 @@
+"""Replaces credentials and structured identifiers in JSON rows with numbered tokens."""
