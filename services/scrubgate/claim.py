@@ -11,6 +11,7 @@ from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field, Strin
 from deid_engine.hits import Detector
 from deid_engine.profiles import PROFILES, Profile
 from scrubgate import holds
+from scrubgate.one_pagers import MAX_ONE_PAGERS, Name, Text
 from scrubgate.policy import KEEP, Closed, Lowered, Policy, Term, Version
 
 MAX_OWNER_TERMS = 2000
@@ -83,6 +84,7 @@ class Claim(Closed):
     owner_terms: Annotated[tuple[Term, ...], Field(max_length=MAX_OWNER_TERMS, repr=False)] = ()
     sample_windows: Annotated[int, Field(ge=300, le=2000)] = 300
     marked_misses: Annotated[tuple[Term, ...], Field(repr=False)] = ()
+    one_pagers: dict[Name, Text] = Field(default={}, max_length=MAX_ONE_PAGERS, repr=False)
     expert_cert: Certificate | None = Field(default=None, validation_alias=AliasChoices(*CERTIFICATE_KEYS))
 
     @property

@@ -141,7 +141,11 @@ def _check_proof_folder(verdict: Verdict) -> frozenset[str]:
     if folder.is_symlink() or not folder.is_dir():
         verdict.note("not_a_file" if folder.is_symlink() else "missing", REPORT_FOLDER)
         return frozenset()
-    is_file = {entry.name: entry.is_file(follow_symlinks=False) for entry in _listing(folder)}
+    is_file = {
+        entry.name: entry.is_file(follow_symlinks=False)
+        for entry in _listing(folder)
+        if manifest.is_proof(f"{REPORT_FOLDER}/{entry.name}")
+    }
     expected = _PROOF_FILES | _RELEASE_FILES if RELEASE_FILE in is_file else _PROOF_FILES
     expected |= _DELIVERY_FILES if DELIVERY_FILE in is_file else frozenset()
     for name in sorted(expected | is_file.keys()):
@@ -276,9 +280,11 @@ def _difference(found: os.DirEntry[str], expected: manifest.ManifestEntry) -> st
 
 def _walk(root: Path) -> Iterator[Found]:
     """Everything but folders and the proof, in the byte order of whole paths."""
-    pending = [(entry.name, entry) for entry in reversed(_listing(root)) if entry.name != REPORT_FOLDER]
+    pending = [(entry.name, entry) for entry in reversed(_listing(root))]
     while pending:
         path, entry = pending.pop()
+        if path != REPORT_FOLDER and manifest.is_proof(path):
+            continue
         if entry.is_dir(follow_symlinks=False):
             pending += ((f"{path}/{child.name}", child) for child in reversed(_listing(Path(entry.path))))
         else:

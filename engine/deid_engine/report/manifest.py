@@ -19,6 +19,8 @@ RELEASE_FILE = "release.json"
 RELEASE_PAGE_FILE = "release.html"
 DELIVERY_FILE = "delivery.json"
 LEAVES_FILE = "leaves.jsonl"
+ONE_PAGER_NAME = "[a-z0-9][a-z0-9_-]{0,39}"
+_ONE_PAGER = re.compile(rf"{REPORT_FOLDER}/{ONE_PAGER_NAME}\.(md|pdf)")
 
 
 class InvalidManifest(ValueError):
@@ -38,6 +40,11 @@ class ManifestEntry(NamedTuple):
         return json.dumps(self._asdict(), separators=(",", ":")).encode() + b"\n"
 
 
+def is_proof(path: str) -> bool:
+    """Whether no manifest may list it: all of the report's folder, but for the one-pagers."""
+    return path.partition("/")[0] == REPORT_FOLDER and not _ONE_PAGER.fullmatch(path)
+
+
 def parse_line(untrusted_line: bytes) -> ManifestEntry:
     try:
         entry = ManifestEntry(**json.loads(untrusted_line))
@@ -52,7 +59,7 @@ def parse_line(untrusted_line: bytes) -> ManifestEntry:
 def _is_valid(entry: ManifestEntry) -> bool:
     names = entry.path_bytes.split(b"/")
     return (
-        names[0] != REPORT_FOLDER.encode()
+        not is_proof(entry.path)
         and {b"", b".", b".."}.isdisjoint(names)
         and "\0" not in entry.path
         and type(entry.size) is int

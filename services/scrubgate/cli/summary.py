@@ -119,6 +119,8 @@ def _on_people(result: Result) -> Iterator[str]:
 
 
 def warn_of_weaknesses(result: Result) -> None:
+    if held := result.get("one_pagers", {}).get("held"):
+        warn(f"The gates held {counted(held, 'one-pager')}, for a value that the source has too.")
     services = result["confinement"].values()
     if lacking := [name for key, name in _PROTECTIONS.items() if not all(each[key] for each in services)]:
         warn(

@@ -71,9 +71,9 @@ def _copy(inside: list[Listed], clean: Path, report: schema.Report) -> manifest.
             raise changed
         if each.is_empty_folder:
             (clean / each.path).mkdir(parents=True, exist_ok=True)
-        elif (name := each.path.removeprefix(_PROOF)) == each.path:
+        elif not manifest.is_proof(each.path):
             digest.add(write_file(clean, each.path, each.read(), each.modified).line())
-        elif name in _OF_THE_REPORT:
+        elif (name := each.path.removeprefix(_PROOF)) in _OF_THE_REPORT:
             proof[name] = write_file(clean, each.path, each.read(), each.modified).sha256
     found = (digest.section(), proof.get(manifest.MANIFEST_FILE), proof.get(manifest.PAGE_FILE))
     if found != (signed["manifest"], signed["manifest"]["sha256"], signed["pageSha256"]):

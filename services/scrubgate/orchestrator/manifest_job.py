@@ -21,7 +21,7 @@ def write_manifest(
     shipped = [
         entry._replace(path=path.removeprefix(root))
         for path, entry in files.items()
-        if path.startswith(root) and not path.startswith(f"{root}{manifest.REPORT_FOLDER}/")
+        if path.startswith(root) and not manifest.is_proof(path.removeprefix(root))
     ]
     if any(entry.hold for entry in shipped):
         raise JobFailure("The output has a link, or a file that cannot be read, so it has no manifest.")

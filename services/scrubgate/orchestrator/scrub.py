@@ -22,6 +22,7 @@ from scrubgate.orchestrator.credentials import Credential, by_provider, credenti
 from scrubgate.orchestrator.items import Item, SourceFile
 from scrubgate.orchestrator.linking import write_linkage
 from scrubgate.orchestrator.memory import DealMemory
+from scrubgate.orchestrator.one_pagers import check_one_pagers, write_one_pagers
 from scrubgate.orchestrator.pipeline import Pipeline
 from scrubgate.orchestrator.proof import write_proof
 from scrubgate.orchestrator.sampling.finish import write_sample
@@ -61,6 +62,7 @@ class Scrub:
         context = self.context
         with self.timed("canaries"):
             context.progress("Running the canaries", 0, 0)
+            check_one_pagers(context)
             canaries = run_canaries(context)
             if context.claim.owner_terms:
                 run_owner_canary(context)
@@ -89,6 +91,8 @@ class Scrub:
             linkage = self._link(with_notes)
             self.memory.seal_into(out)
         with self.timed("report"):
+            one_pagers, held_one_pagers = write_one_pagers(context, self._clean)
+            self.shipped += one_pagers
             self.shipped.sort(key=lambda entry: entry.path_bytes)
             facts = accounts.facts_of(
                 context,
@@ -105,6 +109,8 @@ class Scrub:
             if not request.ephemeral:
                 write_sample(context, out, signed, request.data_key)
         report = accounts.scrub_report(context, facts, pipeline, by_provider(self.credentials), self.seconds)
+        if asked := len(context.claim.one_pagers):
+            report["one_pagers"] = {"written": asked - held_one_pagers, "held": held_one_pagers}
         output.write_json(out / "scrub-report.json", report)
         key_id = path_key_id(request.path_key)
         output.write_json(out / "forensics.json", accounts.forensics(context, facts, held_items, key_id))

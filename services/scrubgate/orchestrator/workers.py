@@ -14,6 +14,7 @@ from google.protobuf.message import Message
 from scrubgate import file_formats, rpc
 from scrubgate.errors import JobFailure, TransientFailure
 from scrubgate.holds import Reason
+from scrubgate.one_pagers import Block
 from scrubgate.orchestrator.items import Held, Item
 from scrubgate.v1 import common_pb2, detector_pb2, media_pb2, parser_pb2, recheck_pb2, signer_pb2, worker_pb2
 from scrubgate.v1.detector_pb2_grpc import DetectorServiceStub
@@ -83,6 +84,14 @@ class Workers:
         picture = b"".join(self.plant("picture", values)) if format_name == "scan" else b""
         request = parser_pb2.PlantRequest(header=header, format=format_name, values=values, picture=picture)
         return (reply.chunk for reply in self._stream("parser", self._parser.Plant, iter([request])))
+
+    def lay_out(self, blocks: Iterable[Block]) -> parser_pb2.LayOutResponse:
+        request = parser_pb2.LayOutRequest(
+            header=common_pb2.FileHeader(time_limit_seconds=_CALL_SECONDS),
+            blocks=[parser_pb2.Block(style=style, text=text) for style, text in blocks],
+        )
+        replies = self._stream("parser", self._parser.LayOut, iter([request]))
+        return next(replies, parser_pb2.LayOutResponse())
 
     def check(
         self, item: Item, clean: Iterable[bytes], owner: recheck_pb2.OwnerTerms | None = None

@@ -13,6 +13,8 @@ from scrubgate.v1.parser_pb2 import (
     ApplyResponse,
     ExtractRequest,
     ExtractResponse,
+    LayOutRequest,
+    LayOutResponse,
     PlantRequest,
     PlantResponse,
 )
@@ -42,6 +44,11 @@ class _Parser(ParserServiceServicer):
         self, request_iterator: Iterator[PlantRequest], context: grpc.ServicerContext
     ) -> Iterator[PlantResponse]:
         return rpc.in_child(self._nursery, "plant", request_iterator, PlantResponse, context)
+
+    def LayOut(
+        self, request_iterator: Iterator[LayOutRequest], context: grpc.ServicerContext
+    ) -> Iterator[LayOutResponse]:
+        return rpc.in_child(self._nursery, "lay_out", request_iterator, LayOutResponse, context)
 
 
 def serve(home: Path, nursery: Nursery) -> None:

@@ -17,6 +17,8 @@ from scrubgate.v1.parser_pb2 import (
     ApplyResponse,
     ExtractRequest,
     ExtractResponse,
+    LayOutRequest,
+    LayOutResponse,
     PlantRequest,
     PlantResponse,
 )
@@ -84,6 +86,18 @@ def plant(requests: Iterator[PlantRequest], send: Callable[[PlantResponse], None
         raise FileFailure(common_pb2.FAILURE_UNSUPPORTED_FORMAT)
     for chunk in even_chunks([file]):
         send(PlantResponse(chunk=chunk))
+
+
+def lay_out(requests: Iterator[LayOutRequest], send: Callable[[LayOutResponse], None]) -> None:
+    from scrubgate.parser.one_pager import laid_out  # Few jobs need MuPDF, which is slow to load.
+
+    reply = laid_out(next(requests).blocks)
+    if reply.pdf:
+        # The re-check reads only PDFs as `apply` writes them, with no byte that it cannot account for.
+        header, chunks = common_pb2.FileHeader(format="pdf"), list[ApplyResponse]()
+        apply(iter([ApplyRequest(header=header), ApplyRequest(chunk=reply.pdf)]), chunks.append)
+        reply.pdf = b"".join(each.chunk for each in chunks)
+    send(reply)
 
 
 def _permitted(chosen: Format, only_text: bool) -> Format:

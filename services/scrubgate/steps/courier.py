@@ -106,7 +106,9 @@ def _store(items: Iterable[FileItem], order: Order, waiting: Place, job_id: str)
         for item in items:
             if item.HasField("entry"):
                 path = os.fsdecode(item.entry.path)
-                is_clean = path.startswith(f"{CLEAN}/") and not path.startswith(f"{_REPORT}/")
+                is_clean = path.startswith(f"{CLEAN}/") and not manifest.is_proof(
+                    path.removeprefix(f"{CLEAN}/")
+                )
             if is_clean:
                 yield item
             else:

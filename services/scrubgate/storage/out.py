@@ -78,7 +78,7 @@ def _shipped(clean: Place) -> Iterator[tuple[str, int]]:
     for entry in clean.entries():
         if entry.path.rpartition("/")[2].startswith(DRAFT):  # Of a writer that was killed.
             clean.remove([entry.path])
-        elif entry.type != EntryType.EMPTY_FOLDER and not entry.path.startswith(f"{manifest.REPORT_FOLDER}/"):
+        elif entry.type != EntryType.EMPTY_FOLDER and not manifest.is_proof(entry.path):
             yield entry.path, entry.size
 
 

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from deid_engine.report.manifest import REPORT_FOLDER, ManifestEntry
+from deid_engine.report.manifest import REPORT_FOLDER, ManifestEntry, is_proof
 from scrubgate import trust, verification
 from scrubgate.storage.bucket import Prefix
 from scrubgate.storage.claims import CLEAN
@@ -25,7 +25,7 @@ def verify_bucket(out: Place, keys: Iterable[trust.TrustedKey]) -> tuple[verific
         proof = {
             f"{REPORT_FOLDER}/{each.path}" for each in (clean / REPORT_FOLDER).entries() if not each.type
         }
-        proof = set(filter(_PROOF.fullmatch, proof))
+        proof = {path for path in proof if _PROOF.fullmatch(path) and is_proof(path)}
         for path in proof:
             Path(folder, REPORT_FOLDER).mkdir(exist_ok=True)
             with Path(folder, path).open("xb") as file:

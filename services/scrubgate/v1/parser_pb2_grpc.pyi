@@ -37,6 +37,8 @@ class ParserServiceStub:
     """Walks the same file again and writes it with the given edits and parts."""
     Plant: _grpc.StreamStreamMultiCallable[_parser_pb2.PlantRequest, _parser_pb2.PlantResponse]
     """Writes a canary: a small file of one format, with the given values in it."""
+    LayOut: _grpc.StreamStreamMultiCallable[_parser_pb2.LayOutRequest, _parser_pb2.LayOutResponse]
+    """Sets a one-pager's words on one page of a PDF."""
 
 @_typing.type_check_only
 class ParserServiceAsyncStub(ParserServiceStub):
@@ -47,6 +49,8 @@ class ParserServiceAsyncStub(ParserServiceStub):
     """Walks the same file again and writes it with the given edits and parts."""
     Plant: _aio.StreamStreamMultiCallable[_parser_pb2.PlantRequest, _parser_pb2.PlantResponse]  # type: ignore[assignment]
     """Writes a canary: a small file of one format, with the given values in it."""
+    LayOut: _aio.StreamStreamMultiCallable[_parser_pb2.LayOutRequest, _parser_pb2.LayOutResponse]  # type: ignore[assignment]
+    """Sets a one-pager's words on one page of a PDF."""
 
 class ParserServiceServicer(metaclass=_abc_1.ABCMeta):
     @_abc_1.abstractmethod
@@ -72,5 +76,13 @@ class ParserServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_parser_pb2.PlantResponse], _abc.AsyncIterator[_parser_pb2.PlantResponse]]:
         """Writes a canary: a small file of one format, with the given values in it."""
+
+    @_abc_1.abstractmethod
+    def LayOut(
+        self,
+        request_iterator: _MaybeAsyncIterator[_parser_pb2.LayOutRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_parser_pb2.LayOutResponse], _abc.AsyncIterator[_parser_pb2.LayOutResponse]]:
+        """Sets a one-pager's words on one page of a PDF."""
 
 def add_ParserServiceServicer_to_server(servicer: ParserServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -38,7 +38,7 @@ def deliver(task: Task) -> dict[str, object]:
         released = releases.deliverable(folder, keys)
         root = released.release["merkleRoot"]
         version, earlier = _history(task, root)
-        listed = [each for each in on_disk(released.clean) if not each.path.startswith(f"{REPORT_FOLDER}/")]
+        listed = [each for each in on_disk(released.clean) if not manifest.is_proof(each.path)]
         misses.forbid(context, order, released.release)
         detection.configure(context)
         context.workers.ask(context.workers.detector.Freeze, FreezeRequest())
@@ -49,9 +49,10 @@ def deliver(task: Task) -> dict[str, object]:
         watermark = marking.run(key, earlier)
         task.progress("Signing", 0, 0)
         shipped = sorted(_write(clean, listed, marking, watermark), key=lambda each: each.entry.path_bytes)
-        (clean / REPORT_FOLDER).mkdir()
+        (clean / REPORT_FOLDER).mkdir(exist_ok=True)
         for path in (released.clean / REPORT_FOLDER).iterdir():
-            shutil.copyfile(path, clean / REPORT_FOLDER / path.name)
+            if manifest.is_proof(f"{REPORT_FOLDER}/{path.name}"):
+                shutil.copyfile(path, clean / REPORT_FOLDER / path.name)
     listing = proof.write_listing(
         clean / REPORT_FOLDER / manifest.MANIFEST_FILE, (each.entry for each in shipped)
     )

@@ -1,0 +1,74 @@
+"""Writes the claim's one-pagers beside the report, through the gates like any file."""
+
+import unicodedata
+from pathlib import Path
+
+from deid_engine.report.manifest import REPORT_FOLDER, ManifestEntry
+from scrubgate import one_pagers
+from scrubgate.errors import JobFailure
+from scrubgate.holds import Reason
+from scrubgate.orchestrator import detection, output
+from scrubgate.orchestrator.context import Context
+from scrubgate.orchestrator.gates import gate_hits
+from scrubgate.orchestrator.items import Held, Item
+from scrubgate.v1.detector_pb2 import FreezeRequest
+
+
+def check_one_pagers(context: Context) -> None:
+    """Raises JobFailure, before any of the source is read. It leaves the detector with no known values."""
+    if not context.claim.one_pagers:
+        return
+    detection.configure(context)
+    context.workers.insist(context.workers.detector.Freeze, FreezeRequest())
+    for name, text in context.claim.one_pagers.items():
+        if fault := _fault(context, "", name.encode(), media_type="text/x-path"):
+            raise JobFailure(f"The name of a one-pager {fault}, so change it in the claim.")
+        if fault := _first_fault(context, text, files_of(context, name, text)):
+            raise JobFailure(f"The one-pager `{name}` {fault}, so change its text in the claim.")
+
+
+def write_one_pagers(context: Context, clean: Path) -> tuple[list[ManifestEntry], int]:
+    """And how many are held. The gates know the source's values by now, and that costs only the one-pager."""
+    entries, held = [], 0
+    for name, text in context.claim.one_pagers.items():
+        files = files_of(context, name, text)
+        if _fault(context, "", name.encode(), media_type="text/x-path") or _first_fault(context, text, files):
+            held += 1
+            continue
+        entries += [
+            output.write_file(clean, f"{REPORT_FOLDER}/{file}", [content], output.NO_TIME)
+            for file, content in files.items()
+        ]
+    return entries, held
+
+
+def files_of(context: Context, name: str, text: str) -> dict[str, bytes]:
+    try:
+        untrusted = context.workers.lay_out(one_pagers.blocks(text))
+    except Held as held:
+        raise JobFailure(f"The one-pager `{name}` could not be laid out ({held.code}).") from None
+    if untrusted.pdf:
+        return {f"{name}.md": one_pagers.markdown(text).encode(), f"{name}.pdf": untrusted.pdf}
+    lacking = next((each for each in text if ord(each) == untrusted.unshowable), None)
+    if untrusted.is_too_long or lacking is None:
+        raise JobFailure(f"The one-pager `{name}` does not fit one page, so shorten it or its longest word.")
+    character = f"U+{ord(lacking):04X} {unicodedata.name(lacking, '')}".strip()
+    raise JobFailure(f"The one-pager `{name}` has a character that its font cannot show: {character}.")
+
+
+def _first_fault(context: Context, text: str, files: dict[str, bytes]) -> str | None:
+    """The bare words are read too, since an escape or the end of a line may lie inside a value."""
+    words = "\n".join(block.text for block in one_pagers.blocks(text))
+    forms = {"words.txt": words.encode(), **files}
+    return next(filter(None, (_fault(context, name, content) for name, content in forms.items())), None)
+
+
+def _fault(context: Context, name: str, content: bytes, media_type: str = "") -> str | None:
+    item = Item(name=name, read=lambda: iter([content]), size=len(content), media_type=media_type)
+    try:
+        hits = list(gate_hits(context, item, item.read(), set()))
+    except Held as held:
+        return f"cannot be read by the gates ({held.code})"
+    if any(hit.reason == Reason.OWNER_IDENTITY for hit in hits):
+        return "has one of the owner's terms"
+    return f"has a value of kind {hits[0].kind}" if hits else None
