@@ -40,6 +40,7 @@ class Profile:
     voices: str = "hold"
     linkage_table: str = "risk_checked"
     surrogates: str = "tags"
+    skus: str = "keep"
 
     @property
     def draws(self) -> bool:

@@ -3,16 +3,18 @@
 import dataclasses
 import hashlib
 import re
+from collections.abc import Collection
 from datetime import UTC, datetime
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field, StringConstraints, model_validator
 
+from deid_engine.business_classes import CLASSES, FUNCTIONS
 from deid_engine.hits import Detector
 from deid_engine.profiles import PROFILES, Profile
 from scrubgate import holds
 from scrubgate.one_pagers import MAX_ONE_PAGERS, Name, Text
-from scrubgate.policy import KEEP, Closed, Lowered, Policy, Term, Version
+from scrubgate.policy import KEEP, Closed, Lowered, Pattern, Policy, Term, Version
 
 MAX_OWNER_TERMS = 2000
 CERTIFIED_PROFILE = "hipaa_expert"
@@ -73,6 +75,40 @@ class Certificate(Closed):
         return hashlib.sha256(self.model_dump_json().encode()).hexdigest()
 
 
+def _one_of(names: Collection[str], what: str) -> BeforeValidator:
+    def checked(typed: object) -> str:
+        if (name := re.sub(r"[\s-]+", "_", str(typed).strip().lower())) not in names:
+            raise ValueError(f"the {what} are {', '.join(names)}")
+        return name
+
+    return BeforeValidator(checked)
+
+
+def _checked_prefix(typed: str) -> str:
+    if not (found := re.fullmatch(r"([A-Za-z]{1,7})[-_#/]?", typed.strip())):
+        raise ValueError("a prefix is 1 to 7 letters, and any other format needs a pattern")
+    return found[1].upper()
+
+
+class System(Closed):
+    """Where the files under one path came from. The label stays on this machine."""
+
+    label: Stated = Field(repr=False)
+    function: Annotated[str, _one_of(FUNCTIONS, "functions")] | None = None
+
+
+class IdFormat(Closed):
+    """How the deal writes one class of business ids."""
+
+    prefixes: tuple[Annotated[str, AfterValidator(_checked_prefix)], ...] = ()
+    headers: tuple[Term, ...] = ()
+    patterns: Annotated[tuple[Pattern, ...], Field(max_length=20)] = ()
+
+
+ClassName = Annotated[str, _one_of(CLASSES, "classes")]
+SystemOrLabel = Annotated[System, BeforeValidator(lambda v: {"label": v} if isinstance(v, str) else v)]
+
+
 class Claim(Closed):
     version: Version = 1
     profile: Annotated[str, Lowered, AfterValidator(_checked_profile)] = "strict"
@@ -80,12 +116,20 @@ class Claim(Closed):
     release: tuple[Annotated[str, Lowered, AfterValidator(_checked_release)], ...] = ()
     seconds_per_file: Annotated[int, Field(ge=1, le=86_400)] = 900
     linkage: bool = False
+    workflow: bool = False
+    systems: dict[Stated, SystemOrLabel] = Field(default={}, max_length=1000, repr=False)  # By path prefix.
+    id_formats: dict[ClassName, IdFormat] = Field(default={}, repr=False)
+    confidential: bool = False
     policy: Policy | None = None
     owner_terms: Annotated[tuple[Term, ...], Field(max_length=MAX_OWNER_TERMS, repr=False)] = ()
     sample_windows: Annotated[int, Field(ge=300, le=2000)] = 300
     marked_misses: Annotated[tuple[Term, ...], Field(repr=False)] = ()
     one_pagers: dict[Name, Text] = Field(default={}, max_length=MAX_ONE_PAGERS, repr=False)
     expert_cert: Certificate | None = Field(default=None, validation_alias=AliasChoices(*CERTIFICATE_KEYS))
+
+    @property
+    def wants_workflow(self) -> bool:
+        return self.workflow or bool(self.systems)
 
     @property
     def overrides(self) -> dict[str, object]:

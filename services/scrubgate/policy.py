@@ -121,6 +121,7 @@ class Overrides(Closed):
     stand_ins: Annotated[Literal["keyed", "random"], Lowered] = "keyed"
     surrogates: Annotated[Literal["tags", "realistic"], Lowered] = "tags"
     linkage_table: Annotated[Literal["risk_checked", "off"], Lowered] = "risk_checked"
+    skus: Annotated[Literal["keep", "tokenize"], Lowered] = "keep"
 
 
 class Policy(Closed):

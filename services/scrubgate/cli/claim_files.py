@@ -11,7 +11,7 @@ import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from scrubgate.claim import CERTIFICATE_KEYS, Certificate, Claim, without_repeats
+from scrubgate.claim import CERTIFICATE_KEYS, Certificate, Claim, IdFormat, System, without_repeats
 from scrubgate.cli.owner_terms import owner_terms_in
 from scrubgate.errors import JobFailure, UsageProblem
 from scrubgate.policy import Closed, ExtraPattern, Overrides, Policy
@@ -24,7 +24,8 @@ _PLAIN_WORDS = {
     "string_type": "it must be text, in quotes",
     **dict.fromkeys(("model_type", "dict_type"), "it must be `key: value` lines"),
 }
-_KEYS = [key for model in (Claim, Certificate, Policy, Overrides, ExtraPattern) for key in model.model_fields]
+_MODELS = (Claim, Certificate, System, IdFormat, Policy, Overrides, ExtraPattern)
+_KEYS = [key for model in _MODELS for key in model.model_fields]
 
 
 class Order(NamedTuple):
@@ -41,9 +42,10 @@ def build_claim(
     release: Sequence[str],
     owner_terms_file: Path | None = None,
     linkage: bool = False,
+    workflow: bool = False,
 ) -> Order:
     fields = _claim_fields(claim_file) if claim_file else {}
-    flags = {"profile": profile, "detectors": detectors, "linkage": linkage}
+    flags = {"profile": profile, "detectors": detectors, "linkage": linkage, "workflow": workflow}
     fields |= {name: value for name, value in flags.items() if value}
     if release:
         _extend(fields, "release", release)
