@@ -36,6 +36,7 @@ class ProfileFacts:
     voices: str = "hold"  # hold or keep
     linkage_table: str = "risk_checked"  # risk_checked or off
     surrogates: str = "tags"  # tags or realistic
+    skus: str = "keep"  # keep or tokenize
     overridden: Collection[str] = ()  # Names of the fields above.
 
 
