@@ -76,7 +76,7 @@ def test_flags_win_over_the_claim_and_add_to_its_releases(read):
         ("policy", "fields: {'$': keep}", "needs a letter or a digit"),
         ("policy", "fields: {e-mail: keep, E_Mail: drop}", "name the same field"),
         ("policy", "profile: standard", "in profile: it must be `key: value` lines"),
-        ("policy", "profile: {skus: keep}", "unknown key `skus`"),
+        ("policy", "profile: {barcodes: keep}", "unknown key `barcodes`"),
         ("policy", "version: 2", "reads only version 1"),
         ("policy", "#" * (8 << 20) + "\n", "larger than 8 MiB"),
         ("claim", "[]", "must be one JSON object"),
