@@ -134,3 +134,9 @@ class StandIns:
 def _reserved(network: ipaddress.IPv4Network | ipaddress.IPv6Network, number: int) -> int:
     # Not the top of 240/4, where the netmasks and the broadcast address are.
     return int(network.network_address) + number % (network.num_addresses // 16 * 15)
+
+
+def is_reserved_address(value: str) -> bool:
+    """Whether it lies where the stand-ins of IP addresses do."""
+    address = ip_address(value)
+    return address is not None and (address in _RESERVED_V4 or address in _RESERVED_V6)

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from typing import Any
 
@@ -31,20 +31,25 @@ _TERM = re.compile(r"<([A-Z_]+)>")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-class _Catalogue:
-    """The rules of some files, and the set that says which of them are worth running."""
+def compiled(rules: Iterable[Mapping[str, str]]) -> list[Rule]:
+    """With each `<TERM>` spelled out."""
+    terms = data.load("patterns")["terms"]
 
-    def __init__(self, files: tuple[str, ...] = _FILES) -> None:
-        terms = data.load("patterns")["terms"]
+    def expand(pattern: str) -> str:
+        return _TERM.sub(lambda term: expand(terms[term[1]]), pattern)
 
-        def expand(pattern: str) -> str:
-            return _TERM.sub(lambda term: expand(terms[term[1]]), pattern)
+    return [Rule({name: expand(value) for name, value in fields.items()}) for fields in rules]
 
-        self.rules = [
-            Rule({name: expand(value) for name, value in fields.items()})
-            for file in files
-            for fields in data.load(file)["rules"]
-        ]
+
+def rules_in(files: tuple[str, ...] = _FILES) -> list[Rule]:
+    return compiled(fields for file in files for fields in data.load(file)["rules"])
+
+
+class Catalogue:
+    """Some rules, and the set that says which of them are worth running."""
+
+    def __init__(self, rules: list[Rule]) -> None:
+        self.rules = rules
         patterns = [rule.pattern.pattern for rule in self.rules]
         self._conditions: list[set[int]] = []  # What else must be in the text, for each rule.
         for rule in self.rules:
@@ -64,7 +69,9 @@ class _Catalogue:
         return [index for index in matched if index in wanted and self._conditions[index].issubset(matched)]
 
 
-_catalogue = cache(_Catalogue)
+@cache
+def _catalogue(files: tuple[str, ...] = _FILES) -> Catalogue:
+    return Catalogue(rules_in(files))
 
 
 def _compile_extra(pattern: str, number: int) -> Any:

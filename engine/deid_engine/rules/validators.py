@@ -250,6 +250,7 @@ VALIDATORS: dict[str, Callable[[str], bool]] = {
     "full_name": lambda value: value.partition(" ")[2] not in ("", "I"),  # A transcript's `Patient: Uh I`.
     "grouped_phone": lambda value: _phone(value) and len(_digits(value)) >= 8 and not value.isdigit(),
     "handle": _handle,
+    "has_a_digit": lambda value: bool(_digits(value)),
     "identifier": _identifier,
     "international_phone": _international_phone,
     "dialled_abroad": lambda value: _international_phone(value) and not _DRUG_CODE.fullmatch(value),

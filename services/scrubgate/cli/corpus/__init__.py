@@ -2,7 +2,7 @@ import click
 
 from scrubgate.cli.lazy import LazyGroup
 
-_COMMANDS: tuple[str, ...] = ()
+_COMMANDS = ("scrub",)
 
 
 @click.group(cls=LazyGroup, package=__name__, names=_COMMANDS)

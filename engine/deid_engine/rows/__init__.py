@@ -1,0 +1,1 @@
+"""Finds identifiers in JSON rows quickly, with the rules alone, for numbered tokens."""
