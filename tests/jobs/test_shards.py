@@ -39,6 +39,10 @@ def both_ways(user, source, *flags):
     return whole, user.scrub(source, *RULES, "--json", "--deal", deal, "--shards", "3", *flags)
 
 
+def card_of(output):
+    return output.report["quality"], {**output.report["dataCard"], "bytes": None}
+
+
 def test_three_shards_give_the_files_holds_and_counts_of_one_job(user):
     source = shutil.copytree(COMPANY, user.home / "source", ignore=shutil.ignore_patterns("*.png"))
     user.write(
@@ -77,6 +81,7 @@ def test_three_shards_give_the_files_holds_and_counts_of_one_job(user):
     assert b"ketterby" not in b"".join(sharded.files.values()).lower()
     assert (sharded.clean / "empty").is_dir()
     assert sharded.holds == whole.holds != {}
+    assert card_of(sharded) == card_of(whole)
     assert [sharded.run.json[key] for key in COUNTS] == [whole.run.json[key] for key in COUNTS]
     assert user.run("verify", "out").status == 0
     assert not tree(user.home / "deal/vault/jobs")
@@ -135,7 +140,8 @@ def test_huge_files_are_cut_and_joined_unless_a_piece_would_lose_its_header(user
     scrubgate.main(list(map(str, arguments)), standalone_mode=False)
     result = json.loads(capsys.readouterr().out)
     assert cuts == [{*sound, *doubtful}, {*sound}]
-    assert Output(user, source, "out", None).files == whole.files
+    assert (sharded := Output(user, source, "out", None)).files == whole.files
+    assert card_of(sharded) == card_of(whole)
     assert not re.search("|".join(FAMILIES).encode(), b"".join(whole.files.values()))
     assert [result[key] for key in COUNTS] == [whole.run.json[key] for key in COUNTS]
     assert user.run("verify", "out").status == 0

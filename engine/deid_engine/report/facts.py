@@ -10,6 +10,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
 from deid_engine.anonymity.classes import K, Spread
+from deid_engine.card.facts import CardFacts
 
 if TYPE_CHECKING:  # The launchers use this module, and have none of the detectors' libraries.
     from deid_engine.phi import Signal
@@ -183,6 +184,7 @@ class Facts:
     sensitive_held: Counts = field(default_factory=dict)
     sensitive_released: Counts = field(default_factory=dict)
     languages: Collection[str] = ()  # Two-letter ISO 639-1 codes.
+    card: CardFacts = field(default_factory=CardFacts)
 
     canaries: Mapping[str, CanaryCount]  # By `Kind`. Names are reported apart from the rest.
     gate_checked: int  # Files that the re-check and the residual rules read to the end.

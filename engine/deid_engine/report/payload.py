@@ -12,6 +12,7 @@ from collections.abc import Collection
 from dataclasses import asdict
 from datetime import UTC, datetime
 
+from deid_engine.card import section as card
 from deid_engine.kinds import Kind
 from deid_engine.report import benchmark, coverage, people, schema
 from deid_engine.report.bounds import miss_upper_bound
@@ -48,11 +49,13 @@ def build(facts: Facts, manifest: ManifestDigest, page_sha256: str) -> Report:
         "profile": _profile(facts),
         "engine": _engine(facts),
         "privacy": _privacy(facts),
+        "quality": card.quality(facts.card),
         "dataCard": {
             "files": cell(manifest.files),
             "bytes": manifest.bytes,
             "formats": sorted({name if name in known_formats else "other" for name in facts.formats}),
             "languages": _languages(facts.languages),
+            **card.contents(facts.card),
             "limitations": limitations(facts),
         },
         "provenance": {

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from scrubgate import file_formats
 from scrubgate.holds import RELEASABLE, Reason
 from scrubgate.orchestrator import media
+from scrubgate.orchestrator.census import Enumerator
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.enforcement import Enforcement
 from scrubgate.orchestrator.gates import gate_hits
@@ -52,8 +53,9 @@ def rewrite(context: Context, item: Item, gates: Tally) -> Outcome:
 def _plan(context: Context, item: Item, removed: Removed | None = None) -> Outcome:
     planner, stream = Planner(context, item), item.stream("edits")
     unchanged: set[str] = set()
-    first = 0
+    first, enumerator = 0, Enumerator(context, item, planner.outcome.tally.census)
     for planned in _with_people_in_mind(context, item, planner):
+        enumerator.add(planned)
         if removed:
             for segment, changes in planned.by_segment():
                 removed.note(segment, changes)
@@ -68,6 +70,7 @@ def _plan(context: Context, item: Item, removed: Removed | None = None) -> Outco
         first += len(planned.texts)
     if item.hold:
         raise Held(item.hold)
+    enumerator.finish()
     context.store.append(stream, EditBatch(held_records=sorted(item.held_records)).SerializeToString())
     planner.outcome.lookalikes -= unchanged
     planner.outcome.lookalikes |= item.path_lookalikes

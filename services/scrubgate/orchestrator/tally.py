@@ -1,6 +1,8 @@
 from collections import Counter
 from dataclasses import dataclass, field, fields
 
+from deid_engine.card.census import Census
+
 
 @dataclass
 class Tally:
@@ -15,6 +17,7 @@ class Tally:
     failed_detectors: Counter[str] = field(default_factory=Counter)
     health_signs: Counter[str] = field(default_factory=Counter)
     figures: Counter[str] = field(default_factory=Counter)
+    census: Census = field(default_factory=Census)
 
     def add(self, other: "Tally") -> None:
         for each in fields(self):

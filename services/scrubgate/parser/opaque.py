@@ -4,7 +4,7 @@ import base64
 import re
 from typing import IO
 
-from scrubgate.parser.windows import OVERLAP_CHARS
+from scrubgate.overlaps import OVERLAP_CHARS
 from scrubgate.v1.common_pb2 import FAILURE_ENCRYPTED, FAILURE_UNSUPPORTED_FORMAT
 from scrubgate.wire import CHUNK_BYTES, FileFailure
 

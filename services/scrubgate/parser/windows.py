@@ -3,13 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+from scrubgate.overlaps import OVERLAP_CHARS, cut_before
 from scrubgate.parser.walk import Edit, edited
 from scrubgate.wire import MAX_SEGMENT_CHARS
-
-# Any value this long lies whole in some window. An 8,192-bit private key takes about 6,400.
-OVERLAP_CHARS = 8192
-_CUT_SEARCH_CHARS = 1024
-_BREAKS = (("\n\n", "\n\r\n", "\r\r"), ("\n",), ("\r",), (" ", "\t"), (",", ";"))
 
 
 class Window(NamedTuple):
@@ -31,22 +27,13 @@ def windows(pieces: Iterable[str]) -> Iterator[Window]:
         text = "".join(waiting)
         position = 0
         while len(text) - position > MAX_SEGMENT_CHARS:
-            end = _cut_before(text, position + MAX_SEGMENT_CHARS)
-            step = _cut_before(text, end - OVERLAP_CHARS) - position
+            end = cut_before(text, position + MAX_SEGMENT_CHARS)
+            step = cut_before(text, end - OVERLAP_CHARS) - position
             yield Window(start, text[position:end], start + step)
             start += step
             position += step
         waiting, waiting_chars = [text[position:]], len(text) - position
     yield Window(start, "".join(waiting), start + waiting_chars)
-
-
-def _cut_before(text: str, limit: int) -> int:
-    for marks in _BREAKS:
-        found = [(text.rfind(mark, limit - _CUT_SEARCH_CHARS, limit), len(mark)) for mark in marks]
-        index, length = max(found)
-        if index >= 0:
-            return index + length
-    return limit
 
 
 def shifted(edits: Iterable[Edit], offset: int) -> list[Edit]:
