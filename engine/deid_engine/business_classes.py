@@ -43,3 +43,8 @@ class IdClass(NamedTuple):
 
 CLASSES = {name: IdClass(name, **fields) for name, fields in TABLES["classes"].items()}
 LABELS = tuple(each.label for each in CLASSES.values() if each.has_own_token)
+
+JOINING_DIGITS = 10  # Of a token's digits, those that its typed number holds.
+# One of those is a letter, so that no gate takes the source's own `ORDER_4111111111111111` for a token.
+_WITH_A_LETTER = (f"[0-9]{{{at}}}[a-f][0-9a-f]{{{JOINING_DIGITS - 1 - at}}}" for at in range(JOINING_DIGITS))
+TOKEN_DIGITS = f"(?:{'|'.join(_WITH_A_LETTER)})(?:[0-9a-f]{{6}})?"

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from deid_engine import data, dates
+from deid_engine.business_ids.tokens import CLASS_OF_A_TOKEN, Token
 from deid_engine.cut_dates import DateCutter
 from deid_engine.ensemble import Span
 from deid_engine.hits import Detector
@@ -46,12 +47,17 @@ class Replacer:
     def replacement(self, text: str, span: Span, role: Role, habits: DateHabits) -> str:
         if span.kind in _COARSENED and (coarse := self._coarser(text, span, role, habits)) is not None:
             return coarse
+        if span.kind is Kind.ID and (id_class := CLASS_OF_A_TOKEN.get(span.sources)):
+            token = Token(id_class, self._stand_ins.business_digits(span.value))
+            return (
+                token.number if role is Role.NUMBER else token.text(brackets=not _is_bare(text, span, role))
+            )
         written = text[span.start : span.end]
         if role in _OF_FREE_TEXT and "\n" not in written and "\r" not in written:
             return self._stand_ins.text(span.kind, span.value, written=written)
         if role is Role.NUMBER:
             return self._stand_ins.number(span.kind, span.value)
-        bare = role is Role.IDENTIFIER or (role is Role.CODE and _is_in_an_identifier(text, span))
+        bare = _is_bare(text, span, role)
         kind = Kind.ID if role is Role.IDENTIFIER and span.kind in (Kind.EMAIL, Kind.IP) else span.kind
         stand_in = self._stand_ins.text(kind, span.value, brackets=not bare, written=written)
         if span.kind is Kind.SECRET:
@@ -79,6 +85,10 @@ class Replacer:
             case Kind.GEO if role is Role.NUMBER and (degrees := _DEGREES.match(span.value)):
                 return "0.0" if self._is_hipaa else f"{degrees[0]}.0"
         return None
+
+
+def _is_bare(text: str, span: Span, role: Role) -> bool:
+    return role is Role.IDENTIFIER or (role is Role.CODE and _is_in_an_identifier(text, span))
 
 
 def _is_in_an_identifier(text: str, span: Span) -> bool:

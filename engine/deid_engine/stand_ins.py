@@ -7,7 +7,7 @@ import re
 import secrets
 from functools import lru_cache
 
-from deid_engine.business_classes import LABELS
+from deid_engine.business_classes import JOINING_DIGITS, LABELS, TOKEN_DIGITS
 from deid_engine.identity.digests import KEY_BYTES, DigestTable
 from deid_engine.keys import checked_key
 from deid_engine.kinds import Kind
@@ -17,17 +17,11 @@ from deid_engine.normal import ip_address, normalized, registered_domain
 DIGIT_CHOICES = (16, 10)
 _NUMBER_DIGITS = 15  # More would be rounded by a reader that uses floating point.
 LOWEST_NUMBER: int = 9 * 10 ** (_NUMBER_DIGITS - 1)
-JOINING_DIGITS = 10  # Of a business id's token, those that its typed number holds.
 _RESERVED_V4 = ipaddress.IPv4Network("240.0.0.0/4")
 _RESERVED_V6 = ipaddress.IPv6Network("2001:db8::/32")
 
 _HEX = "(?:[0-9a-f]{16}|[0-9a-f]{10})"
-# A business id's token has a letter in its first ten digits: `ORDER_4111111111111111` is the source's own.
-_WITH_A_LETTER = "|".join(f"[0-9]{{{before}}}[a-f][0-9a-f]{{{9 - before}}}" for before in range(10))
-_TAG = (
-    f"(?:(?:{'|'.join(kind.upper() for kind in Kind)})_{_HEX}"
-    f"|(?:{'|'.join(LABELS)})_(?:{_WITH_A_LETTER})(?:[0-9a-f]{{6}})?)"
-)
+_TAG = f"(?:(?:{'|'.join(kind.upper() for kind in Kind)})_{_HEX}|(?:{'|'.join(LABELS)})_{TOKEN_DIGITS})"
 SHAPE = re.compile(rf"\[{_TAG}\]|{_TAG}|(?:(?:user_)?{_HEX}(?:@|%40))?(?:{_HEX}\.){{1,2}}invalid")
 
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"

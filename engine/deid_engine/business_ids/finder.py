@@ -23,6 +23,7 @@ _OF_PLATFORMS = re.compile(
     + f"(?:{'|'.join(f'(?P<{name}>{each.patterns[0]})' for name, each in CLASSES.items() if each.patterns)})"
     + prose.END
 )
+_TYPED = re.compile(r"[A-Za-z]{2,7}[-_]")
 _SHORTEST_TRACKING_NUMBER = 8
 
 
@@ -114,7 +115,7 @@ class BusinessIds:
 
 def _can_be(id_class: IdClass, value: str) -> bool:
     if id_class.scope == Scope.PARTY:
-        return value[0].isalpha()  # Only one with a type prefix.
+        return bool(cells.PREFIXED.fullmatch(value) or _TYPED.match(value))
     return id_class.scope != Scope.PUBLIC or len(value) >= _SHORTEST_TRACKING_NUMBER
 
 

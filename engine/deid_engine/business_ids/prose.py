@@ -31,10 +31,8 @@ _YEAR = r"(?:19[5-9]\d|20[0-4]\d)"
 _DATE_OR_RANGE = re.compile(
     rf"{_YEAR}(?:\D?[01]\d(?:\D?[0-3]\d)?|\D(?:\d|\d\d|{_YEAR}))?|\d\d?\D\d\d?\D\d{{2,4}}|[1-9]\d*0\D[1-9]\d*0"
 )
-# It would leave the rest of an amount, a time, or a number that is written in groups.
-_GOES_ON = re.compile(
-    r"[.:]\d|,\d{2,3}(?!\d)| ?[%€£]|@|[ ]\(?(?!\d{4}-\d\d-\d\d|\d{1,9}[.,]\d\d(?!\d))(?:\d{3}|\d\d[ -]\d)"
-)
+_AMOUNT_OR_TIME = re.compile(r"[.:]\d|,\d{2,3}(?!\d)| ?[%€£]|@")
+_NEXT_GROUP = re.compile(r" \(?(?!\d{4}-\d\d-\d\d|\d{1,9}[.,]\d\d(?!\d))(?:\d{3}|\d\d[ -]\d)")
 _WORD_BEFORE = re.compile(r"([A-Za-z]{1,12})[ _-]\Z")
 _WORDS_AFTER = re.compile(r" ([A-Za-z]{1,20})(?: ([a-z]{1,20}))?")
 _PLURAL = re.compile(r"[a-zA-Z]{2,}[^sui]s")
@@ -63,7 +61,7 @@ class ClassWords:
             id_class, needs_a_mark = self._classes[_fused(found["word"])]
             value, before = found["value"], _word_before(text, found.start())
             is_fused_to_letters = value[0].isalpha() and found.start("value") == found.end("word")
-            if before in _NOT_AFTER or is_fused_to_letters or _GOES_ON.match(text, found.end()):
+            if before in _NOT_AFTER or is_fused_to_letters or _goes_on(text, found):
                 continue
             others = list(_rest_of_a_list(text, found))
             cue = Cue.MARK if found["mark"] or value[0] == "#" else Cue.WORD
@@ -101,12 +99,19 @@ def prefixed(
             is_one = digits >= (3 if prefix in own and len(prefix) > 1 else 4)
         else:
             is_one = digits >= 3 or (prefix in own and len(prefix) > 1)
-        if is_one and not (joint in (" ", "") and _GOES_ON.match(text, end)):
+        if is_one and not (joint in (" ", "") and _goes_on(text, found)):
             yield Reading(start, end, id_class, found["value"], Cue.MARK, start)
 
 
 def _fused(phrase: str) -> str:
     return "".join(filter(str.isalpha, phrase)).lower()
+
+
+def _goes_on(text: str, found: re.Match[str]) -> bool:
+    """A token for the first group of a card or a phone number would blind the gates to the rest."""
+    start, end = found.span("value")
+    has_groups = not text.endswith(("/", "="), 0, start) and _NEXT_GROUP.match(text, end)
+    return bool(has_groups or _AMOUNT_OR_TIME.match(text, end))
 
 
 def _is_in_a_code(text: str, found: re.Match[str]) -> bool:
@@ -125,7 +130,7 @@ def _rest_of_a_list(text: str, first: re.Match[str]) -> Iterator[re.Match[str]]:
     while following := _NEXT_IN_A_LIST.match(text, found.end()):
         found, value = following, following["value"]
         is_alike = len(value) == len(like.lstrip("#")) and _stands_alone(text, found, "")
-        if not (is_alike or value[0] == like[0] == "#") or _GOES_ON.match(text, found.end()):
+        if not (is_alike or value[0] == like[0] == "#") or _goes_on(text, found):
             return
         yield found
 

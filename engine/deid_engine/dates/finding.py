@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
+from deid_engine.business_classes import LABELS, TOKEN_DIGITS
 from deid_engine.dates import stamps
 from deid_engine.dates.candidate import Candidate
 from deid_engine.dates.constants import is_constant
@@ -21,7 +22,8 @@ CONSTANT = "date.constant"  # The rule of a date that must stay as it is.
 _GUESSED = (Shape.BARE_EPOCH, Shape.SERIAL, Shape.CALENDAR_FIELD)
 _SHORTEST_BARE_DATE = 8  # Fewer digits are a date only under a label that says so.
 _HEX = "(?:[0-9a-f]{16}|[0-9a-f]{10})"
-_STAND_IN = compiled(rf"\b{any_of([*Kind, 'user'])}~{_HEX}\b|\b(?:{_HEX}@)?[0-9a-f]+\.invalid\b")
+_TAG = f"{any_of([*Kind, 'user'])}~{_HEX}|{any_of(LABELS)}~{TOKEN_DIGITS}"
+_STAND_IN = compiled(rf"\b(?:{_TAG})\b|\b(?:{_HEX}@)?[0-9a-f]+\.invalid\b")
 
 
 def find(text: str, label: str = "") -> list[Hit]:

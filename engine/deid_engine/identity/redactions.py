@@ -8,6 +8,7 @@ from itertools import accumulate, compress, count
 from typing import NamedTuple
 
 from deid_engine import companies
+from deid_engine.business_ids.tokens import CLASS_OF_A_TOKEN
 from deid_engine.ensemble import Span
 from deid_engine.identity.digests import DigestTable, digester
 from deid_engine.kinds import SPREADING_KINDS, Kind
@@ -61,8 +62,9 @@ class Redactions:
         """Each is a text, its label, and a span that goes from it."""
         values: set[tuple[Kind, str, bool]] = set()
         for text, label, span in removals:
-            start, end, kind, value, _, _ = span
-            if kind not in SPREADING_KINDS or not value:
+            start, end, kind, value, sources, _ = span
+            # A business id has its token only while the deal asks for one, and its core is any number.
+            if kind not in SPREADING_KINDS or not value or sources in CLASS_OF_A_TOKEN:
                 continue
             written, sure = text[start:end], not span.is_guess
             values.add((kind, value, sure))

@@ -8,12 +8,13 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
+from deid_engine.business_classes import LABELS
 from deid_engine.keys import checked_key
 from deid_engine.kinds import Kind
 from deid_engine.stand_ins import SHAPE
 
 MARKED_DIGITS = {16: 6, 10: 4}
-_TAGS = "|".join(kind.upper() for kind in Kind)
+_TAGS = "|".join(name.upper() for name in (*Kind, *LABELS))
 
 
 class Finder:

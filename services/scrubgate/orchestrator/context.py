@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+from deid_engine.business_ids import BusinessIds, Format, Learned, Scope
 from deid_engine.dates import Order
 from deid_engine.deletion.exclusions import Exclusions
 from deid_engine.exemptions import Exemptions
@@ -54,6 +55,7 @@ class Context:
     tally: Tally = field(default_factory=Tally)
     draws: Draws = field(default_factory=Draws)
     date_orders: Counter[Order] = field(default_factory=Counter)
+    learned_ids: Learned = field(default_factory=Learned)
 
     @functools.cached_property
     def profile(self) -> Profile:
@@ -66,6 +68,21 @@ class Context:
     @functools.cached_property
     def replacer(self) -> Replacer:
         return Replacer(self.stand_ins, self.profile, datetime.now(UTC).year)
+
+    @functools.cached_property
+    def id_scopes(self) -> frozenset[Scope]:
+        """Of the business ids that this job replaces."""
+        scopes = {*Scope} - {Scope.PRODUCT} if self.claim.wants_workflow else set()
+        return frozenset(scopes | {Scope.PRODUCT} if self.profile.skus == "tokenize" else scopes)
+
+    @functools.cached_property
+    def id_formats(self) -> dict[str, Format]:
+        return {name: Format(**each.model_dump()) for name, each in self.claim.id_formats.items()}
+
+    @functools.cached_property
+    def business_ids(self) -> BusinessIds:
+        """Only after the freeze."""
+        return BusinessIds(self.id_formats, self.learned_ids, self.id_scopes)
 
     @functools.cached_property
     def exemptions(self) -> Exemptions:

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from scrubgate.errors import JobFailure
 from scrubgate.orchestrator import detection
+from scrubgate.orchestrator.business import learn_prefixes
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.extraction import extract
 from scrubgate.orchestrator.findings import Findings
@@ -20,6 +21,7 @@ from scrubgate.orchestrator.sampling.draws import Draws
 from scrubgate.orchestrator.tally import Tally
 from scrubgate.orchestrator.workers import holding
 from scrubgate.sandbox.process import cores
+from scrubgate.steps import Step
 from scrubgate.v1.detector_pb2 import FreezeRequest, LearnRequest
 
 Result = TypeVar("Result")
@@ -66,6 +68,8 @@ class Pipeline:
     def detect(self, items: Sequence[Item]) -> None:
         context = self._context
         detection.detect(context, items, self.findings)
+        if context.id_scopes and context.step is not Step.REWRITE:
+            learn_prefixes(context, items)
         if context.redactions:
             recall = Recall(context.redactions, context.exemptions)
             detection.seek_earlier(context, items, recall)

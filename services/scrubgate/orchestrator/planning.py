@@ -17,6 +17,7 @@ from deid_engine.replacements import DateHabits
 from deid_engine.sensitive import Category
 from scrubgate import file_formats, holds
 from scrubgate.orchestrator import fixed_terms
+from scrubgate.orchestrator.business import has_business_ids, with_business_ids
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.exclusion import Excluder
 from scrubgate.orchestrator.items import CALENDAR_FIELD_SOURCE, Held, Item
@@ -152,16 +153,17 @@ class Planner:
         found = with_places(found, earlier, texts) if earlier.values else found
         for index, start, _, category in stretches_of(reply.sensitive, texts):
             mentions[index].append((start, Category(category)))
+        spans = self._with_business_ids(batch, found)
         labels = {hint.label for hint in batch.hint_table} if self._is_a_health_record else set()
         is_special = self._has_a_lone_calendar_field or file_formats.MAKER in labels
         is_special |= any(map(_is_a_fixed_term, batch.hint_table))
         if mentions or self._context.policy.fields or is_special:
-            planned = self._one_by_one(batch, found, mentions)
+            planned = self._one_by_one(batch, spans, mentions)
         else:
             roles = [_ROLES[hint.role] for hint in batch.hint_table]
             hints = batch.hints[:]
-            places = [texts[each] for each in found.segments], [roles[hints[each]] for each in found.segments]
-            planned = Planned(batch, texts, *found, self._replacements(found.spans, *places))
+            places = [texts[each] for each in spans.segments], [roles[hints[each]] for each in spans.segments]
+            planned = Planned(batch, texts, *spans, self._replacements(spans.spans, *places))
         if self._excluder and (lines := self._excluder.hold(batch, texts, found)):
             planned = planned.without(lines)
         if file_formats.ECHO in labels:
@@ -169,6 +171,14 @@ class Planner:
             self._uncounted = [span for span in written if span.sources not in (_POLICY, _SENSITIVE)]
         self._count_changes()
         return planned
+
+    def _with_business_ids(self, batch: SegmentBatch, found: Spans) -> Spans:
+        if not has_business_ids(self._context, self._item):
+            return found
+        spans, displaced = with_business_ids(self._context, self._item, batch, found)
+        if self._context.redactions is not None:
+            self._context.redactions.note(displaced)
+        return spans
 
     def _one_by_one(
         self, batch: SegmentBatch, found: Spans, mentions: Mapping[int, list[tuple[int, Category]]]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from deid_engine.business_ids import Learned
 from deid_engine.dates import Order
 from deid_engine.identity.map import IdentityMap
 from deid_engine.surrogates.originals import Originals
@@ -29,6 +30,7 @@ class Frozen(NamedTuple):
     model_hashes: dict[str, str]
     clean_empty_folders: list[str]
     date_orders: Counter[Order]
+    learned_ids: Learned
     originals: Originals | None
     drawn: bytes  # The state of a map that holds nothing else.
 
@@ -53,6 +55,7 @@ def freeze(handover: Handover, identity: IdentityMap, new_scrub: NewScrub) -> di
         for number, shard in enumerate(shards):
             require_the_same((code_hash, pipeline.model_hashes), (shard.code_hash, shard.model_hashes))
             context.date_orders.update(shard.date_orders)
+            context.learned_ids.add(shard.learned_ids)
             pipeline.seen.add(shard.seen)
             context.progress("Freezing", number, len(shards))
             _learn(handover, number, context)
@@ -73,6 +76,7 @@ def freeze(handover: Handover, identity: IdentityMap, new_scrub: NewScrub) -> di
         pipeline.model_hashes,
         pipeline.clean_empty_folders,
         context.date_orders,
+        context.learned_ids,
         context.originals,
         identity.draws().state(),
     )
@@ -86,6 +90,7 @@ def adopt(handover: Handover, frozen: Frozen, pipeline: Pipeline, context: Conte
     require_the_same(context.workers.code_hash("detector"), frozen.code_hash)
     pipeline.configure()
     pipeline.model_hashes = frozen.model_hashes
+    context.learned_ids = frozen.learned_ids
     context.workers.adopt(map(pb.Known.FromString, handover.read("known")))
 
 

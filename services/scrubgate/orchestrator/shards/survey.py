@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from deid_engine.business_ids import Learned
 from deid_engine.dates import Order
 from deid_engine.identity.map import IdentityMap
 from scrubgate.orchestrator.detection import LESSONS
@@ -23,6 +24,7 @@ class Surveyed(NamedTuple):
     files: Sequence[SourceFile]
     empty_folders: Sequence[str]
     date_orders: Counter[Order]
+    learned_ids: Learned
     seen: Seen
     edges: dict[str, Edges]  # Of the files that were cut, by path.
 
@@ -48,6 +50,7 @@ def survey(handover: Handover, identity: IdentityMap, new_scrub: NewScrub) -> No
         pipeline.files,
         pipeline.empty_folders,
         context.date_orders,
+        context.learned_ids,
         pipeline.seen,
         {
             file.path: edges_of(file.item, context.store, handover.repeated_bytes[file.path])
