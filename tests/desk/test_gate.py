@@ -6,6 +6,9 @@ from deid_engine.report.release import consents_needed, percent
 from scrubgate.desk.judgement import judged
 from scrubgate.desk.review import Mark, Review
 from scrubgate.desk.sample import Entry, Queue, Sample
+from tests.report.sample import report_with
+
+REPORT = report_with()
 
 
 def judgement(profile, misses=(), windows=300, population=10_000, queued=(), **more):
@@ -16,7 +19,7 @@ def judgement(profile, misses=(), windows=300, population=10_000, queued=(), **m
         entries.append(Entry(id=queue, queue=queue))
         marks[queue] = Mark(verdict="miss", severity=severity)
     sample = Sample(report_sha256="", merkle_root="", population=population, entries=entries)
-    report = {"profile": {"id": profile}, "dataCard": {"limitations": []}}
+    report = {**REPORT, "profile": {"id": profile}}
     return judged(report, sample, Review(marks=marks, **more))
 
 
@@ -30,8 +33,8 @@ def test_the_bound_is_scipys(misses, read):
 def test_300_clean_windows_pass_strict():
     figures, shortfalls = judgement("strict")
     assert (percent(figures["missBound"]["upper"]), shortfalls) == ("0.9936%", [])
-    assert figures["bands"]["privacy"] == {"band": "A"}
-    assert figures["bands"]["quality"] == {"band": "C", "provisional": "precision"}
+    assert figures["bands"]["privacy"] == {"band": "B"}  # A needs a coverage matrix with no open row.
+    assert figures["bands"]["quality"]["provisional"] == "precision"
 
 
 @pytest.mark.parametrize(

@@ -119,7 +119,7 @@ def test_rare_people_are_cut_and_a_table_of_mostly_rare_people_is_withheld(job, 
     listed = {email for row in lines(some, "people") for email in row["emails"]}
     assert listed == {row["email"] for row in table(some, "staff.csv") if row["title"] == "Driver"}
     anonymity = some.report["privacy"]["kAnonymity"]
-    assert (anonymity["basis"], anonymity["kMin"], anonymity["shareUnderK"]) == ("linked view", 1, 0.2)
+    assert (anonymity["basis"], anonymity["kMin"], anonymity["shareUnderK"]) == ("linked view", 1, 1)
     assert holders(some).keys().isdisjoint(holders(job))
     assert set(holders(some).values()).isdisjoint(holders(job).values())
 

@@ -1,4 +1,4 @@
-"""The release gate: what a review must show under each profile, and the bands that follow."""
+"""The release gate: what a review must show under each profile."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -55,24 +55,3 @@ def shortfalls(thresholds: Thresholds, bound: Report, queue: Report) -> Iterator
     if bound["upper"] > thresholds.max_upper:
         figure = "share of windows with a miss" if bound["census"] else "miss bound"
         yield f"the {figure} is {percent(bound['upper'])}, over the limit of {percent(thresholds.max_upper)}"
-
-
-def bands(report: Report, bound: Report, queue: Report, precision: float | None) -> Report:
-    """Each is the best band that the measurements prove."""
-    has_no_high_miss = not (bound["misses"]["high"] or queue["misses"]["high"])
-    limitations = set(report["dataCard"]["limitations"])
-    is_confined = "confinement_partial" not in limitations
-    is_as_asked = is_confined and limitations.isdisjoint(
-        {"egress_unpinned", "no_malware_scan", "detectors_fell_back", "detector_failed"}
-    )
-    quality = {"band": "C", "provisional": "precision"}
-    return {
-        "version": "1.0.0",
-        "privacy": _band(*(has_no_high_miss and bound["upper"] <= most for most in (0.01, 0.02))),
-        "quality": quality if precision is None else _band(precision >= 0.95, precision >= 0.85),
-        "provenance": _band(is_as_asked, is_confined),
-    }
-
-
-def _band(is_a: bool, is_b: bool) -> Report:
-    return {"band": "A" if is_a else "B" if is_b else "C"}

@@ -15,6 +15,7 @@ from datetime import UTC, datetime
 from deid_engine.card import section as card
 from deid_engine.kinds import Kind
 from deid_engine.report import benchmark, coverage, people, schema
+from deid_engine.report.bands import bands
 from deid_engine.report.bounds import miss_upper_bound
 from deid_engine.report.cells import cell
 from deid_engine.report.facts import (
@@ -67,7 +68,7 @@ def build(facts: Facts, manifest: ManifestDigest, page_sha256: str) -> Report:
             "malwareScan": malware_scan(facts.malware_scan),
         },
     }
-    return schema.parse(schema.serialize(report))
+    return schema.parse(schema.serialize({**report, "bands": bands(report)}))
 
 
 def malware_scan(scan: MalwareScan | None) -> Report:

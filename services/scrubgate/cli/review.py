@@ -164,7 +164,11 @@ def _print_release(session: "Session") -> None:
     from deid_engine.report import release
 
     figures = session.judged(session.review).figures
-    bands = (f"{area} {band['band']}" for area, band in figures["bands"].items() if area != "version")
+    bands = (
+        f"{area} {band['band']}" + " (provisional)" * ("provisional" in band)
+        for area, band in figures["bands"].items()
+        if area != "version"
+    )
     precision = figures["precision"]["value"]
     click.echo(f"Released under {figures['profile']}: {release.stated(figures['missBound'])}.")
     click.echo(f"Precision: {'not measured' if precision is None else release.percent(precision)}.")

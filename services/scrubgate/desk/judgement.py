@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from deid_engine.report import gate
+from deid_engine.report.bands import Reviewed, bands
 from deid_engine.report.schema import Report
 from scrubgate.desk.review import Review
 from scrubgate.desk.sample import MOST_OWNER_ITEMS, Queue, Sample
@@ -24,23 +25,31 @@ def judged(report: Report, sample: Sample, review: Review) -> Judgement:
     read = [window for window in windows if window.id in review.marks]
     queued = [entry.id for entry in sample.entries if entry.queue is not Queue.SAMPLE]
     misses = _by_severity(review, [window.id for window in windows])
+    queued_misses = _by_severity(review, queued)
+    upper = gate.upper_bound(sum(misses.values()), len(read), sample.population)
     bound = {
         "n": len(read),
         "census": 0 < len(read) == sample.population,
         "misses": misses,
         "withdrawn": len(set(review.failed) - review.misses.keys()),
-        "upper": gate.upper_bound(sum(misses.values()), len(read), sample.population),
+        "upper": upper,
     }
     queue = {
         "items": len(queued),
         "reviewed": len(review.marks.keys() & queued),
-        "misses": _by_severity(review, queued),
+        "misses": queued_misses,
     }
     verdicts = [(window, review.marks[window.id].verdict) for window in read]
     redacted = [said for window, said in verdicts if window.shows_a_replacement or said == "over_redacted"]
     wrong = redacted.count("over_redacted")
     precision = round(1 - wrong / len(redacted), 4) if redacted else None
     thresholds = gate.THRESHOLDS[report["profile"]["id"]]
+    high_misses = misses["high"] + queued_misses["high"]
+    # Until every window is read, a miss may still lie among the rest.
+    is_whole = 0 < len(read) == len(windows)
+    reviewed = Reviewed(
+        upper if is_whole else None, high_misses if is_whole or high_misses else None, precision
+    )
     figures = {
         "profile": report["profile"]["id"],
         "gate": thresholds.section(),
@@ -49,7 +58,7 @@ def judged(report: Report, sample: Sample, review: Review) -> Judgement:
         "queue": queue,
         "intruder": _intruder(review),
         "consent": sorted(set(review.consent)),
-        "bands": gate.bands(report, bound, queue, precision),
+        "bands": bands(report, reviewed),
     }
     # All of them, or a reviewer could stop while the figures are good, or pass over the hard ones.
     if len(read) < len(windows):
