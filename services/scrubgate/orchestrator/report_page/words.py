@@ -1,15 +1,6 @@
-"""The page that a recipient reads. All that it says of the job is drawn from the signed payload."""
+"""What the page calls each of the report's codes."""
 
-import math
-
-import jinja2
-
-from deid_engine.report import coverage
-from deid_engine.report.cells import SMALL_CELL
-from deid_engine.report.schema import Report
-from scrubgate import holds
-
-_KINDS = {
+KINDS = {
     "secret": "Passwords, keys and tokens",
     "card": "Payment card details",
     "iban": "International bank account numbers",
@@ -48,7 +39,7 @@ _KINDS = {
     "id": "Other identifiers",
 }
 
-_CATEGORIES = {
+CATEGORIES = {
     "health": "Health",
     "racial_ethnic": "Racial or ethnic origin",
     "political": "Political opinions",
@@ -61,7 +52,7 @@ _CATEGORIES = {
     "minor": "Children",
 }
 
-_DETECTORS = {
+DETECTORS = {
     "detector_a": "detector A (rules)",
     "detector_b": "detector B (number formats)",
     "detector_c": "detector C (multilingual model)",
@@ -75,7 +66,7 @@ _DETECTORS = {
     "known": "values found elsewhere in the files",
 }
 
-_MODALITIES = {
+MODALITIES = {
     "text": "Text and code",
     "log": "Logs",
     "table": "Tables",
@@ -97,7 +88,7 @@ _MODALITIES = {
     "video": "Video",
 }
 
-_LIMITATIONS = {
+LIMITATIONS = {
     "detection_can_miss": "Detection is automatic and can miss things, above all names in running text.",
     "context_can_identify": "A job title, an event or a turn of phrase can still point to a person, "
     "especially for a reader who knows them. This report does not measure that risk.",
@@ -118,7 +109,7 @@ _LIMITATIONS = {
     "speech_can_be_misheard": "Speech was searched through an automatic transcript, "
     "so a detail that was misheard may remain.",
     "voices_kept": "Voices were left as they were, and someone who knows a speaker can recognise them.",
-    "sensitive_shipped": "Some sensitive subjects are in this copy: see the table above.",
+    "sensitive_shipped": "Some sensitive subjects are in this copy, cleaned like the rest.",
     "policy_kept_values": "The sender's policy kept some values that would otherwise have been replaced.",
     "surrogates_recognisable": "Invented email addresses and phone numbers use reserved domains and ranges, "
     "so they can be recognised as invented. A real name that was missed looks like an invented one.",
@@ -138,59 +129,94 @@ _LIMITATIONS = {
     "no_malware_scan": "The files were not scanned for malware.",
 }
 
+# Those that the verdict repeats.
+WEIGHTY_LIMITATIONS = (
+    "no_name_model",
+    "detectors_fell_back",
+    "detector_failed",
+    "untested_language",
+    "sensitive_shipped",
+    "rare_rows",
+)
 
-def render_page(report: Report) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, ""),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters.update(
-        count=_count,
-        size=_size,
-        percent=_percent,
-        largest_first=_largest_first,
-        percent_down=_percent_down,
-        removals=_removals,
-    )
-    return environment.get_template("report_page.html.j2").render(
-        **report,
-        kinds=_KINDS,
-        categories=_CATEGORIES,
-        detector_names=_DETECTORS,
-        limitations=_LIMITATIONS,
-        modalities=_MODALITIES,
-        frameworks=coverage.matrix()["frameworks"],
-        describe=holds.describe,
-    )
+PROFILES = {
+    "strict": "strict",
+    "standard": "standard",
+    "b2b": "business-to-business",
+    "hipaa_safe_harbor": "HIPAA Safe Harbor",
+    "hipaa_expert": "HIPAA expert determination",
+}
 
+BANDS = {"A": "Strong", "B": "Good", "C": "Fair", "D": "Limited"}
 
-def _count(cell: int | str) -> str:
-    return f"{cell:,}" if isinstance(cell, int) else cell
+AREAS = {
+    "privacy": "How well the cleaning is proven",
+    "quality": "How much usable content is left",
+    "provenance": "How safely the job was run",
+    "workflow": "How far work can be followed",
+}
 
+METRICS = {
+    "missUpper95": "Text with a miss, by a person’s review",
+    "highMisses": "Serious misses, by a person’s review",
+    "coverageOpen": "Classes of detail not fully covered",
+    "canaryMisses": "Test details missed",
+    "everyFileChecked": "Every file read again",
+    "precision": "Replacements that were right, by a person’s review",
+    "exactDuplicates": "Exact duplicates",
+    "nearDuplicates": "Near duplicates",
+    "machineGenerated": "Machine-generated text",
+    "padding": "Padding",
+    "redactionDensity": "Stand-ins",
+    "workersConfined": "Programs that read files isolated",
+    "networkLocked": "The job’s network locked",
+    "malwareScanned": "Scanned for malware",
+    "detectorsAsAsked": "Every chosen detector at work",
+}
 
-def _size(byte_count: int) -> str:
-    return jinja2.filters.do_filesizeformat(byte_count).replace("Byte", "byte")
+QUALITY = {
+    "exactDuplicates": "Records that repeat another",
+    "nearDuplicates": "Distinct texts that are almost the same as another",
+    "machineGenerated": "Text such as automatic replies and notices",
+    "padding": "Text that is filler or repeats itself",
+    "redactionDensity": "Text that was replaced",
+}
 
+LANGUAGES = {
+    "en": "English",
+    "de": "German",
+    "fr": "French",
+    "es": "Spanish",
+    "it": "Italian",
+    "pt": "Portuguese",
+    "nl": "Dutch",
+    "pl": "Polish",
+    "ru": "Russian",
+    "ar": "Arabic",
+    "hi": "Hindi",
+    "ja": "Japanese",
+    "ko": "Korean",
+    "zh": "Chinese",
+    "other": "other languages",
+    "und": "not identified",
+}
 
-def _percent(bound: float) -> str:
-    return f"{math.ceil(round(bound * 1000, 6)) / 10:g}%"
+QUASI_IDENTIFIERS = {
+    "zip": "postcode",
+    "dob": "birth date",
+    "title": "job title",
+    "marital": "marital status",
+}
 
+FUNCTIONS = {"supply_chain": "supply chain", "hr": "human resources"}
 
-def _percent_down(share: float) -> str:
-    return f"{math.floor(round(share * 1000, 6)) / 10:g}%"
+ACTIVITIES = {"recorded": "dated record", "email": "mail", "chat": "chat message", "other": "other step"}
 
-
-def _removals(row: Report) -> str:
-    if "removed" not in row:
-        return "–"
-    if not row["plusSmallCounts"]:
-        return _count(row["removed"])
-    return f"over {_count(row['removed'])}" if row["removed"] else "a few"
-
-
-def _largest_first(cells: dict[str, int | str]) -> list[tuple[str, int | str]]:
-    return sorted(cells.items(), key=lambda row: (0 if row[1] == SMALL_CELL else -int(row[1]), row[0]))
+CASE_SHARES = {
+    "joined": "Appear in two records or more",
+    "multiSystem": "Cross from one system to another",
+    "withOutcome": "Reach an outcome",
+    "checkableOutcome": "Reach an outcome that a column records",
+    "withException": "Meet an exception, such as a refund",
+    "episodes": "Are whole episodes: several steps, across systems, to an outcome",
+}
