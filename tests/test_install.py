@@ -26,7 +26,7 @@ PACKAGES = ("deid_engine", "scrubgate")
 STANDARD_LIBRARY = {*sys.stdlib_module_names, "compression"}  # Imported only from Python 3.14 on.
 # Imported only on use, for work that another extra is for: serving, fetching models, another launcher.
 LEFT_TO_OTHERS = {
-    "cli": {"fsspec", "grpc_reflection", "prometheus_client"},
+    "cli": {"fsspec", "grpc_reflection", "prometheus_client", "numpy", "pyarrow"},
     "courier": {"fsspec"},
     "fetcher": {"fsspec"},
     "gateway": {"fsspec", "clamd", "docker", "filelock", "huggingface_hub"},

@@ -21,6 +21,7 @@ Model = TypeVar("Model", bound=Closed)
 _MAX_BYTES = 8 << 20
 _PLAIN_WORDS = {
     "tuple_type": "it must be a list",
+    "missing": "it is missing",
     "string_type": "it must be text, in quotes",
     **dict.fromkeys(("model_type", "dict_type"), "it must be `key: value` lines"),
 }
@@ -55,14 +56,19 @@ def build_claim(
     policy_sha256 = ""
     if policy_file:
         content = _read(policy_file, "policy")
-        fields["policy"] = _validated(
-            Policy, _policy_fields(content, policy_file), f"The policy {policy_file}"
-        )
+        subject = f"The policy {policy_file}"
+        fields["policy"] = _validated(Policy, _yaml_fields(content, subject), subject)
         policy_sha256 = hashlib.sha256(content).hexdigest()
     claim = _validated(Claim, fields, f"The claim {claim_file}" if claim_file else "The job")
     if problem := claim.certificate_problem():
         raise JobFailure(problem)
     return Order(claim, policy_sha256)
+
+
+def settings_in(path: Path, what: str, model: type[Model], keys: Sequence[str]) -> Model:
+    """Reads another YAML file as a policy is read. `keys` are offered in place of a misspelt one."""
+    subject = f"The {what} {path}"
+    return _validated(model, _yaml_fields(_read(path, what), subject), subject, keys)
 
 
 def _extend(fields: dict[str, object], key: str, more: Sequence[str]) -> None:
@@ -80,14 +86,14 @@ class _TextLoader(yaml.BaseLoader):
         return mapping
 
 
-def _policy_fields(content: bytes, path: Path) -> object:
+def _yaml_fields(content: bytes, subject: str) -> object:
     try:
         return yaml.load(content, _TextLoader) or {}
     except yaml.MarkedYAMLError as error:
         line = f" near line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise UsageProblem(f"The policy {path} is not valid YAML{line}: {error.problem}.") from None
+        raise UsageProblem(f"{subject} is not valid YAML{line}: {error.problem}.") from None
     except (yaml.YAMLError, RecursionError):
-        raise UsageProblem(f"The policy {path} is not YAML text: save it as UTF-8.") from None
+        raise UsageProblem(f"{subject} is not YAML text: save it as UTF-8.") from None
 
 
 def _claim_fields(path: Path) -> dict[str, object]:
@@ -117,20 +123,20 @@ def _read(path: Path, what: str) -> bytes:
     return content
 
 
-def _validated(model: type[Model], fields: object, subject: str) -> Model:
+def _validated(model: type[Model], fields: object, subject: str, keys: Sequence[str] = _KEYS) -> Model:
     try:
         return model.model_validate(fields)
     except ValidationError as error:
         first = error.errors()[0]
         refusal = JobFailure if set(first["loc"][:1]) & {*CERTIFICATE_KEYS} else UsageProblem
-        raise refusal(f"{subject} {_complaint(first)}.") from None
+        raise refusal(f"{subject} {_complaint(first, keys)}.") from None
 
 
-def _complaint(error: ErrorDetails) -> str:
+def _complaint(error: ErrorDetails, keys: Sequence[str]) -> str:
     steps = (f"item {step + 1}" if isinstance(step, int) else step for step in error["loc"])
     place = ", ".join(step for step in steps if step != "[key]")
     if error["type"] == "extra_forbidden":
-        similar = difflib.get_close_matches(str(error["loc"][-1]), _KEYS, n=1, cutoff=0.6)
+        similar = difflib.get_close_matches(str(error["loc"][-1]), keys, n=1, cutoff=0.6)
         return f"has an unknown key `{error['loc'][-1]}`" + (f" (is it `{similar[0]}`?)" if similar else "")
     reason = _PLAIN_WORDS.get(error["type"]) or error["msg"].removeprefix("Value error, ").replace(
         "Input", "it", 1

@@ -1,0 +1,1 @@
+"""Builds, checks and describes a labelled data set."""
