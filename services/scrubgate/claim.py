@@ -116,6 +116,7 @@ class Claim(Closed):
     release: tuple[Annotated[str, Lowered, AfterValidator(_checked_release)], ...] = ()
     seconds_per_file: Annotated[int, Field(ge=1, le=86_400)] = 900
     linkage: bool = False
+    normalize: bool = False
     workflow: bool = False
     systems: dict[Stated, SystemOrLabel] = Field(default={}, max_length=1000, repr=False)  # By path prefix.
     id_formats: dict[ClassName, IdFormat] = Field(default={}, repr=False)

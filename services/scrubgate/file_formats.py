@@ -20,6 +20,9 @@ DOCUMENTS = ("docx", "xlsx", "pptx", "odt", "ods", "odp", "odg", "pdf")
 ARCHIVES = ("zip", "tar", "7z", "bzip2", "xz", "zstd")
 DATA = ("parquet", "sqlite", "sql", "yaml", "toml", "notebook", "vcard", "icalendar")
 TABLES = ("csv", "json", "jsonl", "xml", "yaml", "xlsx", "ods", "parquet", "sqlite", "sql")
+NORMALIZABLE = ("csv", "json", "jsonl", "xlsx", "ods", "parquet", "sqlite", "sql")
+NORMALIZED_EXTENSIONS = ("jsonl", "parquet", "schema.json")  # Of each table, in the order in which they come.
+MOST_NORMALIZED_TABLES = 1000  # In one file.
 GIT = ("git", "git_bundle")
 HEALTH = ("hl7", "x12", "fhir", "ccda", "dicom")
 # The media type of a DICOM frame that no camera took.

@@ -37,6 +37,8 @@ class Reason(StrEnum):
     SOURCE_CHANGED = "source_changed"
     UNREADABLE = "unreadable"
     NOT_A_FILE = "not_a_file"
+    NORMALIZE_RESIDUAL = "normalize_residual"
+    NORMALIZE_FAILED = "normalize_failed"
     SENSITIVE_HELD = "sensitive_held"  # Always followed by a category: see `sensitive_code`.
 
 
@@ -165,6 +167,14 @@ _TABLE = {
     Reason.NOT_A_FILE: Description(
         "It is a link, pipe, socket or device, or an object whose key no file could have.",
         "Put a real copy of the file in its place, or give the object a plain key.",
+    ),
+    Reason.NORMALIZE_RESIDUAL: Description(
+        "It is the normalized copy of a table, and a gate found something in it. The table itself shipped.",
+        "Look at the table in the clean file, then list the value as a deny or allow term in `--policy`.",
+    ),
+    Reason.NORMALIZE_FAILED: Description(
+        "It is the normalized copy of a table, and could not be made or checked. The table itself shipped.",
+        "Split the file into fewer tables, rows or columns, or raise `seconds_per_file` in `--claim`.",
     ),
 }
 

@@ -124,6 +124,7 @@ def test_a_rare_language_leaves_no_gap_and_nothing_measured_says_so():
     shown = section.contents(CardFacts(languages={"en": 33, "de": 11, "fr": 3}, tokens=7))
     assert shown["languageShares"] == {"basis": "measured", "n": 40, "shares": {"en": 0.75, "de": 0.25}}
     assert shown["estimatedTokens"] == "<11"
+    assert section.contents(CardFacts(span_days=0, keeps_only_years=True))["timeSpan"] == "under a year"
     nothing = Census().facts()
     assert all(figure == {"basis": "not measured"} for figure in section.quality(nothing).values())
     assert section.contents(nothing)["timeSpan"] == "not measured"

@@ -97,7 +97,7 @@ class Census:
             self.openings.put(digest, record.text[: _TABLES["languages"]["characters"]])
         return reading
 
-    def facts(self) -> CardFacts:
+    def facts(self, *, keeps_only_years: bool = False) -> CardFacts:
         counts, records, size = self.counts, self.counts["records"], self.counts["bytes"]
         return CardFacts(
             exact_duplicates=Portion(
@@ -114,6 +114,7 @@ class Census:
             are_languages_sampled=not self.openings.is_whole,
             tokens=-(-size // _TABLES["bytes_per_token"]),
             span_days=days.span_of(self.days),
+            keeps_only_years=keeps_only_years,
             has_normalized_tables=bool(counts["normalized_tables"]),
         )
 

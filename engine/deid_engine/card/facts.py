@@ -25,4 +25,5 @@ class CardFacts:
     are_languages_sampled: bool = False
     tokens: int = 0
     span_days: int | None = None
+    keeps_only_years: bool = False
     has_normalized_tables: bool = False

@@ -26,7 +26,7 @@ def contents(facts: CardFacts) -> dict[str, Any]:
         "languageShares": _languages(facts),
         "estimatedTokens": at_least(facts.tokens, digits=2),
         "redactionDensity": _figure(facts.redacted),
-        "timeSpan": _span(facts.span_days),
+        "timeSpan": _span(facts),
         **({"normalizedTables": True} if facts.has_normalized_tables else {}),
     }
 
@@ -73,8 +73,10 @@ def _languages(facts: CardFacts) -> dict[str, Any]:
     }
 
 
-def _span(days: int | None) -> str:
+def _span(facts: CardFacts) -> str:
     """A length is the same before and after a shift, so it tells nothing of the offset."""
-    if days is None:
+    if (days := facts.span_days) is None:
         return NOT_MEASURED
+    if facts.keeps_only_years and not days:
+        return "under a year"
     return str(next((name for name, bound in _SPAN["days_under"].items() if days < bound), _SPAN["longest"]))

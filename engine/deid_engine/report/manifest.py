@@ -12,6 +12,7 @@ MAX_LINE_BYTES = 1 << 15  # A path of 4,096 bytes, every one of them escaped.
 
 REPORT_FOLDER = "__report__"
 LINKAGE_FOLDER = "__linkage__"
+NORMALIZED_FOLDER = "__normalized__"
 ENVELOPE_FILE = "deid_report.json"
 PAGE_FILE = "deid_report.html"
 MANIFEST_FILE = "manifest.jsonl"

@@ -43,10 +43,17 @@ def build_claim(
     release: Sequence[str],
     owner_terms_file: Path | None = None,
     linkage: bool = False,
+    normalize: bool = False,
     workflow: bool = False,
 ) -> Order:
     fields = _claim_fields(claim_file) if claim_file else {}
-    flags = {"profile": profile, "detectors": detectors, "linkage": linkage, "workflow": workflow}
+    flags = {
+        "profile": profile,
+        "detectors": detectors,
+        "linkage": linkage,
+        "normalize": normalize,
+        "workflow": workflow,
+    }
     fields |= {name: value for name, value in flags.items() if value}
     if release:
         _extend(fields, "release", release)

@@ -81,6 +81,7 @@ _CLAIM_OPTIONS = (
         help="Ship what this reason would hold; may be repeated.",
     ),
     click.option("--linkage", is_flag=True, help="Also write which stand-ins are one person."),
+    click.option("--normalize", is_flag=True, help="Also write each table as typed JSONL and Parquet."),
     click.option(
         "--workflow", is_flag=True, help="Give orders, invoices and tickets ids that join, and score them."
     ),

@@ -96,7 +96,7 @@ def facts_of(
         },
         sensitive_released=tally.sensitive_released,
         languages=sorted(tally.languages),
-        card=tally.census.facts(),
+        card=tally.census.facts(keeps_only_years=context.profile.dates == "year"),
         canaries=canaries,
         gate_checked=tally.figures["gate_checked"],
         gate_hits=tally.gate_hits,

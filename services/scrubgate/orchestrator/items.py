@@ -81,6 +81,9 @@ class Item:
     clean_path: str = ""
     path_lookalikes: set[str] = field(default_factory=set)  # Written into its members' paths.
 
+    normalized: list[tuple[str, str]] = field(default_factory=list)  # Each copy's path and its stream.
+    normalized_holds: list[str] = field(default_factory=list)
+
     hold: str | None = None
     held_records: dict[int, str] = field(default_factory=dict)
     held_lines: dict[int, str] = field(default_factory=dict)  # Of a log, or single fields, by a hash.
@@ -102,6 +105,10 @@ class Item:
         """Empty unless it, or the one file that it wraps, ships in another format."""
         wrapped = (part.new_extension for part in self.parts if part.essential)
         return file_formats.CONVERTED.get(self.format) or next(wrapped, "")
+
+    @property
+    def clean_format(self) -> str:
+        return file_formats.CONVERTED.get(self.format, self.format)
 
     def family(self) -> Iterator["Item"]:
         yield self
@@ -145,6 +152,8 @@ def holds_in(item: Item) -> Iterator[Hold]:
         yield Hold("record", code, 0, item.place, record)
     for code in item.held_lines.values():
         yield Hold("record", code, 0, item.place)
+    for code in item.normalized_holds:
+        yield Hold("part", code, 0, item.place)
     for part in item.parts:
         if part.record not in item.held_records:
             yield from holds_in(part)

@@ -117,7 +117,7 @@ class Pipeline:
 
         def clean(file: SourceFile) -> tuple[Tally, Draws]:
             tally = Tally()
-            outcome = rewrite(context, file.item, tally)
+            outcome = rewrite(context, file.item, tally, file.clean_path if context.claim.normalize else "")
             if file.item.hold is None:
                 tally.add(outcome.tally)
             return tally, outcome.draws

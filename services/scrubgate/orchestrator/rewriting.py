@@ -13,6 +13,7 @@ from scrubgate.orchestrator.enforcement import Enforcement
 from scrubgate.orchestrator.gates import gate_hits
 from scrubgate.orchestrator.items import MAX_FILE_BYTES, Held, Item
 from scrubgate.orchestrator.leftovers import Removed
+from scrubgate.orchestrator.normalizing import normalize
 from scrubgate.orchestrator.output import clean_time
 from scrubgate.orchestrator.planning import Outcome, Planned, Planner
 from scrubgate.orchestrator.sampling.sampler import Sampler
@@ -30,8 +31,11 @@ _GATES = (
 _BLANK = b" \t\r\n\0" + codecs.BOM_UTF8 + codecs.BOM_UTF16
 
 
-def rewrite(context: Context, item: Item, gates: Tally) -> Outcome:
-    """Afterwards the item is held, or its `clean` stream may ship. `gates` counts what the gates saw."""
+def rewrite(context: Context, item: Item, gates: Tally, tables_at: str = "") -> Outcome:
+    """Afterwards the item is held, or its `clean` stream may ship. `gates` counts what the gates saw.
+
+    Its tables are normalized if `tables_at` gives its path.
+    """
     outcome = Outcome()
     if item.hold is None and not item.only_a_path:
         with holding(item):
@@ -40,11 +44,13 @@ def rewrite(context: Context, item: Item, gates: Tally) -> Outcome:
                 media.clean(context, item, removed, outcome)
             else:
                 outcome = _plan(context, item)
-                _rewrite_parts(context, item, outcome, gates)
+                _rewrite_parts(context, item, outcome, gates, tables_at)
                 _apply(context, item)
             # An essential part is read again with the file around it, but for media, which are slow to read.
             if not item.essential or item.format in file_formats.MEDIA:
                 _gate(context, item, outcome, gates)
+            if tables_at and item.clean_format in file_formats.NORMALIZABLE:
+                normalize(context, item, tables_at, outcome, gates)
     spent = (item.stream(what) for what in ("bytes", "segments", "samples", "found", "places", "edits"))
     context.store.drop(*spent, *(part.stream("clean") for part in item.parts))
     return outcome
@@ -96,10 +102,12 @@ def _with_people_in_mind(context: Context, item: Item, planner: Planner) -> Iter
         enforcement.conclude(item.tables, planner.outcome)
 
 
-def _rewrite_parts(context: Context, item: Item, outcome: Outcome, gates: Tally) -> None:
+def _rewrite_parts(context: Context, item: Item, outcome: Outcome, gates: Tally, tables_at: str) -> None:
+    has_members = tables_at and item.format in (*file_formats.ARCHIVES, "gzip")
     for part in item.parts:
         if part.record not in item.held_records:
-            inner = rewrite(context, part, gates)
+            inside = f"{tables_at}/{part.clean_path}".rstrip("/") if has_members else ""
+            inner = rewrite(context, part, gates, inside)
             if part.hold is None:
                 outcome.add(inner)
             elif part.essential:

@@ -22,6 +22,7 @@ from scrubgate.orchestrator.credentials import Credential, by_provider, credenti
 from scrubgate.orchestrator.items import Item, SourceFile
 from scrubgate.orchestrator.linking import write_linkage
 from scrubgate.orchestrator.memory import DealMemory
+from scrubgate.orchestrator.normalizing import write_normalized
 from scrubgate.orchestrator.one_pagers import check_one_pagers, write_one_pagers
 from scrubgate.orchestrator.pipeline import Pipeline
 from scrubgate.orchestrator.proof import write_proof
@@ -81,6 +82,7 @@ class Scrub:
     def ship(self, file: SourceFile, chunks: Iterable[bytes]) -> None:
         modified = output.clean_time(file.modified, self.started, self.context.file_time_weeks)
         self.shipped += output.write_shipped(self._clean, file, chunks, modified)
+        self.shipped += write_normalized(self.context, file.item, self._clean)
 
     def conclude(self, pipeline: Pipeline, with_notes: Iterable[Item]) -> dict[str, object]:
         """Writes all that is not one of the source's files. `with_notes` are the items that shipped."""

@@ -76,6 +76,11 @@ class Workers:
         replies = self._bundled("parser", self._parser.Apply, self._apply_small, requests())
         return (reply.chunk for reply in replies)
 
+    def normalize(self, item: Item, clean: Iterable[bytes]) -> Iterator[parser_pb2.NormalizeResponse]:
+        requests = self._file(parser_pb2.NormalizeRequest, item, clean)
+        (first := next(requests)).header.format = item.clean_format
+        return self._stream("parser", self._parser.Normalize, itertools.chain([first], requests))
+
     def plant(self, format_name: str, values: Mapping[str, str]) -> Iterator[bytes]:
         header = common_pb2.FileHeader(time_limit_seconds=_CALL_SECONDS)
         if format_name in file_formats.MEDIA:

@@ -8,7 +8,13 @@ from scrubgate.sandbox.child import Task
 from scrubgate.sandbox.nursery import Nursery
 from scrubgate.sandbox.process import enter
 from scrubgate.sandbox.program import executables
-from scrubgate.v1.parser_pb2 import ApplyRequest, ExtractRequest, LayOutRequest, PlantRequest
+from scrubgate.v1.parser_pb2 import (
+    ApplyRequest,
+    ExtractRequest,
+    LayOutRequest,
+    NormalizeRequest,
+    PlantRequest,
+)
 
 
 def main(home: Path) -> None:
@@ -16,7 +22,7 @@ def main(home: Path) -> None:
     libreoffice = libreoffice_folders()
     enter(home, read=libreoffice, run=executables(READPST.command))
     from scrubgate.parser.formats import dicom
-    from scrubgate.parser.tasks import apply, extract, lay_out, plant, warm
+    from scrubgate.parser.tasks import apply, extract, lay_out, normalize, plant, warm
 
     nursery = Nursery(
         {
@@ -30,6 +36,7 @@ def main(home: Path) -> None:
             "extract_pst": Task(extract, ExtractRequest, program=READPST.command),
             "extract_dicom": Task(extract, ExtractRequest, warm=dicom.warm),
             "apply": Task(apply, ApplyRequest, on_plain_text=partial(apply, only_text=True)),
+            "normalize": Task(normalize, NormalizeRequest),
             "plant": Task(plant, PlantRequest, libreoffice),
             "lay_out": Task(lay_out, LayOutRequest),
         }

@@ -15,6 +15,8 @@ from scrubgate.v1.parser_pb2 import (
     ExtractResponse,
     LayOutRequest,
     LayOutResponse,
+    NormalizeRequest,
+    NormalizeResponse,
     PlantRequest,
     PlantResponse,
 )
@@ -49,6 +51,11 @@ class _Parser(ParserServiceServicer):
         self, request_iterator: Iterator[LayOutRequest], context: grpc.ServicerContext
     ) -> Iterator[LayOutResponse]:
         return rpc.in_child(self._nursery, "lay_out", request_iterator, LayOutResponse, context)
+
+    def Normalize(
+        self, request_iterator: Iterator[NormalizeRequest], context: grpc.ServicerContext
+    ) -> Iterator[NormalizeResponse]:
+        return rpc.in_child(self._nursery, "normalize", request_iterator, NormalizeResponse, context)
 
 
 def serve(home: Path, nursery: Nursery) -> None:

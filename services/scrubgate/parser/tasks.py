@@ -5,12 +5,14 @@ from contextlib import contextmanager
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
+from scrubgate.file_formats import NORMALIZED_EXTENSIONS
 from scrubgate.parser.formats.pdf.canary import scan_canary
 from scrubgate.parser.registry import FORMATS, format_of
 from scrubgate.parser.spool import EditSpool, PartSpool, RecordSet
 from scrubgate.parser.visitors import MAX_OUTPUT_BYTES, Applier, Extractor, even_chunks
 from scrubgate.parser.walk import Format, Planted, Source
 from scrubgate.sandbox import specimen
+from scrubgate.sandbox.arrow import keep_arrow_small
 from scrubgate.v1 import common_pb2
 from scrubgate.v1.parser_pb2 import (
     ApplyRequest,
@@ -19,6 +21,9 @@ from scrubgate.v1.parser_pb2 import (
     ExtractResponse,
     LayOutRequest,
     LayOutResponse,
+    NormalizedFile,
+    NormalizeRequest,
+    NormalizeResponse,
     PlantRequest,
     PlantResponse,
 )
@@ -66,6 +71,23 @@ def apply(
         applier.check_all_used()
         if held_records.highest > applier.record_count:
             raise FileFailure(common_pb2.FAILURE_CRASHED)
+
+
+def normalize(requests: Iterator[NormalizeRequest], send: Callable[[NormalizeResponse], None]) -> None:
+    keep_arrow_small()
+    from scrubgate.parser.normalizing import READERS, spooling, writing
+
+    with _failures_as_codes(), _scratch() as file, _scratch() as spool:
+        header = next(requests).header
+        for request in requests:
+            file.write(request.chunk)
+        file.seek(0)
+        rows = READERS[header.format](Source(file, header.name, header.media_type, header.charset))
+        for table in spooling.spooled(rows, spool):
+            for extension in NORMALIZED_EXTENSIONS:
+                send(NormalizeResponse(file=NormalizedFile(table=writing.encodable(table.name[:1024]))))
+                for chunk in even_chunks(writing.WRITERS[extension](table)):
+                    send(NormalizeResponse(chunk=chunk))
 
 
 def warm() -> None:

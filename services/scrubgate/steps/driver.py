@@ -110,11 +110,13 @@ class SteppedSession(contextlib.AbstractContextManager["SteppedSession"]):
     def _share_out(
         self, source: Place, entries: list[Entry], request: RunRequest, kept_whole: set[str]
     ) -> int:
-        policy = Claim.model_validate_json(request.claim_json or "{}").policy
-        has_k = bool(policy and policy.k_anonymity)  # It is enforced over a whole table.
+        claim = Claim.model_validate_json(request.claim_json or "{}")
+        has_k = bool(claim.policy and claim.policy.k_anonymity)  # It is enforced over a whole table.
 
         def cut(entry: Entry, count: int) -> list[Portion]:
-            is_whole = entry.path in kept_whole
+            # A column's type depends on all its rows, and a `.log` may be JSON Lines.
+            may_be_normalized = claim.normalize and not entry.path.lower().endswith(".mbox")
+            is_whole = entry.path in kept_whole or may_be_normalized
             return [Portion(entry)] if is_whole else cutting.cut(source, entry, count, tables_too=not has_k)
 
         shares = shared_out(entries, self._stage.shards if request.mode == MODE_SCRUB else 1, cut) or [[]]

@@ -49,6 +49,11 @@ class ParserServiceStub:
                 request_serializer=scrubgate_dot_v1_dot_parser__pb2.PlantRequest.SerializeToString,
                 response_deserializer=scrubgate_dot_v1_dot_parser__pb2.PlantResponse.FromString,
                 _registered_method=True)
+        self.Normalize = channel.stream_stream(
+                '/scrubgate.v1.ParserService/Normalize',
+                request_serializer=scrubgate_dot_v1_dot_parser__pb2.NormalizeRequest.SerializeToString,
+                response_deserializer=scrubgate_dot_v1_dot_parser__pb2.NormalizeResponse.FromString,
+                _registered_method=True)
         self.LayOut = channel.stream_stream(
                 '/scrubgate.v1.ParserService/LayOut',
                 request_serializer=scrubgate_dot_v1_dot_parser__pb2.LayOutRequest.SerializeToString,
@@ -80,6 +85,13 @@ class ParserServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Normalize(self, request_iterator, context):
+        """Writes each table of a clean file as typed JSON Lines, as Parquet, and as a schema.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def LayOut(self, request_iterator, context):
         """Sets a one-pager's words on one page of a PDF.
         """
@@ -104,6 +116,11 @@ def add_ParserServiceServicer_to_server(servicer, server):
                     servicer.Plant,
                     request_deserializer=scrubgate_dot_v1_dot_parser__pb2.PlantRequest.FromString,
                     response_serializer=scrubgate_dot_v1_dot_parser__pb2.PlantResponse.SerializeToString,
+            ),
+            'Normalize': grpc.stream_stream_rpc_method_handler(
+                    servicer.Normalize,
+                    request_deserializer=scrubgate_dot_v1_dot_parser__pb2.NormalizeRequest.FromString,
+                    response_serializer=scrubgate_dot_v1_dot_parser__pb2.NormalizeResponse.SerializeToString,
             ),
             'LayOut': grpc.stream_stream_rpc_method_handler(
                     servicer.LayOut,
@@ -192,6 +209,33 @@ class ParserService:
             '/scrubgate.v1.ParserService/Plant',
             scrubgate_dot_v1_dot_parser__pb2.PlantRequest.SerializeToString,
             scrubgate_dot_v1_dot_parser__pb2.PlantResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Normalize(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/scrubgate.v1.ParserService/Normalize',
+            scrubgate_dot_v1_dot_parser__pb2.NormalizeRequest.SerializeToString,
+            scrubgate_dot_v1_dot_parser__pb2.NormalizeResponse.FromString,
             options,
             channel_credentials,
             insecure,

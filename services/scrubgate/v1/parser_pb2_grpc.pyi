@@ -37,6 +37,8 @@ class ParserServiceStub:
     """Walks the same file again and writes it with the given edits and parts."""
     Plant: _grpc.StreamStreamMultiCallable[_parser_pb2.PlantRequest, _parser_pb2.PlantResponse]
     """Writes a canary: a small file of one format, with the given values in it."""
+    Normalize: _grpc.StreamStreamMultiCallable[_parser_pb2.NormalizeRequest, _parser_pb2.NormalizeResponse]
+    """Writes each table of a clean file as typed JSON Lines, as Parquet, and as a schema."""
     LayOut: _grpc.StreamStreamMultiCallable[_parser_pb2.LayOutRequest, _parser_pb2.LayOutResponse]
     """Sets a one-pager's words on one page of a PDF."""
 
@@ -49,6 +51,8 @@ class ParserServiceAsyncStub(ParserServiceStub):
     """Walks the same file again and writes it with the given edits and parts."""
     Plant: _aio.StreamStreamMultiCallable[_parser_pb2.PlantRequest, _parser_pb2.PlantResponse]  # type: ignore[assignment]
     """Writes a canary: a small file of one format, with the given values in it."""
+    Normalize: _aio.StreamStreamMultiCallable[_parser_pb2.NormalizeRequest, _parser_pb2.NormalizeResponse]  # type: ignore[assignment]
+    """Writes each table of a clean file as typed JSON Lines, as Parquet, and as a schema."""
     LayOut: _aio.StreamStreamMultiCallable[_parser_pb2.LayOutRequest, _parser_pb2.LayOutResponse]  # type: ignore[assignment]
     """Sets a one-pager's words on one page of a PDF."""
 
@@ -76,6 +80,14 @@ class ParserServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_parser_pb2.PlantResponse], _abc.AsyncIterator[_parser_pb2.PlantResponse]]:
         """Writes a canary: a small file of one format, with the given values in it."""
+
+    @_abc_1.abstractmethod
+    def Normalize(
+        self,
+        request_iterator: _MaybeAsyncIterator[_parser_pb2.NormalizeRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_parser_pb2.NormalizeResponse], _abc.AsyncIterator[_parser_pb2.NormalizeResponse]]:
+        """Writes each table of a clean file as typed JSON Lines, as Parquet, and as a schema."""
 
     @_abc_1.abstractmethod
     def LayOut(

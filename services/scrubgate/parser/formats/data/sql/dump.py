@@ -84,10 +84,18 @@ def is_dump(source: Source, head: bytes) -> bool:
 
 def walk_dump(source: Source, visitor: Visitor) -> Iterator[bytes]:
     text = _opened(source)
-    head = text.reader.read(_HEAD_CHARS)
-    dialect = next((dialect for dialect, signs in _SIGNS.items() if signs.search(head)), Dialect.OTHER)
-    text.reader.seek(0)
-    return text.encode(_Dump(text.reader, dialect, visitor).rewritten())
+    return text.encode(_Dump(text.reader, _dialect_of(text.reader), visitor).rewritten())
+
+
+def rows_in(source: Source) -> Iterator[tuple[Target, Dialect, list[Piece]]]:
+    reader = _opened(source).reader
+    return _Dump(reader, _dialect_of(reader), Rehearsal()).rows()
+
+
+def _dialect_of(reader: IO[str]) -> Dialect:
+    head = reader.read(_HEAD_CHARS)
+    reader.seek(0)
+    return next((dialect for dialect, signs in _SIGNS.items() if signs.search(head)), Dialect.OTHER)
 
 
 def _opened(source: Source) -> TextFile:
@@ -113,6 +121,11 @@ class _Dump:
 
     def rewritten(self) -> Iterator[str]:
         return written(self._cleaned(), self._targets, self._catalog, self._dialect)
+
+    def rows(self) -> Iterator[tuple[Target, Dialect, list[Piece]]]:
+        for item in self._cleaned():
+            if isinstance(item, Row):
+                yield self._targets[item.target], self._dialect, item.pieces
 
     def _cleaned(self) -> Iterator[Item]:
         while tokens := self._statement():

@@ -36,6 +36,7 @@ class Target:
 
     def __init__(self, name: str, columns: Sequence[str], catalog: Catalog) -> None:
         table = catalog.table(name)
+        self.name, self.names = name, columns
         self._columns = folded = [column.lower() for column in columns]
         declared = {each.name.lower(): each for each in table.columns}
         known = {index: declared[each] for index, each in enumerate(folded) if each in declared}
