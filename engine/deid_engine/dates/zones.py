@@ -53,6 +53,12 @@ def neutral(label: str) -> str:
     return _relabel(label, labels.neutral) if labels else label
 
 
+def minutes_at(label: str, wall_clock: datetime) -> int:
+    """The offset from UTC that a label stands for, or 0."""
+    labels = _labels_of(label)
+    return labels.zone.minutes_at(wall_clock) if labels else 0
+
+
 def moved(offset: str, label: str, old: datetime, new: datetime) -> tuple[str, str]:
     """The offset and label for `new`. Whether they were right for `old` leaves no trace."""
     labels = _labels_of(label)

@@ -15,6 +15,7 @@ from deid_engine.card.facts import CardFacts
 if TYPE_CHECKING:  # The launchers use this module, and have none of the detectors' libraries.
     from deid_engine.phi import Signal
     from deid_engine.surrogates.intruder import Distinguishability
+    from deid_engine.workflow.facts import WorkflowFacts
 
 Counts = Mapping[str, int]
 
@@ -178,6 +179,7 @@ class Facts:
     media: MediaFacts = MediaFacts()
     people: PeopleFacts = PeopleFacts()
     phi: "Signal"
+    workflow: "WorkflowFacts | None" = None
 
     # Files and records by category. Each is counted under one of the three.
     sensitive_flagged: Counts = field(default_factory=dict)

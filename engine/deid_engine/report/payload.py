@@ -31,6 +31,7 @@ from deid_engine.report.facts import (
 from deid_engine.report.limitations import limitations
 from deid_engine.report.manifest import ManifestDigest
 from deid_engine.report.schema import Report
+from deid_engine.workflow import private
 
 _GATE_HOLDS = ("residual", "recheck_hit", "owner_identity")
 
@@ -59,6 +60,7 @@ def build(facts: Facts, manifest: ManifestDigest, page_sha256: str) -> Report:
             **card.contents(facts.card),
             "limitations": limitations(facts),
         },
+        **({"workflow": private.section(facts.workflow)} if facts.workflow else {}),
         "provenance": {
             "manifest": manifest.section(),
             "pageSha256": page_sha256,

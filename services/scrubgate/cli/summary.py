@@ -58,7 +58,7 @@ def print_summary(result: Result, source: object) -> None:
             say(f"{heading}: {', '.join(found)}")
     if result["sensitive_flagged"]:
         say(f"Shipped, but flagged as sensitive: {_by_kind(result['sensitive_flagged'])}")
-    for line in _on_people(result):
+    for line in (*_on_people(result), *_on_the_workflow(result.get("workflow"))):
         say(line)
     if result["credentials"]:
         say(f"Credentials in the source, so rotate these: {_by_kind(result['credentials'])}", style="yellow")
@@ -190,6 +190,20 @@ def _origin(row: Result) -> str:
         return "the policy, a name or a login"
     spelling = f" as {origin['as']}" if origin["as"] != row["value"] else ""
     return one_line(f"{origin['file']}{spelling} ({origin['found_by']})")
+
+
+def _on_the_workflow(score: Result | None) -> Iterator[str]:
+    if not score:
+        return
+    before, after = score["joins"]["before"], score["joins"]["after"]
+    band = "not measured" if score["band"] == "Not measured" else f"band {score['band']}"
+    log = (
+        "a gate held the log" if score["log"] == "held" else f"{counted(score['events'], 'event')} in the log"
+    )
+    yield (
+        f"Workflow: {band}; {counted(score['cases'], 'case')}, {score['multi_system']:,} across systems, "
+        f"{score['with_outcome']:,} with an outcome; {after:,} of {counted(before, 'join')} kept; {log}"
+    )
 
 
 def _media(counts: Mapping[str, int]) -> str:

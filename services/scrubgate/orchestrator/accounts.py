@@ -15,6 +15,7 @@ from deid_engine.report.manifest import ManifestEntry
 from deid_engine.report.payload import malware_scan
 from deid_engine.report.people import overall
 from deid_engine.surrogates import Surrogates, intruder
+from deid_engine.workflow.facts import WorkflowFacts
 from scrubgate import __version__, file_formats
 from scrubgate.claim import CERTIFIED_PROFILE, MODELS_BY_MODE, Claim
 from scrubgate.holds import Reason
@@ -40,6 +41,7 @@ def facts_of(
     shipped: Sequence[ManifestEntry],
     canaries: Mapping[str, facts.CanaryCount],
     linkage: facts.LinkageFacts | None,
+    workflow: WorkflowFacts | None,
 ) -> facts.Facts:
     claim, tally, files = context.claim, context.tally, pipeline.files
     described = {service: context.workers.describe(service) for service in SERVICES}
@@ -87,6 +89,7 @@ def facts_of(
         allowed=tally.figures["allowed"],
         media=media,
         people=_people_facts(context, files, request, linkage),
+        workflow=workflow,
         phi=_phi_signal(context, files),
         sensitive_flagged=tally.sensitive_flagged,
         sensitive_held={

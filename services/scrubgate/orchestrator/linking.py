@@ -44,7 +44,7 @@ def write_linkage(
     del linkage
     context.invented.update(person_ids)
     lookalikes.update(person_ids)
-    if not all(_passes(context, file, lookalikes) for file in files):
+    if not all(passes_the_gates(context, file, lookalikes) for file in files):
         return facts._replace(status="held"), []
     entries = [
         output.write_file(clean, f"{LINKAGE_FOLDER}/{file.name}", file.read(), output.NO_TIME)
@@ -79,7 +79,7 @@ def _stored(context: Context, name: str, lines: Iterator[str]) -> Item:
     return item
 
 
-def _passes(context: Context, file: Item, lookalikes: set[str]) -> bool:
+def passes_the_gates(context: Context, file: Item, lookalikes: set[str]) -> bool:
     with holding(file):
         for hit in gate_hits(context, file, file.read(), lookalikes):
             context.tally.gate_hits[hit.kind] += 1

@@ -9,7 +9,7 @@ from deid_engine.ensemble import span_of
 from deid_engine.hits import Hit
 from deid_engine.kinds import Kind
 from deid_engine.passage import Role
-from deid_engine.report.manifest import LINKAGE_FOLDER, NORMALIZED_FOLDER, REPORT_FOLDER
+from deid_engine.report.manifest import LINKAGE_FOLDER, NORMALIZED_FOLDER, REPORT_FOLDER, WORKFLOW_FOLDER
 from scrubgate.holds import Reason
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.gates import gate_hits
@@ -143,7 +143,7 @@ class _Tree:
     def __init__(self, mark: str) -> None:
         self._mark = mark
         self._placed: dict[tuple[tuple[str, ...], str], str] = {}
-        self._taken = {REPORT_FOLDER, LINKAGE_FOLDER, NORMALIZED_FOLDER}
+        self._taken = {REPORT_FOLDER, LINKAGE_FOLDER, NORMALIZED_FOLDER, WORKFLOW_FOLDER}
         self._copies: Counter[str] = Counter()
 
     def place(self, original: list[str], names: list[str]) -> str:

@@ -21,6 +21,7 @@ from scrubgate.orchestrator.sightings import NoteTaker
 from scrubgate.orchestrator.tables import Rows
 from scrubgate.orchestrator.tally import Tally
 from scrubgate.orchestrator.workers import holding
+from scrubgate.orchestrator.workflow.noting import Recorder
 from scrubgate.v1.parser_pb2 import ApplyRequest, CleanPart, EditBatch
 
 _GATES = (
@@ -60,8 +61,11 @@ def _plan(context: Context, item: Item, removed: Removed | None = None) -> Outco
     planner, stream = Planner(context, item), item.stream("edits")
     unchanged: set[str] = set()
     first, enumerator = 0, Enumerator(context, item, planner.outcome.tally.census)
+    recorder = Recorder.of(context, item)
     for planned in _with_people_in_mind(context, item, planner):
         enumerator.add(planned)
+        if recorder:
+            recorder.add(planned)
         if removed:
             for segment, changes in planned.by_segment():
                 removed.note(segment, changes)
@@ -74,6 +78,8 @@ def _plan(context: Context, item: Item, removed: Removed | None = None) -> Outco
         )
         context.store.append(stream, edits.SerializeToString())
         first += len(planned.texts)
+    if recorder:
+        recorder.finish()
     if item.hold:
         raise Held(item.hold)
     enumerator.finish()

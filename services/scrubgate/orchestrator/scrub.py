@@ -1,15 +1,17 @@
 """The phases of a scrub. A whole job goes through them all, and a sharded job's steps share them out."""
 
 import contextlib
+import functools
 import secrets
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
 from deid_engine.report.facts import CanaryCount, LinkageFacts
 from deid_engine.report.manifest import ManifestEntry
+from deid_engine.workflow.facts import WorkflowFacts
 from scrubgate.orchestrator import accounts, output
 from scrubgate.orchestrator.canaries import (
     run_canaries,
@@ -28,6 +30,8 @@ from scrubgate.orchestrator.pipeline import Pipeline
 from scrubgate.orchestrator.proof import write_proof
 from scrubgate.orchestrator.sampling.finish import write_sample
 from scrubgate.orchestrator.source import Listed, list_source
+from scrubgate.orchestrator.workflow.noting import Noted, noted_in
+from scrubgate.orchestrator.workflow.writing import summary_of, write_workflow
 from scrubgate.source_tree import path_key_id
 from scrubgate.v1.orchestrator_pb2 import MODE_SCRUB, RunRequest
 
@@ -54,7 +58,7 @@ class Scrub:
         with self.timed("rewrite"):
             for file, chunks in pipeline.cleaned():
                 self.ship(file, chunks)
-        return self.conclude(pipeline, pipeline.live_items())
+        return self.conclude(pipeline, pipeline.live_items(), functools.partial(noted_in, self.context))
 
     def listed(self) -> Pipeline:
         return Pipeline(self.context, *list_source(self._source, self.context.never_share))
@@ -84,7 +88,9 @@ class Scrub:
         self.shipped += output.write_shipped(self._clean, file, chunks, modified)
         self.shipped += write_normalized(self.context, file.item, self._clean)
 
-    def conclude(self, pipeline: Pipeline, with_notes: Iterable[Item]) -> dict[str, object]:
+    def conclude(
+        self, pipeline: Pipeline, with_notes: Iterable[Item], noted: Callable[[SourceFile], Iterable[Noted]]
+    ) -> dict[str, object]:
         """Writes all that is not one of the source's files. `with_notes` are the items that shipped."""
         context, request, out = self.context, self._request, self._out
         for folder in pipeline.clean_empty_folders:
@@ -92,6 +98,7 @@ class Scrub:
         with self.timed("people"):
             linkage = self._link(with_notes)
             self.memory.seal_into(out)
+        workflow = self._score(pipeline, noted)
         with self.timed("report"):
             one_pagers, held_one_pagers = write_one_pagers(context, self._clean)
             self.shipped += one_pagers
@@ -105,6 +112,7 @@ class Scrub:
                 shipped=self.shipped,
                 canaries=self.canaries,
                 linkage=linkage,
+                workflow=workflow,
             )
             held_items = output.write_holds(out, pipeline.files, request.path_key)
             signed = write_proof(self._clean, self.shipped, facts, context.workers.sign)
@@ -113,6 +121,8 @@ class Scrub:
         report = accounts.scrub_report(context, facts, pipeline, by_provider(self.credentials), self.seconds)
         if asked := len(context.claim.one_pagers):
             report["one_pagers"] = {"written": asked - held_one_pagers, "held": held_one_pagers}
+        if workflow:
+            report["workflow"] = summary_of(workflow)
         output.write_json(out / "scrub-report.json", report)
         key_id = path_key_id(request.path_key)
         output.write_json(out / "forensics.json", accounts.forensics(context, facts, held_items, key_id))
@@ -129,6 +139,17 @@ class Scrub:
         started = time.monotonic()
         yield
         self.seconds[phase] += time.monotonic() - started
+
+    def _score(
+        self, pipeline: Pipeline, noted: Callable[[SourceFile], Iterable[Noted]]
+    ) -> WorkflowFacts | None:
+        if not self.context.claim.wants_workflow:
+            return None
+        self.context.progress("Scoring the workflow", 0, 0)
+        with self.timed("workflow"):
+            workflow, entries = write_workflow(self.context, pipeline.files, noted, self._clean)
+        self.shipped += entries
+        return workflow
 
     def _link(self, with_notes: Iterable[Item]) -> LinkageFacts | None:
         context = self.context

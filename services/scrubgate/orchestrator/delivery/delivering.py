@@ -1,10 +1,12 @@
 """One delivery: a released copy goes in, and the buyer's `clean/` and the deal's record come out."""
 
+import hashlib
 import json
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +24,7 @@ from scrubgate.orchestrator.delivery.records import records_of
 from scrubgate.orchestrator.delivery.task import Task
 from scrubgate.orchestrator.items import Item
 from scrubgate.orchestrator.source import Listed, on_disk
+from scrubgate.orchestrator.workflow.marking import marked_log
 from scrubgate.v1.detector_pb2 import FreezeRequest
 
 
@@ -44,11 +47,15 @@ def deliver(task: Task) -> dict[str, object]:
         context.workers.ask(context.workers.detector.Freeze, FreezeRequest())
         misses.check_paths(context, (each.path for each in listed))
         carried = Carried(task.keys.salt, _surrogates(task, released.report))
+        # In a copy without the score, a file of that name is the source's own.
+        logs = [each for each in listed if each.path == manifest.EVENT_LOG and "workflow" in released.report]
+        listed = [each for each in listed if each not in logs]
         marking = Marking(task, listed, carried)
         key = record.watermark_key(task.request.data_key, order.buyer, root)
         watermark = marking.run(key, earlier)
         task.progress("Signing", 0, 0)
-        shipped = sorted(_write(clean, listed, marking, watermark), key=lambda each: each.entry.path_bytes)
+        written = chain(_write(clean, listed, marking, watermark), _write_logs(clean, logs, watermark))
+        shipped = sorted(written, key=lambda each: each.entry.path_bytes)
         (clean / REPORT_FOLDER).mkdir(exist_ok=True)
         for path in (released.clean / REPORT_FOLDER).iterdir():
             if manifest.is_proof(f"{REPORT_FOLDER}/{path.name}"):
@@ -157,6 +164,15 @@ def _write(clean: Path, listed: list[Listed], marking: Marking, watermark: Water
             )
         elif roots[each.path] not in rewritten:
             yield _Shipped(output.write_file(clean, path, each.read(), each.modified), False)
+
+
+def _write_logs(clean: Path, logs: list[Listed], watermark: Watermark) -> Iterator[_Shipped]:
+    for log in logs:
+        entry = output.write_file(clean, log.path, marked_log(log.read(), watermark), log.modified)
+        released = hashlib.sha256()
+        for chunk in log.read():
+            released.update(chunk)
+        yield _Shipped(entry, entry.sha256 != released.hexdigest())
 
 
 def _write_leaves(task: Task, path: Path, shipped: Iterable[_Shipped]) -> tuple[merkle.Tree, bytes]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from deid_engine.identity.map import IdentityMap
 from scrubgate.orchestrator.items import Item
 from scrubgate.orchestrator.pipeline import Pipeline
-from scrubgate.orchestrator.shards import cuts
+from scrubgate.orchestrator.shards import cuts, records
 from scrubgate.orchestrator.shards.accounts import Account
 from scrubgate.orchestrator.shards.freeze import Frozen, adopt
 from scrubgate.orchestrator.shards.handover import Handover, NewScrub
@@ -35,7 +35,8 @@ def report(handover: Handover, _: IdentityMap, new_scrub: NewScrub) -> dict[str,
     pipeline.clean_empty_folders = frozen.clean_empty_folders
     adopt(handover, frozen, pipeline, context)
     with_notes = _with_notes(handover, context.store, {file.clean_path for file in files if file.item.hold})
-    return {**scrub.conclude(pipeline, with_notes), "unused_rules": sorted(unused)}
+    noted = records.received(handover, context.store, files)
+    return {**scrub.conclude(pipeline, with_notes, noted), "unused_rules": sorted(unused)}
 
 
 def _with_notes(handover: Handover, store: Store, held_paths: set[str]) -> Iterator[Item]:

@@ -8,7 +8,7 @@ from scrubgate.holds import Reason
 from scrubgate.orchestrator.items import SourceFile
 from scrubgate.orchestrator.pipeline import Pipeline
 from scrubgate.orchestrator.scrub import Scrub
-from scrubgate.orchestrator.shards import cuts
+from scrubgate.orchestrator.shards import cuts, records
 from scrubgate.orchestrator.shards.accounts import Account
 from scrubgate.orchestrator.shards.freeze import Frozen, adopt
 from scrubgate.orchestrator.shards.handover import Handover, NewScrub
@@ -34,6 +34,7 @@ def rewrite(handover: Handover, identity: IdentityMap, new_scrub: NewScrub) -> N
             else cuts.Piece(file, shard)
             for file in pipeline.files
         ]
+    records.hand_over(handover, context, pipeline.files)
     if context.graph:
         news.sightings = context.graph.packed()
         handover.write_items(f"notes-{shard}", pipeline.live_items(), context.store, ("notes",))

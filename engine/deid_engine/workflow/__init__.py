@@ -1,0 +1,1 @@
+"""How deep and connected the business processes in a copy are."""

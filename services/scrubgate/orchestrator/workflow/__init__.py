@@ -1,0 +1,1 @@
+"""The workflow score and the event log, in a job that asks for them."""
