@@ -64,6 +64,21 @@ def test_exports_are_the_same_bytes_whatever_the_order_and_the_format(tmp_path):
         assert (again.unpassed, again.exports == first.exports) == ({}, True)
 
 
+def test_parquet_types_become_text(tmp_path):
+    values = {
+        "at": (pa.array([1_700_000_000_000_000_001], pa.timestamp("ns")), "2023-11-14 22:13:20.000000001"),
+        "raw": (pa.array([b"\xff"]), "/w=="),
+        "score": (pa.array([3.0]), "3"),
+        "tags": (pa.array([["é", None]]), '["é",null]'),
+        "topic": (pa.array(["x"]).dictionary_encode(), "x"),
+    }
+    table = pa.table({"file": ["a"], "body": ["b"]} | {name: array for name, (array, _) in values.items()})
+    pq.write_table(table, tmp_path / "rows.parquet")
+    unused = dict.fromkeys(("source", "blind", "labels", "spans", "counts", "thread"))
+    (row,) = Audit(tmp_path, tmp_path / "rows.parquet", **unused).rows("ground_truth")
+    assert row["metadata"] == {name: text for name, (_, text) in values.items()}
+
+
 def test_a_stored_export_still_opens_and_can_be_caught_out(tmp_path):
     result = Audit(tmp_path, STORED)
     assert (result.unpassed, result.summary["rows"]) == ({}, 12)
@@ -74,6 +89,11 @@ def test_a_stored_export_still_opens_and_can_be_caught_out(tmp_path):
     write(changed / "blind/train.jsonl", train[:-1])
     write(changed / "blind/test.jsonl", test + train[-1:])
     assert Audit(tmp_path, changed).found == {("different_hash", "body"), ("different_split", "")}
+    shutil.copytree(STORED, changed, dirs_exist_ok=True)
+    for name, edit in (("ground_truth", {"split": "test"}), ("blind", {"topic": "billing"})):
+        first, *rest = read(changed / name / "train.jsonl")
+        write(changed / name / "train.jsonl", [first | edit, *rest])
+    assert Audit(tmp_path, changed).found >= {("different_split", ""), ("label_column", "topic")}
 
 
 def test_a_split_that_the_files_give_is_kept_and_can_be_held_to_the_rule(tmp_path):
@@ -197,6 +217,7 @@ def test_a_mistake_in_the_columns_file(tmp_path, columns, words):
     [
         (b"", "has no rows"),
         (b'\n{"file": "secret', "Row 2 of data.jsonl is not a JSON object"),
+        (b'[{"file": "secret"}]', "the items of the array one to a line"),
         (b'{"file": "secret", "file": "b"}', "the same key twice"),
         (b'{"file": "secret \xe9"}', "not UTF-8"),
         (b'{"file": "secret \\ud83d"}', "half of a surrogate pair"),
@@ -205,7 +226,7 @@ def test_a_mistake_in_the_columns_file(tmp_path, columns, words):
         (gzip.compress(b"secret" * 9)[:-9], "cut short"),
         (b"{}\n" * 11, "more than 10 rows"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_unreadable_data(tmp_path, monkeypatch, content, words):
     monkeypatch.setattr(reading, "MOST_ROWS", 10)

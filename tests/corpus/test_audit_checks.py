@@ -191,6 +191,15 @@ def test_a_field_that_is_finer_than_the_label_gets_a_note(tmp_path):
     assert (check["status"], len(check["notes"])) == ("passed", 1)
 
 
+def test_texts_that_end_with_their_label_get_a_note(tmp_path):
+    rows = [row | {"body": f"{row['body']} Topic: {row['topic']}"} for row in tickets(40)]
+    check = Audit(tmp_path, rows).checks["leaks"]
+    assert (check["status"], ["spells out its `topic`" in note for note in check["notes"]]) == (
+        "passed",
+        [True],
+    )
+
+
 TEXT = "😀 Déjà the lamp broke"
 
 

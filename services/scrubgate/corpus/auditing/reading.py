@@ -44,15 +44,15 @@ class Table:
             raise UsageProblem(f"{path} does not exist.")
         self.path = path
         self._shown_from = shown_from or (path if path.is_dir() else path.parent)
-        self._files = _files_in(path) if path.is_dir() else [path]
-        if not self._files:
+        self.files = _files_in(path) if path.is_dir() else [path]
+        if not self.files:
             raise UsageProblem(f"{path} holds no .jsonl, .jsonl.gz or .parquet file.")
-        if not all(file.is_file() for file in self._files):
+        if not all(file.is_file() for file in self.files):
             raise UsageProblem(f"{path} is read twice, so it must be a file and not a pipe.")
 
     def refuse_too_many_rows(self) -> None:
         rows = 0
-        for file in self._files:
+        for file in self.files:
             with _explained(file):
                 if _is_parquet(file):
                     rows += pq.read_metadata(file).num_rows
@@ -64,7 +64,7 @@ class Table:
                 raise UsageProblem(f"{self.path} has more than {MOST_ROWS:,} rows: audit it in parts.")
 
     def rows(self) -> Iterator[tuple[Place, dict[str, Any]]]:
-        for file in self._files:
+        for file in self.files:
             name = file.relative_to(self._shown_from).as_posix().encode(errors="replace").decode()
             with _explained(file):
                 if _is_parquet(file):
@@ -108,7 +108,15 @@ def _parquet_rows(file: Path) -> Iterator[dict[str, Any]]:
             group = parquet.metadata.row_group(index)
             size = min(1024, 1 + _BYTES_IN_A_BATCH * group.num_rows // (group.total_byte_size + 1))
             for batch in parquet.iter_batches(size, row_groups=[index], use_threads=False):
-                yield from batch.to_pylist(maps_as_pydicts="strict")
+                yield from _with_times_as_text(batch).to_pylist(maps_as_pydicts="strict")
+
+
+def _with_times_as_text(batch: pa.RecordBatch) -> pa.RecordBatch:
+    """Python's own times cannot hold the nanoseconds that pandas writes."""
+    for index, column in enumerate(batch.schema):
+        if pa.types.is_temporal(column.type):
+            batch = batch.set_column(index, column.name, batch[index].cast(pa.string()))
+    return batch
 
 
 def _decoded(line: bytes | None, place: Place) -> dict[str, Any]:
@@ -123,6 +131,15 @@ def _decoded(line: bytes | None, place: Place) -> dict[str, Any]:
     except (ValueError, RecursionError):
         row = None
     if not isinstance(row, dict):
-        advice = "save the file as UTF-8" if b"\0" in line else "JSONL has one whole object on each line"
-        raise UsageProblem(f"{place} is not a JSON object: {advice}.")
+        raise UsageProblem(f"{place} is not a JSON object: {_advice(line)}.")
     return row
+
+
+def _advice(line: bytes) -> str:
+    if b"\0" in line:
+        return "the file is neither Parquet nor UTF-8 text"
+    if line.startswith(b"["):
+        return "write the items of the array one to a line"
+    if b"}\r{" in line:
+        return "end each line with a line feed, not a carriage return alone"
+    return "JSONL has one whole object on each line"

@@ -49,6 +49,7 @@ def audit(
         summary: dict[str, Any] = {
             "version": 1,
             "layout": data.layout,
+            "files": sum(len(table.files) for table in (data.truth, data.blind) if table),
             "rows": len(records),
             "partial": limit is not None or set(phases) != set(PHASES),
             "phases": [phase for phase in PHASES if phase in phases],

@@ -14,6 +14,7 @@ _WORD = re.compile(r"[^\W\d_]+|\d+")
 _HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
 _SHORTEST_LABEL = 3
 _LONGEST_VALUE = 2000
+_EDGE_OF_A_TEXT = 80
 _MOST_LABELS = 50_000
 _TIMES_AS_OFTEN = 10
 _LIKELIEST_CHANCE = 0.6
@@ -31,9 +32,10 @@ def find_spelled_labels(records: Records, suspects: list[str], findings: Finding
     """Returns the columns that it found. A word counts if rows with other labels hardly ever have it.
 
     One file name is enough. Another column must hold the label nearly always, since a title may well
-    mention what its document is.
+    mention what its document is. The text may do so always, and gets only a note.
     """
     columns = records.columns
+    suspects = [*suspects, columns.text] if columns.labels else suspects
     rows_with: Counter[tuple[str, str]] = Counter()
     rows_with_any: Counter[tuple[str, str]] = Counter()
     for record in records:
@@ -64,6 +66,9 @@ def find_spelled_labels(records: Records, suspects: list[str], findings: Finding
             and count >= max(_FEWEST_ROWS, _NEARLY_ALWAYS * rows_with_any[name, label])
         )
     }
+    for _, label in sorted(in_the_text := {each for each in guilty if each[0] == columns.text}):
+        findings.notes.append(f"Nearly every text spells out its `{label}` at its start or its end.")
+    guilty -= in_the_text
     for record in records if guilty else ():
         spellings = _spellings(record, columns, suspects, vocabulary)
         for name, label in guilty & {each[:2] for each, is_own in spellings if is_own and each in telling}:
@@ -99,6 +104,8 @@ def _spellings(
     labels = None
     for name in suspects:
         value = record.blind_fields.get(name, "")
+        if name == columns.text:
+            value = f"{value[:_EDGE_OF_A_TEXT]} {value[-_EDGE_OF_A_TEXT:]}"
         for phrase in _phrases(value[:_LONGEST_VALUE]) & vocabulary:
             labels = labels or _labels(record, columns)
             for label, values in labels.items():
