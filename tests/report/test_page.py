@@ -1,14 +1,19 @@
 import re
+import shutil
 from dataclasses import replace
 
+import pypdfium2
 import pytest
+from playwright.sync_api import sync_playwright
 
 from deid_engine.hits import Detector
 from deid_engine.kinds import Kind
 from deid_engine.report import schema
 from deid_engine.report.facts import Confinement, MalwareScan, MediaFacts, PolicyFacts
 from scrubgate import holds
-from scrubgate.orchestrator.report_page import render_page
+from scrubgate.orchestrator.report_page import process_map, render_page
+from tests.desk.test_page import QUIET
+from tests.report.rich import RICH
 from tests.report.sample import FACTS, HASH, report_with
 
 
@@ -72,3 +77,66 @@ def test_a_withheld_count_has_no_bar():
     )
     assert re.findall(r'class="mark" width="(.*?)"', section(page, "replaced")) == ["100.0%", "50.0%"]
     assert section(page, "held").count("<svg") == 1  # For the fourteen records.
+
+
+@pytest.mark.parametrize(
+    ("changes", "verdict", "parts"),
+    [
+        (RICH, "cleaned and checked", "replaced held coverage process card workflow checks limits verify"),
+        (
+            {**RICH, "workflow": replace(RICH["workflow"], is_confidential=True)},
+            "cleaned and checked",
+            "replaced held coverage card workflow checks limits verify",
+        ),
+        (
+            {"gate_checked": 0},
+            "not passed every check",
+            "replaced held coverage card workflow checks limits verify",
+        ),
+        ({"formats": {}}, "Everything was held back", "held limits verify"),
+    ],
+    ids=["rich", "confidential", "unchecked", "all held"],
+)
+def test_the_verdict_comes_first_and_every_link_has_its_place(changes, verdict, parts):
+    page = render_page(report_with(**changes))
+    ids = re.findall(r'<section id="(\w+)"', page)
+    assert verdict in section(page, "verdict")
+    assert " ".join(ids).startswith(f"verdict {parts}")
+    assert set(re.findall(r'href="#(\w+)"', page)) <= set(ids)
+
+
+def test_what_was_not_measured_says_so():
+    page = render_page(report_with())
+    assert "Not measured" in section(page, "workflow")
+    assert "were not measured" in section(page, "card")
+    assert "Unproven" in section(page, "verdict")
+    assert section(page, "bands").count("<strong>not measured") == 7
+
+
+def test_the_map_runs_down_the_usual_path():
+    drawn = process_map.drawn(report_with(**RICH)["workflow"])
+    assert " ".join(step.activity for step in drawn.steps).startswith(
+        "created approved shipped delivered invoiced paid"
+    )
+    assert len({arrow.label for arrow in drawn.arrows}) == len(drawn.arrows) == 15
+
+
+def test_in_a_browser_on_a_phone_and_on_paper(tmp_path):
+    (file := tmp_path / "page.html").write_text(render_page(report_with(**RICH)), encoding="utf-8")
+    complaints, fetched = [], []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        page = browser.new_page(viewport={"width": 360, "height": 700})
+        page.on("console", complaints.append)
+        page.on("request", lambda request: fetched.append(request.url))
+        page.goto(file.as_uri())
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        assert page.evaluate("getComputedStyle(document.querySelector('.bands')).display") == "grid"
+        page.emulate_media(media="print")
+        charts = ["".join(text.split()) for text in page.locator("figure").all_inner_texts()]
+        printed = pypdfium2.PdfDocument(page.pdf(format="A4"))
+    assert (complaints, fetched) == ([], [file.as_uri()])
+    sheets = ["".join(sheet.get_textpage().get_text_range().split()) for sheet in printed]
+    assert len(charts) == 9
+    for chart in charts:
+        assert any(chart[:25] in sheet and chart[-12:] in sheet for sheet in sheets), chart

@@ -76,15 +76,15 @@ def _in_order(names: Sequence[str], follows: Follows) -> list[str]:
 def _arrows(order: Sequence[str], follows: Follows) -> list[Arrow]:
     """An arrow that finds no free lane is left out, the rarest first."""
     arrows: list[Arrow] = []
-    taken: set[tuple[int, int]] = set()  # By lane, negative on the left, and row.
+    taken: set[tuple[int, int]] = set()  # By lane, negative on the left, and the gap between two rows.
     for (first, second), cases in list(follows.items())[:_MOST_ARROWS]:
         start, end = order.index(first), order.index(second)
         if end == start + 1:
             arrows.append(_straight(cases, start))
             continue
-        side, rows = 1 if start < end else -1, range(min(start, end), max(start, end) + 1)
+        side, gaps = 1 if start < end else -1, range(min(start, end), max(start, end))
         for lane in range(side, side * (_LANES + 1), side):
-            if taken.isdisjoint(places := {(lane, row) for row in rows}):
+            if taken.isdisjoint(places := {(lane, gap) for gap in gaps}):
                 taken |= places
                 arrows.append(_around(cases, start, end, lane))
                 break
