@@ -20,8 +20,9 @@ def test_a_control_plane_samples_and_releases(gateway, user):
     deal, home = Deal(data_key=secrets.token_bytes(32)), user.home
     with gateway.client() as client:
         upload = client.upload(user.write({"notes.txt": notes()}))
+        claim = {**RULES_CLAIM, "one_pagers": {"buyer": "Keep it safe."}}
         scrubbed = Source(
-            job_id=client.wait(client.scrub(Source(upload_id=upload.id), RULES_CLAIM, deal=deal).id).id
+            job_id=client.wait(client.scrub(Source(upload_id=upload.id), claim, deal=deal).id).id
         )
         client.download(client.wait(client.sample(scrubbed, deal).id).id, home / "sample")
         windows = list(map(json.loads, (home / "sample/sample.jsonl").read_text().splitlines()))
@@ -37,6 +38,7 @@ def test_a_control_plane_samples_and_releases(gateway, user):
         job = client.wait(client.release(scrubbed, deal, clean(windows), consent=["part2"]).id)
         assert job.state == JOB_STATE_SUCCEEDED, job.error
         client.download(job.id, home / "released")
+        assert (home / "released/clean/__report__/buyer.md").read_text() == "Keep it safe.\n"
         key = gateway.operator.config / "signing.pub"
         verdict = user.run("verify", "released", "--public-key", key, "--json").json
         assert verdict["ok"] and verdict["release"]["consent"] == ["part2"]

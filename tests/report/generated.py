@@ -3,13 +3,13 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from deid_engine.workflow.facts import JoinCounts, LinkageKept, Range, SystemFacts, WorkflowFacts
 from hypothesis import strategies as st
 
 from deid_engine import phi
 from deid_engine.anonymity.classes import Spread
 from deid_engine.card.facts import CardFacts, Portion
 from deid_engine.report.facts import LinkageFacts, MediaFacts, PeopleFacts, PolicyFacts, TableFacts, Volume
+from deid_engine.workflow.facts import JoinCounts, LinkageKept, Range, SystemFacts, WorkflowFacts
 from tests.report.sample import FACTS, HASH
 
 KINDS = ("name", "email", "mrn", "npi")

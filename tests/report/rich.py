@@ -1,10 +1,9 @@
 """What a large job with the workflow score has, over the sample's facts."""
 
-from deid_engine.workflow.facts import JoinCounts, LinkageKept, Range, SystemFacts, WorkflowFacts
-
 from deid_engine.anonymity.classes import Spread
 from deid_engine.card.facts import CardFacts, Portion
 from deid_engine.report.facts import PeopleFacts, TableFacts
+from deid_engine.workflow.facts import JoinCounts, LinkageKept, Range, SystemFacts, WorkflowFacts
 
 MOVES = """
 created approved 3650, approved shipped 3400, shipped delivered 2900, delivered invoiced 2850,

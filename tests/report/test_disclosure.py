@@ -8,14 +8,14 @@ from datetime import date, timedelta
 from unittest import mock
 
 import pytest
-from deid_engine.workflow import private
-from deid_engine.workflow.facts import SystemFacts
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from deid_engine.card import section as card
 from deid_engine.report import payload, people, schema
 from deid_engine.report.manifest import ManifestDigest
+from deid_engine.workflow import private
+from deid_engine.workflow.facts import SystemFacts
 from scrubgate.orchestrator.report_page import figures, render_page
 from tests.jobs.running import RULES
 from tests.report.disclosure import disclosures, places_that_follow

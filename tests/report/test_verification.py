@@ -58,6 +58,12 @@ def test_copy_from_an_earlier_release(copy):
     assert verdict.report["schemaVersion"] == copy.name
 
 
+def test_a_stored_release_has_the_bands_of_its_review():
+    verdict = verify(STORED / "1.6.0", [read_public_key(STORED / "signing.pub")])
+    assert (verdict.release["schemaVersion"], verdict.files) == ("1.1.0", 2)  # One is a one-pager.
+    assert [each["bands"]["privacy"]["band"] for each in (verdict.report, verdict.release)] == ["C", "B"]
+
+
 def test_the_current_schema_version_has_a_stored_copy():
     assert (STORED / schema.definition()["version"]).is_dir()
 
