@@ -21,6 +21,7 @@ from deid_engine.memo import Work, by_column
 from deid_engine.owner.matcher import Owner
 from deid_engine.passage import Passage, Role
 from deid_engine.rules.shape import with_spaces_for_stand_ins
+from deid_engine.uncovered import uncovered_by
 
 _ONLY_STAND_INS = re.compile(
     rf'["<]?(?>{stand_ins.SHAPE.pattern})(?:[", <>]++(?>{stand_ins.SHAPE.pattern}))*+[">]?'
@@ -249,6 +250,9 @@ class Survey:
         if self._owner:
             spans += map(ensemble.span_of, self._owner.find(passage, is_exempt))
         final = ensemble.unite(passage.text, spans)
+        if not goes_whole and (uncovered := self._unless_kept(uncovered_by(final, passage, self._evidence))):
+            wanted = (ensemble.span_of(hit) for hit in uncovered if not is_exempt(hit.start, hit.end))
+            final = ensemble.unite(passage.text, [*final, *wanted])
         return Resolved(final, [] if goes_whole and not exempt else _mentions(passage, final), len(exempt))
 
     def _rules_in_column(self, cells: Sequence[Passage]) -> list[list[Hit]]:
@@ -355,7 +359,9 @@ def _as_hits(spans: list[Span]) -> list[Hit]:
 
 
 def _mentions(passage: Passage, spans: list[Span]) -> list[sensitive.Mention]:
-    if passage.declared or passage.role in _WITHOUT_MENTIONS:
+    # Programs have switches called `disabled` and `minor`.
+    is_a_switch = passage.role is Role.NUMBER and passage.text in ("true", "false")
+    if passage.declared or passage.role in _WITHOUT_MENTIONS or is_a_switch:
         return []
     people = [(span.start, span.end) for span in spans if span.kind is Kind.NAME]
     return sensitive.find(passage.text, passage.label, people)

@@ -120,6 +120,8 @@ def test_a_range_names_the_months_it_needs(day, weeks):
     ("old", "weeks", "new"),
     [
         ("22/05/2000", 2, "05/06/2000"),
+        ("3-7 May '01", 34, "27-31 December '01"),
+        ("Dec 3-7, '01", 5, "Jan 7-11, '02"),
         ("Déc 31 11:59:59", 34, "Aoû 26 11:59:59"),
         ("14 déc. 2001", 4, "11 janv. 2002"),
         ("14 fevrier 2001", 26, "15 aout 2001"),

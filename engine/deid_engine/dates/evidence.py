@@ -187,6 +187,9 @@ def _short_numeric(found: Candidate) -> bool:
         return False
     if found.has_clock or found.has_weekday or found.is_plainly_named:
         return True
+    # Versions have dots. Before slashes, a bare `no` is only a word.
+    if name == "short_year_slash" and found.before.endswith(b"no "):
+        return True
     if found.is_called_a_version or (name != "short_year_slash" and found.is_called_a_number):
         return False
     if name != "short_year_dot":

@@ -124,13 +124,13 @@ ECHOED_OFFSET = compiled(rf"{_GAP}\((?:gmt|utc)?(?P<echo>{_OFFSET})\)")
 LATE_YEAR = compiled(rf"{_GAP}{_YEAR}(?:\D|$)")
 WEEKDAY = compiled(rf"\b(?P<weekday>{_WEEKDAY})\.?{_COMMA}(?:(?:the|den|der|le|el|il|dia){_GAP})?$")
 LIST_FIELD = compiled(
-    rf"(?P<year>\d{{4}})|(?P<day>\d\d?)(?P<ordinal>{_SUFFIX}\b)?|(?P<month>{_NAME})|=20|[a-z]+"
+    rf"(?P<year>\d{{4}})|'(?P<short_year>\d\d)|(?P<day>\d\d?)(?P<ordinal>{_SUFFIX}\b)?|(?P<month>{_NAME})|=20|[a-z]+"
 )
 
 
 _ANY_NTH = rf"{_D}{_SUFFIX}?"
 _ENGLISH_NTH = rf"{_D}(?:st|nd|rd|th)"
-_OPTIONAL_YEAR = rf"(?:{_TO_YEAR}{_YYYY})?"
+_OPTIONAL_YEAR = rf"(?:{_TO_YEAR}{_YYYY}|{_TO_SHORT_YEAR}\d\d)?"
 _MONTH_FIRST_ITEM = rf"(?:{_NAME}{_TO_DAY})?{_ANY_NTH}"
 _DAY_FIRST_ITEM = rf"{_ANY_NTH}(?:{_TO_MONTH}{_NAME}|\.)?"
 _NEXT = rf"(?:{_JOIN}|,{_GAP})"

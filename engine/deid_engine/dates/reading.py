@@ -151,7 +151,7 @@ def _list_points(text: Text, form: Form, extent: Span) -> list[Point]:
     previous = len(order)
     for token in forms.LIST_FIELD.finditer(text.view, *extent):
         for rank, name in enumerate(order):
-            if (span := _span(token, name)) is None:
+            if (span := _span(token, name) or _span(token, f"short_{name}")) is None:
                 continue
             if rank <= previous:
                 points.append({})

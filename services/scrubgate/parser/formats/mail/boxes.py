@@ -25,6 +25,7 @@ _ROUTE_FIELDS = {
     "content-transfer-encoding",
 }
 _LETTER_FIELDS = {"from", "to", "cc", "subject", "date", "content-type"}
+_ADDRESS = re.compile(rb"@|</[Oo]=")  # Inside a company, Exchange writes `</O=NORTHFORK/CN=…>`.
 _QUOTED_FROM = re.compile(rb"(?<=[\r\n])>(>*+From )")
 _FROM = re.compile(rb"(?<=[\r\n])(>*+From )")
 _LAST_EMPTY_LINE = re.compile(rb"(?<=\n)\r?\n\Z")
@@ -40,7 +41,7 @@ def looks_like_message(head: str) -> bool:
         return len(keys & (_ROUTE_FIELDS | _LETTER_FIELDS)) > 1
     # A memo or a YAML file has such keys too, but rarely an address under them and capitals.
     sender = next((field for field in fields if field.name in ("From", "FROM")), None)
-    return bool(sender and b"@" in sender.raw and len(keys & _LETTER_FIELDS) > 1)
+    return bool(sender and _ADDRESS.search(sender.raw) and len(keys & _LETTER_FIELDS) > 1)
 
 
 def looks_like_mbox(head: str) -> bool:
