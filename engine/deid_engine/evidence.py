@@ -8,11 +8,21 @@ from itertools import compress
 from operator import not_
 from typing import NamedTuple
 
-from deid_engine import columns, dates, libraries, view
+from deid_engine import columns, companies, dates, libraries, view
 from deid_engine.ensemble import RANK
 from deid_engine.hits import Detector, Hit
 from deid_engine.kinds import Kind
-from deid_engine.lexicon import BUSINESS_OBJECTS, PARTICLES, is_ordinary, is_proper, is_region, words_of
+from deid_engine.lexicon import (
+    BUSINESS_OBJECTS,
+    PARTICLES,
+    THING_LABELS,
+    is_a_given_name,
+    is_ordinary,
+    is_proper,
+    is_region,
+    words_of,
+)
+from deid_engine.normal import name_words
 from deid_engine.passage import Passage, Role
 from deid_engine.rules import RuleSet
 
@@ -29,11 +39,14 @@ _CELLS_BEFORE_COLUMNS = 1000  # The search by column has patterns of its own to 
 _MONTHS_REMEMBERED = 4096
 # A month's first and last days may be placeholders, or not exist.
 _PLAIN_DAY = re.compile(r"[0-9]{4}-(?:0[1-9]|1[0-2])-(?:0[2-9]|1[0-9]|2[0-8])")
+# A column with gaps is often saved as floats, phone numbers and all.
+_WHOLE_AS_A_FLOAT = re.compile(r"[0-9]{4,}\.0")
+_READ_AS_WRITTEN = (Kind.GEO, Kind.SECRET, Kind.ID, Kind.ADDRESS, *_DATE_KINDS)
 _FULL_NAME = re.compile(r"[^\W\d_][^\W\d_'’.-]*+(?:(?:,? |['’-]|\. ?)[^\W\d_]++){1,5}\.?")
 _PLAIN_VALUES = {
     Kind.NAME: re.compile(r"[^\d@]++"),
     Kind.EMAIL: re.compile(r"[\w.+-]++@[\w.-]++", re.ASCII),
-    Kind.PHONE: re.compile(r"(?:[ +().-]*+\d){7,13}+"),
+    Kind.PHONE: re.compile(r"(?![0-9]++\.0\Z)(?:[ +().-]*+\d){7,13}+"),
     Kind.ADDRESS: re.compile(r"[\w ,.#'-]++", re.ASCII),
     Kind.SSN: re.compile(r"[0-9]{3}-[0-9]{2}-[0-9]{4}"),
     Kind.POSTCODE: re.compile(r"[0-9]{5}"),
@@ -85,6 +98,8 @@ class Evidence:
 
     def find(self, passage: Passage, suspicion: Suspicion = _ANYTHING) -> list[Hit]:
         whole = self._whole_text(passage)
+        if whole and whole.kind not in _READ_AS_WRITTEN and _WHOLE_AS_A_FLOAT.fullmatch(whole.value):
+            return [whole._replace(value=whole.value.removesuffix(".0"))]
         if whole and passage.declared in _OPAQUE and not view.may_be_encoded(passage.text):
             return [whole]
         is_open_to_rivals = passage.role is Role.FIELD and passage.declared in (None, Kind.NAME)
@@ -235,4 +250,12 @@ def _is_shaped_like_a_name(value: str) -> bool:
     if " " not in value or value.islower() or not _FULL_NAME.fullmatch(value) or is_region(value):
         return False
     words = [word for word in words_of(value) if len(word) > 2 and word not in PARTICLES]
-    return bool(words) and all(is_proper(word) or not is_ordinary(word) for word in words)
+    things = [word for word in words if is_ordinary(word) and not is_proper(word)]
+    return bool(words) and (not things or (len(things) == 1 and _is_a_surname(things[0], value)))
+
+
+def _is_a_surname(ordinary_word: str, value: str) -> bool:
+    """`Tobias Oak` and `Oak, Tobias`, but neither `Solid Oak` nor `Victor Services`."""
+    words = [word for word in name_words(value) if len(word) > 2 and word not in PARTICLES]
+    is_in_its_place = 2 <= len(words) <= 3 and words[-1] == ordinary_word and is_a_given_name(words[0])
+    return is_in_its_place and ordinary_word not in THING_LABELS and not companies.is_generic(ordinary_word)

@@ -44,6 +44,11 @@ def is_proper(folded_word: str) -> bool:
     return folded_word in _proper_nouns()
 
 
+def is_a_given_name(folded_word: str) -> bool:
+    """And no ordinary word."""
+    return folded_word in _given_names()
+
+
 def is_region(name: str) -> bool:
     """A state, a country or anything larger."""
     return fused(name).removeprefix("the") in _regions() or fused(name) in _regions()
@@ -73,6 +78,11 @@ def _ordinary_words() -> frozenset[str]:
 @cache
 def _proper_nouns() -> frozenset[str]:
     return frozenset(data.read("proper_nouns.txt").decode().split()) - CALENDAR - LETTER_FRAME
+
+
+@cache
+def _given_names() -> frozenset[str]:
+    return frozenset(data.read("given_names.txt").decode().split())
 
 
 @cache

@@ -136,6 +136,7 @@ def may_be_encoded(text: str) -> bool:
         or (len(text) >= len(_BASE64_RUN) and _BASE64_RUN in text.encode().translate(_AS_BASE64))
         or " dot " in text
         or " DOT " in text
+        or "\x1b" in text
         or (_OPENS_ONE.search(text) is not None and _ESCAPE_OR_BRACKET.search(text) is not None)
     )
 
@@ -307,7 +308,9 @@ _CLASSES = bytes(
 _LONG_RUN = re.compile(rb" ([^ ]{12,}+)")
 _SHORT_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _WINDOWS_LOGIN = r"(?<=[A-Z]{3})\\++[nrt][a-z]++(?![=:])"  # As in `DOMAIN\nancy`.
+COLOUR_CODE = re.compile(r"\x1b\[[0-9;]{0,32}+[mK]")  # As in the log of a build.
 _DECODERS = (
+    _Decoder(_replacing(COLOUR_CODE.pattern, lambda code: ""), lambda text: "\x1b" in text),
     _Decoder(_quoted_printable, _OPENS_A_QUOTED_LINE.search),
     _Decoder(_replacing(f"(?i){_escaped_character('%')}", _from_hex), lambda text: "%" in text),
     _Decoder(

@@ -21,6 +21,7 @@ class Reason(StrEnum):
     UNSUPPORTED_FORMAT = "unsupported_format"
     ENCRYPTED = "encrypted"
     MALFORMED = "malformed"
+    TEXT_ENCODING = "text_encoding"
     MACRO = "macro"
     MISSING_PROGRAM = "missing_program"
     MISSING_MODEL = "missing_model"
@@ -103,6 +104,10 @@ _TABLE = {
     Reason.MALFORMED: Description(
         "It is damaged, or breaks the rules of its format.",
         "Export it again from the program that made it.",
+    ),
+    Reason.TEXT_ENCODING: Description(
+        "Its text is in a code page that it does not declare, or in more than one encoding.",
+        "Open it in an editor that shows it correctly, and save it as UTF-8.",
     ),
     Reason.MACRO: Description(
         "It is a macro, and macros are always removed.",

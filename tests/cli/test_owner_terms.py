@@ -22,6 +22,7 @@ TYPED = "\n".join(TERMS)
         '"Bäcker Freight, Inc."\n#deal-room,\nlfsys.example\n,\n'.encode(),
         "- Bäcker Freight, Inc.\n* #deal-room\n3. lfsys.example".encode(),
         "Bäcker Freight, Inc.\t#deal-room;lfsys.example".encode(),
+        'sep=,\r\n"Bäcker Freight, Inc.",#deal-room,"lfsys.example"'.encode(),
     ],
 )
 def test_a_list_as_people_save_it(content):

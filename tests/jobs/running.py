@@ -77,7 +77,7 @@ class Run:
         self._logs = []
         self.stderr = ""
         self.process = subprocess.Popen(
-            [sys.executable, "-m", "scrubgate", *arguments],
+            [*options.pop("launcher", ()), sys.executable, "-m", "scrubgate", *arguments],
             cwd=user.home,
             env=user.environment,
             stdin=subprocess.DEVNULL,

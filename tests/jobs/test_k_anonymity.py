@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 import sqlite3
 from collections import Counter
 from contextlib import closing
@@ -10,8 +11,10 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import yaml
 
 from tests.jobs.running import RULES
+from tests.parser import opendocuments
 
 QUASI = ("age", "zip", "gender", "job_title")
 SONGS = "title,language,seconds\n" + "".join(f"Tune {n},en,{n}\n" for n in range(12))
@@ -136,6 +139,44 @@ def test_nested_lists_keyed_objects_and_required_numbers(user):
         classes = Counter(database.execute("SELECT age, job_title FROM staff"))
     assert classes == {(30, "Clerk"): 55, (0, ""): 5}
     assert json.loads(job.text("settings.json"))["region"] == "west"
+
+
+def test_typed_booleans_are_counted_and_dropped(user):
+    """Only the first is unmarried, so four more rows lose the column with it."""
+    rows = [{"id": n, "email": f"w{n}@northfork.example", "married": n > 0, "vip": True} for n in range(30)]
+    values = [[*row.values()] for row in rows]
+    flag = '<table:table-cell office:value-type="boolean" office:boolean-value="{}"/>'.format
+    cells = [[*row[:2], *(flag(str(each).lower()) for each in row[2:])] for row in values]
+    create = "CREATE TABLE staff (id int, email text, married boolean, vip boolean);\n"
+    copied = "".join(f"{n}\t{email}\t{'ft'[married]}\tt\n" for n, email, married, _ in values)
+    source = user.write(
+        {
+            "a.json": json.dumps(rows),
+            "a.yaml": yaml.safe_dump(rows),
+            "a.sql": create + "".join(f"INSERT INTO staff VALUES {tuple(row)};\n" for row in values),
+            "b.sql": f"{create}COPY staff (id, email, married, vip) FROM stdin;\n{copied}\\.\n",
+            "a.ods": opendocuments.package(opendocuments.table("One", [*rows[0]], *cells), "spreadsheet"),
+        }
+    )
+    pq.write_table(pa.Table.from_pylist(rows), source / "a.parquet")
+    book = openpyxl.Workbook()
+    for row in ([*rows[0]], *values):
+        book.active.append(row)
+    book.save(source / "a.xlsx")
+    user.write({"p.yaml": "k_anonymity: 5\nfields: {vip: drop}\n"}, ".")
+    job = user.scrub(source, *RULES, "--policy", "p.yaml")
+    header, *sheet = openpyxl.load_workbook(job.clean / "a.xlsx").active.values
+    for table in (
+        json.loads(job.text("a.json")),
+        yaml.safe_load(job.text("a.yaml")),
+        pq.read_table(job.clean / "a.parquet").to_pylist(),
+        [dict(zip(header, row, strict=True)) for row in sheet],
+    ):
+        assert Counter((row["married"], row["vip"]) for row in table) == {(True, None): 25, (None, None): 5}
+    assert Counter(re.findall(r", (\w+), NULL\)", job.text("a.sql"))) == {"True": 25, "NULL": 5}
+    assert Counter(re.findall(r"\t(\S+)\t\\N\n", job.text("b.sql"))) == {"t": 25, r"\N": 5}
+    content = str(opendocuments.members(job.files["a.ods"])["content.xml"])
+    assert re.findall('boolean-value="(\\w+)', content) == ["true"] * 25
 
 
 def test_without_the_policy_k_is_only_measured(user):

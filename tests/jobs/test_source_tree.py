@@ -5,6 +5,7 @@ import json
 import mailbox
 import os
 import re
+import stat
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -56,10 +57,14 @@ def gzipped(data, times):
     return gzipped(gzip.compress(data, 1), times - 1) if times else data
 
 
+# Root would read a locked file all the same.
+WITHOUT_PRIVILEGE = () if os.geteuid() else ("setpriv", "--bounding-set", "-all", "--inh-caps", "-all")
 HELD = {
     "bomb.txt.gz": (gzip.compress(b"a" * (40 << 20)), "limit_size"),
     "nested.txt.gz": (gzipped(NOTE.encode(), 12), "limit_depth"),
     "nested.json": ("[" * 50_000 + "]" * 50_000, "limit_depth"),
+    "d/" * 201 + "deep.txt": (NOTE, "limit_depth"),
+    "moscow.txt": ("Иван Петров живёт в Москве".encode("cp1251"), "text_encoding"),
     "cut.txt.gz": (gzip.compress(NOTE.encode())[:-9], "malformed"),
     "report.pdf": (b"%PDF-1.7\n" + bytes(64), "malformed"),
     "Mail/.Photos/cur/1:2,S": (PICTURE, "malformed"),
@@ -89,6 +94,12 @@ def job(new_user):
             "invoices/2023/1001/copy.txt": NOTE,
             "odd/line\nbreak\x1b.txt": NOTE,
             "__report__/deid_report.json": "[1]\n",
+            "odd/cafe\u0301.txt": NOTE,
+            "odd/--help": NOTE,
+            "Bay/four.txt": NOTE,
+            "bay": NOTE,
+            "wide.csv": "surname,bay\r\nVarnhagen,4\r\n".encode("utf_16_le"),
+            "closed/inside.txt": NOTE,
             "empty.csv": "",
             "fresh.txt": NOTE,
             "locked.txt": NOTE,
@@ -101,9 +112,14 @@ def job(new_user):
     (source / "folder-link").symlink_to(outside)
     (source / "loop").symlink_to("loop")
     os.mkfifo(source / "pipe")
-    (source / "locked.txt").chmod(0)
+    os.mknod(source / "socket", stat.S_IFSOCK)
+    (source / "same.txt").hardlink_to(source / "fresh.txt")
+    for locked in ("locked.txt", "closed"):
+        (source / locked).chmod(0)
     os.utime(source / "dates/prose.txt", (WRITTEN.timestamp(),) * 2)
-    return user.scrub(source, *RULES, "--deal", user.pinned_deal(), out=os.fsdecode(b"r\xe9sultat"))
+    out = os.fsdecode(b"r\xe9sultat")
+    yield user.scrub(source, *RULES, "--deal", user.pinned_deal(), out=out, launcher=WITHOUT_PRIVILEGE)
+    (source / "closed").chmod(0o700)
 
 
 def under(job, folder):
@@ -151,7 +167,9 @@ def test_a_home_folder_loses_its_login_and_lookalikes_stay(job):
 def test_awkward_names(job):
     [long] = under(job, "long/")
     assert re.fullmatch(rf"{STAND_IN}.{{200,228}}\.txt", long)
-    assert set(under(job, "odd/")) == {"café.txt", "line_break_.txt"}
+    assert set(under(job, "odd/")) == {"café.txt", "café~2.txt", "line_break_.txt", "--help"}
+    assert {"Bay/four.txt", "bay~2", "same.txt"} < set(job.files)
+    assert re.fullmatch(f"surname,bay\r\n{STAND_IN},4\r\n", job.files["wide.csv"].decode("utf_16_le"))
     assert job.files["__report__~2/deid_report.json"] == b"[1]\n"
     assert job.files["empty.csv"] == b""
     assert any(re.fullmatch(r"user_\w+@\w+\.invalid\.txt", path) for path in under(job, "people/"))
@@ -159,10 +177,12 @@ def test_awkward_names(job):
 
 def test_holds(job):
     expected = {path: reason for path, (_, reason) in HELD.items()}
-    expected |= dict.fromkeys(["file-link.txt", "folder-link", "loop", "pipe"], "not_a_file")
-    if not os.access(job.source / "locked.txt", os.R_OK):  # Root reads it all the same.
-        expected["locked.txt"] = "unreadable"
-    assert job.holds == {(path, "file"): reason for path, reason in expected.items()}
+    expected |= dict.fromkeys(["file-link.txt", "folder-link", "loop", "pipe", "socket"], "not_a_file")
+    expected |= dict.fromkeys(["locked.txt", "closed"], "unreadable")
+    listed = job.user.run("held", job.folder, job.source, "--json", launcher=WITHOUT_PRIVILEGE).json["holds"]
+    assert {(hold["file"], hold["unit"]): hold["reason"] for hold in listed} == {
+        (path, "file"): reason for path, reason in expected.items()
+    }
 
 
 def test_nothing_leaks_and_the_copy_verifies(job):

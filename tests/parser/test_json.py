@@ -57,6 +57,7 @@ def test_values_carry_their_key_path_and_record():
         ("77002", ROLE_NUMBER, "zip", "users.home.zip", 1),
         ("a", ROLE_FIELD, "tags", "users.tags", 1),
         ("b", ROLE_FIELD, "zip", "users.home.zip", 2),
+        ("true", ROLE_NUMBER, "ok", "users.ok", 2),
         ("c", ROLE_FIELD, "by", "by", 0),
     ]
 

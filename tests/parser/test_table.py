@@ -60,6 +60,7 @@ def test_saved_forms_read_alike(data, name):
         ("Oriel Vance,531-00-1234,paid", []),
         ("Oriel Vance,Leeds\nTamsin Roke,York\n", []),
         ("Oriel Vance\nTamsin Roke\n", []),
+        ('address\n"12 Mill St,City"\n"3 Elm Rd, Leeds"\n', ["address"]),
         ("surname\nVance\nRoke\n", ["surname"]),
         ("First Name,Last Name\nMary Ann,Van Roke\n", ["First Name", "Last Name"]),
         ("Kunde,Ort\nVance,Ulm\n", ["Kunde", "Ort"]),

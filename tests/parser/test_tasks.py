@@ -38,11 +38,15 @@ def test_first_accent_may_come_late(codec):
     [
         "Zoë Müller wrote to the office about the delivery of the crates ".encode() + b"\xe9 today",
         "ask Zoë about it\n".encode() * 70_000 + b"\xff",
+        "Иван Петров живёт в Москве, на улице Ленина".encode("cp1251"),
+        "name,town\rRené Müller,Ulm\r".encode("mac_roman"),
+        "name,town\r\nZoë Jäger,Ulm\r\n".encode("cp850"),
+        "started\r\n".encode("utf-16") + b"mail to zoe@example.org\r\n",
     ],
-    ids=["mixed", "late"],
+    ids=["mixed", "late", "cyrillic", "mac", "dos", "appended"],
 )
-def test_bytes_that_do_not_decode_hold_the_file(data):
-    with pytest.raises(FileFailure, match="MALFORMED"):
+def test_an_unknown_or_mixed_encoding_is_named_as_the_cause(data):
+    with pytest.raises(FileFailure, match="TEXT_ENCODING"):
         extract(data)
 
 

@@ -21,7 +21,7 @@ from deid_engine.rules.shape import (
     shape_of,
     without_stand_ins,
 )
-from deid_engine.view import View, decode, may_be_encoded, may_each_be_encoded
+from deid_engine.view import COLOUR_CODE, View, decode, may_be_encoded, may_each_be_encoded
 
 _FILES = ("patterns_secrets", "patterns_numbers", "patterns_contact", "patterns_people")
 _SET_MEMORY = 96 << 20
@@ -130,6 +130,9 @@ class RuleSet:
         if text != written:
             hits += self._in_doubtful_stand_ins(written, prefix)
         if may_be_encoded(text) and (view := decode(text)).changed:
+            if "\x1b" in text:  # The end of a colour code passes for the start of an address.
+                inside = {at for code in COLOUR_CODE.finditer(text) for at in range(*code.span())}
+                hits = [hit for hit in hits if hit.start not in inside]
             hits = [_with_decoded_value(hit) if may_be_encoded(hit.value) else hit for hit in hits]
             hits += self._decoded_only(view, prefix, text, hits)
         if len(hits) < 2:

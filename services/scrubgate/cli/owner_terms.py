@@ -10,7 +10,9 @@ from scrubgate.claim import MAX_OWNER_TERMS
 from scrubgate.errors import UsageProblem
 from scrubgate.policy import checked_term
 
-_COMMENT = re.compile(r"(?:^|\s)#+(?:\s.*|$)")
+_COMMENT = re.compile(r"(?:^|\s)#+(?:\s.*|$)|^(?i:sep)=.$")
+# A comma that is part of a name has a space, a digit or a legal form after it.
+_DELIMITER = re.compile(r"[;|]|,(?![\s\d]|(?i:inc|llc|llp|lp|ltd|co)\b)")
 _BULLET = re.compile(r"^(?:[-*•]|\d{1,4}[.)])\s+")
 
 
@@ -19,7 +21,7 @@ def owner_terms_in(content: bytes, path: Path) -> list[str]:
     for number, line in enumerate(_text(content, path).splitlines(), 1):
         # A spreadsheet quotes its cells, and may have more than one in a row.
         cells = next(
-            csv.reader([re.sub("[;|]", "\t", _COMMENT.sub("", line).strip())[: 1 << 16]], delimiter="\t"), []
+            csv.reader([_DELIMITER.sub("\t", _COMMENT.sub("", line).strip())[: 1 << 16]], delimiter="\t"), []
         )
         for term in filter(fused, (_BULLET.sub("", cell).strip(", ") for cell in cells)):
             try:

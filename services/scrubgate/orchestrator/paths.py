@@ -23,6 +23,7 @@ from scrubgate.wire import Hint, Segment, pack
 
 _USUAL_BATCH, _LARGEST_BATCH = 16, 512
 _NAME_BYTES, _PATH_BYTES = 240, 3500
+_MOST_FOLDERS = 200  # Python makes, walks and removes folders by recursion.
 # The gates read many paths as one text. No rule takes what lies either side of this for one value.
 _BETWEEN_PATHS = "\n\0\n"
 _GATED_CHARS = 60_000  # With one more path, this still fits one reading.
@@ -65,7 +66,7 @@ class Paths:
                 held[path] = code
                 continue
             placed = tree.place(path.split("/"), self._clean_names(names, edits, lookalikes))
-            if len(placed.encode()) > _PATH_BYTES:
+            if len(placed.encode()) > _PATH_BYTES or len(names) > _MOST_FOLDERS + 1:
                 held[path] = Reason.LIMIT_DEPTH
             else:
                 clean[path] = placed

@@ -4,7 +4,7 @@ import codecs
 import io
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import IO
 
@@ -12,7 +12,7 @@ from charset_normalizer import from_bytes
 from charset_normalizer.utils import any_specified_encoding, iana_name, identify_sig_or_bom
 
 from scrubgate.parser.walk import Source
-from scrubgate.v1.common_pb2 import FAILURE_MALFORMED, FAILURE_UNSUPPORTED_FORMAT
+from scrubgate.v1.common_pb2 import FAILURE_TEXT_ENCODING
 from scrubgate.wire import FileFailure, chunks_of
 
 # Left to choose among every code page, the library reads a few accents as Czech or Chinese.
@@ -29,6 +29,10 @@ _MARKED = {
     codecs.BOM_UTF32_BE: ("utf_32", "utf_32_be"),
 }
 _UTF8_LETTER = re.compile(rb"[\xc3-\xc5\xd0][\x80-\xbf]|[\xe2-\xe8][\x80-\xbf]{2}")
+# Mac Roman and the DOS pages have accented letters where Windows-1252 has what no word holds: `RenŽ`.
+_OTHER_PAGES_LETTER = re.compile(rb"[a-z]{2}[\x8a\x8c\x8e\x9f]|[A-Za-z][\x82-\x84\x87-\x89\x9f][a-z]")
+_UNMARKED_HEAD_BYTES, _FEWEST_WIDE_CHARS = 1024, 8
+_NARROW_RUN = re.compile(rb"[\t -~]{6,}+(?:\r\n|\n\Z|(?<=[\t -~]{32}))")
 
 
 @dataclass(frozen=True)
@@ -62,14 +66,30 @@ def open_text(source: Source) -> TextFile:
     matches = from_bytes(sample, cp_isolation=candidates, threshold=math.inf, preemptive_behaviour=False)
     match = min(matches, key=lambda each: each.encoding not in _UNICODE, default=None)
     if match is None or (match.encoding not in _UNICODE and match.chaos >= _MOST_MESS):
-        raise FileFailure(FAILURE_UNSUPPORTED_FORMAT)
+        raise FileFailure(FAILURE_TEXT_ENCODING)
     if match.encoding == _WESTERN:
-        _refuse_mixed_encodings(source.file)
+        _refuse_if(source.file, _UTF8_LETTER.search)
+        if declared in ("", *_UNICODE):
+            _refuse_if(source.file, _OTHER_PAGES_LETTER.search)
     source.file.seek(0)
     mark = identify_sig_or_bom(source.file.read(4))[1] if match.encoding in _UNICODE else b""
+    if match.encoding == "utf_16":
+        _refuse_if(source.file, _has_narrow_text)
     reading, writing = _MARKED.get(mark, (match.encoding, match.encoding))
     source.file.seek(0)
     return TextFile(_Reader(source.file, reading, newline=""), writing, mark if mark in _MARKED else b"")
+
+
+def missing_mark(head: bytes) -> bytes:
+    """The byte-order mark of UTF-16 that was saved without one. Empty for any other file."""
+    if b"\0" not in head or identify_sig_or_bom(head)[0]:
+        return b""
+    for mark in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+        text = head[:_UNMARKED_HEAD_BYTES].decode(_MARKED[mark][1], "ignore")
+        is_latin = len(text.encode("ascii", "ignore")) >= max(_FEWEST_WIDE_CHARS, len(text) * 2 / 3)
+        if is_latin and "".join(text.split()).isprintable():
+            return mark
+    return b""
 
 
 def open_utf8_with_bytes(source: Source) -> TextFile:
@@ -95,8 +115,16 @@ def _sample(file: IO[bytes]) -> bytes:
     return sample
 
 
-def _refuse_mixed_encodings(file: IO[bytes]) -> None:
-    """UTF-8 letters read as Windows-1252 would spell a name in a way that no detector knows."""
+def _has_narrow_text(wide: bytes) -> bool:
+    """What another program appended to UTF-16 reads as Chinese. Kana have a `0` in every other byte."""
+    return any(
+        len(set(run)) > 5 and 5 * max(run[::2].count(b"0"), run[1::2].count(b"0")) < len(run)
+        for run in _NARROW_RUN.findall(wide)
+    )
+
+
+def _refuse_if(file: IO[bytes], is_in_another_encoding: Callable[[bytes], object]) -> None:
+    """Read in the wrong encoding, a name is spelled in a way that no detector knows."""
     file.seek(0)
-    if any(map(_UTF8_LETTER.search, chunks_of(file))):
-        raise FileFailure(FAILURE_MALFORMED)
+    if any(map(is_in_another_encoding, chunks_of(file))):
+        raise FileFailure(FAILURE_TEXT_ENCODING)

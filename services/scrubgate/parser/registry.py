@@ -30,7 +30,7 @@ from scrubgate.parser.formats.markup import looks_like_html, looks_like_xml, wal
 from scrubgate.parser.formats.pictures import metafiles
 from scrubgate.parser.formats.plain import looks_like_config, looks_like_log, walk_code, walk_log, walk_prose
 from scrubgate.parser.formats.subtitles import looks_like_subtitles, walk_subtitles
-from scrubgate.parser.formats.table import looks_like_table, read_rows, walk_table
+from scrubgate.parser.formats.table import is_plainly_a_table, looks_like_table, read_rows, walk_table
 from scrubgate.parser.formats.table.layout import HEAD_CHARS
 from scrubgate.parser.formats.text.inserts import opens_with_statements
 from scrubgate.parser.media_kinds import SVG_PROLOGUE_BYTES, is_svg, media_name
@@ -38,7 +38,12 @@ from scrubgate.parser.naming import claimed_format
 from scrubgate.parser.opaque import is_binary, is_encrypted_binary, refuse_opaque
 from scrubgate.parser.visitors import Rehearsal
 from scrubgate.parser.walk import Format, Source, Walk
-from scrubgate.v1.common_pb2 import FAILURE_ENCRYPTED, FAILURE_MALFORMED, FAILURE_UNSUPPORTED_FORMAT
+from scrubgate.v1.common_pb2 import (
+    FAILURE_ENCRYPTED,
+    FAILURE_MALFORMED,
+    FAILURE_TEXT_ENCODING,
+    FAILURE_UNSUPPORTED_FORMAT,
+)
 from scrubgate.wire import FileFailure
 
 _WALKS: dict[str, Walk | None] = {
@@ -74,8 +79,11 @@ _WHOLE_DOCUMENT = re.compile(r"\s*<(?:html|!doctype|\?xml)", re.IGNORECASE)
 
 def format_of(source: Source, known: str = "") -> Format:
     """Leaves the file at its start. An earlier answer that is `known` spares text a second look."""
-    name = known if known and known in (*_TEXT_NAMES, "eml", "mbox") else _name_of(source)
-    chosen = _text_format(source, name) if name in _TEXT_NAMES else FORMATS[name]
+    try:
+        name = known if known and known in (*_TEXT_NAMES, "eml", "mbox") else _name_of(source)
+        chosen = _text_format(source, name) if name in _TEXT_NAMES else FORMATS[name]
+    except UnicodeDecodeError:
+        raise FileFailure(FAILURE_TEXT_ENCODING) from None
     source.file.seek(0)
     return chosen
 
@@ -97,7 +105,9 @@ def _name_of(source: Source) -> str:
     try:
         head = open_text(source).reader.read(HEAD_CHARS)
     except FileFailure as failure:
-        return _binary_name(source, raw_head, failure)
+        is_wide = raw_head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        is_text = is_wide or not (b"\0" in raw_head or is_binary(raw_head.decode("latin_1")))
+        return _binary_name(source, raw_head, failure if is_text else FileFailure(FAILURE_UNSUPPORTED_FORMAT))
     if is_binary(head) or ("\0" in head and filetype.guess(raw_head)):
         return _binary_name(source, raw_head, FileFailure(FAILURE_UNSUPPORTED_FORMAT))
     return _mail_name(head) or _markup_name(source, head)
@@ -168,7 +178,10 @@ def _structures(head: str, claimed: str) -> Iterator[str]:
         yield "json"
     elif claimed != "csv" and opens_with_statements(head):
         return
-    elif claimed in ("", "csv", "log") and looks_like_table(head, named_so=claimed == "csv"):
+    elif claimed in ("", "csv", "log"):
+        if looks_like_table(head, named_so=claimed == "csv"):
+            yield "csv"
+    elif is_plainly_a_table(head):
         yield "csv"
 
 

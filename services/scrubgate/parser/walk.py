@@ -82,6 +82,10 @@ class Visitor(ABC):
     def text(self, text: str, hint: Hint) -> str:
         return edited(text, self.edits(text, hint))
 
+    def keeps_flag(self, flag: bool, hint: Hint) -> bool:
+        """A typed true or false stays, or is emptied by a field rule or by k-anonymity."""
+        return self.text(str(flag).lower(), Hint(ROLE_NUMBER, hint.label, hint.path)) != "null"
+
     def cells(self, texts: Sequence[str], hints: Sequence[Hint]) -> dict[int, list[Edit]]:
         """`edits` for a row at a time, by the place of each cell that has any. No text is only space."""
         found = (self.edits(text, hint) if text else [] for text, hint in zip(texts, hints, strict=True))

@@ -41,6 +41,7 @@ class _FailureEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Failure.Value
     FAILURE_MISSING_MODEL: _Failure.ValueType  # 13
     FAILURE_LIMIT_PIXELS: _Failure.ValueType  # 14
     FAILURE_LIMIT_LENGTH: _Failure.ValueType  # 15
+    FAILURE_TEXT_ENCODING: _Failure.ValueType  # 16
 
 class Failure(_Failure, metaclass=_FailureEnumTypeWrapper):
     """Why a worker gave up on a file. It travels as the name in an ABORTED status, because a
@@ -63,6 +64,7 @@ FAILURE_NOT_A_FILE: Failure.ValueType  # 12
 FAILURE_MISSING_MODEL: Failure.ValueType  # 13
 FAILURE_LIMIT_PIXELS: Failure.ValueType  # 14
 FAILURE_LIMIT_LENGTH: Failure.ValueType  # 15
+FAILURE_TEXT_ENCODING: Failure.ValueType  # 16
 Global___Failure: _TypeAlias = Failure  # noqa: Y015
 
 class _Role:

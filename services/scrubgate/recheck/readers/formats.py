@@ -33,7 +33,7 @@ from scrubgate.recheck.readers import (
     xml_elements,
 )
 from scrubgate.recheck.readers.plain import read_plain, readings
-from scrubgate.recheck.readers.source import OtherFormatError, Source, refuse_binary, whole
+from scrubgate.recheck.readers.source import OtherFormatError, Source, refuse_binary, whole, with_its_mark
 from scrubgate.v1 import common_pb2
 from scrubgate.wire import FileFailure, Hint, Segment, chunks_of
 
@@ -77,9 +77,16 @@ def _with_encoded_files(source: Source) -> Iterator[Segment]:
 
 def _read(source: Source) -> Iterator[Segment]:
     source.file.seek(0)
-    head = source.file.read(_HEAD_BYTES)
-    if head == HELD_PICTURE or (source.passed and _digest(source) in source.passed):
+    is_a_note = source.file.read(len(HELD_PICTURE) + 1) == HELD_PICTURE
+    if is_a_note or (source.passed and _digest(source) in source.passed):
         return
+    with with_its_mark(source) as marked:
+        yield from _by_its_content(marked)
+
+
+def _by_its_content(source: Source) -> Iterator[Segment]:
+    source.file.seek(0)
+    head = source.file.read(_HEAD_BYTES)
     for family in _FAMILIES:
         source.file.seek(0)
         if family.resembles(source, head):

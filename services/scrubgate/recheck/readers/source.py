@@ -3,9 +3,12 @@
 import codecs
 import io
 import re
+import shutil
+import struct
+import tempfile
 from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import IO, BinaryIO, cast
@@ -23,6 +26,9 @@ MAX_DEPTH = 16
 # In order of preference. utf_16 and utf_32 match only after a byte order mark.
 _ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252", "latin_1"]
 _CONTROL = re.compile(r"[\x01-\x06\x0e-\x19\x7f]")
+# A crash pads a log with one long run. Binary fields and wide characters make many short ones.
+_FEW_NULS = re.compile(r"(?<!\0)\0{1,7}+(?!\0)")
+_STRAY_NULS: tuple[list[str], ...] = ([], ["\0"], ["\0", "\0"])
 
 
 class OtherFormatError(Exception):
@@ -93,11 +99,36 @@ def text_of(data: bytes, charset: str = "") -> str:
     return data.decode(_declared(charset) or _detected(io.BytesIO(data)), "replace")
 
 
+@contextmanager
+def with_its_mark(source: Source) -> Iterator[Source]:
+    """UTF-16 that has none gets a byte order mark, by which the readers know it."""
+    source.file.seek(0)
+    head = source.file.read(1024)
+    if source.charset or not (mark := _absent_mark(head)):
+        yield source
+        return
+    with tempfile.SpooledTemporaryFile(CHUNK_BYTES) as marked:
+        marked.write(mark + head)
+        shutil.copyfileobj(source.file, marked)
+        yield replace(source, file=marked)
+
+
+def _absent_mark(head: bytes) -> bytes:
+    if b"\0" not in head or head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return b""
+    for mark, order in ((codecs.BOM_UTF16_LE, "<"), (codecs.BOM_UTF16_BE, ">")):
+        units = struct.unpack_from(f"{order}{len(head) // 2}H", head)
+        if min(units, default=0) >= ord("\t") and sum(unit < 0x80 for unit in units) > 0.6 * len(units) > 4:
+            return mark
+    return b""
+
+
 def refuse_binary(source: Source) -> None:
     """Looks at the whole file, because a picture can follow a page of text."""
     with source.text() as text:
         while piece := text.read(HEAD_CHARS):
-            if "\0" in piece or len(_CONTROL.findall(piece)) > 8 + len(piece) // 32:
+            runs = _FEW_NULS.findall(piece) if "\0" in piece else []
+            if runs not in _STRAY_NULS or len(_CONTROL.findall(piece)) > 8 + len(piece) // 32:
                 raise FileFailure(common_pb2.FAILURE_UNSUPPORTED_FORMAT)
 
 

@@ -72,6 +72,7 @@ class Fields:
     def __init__(self, visitor: Visitor) -> None:
         self._visitor = visitor
         self.with_files = Through(visitor, self._edits_with_files)
+        self.keeps_flag = visitor.keeps_flag
         self._json = JsonWalk(self.with_files)
         self._unread_columns: set[str] = set()
 

@@ -18,7 +18,7 @@ _BLANK = re.compile(r"(?:\s++|#[^\r\n]*+)*+")
 _KEY = re.compile(rf"{_STRING}|[\w-]++", re.DOTALL)
 _SCALAR = re.compile(rf"{_STRING}|[\w.:+-]++(?: \d\d:[\w.:+-]++)?", re.DOTALL)
 _BARE_KEY = re.compile(r"[\w-]++", re.ASCII)
-_WORDS = ("true", "false", "inf", "nan")
+_WORDS = ("inf", "nan")
 
 
 def parses_as_toml(text: str) -> bool:
@@ -111,6 +111,8 @@ class _Toml:
             old = _string_value(raw)
             new = self._settings.value(old, hint, is_typed=False)
             return raw if new == old else _string(new, raw)
+        if raw in ("true", "false"):
+            return raw if self._settings.fields.keeps_flag(raw == "true", hint) else '""'
         if raw.lstrip("+-") in _WORDS:
             return raw
         old = raw.replace("_", "")

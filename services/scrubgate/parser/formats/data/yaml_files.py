@@ -166,7 +166,8 @@ class _Yaml:
         elif hint.kind and "stringData." not in hint.path:
             new = self._encoded_secret(old, hint)
         elif sort in ("null", "bool") and old.lower() in _WORDS:
-            new = old
+            flag = old.lower() in ("true", "yes", "on")
+            new = old if sort == "null" or self._settings.fields.keeps_flag(flag, hint) else "null"
         elif not node.style and sort in ("int", "float") and NUMBER.fullmatch(old) and not hint.kind:
             new = self._settings.fields.numeral(old, hint)
         elif node.style in ("|", ">"):

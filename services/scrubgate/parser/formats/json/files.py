@@ -59,7 +59,7 @@ def _lines(reader: IO[str], walk: JsonWalk, visitor: Visitor) -> Iterator[str]:
 
 def _is_nearly_json(line: str) -> bool:
     """A line that was cut short, or has a trailing comma, still has its keys."""
-    if not line.lstrip().startswith("{"):
+    if not line.lstrip("\ufeff").lstrip().startswith("{"):
         return False
     try:
         "".join(JsonWalk(Rehearsal()).rewritten(tokens_of(line)))

@@ -32,7 +32,7 @@ _MAX_REMEMBERED_KEYS = 4096
 _MAX_TOKENS_AHEAD = 4096
 _MAX_CHARS_AHEAD = 1 << 20
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
-_LITERALS = {"true", "false", "null", "NaN", "Infinity", "-Infinity"}
+_LITERALS = {"null", "NaN", "Infinity", "-Infinity"}
 _ESCAPE = re.compile(r'\\u(?i:d[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|[0-9a-f]{4})|\\["\\/bfnrt]')
 
 
@@ -140,6 +140,9 @@ class JsonWalk:
         blank, token = cursor.advance()
         if token.startswith('"'):
             return blank + _string(token, cursor, lambda text: self._string_edits(text, place, cursor))
+        if token in ("true", "false"):
+            is_kept = self._visitor.keeps_flag(token == "true", Hint(ROLE_NUMBER, place.label, place.path))
+            return blank + (token if is_kept else "null")
         if token in _LITERALS:
             return blank + token
         if cursor.token and not _NUMBER.fullmatch(token):

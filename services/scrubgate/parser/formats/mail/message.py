@@ -23,6 +23,7 @@ from scrubgate.v1.common_pb2 import (
     FAILURE_LIMIT_COUNT,
     FAILURE_LIMIT_DEPTH,
     FAILURE_MALFORMED,
+    FAILURE_TEXT_ENCODING,
     FAILURE_UNSUPPORTED_FORMAT,
 )
 from scrubgate.wire import FileFailure
@@ -31,7 +32,7 @@ MAX_DEPTH = 32
 MAX_PARTS = 10_000
 
 # One message's own faults, for which the mail or mailbox around it need not be held.
-MESSAGE_FAULTS = (FAILURE_ENCRYPTED, FAILURE_MALFORMED, FAILURE_UNSUPPORTED_FORMAT)
+MESSAGE_FAULTS = (FAILURE_ENCRYPTED, FAILURE_MALFORMED, FAILURE_TEXT_ENCODING, FAILURE_UNSUPPORTED_FORMAT)
 
 _TYPE, _DISPOSITION, _ENCODING = "content-type", "content-disposition", "content-transfer-encoding"
 _SIGNATURE = re.compile(r"application/(?:(?:x-)?pkcs7-signature|pgp-signature|pgp-keys)")

@@ -208,7 +208,11 @@ class Cleaner:
                 self._echoes.note_cell(cell, place, old, new, is_in_pivot=bool(by_date))
 
     def _cell(self, cell: Element, hint: Hint) -> None:
-        if len(cell) == 1 and _is_plain(paragraph := cell[0]):
+        if flag := get(cell, "office:boolean-value"):
+            self._children(cell, Hint(ROLE_FIELD))
+            if not self._visitor.keeps_flag(flag == "true", hint):
+                empty(cell)
+        elif len(cell) == 1 and _is_plain(paragraph := cell[0]):
             cell.text = paragraph.tail = None
             self._plain_cell(cell, paragraph, hint)
         elif is_typed(cell):

@@ -143,5 +143,6 @@ def _result_of(cell: Element) -> Value:
 def empty(cell: Element) -> None:
     """Its formula, looks and comment stay."""
     unset(cell, *TYPES, "office:value", "office:string-value", "office:date-value", "office:currency")
+    unset(cell, "office:boolean-value")
     for paragraph in [child for child in cell if name_of(child) in PARAGRAPHS]:
         remove(paragraph)

@@ -154,4 +154,5 @@ def _text_of(cell: Element) -> str:
         or get(cell, "office:value")
         or get(cell, "office:date-value")
         or get(cell, "office:string-value")
+        or get(cell, "office:boolean-value")
     )

@@ -8,8 +8,13 @@ from typing import IO
 
 from scrubgate.parser.encoding import open_text
 from scrubgate.parser.escaped import rewrite_escaped
-from scrubgate.parser.formats.table.layout import HEAD_CHARS, Layout, layout_of, starts_another_table
-from scrubgate.parser.formats.table.rows import Row, rows_of, unquoted, value_of
+from scrubgate.parser.formats.table.layout import (
+    HEAD_CHARS,
+    Layout,
+    layout_of,
+    starts_another_table,
+)
+from scrubgate.parser.formats.table.rows import Row, rows_of, unquoted, unwrapped, value_of
 from scrubgate.parser.walk import Edit, Source, Visitor, edited
 from scrubgate.parser.windows import shifted
 from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_KEY, ROLE_PROSE
@@ -17,6 +22,8 @@ from scrubgate.wire import Hint
 
 _DOUBLED_QUOTE = re.compile('""')
 _FORMULA_STARTS = ("=", "+", "-", "@")
+# How exports keep a spreadsheet from taking a text for a number, and the quotes of some databases.
+_MARKED_AS_TEXT = re.compile(r"""="([^"]++)"|'(\S.*?)'?""", re.DOTALL)
 _SIGNED_NUMBER = re.compile(r"[+-][\d.,]+")
 
 
@@ -40,21 +47,29 @@ def _rewritten(reader: IO[str], layout: Layout, visitor: Visitor) -> Iterator[st
 
     def clean(row: Row, hints: list[Hint]) -> str:
         cells = row.cells.copy()
-        values = list(map(value_of if '"' in "".join(cells) else str.strip, cells))
+        joined = "".join(cells)
+        values = list(map(value_of if '"' in joined else str.strip, cells))
+        offsets = _unmark(values) if "'" in joined or '="' in joined else {}
         for place, edits in visitor.cells(values, hints).items():
+            if place in offsets:
+                edits = shifted(edits, offsets[place])
             start, end, replacement = edits[0]
             # Most cells that change go whole, for something that needs no quotes.
             is_simple = end - start == len(cells[place]) and len(edits) == 1 and is_harmless(replacement)
             cells[place] = replacement if is_simple else _cell(cells[place], edits, layout.delimiter)
-        return layout.delimiter.join(cells) + row.ending
+        return row.written(cells, layout.delimiter)
 
     header: list[str] = []
     columns: list[Hint] = []
     last_empty = None
     for index, row in enumerate(rows_of(reader, layout.delimiter)):
+        if len(row.cells) == 1 and layout.has_header:
+            inner = unwrapped(row, layout.delimiter)
+            is_header = index == layout.first_row and starts_another_table(list(map(value_of, inner.cells)))
+            row = inner if is_header or len(inner.cells) == len(header) else row
         if not "".join(row.cells).strip():
             last_empty = index
-            yield layout.delimiter.join(row.cells) + row.ending
+            yield row.written(row.cells, layout.delimiter)
         elif (
             (index == layout.first_row and layout.has_header)
             or row.cells == header
@@ -73,6 +88,16 @@ def _rewritten(reader: IO[str], layout: Layout, visitor: Visitor) -> Iterator[st
                 text = clean(row, list(islice(_side_labels(row), width)) if is_labelled else columns[:width])
             if kept:
                 yield text
+
+
+def _unmark(values: list[str]) -> dict[int, int]:
+    """Leaves `53703` of `="53703"` and `'53703`. Gives where each such value began, by its place."""
+    offsets = {}
+    for place, found in enumerate(map(_MARKED_AS_TEXT.fullmatch, values)):
+        if found:
+            group = 1 if found[1] else 2
+            values[place], offsets[place] = found[group], found.start(group)
+    return offsets
 
 
 def _harmless_in(delimiter: str) -> Callable[[str], object]:

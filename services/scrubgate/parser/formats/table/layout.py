@@ -8,15 +8,17 @@ from itertools import islice
 from statistics import median_high
 from typing import NamedTuple
 
-from scrubgate.parser.formats.table.rows import rows_of, value_of
+from scrubgate.parser.formats.table.rows import rows_of, unwrapped, value_of
 from scrubgate.wire import FileFailure
 
 HEAD_CHARS = 1 << 16
 # On a tie the earlier wins: commas turn up inside the cells of the others.
 _DELIMITERS = "\t;|,"
+_RARE_DELIMITERS = "^~\x1f"  # These count only under usual column names.
 _SAMPLE_ROWS = 200
-_MOST_TITLE_ROWS = 20
+_MOST_TITLE_ROWS = 100
 _DECLARED = re.compile(r'"?sep=([^\w"\r\n])"?[,;\t]*[\r\n]', re.IGNORECASE)
+_BARE_HEADER = re.compile(r'\s*+"?\w[\w ./#-]*+"?(?:[,;\t]"?\w[\w ./#()-]*+"?)++[\r\n]')
 _HEADER_WORD = re.compile(
     r"(?i)name|mail|phone|address|date|(?<![a-z])(?:id|no|nr|tel|fax|dob|ssn|zip|age|sex|ip|url|iban|mrn"
     r"|nom|first|last|city|state|country|number|amount|total|type|status|title|notes?|user|login|password"
@@ -51,6 +53,21 @@ class _Reading(NamedTuple):
     width: int
     score: float
 
+    @property
+    def has_named_columns(self) -> bool:
+        return self.layout.has_header and _names_columns([value_of(cell) for cell in self.rows[0]])
+
+    @property
+    def even_share(self) -> float:
+        return sum(len(row) == self.width for row in self.rows) / len(self.rows)
+
+    @property
+    def is_spaced(self) -> bool:
+        """As the commas of sentences are."""
+        later_cells = [cell for row in self.rows for cell in row[1:]]
+        spaced = sum(cell.startswith(" ") for cell in later_cells)
+        return self.layout.delimiter in ",;" and spaced > len(later_cells) / 2
+
 
 def layout_of(head: str) -> Layout:
     return _best_reading(head).layout
@@ -59,13 +76,11 @@ def layout_of(head: str) -> Layout:
 def looks_like_table(head: str, *, named_so: bool) -> bool:
     if _DECLARED.match(head):
         return True
-    (delimiter, first_row, has_header, _), rows, width, _ = _best_reading(head)
+    reading = _best_reading(head)
+    (_, first_row, _, _), rows, width, _ = reading
     if not rows:
         return False
-    even_share = sum(len(row) == width for row in rows) / len(rows)
-    later_cells = [cell for row in rows for cell in row[1:]]
-    spaced = delimiter in ",;" and sum(cell.startswith(" ") for cell in later_cells) > len(later_cells) / 2
-    named_columns = has_header and _names_columns([value_of(cell) for cell in rows[0]])
+    even_share, spaced, named_columns = reading.even_share, reading.is_spaced, reading.has_named_columns
     if named_so:
         sentences = sum(bool(_SENTENCE_END.search(row[-1])) for row in rows) > len(rows) / 2
         return named_columns or not (spaced and (sentences or even_share < 0.8))
@@ -77,6 +92,17 @@ def looks_like_table(head: str, *, named_so: bool) -> bool:
     if named_columns:
         return sum(len(row) > 1 for row in rows) >= 0.8 * len(rows) and (even_share >= 0.9 or not spaced)
     return even_share >= 0.9 and width >= 3 and not spaced
+
+
+def is_plainly_a_table(head: str) -> bool:
+    """Enough to overrule a name that says code, settings or a document."""
+    if _DECLARED.match(head):
+        return True
+    if not _BARE_HEADER.match(head):
+        return False
+    reading = _best_reading(head)
+    is_even = len(reading.rows) > 1 and reading.even_share >= 0.9 and not reading.is_spaced
+    return is_even and reading.has_named_columns
 
 
 def starts_another_table(row: list[str]) -> bool:
@@ -91,19 +117,28 @@ def _best_reading(head: str) -> _Reading:
     if declared := _DECLARED.match(head):
         return _reading(head, declared[1], skipped_rows=1)
     readings = [_reading(head, delimiter) for delimiter in _DELIMITERS if delimiter in head]
+    rare = (_reading(head, delimiter) for delimiter in _RARE_DELIMITERS if head.count(delimiter) > 1)
+    readings += (reading for reading in rare if reading.has_named_columns and reading.even_share >= 0.9)
     wide = [reading for reading in readings if reading.width > 1]
     return max(wide, key=lambda reading: reading.score) if wide else _reading(head, ",")
 
 
 def _reading(head: str, delimiter: str, skipped_rows: int = 0) -> _Reading:
     raw: dict[int, list[str]] = {}
+    above: list[str] = []
     # The head may end inside a quoted cell.
     with suppress(FileFailure):
         numbered = islice(enumerate(rows_of(io.StringIO(head, newline=""), delimiter)), skipped_rows, None)
         for index, row in islice(
             (each for each in numbered if any(map(value_of, each[1].cells))), _SAMPLE_ROWS
         ):
-            raw[index] = row.cells
+            inner = unwrapped(row, delimiter).cells
+            fits = (
+                inner is row.cells
+                or len(inner) == len(above)
+                or starts_another_table(list(map(value_of, inner)))
+            )
+            raw[index] = above = inner if fits else row.cells
     if not raw:
         return _Reading(Layout(delimiter, skipped_rows, False), [], 0, 0)
     rows = list(raw.values())
@@ -113,6 +148,8 @@ def _reading(head: str, delimiter: str, skipped_rows: int = 0) -> _Reading:
     is_divided = widths.total() > len(rows) / 2 or any(map(_names_columns, values[:_MOST_TITLE_ROWS]))
     width, even_rows = max(widths.items(), key=lambda item: item[::-1]) if widths and is_divided else (1, 0)
     first, has_header = _first_row(values, width)
+    if has_header and len(rows) - first < first and _names_columns(values[first]):
+        width = len(rows[first])  # The title is longer than the table.
     broken_quotes = sum(any(cell.count('"') % 2 for cell in row) for row in rows)
     score = (widths.total() + even_rows / 4 - broken_quotes) / len(rows)
     score += (has_header and _names_columns(values[first])) / 2

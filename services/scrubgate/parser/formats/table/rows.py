@@ -1,7 +1,9 @@
 """Rows as raw cells. The standard reader is no use here: it forgets how a cell was quoted."""
 
+import io
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import IO, NamedTuple
 
 from scrubgate.v1.common_pb2 import FAILURE_MALFORMED
@@ -17,6 +19,11 @@ _QUOTED = re.compile(rf'( *")({_INSIDE_QUOTES})(" *)')
 class Row(NamedTuple):
     cells: list[str]
     ending: str
+    is_wrapped: bool = False  # In one pair of quotes, as a spreadsheet saves a row that it did not divide.
+
+    def written(self, cells: list[str], delimiter: str) -> str:
+        line = delimiter.join(cells)
+        return ('"{}"'.format(line.replace('"', '""')) if self.is_wrapped else line) + self.ending
 
 
 def unquoted(cell: str) -> tuple[str, str, str]:
@@ -37,6 +44,19 @@ def rows_of(reader: IO[str], delimiter: str) -> Iterator[Row]:
         else:
             body = line.rstrip("\r\n")
             yield Row(body.split(delimiter), line[len(body) :])
+
+
+def unwrapped(row: Row, delimiter: str) -> Row:
+    """The row that is inside this row's only cell, if there is one."""
+    opening, inside, closing = unquoted(row.cells[0])
+    if len(row.cells) > 1 or (opening, closing) != ('"', '"') or delimiter not in inside:
+        return row
+    with suppress(FileFailure):
+        inner, *more = rows_of(io.StringIO(inside.replace('""', '"'), newline=""), delimiter)
+        # A space follows the comma of a title or of `Vance, Oriel`.
+        if not (more or inner.ending or any(cell.startswith(" ") for cell in inner.cells)):
+            return Row(inner.cells, row.ending, is_wrapped=True)
+    return row
 
 
 def _line(reader: IO[str]) -> str:

@@ -79,10 +79,8 @@ class Column:
             (types.is_map(sort), self._map),
             (bool(self._children), self._list),
             (types.is_timestamp(sort) or types.is_date(sort), self._moment),
-            (
-                types.is_temporal(sort) or types.is_boolean(sort) or types.is_null(sort),
-                lambda value, _: value,
-            ),
+            (types.is_temporal(sort) or types.is_null(sort), lambda value, _: value),
+            (types.is_boolean(sort), self._flag),
             (types.is_integer(sort) or types.is_floating(sort), self._number),
             (types.is_decimal(sort), self._decimal),
             ("string" in str(sort), self._fields.text),
@@ -133,6 +131,11 @@ class Column:
         if int(new).bit_length() >= sort.bit_width and sort.bit_width < 64:
             self._wider = pa.int64()
         return int(new)
+
+    def _flag(self, old: bool, hint: Hint) -> bool | None:
+        if self._fields.keeps_flag(old, hint):
+            return old
+        return None if self._old.nullable else False
 
     def _decimal(self, old: Decimal, hint: Hint) -> Decimal | None:
         spelled, scale = f"{old:f}", self._stored.scale

@@ -47,6 +47,10 @@ class RowReader:
                 yield self._code.gap(only.gap)
                 yield (cell := self._cell(index, only, self._value(only, ""), hint, target))
                 left = cell.old if isinstance(cell.old, str) else ""
+            elif len(item) == 1 and only.word in ("TRUE", "FALSE"):
+                yield self._code.gap(only.gap)
+                nothing = "FALSE" if target.nothing(index) else "NULL"
+                yield only.text if self._fields.keeps_flag(only.word == "TRUE", hint) else nothing
             else:
                 yield from self._item(tokens[item.start : item.stop], index, hint, target)
             if item.stop < len(tokens):
@@ -91,8 +95,11 @@ class RowReader:
             value = unescaped(raw)
             old = bytea_or_text(value)
             hint, left = target.hints.of(index, left), value
-            if raw == r"\N" or (raw in ("t", "f") and target.types[index] in ("", "boolean")):
+            if raw == r"\N":
                 yield raw
+            elif raw in ("t", "f") and target.types[index] in ("", "boolean"):
+                nothing = "f" if target.nothing(index) else r"\N"
+                yield raw if self._fields.keeps_flag(raw == "t", hint) else nothing
             else:
                 yield self._cell(index, Token("", _IN_COPY, raw), old, hint, target)
         yield line[len(body) :]

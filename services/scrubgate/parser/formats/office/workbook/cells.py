@@ -170,7 +170,7 @@ class SheetCells:
             last, kind = column, value.kind
             if kind == DATE:
                 self.date_columns.add(column)
-            edits = edits_of(value.text, own[kind == NUMBER])
+            edits = edits_of(value.text, own[kind in (NUMBER, BOOLEAN)])
             if edits and (new := self._book.values.edited(value, edits)) is not value:
                 changes[column] = new
         return changes

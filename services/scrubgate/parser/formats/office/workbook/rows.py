@@ -11,9 +11,10 @@ from scrubgate.parser.formats.office.workbook.places import LAST_COLUMN, LAST_RO
 from scrubgate.parser.formats.office.workbook.streams import Stream, Tokens, token_text
 from scrubgate.parser.formats.office.workbook.strings import PLAIN_TEXT, read_string
 from scrubgate.parser.formats.office.workbook.values import (
-    BOOLEAN,
     ERROR,
+    FALSE,
     NOTHING,
+    TRUE,
     Value,
     Values,
     iso_value,
@@ -167,7 +168,7 @@ class RowReader:
         if kind is None or kind == "n":
             return self._values.formatted(stored, number_format) if number_format else number_value(stored)
         if kind == "b":
-            return Value(BOOLEAN, "", "1" if stored.strip().lower() in ("1", "true") else "0")
+            return TRUE if stored.strip().lower() in ("1", "true") else FALSE
         if kind == "e":
             return Value(ERROR, "", stored if stored in _ERRORS else "#VALUE!")
         return iso_value(stored) if kind == "d" else text_value(unescaped(stored))

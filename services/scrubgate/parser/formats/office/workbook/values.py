@@ -44,6 +44,7 @@ class Value(NamedTuple):
 
 
 NOTHING = Value(EMPTY)
+TRUE, FALSE = Value(BOOLEAN, "true", "1"), Value(BOOLEAN, "false", "0")
 
 
 class Hints(NamedTuple):
@@ -128,11 +129,12 @@ class Values:
 
     def cleaned(self, value: Value, hints: Hints) -> Value:
         """The same object if nothing changed."""
-        edits = value.text and self._visitor.edits(value.text, hints[value.kind == NUMBER])
+        edits = value.text and self._visitor.edits(value.text, hints[value.kind in (NUMBER, BOOLEAN)])
         return self.edited(value, edits) if edits else value
 
     def remember(self, old: Value, new: Value) -> None:
-        self._became.setdefault(old.text.casefold(), new.text)
+        if old.kind != BOOLEAN:  # One that is emptied says nothing about the next.
+            self._became.setdefault(old.text.casefold(), new.text)
         if old.kind == MASKED:
             self._became.setdefault(old.stored, new.text)
 
@@ -162,8 +164,10 @@ class Values:
         return self._typed[key]
 
     def _retyped(self, value: Value, text: str) -> Value:
-        if not text or (value.kind == NUMBER and text == "null"):
+        if not text or (value.kind in (NUMBER, BOOLEAN) and text == "null"):
             return NOTHING
+        if value.kind == BOOLEAN:
+            return value
         if value.kind == NUMBER and _NUMBER.fullmatch(text):
             return Value(NUMBER, text, text)
         if value.kind in (DATE, ISO_DATE) and (found := _ISO_DAY.fullmatch(text)):

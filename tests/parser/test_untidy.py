@@ -1,0 +1,163 @@
+"""The same content gives the same stand-ins however it was saved. Each file is cleaned by itself."""
+
+import csv
+import io
+import json
+import re
+import unicodedata
+
+import openpyxl
+import pytest
+
+from scrubgate.wire import CHUNK_BYTES
+from tests.parser import opendocuments
+from tests.parser.alone import cleaned
+from tests.parser.running import extract, scrub
+
+HEADER = ["Full Name", "Email", "Phone", "Date of Birth", "Zip", "Username"]
+ROWS = [
+    ["Zoë Müllerby", "zoe.m@northfork.example", "6085550142", "1980-02-21", "53703", "zmullerby"],
+    ["René Varnhagen", "rene.v@northfork.example", "6085550119", "1991-07-14", "53715", "rvarn"],
+]
+RECORDS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
+
+
+def table(rows=(HEADER, *ROWS), **dialect):
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n", **dialect).writerows(rows)
+    return text.getvalue()
+
+
+def with_cells(spelling):
+    return table([HEADER, *([spelling(cell) for cell in row] for row in ROWS)])
+
+
+SAMPLES = {
+    "a.csv": table(),
+    "a.json": json.dumps(RECORDS, indent=1, ensure_ascii=False),
+    "a.jsonl": "".join(json.dumps(each, ensure_ascii=False) + "\n" for each in RECORDS),
+    "a.xml": "<people>\n<person><surname>Müllerby</surname><dob>1980-02-21</dob></person>\n</people>\n",
+    "a.txt": "Dr. René Varnhagen signs on 2024-03-21.\nWrite to zoe.m@northfork.example.\n",
+    "a.log": "2024-03-21 09:30:01 INFO user=zmullerby\n2024-03-21 09:30:05 WARN zoe.m@northfork.example\n",
+    "a.vcf": "BEGIN:VCARD\nVERSION:3.0\nN:Müllerby;Zoë;;;\nBDAY:1980-02-21\nEND:VCARD\n",
+}
+TABLES = {
+    "semicolons": table(delimiter=";", quoting=csv.QUOTE_ALL),
+    "tabs": table(delimiter="\t"),
+    "carets": table(delimiter="^"),
+    "declared": "sep=;\n" + table(delimiter=";"),
+    "long title": "".join(f"Filter {number},all\n" for number in range(30)) + "\n" + table(),
+    "title in lines": "Staff list\n" * 30 + table(),
+    "title with a comma": '"Staff, by name"\n' + table(),
+    "spelling": table([["FULLNAME", "E-MAIL", "Tel.", "D.O.B.", "ZIP CODE ", "userName"], *ROWS]),
+    "ragged": table([[*HEADER, "Notes"], ROWS[0], [*ROWS[1], "late", "twice"]]),
+    "rows in quotes": table([[line] for line in table().splitlines()]),
+    "one row in quotes": table([HEADER, [",".join(ROWS[0])], ROWS[1]]),
+    "decomposed": unicodedata.normalize("NFD", table()),
+    "padded": with_cells(lambda cell: f" {cell}  "),
+    "as formulas": with_cells(lambda cell: f'="{cell}"'),
+    "apostrophes": with_cells(lambda cell: f"'{cell}"),
+    "single quotes": with_cells(lambda cell: f"'{cell}'"),
+    "floats": with_cells(lambda cell: cell + ".0" * cell.isdigit()),
+    "other dates": table().replace("1980-02-21", "21.02.1980").replace("1991-07-14", "14 Jul 1991"),
+}
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.parametrize(
+    ("mark", "codec", "ending"),
+    [
+        ("\ufeff", "utf_8", "\r\n"),
+        ("\ufeff", "utf_16_le", "\r\n"),
+        ("", "utf_16_le", "\r\n"),
+        ("", "utf_16_be", "\n"),
+        ("", "cp1252", "\r\n"),
+        ("", "utf_8", "\r"),
+    ],
+)
+def test_the_output_is_the_same_text_saved_in_the_same_way(name, mark, codec, ending):
+    ending = "\r\n" if (name, ending) == ("a.vcf", "\r") else ending  # A card's lines are written afresh.
+
+    def saved(text):
+        return (mark + text.replace("\n", ending)).encode(codec)
+
+    expected = cleaned(SAMPLES[name], name)[0].decode()
+    assert not re.search("llerby|Varnhagen|northfork|02-21", expected)
+    assert cleaned(saved(SAMPLES[name]), name)[0] == saved(expected)
+
+
+def test_a_long_file_without_a_mark_comes_back_whole():
+    text = "the crate is ready\n" * (CHUNK_BYTES // 15) + "ask Zoë"
+    assert scrub(text.encode("utf_16_le"), {"Zoë": "[N]"}) == f"{text[:-3]}[N]".encode("utf_16_le")
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a"])
+@pytest.mark.parametrize("form", TABLES)
+def test_a_table_in_another_form(form, name):
+    clean, written = cleaned(TABLES[form], name)
+    assert written == cleaned(table(), "a.csv")[1]
+    assert len(written) == 12
+    assert [clean.decode().count(mark) for mark in "\"';\n"] == [
+        TABLES[form].count(mark) for mark in "\"';\n"
+    ]
+
+
+@pytest.mark.parametrize("extension", ["", ".txt", ".xls", ".json", ".md", ".html", ".sql", ".pdf"])
+@pytest.mark.parametrize("name", ["a.csv", "a.json", "a.vcf"])
+def test_a_wrong_extension(name, extension):
+    assert cleaned(SAMPLES[name], f"a{extension}") == cleaned(SAMPLES[name], name)
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.jsonl", "a.log"])
+@pytest.mark.parametrize("spelling", ["\ufeff{0}\ufeff{0}", "{0}{0}\x1a", "{0}{0}" + "\0" * 300])
+def test_files_that_were_joined_or_padded(name, spelling):
+    data = spelling.format(SAMPLES[name])
+    assert extract(data, name).format == extract(SAMPLES[name], name).format
+    assert cleaned(data, name)[1] == cleaned(SAMPLES[name], name)[1] * 2
+
+
+def test_a_log_in_colour():
+    coloured = re.sub(r"zmullerby|zoe\S+", "\x1b[1;32m\\g<0>\x1b[0m", SAMPLES["a.log"])
+    clean, written = cleaned(coloured, "a.log")
+    assert written == cleaned(SAMPLES["a.log"], "a.log")[1]
+    assert clean.count(b"\x1b[1;32m") == clean.count(b"\x1b[0m") == 2
+
+
+@pytest.mark.parametrize(
+    ("value", "goes"),
+    [("Tobias Oak", True), ("Oak, Tobias", True), ("Solid Oak", False), ("Victor Services", False)],
+)
+def test_a_surname_that_is_a_word_under_a_bare_header(value, goes):
+    assert len(cleaned(table([["name", "qty"], [value, 1]]), "a.csv")[1]) == goes
+
+
+@pytest.mark.parametrize(
+    ("sender", "subject", "body", "left"),
+    [
+        ("ilse@northfork.example", "Curves", "No 10/31/01 or later.", "10/31"),
+        ("ilse@northfork.example", "Ships", "3-7 May '01\tfirst\n22-26 Jun '01\tnext", "3-7|22-26"),
+        ("Ilse Varnhagen <i@northfork.example>", "Bill", "See VarnhagenMay2001.xls", "May2001"),
+        ("ilse@northfork.example", "Offer", "See http://www.northfork.example/home/Save75.asp", "northfork"),
+        ("Ilse </O=NORTHFORK/CN=ILSEV>", "Pallets, Attn.\n Corwin Blakeslee", "They came.", "Blakeslee"),
+    ],
+)
+def test_an_ordinary_mail_passes_the_gates(sender, subject, body, left):
+    clean, _ = cleaned(f"From: {sender}\nSubject: {subject}\n\n{body}\n", "a.eml")
+    assert not re.search(left, clean.decode())
+
+
+@pytest.mark.parametrize("rest", ["=1+1", "+A1", "-A1", "@SUM(A1)"])
+def test_no_removal_uncovers_a_formula(rest):
+    cell, removal = f"Vance {rest}", {"Vance ": ""}
+    for delimiter in ",\t":
+        clean = scrub(table([["id", "notes"], [7, cell]], delimiter=delimiter), removal, "a.csv")
+        assert clean == f"id{delimiter}notes\n7{delimiter}'{rest}\n"
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    book.active.append([cell])
+    book.save(file)
+    clean = openpyxl.load_workbook(io.BytesIO(scrub(file.getvalue(), removal, "a.xlsx"))).active["A1"]
+    assert (clean.value, clean.data_type) == (rest, "s")
+    sheet = opendocuments.package(opendocuments.table("One", [cell]), "spreadsheet")
+    content = opendocuments.members(scrub(sheet, removal, "a.ods"))["content.xml"]
+    assert f"<text:p>{rest}</text:p>" in str(content)
+    assert "formula=" not in str(content)
