@@ -23,12 +23,13 @@ _BIRTH_DATE = {
     r"|\d\d?(?:st|nd|rd|th)? [A-Za-z]{3,9},? \d{4}|[A-Za-z]{3,9}\.? \d\d?(?:st|nd|rd|th)?,? \d{4})",
 }
 # Decoding costs more than all the rules, so it waits for a sign of something to decode.
-_NINE_BYTES_IN_BASE64 = "(?:[CDI-Za-f][A-HQ-Xg-nw-z0-3][ABEFIJMNQRUVYZcdghklopstwx014589][\\w+/-]){3}"
+_ASCII_IN_BASE64 = r"(?:[CDI-Za-f][A-HQ-Xg-nw-z0-3][ABEFIJMNQRUVYZcdghklopstwx014589][\w+/-])"
 _ENCODED = {
     "id": "encoded",
     "kind": "id",
-    "pattern": r"%[0-9A-Fa-f]{2}|=[0-9A-F]{2}|(?m:=\r?$)|&#|&\w+;|\\[nrtuUx\"/]| (?:dot|DOT) "
-    rf"|[\[({{<] ?(?i:at|dot|[@.]) ?[\])}}>]|{_NINE_BYTES_IN_BASE64}",
+    "pattern": r"%[0-9A-Fa-f]{2}|&#|&\w+;|\\[nrtuUx\"/]| (?:dot|DOT) |[\[({<] ?(?i:at|dot|[@.]) ?[\])}>]"
+    r"|=(?:[A-F][0-9A-F]|\d[A-F]|(?:09|2\d)(?:\D|$)|[3-9]\d[A-Za-z_=]|(?m:\r?$))"
+    rf"|\b{_ASCII_IN_BASE64}{{3}}|{_ASCII_IN_BASE64}{{4}}",
 }
 # All but accented Latin letters, common punctuation, Chinese, Japanese, Korean and emoji.
 _MAY_DISGUISE = re.compile(
