@@ -119,7 +119,7 @@ def mail(folder):
         for path in folder.glob("*.eml")
     ]
     bodies = [body.get_content() for message in messages if (body := message.get_body(("plain",)))]
-    return ({"id": n, "body": f"[{n}]\n{body}"} for n, body in enumerate(itertools.cycle(bodies)))
+    return ({"id": n, "body": f"Message {n}\n{body}"} for n, body in enumerate(itertools.cycle(bodies)))
 
 
 def makers(people, mail_folder):

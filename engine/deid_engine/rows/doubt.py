@@ -1,7 +1,6 @@
 """Values that look like identifiers, though no rule says of what."""
 
 import re
-from collections.abc import Iterator
 
 import re2
 
@@ -17,7 +16,7 @@ _CANDIDATES = (
     r"\b\d{9,19}\b",
     r"\b\d{2,7}(?:[ -]\d{2,8}){2,4}\b",
     r"\b[A-Z]{1,5}-?\d{6,}[A-Z]?\b",
-    r"[\w.+-]{2,}@[A-Za-z][\w-]+",
+    r"[\w.+-]{2,}@[a-z][\w-]+",  # With a capital it is a route of Lotus Notes or a symbol's version.
 )
 _CANDIDATE = re2.compile("|".join(_CANDIDATES).encode(), options())
 _ANY_CANDIDATE = re2.Set.SearchSet(options())  # Says no in a third of a search's time.
@@ -37,13 +36,12 @@ _REACH = 12
 _LONGEST_JUDGED = 200
 
 
-def doubts(text: str) -> Iterator[tuple[int, int]]:
+def doubts(text: str, offset: int) -> list[tuple[int, int]]:
     plain = text.encode("ascii", "replace")
-    if _ANY_CANDIDATE.Match(plain):
-        for match in _CANDIDATE.finditer(plain):
-            start, end = match.span()
-            if _is_doubtful(text, start, min(end, start + _LONGEST_JUDGED)):
-                yield start, end
+    if not _ANY_CANDIDATE.Match(plain):
+        return []
+    places = (match.span() for match in _CANDIDATE.finditer(plain, offset))
+    return [(a, b) for a, b in places if _is_doubtful(text, a, min(b, a + _LONGEST_JUDGED))]
 
 
 def _is_doubtful(text: str, start: int, end: int) -> bool:
@@ -51,8 +49,7 @@ def _is_doubtful(text: str, start: int, end: int) -> bool:
     if _ORDINARY.fullmatch(value) or _ORDINARY_AFTER.search(text, max(0, start - _REACH), start):
         return False
     if "@" in value:
-        # In capitals it is a mail server's route or a symbol's version, and with a dot a rule has judged it.
-        return not value.partition("@")[0].isupper() and not text[end : end + 2].lstrip(".").isalpha()
+        return not text[end : end + 2].lstrip(".").isalpha()  # With a domain, a rule has judged it.
     if _NUMBER.fullmatch(value):
         groups = value.replace("-", " ").split()
         is_a_list = " " in value and max(map(len, groups)) < 3

@@ -1,8 +1,8 @@
 """What a key says about the value under it."""
 
 import re
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
 
 from deid_engine import columns
 from deid_engine.kinds import Kind
@@ -30,10 +30,15 @@ _QUANTITIES = frozenset(
     {"amount", "bytes", "count", "duration", "ms", "ns", "offset", "seed", "size", "total"}
 )
 _SCHEME = re.compile(r"\s*+(?:(?i:bearer|basic|token) ++(?=\S))?")
+_AN_ID = re.compile(r"[a-f-]*+\d[\da-f-]*+")
+_ANY_WORD = frozenset({SELLER_ID, Kind.ACCOUNT.name, Kind.USERNAME.name})
 _KINDS = {kind.name: kind for kind in Kind}
 
 
-class Field(NamedTuple):
+@dataclass(
+    frozen=True, slots=True, eq=False
+)  # Caches hash it for every value, which is quickest by identity.
+class Field:
     key: str = ""
     prefix: str = ""  # What the rules read before the value.
     label: str | None = None  # What the whole value is.
@@ -45,6 +50,8 @@ NO_FIELD = Field()
 
 @lru_cache(4096)
 def field_of(key: str, parent: Field) -> Field:
+    if _AN_ID.fullmatch(key):  # Such keys are all different, and the object is really a list.
+        return parent
     plain = decode(key).text
     words = columns.label_words(plain)
     label = _label(plain, parent)
@@ -78,7 +85,7 @@ def whole_value(field: Field, text: str) -> tuple[int, int] | None:
     if field.label == SECRET:
         scheme = _SCHEME.match(text)
         return scheme.end() if scheme else 0, len(text.rstrip())
-    if field.label in (SELLER_ID, Kind.ACCOUNT.name, Kind.USERNAME.name) and " " not in value:
+    if field.label in _ANY_WORD and " " not in value:
         fits = not columns.is_placeholder(value)
     else:
         fits = columns.fits(_KINDS.get(field.label, Kind.ACCOUNT), value)

@@ -4,20 +4,22 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, repeat
 from typing import Any, NamedTuple
 
 import re2
 
 from deid_engine.kinds import Kind
 from deid_engine.rows import amazon, doubt
-from deid_engine.rows.fields import Field, whole_value
+from deid_engine.rows.fields import LONGEST_KEY, Field, whole_value
 from deid_engine.rows.scanning import SECRET, Scanner, Span, matches
+from deid_engine.rules.shape import labelled
 
 TOKEN = re.compile(r"<REDACTED-([A-Z][A-Z0-9_]{0,39})-[1-9]\d{0,6}>")
 
 _LABEL = re.compile("[A-Z][A-Z0-9_]{0,39}")
 _LONGEST_REMEMBERED = 100
+_LONGEST_UNEXPECTED = 64
 # Most short values of a trace are one of these, and are all different.
 _MACHINE_MADE = re.compile(
     rf"(?a){doubt.UUID}|{doubt.EPOCH}"
@@ -46,12 +48,25 @@ _NOTHING = Findings()
 class Finder:
     def __init__(self, keep: Iterable[str], redact: Iterable[tuple[str, str]]) -> None:
         self._keep = [_compile(pattern, f"Keep pattern {n}") for n, pattern in enumerate(keep, 1)]
-        self._extra = [_labelled(*pair, f"Redact pattern {n}") for n, pair in enumerate(redact, 1)]
+        self._extra = [_with_its_label(*pair, f"Redact pattern {n}") for n, pair in enumerate(redact, 1)]
         self._scanner = Scanner(self._extra)
         order = [SECRET, amazon.SELLER_ID, Kind.ACCOUNT.name, *dict(self._extra), *Kind.__members__]
         self._ranks = {label: order.index(label) for label in order}
         self._remembered = lru_cache(1 << 15)(self.find_with)
         self._is_a_cue = lru_cache(4096)(self._probe)
+
+    def expect(self, rows: Iterable[Any]) -> None:
+        """Rows, as parsed from JSON, whose texts are about to be asked for."""
+        texts = []
+        containers: list[tuple[str, Any]] = [("", rows)]
+        for above, container in containers:
+            for key, value in container.items() if type(container) is dict else zip(repeat(above), container):
+                if type(value) is str:
+                    if len(value) > _LONGEST_UNEXPECTED and value[0] != "{":
+                        texts.append(labelled(key[-LONGEST_KEY:]) + value)
+                elif type(value) in (dict, list):
+                    containers.append((key, value))
+        self._scanner.expect(texts)
 
     def find(self, text: str, field: Field) -> Findings:
         if len(text) > _LONGEST_REMEMBERED:
@@ -73,16 +88,16 @@ class Finder:
         spans = self._scanner.scan(whole, offset)
         if known:
             spans += _occurrences(known, whole, offset)
+        if not (spans or tokens):
+            return Findings((), _doubts(whole, offset, is_kept))
         spans = [span for span in spans if span.label == SECRET or not is_kept(span.start, span.end)]
         if tokens:
             in_a_token = _within([(token.start, token.end) for token in tokens])
             spans = tokens + [span for span in spans if not in_a_token(span.start, span.end)]
         if len(spans) > 1:
             spans = list(self._merged(spans, whole))
-        rest = _blanked(whole, spans)[offset:]
-        doubts = [rest[a:b] for a, b in doubt.doubts(rest) if not is_kept(offset + a, offset + b)]
         placed = [Span(start - offset, end - offset, label, value) for start, end, label, value in spans]
-        return Findings(tuple(placed), tuple(doubts))
+        return Findings(tuple(placed), _doubts(_blanked(whole, spans), offset, is_kept))
 
     def _probe(self, field: Field) -> bool:
         """A user's pattern may match anything."""
@@ -139,7 +154,7 @@ def _compile(pattern: str, name: str) -> Any:
     )
 
 
-def _labelled(label: str, pattern: str, name: str) -> tuple[str, Any]:
+def _with_its_label(label: str, pattern: str, name: str) -> tuple[str, Any]:
     if not _LABEL.fullmatch(label := label.upper().replace("-", "_")):
         raise ValueError(
             f"{name} needs a label of up to 40 letters, digits and underscores, such as ORDER_ID."
@@ -162,6 +177,11 @@ def _occurrences(known: Mapping[str, str], text: str, offset: int) -> Iterator[S
             end = start + len(value)
             if label == SECRET or not (text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()):
                 yield Span(start, end, label, value)
+
+
+def _doubts(text: str, offset: int, is_kept: Callable[[int, int], bool]) -> tuple[str, ...]:
+    places = doubt.doubts(text, offset)
+    return tuple(text[start:end] for start, end in places if not is_kept(start, end)) if places else ()
 
 
 def _blanked(text: str, spans: list[Span]) -> str:

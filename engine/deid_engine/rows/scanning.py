@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from deid_engine.kinds import Kind
 from deid_engine.rows import amazon
+from deid_engine.rules.rule import Rule
 from deid_engine.rules.ruleset import Catalogue, compiled, rules_in
 from deid_engine.rules.shape import BLANK, shape_of
 from deid_engine.view import decode
@@ -14,6 +15,10 @@ from deid_engine.view import decode
 SECRET = Kind.SECRET.name
 # Rules alone find too few of these to promise them, and their patterns are by far the slowest.
 UNSTRUCTURED = frozenset({Kind.NAME, Kind.ORG, Kind.LOCATION, Kind.AGE, Kind.DATE})
+
+_LABELS = {kind: kind.name for kind in Kind}
+# Smaller groups cost more calls for a short text, and larger ones more states for varied prose.
+_PATTERNS_IN_A_GROUP = 40
 
 # In a job, the reader of dates finds these.
 _BIRTH_DATE = {
@@ -50,7 +55,7 @@ def _catalogue() -> Catalogue:
     structured = [
         rule for rule in rules_in() if rule.kinds - UNSTRUCTURED and not rule.id.startswith("lotus_notes")
     ]
-    return Catalogue([*structured, *compiled([*amazon.RULES, _BIRTH_DATE, _ENCODED])])
+    return Catalogue([*structured, *compiled([*amazon.RULES, _BIRTH_DATE, _ENCODED])], _PATTERNS_IN_A_GROUP)
 
 
 def matches(pattern: Any, text: str) -> Iterator[tuple[int, int]]:
@@ -65,6 +70,13 @@ class Scanner:
         self._extra = extra
         self._catalogue = _catalogue()
         self._all = frozenset(range(len(self._catalogue.rules)))
+        self._expected: dict[str, tuple[bytes, list[Rule]]] = {}
+
+    def expect(self, texts: Sequence[str]) -> None:
+        """Does at once the first step of scanning each of these. It changes no result."""
+        shapes = list(map(shape_of, texts))
+        rules = self._catalogue.candidates_of_each(shapes, self._all)
+        self._expected = dict(zip(texts, zip(shapes, rules, strict=True), strict=True))
 
     def scan(self, text: str, start: int) -> list[Span]:
         """Spans may overlap. What comes before `start` is the key over the text."""
@@ -82,18 +94,18 @@ class Scanner:
         return decoded + spans
 
     def _scan(self, text: str, start: int) -> tuple[list[Span], bool]:
-        shape = shape_of(text)
-        rules = self._catalogue.candidates(shape, self._all)
+        if expected := self._expected.pop(text, None):
+            shape, rules = expected
+        else:
+            shape = shape_of(text)
+            rules = self._catalogue.candidates(shape, self._all)
         if is_encoded := bool(rules) and rules[-1].id == "encoded":
             rules.pop()
-        spans = [
-            Span(
-                first, last, amazon.SELLER_ID if rule.id.startswith("seller") else kind.name, text[first:last]
-            )
-            for rule in rules
-            for first, last, kind in rule.spans(text, shape)
-            if first >= start
-        ]
+        labels: dict[tuple[int, int, Kind], str] = {}
+        for rule in rules:
+            for found in rule.spans(text, shape, settled=labels):
+                labels[found] = amazon.SELLER_ID if rule.id.startswith("seller") else _LABELS[found[2]]
+        spans = [Span(a, b, label, text[a:b]) for (a, b, _), label in labels.items() if a >= start]
         for label, pattern in self._extra:
             for first, last in matches(pattern, text[start:]):
                 spans.append(Span(start + first, start + last, label, text[start + first : start + last]))

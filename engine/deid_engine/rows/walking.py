@@ -1,7 +1,8 @@
 """One pass over a JSON value: its keys, its strings, its numbers, and the JSON inside its strings."""
 
 import json
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Container, Mapping
 from typing import Any
 
 from deid_engine.rows.fields import LONGEST_KEY, NO_FIELD, Field, field_of
@@ -15,6 +16,10 @@ DEEPEST = 100
 _SHORTEST_SPREAD = 6
 _WORDS = NOT_A_VALUE | SHARED_LOGINS
 _MOST_BYTES_SEARCHED = 1 << 28  # For values that a row repeats.
+_OPENS_JSON = frozenset('{["')
+_MOST_PLAIN_KEYS = 4096
+_PLAIN_KEY = re.compile("[A-Za-z_]{1,40}")
+_NEED_A_CLOSER_LOOK = frozenset({"user", "value", "Value"})
 _NAMES_A_VALUE = ("name", "key", "Name", "Key")
 
 
@@ -38,7 +43,11 @@ _LENIENT = json.JSONDecoder(strict=False)
 
 
 class Walk:
-    def __init__(self, find: Callable[[str, Field], Findings], numbering: Numbering) -> None:
+    def __init__(
+        self, find: Callable[[str, Field], Findings], numbering: Numbering, plain_keys: set[str]
+    ) -> None:
+        """`plain_keys` remembers, from one walk to the next, the keys in which `find` finds nothing."""
+        self._plain_keys = plain_keys
         self._find = find
         self._numbering = numbering
         self.counts: dict[str, int] = {}
@@ -48,7 +57,7 @@ class Walk:
 
     def value(self, value: Any, field: Field = NO_FIELD, depth: int = 0) -> Any:
         if isinstance(value, str):
-            may_be_json = value.lstrip()[:1] in ("{", "[", '"') and field.label != SECRET
+            may_be_json = value.lstrip()[:1] in _OPENS_JSON and field.label != SECRET
             return (may_be_json and self._nested(value, field, depth)) or self.text(value, field)
         if value is None or isinstance(value, bool):
             return value
@@ -94,17 +103,25 @@ class Walk:
         scrubbed: dict[Any, Any] = {}
         repeats: dict[Any, int] = {}
         for key, value in members.items():
-            field = field_of(str(key)[-LONGEST_KEY:], parent)
-            if key in ("value", "Value") and not field.label:
-                field = _named_by_a_sibling(members) or field
-            elif key == "user" and parent.label != SECRET and isinstance(value, str) and " " in value.strip():
-                field = NO_FIELD  # A turn of a chat, and no login.
-            name = new_key = self.text(key) if isinstance(key, str) else self.value(key)
-            while name in scrubbed:
-                repeats[new_key] = repeats.get(new_key, 1) + 1
-                name = f"{new_key}~{repeats[new_key]}"
+            if key in self._plain_keys:
+                name, field = key, field_of(key, parent)
+            else:
+                name, field = self._key(key), field_of(str(key)[-LONGEST_KEY:], parent)
+            if key in _NEED_A_CLOSER_LOOK and parent.label != SECRET:
+                field = _closer_look(key, members) or field
+            if name in scrubbed:
+                name = _unused(name, scrubbed, repeats)
             scrubbed[name] = self.value(value, field, depth)
+        self._left += filter(self._plain_keys.__contains__, members)
         return scrubbed
+
+    def _key(self, key: Any) -> Any:
+        if not isinstance(key, str):
+            return self.value(key)
+        is_remembered = len(self._plain_keys) < _MOST_PLAIN_KEYS and _PLAIN_KEY.fullmatch(key)
+        if is_remembered and not any(self._find(key, NO_FIELD)):
+            self._plain_keys.add(key)
+        return self.text(key)
 
     def _item(self, item: Any, field: Field, depth: int) -> Any:
         """A list of headers has pairs such as `["Cookie", ...]`."""
@@ -144,7 +161,19 @@ class Walk:
         return json.dumps(scrubbed, ensure_ascii=False) if hides_a_value or scrubbed != inner else text
 
 
-def _named_by_a_sibling(members: dict[Any, Any]) -> Field | None:
-    """As in `{"name": "Authorization", "value": ...}`."""
-    name = next((members[key] for key in _NAMES_A_VALUE if isinstance(members.get(key), str)), None)
-    return field_of(name[-LONGEST_KEY:], NO_FIELD) if name else None
+def _unused(name: Any, taken: Container[Any], repeats: dict[Any, int]) -> str:
+    """For keys that have become one."""
+    while True:
+        repeats[name] = repeats.get(name, 1) + 1
+        if (numbered := f"{name}~{repeats[name]}") not in taken:
+            return numbered
+
+
+def _closer_look(key: str, members: dict[Any, Any]) -> Field | None:
+    if key == "user":
+        is_a_turn_of_a_chat = isinstance(members[key], str) and " " in members[key].strip()
+        return NO_FIELD if is_a_turn_of_a_chat else None
+    # As in `{"name": "Authorization", "value": ...}`.
+    name = next((members[each] for each in _NAMES_A_VALUE if isinstance(members.get(each), str)), "")
+    named = field_of(name[-LONGEST_KEY:], NO_FIELD)
+    return named if named.label else None

@@ -1,7 +1,7 @@
 """One rule of the JSON files, compiled. docs/rules.md describes the fields."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from typing import Any
 
 import re2
@@ -10,6 +10,8 @@ from deid_engine.kinds import Kind
 from deid_engine.rules.shape import BLANK
 from deid_engine.rules.trimmers import TRIMMERS
 from deid_engine.rules.validators import VALIDATORS
+
+_Spans = Container[tuple[int, int, Kind]]
 
 _CONTEXT_BEFORE = 48
 _CONTEXT_AFTER = 16
@@ -87,25 +89,29 @@ class Rule:
         self.looks_ahead = max(_VETO_REACH, _CONTEXT_AFTER)
 
     def spans(
-        self, text: str, shape: bytes, position: int = 0, stop: int | None = None
+        self, text: str, shape: bytes, position: int = 0, stop: int | None = None, settled: _Spans = ()
     ) -> Iterator[tuple[int, int, Kind]]:
+        """Spans in `settled`, which another rule has found, pass without being checked again."""
         stop = len(shape) if stop is None else stop
         budget = _REREADINGS * len(shape)
         while position < stop and (match := self.pattern.search(shape, position, stop)):
             start, end = match.span()
-            values = self._values(match, text, shape)
+            values = self._values(match, text, shape, settled)
             yield from values
             position = values[-1][1] if values else _next_word(text, start, end)
             if end - position > _ALWAYS_REREAD:
                 budget -= end - position
                 position = position if budget > 0 else end
 
-    def _values(self, match: Any, text: str, shape: bytes) -> list[tuple[int, int, Kind]]:
+    def _values(self, match: Any, text: str, shape: bytes, settled: _Spans) -> list[tuple[int, int, Kind]]:
         if _splits_word(text, match.start()):
             return []
         values = []
         for group, kind in self._kinds.items():
             start, end = match.span(group)
+            if (start, end, kind) in settled:
+                values.append((start, end, kind))
+                continue
             if start < end and self._trim:
                 kept_start, kept_end = self._trim(text[start:end])
                 start, end = start + kept_start, start + kept_end

@@ -48,7 +48,7 @@ def rules_in(files: tuple[str, ...] = _FILES) -> list[Rule]:
 class Catalogue:
     """Some rules, and the set that says which of them are worth running."""
 
-    def __init__(self, rules: list[Rule]) -> None:
+    def __init__(self, rules: list[Rule], fixed_group: int | None = None) -> None:
         self.rules = rules
         patterns = [rule.pattern.pattern for rule in self.rules]
         self._conditions: list[set[int]] = []  # What else must be in the text, for each rule.
@@ -56,11 +56,18 @@ class Catalogue:
             conditions = [each.pattern for each in (rule.context, rule.needs) if each]
             self._conditions.append(set(range(len(patterns), len(patterns) + len(conditions))))
             patterns += conditions
-        self._set = PatternSet(patterns, options(_SET_MEMORY), _PATTERNS_IN_A_GROUP)
+        group = fixed_group or _PATTERNS_IN_A_GROUP
+        self._set = PatternSet(patterns, options(_SET_MEMORY), group, grows=not fixed_group)
         self._in_columns = ColumnSearch(patterns, options(_SET_MEMORY), _PATTERNS_IN_A_GROUP)
 
     def candidates(self, shape: bytes, wanted: frozenset[int]) -> list[Rule]:
         return [self.rules[index] for index in self._worth_running(wanted, self._set.matching(shape))]
+
+    def candidates_of_each(self, shapes: Sequence[bytes], wanted: frozenset[int]) -> list[list[Rule]]:
+        return [
+            [self.rules[index] for index in self._worth_running(wanted, matched)] if matched else []
+            for matched in self._set.matching_each(shapes)
+        ]
 
     def have_candidates(self, shapes: Sequence[bytes], wanted: frozenset[int]) -> list[bool]:
         return self._in_columns.suspects(shapes, partial(self._worth_running, wanted))

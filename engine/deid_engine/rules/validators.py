@@ -20,6 +20,7 @@ from deid_engine.rules.words import (
     SHARED_LOGINS,
 )
 
+_NOT_DIGITS = re.compile("[^0-9]+")
 _DRUG_CODE = re.compile(r"\d{4}-\d{4}-\d\d")  # An NDC.
 # Issuer prefixes with their lengths. Timestamps start with 1 or 20, and no issuer here does.
 _CARD = re.compile(
@@ -49,7 +50,7 @@ _CREDENTIAL_WORD = re.compile(
 
 
 def _digits(value: str) -> str:
-    return "".join(character for character in value if "0" <= character <= "9")
+    return _NOT_DIGITS.sub("", value)
 
 
 def _card(value: str) -> bool:

@@ -14,6 +14,8 @@ from scrubgate.corpus.scrubbing.scrubber import TOO_DEEP, Result, Scrubber
 
 LONGEST_LINE = 16 << 20
 
+_BYTES_IN_A_BATCH = 1 << 18
+_BYTES_OF_ANY_ROW = 100
 _GZIP_LEVEL = 3  # The default would take longer than the scrub.
 _REASONS = ("doubt", "malformed", TOO_DEEP, "too_long")
 
@@ -82,8 +84,7 @@ def _scrub_lines(
     dropped = dict.fromkeys(_REASONS, 0)
     first_dropped: dict[str, int] = {}
     written = unresolved = 0
-    for number, line in read_lines(source, LONGEST_LINE):
-        result = _scrub_line(line, scrubber, drop_on_doubt)
+    for number, result in _results(source, scrubber, drop_on_doubt):
         for label, count in result.match_counts.items():
             matches[label] += count
         if result.dropped_reason is None:
@@ -106,13 +107,33 @@ def _scrub_lines(
     }
 
 
-def _scrub_line(line: bytes | None, scrubber: Scrubber, drop_on_doubt: bool) -> Result:
+def _results(source: Path, scrubber: Scrubber, drop_on_doubt: bool) -> Iterator[tuple[int, Result]]:
+    for batch in _batches(source):
+        scrubber._expect(batch.values())
+        for number, row in batch.items():
+            is_refused = isinstance(row, Result)
+            yield number, row if is_refused else scrubber.scrub_row(row, drop_on_doubt=drop_on_doubt)
+
+
+def _batches(source: Path) -> Iterator[dict[int, Any]]:
+    """Rows by line number."""
+    batch, size = {}, 0
+    for number, line in read_lines(source, LONGEST_LINE):
+        batch[number] = _parsed(line)
+        size += len(line or b"") + _BYTES_OF_ANY_ROW
+        if size > _BYTES_IN_A_BATCH:
+            yield batch
+            batch, size = {}, 0
+    yield batch
+
+
+def _parsed(line: bytes | None) -> Any:
+    """The row, or the Result of dropping the line."""
     if line is None:
         return Result(None, {}, 0, "too_long")
     try:
-        row = _DECODER.decode(line.decode())
+        return _DECODER.decode(line.decode())
     except ValueError:
         return Result(None, {}, 0, "malformed")
     except RecursionError:
         return Result(None, {}, 0, TOO_DEEP)
-    return scrubber.scrub_row(row, drop_on_doubt=drop_on_doubt)

@@ -44,6 +44,7 @@ class Scrubber:
         self._finder = Finder(keep, redact.items() if isinstance(redact, Mapping) else redact)
         self._threshold = unresolved_threshold
         self._numbering = Numbering()
+        self._plain_keys: set[str] = set()
 
     def scrub_string(self, text: str) -> Result:
         """Scrubs one text, and never drops it."""
@@ -71,21 +72,26 @@ class Scrubber:
 
     def count(self, value: Any) -> dict[str, int]:
         """The identifiers in a JSON value, by label. Skips tokens and stand-ins, and numbers nothing."""
-        walk = Walk(self._beside_stand_ins, Numbering())
+        walk = Walk(self._beside_stand_ins, Numbering(), set())
         walk.value(value)
         return walk.counts
+
+    def _expect(self, rows: Iterable[Any]) -> None:
+        self._finder.expect(rows)
 
     def _beside_stand_ins(self, text: str, field: Field) -> Findings:
         spans = self._finder.find(with_spaces_for_stand_ins(text), field).spans
         return Findings(tuple(span for span in spans if not is_reserved_address(span.value)))
 
     def _scrub(self, value: Any) -> tuple[Any, Walk]:
-        scrubbed, walk = self._walk(value, self._finder.find)
+        scrubbed, walk = self._walk(value, self._finder.find, self._plain_keys)
         if known := walk.left_elsewhere():
-            return self._walk(value, partial(self._finder.find_with, known=known))
+            return self._walk(value, partial(self._finder.find_with, known=known), set())
         return scrubbed, walk
 
-    def _walk(self, value: Any, find: Callable[[str, Field], Findings]) -> tuple[Any, Walk]:
+    def _walk(
+        self, value: Any, find: Callable[[str, Field], Findings], plain_keys: set[str]
+    ) -> tuple[Any, Walk]:
         self._numbering.roll_back()  # Whatever was not committed was never shown.
-        walk = Walk(find, self._numbering)
+        walk = Walk(find, self._numbering, plain_keys)
         return walk.value(value), walk
