@@ -107,3 +107,14 @@ def test_a_wrong_path_or_pattern_writes_nothing(source, tmp_path, output, flags)
     result = run(source, tmp_path / output, *flags)
     assert (result.exit_code, "orla" in result.output) == (2, False)
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [ROW] * 3
+
+
+def test_batches_change_no_result(source, tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "_BYTES_IN_A_BATCH", 900)
+    padding = " and so on" * 8
+    texts = [f"{start}{padding}" for start in ("4155550142", "a%40b.example", "\x1aa@b.example", "nothing")]
+    rows = [{key: [text, text]} for key in ("contact", "note") for text in texts]
+    source.write_text("\n".join(map(json.dumps, rows)))
+    assert scrub_file(source, tmp_path / "out")["match_counts"] == {"EMAIL": 8, "PHONE": 2}
+    written = list(map(json.loads, (tmp_path / "out").read_text().splitlines()))
+    assert written == Scrubber().scrub_value(rows).scrubbed

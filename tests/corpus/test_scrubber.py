@@ -38,6 +38,7 @@ def token(label, number=1):
         ("She lives at {}.", "14 Alder Street", "ADDRESS"),
         ("born on {}", "3 March 1984", "DOB"),
         ("use {}", KEY, "SECRET"),
+        ("use {}", "xoxb-4821376509-larkfield", "SECRET"),
         ("use {}", "Atzr|IwEBIJk8Qw3Rt7Yp2Lm9Xv4Bn", "SECRET"),
         ("postgres://:{}@db/main", "hunter22", "SECRET"),
         ('got {{"password": "{}", and then', "hunter22", "SECRET"),
@@ -98,6 +99,7 @@ def test_an_ordinary_row_is_left_alone():
         "properties": {"password": {"type": "string"}},
         "function": {"name": "get_listing", "arguments": '{ "page" :1.50 }'},
         "user": "show my orders",
+        "turns": [["user", "hello there"]],
         "has_password": True,
     }
     result = Scrubber(unresolved_threshold=0).scrub_row(row)
@@ -121,6 +123,7 @@ def test_an_ordinary_row_is_left_alone():
         ),
         ("AWS_SECRET_ACCESS_KEY", "!!!", "SECRET"),
         ("github_token", "[1]", "SECRET"),
+        ("password", 12.5, "SECRET"),
         ("pin", 4821, "SECRET"),
         ("phoneNumber", 4155550142, "PHONE"),
         ("mobile", 4155550142.0, "PHONE"),

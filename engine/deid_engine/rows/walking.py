@@ -18,6 +18,7 @@ _WORDS = NOT_A_VALUE | SHARED_LOGINS
 _MOST_BYTES_SEARCHED = 1 << 28  # For values that a row repeats.
 _OPENS_JSON = frozenset('{["')
 _MOST_PLAIN_KEYS = 4096
+_A_SCORE = re.compile(r"(?i)\bpass(?:@\d+)?$")
 _PLAIN_KEY = re.compile("[A-Za-z_]{1,40}")
 _NEED_A_CLOSER_LOOK = frozenset({"user", "value", "Value"})
 _NAMES_A_VALUE = ("name", "key", "Name", "Key")
@@ -132,19 +133,15 @@ class Walk:
             and depth < DEEPEST
         ):
             named = field_of(item[0][-LONGEST_KEY:], field)
-            if named.label and " " not in item[0]:
+            if named.label and " " not in item[0] and item[0] != "user":
                 return [self.value(item[0], field, depth + 1), self.value(item[1], named, depth + 1)]
         return self.value(item, field, depth)
 
     def _number(self, number: float, field: Field) -> float | str:
-        if isinstance(number, float) and not number.is_integer():
-            if field.label in (None, SECRET):  # Such as `pass@1`.
-                return number
-            text = str(number)
-        elif abs(number) < 100 and field.label in (None, SECRET):
+        is_whole = isinstance(number, int) or number.is_integer()
+        if (not is_whole or abs(number) < 100) and (field.label is None or _A_SCORE.search(field.key)):
             return number
-        else:
-            text = str(int(number))
+        text = str(int(number) if is_whole else number)
         scrubbed = self.text(text, field)
         return number if scrubbed == text else scrubbed
 
