@@ -117,4 +117,5 @@ def test_batches_change_no_result(source, tmp_path, monkeypatch):
     source.write_text("\n".join(map(json.dumps, rows)))
     assert scrub_file(source, tmp_path / "out")["match_counts"] == {"EMAIL": 8, "PHONE": 2}
     written = list(map(json.loads, (tmp_path / "out").read_text().splitlines()))
-    assert written == Scrubber().scrub_value(rows).scrubbed
+    scrubber = Scrubber()
+    assert written == [scrubber.scrub_row(row).scrubbed for row in rows]
