@@ -83,6 +83,7 @@ def test_found_in_text(text, expected):
         ),
         *("order #415 555 0142", "order 4111 1111 1111 1111", "reorder 1234", "border 1000", "order 10:30"),
         *("order_total=1500", "ticket_count: 1500", "sort_order=1000", "sort order\n1000", "return 1000"),
+        *("refund USD1500", "issue CVE-2021-44228", "flight ticket 250", "#so2012", "River Project\nISB251"),
         "[ORDER_e022f50f117afcb5]",
     ],
 )
@@ -93,6 +94,7 @@ def test_left_in_text(text):
 def test_file_names_and_code():
     assert marked("Invoice_0042_final", Role.PATH) == "Invoice_«invoice:42»_final"
     assert IDS.find("orders_001", Role.PATH) == IDS.find("invoice_20240304", Role.PATH) == []
+    assert marked("// See ticket #12.", Role.CODE) == "// See ticket «ticket:12»."
     assert marked("order_id = 12; PO_1234; 'INV-0042'", Role.CODE) == "order_id = 12; PO_1234; '«invoice:42»'"
 
 
@@ -176,6 +178,8 @@ def test_the_deals_own_formats():
         ("order #«415-555-0142»", Kind.PHONE, RULE, False),
         ("«INV-123456»", Kind.MRN, COLUMN, False),
         ("order «4100 Harbour Row»", Kind.ADDRESS, MODEL, False),
+        ("Case #«00001026»", Kind.GOV_ID, ("detector_a:gov_id_numbered",), True),
+        ("Case No. «18-10248»", Kind.GOV_ID, ("detector_a:gov_id_numbered",), False),
         ("«order1234»", Kind.SECRET, MODEL, False),
     ],
 )

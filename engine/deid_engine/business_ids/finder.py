@@ -105,9 +105,9 @@ class BusinessIds:
         if "_" in text or "1Z" in text:
             for found in _OF_PLATFORMS.finditer(text):
                 yield Reading(*found.span(), CLASSES[str(found.lastgroup)], found[0], Cue.MARK, found.start())
-        yield from prose.prefixed(text, self._prefixes, self._own_prefixes, is_code=role in _CODE_ROLES)
-        if role not in _CODE_ROLES:
-            yield from self._words.find(text, is_a_path=role is Role.PATH)
+        is_code = role in _CODE_ROLES
+        yield from prose.prefixed(text, self._prefixes, self._own_prefixes, is_code=is_code)
+        yield from self._words.find(text, is_a_path=role is Role.PATH, is_code=is_code)
 
     def _is_wanted(self, reading: Reading) -> bool:
         return reading.id_class.scope in self._scopes and _can_be(reading.id_class, reading.value)

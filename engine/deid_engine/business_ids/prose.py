@@ -26,13 +26,16 @@ _PREFIXED = re.compile(
     rf"(?P<body>{_BODY})))"
 )
 _NEXT_IN_A_LIST = re.compile(rf"(?:,? (?:and|or|&) |, ?)(?P<value>(?:# ?)?{_VALUE})")
-_PLAIN = re.compile(rf"(?:[A-Z]{{1,7}}{_DASH}?)?(?P<digits>[0-9]{{3,}}(?:(?:/|{_DASH})[0-9]+)*)|{_UUID}")
+_PLAIN = re.compile(
+    rf"(?:(?P<prefix>[A-Z]{{1,7}}){_DASH}?)?(?P<digits>[0-9]{{3,}}(?:(?:/|{_DASH})[0-9]+)*)|{_UUID}"
+)
 _YEAR = r"(?:19[5-9]\d|20[0-4]\d)"
 _DATE_OR_RANGE = re.compile(
     rf"{_YEAR}(?:\D?[01]\d(?:\D?[0-3]\d)?|\D(?:\d|\d\d|{_YEAR}))?|\d\d?\D\d\d?\D\d{{2,4}}|[1-9]\d*0\D[1-9]\d*0"
 )
 _AMOUNT_OR_TIME = re.compile(r"[.:]\d|,\d{2,3}(?!\d)| ?[%€£]|@")
 _NEXT_GROUP = re.compile(r" \(?(?!\d{4}-\d\d-\d\d|\d{1,9}[.,]\d\d(?!\d))(?:\d{3}|\d\d[ -]\d)")
+_ROUND = re.compile("[1-9][05]0")
 _WORD_BEFORE = re.compile(r"([A-Za-z]{1,12})[ _-]\Z")
 _WORDS_AFTER = re.compile(r" ([A-Za-z]{1,20})(?: ([a-z]{1,20}))?")
 _PLURAL = re.compile(r"[a-zA-Z]{2,}[^sui]s")
@@ -40,6 +43,7 @@ _NOT_AFTER = frozenset(TABLES["not_after"]) - {"is", "has"}  # Those two open th
 _DETERMINERS, _UNITS, _NOT_COUNTED, _PREFIXES_THAT_ARE_WORDS = (
     frozenset(TABLES[name]) for name in ("determiners", "units", "not_counted", "prefixes_that_are_words")
 )
+_OTHER_PREFIXES = _UNITS.union(TABLES["other_prefixes"])  # `USD1500` is an amount.
 
 
 class ClassWords:
@@ -56,12 +60,14 @@ class ClassWords:
             rf"(?P<value>(?:# ?)?{_VALUE})"
         )
 
-    def find(self, text: str, *, is_a_path: bool) -> Iterator[Reading]:
+    def find(self, text: str, *, is_a_path: bool, is_code: bool) -> Iterator[Reading]:
         for found in self._pattern.finditer(text):
             id_class, needs_a_mark = self._classes[_fused(found["word"])]
             value, before = found["value"], _word_before(text, found.start())
             is_fused_to_letters = value[0].isalpha() and found.start("value") == found.end("word")
             if before in _NOT_AFTER or is_fused_to_letters or _goes_on(text, found):
+                continue
+            if is_code and not (found["gap"] == " " and value[0] == "#"):  # Only a comment or a message.
                 continue
             others = list(_rest_of_a_list(text, found))
             cue = Cue.MARK if found["mark"] or value[0] == "#" else Cue.WORD
@@ -69,7 +75,7 @@ class ClassWords:
                 is_a_link = found["gap"] == "/" and not is_a_path
                 is_a_count = found["plural"] and not (others or is_a_link)
                 is_an_amount = needs_a_mark and not (value[0].isalpha() or (is_a_link and found["plural"]))
-                is_a_new_line = found["wrap"] and before not in _DETERMINERS and value.isdecimal()
+                is_a_new_line = found["wrap"] and before not in _DETERMINERS
                 if is_a_count or is_an_amount or is_a_new_line or not _stands_alone(text, found, before):
                     continue
             yield Reading(*found.span("value"), id_class, value, cue, found.start())
@@ -115,8 +121,9 @@ def _goes_on(text: str, found: re.Match[str]) -> bool:
 
 
 def _is_in_a_code(text: str, found: re.Match[str]) -> bool:
-    """As `ab1234` is in a hash."""
-    return not found["joint"] and (not found["body"].isdecimal() or text.endswith("-", 0, found.start()))
+    """As `ab1234` is in a hash, and `so2012` in a hashtag."""
+    body, is_joined_on = found["body"], text.endswith("-", 0, found.start())
+    return not found["joint"] and bool(is_joined_on or not body.isdecimal() or _DATE_OR_RANGE.fullmatch(body))
 
 
 def _word_before(text: str, start: int) -> str:
@@ -139,6 +146,10 @@ def _stands_alone(text: str, found: re.Match[str], before: str) -> bool:
     """Whether a value with no mark is an id, and not a year, a date, an amount or a number of things."""
     plain = _PLAIN.fullmatch(found["value"].replace(" ", ""))
     if plain is None or (plain["digits"] and _DATE_OR_RANGE.fullmatch(plain["digits"])):
+        return False
+    if (plain["prefix"] or "").lower() in _OTHER_PREFIXES:
+        return False
+    if before not in _DETERMINERS and _ROUND.fullmatch(plain[0]):
         return False
     if not (after := _WORDS_AFTER.match(text, found.end("value"))):
         return True

@@ -1,5 +1,6 @@
 """Lays business ids over what the detectors found. Whatever gives way is removed whole all the same."""
 
+import re
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
 
@@ -12,6 +13,7 @@ from deid_engine.kinds import Kind
 
 _GENERIC = (Kind.ID, Kind.ACCOUNT, Kind.URL_PARAM)
 _CASE_NUMBER = f"{Detector.RULES}:gov_id_numbered"
+_OF_A_HELP_DESK = re.compile(r"(?:[A-Za-z]+-?)?\d+")  # A court's has a year in it: `18-10248`.
 _COARSENED = (Kind.DATE, Kind.POSTCODE, Kind.AGE)
 # In a password such as `order1234`, or in `Bill No 12`, the class word is part of the value.
 _WITH_WORDS_OF_THEIR_OWN = (Kind.SECRET, Kind.USERNAME, Kind.EMAIL, Kind.DOMAIN, Kind.NAME)
@@ -45,8 +47,10 @@ def _gives_way(text: str, span: Span, reading: Reading) -> bool:
     first = reading.cue_start if reaches_the_cue else reading.start
     if any(map(str.isalnum, text[span.start : first] + text[reading.end : span.end])):
         return False
-    if span.is_guess or span.kind in _GENERIC or _CASE_NUMBER in span.sources:
+    if span.is_guess or span.kind in _GENERIC:
         return True
+    if span.kind is Kind.GOV_ID and _CASE_NUMBER in span.sources:
+        return _OF_A_HELP_DESK.fullmatch(span.value) is not None
     is_a_part = span.end - span.start < reading.end - reading.start - reading.value.startswith("#")
     if span.kind in _COARSENED:
         return is_a_part or reading.cue > Cue.WORD

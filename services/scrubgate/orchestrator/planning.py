@@ -178,6 +178,9 @@ class Planner:
         spans, displaced = with_business_ids(self._context, self._item, batch, found)
         if self._context.redactions is not None:
             self._context.redactions.note(displaced)
+        self.outcome.tally.hits.update(
+            Detector.OWNER for *_, span in displaced if Detector.OWNER in span.detectors
+        )
         return spans
 
     def _one_by_one(
