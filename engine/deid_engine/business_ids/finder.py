@@ -17,12 +17,10 @@ from deid_engine.passage import Role
 _CELL_ROLES = (Role.FIELD, Role.NUMBER)
 _CODE_ROLES = (Role.CODE, Role.KEY, Role.IDENTIFIER)
 _DIGIT, _LETTER = re.compile("[0-9]"), re.compile("[A-Za-z]")
+_WORD = re.compile(r"(?<![0-9])[A-Za-z]|1Z\w")  # The letters of a timestamp start none.
 _WHOLE_NUMBER = re.compile(r"[0-9]++(?:\.0)?")
-_OF_PLATFORMS = re.compile(
-    prose.START
-    + f"(?:{'|'.join(f'(?P<{name}>{each.patterns[0]})' for name, each in CLASSES.items() if each.patterns)})"
-    + prose.END
-)
+_PLATFORMS = [f"(?P<{name}>{'|'.join(each.patterns)})" for name, each in CLASSES.items() if each.patterns]
+_OF_PLATFORMS = re.compile(f"{prose.START}(?:{'|'.join(_PLATFORMS)}){prose.END}")
 _TYPED = re.compile(r"[A-Za-z]{2,7}[-_]")
 _SHORTEST_TRACKING_NUMBER = 8
 
@@ -73,7 +71,7 @@ class BusinessIds:
         if role is Role.NUMBER:
             return []
         readings = list(self._by_patterns(text)) if self._patterns else []
-        if _DIGIT.search(text) and _LETTER.search(text):
+        if _DIGIT.search(text) and _WORD.search(text):
             readings += self._in_text(text, role)
         return readings and _disjoint(filter(self._is_wanted, readings))
 
