@@ -2,7 +2,7 @@ import click
 
 from scrubgate.cli.lazy import LazyGroup
 
-_COMMANDS = ("scrub", "audit")
+_COMMANDS = ("scrub", "prepare", "verify", "audit")
 
 
 @click.group(cls=LazyGroup, package=__name__, names=_COMMANDS)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import IO
 
 from scrubgate.parser.encoding import open_text
+from scrubgate.parser.formats.json.prepared import is_prepared
 from scrubgate.parser.formats.json.slack import is_slack
 from scrubgate.parser.formats.json.tokens import MAX_TOKEN_CHARS, streamed_tokens, tokens_of
 from scrubgate.parser.formats.json.values import JsonWalk, is_json
@@ -30,13 +31,13 @@ def looks_like_jsonl(head: str, *, named_so: bool) -> bool:
 
 
 def walk_json(source: Source, visitor: Visitor) -> Iterator[bytes]:
-    walk = JsonWalk(visitor, is_slack=is_slack(source.file))
+    walk = JsonWalk(visitor, is_slack=is_slack(source.file), is_prepared=is_prepared(source.file))
     text = open_text(source)
     return text.encode(walk.rewritten(streamed_tokens(text.reader.read)))
 
 
 def walk_jsonl(source: Source, visitor: Visitor) -> Iterator[bytes]:
-    walk = JsonWalk(visitor, is_slack=is_slack(source.file))
+    walk = JsonWalk(visitor, is_slack=is_slack(source.file), is_prepared=is_prepared(source.file))
     text = open_text(source)
     return text.encode(_lines(text.reader, walk, visitor))
 

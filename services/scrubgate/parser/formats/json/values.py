@@ -12,6 +12,7 @@ from itertools import chain, repeat
 from typing import NamedTuple
 
 from scrubgate.parser.escaped import rewrite_escaped
+from scrubgate.parser.formats.json import prepared
 from scrubgate.parser.formats.json.siblings import Siblings
 from scrubgate.parser.formats.json.slack import Slack
 from scrubgate.parser.formats.json.tokens import Token, tokens_of
@@ -68,7 +69,8 @@ def is_json(text: str) -> bool:
 
 
 class JsonWalk:
-    def __init__(self, visitor: Visitor, *, is_slack: bool = False) -> None:
+    def __init__(self, visitor: Visitor, *, is_slack: bool = False, is_prepared: bool = False) -> None:
+        self._is_prepared = is_prepared
         self._visitor = visitor
         self._slack = Slack(visitor) if is_slack else None
         # A key is handed over once, not once a record: raw token -> its text and its clean token.
@@ -92,7 +94,14 @@ class JsonWalk:
         if place.depth >= _MAX_DEPTH:
             raise FileFailure(FAILURE_LIMIT_DEPTH)
         inside = _Place(place.label, place.path, place.depth + 1, *place[3:])
-        return self._object(cursor, inside) if cursor.token == "{" else self._array(cursor, inside)
+        if cursor.token == "[":
+            return self._array(cursor, inside)
+        is_a_person = self._is_prepared and prepared.is_a_person(place.path)
+        return self._person(cursor, inside) if is_a_person else self._object(cursor, inside)
+
+    def _person(self, cursor: "_Cursor", place: _Place) -> Iterator[str]:
+        with self._visitor.person():
+            yield from self._object(cursor, place)
 
     def _object(self, cursor: "_Cursor", place: _Place) -> Iterator[str]:
         yield cursor.take()
@@ -147,10 +156,14 @@ class JsonWalk:
             return blank + token
         if cursor.token and not _NUMBER.fullmatch(token):
             raise FileFailure(FAILURE_MALFORMED)
+        if self._is_prepared and prepared.is_left_out(place.path):
+            return blank + "null"
         clean = self._visitor.text(token, Hint(ROLE_NUMBER, place.label, place.path))
         return blank + (clean if clean in (token, "null") or _NUMBER.fullmatch(clean) else json.dumps(clean))
 
     def _edits(self, text: str, hint: Hint, cursor: "_Cursor") -> list[Edit]:
+        if self._is_prepared:
+            return prepared.field_edits(text, hint, self._visitor)
         if self._slack:
             return self._slack.edits(text, hint, cursor.ahead)
         return self._visitor.edits(text, hint)

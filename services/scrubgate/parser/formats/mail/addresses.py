@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 from scrubgate.parser.formats.mail.fields import ENCODED_WORD, decode_words, phrase, unstructured
 from scrubgate.parser.formats.mail.reading import Reader, valid_address
+from scrubgate.parser.visitors import Rehearsal
 
 _QUOTED = r'"(?:[^"\\]|\\.)*+"'
 _TOKEN = re.compile(
@@ -60,6 +61,13 @@ def clean_addresses(value: str, reader: Reader, *, is_standard: bool) -> str:
         with reader.person():
             written.append(_written(entry, reader, is_standard))
     return ", ".join(filter(None, written))
+
+
+def mailboxes_in(value: str) -> list[tuple[str, str]]:
+    """Each name with its address. Either may be empty."""
+    entries = _entries(value, Reader(Rehearsal(), ""))
+    joined = _with_surnames_joined([each for entry in entries for each in _resolved(entry)])
+    return [(entry.name, entry.address or "") for entry in joined]
 
 
 def _plain(words: str) -> str:
@@ -132,7 +140,7 @@ def _is_surname_of(last: _Entry, entry: _Entry) -> bool:
 
 
 def _written(entry: _Entry, reader: Reader, is_standard: bool) -> str:
-    name = _clean_name(entry.name, reader)
+    name = clean_name(entry.name, reader)
     address = entry.address
     if address is None or _GENERIC.fullmatch(address.rstrip(":; ")):
         # In a standard header, a name with no address can only be an empty group.
@@ -147,7 +155,7 @@ def _written(entry: _Entry, reader: Reader, is_standard: bool) -> str:
     return f"<{address}>" if entry.is_bracketed else address
 
 
-def _clean_name(name: str, reader: Reader) -> str:
+def clean_name(name: str, reader: Reader) -> str:
     """A display name may hold an address and remarks in parentheses. Each is a value of its own."""
     if (notes := _NOTES.fullmatch(name)) and " " in notes["name"]:
         reader.changed = True

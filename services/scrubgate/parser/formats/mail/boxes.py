@@ -82,6 +82,13 @@ def walk_mbox(source: Source, visitor: Visitor) -> Iterator[bytes]:
         raise fault
 
 
+def messages_in(mbox: Source) -> Iterator[bytes]:
+    """Each as it was sent: without its envelope, and with its own `From ` lines unquoted."""
+    for message in _messages(_lines(mbox)):
+        envelope = ENVELOPE.match(message)
+        yield _QUOTED_FROM.sub(rb"\1", message)[envelope.end() if envelope else 0 :]
+
+
 def _lines(source: Source) -> Iterator[bytes]:
     """Mail is bytes in no one encoding. A file that an editor saved as UTF-16 becomes UTF-8 mail."""
     head = source.file.read(4)

@@ -52,14 +52,20 @@ _STANDARD_FOLDER = re.compile(
 
 def clean_message_ids(value: str, reader: Reader) -> str:
     """Words between the ids are read too, but a header that changes is written without them."""
+    ids, rest = split_message_ids(value)
+    clean = [reader.read(each, "message_id") for each in ids]
+    reader.read(rest)
+    return " ".join(f"<{valid_address(each)}>" for each in clean)
+
+
+def split_message_ids(value: str) -> tuple[list[str], str]:
+    """The ids, without their brackets, and the words between them."""
     value = decode_words(value)
     ids = ["".join(found[found.lastindex or 0].split()) for found in _MESSAGE_ID.finditer(value)]
     rest = _MESSAGE_ID.sub(" ", value).strip()
     if not ids and " " not in rest:
         ids, rest = [rest.strip("<>")], ""
-    clean = [reader.read(each, "message_id") for each in ids if each]
-    reader.read(rest)
-    return " ".join(f"<{valid_address(each)}>" for each in clean)
+    return list(filter(None, ids)), rest
 
 
 def clean_received(value: str, reader: Reader) -> str:

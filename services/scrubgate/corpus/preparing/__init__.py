@@ -1,0 +1,1 @@
+"""`corpus prepare` and `corpus verify`: mail as deterministic private records."""

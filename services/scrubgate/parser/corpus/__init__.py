@@ -1,0 +1,1 @@
+"""Opens the source of `corpus prepare`, in a confined process of its own."""
