@@ -35,6 +35,7 @@ def removed(marked, kind=Kind.NAME):
     [
         ("It was signed by «Orla» Vantreese today.", ["Orla Vantreese"]),
         ("It was signed by Margaret T. «Vantreese» today.", ["Margaret T. Vantreese"]),
+        ("We bought it from Ilse «Varnhagen».", ["Ilse Varnhagen"]),
         ("We gave «Orla» Monday off.", ["Orla"]),
         ("To: Garden, «Orla» T; Sales", ["Garden, Orla T"]),
         ("The witness, «W». , was not heard.", ["W"]),
@@ -133,3 +134,13 @@ def test_a_number_goes_without_its_label_and_a_measure_stays(marked, expected):
 )
 def test_medicine_is_no_company_or_street(marked, kind, expected):
     assert removed(marked, kind) == expected
+
+
+@pytest.mark.parametrize(
+    ("claim", "goes"), [("Ilse Varnhagen", True), ("Santa Monica", False), ("Alexandra Park", False)]
+)
+def test_a_person_who_is_taken_for_a_kept_town(claim, goes):
+    text = f"The parcel goes to {claim}."
+    hit = Hit(text.index(claim), len(text) - 1, Kind.LOCATION, claim, Detector.SMALL_MODEL, 0.94)
+    survey = Survey(Settings(kept_kinds=[Kind.LOCATION]), {hit.detector: lambda texts: [[hit]]}, language_of)
+    assert [span.kind for span in survey.detect([Passage(text)]).spans[0]] == [Kind.NAME] * goes

@@ -9,6 +9,7 @@ from deid_engine.lexicon import (
     LETTER_FRAME,
     TITLES,
     fold,
+    is_a_given_name,
     is_ordinary,
     is_ordinary_abroad,
     is_proper,
@@ -113,12 +114,16 @@ def whole_name(text: str, start: int, end: int, language: Language) -> tuple[int
         if (after := _NEXT_IN_A_NAME.match(text, end)) and _may_join(after[1], language):
             end = after.end()
         before = _EARLIER_IN_A_NAME.search(text, max(0, start - 40), start)
-        if before and is_proper(fold(before[1])) and _may_join(before[1], language):
+        if before and _is_listed(fold(before[1])) and _may_join(before[1], language):
             start = before.start()
     if initial := _LAST_INITIAL.match(text, end):
         end = initial.end()
     initials = _FIRST_INITIALS.search(text, max(0, start - 10), start)
     return initials.start() if initials else start, end
+
+
+def _is_listed(folded_word: str) -> bool:
+    return is_proper(folded_word) or is_a_given_name(folded_word)
 
 
 def _may_join(word: str, language: Language) -> bool:

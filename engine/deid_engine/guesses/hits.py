@@ -13,7 +13,7 @@ from deid_engine.guesses.languages import language
 from deid_engine.guesses.plausibility import NAME_KINDS, Guess, is_plausible
 from deid_engine.hits import Hit
 from deid_engine.kinds import Kind
-from deid_engine.lexicon import LETTER_FRAME, TITLES, WORD, fold
+from deid_engine.lexicon import LETTER_FRAME, TITLES, WORD, fold, is_a_given_name, is_ordinary, is_proper
 from deid_engine.passage import MACHINE_ROLES, RUNNING_TEXT_ROLES, Passage, Role
 
 # No name or number runs over a line break, a tab, a wide gap or the end of an item in a list.
@@ -60,6 +60,8 @@ class Judge:
 
     def believed(self, hit: Hit, language_code: str) -> Iterator[Hit]:
         text, tongue = self._passage.text, language(language_code)
+        if _is_a_person_mistaken(hit, text[hit.start : hit.end]):
+            hit = hit._replace(kind=Kind.NAME)
         stretches = list(_STRETCH.finditer(text, hit.start, hit.end))
         for stretch in stretches:
             start, end = _trimmed(text, stretch.start(), stretch.end(), hit.kind)
@@ -103,6 +105,15 @@ class Judge:
     @cached_property
     def _uuid_edges(self) -> list[int]:
         return [edge for uuid in _UUID.finditer(self._passage.text) for edge in uuid.span()]
+
+
+def _is_a_person_mistaken(hit: Hit, value: str) -> bool:
+    """A model takes `goes to Ilse Varnhagen` for a town, which a profile may keep, or half for a company."""
+    if hit.kind is not Kind.LOCATION and (hit.kind is not Kind.ORG or is_accepted(hit)):
+        return False
+    given, _, family = fold(value).partition(" ")
+    is_unlisted = family.isalpha() and not (is_ordinary(family) or is_proper(family))
+    return value.istitle() and is_a_given_name(given) and is_unlisted
 
 
 def _with_the_family_name(text: str, start: int, end: int) -> tuple[int, int]:
