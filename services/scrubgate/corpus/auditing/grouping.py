@@ -25,6 +25,7 @@ _AT_ONCE = 8192
 # Chinese, Japanese and Thai have no spaces, so each character counts as a word.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[^\W{_UNSPACED}]+|[{_UNSPACED}]")
+# A stored export that kept groups together is held to the groups that these give, so they never change.
 _ODD_NUMBERS = np.frombuffer(hashlib.shake_128(b"near duplicates 1").digest(8 * (_HASHES + 3)), "<u8") | 1
 _FACTORS, _MIXERS = _ODD_NUMBERS[:_HASHES, None], _ODD_NUMBERS[_HASHES:]
 
