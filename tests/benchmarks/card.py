@@ -33,10 +33,9 @@ def _timed(call):
         return result
     return timed
 
-for _owner, _name in (
-    (Enumerator, "__init__"), (Enumerator, "add"), (Enumerator, "finish"), (Census, "update"), (Census, "facts")
-):
-    setattr(_owner, _name, _timed(getattr(_owner, _name)))
+for _owner, _names in ((Enumerator, ("__init__", "add", "finish")), (Census, ("update", "facts"))):
+    for _name in _names:
+        setattr(_owner, _name, _timed(getattr(_owner, _name)))
 _report = scrub_report
 
 def scrub_report(*arguments):
@@ -55,10 +54,9 @@ def main(*folders):
         with (work / "packages/scrubgate/orchestrator/accounts.py").open("a") as accounts:
             accounts.write(TIMED)
         os.environ["PYTHONPATH"] = str(work / "packages")
-        bulk.write(work / "app.log", bulk.log_lines(), 3_000_000)
-        bulk.write(work / "people.csv", bulk.table_lines(), 1_000_000)
+        bulk.write(work / "app.log", bulk.log_lines(), 2_000_000)
+        bulk.write(work / "people.csv", bulk.table_lines(), 700_000)
         (work / "note.txt").write_text("Please ring Orla Vantreese about the order.\n")
-        cpu_seconds(work / "note.txt", "rules")  # It compiles the copy.
         start, empty = cpu_seconds(work / "note.txt", "rules")
         for source in (work / "app.log", work / "people.csv", *map(Path, folders)):
             seconds, measured = cpu_seconds(source, "rules")

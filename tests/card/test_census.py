@@ -51,6 +51,15 @@ def test_near_duplicates_are_those_with_a_small_edit_and_not_those_with_one_foot
     assert facts.near_duplicates == Portion(50, 250)
 
 
+def test_rows_that_share_only_their_longest_cell_are_not_alike():
+    census, credit = Census(), sentence("credit", words=14)
+    for number in range(40):
+        cells = f"{number}\ntitle {number}\nalbum {number}\n{number * 977}.5\n"
+        (record := Record()).add(cells + credit, cells + credit, credit, cells)
+        census.add(record)
+    assert census.facts().near_duplicates == Portion(0, 40)
+
+
 @pytest.mark.parametrize("is_one_family", [False, True])
 def test_a_sample_finds_pairs_and_it_finds_one_large_family(is_one_family):
     originals = [sentence(seed) for seed in range(1400)]

@@ -86,7 +86,7 @@ def test_a_column_is_typed_only_where_nothing_is_lost(delimiter, cells, type_nam
     assert [line["amount"] for line in copy.lines] == (cells if type_name[:4] in ("date", "time") else values)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
 @pytest.mark.parametrize("delimiter", ",;\t|")
 def test_titles_odd_headers_and_ragged_rows_lose_no_cell(delimiter, encoding):
     lines = [
@@ -113,6 +113,11 @@ def test_titles_odd_headers_and_ragged_rows_lose_no_cell(delimiter, encoding):
         "column_7": [None, None, "spare"],
     }
     assert statuses.lines == [{"status": "open", "number": 7}]
+
+
+def test_a_spreadsheets_quotes_around_rows_and_its_mark_for_text_are_taken_off():
+    [copy] = normalized('"id,zip,amount"\n"1,=""53703"",4"\n2,="00501",5\n')
+    assert copy.columns == {"id": [1, 2], "zip": ["53703", "00501"], "amount": [4, 5]}
 
 
 def test_a_table_without_a_header_keeps_its_first_row():

@@ -25,20 +25,32 @@ _UNDETERMINED = "und"
 class Record:
     """A row, a message or a whole document, as it ships. It may come in any number of pieces."""
 
-    __slots__ = ("_hash", "days", "is_a_machines", "is_code", "redacted", "redactions", "size", "text")
+    __slots__ = (
+        "_hash",
+        "beside",
+        "days",
+        "is_a_machines",
+        "is_code",
+        "redacted",
+        "redactions",
+        "size",
+        "text",
+    )
 
     def __init__(self, *, is_code: bool = False) -> None:
         self._hash = hashlib.blake2b(digest_size=DIGEST_BYTES)
         self.size = self.redacted = self.redactions = 0  # The first two in bytes.
-        self.text = ""
+        self.text = self.beside = ""  # Its running text, and a row's other cells.
         self.days: Counter[date] | None = None
         self.is_code, self.is_a_machines = is_code, False
 
-    def add(self, labelled: str, content: str, running_text: str) -> None:
+    def add(self, labelled: str, content: str, running_text: str, beside: str = "") -> None:
         self._hash.update(labelled.encode())
         self.size += len(content.encode())
         if running_text and len(self.text) < _KEPT_CHARS:
             self.text = (self.text + running_text)[:_KEPT_CHARS]
+        if len(self.beside) < _KEPT_CHARS:
+            self.beside = (self.beside + beside)[:_KEPT_CHARS]
 
     @property
     def digest(self) -> int:
@@ -89,7 +101,7 @@ class Census:
         self.counts.update(records=len(lines), bytes=size, machine_bytes=size)
 
     def _read(self, record: Record, digest: int) -> texts.Reading:
-        reading = texts.read(record.text)
+        reading = texts.read(record.text, record.beside)
         self.sketches.put(digest, reading.sketch)
         family = digest_of(reading.sketch[0].to_bytes(4))
         self.paired_sketches.put(family << 8 * DIGEST_BYTES | digest, reading.sketch)

@@ -22,7 +22,8 @@ class Reading(NamedTuple):
     is_a_machines: bool
 
 
-def read(text: str) -> Reading:
+def read(text: str, beside: str = "") -> Reading:
+    """Two rows with the same long cell are alike only if the cells `beside` it weigh little, or agree."""
     lowered = text.lower()
     encoded = lowered.encode(errors="replace")
     words = encoded.split()
@@ -38,6 +39,7 @@ def read(text: str) -> Reading:
     reach = _MACHINE["ends"]
     ends = lowered if len(lowered) <= 2 * reach else f"{lowered[:reach]}\0{lowered[-reach:]}"
     is_a_machines = any(map(ends.__contains__, _MACHINE["phrases"]))
+    shingles.update(map(zlib.crc32, beside.encode().splitlines()))
     return Reading(array("I", sorted(shingles)[: _NEAR["sketch"]]), is_padding, is_a_machines)
 
 

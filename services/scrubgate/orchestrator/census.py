@@ -43,6 +43,7 @@ class Enumerator:
         labels = list(map([f"\x1e{hint.path}\x1f" for hint in table].__getitem__, hints))
         labelled = list(map(add, labels, texts))
         running = self._running_texts(planned, texts)
+        beside = ["" if self._is_mail or at in running else f"{text}\n" for at, text in enumerate(texts)]
         senders = {at for at, hint in enumerate(table) if self._is_mail and hint.label.lower() == "from"}
         for number, group in groupby(
             compress(range(len(texts)), counts), planned.batch.records[:].__getitem__
@@ -56,6 +57,7 @@ class Enumerator:
                     "".join(map(labelled.__getitem__, places)),
                     "".join(map(texts.__getitem__, places)),
                     "".join(filter(None, map(running.get, places))),
+                    "".join(map(beside.__getitem__, places)),
                 )
             for place in filter(changes.__contains__, places):
                 self._count(record, changes[place])
@@ -111,7 +113,7 @@ class Enumerator:
             for place, (text, hint) in enumerate(zip(texts, planned.batch.hints[:], strict=True))
             if roles[hint] in whole
             or (
-                len(text) >= SHORTEST_TEXT
+                len(planned.texts[place]) >= SHORTEST_TEXT  # Stand-ins alone make no sentence.
                 and roles[hint] == ROLE_FIELD
                 and not self._is_mail
                 and (" " in text or not text.isascii())

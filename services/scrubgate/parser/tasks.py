@@ -86,6 +86,7 @@ def normalize(requests: Iterator[NormalizeRequest], send: Callable[[NormalizeRes
         for request in requests:
             file.write(request.chunk)
         _add_missing_mark(file, header.charset)
+        _add_missing_mark(file, header.charset)
         file.seek(0)
         rows = READERS[header.format](Source(file, header.name, header.media_type, header.charset))
         for table in spooling.spooled(rows, spool):

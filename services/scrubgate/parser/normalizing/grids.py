@@ -2,29 +2,52 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from scrubgate.parser.encoding import open_text
-from scrubgate.parser.formats.table.layout import HEAD_CHARS, Layout, layout_of, starts_another_table
-from scrubgate.parser.formats.table.rows import rows_of, value_of
+from scrubgate.parser.formats.table.layout import (
+    HEAD_CHARS,
+    Layout,
+    layout_of,
+    starts_another_table,
+)
+from scrubgate.parser.formats.table.rows import Row, rows_of, unwrapped, value_of
 from scrubgate.parser.normalizing.values import Rows, Table, Untyped, Value, column_names, named
 from scrubgate.parser.walk import Source
 
 _HEAD_ROWS, _SAMPLED_CHARS = 200, 200
+_MARKED_AS_TEXT = re.compile(r'="([^"]*+)"')
 
 
 def delimited_rows(source: Source) -> Rows:
     reader = open_text(source).reader
     layout = layout_of(head := reader.read(HEAD_CHARS))
     reader.seek(0)
-    rows: Iterator[list[Value]] = (
-        [Untyped(text) if text else None for text in map(value_of, row.cells)]
-        for row in rows_of(reader, layout.delimiter)
-    )
+    rows = _delimited_values(rows_of(reader, layout.delimiter), layout)
     if not layout.has_header:  # Nothing is then sure to be a title.
         layout = layout._replace(first_row=int(head.lstrip('"').lower().startswith("sep=")))
     return _under_headers(rows, layout, Table(may_group_by_dots=layout.delimiter == ";"))
+
+
+def _delimited_values(rows: Iterator[Row], layout: Layout) -> Iterator[list[Value]]:
+    """A spreadsheet may have put quotes around a whole row."""
+    width = 0
+    for index, row in enumerate(rows):
+        if layout.has_header and len(row.cells) == 1:
+            inner = unwrapped(row, layout.delimiter)
+            is_header = index == layout.first_row and starts_another_table(list(map(value_of, inner.cells)))
+            row = inner if is_header or len(inner.cells) == width else row
+        width = len(row.cells) if index == layout.first_row else width
+        yield list(map(_delimited_value, row.cells))
+
+
+def _delimited_value(cell: str) -> Value:
+    text = value_of(cell)
+    if text.startswith('="') and (marked := _MARKED_AS_TEXT.fullmatch(text)):
+        return marked[1]
+    return Untyped(text) if text else None
 
 
 def sheet_rows(name: str, rows: Iterator[list[Value]]) -> Rows:
