@@ -230,7 +230,7 @@ def test_a_gate_holds_the_log_of_a_confidential_deal_that_keeps_its_dates(user):
     user.write({"claim.json": json.dumps(claim)}, ".")
     output = user.scrub(source, *RULES, "--claim", "claim.json", "--json")
     metrics = json.loads(output.files[METRICS])
-    assert LOG not in output.files
+    assert (LOG in output.files, output.run.json["workflow"]["metrics"]) == (False, "written")
     assert (metrics["log"], output.run.json["workflow"]["events"]) == ("held", 60)
     assert (metrics["buckets"]["cases"], metrics["buckets"]["withOutcome"]) == ("11-99", "95-100%")
     assert not {"cases", "systems", "outcomes", "functions", "follows"} & metrics.keys()

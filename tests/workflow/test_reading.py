@@ -94,7 +94,7 @@ def test_a_files_own_dates_say_which_comes_first():
 
 
 def test_only_a_whole_status_is_terminal():
-    values = ("Closed - Won", "CANCELED", "partially paid", "unpaid", "open")
+    values = ("Closed - Won", "ＣＡＮＣＥＬＥＤ", "partially paid", "unpaid", "open")
     assert list(map(terminal_status, values)) == ["won", "cancelled", None, None, None]
 
 

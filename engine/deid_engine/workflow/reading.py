@@ -182,7 +182,8 @@ def _note_chat(draft: Draft, field: Field, text: str, changes: Changes) -> None:
 
 
 def _edited(text: str, changes: Changes) -> str:
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     for span, new in changes:
         pieces += text[position : span.start], new
         position = span.end

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from deid_engine.stand_ins import JOINING_DIGITS
+from deid_engine.business_classes import JOINING_DIGITS
 from deid_engine.workflow.events import event
 
 

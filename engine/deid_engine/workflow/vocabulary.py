@@ -1,6 +1,7 @@
 """What a column's name, a status or a sentence says has happened. No other word reaches a log or a report."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from enum import Enum, auto
 from functools import lru_cache
@@ -100,7 +101,7 @@ def terminal_status(value: str) -> str | None:
 
 @lru_cache(4096)
 def _status(value: str) -> str | None:
-    return _STATUSES.get(" ".join(_LETTERS.findall(value.lower())))
+    return _STATUSES.get(" ".join(_LETTERS.findall(unicodedata.normalize("NFKC", value).lower())))
 
 
 def stated_outcomes(text: str) -> Iterator[str]:

@@ -204,6 +204,8 @@ def _on_the_workflow(score: Result | None) -> Iterator[str]:
         f"Workflow: {band}; {counted(score['cases'], 'case')}, {score['multi_system']:,} across systems, "
         f"{score['with_outcome']:,} with an outcome; {after:,} of {counted(before, 'join')} kept; {log}"
     )
+    if score["metrics"] == "held":
+        yield "A gate held metrics.json, but the report has the same figures"
 
 
 def _media(counts: Mapping[str, int]) -> str:
