@@ -1,6 +1,7 @@
 """Times the workflow score.
 
 python -m tests.benchmarks.workflow score [RECORDS]   # all that it adds to a job, but for the gates
+python -m tests.benchmarks.workflow gates [RECORDS]   # the gates on what they are given, and on the whole log
 python -m tests.benchmarks.workflow job [RECORDS]     # a whole job with the rules alone
 
 `score` starts from batches as the planner gives them, and leaves out the time that making those takes.
@@ -19,6 +20,7 @@ from pathlib import Path
 from deid_engine.ensemble import Span
 from deid_engine.kinds import Kind
 from deid_engine.stand_ins import StandIns
+from deid_engine.survey import Settings, Survey
 from deid_engine.workflow import private
 from scrubgate.claim import Claim
 from scrubgate.orchestrator import output
@@ -28,7 +30,10 @@ from scrubgate.orchestrator.planning import Planned
 from scrubgate.orchestrator.store import Store
 from scrubgate.orchestrator.workflow.noting import Recorder, noted_in
 from scrubgate.orchestrator.workflow.writing import scored, stored
-from scrubgate.v1.common_pb2 import ROLE_FIELD
+from scrubgate.recheck import task as recheck
+from scrubgate.spans import passages_of
+from scrubgate.v1.common_pb2 import ROLE_FIELD, FileHeader
+from scrubgate.v1.recheck_pb2 import CheckRequest
 from scrubgate.wire import Hint, Segment, pack
 from tests.benchmarks.throughput import timed_job
 
@@ -103,6 +108,23 @@ def score(records, folder):
     print(*(f"{phase}: {spent:.1f} s" for phase, spent in seconds.items()), sep="\n")
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     print(f"in all {seconds.total():.1f} CPU seconds, and {peak:.2f} GB at the peak")
+    return facts.events, packed, distinct
+
+
+def gates(records, folder):
+    events, *items = score(records, folder)
+    survey = Survey(Settings(), {}, lambda text: "en")
+    survey.freeze()
+
+    def search(reply):
+        survey.residual_of_rules(passages := passages_of(reply.readings))
+        survey.residual_of_known(passages)
+
+    recheck.warm()
+    for item in items:
+        started, header = time.process_time(), CheckRequest(header=FileHeader(name=item.name))
+        recheck.check(iter([header, *(CheckRequest(chunk=each) for each in item.read())]), search)
+        print(f"gating {item.name}: {(time.process_time() - started) / events * 1e6:.0f} CPU µs an event")
 
 
 def job(records, folder):
@@ -110,14 +132,11 @@ def job(records, folder):
         rows = ([cell[0] for cell in cells(table, case)] for case in range(records // len(TABLES)))
         (folder / table).write_text("".join(",".join(row) + "\n" for row in (headers, *rows)))
     report, wall, peak = timed_job(folder, "--detectors", "rules", "--workflow")
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
     print(report["workflow"], report["seconds"], sep="\n")
-    print(f"{wall:.1f} s, {used.ru_utime + used.ru_stime:.1f} CPU seconds, {peak / 1e9:.2f} GB at the peak")
-    each = report["seconds"]["workflow"] / report["workflow"]["events"]
-    print(f"scoring, writing and gating the log: {each * 1e6:.0f} µs an event")
+    print(f"{wall:.1f} s, and {peak / 1e9:.2f} GB at the peak")
 
 
 if __name__ == "__main__":
-    run, records = {"score": (score, 1_000_000), "job": (job, 30_000)}[sys.argv[1]]
+    run, records = {"score": (score, 1_000_000), "gates": (gates, 30_000), "job": (job, 30_000)}[sys.argv[1]]
     with tempfile.TemporaryDirectory() as scratch:
         run(int(sys.argv[2]) if sys.argv[2:] else records, Path(scratch))

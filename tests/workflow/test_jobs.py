@@ -12,7 +12,7 @@ import pytest
 
 from tests.deletion.asking import looked_up
 from tests.delivery.selling import Sale, release
-from tests.jobs.running import PINNED_WEEKS, RULES
+from tests.jobs.running import PINNED_WEEKS, RULES, message
 from tests.jobs.test_shards import archive
 from tests.workflow.company import Company
 from tests.workflow.ocel_schema import SCHEMA
@@ -175,7 +175,9 @@ def talk(new_user):
             + mail(4, "Order #4103 is late, since I was diagnosed with diabetes."),
             "slack.zip": archive({"general/2024-03-15.json": json.dumps(chat)}),
             "one.json": json.dumps({"order_id": "SO-004104", "lines": [{"n": 1}], "paid_at": "2024-03-09"}),
-            "held.eml": mail(5, "I was diagnosed with diabetes. See order #4105.").partition("\n")[2],
+            "held.eml": message(
+                "I was diagnosed with diabetes.", attachment=("a.csv", b"order_id,n\nSO-004105,1\n")
+            ),
         }
     )
     deal = user.pinned_deal()
