@@ -41,6 +41,7 @@ def marked(text, *place, ids=IDS):
         ("tickets #7 and #12, 3 days old", "tickets «ticket:7» and «ticket:12», 3 days old"),
         ("your order\n> 4100 is late", "your order\n> «order:4100» is late"),
         ("order 4100 2024-03-04 SO-4101/SO-4102", "order «order:4100» 2024-03-04 «order:4101»/«order:4102»"),
+        ("\x1b[32mSO-4100\x1b[0m 注文SO-4101は", "\x1b[32m«order:4100»\x1b[0m 注文«order:4101»は"),
         ("GET /api/orders/4100 200", "GET /api/orders/«order:4100» 200"),
         ("Rechnungsnummer: 2024-0815", "Rechnungsnummer: «invoice:20240815»"),
         ("payment ref 9, pi_3MtwBwLkdIwHu7ix", "payment ref «payment:9», «payment:3mtwbwlkdiwhu7ix»"),

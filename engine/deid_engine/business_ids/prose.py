@@ -6,7 +6,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from deid_engine.business_classes import TABLES, IdClass
 from deid_engine.business_ids.cores import DASHES, PREFIX, Cue, Reading
 
-START, END = r"(?<![^\W_])", r"(?![^\W_])"
+_IN_A_WORD = "[0-9A-Za-z\u00c0-\u024f]"  # Japanese sets an id right against its own letters.
+START = rf"(?=[1A-Za-z])(?:(?<!{_IN_A_WORD})|(?<=[\[;]\d\dm)|(?<=[\[;]\dm))"  # Or after a log's colour.
+END = f"(?!{_IN_A_WORD})"
 _DASH, _SPACE = f"[{DASHES}]", "[ \t\u00a0]"
 _BODY = (
     rf"[0-9][0-9A-Za-z]{{0,39}}+(?:{_DASH}[0-9][0-9A-Za-z]{{0,15}}+|/[0-9]{{1,8}}+{END}){{0,4}}+"
