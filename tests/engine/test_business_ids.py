@@ -85,7 +85,7 @@ def test_found_in_text(text, expected):
         *("order #415 555 0142", "order 4111 1111 1111 1111", "reorder 1234", "border 1000", "order 10:30"),
         *("order_total=1500", "ticket_count: 1500", "sort_order=1000", "sort order\n1000", "return 1000"),
         *("refund USD1500", "issue CVE-2021-44228", "flight ticket 250", "#so2012", "River Project\nISB251"),
-        "[ORDER_e022f50f117afcb5]",
+        *("INV-4111 1111 1111 1111", "[ORDER_e022f50f117afcb5]"),
     ],
 )
 def test_left_in_text(text):

@@ -37,6 +37,7 @@ _DATE_OR_RANGE = re.compile(
 )
 _AMOUNT_OR_TIME = re.compile(r"[.:]\d|,\d{2,3}(?!\d)| ?[%€£]|@")
 _NEXT_GROUP = re.compile(r" \(?(?!\d{4}-\d\d-\d\d|\d{1,9}[.,]\d\d(?!\d))(?:\d{3}|\d\d[ -]\d)")
+_TWO_MORE_GROUPS = re.compile(r" \d{2,4}[ -]\d{4}(?![-.,]?\d)")
 _ROUND = re.compile("[1-9][05]0")
 _WORD_BEFORE = re.compile(r"([A-Za-z]{1,12})[ _-]\Z")
 _WORDS_AFTER = re.compile(r" ([A-Za-z]{1,20})(?: ([a-z]{1,20}))?")
@@ -107,7 +108,8 @@ def prefixed(
             is_one = digits >= (3 if prefix in own and len(prefix) > 1 else 4)
         else:
             is_one = digits >= 3 or (prefix in own and len(prefix) > 1)
-        if is_one and not (joint in (" ", "") and _goes_on(text, found)):
+        is_cut_short = _goes_on(text, found) if joint in (" ", "") else _TWO_MORE_GROUPS.match(text, end)
+        if is_one and not is_cut_short:
             yield Reading(start, end, id_class, found["value"], Cue.MARK, start)
 
 
