@@ -53,6 +53,7 @@ def decimals(*spelled):
         (",", ["0.1", "2", "1,234.50"], "decimal", decimals("0.1", "2", "1234.5")),
         (",", ["1.234", "2.500"], "decimal", decimals("1.234", "2.5")),
         (";", ["1.234,5", "0,125", "1,250", "7"], "decimal", decimals("1234.5", "0.125", "1.25", "7")),
+        (";", ["1\xa0204,75"], "decimal", decimals("1204.75")),
         (",", ["TRUE", "false"], "boolean", [True, False]),
         (",", ["2024-02-29"], "date", [date(2024, 2, 29)]),
         (",", ["2024-03-01 09:30:00.25"], "timestamp", [datetime(2024, 3, 1, 9, 30, 0, 250_000)]),
@@ -127,7 +128,7 @@ def test_a_table_without_a_header_keeps_its_first_row():
 
 def test_the_last_batch_may_widen_a_column_or_add_one(monkeypatch):
     monkeypatch.setattr(spooling, "_BATCH_ROWS", 2)
-    [copy] = normalized('{"a": 1}\n' * 5 + '{"a": true, "b": 1e-3}\n{"a": "cut', "jsonl")
+    [copy] = normalized('{"a": 1}\n' * 5 + '{"a": true, "b": 1e-3,}\n{"a": "cut', "jsonl")
     assert copy.columns["a"] == [*"11111", "true", None]
     assert copy.columns["b"] == [*[None] * 5, 0.001, None]
     assert copy.columns["_unparsed"][-1] == '{"a": "cut'

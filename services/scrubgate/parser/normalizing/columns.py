@@ -21,7 +21,7 @@ _INTEGER = re.compile(r"0|-?[1-9][0-9]*+")
 _WITH_A_POINT = re.compile(rf"{_WHOLE}\.[0-9]++")
 _WITH_AN_EXPONENT = re.compile(rf"{_WHOLE}(?:\.[0-9]++)?[eE][-+]?[0-9]++")
 _GROUPED_BY_COMMAS = re.compile(r"-?[1-9][0-9]{0,2}(?:,[0-9]{3})++\.[0-9]++")
-_WITH_A_COMMA = re.compile(rf"(?:-?[1-9][0-9]{{0,2}}(?:\.[0-9]{{3}})++|{_WHOLE}),[0-9]++")
+_WITH_A_COMMA = re.compile(rf"(?:-?[1-9][0-9]{{0,2}}(?:[. \xa0\u202f][0-9]{{3}})++|{_WHOLE}),[0-9]++")
 _MAY_BE_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _ISO = re.compile(
     r"\d{4}-\d\d-\d\d(?P<time>[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6}0*+)?)?(?P<utc>Z|\+00(?::?00)?)?)?", re.ASCII
@@ -43,7 +43,7 @@ def _without_commas(number: str) -> str:
 
 
 def _with_a_point(number: str) -> str:
-    return number.replace(".", "").replace(",", ".")
+    return "".join(number.split()).replace(".", "").replace(",", ".")
 
 
 _STRING = Type("string", lambda value: quoted(_text(value)), _text)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from scrubgate.parser.encoding import open_text
-from scrubgate.parser.formats.json.tokens import streamed_tokens
+from scrubgate.parser.formats.json.tokens import Token, streamed_tokens, tokens_of
 from scrubgate.parser.normalizing.values import Number, Rows, Table, Value, value_of
 from scrubgate.parser.walk import Source
 
@@ -19,15 +19,28 @@ def jsonl_rows(source: Source) -> Rows:
             try:
                 yield Table(), _row(_decoded(text))
             except json.JSONDecodeError:
-                yield Table(), {"_unparsed": text}
+                yield Table(), _nearly_a_row(text)
+
+
+def _nearly_a_row(line: str) -> dict[str, Value]:
+    """A trailing comma, inside the object or after it, costs a line nothing."""
+    tokens = _telling(tokens_of(line))
+    if next(tokens, "") == "{" and line.rstrip(",").endswith("}"):
+        row = _row(_value("{", tokens))
+        if not any(tokens):
+            return row
+    return {"_unparsed": line}
 
 
 def json_rows(source: Source) -> Rows:
     """Read as leniently as it was cleaned: with comments, trailing commas, or documents in a row."""
-    pairs = streamed_tokens(open_text(source).reader.read)
-    tokens = (token for _, token in pairs if token not in (",", ":") and not token.startswith("/"))
+    tokens = _telling(streamed_tokens(open_text(source).reader.read))
     for opening in tokens:
         yield from _tables_in(opening, tokens, "")
+
+
+def _telling(tokens: Iterator[Token]) -> Iterator[str]:
+    return (token for _, token in tokens if token not in (",", ":") and not token.startswith("/"))
 
 
 def _tables_in(opening: str, tokens: Iterator[str], path: str) -> Rows:
