@@ -7,7 +7,6 @@ from datetime import date, datetime
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from deid_engine import stand_ins
 from deid_engine.card.facts import Portion
 from deid_engine.card.samples import Distinct, digest_of
 from deid_engine.card.section import at_least, share
@@ -16,6 +15,8 @@ from scrubgate.parser.normalizing.values import Binary, Float, Nested, Number, U
 _SAFE_DIGITS = 15  # A reader that uses floating point would round more, so a longer text is an id.
 _MOST_DIGITS = 38
 _DISTINCT_SAMPLE = 256
+# The engine's own pattern would bring its rules' libraries into this service.
+_STAND_IN = re.compile(r"[A-Z]_[0-9a-f]{10}|[0-9a-f]{10}\.invalid")
 _WHOLE = r"-?(?:0|[1-9][0-9]*+)"
 _INTEGER = re.compile(r"0|-?[1-9][0-9]*+")
 _WITH_A_POINT = re.compile(rf"{_WHOLE}\.[0-9]++")
@@ -88,7 +89,7 @@ class Column:
         self._has_binary |= Binary in map(type, values)
         self._filled += len(filled)
         texts = list(map(_text, filled))
-        self._with_stand_ins += sum(map(bool, map(stand_ins.SHAPE.search, texts)))
+        self._with_stand_ins += sum(map(bool, map(_STAND_IN.search, texts)))
         self._distinct.add(digest_of(text.encode(errors="replace")) for text in set(texts))
         for value in filled:
             if "text" in self._shapes:
