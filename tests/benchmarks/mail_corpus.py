@@ -99,6 +99,8 @@ def timed(command, *arguments):
                 seconds[root.pid] = sum(root.cpu_times()[:2])
                 seconds |= {each.pid: sum(each.cpu_times()[:4]) for each in family[1:3]}
             time.sleep(0.5)
+        if process.returncode:
+            sys.exit(f"{command} failed.")
         summary = json.load(process.stdout)
     wall = time.monotonic() - started
     print(f"{command}: {wall:.0f} s, {sum(seconds.values()):.0f} CPU s, {peak / 1e6:.0f} MB at most")

@@ -154,6 +154,11 @@ def test_every_visible_part_of_mime_is_kept_and_the_rest_is_counted():
     }
 
 
+def test_an_unencoded_header_is_read_in_the_charset_of_the_body():
+    raw = "Subject: Поддоны\nContent-Type: text/plain; charset=koi8-r\n\nЗавтра".encode("koi8-r")
+    assert line_of(raw, file_name="")["views"]["subject_current_body"] == "Поддоны\n\nЗавтра"
+
+
 @pytest.mark.parametrize(
     ("rest", "reason"),
     [

@@ -66,6 +66,8 @@ def prepare(
         )
     if not summary["confined"]:
         warn("This kernel could not confine the parser fully: see `scrubgate doctor`.")
+    if summary["rejected_rows"] > summary["prepared_rows"]:
+        warn("Most rows were rejected: check that the source is of the kind that its flag names.")
     if as_json:
         print_json(summary)
     else:

@@ -40,7 +40,10 @@ class MimeReader:
     def message(self, data: bytes) -> tuple[Headers, str]:
         fields, _, raw = split_head(data, b"\n")
         try:
-            return [(field.key, field.value()) for field in fields], self._entity(fields, raw, 0)
+            # Unencoded headers are mostly in the body's charset.
+            declared = next((field for field in fields if field.key == "content-type"), None)
+            charset = content_type(declared, "").parameters.get("charset", "") if not data.isascii() else ""
+            return [(field.key, field.value(charset)) for field in fields], self._entity(fields, raw, 0)
         except FileFailure as failure:
             is_limit = failure.code == FAILURE_LIMIT_SIZE
             raise Rejected(Rejection.MIME_LIMIT if is_limit else Rejection.INVALID_MIME) from None
