@@ -94,7 +94,8 @@ class Enumerator:
         for place, span, new in zip(planned.segments, planned.spans, planned.replacements, strict=True):
             changes.setdefault(place, []).append((span, new))
         for place, own in changes.items():
-            text, position, pieces = texts[place], repeated.get(place, 0), []
+            text, position = texts[place], repeated.get(place, 0)
+            pieces: list[str] = []
             if position:
                 position = max([position, *(span.end for span, _ in own if span.start < position)])
                 own[:] = [(span, new) for span, new in own if span.start >= position]

@@ -75,8 +75,8 @@ def _named_rows(content: IO[bytes]) -> Iterator[tuple[str, list[Value]]]:
         for _ in range(int(element.get(f"{_TABLE}number-rows-repeated", 1)) if row else 1):
             yield name, row.copy()
         element.clear()
-        while element.getprevious() is not None:
-            del element.getparent()[0]
+        while (parent := element.getparent()) is not None and element.getprevious() is not None:
+            del parent[0]
 
 
 def _opendocument_value(cell: Any) -> Value:

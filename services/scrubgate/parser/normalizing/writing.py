@@ -41,12 +41,7 @@ def _jsonl(table: Spooled) -> Iterator[bytes]:
 
 def _parquet(table: Spooled) -> Iterator[bytes]:
     schema = pa.schema([(encodable(name), _arrow_type(column)) for name, column in table.columns.items()])
-    natives = [
-        (lambda value, as_text=column.type.as_native: encodable(as_text(value)))
-        if field.type == pa.string()
-        else column.type.as_native
-        for field, column in zip(schema, table.columns.values(), strict=True)
-    ]
+    natives = [_as_native(column) for column in table.columns.values()]
     with tempfile.TemporaryFile() as file:
         with pq.ParquetWriter(file, schema, store_schema=False) as writer:
             for batch in table.batches():
@@ -57,6 +52,11 @@ def _parquet(table: Spooled) -> Iterator[bytes]:
                 writer.write_batch(pa.record_batch(arrays, schema=schema))
         file.seek(0)
         yield from chunks_of(file)
+
+
+def _as_native(column: Column) -> Callable[[Any], object]:
+    as_native = column.type.as_native
+    return (lambda value: encodable(as_native(value))) if _arrow_type(column) == pa.string() else as_native
 
 
 def _arrow_type(column: Column) -> Any:
