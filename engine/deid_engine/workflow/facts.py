@@ -45,7 +45,7 @@ class SystemFacts(NamedTuple):
 class WorkflowFacts:
     is_confidential: bool = False
     log: str = "empty"  # written, held (by a gate) or empty
-    is_its_file_held: bool = False  # metrics.json, by a gate.
+    is_metrics_file_held: bool = False
     is_truncated: bool = False
     records: int = 0
     objects: int = 0

@@ -34,7 +34,7 @@ def write_workflow(
     text = json.dumps(private.section(facts), indent=2).encode() + b"\n"
     metrics = Item(name="metrics.json", read=lambda: iter([text]), size=len(text))
     if not passes_the_gates(context, metrics, set()):
-        return replace(facts, is_its_file_held=True), entries
+        return replace(facts, is_metrics_file_held=True), entries
     return facts, [*entries, output.write_file(clean, WORKFLOW_METRICS, [text], output.NO_TIME)]
 
 
@@ -45,7 +45,7 @@ def summary_of(facts: WorkflowFacts) -> dict[str, object]:
     return {
         "band": private.section(facts)["band"],
         "log": facts.log,
-        "metrics": "held" if facts.is_its_file_held else "written",
+        "metrics": "held" if facts.is_metrics_file_held else "written",
         **{name: getattr(facts, name) for name in counts},
         "joins": {"before": linkage.before, "after": linkage.after},
     }
