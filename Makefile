@@ -3,6 +3,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 GPU ?= $(if $(wildcard $(VENV)/torch-cuda),1,0)
+WORKERS ?= 3
 TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
 
 BIN := $(VENV)/bin
@@ -74,7 +75,7 @@ bundle: images models ## Pack the images, the models and the stack for a site wi
 	$(BIN)/python -m images.bundle
 
 test: setup test-programs $(CLAMD) ## Run the tests that need no Docker; ARGS goes to pytest
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses $(WORKERS) --dist loadfile $(ARGS)
 
 test-containers: setup test-programs ## As root: start a Docker daemon of its own, build the images and test them
 	$(DAEMON) start
