@@ -57,7 +57,9 @@ def test_exports_are_the_same_bytes_whatever_the_order_and_the_format(tmp_path):
     (parts / "a.jsonl").write_text("\ufeff" + text.replace("\n", "\r\n\r\n"))
     nested = [row | {"meta": json.dumps(row["meta"])} for row in rows[40:80]]
     (parts / "b.jsonl.gz").write_bytes(gzip.compress(write(tmp_path / "b", nested).read_bytes()))
-    pq.write_table(pa.Table.from_pylist(rows[80:]), parts / "c.parquet")
+    pq.write_table(
+        pa.Table.from_pylist([row | {"__index_level_0__": 7} for row in rows[80:]]), parts / "c.parquet"
+    )
     assert len(first.exports) == 10
     for number, data in enumerate((parts, first.out, first.out / "parquet")):
         again = Audit(tmp_path, data, out=f"again-{number}")
@@ -242,3 +244,17 @@ def test_out_is_never_someone_elses_folder_or_the_data(tmp_path):
     first = Audit(tmp_path, tickets(5))
     assert "overlap" in Audit(tmp_path, first.out / "jsonl").output
     assert kept.exists() and first.exports
+
+
+def test_a_run_that_cannot_export_spares_the_revision_that_it_was_compared_with(tmp_path):
+    first = Audit(tmp_path, tickets(20))
+    before = first.summary, first.exports
+    again = Audit(tmp_path, tickets(21), "--earlier", first.out, thread="misspelled")
+    assert (again.status, again.summary, again.exports) == (1, *before)
+    assert json.loads((first.out / "partial/summary.json").read_text())["drift"]["added"] == 1
+
+
+def test_the_next_audit_sweeps_a_killed_one_s_draft(tmp_path):
+    first = Audit(tmp_path, tickets(5))
+    write(first.out / ".draft-killed/jsonl/blind/train.jsonl", tickets(5))
+    assert list(Audit(tmp_path, tickets(5)).out.glob(".draft-*")) == []

@@ -66,7 +66,7 @@ def test_each_planted_fault_trips_its_own_check_only(tmp_path, name):
     FAULTS[name](truth, blind)
     result = audit_pair(tmp_path, truth, blind)
     assert (result.status, result.unpassed) == (1, {name: "failed"})
-    assert result.summary["exported"] == (name != "agreement") == bool(result.exports)
+    assert result.summary["exported"] == (name not in ("agreement", "identifiers")) == bool(result.exports)
     told = result.output + json.dumps(result.summary) + (result.out / "audit.html").read_text()
     assert "varnhagen" not in told and blind[7]["body"][:30] not in told
 
@@ -280,3 +280,21 @@ def test_an_identifier_in_a_key_or_a_stratum_is_found_and_not_shown(tmp_path):
     result = Audit(tmp_path, rows)
     assert {("email", "topic"), ("email", "")} <= result.found
     assert "varnhagen" not in result.output + json.dumps(result.summary)
+
+
+def test_a_number_that_only_its_keys_make_an_identifier_is_found_and_not_shown(tmp_path):
+    rows = [row | {"ssn": "536904399", "account": {"id": "48213771"}} for row in tickets(40)]
+    earlier = write(tmp_path / "earlier.jsonl", rows)
+    columns = {"strata": ["ssn", "topic"], "source": "account.id", "split": "ssn", "keep_together": None}
+    result = Audit(tmp_path, rows, "--earlier", earlier, **columns)
+    assert result.found == {("ssn", "ssn"), ("account", "account.id")}
+    told = result.output + json.dumps(result.summary) + (result.out / "audit.html").read_text()
+    assert [each in told for each in ("536904399", "48213771", "billing")] == [False, False, True]
+
+
+def test_an_identifier_is_exported_only_if_the_columns_file_allows_it(tmp_path):
+    rows = tickets(20)
+    rows[3]["body"] += f" {ADDRESS}"
+    built = Audit(tmp_path, rows, "--only", "build")
+    assert (built.status, list(built.out.rglob("*.jsonl")), "check: false" in built.output) == (1, [], True)
+    assert Audit(tmp_path, rows, identifiers={"check": False}).exports

@@ -13,6 +13,10 @@ from scrubgate.errors import UsageProblem
 
 _STATUS_WORDS = {"passed": "passed", "failed": "FAILED", "error": "ERROR", "not_run": "not run"}
 _MOST_FINDINGS = 10
+_IDENTIFIERS_LEFT = (
+    "Remove the identifiers with `scrubgate corpus scrub`, or allow them in the columns file: "
+    "`identifiers` takes `keep: [PATTERN]`, `skip: [COLUMN]` and `check: false`."
+)
 
 
 @click.command()
@@ -78,6 +82,8 @@ def _print(summary: dict[str, Any], folder: Path) -> None:
         lines.append(f"Exports: {folder / 'jsonl'} and {folder / 'parquet'}{faults}")
     elif "build" in summary["phases"]:
         lines.append("Nothing was exported.")
+        if any(check["name"] == "identifiers" and check["findings"] for check in summary["checks"]):
+            lines.append(_IDENTIFIERS_LEFT)
     lines.append(f"Page: {folder / run.PAGE_FILE}")
     click.echo("\n".join(map(one_line, lines)))
 

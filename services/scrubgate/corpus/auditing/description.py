@@ -9,7 +9,7 @@ import numpy as np
 from scrubgate.corpus.auditing.checks.labels import regime_of
 from scrubgate.corpus.auditing.fields import count_of, kinds_of
 from scrubgate.corpus.auditing.grouping import Grouping
-from scrubgate.corpus.auditing.names import shown_names
+from scrubgate.corpus.auditing.names import shown_names, shown_strata
 from scrubgate.corpus.auditing.records import Record, Records
 from scrubgate.errors import UsageProblem
 
@@ -33,8 +33,9 @@ def refuse_too_many(categories: int, key: str) -> None:
 def describe(records: Records, grouping: Grouping) -> dict[str, Any]:
     everyone = np.arange(len(records))
     repeated = int((grouping.duplicates != everyone).sum())
+    splits = shown_names(grouping.splits, records.columns.split or "")
     return {
-        "splits": dict(Counter(grouping.splits).most_common()),
+        "splits": {splits[name]: rows for name, rows in Counter(grouping.splits).most_common()},
         "duplicates": {
             "repeated_rows": repeated,
             "nearly_repeated_rows": int((grouping.near_duplicates != everyone).sum()) - repeated,
@@ -53,7 +54,7 @@ def _strata(records: Records, grouping: Grouping) -> dict[str, Any]:
         rows[stratum := stratum_of(record, records)] += 1
         test_rows[stratum] += split == records.columns.test_split.lower()
         refuse_too_many(len(rows), "strata")
-    shown = shown_names(value for stratum in rows for value in stratum)
+    shown = shown_strata(rows, records.columns.strata)
     by_column = {}
     for position, name in enumerate(records.columns.strata):
         sizes: Counter[str] = Counter()
@@ -68,7 +69,7 @@ def _strata(records: Records, grouping: Grouping) -> dict[str, Any]:
         "under_ten_rows": sum(count < _SMALL_STRATUM for count in rows.values()),
         "all": [
             {
-                "values": [shown[value] for value in stratum],
+                "values": shown[stratum],
                 "rows": rows[stratum],
                 "test_rows": test_rows[stratum],
             }
@@ -104,11 +105,12 @@ def _labels(records: Records) -> dict[str, Any]:
         for name, counter in kinds.items():
             counter.update(kinds_of(record.fields, name, columns.spans[name]))
             refuse_too_many(len(counter), "kind")
-    shown = shown_names([*rows, *(kind for counter in kinds.values() for kind in counter)])
+    sources = shown_names(rows, columns.source or "")
+    shown = {name: shown_names(counter, columns.spans[name].kind or "") for name, counter in kinds.items()}
     return {
         "coverage": [
             {
-                "source": shown[source],
+                "source": sources[source],
                 "rows": count,
                 # A label that no row has is missing, which is not the same as a coverage of nothing.
                 "labelled": {
@@ -119,7 +121,7 @@ def _labels(records: Records) -> dict[str, Any]:
         ],
         "regimes": {name: dict(counter.most_common()) for name, counter in regimes.items() if counter},
         "span_kinds": {
-            name: {shown[kind]: count for kind, count in counter.most_common()}
+            name: {shown[name][kind]: count for kind, count in counter.most_common()}
             for name, counter in kinds.items()
             if counter
         },

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from scrubgate.corpus.auditing.description import Stratum, refuse_too_many, stratum_of
 from scrubgate.corpus.auditing.grouping import Grouping
-from scrubgate.corpus.auditing.names import shown_names
+from scrubgate.corpus.auditing.names import shown_names, shown_strata
 from scrubgate.corpus.auditing.records import Records
 
 _MOST_EXAMPLES = 20
@@ -54,7 +54,7 @@ def drift(records: Records, grouping: Grouping, earlier: Records) -> dict[str, A
         "examples": examples,
         "columns_added": [shown[name] for name in sorted(added)],
         "columns_removed": [shown[name] for name in sorted(removed)],
-        "strata": _shift(strata[False], strata[True]) if can_compare_strata else None,
+        "strata": _shift(strata[False], strata[True], records.columns.strata) if can_compare_strata else None,
     }
 
 
@@ -82,14 +82,14 @@ def _changes(old: _Version | None, new: _Version | None, records: Records, share
         yield "split_changed"
 
 
-def _shift(old: Counter[Stratum], new: Counter[Stratum]) -> dict[str, Any]:
+def _shift(old: Counter[Stratum], new: Counter[Stratum], columns: tuple[str, ...]) -> dict[str, Any]:
     old_total, new_total = old.total(), new.total()
     moves = {each: abs(new[each] / new_total - old[each] / old_total) for each in sorted(old | new)}
-    shown = shown_names(value for stratum in moves for value in stratum)
+    shown = shown_strata(moves, columns)
     return {
         "distance": round(sum(moves.values()) / 2, 4),
         "all": [
-            {"values": [shown[value] for value in each], "earlier_rows": old[each], "rows": new[each]}
+            {"values": shown[each], "earlier_rows": old[each], "rows": new[each]}
             for each in sorted(moves, key=lambda each: -moves[each])
         ],
     }

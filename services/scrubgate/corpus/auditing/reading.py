@@ -104,11 +104,15 @@ def _explained(file: Path) -> Iterator[None]:
 
 def _parquet_rows(file: Path) -> Iterator[dict[str, Any]]:
     with pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False) as parquet:
+        # pandas stores a row's number, which would make an export depend on the order of the rows.
+        numbering = [name for name in parquet.schema_arrow.names if name.startswith("__index_level_")]
         for index in range(parquet.num_row_groups):
             group = parquet.metadata.row_group(index)
             size = min(1024, 1 + _BYTES_IN_A_BATCH * group.num_rows // (group.total_byte_size + 1))
             for batch in parquet.iter_batches(size, row_groups=[index], use_threads=False):
-                yield from _with_times_as_text(batch).to_pylist(maps_as_pydicts="strict")
+                yield from _with_times_as_text(batch.drop_columns(numbering)).to_pylist(
+                    maps_as_pydicts="strict"
+                )
 
 
 def _with_times_as_text(batch: pa.RecordBatch) -> pa.RecordBatch:

@@ -2,13 +2,12 @@
 
 import json
 import shutil
-import tempfile
 from collections.abc import Collection, Iterable
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
-from scrubgate.corpus.auditing.checks import AGREEMENT, CHECKS
+from scrubgate.corpus.auditing.checks import AGREEMENT, CHECKS, IDENTIFIERS
 from scrubgate.corpus.auditing.checks.verdict import Status
 from scrubgate.corpus.auditing.description import describe
 from scrubgate.corpus.auditing.drift import drift
@@ -18,11 +17,14 @@ from scrubgate.corpus.auditing.layouts import FORMATS, DataSet, overlap
 from scrubgate.corpus.auditing.page import page
 from scrubgate.corpus.auditing.records import Records
 from scrubgate.errors import UsageProblem
+from scrubgate.launcher.workspace import workspace
 
 PHASES = ("build", "check", "describe")
 SUMMARY_FILE, PAGE_FILE, PARTIAL = "summary.json", "audit.html", "partial"
 _MARK = ".corpus-audit"
 _DRAFT = ".draft-"
+# If one fails, nothing is exported, so a build alone runs them too.
+_BEFORE_EXPORTS = (AGREEMENT, IDENTIFIERS)
 
 
 def refuse_as_output(out: Path, inputs: Iterable[Path]) -> None:
@@ -41,17 +43,20 @@ def audit(
         records = stack.enter_context(closing(Records(data, limit)))
         before = stack.enter_context(closing(Records(earlier, is_earlier=True))) if earlier else None
         grouping = Grouping(records)
-        # Configurations that do not agree cannot be exported, so a build alone checks that too.
-        chosen = CHECKS if "check" in phases else [AGREEMENT] if "build" in phases else []
+        chosen = CHECKS if "check" in phases else _BEFORE_EXPORTS if "build" in phases else ()
         checks = [each.run(records, grouping) if each in chosen else each.left_out() for each in CHECKS]
         statuses = [each["status"] for each in checks]
-        can_export = statuses[CHECKS.index(AGREEMENT)] is Status.PASSED and Status.ERROR not in statuses
+        can_export = Status.ERROR not in statuses and all(
+            statuses[CHECKS.index(each)] is not Status.FAILED for each in _BEFORE_EXPORTS
+        )
+        # The exports that it was compared with may be the only copy of that revision.
+        spares_earlier = not can_export and earlier is not None and overlap(out, earlier.path)
         summary: dict[str, Any] = {
             "version": 1,
             "layout": data.layout,
             "files": sum(len(table.files) for table in (data.truth, data.blind) if table),
             "rows": len(records),
-            "partial": limit is not None or set(phases) != set(PHASES),
+            "partial": limit is not None or set(phases) != set(PHASES) or spares_earlier,
             "phases": [phase for phase in PHASES if phase in phases],
             "limit": limit,
             "ok": not {Status.FAILED, Status.ERROR} & set(statuses),
@@ -62,7 +67,7 @@ def audit(
         }
         out.mkdir(mode=0o700, parents=True, exist_ok=True)
         (out / _MARK).touch()
-        draft = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=_DRAFT, dir=out)))
+        draft = stack.enter_context(workspace(out, _DRAFT))
         if summary["exported"]:
             export(records, grouping, draft)
         (draft / PAGE_FILE).write_text(page(summary, data.name), "utf-8")

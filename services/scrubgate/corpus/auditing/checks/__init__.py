@@ -46,6 +46,7 @@ class Check(NamedTuple):
 
 
 AGREEMENT = Check("agreement", "The two configurations agree", agreement.check)
+IDENTIFIERS = Check("identifiers", "No identifier is left", identifiers.check)
 CHECKS = (
     AGREEMENT,
     Check("leaks", "No blind field is derived from a label", leaks.check),
@@ -53,5 +54,5 @@ CHECKS = (
     Check("counts", "Counts match their labels", labels.check_counts),
     Check("split", "No duplicate crosses the split", split.check),
     Check("provenance", "Each label has a provenance regime", labels.check_provenance),
-    Check("identifiers", "No identifier is left", identifiers.check),
+    IDENTIFIERS,
 )

@@ -1,14 +1,13 @@
 """The rules of `corpus scrub` find nothing in either configuration."""
 
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections.abc import Iterator
+from functools import lru_cache, partial
 
-from deid_engine.rows.walking import TooDeep
 from scrubgate.corpus.auditing.checks.verdict import Findings, NotSetUp, require_under
-from scrubgate.corpus.auditing.columns import Identifiers
-from scrubgate.corpus.auditing.fields import is_under, parsed
+from scrubgate.corpus.auditing.fields import is_under
 from scrubgate.corpus.auditing.grouping import Grouping
 from scrubgate.corpus.auditing.layouts import Row
+from scrubgate.corpus.auditing.names import identifiers_in
 from scrubgate.corpus.auditing.records import Records
 from scrubgate.corpus.scrubbing import Scrubber
 
@@ -27,15 +26,16 @@ def check(records: Records, grouping: Grouping, findings: Findings) -> str:
     require_under(records, settings.skip, records.present)
     searched = {path for path in records.present if not is_under(path, settings.skip)}
     searched -= {records.columns.content_hash}
-    search = _searcher(settings)
+    kept = [*settings.keep, *(_SURROGATES if settings.surrogates else ())]
+    search = partial(identifiers_in, scrubber=Scrubber(keep=kept))
     remembered = lru_cache(4096)(search)
     for path in searched:
-        for kind in search("column", path):
+        for kind in search(path, "column"):
             findings.of(kind, "", f"The name of a column holds an identifier ({kind}).").count += 1
     for row_id, row, fields in _rows(records):
         for path, value in fields:
             if path in searched:
-                for kind in (remembered if len(value) <= _LONGEST_REMEMBERED else search)(path, value):
+                for kind in (remembered if len(value) <= _LONGEST_REMEMBERED else search)(value, path):
                     findings.add(kind, path, f"It holds an identifier ({kind}).", row.place, row_id)
     findings.notes.append(_NOT_COVERED)
     if settings.keep or settings.skip:
@@ -51,18 +51,3 @@ def _rows(records: Records) -> Iterator[tuple[str, Row, list[tuple[str, str]]]]:
             yield record.id, record.blind, list(record.blind.fields.items() - record.truth.fields.items())
     for row, _ in records.blind_strays():
         yield "", row, list(row.fields.items())
-
-
-def _searcher(settings: Identifiers) -> Callable[[str, str], list[str]]:
-    kept = [*settings.keep, *(_SURROGATES if settings.surrogates else ())]
-    scrubber = Scrubber(keep=kept)
-
-    def kinds_in(path: str, value: str) -> list[str]:
-        # The key tells the rules what a bare number is.
-        key = path.rpartition(".")[2]
-        try:
-            return sorted(kind.lower() for kind in scrubber.count({key: parsed(value)}))
-        except TooDeep:
-            return sorted(kind.lower() for kind in scrubber.count({key: value}))
-
-    return kinds_in
