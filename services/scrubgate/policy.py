@@ -13,6 +13,7 @@ from deid_engine.kinds import Kind
 from deid_engine.lexicon import fused
 
 KEEP, DROP = "keep", "drop"
+MAX_PATTERNS = 10_000
 _INDEXES = re.compile(r"\[[\d*]*\]")
 
 
@@ -107,6 +108,11 @@ class ExtraPattern(Closed):
     kind: Annotated[Kind, Lowered] = Kind.ID
 
 
+_ExtraOrItsPattern = Annotated[
+    ExtraPattern, BeforeValidator(lambda v: {"pattern": v} if isinstance(v, str) else v)
+]
+
+
 class Overrides(Closed):
     dates: Annotated[Literal["deal_offset", "year", "keep"], Lowered] = "deal_offset"
     zip3: bool = True
@@ -128,10 +134,8 @@ class Policy(Closed):
     version: Version = 1
     deny_terms: tuple[Term, ...] = ()
     allow_terms: tuple[Term, ...] = ()
-    keep_patterns: tuple[Pattern, ...] = ()
-    extra_patterns: tuple[
-        Annotated[ExtraPattern, BeforeValidator(lambda v: {"pattern": v} if isinstance(v, str) else v)], ...
-    ] = ()
+    keep_patterns: Annotated[tuple[Pattern, ...], Field(max_length=MAX_PATTERNS)] = ()
+    extra_patterns: Annotated[tuple[_ExtraOrItsPattern, ...], Field(max_length=MAX_PATTERNS)] = ()
     never_share: tuple[Annotated[str, AfterValidator(_checked_path)], ...] = ()
     countries: tuple[Country, ...] = ("us", "uk", "ca", "au", "in")
     full_read: bool = False  # The large models read all text, and not only what the small one doubts.

@@ -35,7 +35,7 @@ LAUNCHER_TITLES = {
 
 # Stated here again, and not imported: an audit that took the sandbox's figures would agree with any.
 _SERVICE_LIMITS = {"core": 0, "nofile": 1024}
-_CHILD_LIMITS = {**_SERVICE_LIMITS, "fsize": 2 << 30, "cpu": 900}
+_CHILD_LIMITS = {**_SERVICE_LIMITS, "fsize": 8 << 30, "cpu": 900}
 _CHILD_MEMORY = {"parser": 3 << 30, "recheck": 3 << 30, "media": 6 << 30}
 _CHILD_DESCRIPTORS = 5  # Three on /dev/null, its requests and its replies.
 _ORCHESTRATORS_CALLS = {"socket(unix)", "connect", "utimensat"}

@@ -22,8 +22,8 @@ from scrubgate.wire import MAX_SEGMENT_CHARS, Hint, Segment, hints_of, pack
 
 # These budgets belong to the top-level file, however its parts are nested.
 MAX_DEPTH = 8
-MAX_PARTS = 100_000
-MAX_UNPACKED_BYTES = 8 << 30
+MAX_PARTS = 200_000
+MAX_UNPACKED_BYTES = 16 << 30
 
 _SAMPLES, _FEWEST_SAMPLES, _LONGEST_SAMPLE, _MOST_COLUMNS = 12, 3, 200, 2000
 _LONGEST_PATH = 4096

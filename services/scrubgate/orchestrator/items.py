@@ -14,7 +14,8 @@ from scrubgate.v1.common_pb2 import PlacedText
 from scrubgate.v1.media_pb2 import MediaFacts
 from scrubgate.wire import Segment
 
-MAX_FILE_BYTES = 2 << 30
+MAX_FILE_BYTES = 4 << 30
+MAX_CLEAN_BYTES = 2 * MAX_FILE_BYTES  # A stand-in is longer than most values.
 CALENDAR_FIELD_SOURCE = "detector_a:date.calendar_field"
 _NUMBERS = itertools.count()
 

@@ -11,7 +11,7 @@ from scrubgate import holds
 from scrubgate.holds import Reason
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.gates import gate_hits, residual_hits, unexcused
-from scrubgate.orchestrator.items import MAX_FILE_BYTES, GateHit, Held, Item
+from scrubgate.orchestrator.items import MAX_CLEAN_BYTES, GateHit, Held, Item
 from scrubgate.orchestrator.leftovers import Removed, misreadings_of
 from scrubgate.orchestrator.planning import Outcome
 from scrubgate.v1.common_pb2 import SegmentBatch
@@ -147,7 +147,7 @@ def _write(context: Context, item: Item, rounds: list[_Round]) -> _Round:
     for untrusted in replies:
         size += len(untrusted.chunk)
         reading_size += untrusted.ByteSize() - len(untrusted.chunk)
-        if size > MAX_FILE_BYTES or reading_size > _MAX_READING_BYTES:
+        if size > MAX_CLEAN_BYTES or reading_size > _MAX_READING_BYTES:
             raise Held(Reason.LIMIT_SIZE)
         if untrusted.chunk:
             digest.update(untrusted.chunk)

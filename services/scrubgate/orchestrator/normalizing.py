@@ -13,7 +13,7 @@ from scrubgate.holds import Reason
 from scrubgate.orchestrator import output
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.gates import gate_hits, unexcused
-from scrubgate.orchestrator.items import MAX_FILE_BYTES, GateHit, Held, Item
+from scrubgate.orchestrator.items import MAX_CLEAN_BYTES, GateHit, Held, Item
 from scrubgate.orchestrator.planning import Outcome
 from scrubgate.orchestrator.tally import Tally
 from scrubgate.wire import FileFailure
@@ -63,7 +63,7 @@ def _receive(context: Context, item: Item, folder: str, tables: list[list[Item]]
         elif file:
             file.size += len(untrusted.chunk)
             context.store.append(file.stream("clean"), untrusted.chunk)
-        if not file or file.size > MAX_FILE_BYTES or len(tables) > MOST_NORMALIZED_TABLES:
+        if not file or file.size > MAX_CLEAN_BYTES or len(tables) > MOST_NORMALIZED_TABLES:
             raise Held(Reason.NORMALIZE_FAILED)
     if tables and (
         len(tables[-1]) < len(NORMALIZED_EXTENSIONS) or len(folder.encode()) > _LONGEST_FOLDER_BYTES

@@ -8,7 +8,7 @@ from typing import TypeVar
 from google.protobuf.message import Message
 
 from scrubgate.holds import Reason
-from scrubgate.orchestrator.items import MAX_FILE_BYTES, Held
+from scrubgate.orchestrator.items import MAX_CLEAN_BYTES, Held
 from scrubgate.orchestrator.store import Store
 
 Reply = TypeVar("Reply", bound=Message)
@@ -44,7 +44,7 @@ class Repeats:
         try:
             for untrusted in call():
                 size += untrusted.ByteSize()
-                if size > MAX_FILE_BYTES:
+                if size > MAX_CLEAN_BYTES:
                     raise Held(Reason.LIMIT_SIZE)
                 self._store.append(stream, untrusted.SerializeToString())
         except Held as held:

@@ -11,7 +11,7 @@ from scrubgate.orchestrator.census import Enumerator
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.enforcement import Enforcement
 from scrubgate.orchestrator.gates import gate_hits
-from scrubgate.orchestrator.items import MAX_FILE_BYTES, Held, Item
+from scrubgate.orchestrator.items import MAX_CLEAN_BYTES, Held, Item
 from scrubgate.orchestrator.leftovers import Removed
 from scrubgate.orchestrator.normalizing import normalize
 from scrubgate.orchestrator.output import clean_time
@@ -124,7 +124,7 @@ def _apply(context: Context, item: Item) -> None:
     size, is_blank = 0, True
     for untrusted_chunk in context.workers.apply(item, _changes(context, item)):
         size += len(untrusted_chunk)
-        if size > MAX_FILE_BYTES:
+        if size > MAX_CLEAN_BYTES:
             raise Held(Reason.LIMIT_SIZE)
         is_blank = is_blank and not untrusted_chunk.strip(_BLANK)
         context.store.append(item.stream("clean"), untrusted_chunk)

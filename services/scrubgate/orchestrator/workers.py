@@ -29,6 +29,7 @@ Reply = TypeVar("Reply")
 
 SERVICES = ("orchestrator", "parser", "detector", "recheck", "media", "signer")
 _CALL_SECONDS = 900
+_BYTES_FOR_ONE_ALLOWANCE = 64 << 20  # A larger file has `seconds_per_file` once more for each.
 _BUNDLE_BYTES, _BUNDLE_REQUESTS = 1 << 18, 256
 _REASONS = {
     "FAILURE_UNSUPPORTED_FORMAT": Reason.UNSUPPORTED_FORMAT,
@@ -178,7 +179,7 @@ class Workers:
                 name=item.name,
                 media_type=item.media_type,
                 charset=item.charset,
-                time_limit_seconds=self._seconds_per_file,
+                time_limit_seconds=self._seconds_per_file * (1 + item.size // _BYTES_FOR_ONE_ALLOWANCE),
                 format=item.format if request is parser_pb2.ApplyRequest else "",
             )
         )
@@ -209,25 +210,32 @@ class Workers:
             if size > _BUNDLE_BYTES or len(opening) > _BUNDLE_REQUESTS:
                 yield from self._stream(service, method, itertools.chain(opening, requests))
                 return
-        yield from self._replies(service, small, type(opening[0])(bundle=opening), [])
+        yield from self._replies(service, small, type(opening[0])(bundle=opening), opening[0].header, [])
 
     def _stream(self, service: str, method: Callable[..., Any], requests: Iterator[Any]) -> Iterator[Any]:
         # grpc draws requests in a thread of its own, and would turn an error there into a log line.
         errors: list[Exception] = []
+        first = next(requests)
 
         def guarded() -> Iterator[Any]:
             try:
+                yield first
                 yield from requests
             except Exception as error:
                 errors.append(error)
 
-        return self._replies(service, method, guarded(), errors)
+        return self._replies(service, method, guarded(), first.header, errors)
 
     def _replies(
-        self, service: str, method: Callable[..., Any], sent: object, errors: list[Exception]
+        self,
+        service: str,
+        method: Callable[..., Any],
+        sent: object,
+        header: common_pb2.FileHeader,
+        errors: list[Exception],
     ) -> Iterator[Any]:
         # The worker enforces the time limit. This deadline is for a worker that is itself stuck.
-        call = method(sent, timeout=2 * self._seconds_per_file + 60)
+        call = method(sent, timeout=2 * header.time_limit_seconds + 60)
         try:
             yield from call
         except grpc.RpcError as error:

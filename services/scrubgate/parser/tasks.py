@@ -10,7 +10,7 @@ from scrubgate.parser.encoding import missing_mark
 from scrubgate.parser.formats.pdf.canary import scan_canary
 from scrubgate.parser.registry import FORMATS, format_of
 from scrubgate.parser.spool import EditSpool, PartSpool, RecordSet
-from scrubgate.parser.visitors import MAX_OUTPUT_BYTES, Applier, Extractor, even_chunks
+from scrubgate.parser.visitors import Applier, Extractor, even_chunks
 from scrubgate.parser.walk import Format, Planted, Source
 from scrubgate.sandbox import specimen
 from scrubgate.sandbox.arrow import keep_arrow_small
@@ -30,6 +30,7 @@ from scrubgate.v1.parser_pb2 import (
 )
 from scrubgate.wire import CHUNK_BYTES, FileFailure
 
+MAX_OUTPUT_BYTES = 8 << 30
 _PLAIN_TEXT = ("empty", "text", "markdown", "log", "config", "code", "csv", "eml")
 
 

@@ -28,8 +28,8 @@ from scrubgate.wire import (
     pack_columns,
 )
 
-MAX_OUTPUT_BYTES = 2 << 30
-MAX_PARTS = 100_000
+MAX_INNER_BYTES = 4 << 30
+MAX_PARTS = 200_000
 _MAX_LABEL_CHARS = 1024
 _MOST_CELLS_AT_ONCE = 256  # Their labels must fit in a message too.
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -175,11 +175,11 @@ class Extractor(_Numbering):
         try:
             for chunk in even_chunks(inner.chunks or ()):
                 self._part_bytes += len(chunk)
-                if self._part_bytes > MAX_OUTPUT_BYTES:
+                if self._part_bytes > MAX_INNER_BYTES:
                     raise FileFailure(FAILURE_LIMIT_SIZE)
                 self._send(ExtractResponse(part_chunk=chunk))
         except FileFailure as failure:
-            if inner.essential or failure.code == FAILURE_LIMIT_TIME or self._part_bytes > MAX_OUTPUT_BYTES:
+            if inner.essential or failure.code == FAILURE_LIMIT_TIME or self._part_bytes > MAX_INNER_BYTES:
                 raise
             return failure.code
         return FAILURE_UNSPECIFIED

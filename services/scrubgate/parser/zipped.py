@@ -16,6 +16,8 @@ from scrubgate.wire import CHUNK_BYTES, FileFailure, chunks_of
 MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 NO_TIME = (1980, 1, 1, 0, 0, 0)
 
+# A member past 2 GiB needs an extra field. This leaves room for the chunk that crosses the line.
+_MAX_MEMBER_BYTES = 2000 << 20
 _ENCRYPTED_FLAG = 1
 _DAMAGE = (zipfile.BadZipFile, EOFError, ValueError, OSError, struct.error, zlib.error, lzma.LZMAError)
 
@@ -61,9 +63,12 @@ class ZipWriter:
     def add(self, member: str | zipfile.ZipInfo, chunks: Iterable[bytes], *, stored: bool = False) -> None:
         info = zipfile.ZipInfo(member, NO_TIME) if isinstance(member, str) else member
         info.compress_type = zipfile.ZIP_STORED if stored else zipfile.ZIP_DEFLATED
+        size = 0
         with self._archive.open(info, "w") as content:
             for chunk in chunks:
-                content.write(chunk)
+                size += content.write(chunk)
+                if size > _MAX_MEMBER_BYTES:
+                    raise FileFailure(common_pb2.FAILURE_LIMIT_SIZE)
 
     def finished(self) -> Iterator[bytes]:
         self._archive.close()

@@ -18,8 +18,8 @@ from scrubgate.v1 import common_pb2
 from scrubgate.wire import FileFailure
 
 MEMORY_BYTES = 3 << 30
-# A task spools its input beside its output, so this is the largest file that can be read.
-SCRATCH_FILE_BYTES = 2 << 30
+# A task spools its input, so this is the largest file that can be read: a clean one, by the re-check.
+SCRATCH_FILE_BYTES = 8 << 30
 CPU_SHARE_OF_TIME_LIMIT = 2 / 3
 
 

@@ -16,7 +16,7 @@ from scrubgate.orchestrator.delivery.records import batches_of, forget
 from scrubgate.orchestrator.delivery.rereading import Reading, reread
 from scrubgate.orchestrator.delivery.task import Task
 from scrubgate.orchestrator.extraction import extract
-from scrubgate.orchestrator.items import MAX_FILE_BYTES, Held, Item, SourceFile
+from scrubgate.orchestrator.items import MAX_CLEAN_BYTES, Held, Item, SourceFile
 from scrubgate.orchestrator.source import Listed, list_source
 from scrubgate.v1.parser_pb2 import ApplyRequest, CleanPart, EditBatch
 from scrubgate.wire import FileFailure
@@ -162,7 +162,7 @@ class Marking:
         )
         for untrusted_chunk in self._context.workers.apply(item, self._changes(item, edits, parts)):
             marked.size += len(untrusted_chunk)
-            if marked.size > MAX_FILE_BYTES:
+            if marked.size > MAX_CLEAN_BYTES:
                 raise Held(Reason.LIMIT_SIZE)
             self._store.append(marked.stream("clean"), untrusted_chunk)
         self._store.drop(*(part.stream("clean") for part in parts))

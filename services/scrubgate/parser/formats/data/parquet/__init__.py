@@ -8,11 +8,11 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from scrubgate.parser.expansion import MAX_EXPANDED_BYTES
 from scrubgate.parser.formats.data.fields import Fields
 from scrubgate.parser.formats.data.parquet.columns import Column
 from scrubgate.parser.formats.data.parquet.metadata import Metadata, after_widening
 from scrubgate.parser.formats.data.staging import staged
-from scrubgate.parser.visitors import MAX_OUTPUT_BYTES
 from scrubgate.parser.walk import Planted, Source, Visitor
 from scrubgate.v1.common_pb2 import (
     FAILURE_ENCRYPTED,
@@ -49,7 +49,7 @@ def _opened(file: IO[bytes]) -> Any:
     old = pq.ParquetFile(file, coerce_int96_timestamp_unit="us", pre_buffer=False, buffer_size=1 << 20)
     if old.metadata.num_rows * old.metadata.num_columns > _MAX_VALUES:
         raise FileFailure(FAILURE_LIMIT_COUNT)
-    if _unpacked_bytes(old.metadata) > MAX_OUTPUT_BYTES:
+    if _unpacked_bytes(old.metadata) > MAX_EXPANDED_BYTES:
         raise FileFailure(FAILURE_LIMIT_SIZE)
     return old
 
