@@ -1,4 +1,4 @@
-"""`make fuzz`: each target in turn, for so many CPU seconds. It goes on past a finding, and keeps one of a kind."""
+"""`make fuzz`: each target for so many CPU seconds. It goes on past a finding, and keeps one of a kind."""
 
 import argparse
 import hashlib

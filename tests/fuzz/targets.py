@@ -32,7 +32,8 @@ _RTF = (
 )
 _MAILS = (
     multipart("\nAda Quill", attachment("Content-Type: image/png; name*=utf-8''a%20b.png")),
-    b'From: "Quill, Ada" <ada@x.example> (Ada)\nTo: team: a@x.example, =?utf-8?q?=C3=89lise?= <e@x.example>;\n'
+    b'From: "Quill, Ada" <ada@x.example> (Ada)\n'
+    b"To: team: a@x.example, =?utf-8?q?=C3=89lise?= <e@x.example>;\n"
     b"Received: from a.example (a [192.0.2.1]) by b.example; Mon, 1 Jun 2009 04:28:28 +0000\n"
     b"Content-Type: text/plain; charset=iso-8859-1; format=flowed\n"
     b"Content-Transfer-Encoding: quoted-printable\n\nAda Qu=\nill =E9 \nmore\n",
@@ -120,7 +121,8 @@ TARGETS = {
     "pdf": _file(
         "a.pdf",
         *WAYS_TO_DRAW.values(),
-        f"q {SECRET} {BOX} W n 1 0 0 rg {BOX} f 2 w 9 9 m 20 9 20 20 9 20 c S Q /P <</ActualText(a)>> BDC EMC",
+        f"q {SECRET} {BOX} W n 1 0 0 rg {BOX} f 2 w 9 9 m 20 9 20 20 9 20 c S Q "
+        "/P <</ActualText(a)>> BDC EMC",
         wrapped=lambda content: pdfs.Draft(content).saved(),
     ),
     "docx": _file(

@@ -3,7 +3,7 @@
 import functools
 import hashlib
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import compress
 
@@ -24,6 +24,8 @@ from scrubgate.wire import MAX_SEGMENT_CHARS, Hint, Segment, hints_of, pack
 MAX_DEPTH = 8
 MAX_PARTS = 200_000
 MAX_UNPACKED_BYTES = 16 << 30
+# The parser sees one archive at a time, and many modest ones inside another can add up to a bomb.
+MAX_GROWTH, GROWTH_ALWAYS_ALLOWED_BYTES = 500, 256 << 20
 
 _SAMPLES, _FEWEST_SAMPLES, _LONGEST_SAMPLE, _MOST_COLUMNS = 12, 3, 200, 2000
 _LONGEST_PATH = 4096
@@ -39,15 +41,17 @@ _ROLES, _KINDS = frozenset(map(int, Role)), frozenset({"", *Kind})
 
 def extract(context: Context, file: Item, *, reads_media: bool = True) -> None:
     if file.hold is None:
-        _Extraction(context, reads_media).run(file)
+        _Extraction(context, reads_media, file.size).run(file)
 
 
 class _Extraction:
-    def __init__(self, context: Context, reads_media: bool) -> None:
+    def __init__(self, context: Context, reads_media: bool, file_bytes: int) -> None:
         self._context = context
         self._reads_media = reads_media
         self._parts = 0
         self._bytes = 0
+        self._unpacked_by_depth: Counter[int] = Counter()
+        self._most_at_a_depth = max(GROWTH_ALWAYS_ALLOWED_BYTES, MAX_GROWTH * file_bytes)
 
     def run(self, item: Item) -> None:
         with holding(item):
@@ -106,9 +110,7 @@ class _Extraction:
                 case "part":
                     self._start_part(item, untrusted.part)
                 case "part_chunk" if item.parts:
-                    self._spend(len(untrusted.part_chunk))
-                    item.parts[-1].size += len(untrusted.part_chunk)
-                    self._context.store.append(item.parts[-1].stream("bytes"), untrusted.part_chunk)
+                    self._keep_part_chunk(item, untrusted.part_chunk)
                 case "concealed" if untrusted.concealed in _CONCEALED:
                     item.concealed[_CONCEALED[untrusted.concealed]] += 1
                 case "part_failure" if item.parts:
@@ -173,6 +175,15 @@ class _Extraction:
             part.path, part.hold = "", Reason.LIMIT_DEPTH
         part.read = functools.partial(self._context.store.read, part.stream("bytes"))
         item.parts.append(part)
+
+    def _keep_part_chunk(self, item: Item, chunk: bytes) -> None:
+        self._spend(len(chunk))
+        if item.format in _CONTAINER_FORMATS:
+            self._unpacked_by_depth[len(item.place)] += len(chunk)
+            if self._unpacked_by_depth[len(item.place)] > self._most_at_a_depth:
+                raise Held(Reason.LIMIT_SIZE)
+        item.parts[-1].size += len(chunk)
+        self._context.store.append(item.parts[-1].stream("bytes"), chunk)
 
     def _spend(self, size: int) -> None:
         self._bytes += size
