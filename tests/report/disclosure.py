@@ -8,9 +8,11 @@ FEW = range(1, 11)
 NOT_COUNTS_OF_THE_DATA = re.compile(
     r"/privacy/(canaries|benchmark)/.*|/privacy/coverage/open|/privacy/kAnonymity/k"
     r"|/privacy/intruder/surrogates/folds|/profile/standInDigits|/dataCard/bytes"
+    r"|/workflow/\w+/(median|p90)"  # These measure a usual case. Their sample is the count.
     r"|/provenance/(manifest/version|confinement/\w+/landlockAbi)"
 )
 SHARE = re.compile(r".*/(share|shareUnderK|kept|shares/\w+)")
+OF_THE_CASES = re.compile(r"/workflow/(.*/(count|sample|cases)|(functions|outcomes|activities)/\w+)")
 COUNT_ON_THE_PAGE = re.compile(
     r'(?:class="number">|<strong>|<text[^>]*>)(?:10|[1-9])\+?(?:<| cases)'
     r"|(?<![\d,.–])(?<!1 to )(?:10|[1-9]) (?:files|times|cases|rows|people|cells|values|terms|names)\b"
@@ -34,12 +36,16 @@ def small_counts(report):
         if isinstance(value, bool | str | None) or NOT_COUNTS_OF_THE_DATA.fullmatch(path):
             continue
         if SHARE.fullmatch(path):
-            if whole := found.get(f"{parent}/of"):
+            if whole := found.get(f"{parent}/of") or found.get(f"{parent}/joins"):
                 yield from (path for part in (value, 1 - value) if round(part * whole) in FEW)
-        elif value in FEW and value not in floors.get(key, ()):
+        elif (value in FEW and value not in floors.get(key, ())) or (
+            OF_THE_CASES.fullmatch(path) and value and (found["/workflow/cases"] or 0) - value in FEW
+        ):
             yield path
-        elif path.startswith("/workflow/") and value and (found.get("/workflow/cases") or 0) - value in FEW:
-            yield from [path] * (key not in ("median", "p90", "target"))
+    workflow = report.get("workflow", {})
+    listed = sum(each["records"] or 0 for each in workflow.get("systems", ()))
+    if isinstance(workflow.get("records"), int) and workflow["records"] - listed in FEW:
+        yield "/workflow/records"
 
 
 def disclosures(report, page, values=()):

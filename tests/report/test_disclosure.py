@@ -3,6 +3,7 @@
 import contextlib
 import json
 import random
+import re
 from dataclasses import replace
 from datetime import date, timedelta
 from unittest import mock
@@ -18,11 +19,13 @@ from deid_engine.workflow import private
 from deid_engine.workflow.facts import SystemFacts
 from scrubgate.orchestrator.report_page import figures, render_page
 from tests.jobs.running import RULES
-from tests.report.disclosure import disclosures, places_that_follow
+from tests.report.disclosure import FEW, disclosures, places_that_follow
 from tests.report.generated import JOBS, SLOTS, facts_of
 from tests.report.sample import HASH
 
 UNSHRUNK = settings(phases=[Phase.generate], report_multiple_bugs=False)
+# A median is no count, and a confidential deal's share has no total beside it.
+GIVES_NO_COUNT = re.compile(r"/workflow/(\w+/(median|p90)|buckets/\w+)")
 WORDS = st.text("jqxzkvw", min_size=6, max_size=9)
 
 
@@ -50,8 +53,7 @@ def test_no_figure_follows_a_small_count(job, slots):
     """So no share, total or difference gives it back. The page is drawn from the report alone."""
     for slot in slots:
         reports = [unchecked(facts_of(job.having(slot, count))) for count in (1, 4, 7, 10)]
-        # A median is told as one of three ranges up to ten.
-        followers = [path for path in places_that_follow(reports) if not path.endswith(("median", "p90"))]
+        followers = [path for path in places_that_follow(reports) if not GIVES_NO_COUNT.fullmatch(path)]
         assert not followers, slot
 
 
@@ -83,13 +85,19 @@ def test_a_value_among_the_facts_is_dropped_or_refused(job, value):
     [
         (payload, "cell", lambda count: count, test_no_small_count_is_shown),
         (people, "_k_floor", lambda spread, k: spread.smallest, test_no_small_count_is_shown),
-        (private, "_rounded_down", lambda count: count, test_no_small_count_is_shown),
+        (private, "_count", lambda count, total=0: count, test_no_small_count_is_shown),
+        (
+            private,
+            "_count",
+            lambda count, total=0: None if count in FEW else count,
+            test_no_small_count_is_shown,
+        ),
         (figures, "SMALL_CELL", "7", test_no_small_count_is_shown),
         (people, "_score_floor", lambda score: score, test_no_figure_follows_a_small_count),
         (card, "share", lambda part: part.having / part.among, test_no_figure_follows_a_small_count),
         (schema, "parse", json.loads, test_a_value_among_the_facts_is_dropped_or_refused),
     ],
-    ids=["cell", "smallest class", "workflow", "page", "sum", "share", "value"],
+    ids=["cell", "smallest class", "workflow", "remainder", "page", "sum", "share", "value"],
 )
 def test_the_properties_can_fail(monkeypatch, module, name, leaky, test):
     monkeypatch.setattr(module, name, leaky)

@@ -83,7 +83,8 @@ def test_sixty_orders_and_their_tickets_share_tokens_and_make_240_events(orders)
     metrics = json.loads(orders.files[METRICS])
     assert metrics == orders.report["workflow"]
     assert (metrics["cases"], metrics["events"], metrics["linkage"]["kept"]) == (60, 240, 1)
-    assert metrics["seconds"]["median"] == 5800 * 60  # Four days, to two digits.
+    assert metrics["seconds"]["median"] == 4 * 86_400
+    assert metrics["steps"] == {"median": 4, "p90": 4, "sample": 60}
     assert [(each["from"], each["to"]) for each in metrics["follows"]] == [
         ("created", "shipped"),
         ("opened", "resolved"),
@@ -117,6 +118,8 @@ def test_a_known_process_over_four_systems_is_scored_as_it_happened(company):
     exact, section = company.run.json["workflow"], company.report["workflow"]
     assert {name: exact[name] for name in COMPANY.truth} == COMPANY.truth
     assert exact["outcomes"] == COMPANY.outcomes
+    assert section["outcomes"] == {name: cases for name, cases in COMPANY.outcomes.items() if cases > 10}
+    assert (section["cases"], section["events"]) == (COMPANY.truth["cases"], COMPANY.truth["events"])
     assert exact["joins"]["after"] == exact["joins"]["before"] > 200
     assert (section["band"], section["linkage"]["kept"], section["nudge"]) == ("A", 1, "supply_chain")
     assert [each["function"] for each in section["systems"]] == ["sales", "sales", "finance", "support"]

@@ -1,7 +1,6 @@
 import json
 from collections import Counter
 from dataclasses import replace
-from itertools import combinations
 
 import pytest
 from hypothesis import given
@@ -17,6 +16,7 @@ from deid_engine.workflow.records import Record
 from deid_engine.workflow.scoring import Scorer, range_of
 from deid_engine.workflow.systems import System
 from deid_engine.workflow.vocabulary import ACTIVITIES, LIMITS
+from tests.report.disclosure import small_counts
 from tests.report.test_payload import nodes
 
 DEFINITION = schema.definition()
@@ -126,14 +126,48 @@ def facts(draw):
 def test_no_small_count_is_shown_or_follows_from_what_is(exact, is_confidential):
     shown = private.section(replace(exact, is_confidential=is_confidential))
     VALIDATOR.validate(shown)
-    counts = {0, *(each for each in nodes({**shown, "seconds": None}) if type(each) is int)}
-    assert not any(0 < abs(one - other) < 11 for one, other in combinations(counts, 2))
-    for part in (each for each in nodes(shown) if isinstance(each, dict) and each.get("share")):
-        assert round(part["share"] * part["of"]) == part["count"]
-    if kept := shown["linkage"].get("kept"):
+    assert not list(small_counts({"workflow": shown, "privacy": {"kAnonymity": {"k": 5}}}))
+    if kept := private.least(shown["linkage"].get("kept")):
         assert kept <= exact.linkage.after / exact.linkage.before
-        assert not 0 < round((1 - kept) * shown["linkage"]["joins"]) < 11
-    assert not is_confidential or counts == {0}
+    assert not is_confidential or not any(type(each) is int for each in nodes(shown))
+
+
+@pytest.mark.parametrize(
+    ("cases", "exact", "count", "share"),
+    [
+        (61, 61, 61, 1),
+        (61, 57, {"atLeast": 51}, {"atLeast": 0.836}),
+        (61, 50, 50, 0.8196),
+        (61, 11, 11, 0.1803),
+        (61, 10, None, None),
+        (61, 0, 0, 0),
+        (15, 14, {"atLeast": 11}, {"atLeast": 0.7333}),
+        (12, 11, None, None),
+    ],
+)
+def test_a_count_is_exact_unless_it_or_its_remainder_is_small(cases, exact, count, share):
+    shown = private.section(WorkflowFacts(cases=cases, with_outcome=exact, outcomes={"paid": exact}))
+    assert shown["withOutcome"] == {"count": count, "of": cases, "share": share}
+    assert shown["outcomes"] == ({"paid": count} if count else {})
+
+
+@pytest.mark.parametrize(
+    ("sizes", "records"), [((503, 41), 544), ((503, 41, 4), {"atLeast": 544}), ((9, 4), 13), ((4, 4), None)]
+)
+def test_the_records_do_not_give_back_a_small_system(sizes, records):
+    exact = WorkflowFacts(records=sum(sizes), systems=[SystemFacts("sales", each) for each in sizes])
+    assert private.section(exact)["records"] == records
+
+
+def test_a_median_is_exact_over_eleven_cases_or_more():
+    shown = private.section(WorkflowFacts(cases=61, steps=Range(4, 7, 61), seconds=Range(86_461, 90_000, 10)))
+    assert shown["steps"] == {"median": 4, "p90": 7, "sample": 61}
+    assert shown["seconds"] == {"median": None, "p90": None, "sample": None}
+
+
+def test_a_confidential_share_is_in_its_true_bucket():
+    shown = private.section(WorkflowFacts(is_confidential=True, cases=61, with_outcome=60, episodes=3))
+    assert (shown["buckets"]["withOutcome"], shown["buckets"]["episodes"]) == ("95-100%", None)
 
 
 @pytest.mark.parametrize("cases", [12, 21, 22, 41, 61, 130])
@@ -150,12 +184,14 @@ def test_a_small_count_or_remainder_reads_as_its_neighbour_does(cases):
     [
         (0, 0, None, None, "no_joins"),
         (10, 10, None, None, "too_few_joins"),
-        (30, 29, None, None, "small_count"),
+        (30, 29, {"atLeast": 0.6666}, None, None),
         (60, 60, 1, True, None),
-        (60, 40, 0.5, False, None),
-        (120, 117, None, True, "small_count"),
-        (400, 397, 0.95, True, None),
-        (2000, 1891, 0.94, False, None),
+        (60, 59, {"atLeast": 0.95}, True, None),
+        (60, 55, {"atLeast": 0.8333}, False, None),
+        (60, 40, 0.6666, False, None),
+        (60, 4, None, False, "small_count"),
+        (400, 397, {"atLeast": 0.975}, True, None),
+        (2000, 1891, 0.9455, False, None),
     ],
 )
 def test_linkage_kept(before, after, kept, met, reason):

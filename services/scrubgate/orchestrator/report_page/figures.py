@@ -10,8 +10,9 @@ import jinja2
 from deid_engine.report.bands import UNMEASURED, Known, Limit
 from deid_engine.report.cells import SMALL_CELL
 from deid_engine.report.schema import Report
+from deid_engine.workflow.private import least
 
-Cell = int | str | None  # The workflow's withheld counts are null.
+Cell = int | str | dict[str, int] | None  # The workflow's counts may be bounds, or null if withheld.
 
 _COUNTED = ("highMisses", "coverageOpen", "canaryMisses")
 _YES_OR_NO = ("everyFileChecked", "workersConfined", "networkLocked", "malwareScanned", "detectorsAsAsked")
@@ -19,19 +20,23 @@ _UNITS = {"day": 86_400, "hour": 3600, "minute": 60}
 
 
 def count(cell: Cell) -> str:
+    if isinstance(cell, dict):
+        return f"{least(cell):,}+"
     return f"{cell:,}" if isinstance(cell, int) else SMALL_CELL
 
 
-def in_words(cell: Cell, is_rounded: bool = False) -> str:
+def in_words(cell: Cell) -> str:
+    if isinstance(cell, dict):
+        return f"at least {least(cell):,}"
     if not isinstance(cell, int):
         return "fewer than 11"
-    return f"{'at least ' * is_rounded}{cell:,}" if cell else "no"
+    return f"{cell:,}" if cell else "no"
 
 
-def brief(number: int) -> str:
+def brief(cell: Cell) -> str:
     """Rounded down to four characters or so."""
-    if number < 10_000:
-        return count(number)
+    if (number := least(cell)) < 10_000:
+        return count(cell)
     return f"{number // 1000}k" if number < 1_000_000 else f"{number // 100_000 / 10:g}M"
 
 
@@ -59,6 +64,14 @@ def percent_down(share: float, digits: int = 1) -> str:
     return f"{math.floor(round(share * 100 * 10**digits, 6)) / 10**digits:g}%"
 
 
+def of_the_whole(share: float | dict[str, float] | None) -> str:
+    if share is None:
+        return "withheld"
+    if 0 < least(share) < 0.001:
+        return "under 0.1%"
+    return percent_down(least(share)) + "+" * isinstance(share, dict)
+
+
 def removals(row: Report) -> str:
     if "removed" not in row:
         return "–"
@@ -67,10 +80,10 @@ def removals(row: Report) -> str:
     return f"over {count(row['removed'])}" if row["removed"] else "a few"
 
 
-def shown_first(cells: Mapping[str, Cell]) -> list[tuple[str, int]]:
+def shown_first(cells: Mapping[str, Cell]) -> list[tuple[str, Cell]]:
     """The counts that are shown, from the largest down."""
-    shown = [(code, cell) for code, cell in cells.items() if isinstance(cell, int)]
-    return sorted(shown, key=lambda row: (-row[1], row[0]))
+    shown = [(code, cell) for code, cell in cells.items() if isinstance(cell, int | dict)]
+    return sorted(shown, key=lambda row: (-least(row[1]), row[0]))
 
 
 def withheld(cells: Mapping[str, Cell]) -> list[str]:
@@ -101,6 +114,6 @@ FILTERS: dict[str, Callable[..., Any]] = {
     each.__name__: each
     for each in (
         *(count, in_words, brief, size, day, duration, percent, percent_down),
-        *(removals, shown_first, withheld, measured, limit),
+        *(removals, shown_first, withheld, measured, limit, least, of_the_whole),
     )
 }

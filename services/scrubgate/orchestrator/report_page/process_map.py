@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from deid_engine.report.schema import Report
+from deid_engine.workflow.private import Count, least
 
 _MOST_STEPS, _MOST_ARROWS, _LANES = 10, 18, 3
 _WIDTH, _BOX_WIDTH, _BOX_HEIGHT, _GAP, _LANE_WIDTH = 440, 150, 44, 36, 40
@@ -11,12 +12,12 @@ _LEFT = (_WIDTH - _BOX_WIDTH) // 2
 _MIDDLE, _RIGHT = _WIDTH // 2, _LEFT + _BOX_WIDTH
 _HEAD = 9  # An arrowhead's length.
 
-Follows = Mapping[tuple[str, str], int]
+Follows = Mapping[tuple[str, str], Count]
 
 
 class Step(NamedTuple):
     activity: str
-    cases: int
+    cases: Count
     top: int
     left: int = _LEFT
     width: int = _BOX_WIDTH
@@ -24,7 +25,7 @@ class Step(NamedTuple):
 
 
 class Arrow(NamedTuple):
-    cases: int
+    cases: Count
     line: str  # SVG paths.
     head: str
     label: tuple[int, int]
@@ -41,7 +42,7 @@ class ProcessMap(NamedTuple):
 
 
 def drawn(workflow: Report) -> ProcessMap | None:
-    activities: Mapping[str, int] = workflow.get("activities", {})
+    activities: Mapping[str, Count] = workflow.get("activities", {})
     pairs = {(each["from"], each["to"]): each["cases"] for each in workflow.get("follows", ())}
     # The steps of the commonest arrows, which come first.
     linked = dict.fromkeys(
@@ -51,13 +52,13 @@ def drawn(workflow: Report) -> ProcessMap | None:
     follows = {pair: cases for pair, cases in pairs.items() if len(set(pair) & set(names)) == 2}
     if not follows:
         return None
-    order = _in_order(names, follows)
+    order = _in_order(names, {pair: least(cases) for pair, cases in follows.items()})
     arrows = _arrows(order, follows)
     steps = [Step(name, activities[name], _top(row)) for row, name in enumerate(order)]
     return ProcessMap(steps, arrows, len(arrows) == len(pairs), _top(len(order)) - _GAP + 2)
 
 
-def _in_order(names: Sequence[str], follows: Follows) -> list[str]:
+def _in_order(names: Sequence[str], follows: Mapping[tuple[str, str], int]) -> list[str]:
     """From where cases begin, along the thickest arrows, so that the usual path runs straight down."""
     order: list[str] = []
     waiting = list(names)
@@ -88,17 +89,17 @@ def _arrows(order: Sequence[str], follows: Follows) -> list[Arrow]:
                 taken |= places
                 arrows.append(_around(cases, start, end, lane))
                 break
-    most = max(follows.values())
-    return [each._replace(weight=round(1.2 + 3 * each.cases / most, 1)) for each in arrows]
+    most = max(map(least, follows.values()))
+    return [each._replace(weight=round(1.2 + 3 * least(each.cases) / most, 1)) for each in arrows]
 
 
-def _straight(cases: int, row: int) -> Arrow:
+def _straight(cases: Count, row: int) -> Arrow:
     foot, tip = _top(row) + _BOX_HEIGHT, _top(row + 1)
     head = f"M{_MIDDLE} {tip}l-6 -{_HEAD}h12z"
     return Arrow(cases, f"M{_MIDDLE} {foot}V{tip - _HEAD}", head, (_MIDDLE + 12, foot + _GAP // 2), True)
 
 
-def _around(cases: int, start: int, end: int, lane: int) -> Arrow:
+def _around(cases: Count, start: int, end: int, lane: int) -> Arrow:
     side, edge = (1, _RIGHT) if lane > 0 else (-1, _LEFT)
     x = edge + lane * _LANE_WIDTH
     leaves, enters = _top(start) + _BOX_HEIGHT // 2 + side * 9, _top(end) + _BOX_HEIGHT // 2 - side * 9
