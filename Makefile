@@ -1,5 +1,10 @@
 # Each target sets up what it needs. See docs/development.md.
 
+ifneq ($(shell uname -s),Linux)
+$(error Jobs need Linux's confinement. Run the Docker Compose stack on a Linux machine, and send it jobs \
+	with `scrubgate submit`: see docs/other-systems.md)
+endif
+
 PYTHON ?= python3
 VENV ?= .venv
 GPU ?= $(if $(wildcard $(VENV)/torch-cuda),1,0)
@@ -41,7 +46,7 @@ on_debian = $(if $(shell command -v apt-get),$(call apt_install,$(1)),echo 'Inst
 export PATH := $(abspath $(BIN)):$(PATH)
 
 .PHONY: help setup programs test-programs demo models images deploy bundle test test-containers lint fix protos lock bench \
-	small-model test-kubernetes
+	small-model test-kubernetes test-docs
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' Makefile
@@ -76,6 +81,9 @@ bundle: images models ## Pack the images, the models and the stack for a site wi
 
 test: setup test-programs $(CLAMD) ## Run the tests that need no Docker; ARGS goes to pytest
 	$(BIN)/python -m pytest --numprocesses $(WORKERS) --dist loadfile $(ARGS)
+
+test-docs: test-programs models ## Run the commands and the Python that the README and docs/ show
+	$(BIN)/python -m pytest tests/docs/walkthrough $(ARGS)
 
 test-containers: setup test-programs ## As root: start a Docker daemon of its own, build the images and test them
 	$(DAEMON) start

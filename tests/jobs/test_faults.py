@@ -187,6 +187,7 @@ def without_landlock():
 def test_a_kernel_without_landlock_shows_on_the_terminal_and_in_the_report(user):
     job = user.scrub(user.write({"people.csv": PEOPLE}), *RULES, preexec_fn=without_landlock)
     assert "Warning: The services ran without Landlock" in job.run.stderr
+    assert "--launcher docker" in job.run.stderr
     measured = job.report["provenance"]["confinement"].values()
     assert {(each["landlockAbi"], each["seccomp"]) for each in measured} == {(0, True)}
 

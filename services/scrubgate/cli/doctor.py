@@ -12,6 +12,7 @@ from rich.filesize import decimal
 
 from scrubgate import model_store, programs, signing_key
 from scrubgate.cli.options import json_option
+from scrubgate.cli.system import USE_DOCKER, is_linux
 from scrubgate.cli.terminal import console, print_json
 from scrubgate.errors import JobFailure, UsageProblem
 
@@ -32,6 +33,7 @@ _PICTURE_PACKAGES = (
 )
 _SOUND_PACKAGES = ("av", "faster_whisper", "soundfile")
 _APT = "sudo apt-get install --no-install-recommends"
+_WITHOUT_LANDLOCK = "Use Linux 5.13 or later, with landlock in lsm=, or give jobs --launcher docker."
 _MEMORY_BYTES = 8 * 10**9
 _SCRATCH_BYTES = 10**9
 _STYLES = {"ok": "green", "warn": "yellow", "fail": "red"}
@@ -48,7 +50,11 @@ class Check(NamedTuple):
 @json_option
 def doctor(as_json: bool) -> None:
     """Say what this machine can do, and how to mend what it cannot."""
-    checks = [*_services(), *_programs(), *_models(), *_media(), *_hardware(), _signing_key()]
+    if is_linux():
+        checks = [*_services(), *_programs(), *_models(), *_media(), *_hardware(), _signing_key()]
+    else:
+        remedy = f"Jobs need Linux's confinement: {USE_DOCKER}. `verify` works here."
+        checks = [Check("system", "fail", platform.system(), remedy)]
     is_fit = all(check.status != "fail" for check in checks)
     if as_json:
         print_json({"version": 1, "ok": is_fit, "checks": [check._asdict() for check in checks]})
@@ -66,9 +72,6 @@ def _check(name: str, is_good: bool, found: str, remedy: str, otherwise: str = "
 
 
 def _services() -> Iterator[Check]:
-    if platform.system() != "Linux":
-        yield Check("system", "fail", platform.system(), "Jobs need Linux; `verify` works anywhere.")
-        return
     absent = [name for name in _PACKAGES if importlib.util.find_spec(name) is None]
     found = f"{', '.join(absent)} missing" if absent else "all installed"
     yield _check("packages", not absent, found, "In a clone of Scrubgate, run: make setup", "fail")
@@ -87,16 +90,14 @@ def _confinement() -> Iterator[Check]:
         with launched({"parser": []}) as homes, rpc.connect(homes / "parser") as channel:
             measured = WorkerServiceStub(channel).Describe(DescribeRequest(), timeout=30).confinement
     except JobFailure as failure:
-        remedy = "Install libseccomp2, and set TMPDIR to a folder that you can write to."
+        remedy = "A job needs a kernel with seccomp filters, libseccomp2, and a TMPDIR that you can write to."
         yield Check("services", "fail", failure.message.partition(";")[0], remedy)
         return
     is_filtered = measured.seccomp and measured.no_new_privs and measured.network_denied
     found = "a worker has no network and no new privileges" if is_filtered else "not in force"
     yield _check("seccomp", is_filtered, found, "Use a kernel with seccomp filters.")
     found = f"ABI {measured.landlock_abi}" if measured.landlock_abi else "a worker can read this user's files"
-    yield _check(
-        "Landlock", measured.landlock_abi > 0, found, "Use Linux 5.13 or later, with landlock in lsm=."
-    )
+    yield _check("Landlock", measured.landlock_abi > 0, found, _WITHOUT_LANDLOCK)
 
 
 def _malware_scan() -> Check:
@@ -123,8 +124,6 @@ def _malware_scan() -> Check:
 
 
 def _programs() -> Iterator[Check]:
-    if platform.system() != "Linux":
-        return
     for program in programs.ALL:
         if path := program.find():
             yield Check(program.name, "ok", str(path))
@@ -155,8 +154,6 @@ def _models() -> Iterator[Check]:
 
 
 def _media() -> Iterator[Check]:
-    if platform.system() != "Linux":
-        return
     to_see = _lacking_packages(_PICTURE_PACKAGES)
     if not programs.TESSERACT.find():
         to_see[programs.TESSERACT.name] = f"{_APT} {programs.TESSERACT.package}"
@@ -177,8 +174,6 @@ def _lacking_packages(names: Sequence[str]) -> dict[str, str]:
 
 
 def _hardware() -> Iterator[Check]:
-    if platform.system() != "Linux":
-        return
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     remedy = "The large models want 8 GB; with less, use --profile standard --detectors ner."
     yield _check("memory", memory >= _MEMORY_BYTES, decimal(memory), remedy)

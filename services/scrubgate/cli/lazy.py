@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from scrubgate.cli import system
+
 
 class LazyGroup(click.Group):
     """The command NAME is the attribute NAME of the module `package.NAME`."""
@@ -21,19 +23,22 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self._names:
             return None
+        module_name = f"{self._package}.{cmd_name}"
+        if not system.runs_here(module_name):
+            return _refusing(cmd_name, system.NeedsLinux(), "Needs Linux.")
         try:
-            module = importlib.import_module(f"{self._package}.{cmd_name}")
+            module = importlib.import_module(module_name)
         except ModuleNotFoundError as error:
-            return _not_installed(cmd_name, error)
+            return _refusing(cmd_name, error, "Needs the `all` extra.")
         command: click.Command = getattr(module, cmd_name)
         return command
 
 
-def _not_installed(name: str, error: ModuleNotFoundError) -> click.Command:
+def _refusing(name: str, error: Exception, summary: str) -> click.Command:
     """`--help` loads every command, also for a recipient who has installed only `verify`."""
 
     def refuse() -> None:
         raise error
 
     any_arguments = {"ignore_unknown_options": True, "allow_extra_args": True}
-    return click.Command(name, any_arguments, refuse, help="Needs the `all` extra.")
+    return click.Command(name, any_arguments, refuse, help=summary)

@@ -51,8 +51,8 @@ def scrubgate() -> None:
 def main() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     # As Ctrl-C does, so that the services are stopped and the staging folder is removed.
-    for ending in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(ending) is not signal.SIG_IGN:
+    for ending in signal.Signals:  # Windows has no SIGHUP.
+        if ending.name in ("SIGTERM", "SIGHUP") and signal.getsignal(ending) is not signal.SIG_IGN:
             signal.signal(ending, signal.default_int_handler)
     # A path need not be valid in the terminal's encoding.
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import click
 
+from scrubgate.cli.system import require_linux
 from scrubgate.steps import MOST_SHARDS
 
 Command = TypeVar("Command", bound=Callable[..., None])
@@ -44,6 +45,12 @@ def _is_url(value: object) -> bool:
     from scrubgate.storage import is_url  # Late, since `verify` reads a folder with no extra installed.
 
     return is_url(value)
+
+
+def _usable_launcher(ctx: click.Context, param: click.Parameter, launcher: str) -> str:
+    if launcher != "kubernetes":
+        require_linux()
+    return launcher
 
 
 ANY_PATH = _AnyPath(path_type=Path, readable=False)
@@ -126,6 +133,7 @@ launcher_option, any_launcher_option = (
         "--launcher",
         type=click.Choice(names, case_sensitive=False),
         default="process",
+        callback=_usable_launcher,
         show_default=True,
         help=f"Run the services as confined processes, {others}.",
     )

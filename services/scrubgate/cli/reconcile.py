@@ -9,6 +9,7 @@ import click
 from deid_engine.report.manifest import REPORT_FOLDER
 from scrubgate import trust, verification
 from scrubgate.cli.options import ANY_PATH, json_option
+from scrubgate.cli.system import NeedsLinux, require_linux
 from scrubgate.cli.terminal import counted, one_line, print_json, warn
 from scrubgate.cli.verify import failure_reason, trust_options, trusted_keys
 from scrubgate.delivery import reconciliation
@@ -72,6 +73,8 @@ def _compare(verdict: verification.Verdict, keys: list[trust.TrustedKey], as_jso
             ]
         except ModuleNotFoundError:
             warn("To see which records have changed, install Scrubgate with its `all` extra.")
+        except NeedsLinux:
+            warn("To see which records have changed, run this on Linux.")
     if as_json:
         print_json(result)
     elif verdict.ok:
@@ -113,6 +116,7 @@ def _with_the_parser(
     proved_record: int = 0,
 ) -> str:
     """A job on these files alone. The rest of this command needs no service."""
+    require_linux()
     from scrubgate import custody, transfer
     from scrubgate.cli.after_release import finished_job
     from scrubgate.delivery import layout

@@ -123,8 +123,10 @@ def warn_of_weaknesses(result: Result) -> None:
         warn(f"The gates held {counted(held, 'one-pager')}, for a value that the source has too.")
     services = result["confinement"].values()
     if lacking := [name for key, name in _PROTECTIONS.items() if not all(each[key] for each in services)]:
+        remedy = " `--launcher docker` keeps them from your files." if result["launcher"] == "process" else ""
         warn(
-            f"The services ran without {' and '.join(lacking)}, which this kernel lacks; the report says so."
+            f"The services ran without {' and '.join(lacking)}, which this kernel lacks; "
+            f"the report says so.{remedy}"
         )
     if result["failed_detectors"]:
         warn("A model failed on some text, which only the other detectors read; the report says so.")

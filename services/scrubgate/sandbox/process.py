@@ -58,6 +58,11 @@ def enter(
     reads_any_file: bool = False,
 ) -> Path:
     """`home` holds the service's socket. Gives its scratch folder, which is `home` unless one is named."""
+    if not syscalls.can_filter():
+        refuse_to_start(
+            "This kernel has no seccomp filters, so no service can be confined: run the Docker Compose stack "
+            "on one that has, and send it jobs with `scrubgate submit` (see docs/other-systems.md)."
+        )
     scratch = Path(os.environ.get("SCRUBGATE_SCRATCH", home))
     if facts.is_audited():
         facts.at_start()

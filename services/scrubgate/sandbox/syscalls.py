@@ -96,6 +96,11 @@ def call(name: str, *arguments: "int | ctypes.Array[ctypes.c_uint32]") -> int:
     return ctypes.get_errno() if LIBC.syscall(*words) == -1 else 0
 
 
+def can_filter() -> bool:
+    # A kernel that has filters gets as far as reading this one, which is at no address.
+    return call("seccomp", _SET_MODE_FILTER) not in (errno.ENOSYS, errno.EINVAL, errno.EPERM)
+
+
 class _Program(ctypes.Structure):
     _fields_ = (("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p))
 
