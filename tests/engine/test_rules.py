@@ -24,6 +24,7 @@ FOUND = {
         f"Private-Lines: 1\n«{RANDOM}»\nPrivate-MAC: 0",
         "id «AKIA" + "QW3RT5YU7IO2PAS4» is live",
         f"use «ghp_{RANDOM}», or «sk-proj-{RANDOM}».",
+        "use «xoxb-" + "4821376509-larkfield» or «xoxp-" + "482137-plumtr»",
         "«SK" + "0a1b2c3d" * 4 + "»",
         f"https://hooks.slack.com/services/«T01/B02/{RANDOM}»",
         "«eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2lnbmF0dXJlLWhlcmU» expired",
@@ -233,6 +234,8 @@ FOUND = {
         "/O=ACME/OU=NA/CN=RECIPIENTS/CN=«TVOSS»",
     ],
     Kind.NAME: [
+        "Name: «Zoë Müllerby»\nName: Quarterly Report\nProduct name: Ilse Vantreese\nName: Victor Services",
+        'INFO joined name="«René Varnhagen»" plan=basic',
         "at 9:12 AM «Corwin Blakeslee» <corwin@tidewater.example> wrote:",
         'Thanks «Corwin Blakeslee» <corwin@tidewater.example> and "«Ilse M. Varnhagen»" <iv@example.org>',
         "ATTN-«TAMSIN QUILL»",

@@ -27,8 +27,6 @@ _BIRTH_DATE = {
     "pattern": r"(?:<BIRTH_WORD><IS>|\b(?i:born)(?: on)? )(\d{1,4}[-/.]\d\d?[-/.]\d{2,4}"
     r"|\d\d?(?:st|nd|rd|th)? [A-Za-z]{3,9},? \d{4}|[A-Za-z]{3,9}\.? \d\d?(?:st|nd|rd|th)?,? \d{4})",
 }
-# The shared rule for vendors' tokens asks for more randomness than a short one of Slack's has.
-_SLACK_TOKEN = {"id": "slack_token", "kind": "secret", "pattern": r"\bxox[abeprs]-\d{6,}-[\w-]{6,}"}
 # Decoding costs more than all the rules, so it waits for a sign of something to decode.
 _ASCII_IN_BASE64 = r"(?:[CDI-Za-f][A-HQ-Xg-nw-z0-3][ABEFIJMNQRUVYZcdghklopstwx014589][\w+/-])"
 _ENCODED = {
@@ -57,9 +55,7 @@ def _catalogue() -> Catalogue:
     structured = [
         rule for rule in rules_in() if rule.kinds - UNSTRUCTURED and not rule.id.startswith("lotus_notes")
     ]
-    return Catalogue(
-        [*structured, *compiled([*amazon.RULES, _BIRTH_DATE, _SLACK_TOKEN, _ENCODED])], _PATTERNS_IN_A_GROUP
-    )
+    return Catalogue([*structured, *compiled([*amazon.RULES, _BIRTH_DATE, _ENCODED])], _PATTERNS_IN_A_GROUP)
 
 
 def matches(pattern: Any, text: str) -> Iterator[tuple[int, int]]:

@@ -10,6 +10,7 @@ from stdnum.gb import nhs
 from stdnum.us import rtn
 
 from deid_engine import clinical
+from deid_engine.lexicon import fold, is_a_given_name, is_ordinary, is_proper
 from deid_engine.rules.words import (
     COMMON,
     FILE_EXTENSIONS,
@@ -42,6 +43,7 @@ _CODE = re.compile(
     r"|(?:self|this|os|args|opts|options|config|cfg|conf|settings|env|process|req|request|params|var|data|user)\..*"
 )
 _DEFINITION = re.compile(r"/(?:StructureDefinition|CodeSystem|ValueSet|NamingSystem)/|\.(?:xsd|dtd|xslt?)$")
+_SLACK_TOKEN = re.compile(r"xox.-\d{6,}+-")  # Its shape tells it, however little of it is random.
 _CAMEL_CASE = re.compile(r"[a-z]*+(?:[A-Z][a-z]++)++")
 _IDENTIFIER = re.compile(r"[&*$@:]?[A-Za-z_.]++")
 _CREDENTIAL_WORD = re.compile(
@@ -221,6 +223,12 @@ def _person(value: str) -> bool:
     return value.lower() not in NOT_A_NAME and _literal(value)
 
 
+def _given_name_first(value: str) -> bool:
+    """Anything has a `Name:`. A person's is a listed given name, and ends in no everyday word."""
+    given, *rest = fold(value).split()
+    return bool(rest) and is_a_given_name(given) and (is_proper(rest[-1]) or not is_ordinary(rest[-1]))
+
+
 def _street(value: str) -> bool:
     """Capitals in a heading do not make "10 Steps To The Right Way" a street."""
     words = value.lower().replace(" of the ", " ").split()
@@ -249,6 +257,7 @@ VALIDATORS: dict[str, Callable[[str], bool]] = {
     "email": _email,
     "extension": lambda value: not _YEARS.fullmatch(value),
     "full_name": lambda value: value.partition(" ")[2] not in ("", "I"),  # A transcript's `Patient: Uh I`.
+    "given_name_first": _given_name_first,
     "grouped_phone": lambda value: _phone(value) and len(_digits(value)) >= 8 and not value.isdigit(),
     "handle": _handle,
     "has_a_digit": lambda value: bool(_digits(value)),
@@ -288,6 +297,7 @@ VALIDATORS: dict[str, Callable[[str], bool]] = {
     "unquoted": _unquoted,
     "url_password": lambda value: not _PLACEHOLDER.fullmatch(value) and value.lower() != "password",
     "username": _username,
+    "vendor_token": lambda value: bool(_SLACK_TOKEN.match(value)) or _random(value),
     "vin": _vin,
     "windows_login": _windows_login,
 }
