@@ -137,6 +137,7 @@ def may_be_encoded(text: str) -> bool:
         or " dot " in text
         or " DOT " in text
         or "\x1b" in text
+        or "\0" in text
         or (_OPENS_ONE.search(text) is not None and _ESCAPE_OR_BRACKET.search(text) is not None)
     )
 
@@ -311,6 +312,8 @@ _WINDOWS_LOGIN = r"(?<=[A-Z]{3})\\++[nrt][a-z]++(?![=:])"  # As in `DOMAIN\nancy
 COLOUR_CODE = re.compile(r"\x1b\[[0-9;]{0,32}+[mK]")  # As in the log of a build.
 _DECODERS = (
     _Decoder(_replacing(COLOUR_CODE.pattern, lambda code: ""), lambda text: "\x1b" in text),
+    # UTF-16 or UTF-32 that a program took for bytes, as in the captured output of a Windows tool.
+    _Decoder(_replacing(r"\0(?<=[^\n\0]\0)\0{0,2}+(?!\0)", lambda nuls: ""), lambda text: "\0" in text),
     _Decoder(_quoted_printable, _OPENS_A_QUOTED_LINE.search),
     _Decoder(_replacing(f"(?i){_escaped_character('%')}", _from_hex), lambda text: "%" in text),
     _Decoder(

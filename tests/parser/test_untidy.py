@@ -9,10 +9,12 @@ import unicodedata
 import openpyxl
 import pytest
 
-from scrubgate.wire import CHUNK_BYTES
+from scrubgate.recheck.readers.source import HEAD_CHARS
+from scrubgate.wire import CHUNK_BYTES, FileFailure
 from tests.parser import opendocuments
 from tests.parser.alone import cleaned
 from tests.parser.running import extract, scrub
+from tests.recheck.checking import readings
 
 HEADER = ["Full Name", "Email", "Phone", "Date of Birth", "Zip", "Username"]
 ROWS = [
@@ -45,6 +47,7 @@ TABLES = {
     "semicolons": table(delimiter=";", quoting=csv.QUOTE_ALL),
     "tabs": table(delimiter="\t"),
     "carets": table(delimiter="^"),
+    "colons": table(delimiter=":"),
     "declared": "sep=;\n" + table(delimiter=";"),
     "long title": "".join(f"Filter {number},all\n" for number in range(30)) + "\n" + table(),
     "title in lines": "Staff list\n" * 30 + table(),
@@ -114,6 +117,44 @@ def test_files_that_were_joined_or_padded(name, spelling):
     data = spelling.format(SAMPLES[name])
     assert extract(data, name).format == extract(SAMPLES[name], name).format
     assert cleaned(data, name)[1] == cleaned(SAMPLES[name], name)[1] * 2
+
+
+@pytest.mark.parametrize(
+    "addition",
+    [
+        b"it is 219-09\0-9999\n",
+        b"card 4111 1111" + b"\0" * 9 + b" 1111 1111\n",
+        b"card 4111 1111" + b"\0" * 2 * HEAD_CHARS + b" 1111 1111\n",
+        *(
+            text.encode(codec)
+            for text in ("Al", "Иван Петров", "王伟\n")
+            for codec in ("utf_16_le", "utf_16_be", "utf_32_le")
+        ),
+    ],
+    ids=range(12),
+)
+def test_the_recheck_refuses_a_nul_that_is_no_padding(addition):
+    for lines in (40, HEAD_CHARS // 16 - 1):  # The second puts it where the reader's pieces meet.
+        with pytest.raises(FileFailure):
+            readings(b"the crate is in\n" * lines + addition, "a.log")
+
+
+def test_a_log_goes_on_after_a_crash():
+    log = SAMPLES["a.log"]
+    padded = "\0" * 9 + log + "\0" * (HEAD_CHARS - 6 - len(log)) + log
+    assert cleaned(padded, "a.log")[1] == cleaned(log, "a.log")[1] * 2
+
+
+@pytest.mark.parametrize("codec", ["utf_16_le", "utf_16_be", "utf_32_le"])
+def test_wide_text_in_a_json_string(codec):
+    output = "sent to zoe.m@northfork.example today".encode(codec).decode()
+    assert cleaned(json.dumps({"out": output}), "a.json")[1] == cleaned("zoe.m@northfork.example", "a.txt")[1]
+
+
+@pytest.mark.parametrize("codec", ["utf_16_le", "utf_16_be"])
+def test_a_few_bytes_appended_to_utf_16_hold_it(codec):
+    with pytest.raises(FileFailure):
+        extract(SAMPLES["a.log"].encode(codec) + b"SSN 219-09-9999.", "a.log")
 
 
 def test_a_log_in_colour():

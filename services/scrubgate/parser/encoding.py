@@ -32,7 +32,7 @@ _UTF8_LETTER = re.compile(rb"[\xc3-\xc5\xd0][\x80-\xbf]|[\xe2-\xe8][\x80-\xbf]{2
 # Mac Roman and the DOS pages have accented letters where Windows-1252 has what no word holds: `RenŽ`.
 _OTHER_PAGES_LETTER = re.compile(rb"[a-z]{2}[\x8a\x8c\x8e\x9f]|[A-Za-z][\x82-\x84\x87-\x89\x9f][a-z]")
 _UNMARKED_HEAD_BYTES, _FEWEST_WIDE_CHARS = 1024, 8
-_NARROW_RUN = re.compile(rb"[\t -~]{6,}+(?:\r\n|\n\Z|(?<=[\t -~]{32}))")
+_NARROW_RUN = re.compile(rb"[\t -~]{6,}+(?:\r\n|\n\Z|(?<=[\t -~]{32}))|(?<=\n\0|\0\n)[\t\n -~]{10,31}+\Z")
 
 
 @dataclass(frozen=True)

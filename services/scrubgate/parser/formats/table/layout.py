@@ -19,6 +19,7 @@ _SAMPLE_ROWS = 200
 _MOST_TITLE_ROWS = 100
 _DECLARED = re.compile(r'"?sep=([^\w"\r\n])"?[,;\t]*[\r\n]', re.IGNORECASE)
 _BARE_HEADER = re.compile(r'\s*+"?\w[\w ./#-]*+"?(?:[,;\t]"?\w[\w ./#()-]*+"?)++[\r\n]')
+_COLON_HEADER = re.compile(r"[^\W\d][\w .-]*+(?::[^\W\d][\w .-]*+){2,}+[\r\n]")
 _HEADER_WORD = re.compile(
     r"(?i)name|mail|phone|address|date|(?<![a-z])(?:id|no|nr|tel|fax|dob|ssn|zip|age|sex|ip|url|iban|mrn"
     r"|nom|first|last|city|state|country|number|amount|total|type|status|title|notes?|user|login|password"
@@ -119,6 +120,11 @@ def _best_reading(head: str) -> _Reading:
     readings = [_reading(head, delimiter) for delimiter in _DELIMITERS if delimiter in head]
     rare = (_reading(head, delimiter) for delimiter in _RARE_DELIMITERS if head.count(delimiter) > 1)
     readings += (reading for reading in rare if reading.has_named_columns and reading.even_share >= 0.9)
+    # Times and settings have colons too, so they divide only what nothing else makes a table of.
+    if _COLON_HEADER.match(head) and not any(reading.has_named_columns for reading in readings):
+        reading = _reading(head, ":")
+        if len(reading.rows) > 1 and reading.has_named_columns and reading.even_share >= 0.9:
+            return reading
     wide = [reading for reading in readings if reading.width > 1]
     return max(wide, key=lambda reading: reading.score) if wide else _reading(head, ",")
 
