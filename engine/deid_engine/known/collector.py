@@ -107,11 +107,11 @@ class Collector:
         self._people.clear()
         doubtful = set(kept_keys)
         for left, right in combinations(filter(None, self._candidates.values()), 2):
-            doubtful |= left.entries.keys() & right.entries.keys()
+            doubtful.update(left.keys_shared_with(right))
         verdicts = {key: self._verdict(key, kept_kinds) for key in doubtful}
         winners = self._candidates.pop(Kind.NAME)
         while self._candidates:
-            winners.entries |= self._candidates.popitem()[1].entries
+            winners.take_over(self._candidates.popitem()[1])
         for key, verdict in verdicts.items():
             winners.put(verdict) if verdict else winners.entries.pop(key)
         return winners

@@ -42,7 +42,10 @@ _INSIDE_A_WORD = 5  # Shorter values turn up by chance inside hashes and other w
 class KnownValues:
     def __init__(self, forms: Mapping[str, Form]) -> None:
         self._forms = forms
-        self._longest = {key[:_PREFIX]: len(key) for key in sorted(forms, key=len)}
+        self._longest: dict[str, int] = {}
+        for key in forms:
+            if len(key) > self._longest.get(key[:_PREFIX], 0):
+                self._longest[key[:_PREFIX]] = len(key)
         self._openings = {prefix[:length] for prefix in self._longest for length in range(_PREFIX + 1)}
         self._longest_key = max(self._longest.values(), default=0)
         self._is_fused = lru_cache(_WORDS_REMEMBERED)(self._is_two_names_fused)

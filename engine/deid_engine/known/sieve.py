@@ -1,8 +1,8 @@
 """Finds the few places in a long text where a known value may start, with no Python step for each word."""
 
 import re
-from collections.abc import Callable, Iterable
-from itertools import compress
+from collections.abc import Callable, Collection
+from itertools import compress, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ _OTHER, _DIGIT, _LOWER, _UPPER, _ACCENTED = range(5)
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(_HEAD)], np.uint64)
 _SLOTS_FOR_A_KEY, _MOST_SLOT_BITS = 64, 26
+_KEYS_AT_ONCE = 1 << 18
 
 
 def _class_of(character: str) -> int:
@@ -33,13 +34,14 @@ _ANOTHER_LETTER = re.compile(rf"[^\x00-\x7f{''.join(filter(_class_of, _LATIN_1))
 
 
 class Sieve:
-    def __init__(self, keys: Iterable[str], word_lengths: range, is_wanted: Callable[[str], bool]) -> None:
+    def __init__(self, keys: Collection[str], word_lengths: range, is_wanted: Callable[[str], bool]) -> None:
         """A folded token whose length is in `word_lengths` also passes if it `is_wanted`."""
-        heads = np.fromiter(filter(str.isascii, (key[:_HEAD] for key in keys)), f"S{_HEAD}").view("<u8")
-        bits = min(_MOST_SLOT_BITS, (_SLOTS_FOR_A_KEY * (len(heads) + 1)).bit_length())
+        bits = min(_MOST_SLOT_BITS, (_SLOTS_FOR_A_KEY * (len(keys) + 1)).bit_length())
         self._shift = np.uint64(64 - bits)
         self._is_taken = np.zeros(1 << bits, bool)
-        self._is_taken[self._slots(heads)] = True
+        heads = filter(str.isascii, (key[:_HEAD] for key in keys))
+        while len(some := np.fromiter(islice(heads, _KEYS_AT_ONCE), f"S{_HEAD}")):
+            self._is_taken[self._slots(some.view("<u8"))] = True
         self._word_lengths = word_lengths
         self._is_wanted = is_wanted
 

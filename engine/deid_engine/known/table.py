@@ -1,23 +1,27 @@
-"""Forms and their votes by key, at half the memory of a dict of tuples. A person has some seven forms."""
+"""Forms and their votes by key, in little memory. A person has some seven forms."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, MutableMapping
 
 from deid_engine.kinds import Kind
 from deid_engine.known.forms import Form, Reach
+from deid_engine.known.packed import PackedNumbers
 
 _Shape = tuple[int, Kind, Reach, bool]
 
-_SHAPE_BITS, _VALUE_BITS = 24, 30
+MOST_IN_A_DICT = 1 << 20
+_END_OF_VALUE = b"\xff"  # Never in UTF-8.
+_SHAPE_BITS, _VALUE_BITS = 24, 36
 _SHAPES, _VALUES, _VOTE_SHIFT = (1 << _SHAPE_BITS) - 1, (1 << _VALUE_BITS) - 1, _SHAPE_BITS + _VALUE_BITS
 
 
 class Catalogue:
-    """What many forms share. An entry is one integer: votes, then the numbers of a value and a shape."""
+    """What many forms share. An entry is one integer: votes, a value's offset and a shape's number."""
 
     def __init__(self) -> None:
         self._shapes: list[_Shape] = []
         self._shape_numbers: dict[_Shape, int] = {}
-        self._values = [""]
+        self._values = bytearray(_END_OF_VALUE)
+        self._last_value, self._last_offset = "", 0
 
     def entry(self, form: Form, votes: int) -> int:
         _, cuts, kind, value, reach, derived = form
@@ -26,22 +30,23 @@ class Catalogue:
             number = self._shape_numbers[shape] = len(self._shapes)
             self._shapes.append(shape)
         if value:
-            if value is not self._values[-1]:
-                self._values.append(value)
-            number |= (len(self._values) - 1) << _SHAPE_BITS
+            if value is not self._last_value:
+                self._last_value, self._last_offset = value, len(self._values)
+                self._values += value.encode(errors="surrogatepass") + _END_OF_VALUE
+            number |= self._last_offset << _SHAPE_BITS
         return votes << _VOTE_SHIFT | number
 
     def form(self, key: str, entry: int) -> Form:
         cuts, kind, reach, derived = self._shapes[entry & _SHAPES]
-        return tuple.__new__(
-            Form, (key, cuts, kind, self._values[entry >> _SHAPE_BITS & _VALUES], reach, derived)
-        )
+        values, at = self._values, entry >> _SHAPE_BITS & _VALUES
+        value = values[at : values.find(_END_OF_VALUE, at)].decode(errors="surrogatepass") if at else ""
+        return tuple.__new__(Form, (key, cuts, kind, value, reach, derived))
 
 
 class FormTable(Mapping[str, Form]):
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
-        self.entries: dict[str, int] = {}
+        self.entries: MutableMapping[str, int] = {}
 
     def __getitem__(self, key: str) -> Form:
         return self._catalogue.form(key, self.entries[key])
@@ -61,9 +66,27 @@ class FormTable(Mapping[str, Form]):
 
     def put(self, form: Form, votes: int = 0) -> None:
         self.entries[form.key] = self._catalogue.entry(form, votes)
+        if len(self.entries) > MOST_IN_A_DICT:
+            self._pack()
+
+    def take_over(self, other: "FormTable") -> None:
+        """`other` shares this one's catalogue, and is used up."""
+        if len(self) + len(other) > MOST_IN_A_DICT:
+            self._pack()
+        theirs, other.entries = other.entries, {}
+        self.entries.update(theirs.drained() if isinstance(theirs, PackedNumbers) else theirs.items())
+
+    def keys_shared_with(self, other: "FormTable") -> Iterator[str]:
+        fewer, more = sorted((self.entries, other.entries), key=len)
+        return filter(more.__contains__, fewer)
 
     def votes(self, key: str) -> int:
         return self.entries[key] >> _VOTE_SHIFT
 
     def vote(self, key: str, votes: int) -> None:
         self.entries[key] += votes << _VOTE_SHIFT
+
+    def _pack(self) -> None:
+        if isinstance(loose := self.entries, dict):
+            self.entries = PackedNumbers()
+            self.entries.update(loose)
