@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from deid_engine.identity.map import IdentityMap
 from deid_engine.kinds import Kind
 from deid_engine.stand_ins import StandIns
-from scrubgate import map_parts, map_store, sealed_map
+from scrubgate import durable, map_parts, sealed_map
 from scrubgate.errors import JobFailure
 from scrubgate.map_store import MapStore
 
@@ -67,7 +67,7 @@ def test_many_commits_at_once_lose_nothing(tmp_path):
     assert [path.name for path in (tmp_path / "map").iterdir()] == ["12"]
 
 
-@pytest.mark.parametrize("step", ["sync", "replace_secret"])
+@pytest.mark.parametrize("step", ["sync", "replace"])
 def test_a_crash_leaves_the_old_map_whole(tmp_path, monkeypatch, step):
     store = MapStore(tmp_path, DATA_KEY)
     [old], [new] = job(tmp_path / "a", "Ilse Quill"), job(tmp_path / "b", "Bob Marsh")
@@ -78,7 +78,7 @@ def test_a_crash_leaves_the_old_map_whole(tmp_path, monkeypatch, step):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
-        patched.setattr(map_store, step, crash)
+        patched.setattr(durable, step, crash)
         store.commit(tmp_path / "b", 0)
     assert store.read() == before
     store.commit(tmp_path / "b", 0)

@@ -8,9 +8,8 @@ import json
 import os
 import re
 import secrets
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -18,6 +17,7 @@ from typing import Any
 from cryptography.hazmat.primitives.keywrap import InvalidUnwrap, aes_key_unwrap, aes_key_wrap
 
 from deid_engine.stand_ins import DIGIT_CHOICES
+from scrubgate import durable
 from scrubgate.deal_keys import LookupKey, deal_id_of, salt_of
 from scrubgate.errors import JobFailure, UsageProblem
 from scrubgate.signing_key import config_folder, private_key_path, read_seed
@@ -103,7 +103,7 @@ def rewrap(folder: Path, kek_file: Path | None, new_kek_file: Path) -> None:
             deal, new_kek = open_deal(folder, kek_file=kek_file), _read_kek(new_kek_file)
             key = _lookup_key_of(deal)
             (folder / LOOKUP_FILE).unlink(missing_ok=True)  # A crash must not leave it under the old key.
-            replace_secret(folder / DEAL_FILE, _stored_deal(deal, new_kek))
+            durable.replace(folder / DEAL_FILE, _stored_deal(deal, new_kek))
         _store_lookup_key(folder, key, new_kek)
 
 
@@ -193,7 +193,7 @@ def _lookup_key_of(deal: Deal) -> LookupKey:
 
 def _store_lookup_key(folder: Path, key: LookupKey, kek: bytes | None) -> None:
     content = _stored("lookup_key", key.salt, kek, deal_id=key.deal_id, stand_in_digits=key.stand_in_digits)
-    replace_secret(folder / LOOKUP_FILE, content)
+    durable.replace(folder / LOOKUP_FILE, content)
 
 
 def path_key_file() -> Path:
@@ -236,35 +236,6 @@ def _create_deal(folder: Path, deal: Deal, kek: bytes | None) -> None:
 
 
 def _create_secret(path: Path, content: str) -> None:
-    """The file appears whole, and of two runs that race, the first wins."""
     for folder in reversed(path.parents):
         folder.mkdir(mode=0o700, exist_ok=True)
-    with _draft(path, content) as draft, suppress(FileExistsError):
-        path.hardlink_to(draft)
-
-
-def replace_secret(path: Path, content: str | bytes) -> None:
-    """After a crash the file is the old one or the new one, whole."""
-    with _draft(path, content) as draft:
-        draft.replace(path)
-
-
-def sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
-
-
-@contextmanager
-def _draft(path: Path, content: str | bytes) -> Iterator[Path]:
-    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as file:
-        try:
-            file.write(content.encode() if isinstance(content, str) else content)
-            file.flush()
-            os.fsync(file.fileno())
-            yield Path(file.name)
-        finally:
-            Path(file.name).unlink(missing_ok=True)
-    sync(path.parent)
+    durable.create(path, content)

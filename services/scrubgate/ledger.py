@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from scrubgate.custody import replace_secret
+from scrubgate import durable
 from scrubgate.errors import JobFailure
 
 Event = Literal["release", "delivery", "lookup", "exclusion", "shred"]
@@ -58,7 +58,7 @@ def append(deal_folder: Path, event: Event, facts: Mapping[str, Fact]) -> Head:
             file.write(line + b"\n")
         os.fsync(descriptor)
         head = Head(head.entries + 1, _sha256(line))
-        replace_secret(deal_folder / HEAD_FILE, json.dumps({"version": _VERSION, **head._asdict()}) + "\n")
+        durable.replace(deal_folder / HEAD_FILE, json.dumps({"version": _VERSION, **head._asdict()}) + "\n")
     return head
 
 

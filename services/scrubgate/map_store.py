@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from scrubgate import map_parts
-from scrubgate.custody import replace_secret, require_unshredded, sync
+from scrubgate import durable, map_parts
+from scrubgate.custody import require_unshredded
 from scrubgate.errors import JobFailure
 
 _HEAD = "map.json"
@@ -88,11 +88,11 @@ class MapStore:
         for path in paths:
             path.chmod(0o600)
         for path in (*paths, folder, self._folder):
-            sync(path)
+            durable.sync(path)
         return len(paths)
 
     def _move_head(self, version: int, count: int) -> None:
-        replace_secret(
+        durable.replace(
             self._deal / _HEAD, json.dumps({"format": _FORMAT, "version": version, "parts": count})
         )
 

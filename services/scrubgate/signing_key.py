@@ -1,7 +1,6 @@
 """The user's Ed25519 key pair, as the PEM files that OpenSSL reads and writes."""
 
 import os
-import tempfile
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,7 +12,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 from platformdirs import user_config_path
 
 from deid_engine.report.envelope import key_id, public_key_of
-from scrubgate import trust
+from scrubgate import durable, trust
 from scrubgate.errors import UsageProblem
 
 _MAX_KEY_FILE_BYTES = 1 << 16
@@ -50,7 +49,7 @@ def ensure_key() -> Path:
     try:
         if not path.exists():
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            _create(path, _pem(Ed25519PrivateKey.generate()), 0o600)
+            durable.create(path, _pem(Ed25519PrivateKey.generate()))
         # Read back, since another run's key may have got there first.
         _publish(Ed25519PrivateKey.from_private_bytes(read_seed(path)).public_key())
     except OSError as error:
@@ -71,8 +70,8 @@ def rotate() -> str:
     ]
     try:
         # The record comes first: if this is cut short, rotating again loses nothing.
-        _draft(path.parent, trust.serialize(trust.strictest([*known, *changes])), 0o644).replace(trust_path())
-        _draft(path.parent, _pem(new), 0o600).replace(path)
+        durable.replace(trust_path(), trust.serialize(trust.strictest([*known, *changes])), durable.PUBLIC)
+        durable.replace(path, _pem(new))
     except OSError as error:
         raise _unwritable(error) from None
     ensure_key()
@@ -130,26 +129,6 @@ def _publish(key: Ed25519PublicKey) -> None:
         return
     if old_key:
         # Copies signed by the earlier key can be verified with nothing else.
-        _create(path.with_name(f"signing-{key_id(old_key)}.pub"), old_pem, 0o644)
+        durable.create(path.with_name(f"signing-{key_id(old_key)}.pub"), old_pem, durable.PUBLIC)
     pem = key.public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo)
-    _draft(path.parent, pem, 0o644).replace(path)
-
-
-def _create(path: Path, content: bytes, mode: int) -> None:
-    """The file appears whole, and never in place of another."""
-    draft = _draft(path.parent, content, mode)
-    try:
-        with suppress(FileExistsError):
-            path.hardlink_to(draft)
-    finally:
-        draft.unlink()
-
-
-def _draft(folder: Path, content: bytes, mode: int) -> Path:
-    with tempfile.NamedTemporaryFile(dir=folder, prefix=".signing-", delete=False) as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    draft = Path(file.name)
-    draft.chmod(mode)
-    return draft
+    durable.replace(path, pem, durable.PUBLIC)

@@ -92,7 +92,7 @@ def _set_hold(session: "Session", reason: str, is_released: bool) -> None:
 
 
 def _export(session: "Session", path: Path) -> None:
-    from scrubgate import custody
+    from scrubgate import durable
     from scrubgate.desk.exchange import exported
 
     content = exported(session.sample)
@@ -106,7 +106,7 @@ def _export(session: "Session", path: Path) -> None:
     if path.exists() and not path.is_file():  # A pipe or a terminal must not be replaced.
         path.write_bytes(content)
     else:
-        custody.replace_secret(path.resolve(), content)
+        durable.replace(path.resolve(), content)
     click.echo(f"Wrote {counted(len(session.sample.entries), 'line')} to {path}.", err=True)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from deid_engine.report import certificate
 from deid_engine.report.certificate import Key
-from scrubgate import custody, ledger
+from scrubgate import custody, durable, ledger
 from scrubgate.errors import JobFailure, UsageProblem
 
 CERTIFICATES = "certificates"
@@ -49,10 +49,10 @@ def shred(
     path, marker = (folder / name for name in _FILES[key])
     with custody.locked(folder):
         if not marker.exists():
-            custody.replace_secret(marker, json.dumps(_facts(folder, key, kek_file), indent=2) + "\n")
+            durable.replace(marker, json.dumps(_facts(folder, key, kek_file), indent=2) + "\n")
         facts = _read_marker(marker)
         _overwrite(path)
-        custody.replace_secret(path, _SHREDDED_KEY_FILE)
+        durable.replace(path, _SHREDDED_KEY_FILE)
         _remove_drafts(folder, path.stem)
         if certificate_path(folder, key).exists():
             return
@@ -69,7 +69,7 @@ def shred(
             certificate.Folder(facts["was_wrapped"], head.entries, head.sha256, log.problem is None),
         )
         (folder / CERTIFICATES).mkdir(mode=0o700, exist_ok=True)
-        custody.replace_secret(certificate_path(folder, key), sign(payload))
+        durable.replace(certificate_path(folder, key), sign(payload))
 
 
 def _facts(folder: Path, key: Key, kek_file: Path | None) -> dict[str, Any]:
@@ -111,4 +111,4 @@ def _remove_drafts(folder: Path, stem: str) -> None:
         if is_small and b'"stand_in_digits"' in path.read_bytes():
             _overwrite(path)
             path.unlink()
-    custody.sync(folder)
+    durable.sync(folder)

@@ -12,7 +12,7 @@ from typing import Any
 
 from deid_engine.report import envelope
 from deid_engine.report.manifest import ENVELOPE_FILE, RELEASE_FILE, REPORT_FOLDER
-from scrubgate import custody, ledger, releases
+from scrubgate import custody, durable, ledger, releases
 from scrubgate.deletion import kept_list
 from scrubgate.delivery import record
 from scrubgate.errors import JobFailure
@@ -84,8 +84,8 @@ def commit(deal: Path, files: Mapping[str, bytes], scrubbed_at: str) -> None:
         draft.mkdir(mode=0o700)
         for name in record.FILES:
             (draft / name).write_bytes(files[name])
-            custody.sync(draft / name)
-        custody.sync(draft)
-        custody.sync(draft.rename(draft.with_name(facts["id"])).parent)
+            durable.sync(draft / name)
+        durable.sync(draft)
+        durable.sync(draft.rename(draft.with_name(facts["id"])).parent)
     logged = ("id", "buyer", "recipient", "copy_version", "merkle_root", "report_sha256")
     ledger.append(deal, "delivery", {key: facts[key] for key in logged})

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from deid_engine.report.gate import SEVERITIES
-from scrubgate import custody
+from scrubgate import durable
 from scrubgate.desk import records
 from scrubgate.desk.review import Review
 from scrubgate.desk.sample import Queue, Sample
@@ -132,4 +132,4 @@ def _notes() -> Path:
 def _write(path: Path, content: bytes) -> None:
     for folder in (path.parent.parent, path.parent):
         folder.mkdir(mode=0o700, exist_ok=True)
-    custody.replace_secret(path, content)
+    durable.replace(path, content)

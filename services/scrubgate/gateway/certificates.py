@@ -1,10 +1,8 @@
 """A small certificate authority for development. Each folder has the layout of a Kubernetes TLS secret."""
 
 import ipaddress
-import os
 import re
 import secrets
-import tempfile
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -21,6 +19,7 @@ from cryptography.hazmat.primitives.serialization import (
 )
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
+from scrubgate import durable
 from scrubgate.errors import UsageProblem
 
 _CLIENT_NAME = re.compile(r"[A-Za-z0-9][\w.@-]{0,63}", re.ASCII)
@@ -58,7 +57,7 @@ def ensure_certificates(folder: Path, clients: Sequence[str], hosts: Sequence[st
         for name, place in made.clients.items():
             _issue(authority, place, name, ExtendedKeyUsageOID.CLIENT_AUTH, set())
         if not made.storage_key.exists():
-            _write(made.storage_key, f"{secrets.token_hex(32)}\n".encode(), 0o600)
+            durable.replace(made.storage_key, f"{secrets.token_hex(32)}\n".encode())
     except OSError as error:
         raise UsageProblem(f"Cannot use {error.filename or folder} ({error.strerror}).") from None
     except (ValueError, TypeError):
@@ -90,7 +89,7 @@ def _authority(folder: Path) -> _Authority:
         .add_extension(only_signs_certificates, critical=True)
         .sign(key, hashes.SHA256())
     )
-    _write(certificate_file, certificate.public_bytes(Encoding.PEM), 0o644)
+    durable.replace(certificate_file, certificate.public_bytes(Encoding.PEM), durable.PUBLIC)
     return _Authority(key, certificate)
 
 
@@ -120,8 +119,12 @@ def _issue(
     )
     if hosts:
         draft = draft.add_extension(x509.SubjectAlternativeName(sorted(hosts, key=str)), critical=False)
-    _write(place / "ca.crt", authority.certificate.public_bytes(Encoding.PEM), 0o644)
-    _write(certificate_file, draft.sign(authority.key, hashes.SHA256()).public_bytes(Encoding.PEM), 0o644)
+    durable.replace(place / "ca.crt", authority.certificate.public_bytes(Encoding.PEM), durable.PUBLIC)
+    durable.replace(
+        certificate_file,
+        draft.sign(authority.key, hashes.SHA256()).public_bytes(Encoding.PEM),
+        durable.PUBLIC,
+    )
 
 
 def _draft(
@@ -145,7 +148,7 @@ def _name(common_name: str) -> x509.Name:
 def _key(path: Path) -> ec.EllipticCurvePrivateKey:
     if not path.exists():
         key = ec.generate_private_key(ec.SECP256R1())
-        _write(path, key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()), 0o600)
+        durable.replace(path, key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()))
     return _read_key(path)
 
 
@@ -154,12 +157,3 @@ def _read_key(path: Path) -> ec.EllipticCurvePrivateKey:
     if not isinstance(key, ec.EllipticCurvePrivateKey):
         raise ValueError
     return key
-
-
-def _write(path: Path, content: bytes, mode: int) -> None:
-    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as draft:
-        draft.write(content)
-        draft.flush()
-        os.fchmod(draft.fileno(), mode)
-        os.fsync(draft.fileno())
-    Path(draft.name).replace(path)

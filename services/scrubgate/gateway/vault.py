@@ -16,6 +16,7 @@ from nacl import bindings as sodium
 from nacl.exceptions import CryptoError
 from nacl.secret import Aead
 
+from scrubgate import durable
 from scrubgate.errors import UsageProblem
 
 _MAGIC = b"SGV1"
@@ -65,7 +66,7 @@ class Vault:
             draft.replace(self._folder / name)
         finally:
             draft.unlink(missing_ok=True)
-        self._sync_folder()
+        durable.sync(self._folder)
         return size
 
     def read(self, name: str) -> Iterator[bytes]:
@@ -116,10 +117,3 @@ class Vault:
             if tag == _FINAL:
                 return
             yield record
-
-    def _sync_folder(self) -> None:
-        descriptor = os.open(self._folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
