@@ -12,7 +12,7 @@ from google.protobuf.message import Message
 from scrubgate.source_tree import Entry, NotAFile, entries_of, open_listed
 from scrubgate.v1 import files_pb2
 from scrubgate.v1.files_pb2 import FileEntry, FileItem
-from scrubgate.wire import CHUNK_BYTES, chunks_of
+from scrubgate.wire import CHUNK_BYTES, chunks_of, in_batches
 
 _Item = TypeVar("_Item", bound=Message)
 
@@ -91,16 +91,7 @@ def write_items(untrusted_items: Iterable[FileItem], folder: Path) -> None:
 
 def in_messages(items: Iterable[_Item]) -> Iterator[list[_Item]]:
     """Small files share a message."""
-    batch: list[_Item] = []
-    size = 0
-    for item in items:
-        batch.append(item)
-        size += item.ByteSize()
-        if size >= CHUNK_BYTES or len(batch) >= _ITEMS_PER_MESSAGE:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+    return in_batches(items, lambda item: item.ByteSize(), CHUNK_BYTES, _ITEMS_PER_MESSAGE)
 
 
 def _file_items(entry: Entry, open_file: Callable[[Path], IO[bytes]]) -> Iterator[FileItem]:

@@ -1,10 +1,12 @@
 """What both ends of a stream agree on: sizes, failures and the columnar batch."""
 
-from collections.abc import Iterable, Iterator
-from typing import IO, NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import IO, NamedTuple, TypeVar
 
 from scrubgate.v1 import common_pb2
 from scrubgate.v1.common_pb2 import Failure, Role
+
+_Thing = TypeVar("_Thing")
 
 CHUNK_BYTES = 1 << 20
 MAX_MESSAGE_BYTES = 32 << 20
@@ -69,3 +71,19 @@ def unpack(untrusted_batch: common_pb2.SegmentBatch) -> list[Segment]:
 
 def chunks_of(file: IO[bytes]) -> Iterator[bytes]:
     return iter(lambda: file.read(CHUNK_BYTES), b"")
+
+
+def in_batches(
+    things: Iterable[_Thing], size_of: Callable[[_Thing], int], full_size: int, most: int | None = None
+) -> Iterator[list[_Thing]]:
+    """A batch goes as soon as it is full, so its last thing may take it past `full_size`."""
+    batch: list[_Thing] = []
+    size = 0
+    for thing in things:
+        batch.append(thing)
+        size += size_of(thing)
+        if size >= full_size or len(batch) == most:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

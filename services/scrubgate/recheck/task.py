@@ -54,16 +54,7 @@ def _readings(file: IO[bytes], header: FileHeader, passed: set[bytes], only_text
 
 
 def _batches(readings: Iterable[Segment]) -> Iterator[list[Segment]]:
-    batch: list[Segment] = []
-    size = 0
-    for reading in readings:
-        batch.append(reading)
-        size += len(reading.text)
-        if size >= wire.BATCH_CHARS or len(batch) == wire.BATCH_SEGMENTS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+    return wire.in_batches(readings, lambda each: len(each.text), wire.BATCH_CHARS, wire.BATCH_SEGMENTS)
 
 
 def _packed(found: list[Finding]) -> SpanBatch:

@@ -16,6 +16,7 @@ from scrubgate.orchestrator.shelf import Shelf, Slot
 from scrubgate.orchestrator.store import Store
 from scrubgate.shelved import HANDOVER
 from scrubgate.v1.orchestrator_pb2 import Share
+from scrubgate.wire import in_batches
 
 _PART_BYTES = 8 << 20
 
@@ -74,12 +75,4 @@ class Handover:
 
 
 def _in_parts(things: Iterable[object]) -> Iterator[bytes]:
-    part: list[bytes] = []
-    size = 0
-    for pickled in map(pickle.dumps, things):
-        part.append(pickled)
-        if (size := size + len(pickled)) >= _PART_BYTES:
-            yield pickle.dumps(part)
-            part, size = [], 0
-    if part:
-        yield pickle.dumps(part)
+    return map(pickle.dumps, in_batches(map(pickle.dumps, things), len, _PART_BYTES))

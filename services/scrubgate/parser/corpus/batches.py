@@ -11,7 +11,7 @@ from scrubgate.mail_rows import Limits, Rejection
 from scrubgate.parser.corpus.rows import Row, parsed, rejection
 from scrubgate.parser.visitors import even_chunks
 from scrubgate.sandbox.nursery import Nursery
-from scrubgate.wire import FileFailure
+from scrubgate.wire import FileFailure, in_batches
 
 TASK = "rows"
 _BATCH_ROWS = 1000
@@ -20,16 +20,7 @@ _SECONDS = 120
 
 
 def batches_of(rows: Iterable[Row]) -> Iterator[list[Row]]:
-    batch: list[Row] = []
-    size = 0
-    for row in rows:
-        batch.append(row)
-        size += len(row.data)
-        if len(batch) == _BATCH_ROWS or size >= _BATCH_BYTES:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+    return in_batches(rows, lambda row: len(row.data), _BATCH_BYTES, _BATCH_ROWS)
 
 
 def replies_to(batch: list[Row], nursery: Nursery) -> list[bytes]:

@@ -12,8 +12,6 @@ from scrubgate.wire import FileFailure
 Element = etree._Element
 
 MAX_TREE_BYTES = 128 << 20
-# Comments and processing instructions never reach a tree, and so never reach the output.
-SAFE_PARSING = {"resolve_entities": False, "no_network": True, "remove_comments": True, "remove_pis": True}
 OFFICE_NAMESPACE = re.compile(
     r"(?:http://(?:schemas\.openxmlformats\.org|schemas\.microsoft\.com/office|purl\.oclc\.org/ooxml"
     r"|purl\.org/dc|www\.w3\.org)/|urn:schemas-microsoft-com:)[\w/:.-]{1,80}"
@@ -22,6 +20,7 @@ XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 
 
 def parsed(chunks: Iterable[bytes]) -> Element:
+    # Comments and processing instructions never reach a tree, and so never reach the output.
     parser = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True)
     size = 0
     try:
