@@ -1,6 +1,7 @@
 """What a finished job says about itself: the signed report's facts, and the operator's exact figures."""
 
 import dataclasses
+import secrets
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
@@ -11,7 +12,6 @@ from deid_engine.anonymity.classes import K
 from deid_engine.hits import Detector
 from deid_engine.kinds import Kind
 from deid_engine.report import facts
-from deid_engine.report.manifest import ManifestEntry
 from deid_engine.report.payload import malware_scan
 from deid_engine.report.people import overall
 from deid_engine.surrogates import Surrogates, intruder
@@ -20,7 +20,9 @@ from scrubgate import __version__, file_formats
 from scrubgate.claim import CERTIFIED_PROFILE, MODELS_BY_MODE, Claim
 from scrubgate.holds import Reason
 from scrubgate.orchestrator.context import Context
+from scrubgate.orchestrator.credentials import by_provider
 from scrubgate.orchestrator.items import SourceFile, holds_in
+from scrubgate.orchestrator.logbook import Logbook
 from scrubgate.orchestrator.pipeline import Pipeline
 from scrubgate.orchestrator.workers import SERVICES
 from scrubgate.policy import Policy
@@ -35,11 +37,7 @@ def facts_of(
     context: Context,
     pipeline: Pipeline,
     request: RunRequest,
-    *,
-    job_id: str,
-    started: datetime,
-    shipped: Sequence[ManifestEntry],
-    canaries: Mapping[str, facts.CanaryCount],
+    log: Logbook,
     linkage: facts.LinkageFacts | None,
     workflow: WorkflowFacts | None,
 ) -> facts.Facts:
@@ -50,8 +48,8 @@ def facts_of(
     all_holds = sum(held.values(), Counter())
     media = _media_facts(context, pipeline, described["media"].has_classifier)
     return facts.Facts(
-        job_id=job_id,
-        started=started,
+        job_id=request.job_id or secrets.token_hex(16),
+        started=log.started,
         finished=datetime.now(UTC),
         engine=facts.EngineFacts(
             version=__version__,
@@ -74,7 +72,7 @@ def facts_of(
         source=_volume(files),
         # A repository is one file here, as it is in the source's count.
         shipped=facts.Volume(
-            files=sum(not file.item.hold for file in files), bytes=sum(entry.size for entry in shipped)
+            files=sum(not file.item.hold for file in files), bytes=sum(entry.size for entry in log.shipped)
         ),
         held=_volume([file for file in files if file.item.hold]),
         formats=Counter(file.item.format for file in files if not file.item.hold),
@@ -100,7 +98,7 @@ def facts_of(
         sensitive_released=tally.sensitive_released,
         languages=sorted(tally.languages),
         card=tally.census.facts(keeps_only_years=context.profile.dates == "year"),
-        canaries=canaries,
+        canaries=log.canaries,
         gate_checked=tally.figures["gate_checked"],
         gate_hits=tally.gate_hits,
         malware_scan=context.scanner.versions if context.scanner else None,
@@ -203,13 +201,7 @@ def holds_by_unit(files: Sequence[SourceFile]) -> dict[str, Counter[str]]:
     return counts
 
 
-def scrub_report(
-    context: Context,
-    known: facts.Facts,
-    pipeline: Pipeline,
-    credentials: Counter[str],
-    seconds: Mapping[str, float],
-) -> dict[str, object]:
+def scrub_report(context: Context, known: facts.Facts, pipeline: Pipeline, log: Logbook) -> dict[str, object]:
     return {
         "job_id": known.job_id,
         "profile": known.profile.name,
@@ -227,7 +219,7 @@ def scrub_report(
         "sensitive_released": known.sensitive_released,
         **_people_summary(known.people),
         "phi": known.phi._asdict(),
-        "credentials": dict(credentials.most_common()),
+        "credentials": dict(by_provider(log.credentials).most_common()),
         "malware_scan": malware_scan(known.malware_scan),
         "launcher": known.launcher,
         "image_digests": known.image_digests,
@@ -236,7 +228,7 @@ def scrub_report(
             "read": context.tally.figures["surveyed_characters"],
             "reused": context.tally.figures["reused_characters"],
         },
-        "seconds": {phase: round(spent, 2) for phase, spent in seconds.items()},
+        "seconds": {phase: round(spent, 2) for phase, spent in log.seconds.items()},
     }
 
 

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from deid_engine import dates
 from deid_engine.kinds import Kind
@@ -84,9 +84,7 @@ def _may_be_a_guess(hit: GateHit) -> bool:
 
 def residual_hits(context: Context, batch: SegmentBatch, readings: list[Segment]) -> Iterator[GateHit]:
     """Each hit holds the very reading that it is in, since two frames may read the same."""
-    for index, start, end, kind in stretches_of(_residual_in(context, batch), batch.texts[:]):
-        if kind not in _KINDS:
-            raise Held(Reason.RECHECK_UNREADABLE)
+    for index, start, end, kind in _of_known_kinds(_residual_in(context, batch), batch.texts[:]):
         yield GateHit(Reason.RESIDUAL, kind, readings[index], start, end)
 
 
@@ -96,14 +94,19 @@ def _residual_in(context: Context, batch: SegmentBatch) -> SpanBatch:
     return hits
 
 
+def _of_known_kinds(untrusted: SpanBatch, texts: Sequence[str]) -> Iterator[tuple[int, int, int, str]]:
+    for index, start, end, kind in stretches_of(untrusted, texts):
+        if kind not in _KINDS:
+            raise Held(Reason.RECHECK_UNREADABLE)
+        yield index, start, end, kind
+
+
 def _hits(
     reason: Reason, untrusted: SpanBatch, readings: SegmentBatch, written: "_Written"
 ) -> Iterator[GateHit]:
     """Without those that are plainly replacements: a log has one on every line."""
     texts, hints = readings.texts[:], hints_of(readings)
-    for index, start, end, kind in stretches_of(untrusted, texts):
-        if kind not in _KINDS:
-            raise Held(Reason.RECHECK_UNREADABLE)
+    for index, start, end, kind in _of_known_kinds(untrusted, texts):
         if not written.has(texts[index][start:end], kind):
             reading = Segment(texts[index], hints[index], readings.records[index])
             yield GateHit(reason, Kind.MRN if kind == "health_id" else kind, reading, start, end)

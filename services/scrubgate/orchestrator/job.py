@@ -1,5 +1,6 @@
 """One job from its request to its result."""
 
+import functools
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -58,29 +59,31 @@ class Job:
 
     def run(self, sealed_maps: list[bytes]) -> dict[str, object]:
         """Empties `sealed_maps`, which may be large."""
-        request = self._request
-        if request.mode == MODE_MANIFEST:
-            return write_manifest(self._source, self._places.out, self._progress)
-        if request.mode in delivery.MODES:
-            return delivery.run(
-                request, *self._places, self._store, self._source, sealed_maps, self._progress
-            )
-        if request.mode == MODE_SAMPLE:
-            return desk_jobs.write_export(list(self._source), self._places.out, request)
-        if request.mode == MODE_RELEASE:
-            sign = Workers(self._places.homes, 0).sign
-            return desk_jobs.write_release(list(self._source), self._places.out, request, sign)
-        if request.mode == MODE_CERTIFY:
-            return {"envelope_json": Workers(self._places.homes, 0).sign(request.certificate_json)}
-        identity = opened_map(request, Claim.model_validate_json(request.claim_json), sealed_maps)
+        request, (homes, out), source = self._request, self._places, self._source
+        modes: dict[int, Callable[[], dict[str, object]]] = {
+            MODE_MANIFEST: lambda: write_manifest(source, out, self._progress),
+            MODE_SAMPLE: lambda: desk_jobs.write_export(list(source), out, request),
+            MODE_RELEASE: lambda: desk_jobs.write_release(list(source), out, request, Workers(homes, 0).sign),
+            MODE_CERTIFY: lambda: {"envelope_json": Workers(homes, 0).sign(request.certificate_json)},
+            **dict.fromkeys(
+                delivery.MODES,
+                lambda: delivery.run(request, homes, out, self._store, source, sealed_maps, self._progress),
+            ),
+        }
+        return modes.get(request.mode, lambda: self._run_claim(sealed_maps))()
+
+    def _run_claim(self, sealed_maps: list[bytes]) -> dict[str, object]:
+        """A scrub, a step of one, or a preview."""
+        request, claim = self._request, Claim.model_validate_json(self._request.claim_json)
+        identity = opened_map(request, claim, sealed_maps)
         sealed_maps.clear()
         if self._shelf and request.HasField("share"):
-            return run_step(request.share, self._shelf, identity, self._scrub)
-        scrub = self._scrub(identity)
+            return run_step(request.share, self._shelf, identity, functools.partial(self._scrub, claim))
+        scrub = self._scrub(claim, identity)
         return {**self._result(scrub), "unused_rules": sorted(scrub.unused_rules())}
 
-    def _scrub(self, identity: IdentityMap, originals: Originals | None = None) -> Scrub:
-        request, claim = self._request, Claim.model_validate_json(self._request.claim_json)
+    def _scrub(self, claim: Claim, identity: IdentityMap, originals: Originals | None = None) -> Scrub:
+        request = self._request
         memory = DealMemory(request, claim, identity, originals)
         context = Context(
             claim,

@@ -13,13 +13,11 @@ from deid_engine.identity.linkage import Linkage, Traits
 from deid_engine.identity.threads import Message
 from deid_engine.report.facts import LinkageFacts
 from deid_engine.report.manifest import LINKAGE_FOLDER, ManifestEntry
-from scrubgate.orchestrator import output
+from scrubgate.orchestrator import generated, output
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.exclusion import may_name_one
-from scrubgate.orchestrator.gates import gate_hits
 from scrubgate.orchestrator.items import Item
 from scrubgate.orchestrator.sightings import notes_on
-from scrubgate.orchestrator.workers import holding
 
 _LINES_IN_A_CHUNK = 2000
 
@@ -36,7 +34,7 @@ def write_linkage(
         return facts, []
     mentions = linkage.mention_lines(messages)
     files = [
-        _stored(context, name, lines)
+        generated.in_the_store(context, name, _in_chunks(lines))
         for name, lines in (("people.jsonl", linkage.people_lines()), ("mentions.jsonl", iter(mentions)))
     ]
     # A person id's digits may happen to read as a number of some kind.
@@ -44,7 +42,7 @@ def write_linkage(
     del linkage
     context.invented.update(person_ids)
     lookalikes.update(person_ids)
-    if not all(passes_the_gates(context, file, lookalikes) for file in files):
+    if not all(generated.passes_the_gates(context, file, lookalikes) for file in files):
         return facts._replace(status="held"), []
     entries = [
         output.write_file(clean, f"{LINKAGE_FOLDER}/{file.name}", file.read(), output.NO_TIME)
@@ -71,17 +69,5 @@ def _read_notes(context: Context, item: Item, linkage: Linkage, lookalikes: set[
     context.store.drop(item.stream("notes"))
 
 
-def _stored(context: Context, name: str, lines: Iterator[str]) -> Item:
-    item = Item(name=name, read=lambda: context.store.read(item.stream("clean")))
-    while chunk := "".join(islice(lines, _LINES_IN_A_CHUNK)).encode():
-        item.size += len(chunk)
-        context.store.append(item.stream("clean"), chunk)
-    return item
-
-
-def passes_the_gates(context: Context, file: Item, lookalikes: set[str]) -> bool:
-    with holding(file):
-        for hit in gate_hits(context, file, file.read(), lookalikes):
-            context.tally.gate_hits[hit.kind] += 1
-            file.hold = hit.reason
-    return file.hold is None
+def _in_chunks(lines: Iterator[str]) -> Iterator[bytes]:
+    return iter(lambda: "".join(islice(lines, _LINES_IN_A_CHUNK)).encode(), b"")

@@ -1,6 +1,5 @@
 """Has the parser make typed copies of a clean file's tables, and passes them through the gates."""
 
-import functools
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -10,7 +9,7 @@ from deid_engine.kinds import Kind
 from deid_engine.report.manifest import NORMALIZED_FOLDER, ManifestEntry
 from scrubgate.file_formats import MOST_NORMALIZED_TABLES, NORMALIZED_EXTENSIONS
 from scrubgate.holds import Reason
-from scrubgate.orchestrator import output
+from scrubgate.orchestrator import generated, output
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.gates import gate_hits, unexcused
 from scrubgate.orchestrator.items import MAX_CLEAN_BYTES, GateHit, Held, Item
@@ -56,13 +55,11 @@ def _receive(context: Context, item: Item, folder: str, tables: list[list[Item]]
                 tables.append([])
             extension = NORMALIZED_EXTENSIONS[len(tables[-1])]
             # The gates know by this name which of the policy's `table.column` rules apply.
-            file = Item(name=f"{untrusted.file.table or item.name}.{extension}", read=item.read)
-            file.read = functools.partial(context.store.read, file.stream("clean"))
+            file = generated.in_the_store(context, f"{untrusted.file.table or item.name}.{extension}")
             file.clean_path = f"{NORMALIZED_FOLDER}/{folder}/table-{len(tables)}.{extension}"
             tables[-1].append(file)
         elif file:
-            file.size += len(untrusted.chunk)
-            context.store.append(file.stream("clean"), untrusted.chunk)
+            generated.append(context, file, untrusted.chunk)
         if not file or file.size > MAX_CLEAN_BYTES or len(tables) > MOST_NORMALIZED_TABLES:
             raise Held(Reason.NORMALIZE_FAILED)
     if tables and (

@@ -7,10 +7,10 @@ from deid_engine.report.manifest import REPORT_FOLDER, ManifestEntry
 from scrubgate import one_pagers
 from scrubgate.errors import JobFailure
 from scrubgate.holds import Reason
-from scrubgate.orchestrator import detection, output
+from scrubgate.orchestrator import detection, generated, output
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.gates import gate_hits
-from scrubgate.orchestrator.items import Held, Item
+from scrubgate.orchestrator.items import Held
 from scrubgate.v1.detector_pb2 import FreezeRequest
 
 
@@ -64,7 +64,7 @@ def _first_fault(context: Context, text: str, files: dict[str, bytes]) -> str | 
 
 
 def _fault(context: Context, name: str, content: bytes, media_type: str = "") -> str | None:
-    item = Item(name=name, read=lambda: iter([content]), size=len(content), media_type=media_type)
+    item = generated.in_memory(name, content, media_type)
     try:
         hits = list(gate_hits(context, item, item.read(), set()))
     except Held as held:

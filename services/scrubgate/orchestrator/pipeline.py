@@ -4,7 +4,7 @@ import functools
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from scrubgate.errors import JobFailure
 from scrubgate.orchestrator import detection
@@ -28,6 +28,15 @@ Result = TypeVar("Result")
 
 FILES_IN_FLIGHT = max(4, cores(most=8))
 _SECONDS_BETWEEN_REPORTS = 0.1
+
+
+class Rewritten(NamedTuple):
+    """Of a file that is held there is only what the gates counted."""
+
+    file: SourceFile
+    chunks: Iterator[bytes]  # They last until the next file is asked for.
+    tally: Tally
+    draws: Draws
 
 
 class Pipeline:
@@ -113,21 +122,29 @@ class Pipeline:
 
     def cleaned(self) -> Iterator[tuple[SourceFile, Iterator[bytes]]]:
         """Each file that passes the gates, with its clean bytes. The others are left marked as held."""
+        for file, chunks, tally, draws in self.rewritten():
+            self._context.tally.add(tally)
+            self._context.draws.add(draws)
+            if file.item.hold is None:
+                yield file, chunks
+
+    def rewritten(self) -> Iterator[Rewritten]:
+        """Every file, held or not. Nothing of it has been counted for the job yet."""
         context = self._context
 
         def clean(file: SourceFile) -> tuple[Tally, Draws]:
             tally = Tally()
             outcome = rewrite(context, file.item, tally, file.clean_path if context.claim.normalize else "")
-            if file.item.hold is None:
-                tally.add(outcome.tally)
+            if file.item.hold is not None:
+                return tally, Draws()
+            tally.add(outcome.tally)
             return tally, outcome.draws
 
         for file, (tally, draws) in self._each("Rewriting", clean):
-            context.tally.add(tally)
-            if file.item.hold is None:
-                context.draws.add(draws)
-                yield file, context.store.read(file.item.stream("clean"))
-            context.store.drop(file.item.stream("clean"))
+            stream = file.item.stream("clean")
+            chunks = context.store.read(stream) if file.item.hold is None else iter(())
+            yield Rewritten(file, chunks, tally, draws)
+            context.store.drop(stream)
 
     def _each(self, phase: str, work: Callable[[SourceFile], Result]) -> Iterator[tuple[SourceFile, Result]]:
         done, total = 0, sum(file.item.size for file in self.files)

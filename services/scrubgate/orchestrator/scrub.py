@@ -1,16 +1,10 @@
 """The phases of a scrub. A whole job goes through them all, and a sharded job's steps share them out."""
 
-import contextlib
 import functools
-import secrets
-import time
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from datetime import UTC, datetime
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from deid_engine.report.facts import CanaryCount, LinkageFacts
-from deid_engine.report.manifest import ManifestEntry
+from deid_engine.report.facts import LinkageFacts
 from deid_engine.workflow.facts import WorkflowFacts
 from scrubgate.orchestrator import accounts, output
 from scrubgate.orchestrator.canaries import (
@@ -20,9 +14,10 @@ from scrubgate.orchestrator.canaries import (
     run_owner_canary,
 )
 from scrubgate.orchestrator.context import Context
-from scrubgate.orchestrator.credentials import Credential, by_provider, credentials_in
+from scrubgate.orchestrator.credentials import credentials_in
 from scrubgate.orchestrator.items import Item, SourceFile
 from scrubgate.orchestrator.linking import write_linkage
+from scrubgate.orchestrator.logbook import Logbook
 from scrubgate.orchestrator.memory import DealMemory
 from scrubgate.orchestrator.normalizing import write_normalized
 from scrubgate.orchestrator.one_pagers import check_one_pagers, write_one_pagers
@@ -41,21 +36,17 @@ class Scrub:
         self, request: RunRequest, context: Context, memory: DealMemory, source: Iterable[Listed], out: Path
     ) -> None:
         self.context, self.memory = context, memory
-        self.started = datetime.now(UTC)
-        self.seconds: dict[str, float] = defaultdict(float)
-        self.canaries: dict[str, CanaryCount] = {}
-        self.credentials: set[Credential] = set()
-        self.shipped: list[ManifestEntry] = []
+        self.log = Logbook()
         self._request = request
         self._source = source
         self._out, self._clean = out, out / "clean"
 
     def whole(self) -> dict[str, object]:
         pipeline = self.tried_and_read()
-        with self.timed("survey"):
+        with self.log.timed("survey"):
             pipeline.survey()
         self.note_credentials(pipeline)
-        with self.timed("rewrite"):
+        with self.log.timed("rewrite"):
             for file, chunks in pipeline.cleaned():
                 self.ship(file, chunks)
         return self.conclude(pipeline, pipeline.live_items(), functools.partial(noted_in, self.context))
@@ -65,28 +56,28 @@ class Scrub:
 
     def tried_and_read(self) -> Pipeline:
         context = self.context
-        with self.timed("canaries"):
+        with self.log.timed("canaries"):
             context.progress("Running the canaries", 0, 0)
             check_one_pagers(context)
             canaries = run_canaries(context)
             if context.claim.owner_terms:
                 run_owner_canary(context)
-        with self.timed("survey"):
+        with self.log.timed("survey"):
             pipeline = self.listed()
             pipeline.read()
-        with self.timed("canaries"):
+        with self.log.timed("canaries"):
             canaries = run_format_canaries(context, {item.format for item in pipeline.live_items()}, canaries)
-            self.canaries = run_media_canaries(context, pipeline.live_items(), canaries)
+            self.log.canaries = run_media_canaries(context, pipeline.live_items(), canaries)
         return pipeline
 
     def note_credentials(self, pipeline: Pipeline) -> None:
         items = (item for file in pipeline.files for item in file.item.family())
-        self.credentials |= credentials_in(self.context.store, items)
+        self.log.credentials |= credentials_in(self.context.store, items)
 
     def ship(self, file: SourceFile, chunks: Iterable[bytes]) -> None:
-        modified = output.clean_time(file.modified, self.started, self.context.file_time_weeks)
-        self.shipped += output.write_shipped(self._clean, file, chunks, modified)
-        self.shipped += write_normalized(self.context, file.item, self._clean)
+        modified = output.clean_time(file.modified, self.log.started, self.context.file_time_weeks)
+        self.log.shipped += output.write_shipped(self._clean, file, chunks, modified)
+        self.log.shipped += write_normalized(self.context, file.item, self._clean)
 
     def conclude(
         self, pipeline: Pipeline, with_notes: Iterable[Item], noted: Callable[[SourceFile], Iterable[Noted]]
@@ -95,30 +86,20 @@ class Scrub:
         context, request, out = self.context, self._request, self._out
         for folder in pipeline.clean_empty_folders:
             (self._clean / folder).mkdir(parents=True, exist_ok=True)
-        with self.timed("people"):
+        with self.log.timed("people"):
             linkage = self._link(with_notes)
             self.memory.seal_into(out)
         workflow = self._score(pipeline, noted)
-        with self.timed("report"):
+        with self.log.timed("report"):
             one_pagers, held_one_pagers = write_one_pagers(context, self._clean)
-            self.shipped += one_pagers
-            self.shipped.sort(key=lambda entry: entry.path_bytes)
-            facts = accounts.facts_of(
-                context,
-                pipeline,
-                request,
-                job_id=request.job_id or secrets.token_hex(16),
-                started=self.started,
-                shipped=self.shipped,
-                canaries=self.canaries,
-                linkage=linkage,
-                workflow=workflow,
-            )
+            self.log.shipped += one_pagers
+            self.log.shipped.sort(key=lambda entry: entry.path_bytes)
+            facts = accounts.facts_of(context, pipeline, request, self.log, linkage, workflow)
             held_items = output.write_holds(out, pipeline.files, request.path_key)
-            signed = write_proof(self._clean, self.shipped, facts, context.workers.sign)
+            signed = write_proof(self._clean, self.log.shipped, facts, context.workers.sign)
             if not request.ephemeral:
                 write_sample(context, out, signed, request.data_key)
-        report = accounts.scrub_report(context, facts, pipeline, by_provider(self.credentials), self.seconds)
+        report = accounts.scrub_report(context, facts, pipeline, self.log)
         if asked := len(context.claim.one_pagers):
             report["one_pagers"] = {"written": asked - held_one_pagers, "held": held_one_pagers}
         if workflow:
@@ -134,21 +115,15 @@ class Scrub:
         unused = context.never_share.unused | context.field_rules.unused
         return unused | (context.quasi_rules.unused if self._request.mode == MODE_SCRUB else set())
 
-    @contextlib.contextmanager
-    def timed(self, phase: str) -> Iterator[None]:
-        started = time.monotonic()
-        yield
-        self.seconds[phase] += time.monotonic() - started
-
     def _score(
         self, pipeline: Pipeline, noted: Callable[[SourceFile], Iterable[Noted]]
     ) -> WorkflowFacts | None:
         if not self.context.claim.wants_workflow:
             return None
         self.context.progress("Scoring the workflow", 0, 0)
-        with self.timed("workflow"):
+        with self.log.timed("workflow"):
             workflow, entries = write_workflow(self.context, pipeline.files, noted, self._clean)
-        self.shipped += entries
+        self.log.shipped += entries
         return workflow
 
     def _link(self, with_notes: Iterable[Item]) -> LinkageFacts | None:
@@ -159,5 +134,5 @@ class Scrub:
         linkage, entries = write_linkage(
             context, context.graph, self.memory.person_ids, with_notes, self._clean
         )
-        self.shipped += entries
+        self.log.shipped += entries
         return linkage

@@ -1,14 +1,10 @@
 """What each step adds to the single report."""
 
 from dataclasses import dataclass
-from datetime import datetime
 
-from deid_engine.report.facts import CanaryCount
-from deid_engine.report.manifest import ManifestEntry
 from deid_engine.surrogates import Surrogates
 from scrubgate.errors import JobFailure
-from scrubgate.orchestrator.canaries.trial import added
-from scrubgate.orchestrator.credentials import Credential
+from scrubgate.orchestrator.logbook import Logbook
 from scrubgate.orchestrator.sampling.draws import Draws
 from scrubgate.orchestrator.scrub import Scrub
 from scrubgate.orchestrator.tally import Tally
@@ -18,11 +14,7 @@ from scrubgate.v1.worker_pb2 import Confinement
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Account:
-    started: datetime
-    seconds: dict[str, float]
-    canaries: dict[str, CanaryCount]
-    credentials: set[Credential]
-    shipped: list[ManifestEntry]
+    log: Logbook
     tally: Tally
     draws: Draws
     invented: set[str]
@@ -34,11 +26,7 @@ class Account:
     def of(cls, scrub: Scrub) -> "Account":
         context = scrub.context
         return cls(
-            started=scrub.started,
-            seconds=scrub.seconds,
-            canaries=scrub.canaries,
-            credentials=scrub.credentials,
-            shipped=scrub.shipped,
+            log=scrub.log,
             tally=context.tally,
             draws=context.draws,
             invented=context.invented,
@@ -53,12 +41,7 @@ class Account:
 
     def add_to(self, scrub: Scrub) -> None:
         context = scrub.context
-        scrub.started = min(scrub.started, self.started)
-        for phase, spent in self.seconds.items():
-            scrub.seconds[phase] += spent
-        scrub.canaries = added(scrub.canaries, self.canaries) if scrub.canaries else self.canaries
-        scrub.credentials |= self.credentials
-        scrub.shipped += self.shipped
+        scrub.log.add(self.log)
         context.tally.add(self.tally)
         context.draws.add(self.draws)
         context.invented |= self.invented

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from scrubgate.holds import Reason
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.items import Item, SourceFile
-from scrubgate.orchestrator.pipeline import Pipeline
+from scrubgate.orchestrator.pipeline import Pipeline, Rewritten
 from scrubgate.orchestrator.sampling.draws import Draws
 from scrubgate.orchestrator.scrub import Scrub
 from scrubgate.orchestrator.shards.handover import Handover
@@ -57,16 +57,17 @@ def copy_date_habits(source: Item, target: Item) -> None:
 
 def handed_over(handover: Handover, context: Context, file: SourceFile) -> Piece:
     """Rewrites it. Nothing of it ships until every piece has passed the gates."""
-    shard, opening = handover.share.shard, b""
-    others = context.tally, context.draws
-    context.tally, context.draws = Tally(), Draws()
-    for _, chunks in Pipeline(context, [file]).cleaned():
-        first = next(chunks, b"")
-        handover.write(_name(file, shard), chain([first], chunks))
-        opening = b"".join(first.partition(b"\n")[:2])
-    piece = Piece(file, shard, handover.repeated_bytes[file.path], opening, context.tally, context.draws)
-    context.tally, context.draws = others
+    [piece] = (_kept(handover, each) for each in Pipeline(context, [file]).rewritten())
     return piece
+
+
+def _kept(handover: Handover, rewritten: Rewritten) -> Piece:
+    file, chunks, tally, draws = rewritten
+    shard, first = handover.share.shard, next(chunks, b"")
+    if file.item.hold is None:
+        handover.write(_name(file, shard), chain([first], chunks))
+    opening = b"".join(first.partition(b"\n")[:2])
+    return Piece(file, shard, handover.repeated_bytes[file.path], opening, tally, draws)
 
 
 def joined(handover: Handover, pieces: Sequence[Piece], scrub: Scrub) -> list[SourceFile]:

@@ -49,7 +49,7 @@ def freeze(handover: Handover, identity: IdentityMap, new_scrub: NewScrub) -> di
         {each for shard in shards for each in shard.empty_folders}, key=lambda each: each.split("/")
     )
     pipeline = Pipeline(context, [first for first, *_ in pieces], folders)
-    with scrub.timed("freeze"):
+    with scrub.log.timed("freeze"):
         pipeline.configure()
         code_hash = context.workers.code_hash("detector")
         for number, shard in enumerate(shards):

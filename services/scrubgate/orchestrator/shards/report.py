@@ -29,7 +29,7 @@ def report(handover: Handover, _: IdentityMap, new_scrub: NewScrub) -> dict[str,
         account: Account = next(handover.read(f"account-{name}"))
         account.add_to(scrub)
         unused &= account.unused_rules
-    with scrub.timed("rewrite"):
+    with scrub.log.timed("rewrite"):
         files = cuts.joined(handover, pieces, scrub)
     pipeline = Pipeline(context, files)
     pipeline.clean_empty_folders = frozen.clean_empty_folders

@@ -19,8 +19,8 @@ def rewrite(handover: Handover, identity: IdentityMap, new_scrub: NewScrub) -> N
     identity.absorb(IdentityMap.from_state(frozen.drawn))
     identity.sightings = b""  # The report has the deal's, and needs only the new ones.
     scrub = new_scrub(identity, frozen.originals)
-    scrub.started, context, shard = frozen.started, scrub.context, handover.share.shard
-    with scrub.timed("rewrite"):
+    scrub.log.started, context, shard = frozen.started, scrub.context, handover.share.shard
+    with scrub.log.timed("rewrite"):
         pipeline = _as_surveyed(handover, frozen, scrub)
         news = identity.draws()
         context.redactions = scrub.memory.redactions_in(news)

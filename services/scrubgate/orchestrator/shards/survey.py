@@ -33,7 +33,7 @@ def survey(handover: Handover, identity: IdentityMap, new_scrub: NewScrub) -> No
     scrub = new_scrub(identity)
     context, shard = scrub.context, handover.share.shard
     pipeline = scrub.tried_and_read()
-    with scrub.timed("survey"):
+    with scrub.log.timed("survey"):
         pipeline.configure()
         pipeline.detect(pipeline.texts())
     scrub.note_credentials(pipeline)
@@ -43,7 +43,7 @@ def survey(handover: Handover, identity: IdentityMap, new_scrub: NewScrub) -> No
             f"texts-{shard}", pipeline.texts(), context.store, ("segments", "found", "places")
         )
     surveyed = Surveyed(
-        scrub.started,
+        scrub.log.started,
         context.workers.code_hash("detector"),
         pipeline.model_hashes,
         pipeline.findings.key if pipeline.findings else b"",

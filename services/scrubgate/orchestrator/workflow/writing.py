@@ -12,10 +12,9 @@ from deid_engine.workflow import private
 from deid_engine.workflow.facts import WorkflowFacts
 from deid_engine.workflow.ocel import Distinct, Log
 from deid_engine.workflow.scoring import Scorer
-from scrubgate.orchestrator import output
+from scrubgate.orchestrator import generated, output
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.items import Item, SourceFile
-from scrubgate.orchestrator.linking import passes_the_gates
 from scrubgate.orchestrator.workflow.noting import Noted
 
 GZIP_FRAMING = 16 + zlib.MAX_WBITS  # Its header has no time and no name.
@@ -28,12 +27,12 @@ def write_workflow(
     facts, entries = replace(facts, is_confidential=context.claim.confidential), []
     if log.events:
         packed, distinct = stored(context, log)
-        if passes_the_gates(context, distinct, log.days):
+        if generated.passes_the_gates(context, distinct, log.days):
             entries.append(output.write_file(clean, EVENT_LOG, packed.read(), output.NO_TIME))
         facts = replace(facts, log="written" if entries else "held")
     text = json.dumps(private.section(facts), indent=2).encode() + b"\n"
-    metrics = Item(name="metrics.json", read=lambda: iter([text]), size=len(text))
-    if not passes_the_gates(context, metrics, set()):
+    metrics = generated.in_memory("metrics.json", text)
+    if not generated.passes_the_gates(context, metrics, set()):
         return replace(facts, is_metrics_file_held=True), entries
     return facts, [*entries, output.write_file(clean, WORKFLOW_METRICS, [text], output.NO_TIME)]
 
@@ -70,19 +69,14 @@ def scored(
 
 def stored(context: Context, log: Log) -> tuple[Item, Item]:
     """The log, and what the gates read in its place: each distinct piece of its text, as JSON Lines."""
-    store, pieces = context.store, Distinct()
-    packed = Item(name="ocel.json.gz", read=lambda: store.read(packed.stream("clean")))
-    distinct = Item(name="ocel.jsonl", read=lambda: store.read(distinct.stream("clean")))
+    pieces, distinct = Distinct(), generated.in_the_store(context, "ocel.jsonl")
 
     def noting(chunk: str) -> str:
         if new := pieces.new_in(chunk):
-            store.append(distinct.stream("clean"), line := json.dumps(new).encode() + b"\n")
-            distinct.size += len(line)
+            generated.append(context, distinct, json.dumps(new).encode() + b"\n")
         return chunk
 
-    for chunk in gzipped(map(noting, log.chunks())):
-        store.append(packed.stream("clean"), chunk)
-    return packed, distinct
+    return generated.in_the_store(context, "ocel.json.gz", gzipped(map(noting, log.chunks()))), distinct
 
 
 def gzipped(texts: Iterable[str]) -> Iterator[bytes]:
