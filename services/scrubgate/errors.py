@@ -17,3 +17,10 @@ class JobFailure(click.ClickException):
 
 class TransientFailure(JobFailure):
     """The same job may succeed if it is tried again."""
+
+
+class ScratchFull(TransientFailure):
+    def __init__(self) -> None:
+        super().__init__(
+            "The disk for temporary files is full: free some space, or set TMPDIR to a larger one."
+        )

@@ -15,7 +15,7 @@ from grpc_health.v1 import health, health_pb2_grpc
 
 from scrubgate.code_hash import code_hash
 from scrubgate.v1 import audit_pb2_grpc, common_pb2, worker_pb2, worker_pb2_grpc
-from scrubgate.wire import MAX_MESSAGE_BYTES, FileFailure
+from scrubgate.wire import MAX_MESSAGE_BYTES, FileFailure, is_a_full_disk
 
 if TYPE_CHECKING:
     from scrubgate.sandbox.nursery import Nursery
@@ -24,6 +24,8 @@ Request = TypeVar("Request", bound=Message)
 Reply = TypeVar("Reply", bound=Message)
 
 _THREADS = 12
+# Between two pings, and for the answer to one. A server with grpc's defaults allows one in five minutes.
+_PING_MS = 360_000
 _OPTIONS = [
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
     ("grpc.max_send_message_length", MAX_MESSAGE_BYTES),
@@ -32,6 +34,9 @@ _OPTIONS = [
     ("grpc.max_reconnect_backoff_ms", 200),
     ("grpc.enable_http_proxy", 0),
     ("grpc.enable_retries", 0),
+    # A call may be quiet for hours, and is pinged all the while.
+    ("grpc.http2.max_pings_without_data", 0),
+    ("grpc.http2.max_ping_strikes", 0),
     # An address names a descriptor, whose number another service's folder may get later.
     ("grpc.use_local_subchannel_pool", 1),
 ]
@@ -40,7 +45,12 @@ _OPTIONS = [
 def connect(home: Path, *, reads_in_the_caller: bool = False) -> grpc.Channel:
     """`reads_in_the_caller` spares a stream of replies to one request grpc's thread for it."""
     folder = os.open(home, os.O_PATH)
-    options = [*_OPTIONS, *[("SingleThreadedUnaryStream", 1)] * reads_in_the_caller]
+    # grpc's own threads answer a ping however busy the service is, so only a frozen one is given up.
+    pings = [
+        (f"grpc.{name}_ms", _PING_MS)
+        for name in ("keepalive_time", "keepalive_timeout", "http2.ping_timeout")
+    ]
+    options = [*_OPTIONS, *pings, *[("SingleThreadedUnaryStream", 1)] * reads_in_the_caller]
     channel = grpc.insecure_channel(_address_in(folder), options=options)
     weakref.finalize(channel, os.close, folder)
     return channel
@@ -117,6 +127,10 @@ def in_child(
         context.abort(grpc.StatusCode.ABORTED, common_pb2.Failure.Name(failure.code))
     except DecodeError:
         context.abort(grpc.StatusCode.ABORTED, common_pb2.Failure.Name(common_pb2.FAILURE_CRASHED))
+    except OSError as error:
+        if not is_a_full_disk(error):
+            raise
+        context.abort(grpc.StatusCode.ABORTED, common_pb2.Failure.Name(common_pb2.FAILURE_DISK_FULL))
 
 
 def safe_trace(error: BaseException) -> str:

@@ -29,7 +29,11 @@ class Shelf:
 
     def put(self, untrusted_objects: Mapping[str, bytes]) -> None:
         for place, paths in self._sorted(list(untrusted_objects)):
-            place.put_many({path: untrusted_objects[name] for name, path in paths.items()})
+            try:
+                place.put_many({path: untrusted_objects[name] for name, path in paths.items()})
+            except JobFailure as failure:
+                failure.message = f"In the vault: {failure.message}"  # It would pass for OUT's.
+                raise
 
     def _sorted(self, untrusted_names: Sequence[str]) -> list[tuple[Place, dict[str, str]]]:
         places = {FINDINGS: self.findings} | ({HANDOVER: self.handover} if self.handover else {})

@@ -64,6 +64,12 @@ def stretches_of(untrusted: SpanBatch, texts: Sequence[str]) -> list[tuple[int, 
     return list(zip(*_columns(untrusted, texts), strict=True))
 
 
+def check_stretches(batch: SegmentBatch, *untrusted: SpanBatch) -> None:
+    texts = batch.texts[:]
+    for each in untrusted:
+        _columns(each, texts)
+
+
 def _columns(untrusted: SpanBatch, texts: Sequence[str]) -> tuple[list[int], list[int], list[int], list[str]]:
     segments, starts, ends = untrusted.segments[:], untrusted.starts[:], untrusted.ends[:]
     if not (

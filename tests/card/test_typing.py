@@ -36,7 +36,7 @@ def normalized(content, format_name="csv"):
         NormalizeRequest(chunk=as_bytes(content)),
     ]
     tasks.normalize(iter(requests), replies.append)
-    for reply in replies:
+    for reply in (each for each in replies if not each.has_no_table):
         files += [b""] * reply.HasField("file")
         files[-1] += reply.chunk
     return [Copy(*files[first : first + 3]) for first in range(0, len(files), 3)]

@@ -12,7 +12,7 @@ import pyseccomp
 import pytest
 
 from scrubgate.model_store import LOCKED, verify_small
-from tests.jobs.running import RULES, Output, readable, tree
+from tests.jobs.running import RULES, Output
 
 PEOPLE = "full name,email\nIlse Varnhagen,ilse.varnhagen@northfork.example\n"
 # Long enough in the parser for the test to find the child that has it.
@@ -87,20 +87,19 @@ def test_a_dead_child_a_stuck_child_and_a_changed_file_each_cost_one_file(user):
     assert is_gone(stopped)
 
 
-def test_a_killed_job_leaves_no_process_and_the_next_one_sweeps_up(user):
+def test_a_killed_job_leaves_no_process_and_no_file(user):
     source = user.write({"people.csv": PEOPLE, "slow.csv": SLOW})
     with reading(user) as run:
         until(lambda: children_with_a_slow_file(run))[0].suspend()
         processes = psutil.Process(run.process.pid).children(recursive=True)
-        # A job that is alive is not swept.
+        folders = [*user.home.glob(".scrubgate-*"), *user.scratch.iterdir()]
+        # As a power cut leaves them.
+        dead = [user.write({"x": ""}, f"{folder}-dead") for folder in folders]
         user.scrub(source / "people.csv", *RULES, out="meanwhile")
+        assert [each.exists() for each in (*folders, *dead)] == [True, True, False, False]
         run.process.kill()
     until(lambda: all(map(is_gone, processes)))
-    assert not (user.home / "out").exists()
-    [staging], [scratch] = user.home.glob(".scrubgate-*"), user.scratch.iterdir()
-    assert "Varnhagen" not in readable(tree(scratch) | tree(staging))
-    user.scrub(source / "people.csv", *RULES)
-    assert not (staging.exists() or scratch.exists())
+    assert_no_output(user)
 
 
 @pytest.mark.parametrize(

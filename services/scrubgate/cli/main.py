@@ -2,6 +2,7 @@ import gc
 import io
 import signal
 import sys
+import time
 
 import click
 
@@ -34,6 +35,7 @@ _COMMANDS = (
     "certs",
 )
 _INTERRUPTED = 130
+_SECONDS_TO_CLEAN_UP = 5
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000  # Imports make many objects and no garbage.
 
 
@@ -50,10 +52,7 @@ def scrubgate() -> None:
 
 def main() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    # As Ctrl-C does, so that the services are stopped and the staging folder is removed.
-    for ending in signal.Signals:  # Windows has no SIGHUP.
-        if ending.name in ("SIGTERM", "SIGHUP") and signal.getsignal(ending) is not signal.SIG_IGN:
-            signal.signal(ending, signal.default_int_handler)
+    _stop_on_signals()
     # A path need not be valid in the terminal's encoding.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -70,6 +69,21 @@ def main() -> None:
     except click.Abort:
         click.echo("Stopped.", err=True)
         sys.exit(_INTERRUPTED)
+
+
+def _stop_on_signals() -> None:
+    """Each acts as Ctrl-C. One that follows at once is ignored: it would cut the clean-up short."""
+    deaf_until = 0.0
+
+    def interrupt(*_: object) -> None:
+        nonlocal deaf_until
+        if time.monotonic() >= deaf_until:
+            deaf_until = time.monotonic() + _SECONDS_TO_CLEAN_UP
+            raise KeyboardInterrupt
+
+    for ending in signal.Signals:  # Windows has no SIGHUP.
+        if ending.name in ("SIGINT", "SIGTERM", "SIGHUP") and signal.getsignal(ending) is not signal.SIG_IGN:
+            signal.signal(ending, interrupt)
 
 
 def _run() -> int:

@@ -1,6 +1,7 @@
 """Checks SOURCE, OUT and the keys' folders before anything is written, and stages OUT."""
 
 import contextlib
+import errno
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -75,13 +76,17 @@ def staged(out: Path) -> Iterator[Path]:
     """OUT appears whole or not at all, and so do the folders above it."""
     target = resolved(out)
     try:
-        with workspace(_nearest_existing(target.parent), ".scrubgate-staging-") as folder:
+        with workspace(_nearest_existing(target.parent), ".scrubgate-staging-", watched=True) as folder:
             staging = folder / "out"
             staging.mkdir()
             yield staging
             target.parent.mkdir(parents=True, exist_ok=True)
             staging.rename(target)  # Fails if anything has been put there meanwhile.
     except OSError as error:
+        if error.errno == errno.ENOTEMPTY and os.path.lexists(target):
+            raise JobFailure(
+                f"{out} appeared while this job ran, and is never overwritten: choose another OUT."
+            ) from None
         raise JobFailure(
             f"Cannot write {error.filename2 or error.filename or out} ({error.strerror})."
         ) from None

@@ -10,6 +10,7 @@ from scrubgate.claim import Claim
 from scrubgate.custody import Deal
 from scrubgate.desk import sample
 from scrubgate.desk.drawer import Drawer
+from scrubgate.errors import JobFailure
 
 
 def taught(claim: Claim, deal: Deal) -> Claim:
@@ -30,5 +31,8 @@ def taught(claim: Claim, deal: Deal) -> Claim:
 def keep_sample(deal: Deal, out: Path) -> None:
     """Takes it out of the job's output."""
     if deal.folder and (path := out / sample.FILE).exists():  # An earlier gateway draws none.
-        Drawer(deal.folder, deal.data_key).keep(path.read_bytes())
+        try:
+            Drawer(deal.folder, deal.data_key).keep(path.read_bytes())
+        except OSError as error:
+            raise JobFailure(f"Cannot keep the review sample in {deal.folder} ({error.strerror}).") from None
         path.unlink()

@@ -97,7 +97,7 @@ class _Detector(DetectorServiceServicer):
         with self._lock:
             self._survey.learn(chores.lessons_of(request.lessons))
             self._survey.recall(chores.lessons_of([request.recalled]))
-        return pb.LearnResponse()
+        return pb.LearnResponse(is_done=True)
 
     @_guarded
     def Freeze(self, request: pb.FreezeRequest, context: grpc.ServicerContext) -> pb.FreezeResponse:
@@ -107,6 +107,7 @@ class _Detector(DetectorServiceServicer):
     def Export(self, request: pb.ExportRequest, context: grpc.ServicerContext) -> Iterator[pb.ExportResponse]:
         with _wordless(context):
             yield from (pb.ExportResponse(known=each) for each in known.packed(*self._survey.frozen()))
+        yield pb.ExportResponse(known=pb.Known())  # So that a survey that knows nothing answers too.
 
     @_guarded
     def Adopt(
@@ -114,7 +115,7 @@ class _Detector(DetectorServiceServicer):
     ) -> pb.AdoptResponse:
         with self._lock:
             self._survey.adopt(*known.unpacked(each.known for each in request_iterator))
-        return pb.AdoptResponse()
+        return pb.AdoptResponse(is_done=True)
 
     @_guarded
     def Resolve(self, request: pb.ResolveRequest, context: grpc.ServicerContext) -> pb.ResolveResponse:
@@ -138,7 +139,7 @@ class _Detector(DetectorServiceServicer):
     def Reread(self, request: pb.RereadRequest, context: grpc.ServicerContext) -> pb.RereadResponse:
         verifier = self._verifier
         if not (request.texts and (self._hashes or verifier)):
-            return pb.RereadResponse()
+            return pb.RereadResponse(hits=pack_stretches([]))
         with self._lock:
             hits = self._survey.reread(request.texts[:], verifier.find if verifier else None)
         return pb.RereadResponse(hits=pack_stretches(hits), verifier=verifier.digest if verifier else "")

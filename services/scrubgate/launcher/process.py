@@ -67,7 +67,8 @@ def launched(
     ports: Sequence[int] = (),
 ) -> Iterator[Path]:
     """Start each service with its arguments, and give the folder that holds their homes."""
-    with workspace(Path(tempfile.gettempdir()), "scrubgate-job-") as folder, contextlib.ExitStack() as stack:
+    with contextlib.ExitStack() as stack:
+        folder = stack.enter_context(workspace(Path(tempfile.gettempdir()), "scrubgate-job-", watched=True))
         started = {
             name: _start(stack, folder / name, arguments, audit, ports)
             for name, arguments in services.items()

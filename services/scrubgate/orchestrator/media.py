@@ -156,6 +156,8 @@ def _write(context: Context, item: Item, rounds: list[_Round]) -> _Round:
         # They travel on in one message.
         if item.is_page and untrusted.ByteSize() < MAX_MESSAGE_BYTES // 2:
             item.texts = list(untrusted.texts)
+    if not (size and again.layout):  # Even a reading of no words has a layout.
+        raise Held(Reason.PARSER_CRASHED)
     item.clean_digest = digest.digest()
     return again
 

@@ -50,6 +50,8 @@ def write_normalized(context: Context, file: Item, clean: Path) -> Iterator[Mani
 def _receive(context: Context, item: Item, folder: str, tables: list[list[Item]]) -> None:
     file = None
     for untrusted in context.workers.normalize(item, context.store.read(item.stream("clean"))):
+        if untrusted.has_no_table:
+            continue
         if untrusted.WhichOneof("item") == "file":
             if not tables or len(tables[-1]) == len(NORMALIZED_EXTENSIONS):
                 tables.append([])

@@ -1,7 +1,5 @@
-import errno
 import json
 import queue
-import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -10,7 +8,8 @@ from typing import NoReturn
 import grpc
 
 from scrubgate import rpc, transfer
-from scrubgate.errors import JobFailure, TransientFailure
+from scrubgate.errors import JobFailure, ScratchFull, TransientFailure
+from scrubgate.orchestrator.items import Held
 from scrubgate.orchestrator.job import Job, Places
 from scrubgate.orchestrator.output import FORMAT_VERSION
 from scrubgate.orchestrator.received import receive
@@ -23,12 +22,14 @@ from scrubgate.v1.orchestrator_pb2_grpc import (
     OrchestratorServiceServicer,
     add_OrchestratorServiceServicer_to_server,
 )
+from scrubgate.wire import FileFailure, is_a_full_disk
 
 _REPLIES_BUFFERED = 256
 
 
 class _Orchestrator(OrchestratorServiceServicer):
-    def __init__(self, places: Places, store: Store, source: Iterable[Listed]) -> None:
+    def __init__(self, places: Places, store: Store, source: Iterable[Listed], streams_out: bool) -> None:
+        self._streams_out = streams_out
         self._places = places
         self._store = store
         self._source = source
@@ -71,7 +72,8 @@ class _Orchestrator(OrchestratorServiceServicer):
             yield reply
             if reply.HasField("result_json"):
                 return
-        _abort(context, reply)
+        # Without a folder to write to, OUT is built among the temporary files.
+        _abort(context, ScratchFull() if self._streams_out and is_a_full_disk(reply) else reply)
 
     def Take(self, request: pb.TakeRequest, context: grpc.ServicerContext) -> Iterator[pb.TakeResponse]:
         try:
@@ -91,9 +93,9 @@ def _sentence_for(error: Exception) -> str:
     match error:
         case JobFailure():
             return error.message
-        case sqlite3.OperationalError(sqlite_errorcode=sqlite3.SQLITE_FULL):
-            return "The disk for temporary files is full: free some space, or set TMPDIR to a larger one."
-        case OSError(errno=errno.ENOSPC | errno.EDQUOT):
+        case Held() | FileFailure():
+            return f"A service failed where no file can be held for it ({error}); try `scrubgate doctor`."
+        case OSError() if is_a_full_disk(error):
             return "The disk that OUT is on is full."
     return f"The job stopped on an internal error ({rpc.safe_trace(error)})."
 
@@ -101,7 +103,7 @@ def _sentence_for(error: Exception) -> str:
 def serve(home: Path, scratch: Path, source: Path | None, out: Path | None) -> None:
     places = Places(home.parent, out or scratch / "out")
     places.out.mkdir(exist_ok=True)
-    orchestrator = _Orchestrator(places, Store(scratch / "store"), on_disk(source) if source else [])
+    orchestrator = _Orchestrator(places, Store(scratch / "store"), on_disk(source) if source else [], not out)
     rpc.serve(
         home,
         lambda server: add_OrchestratorServiceServicer_to_server(orchestrator, server),

@@ -12,7 +12,7 @@ import grpc
 from google.protobuf.message import Message
 
 from scrubgate import file_formats, rpc
-from scrubgate.errors import JobFailure, TransientFailure
+from scrubgate.errors import JobFailure, ScratchFull, TransientFailure
 from scrubgate.holds import Reason
 from scrubgate.one_pagers import Block
 from scrubgate.orchestrator.items import Held, Item
@@ -25,7 +25,7 @@ from scrubgate.v1.signer_pb2_grpc import SignerServiceStub
 from scrubgate.v1.worker_pb2_grpc import WorkerServiceStub
 from scrubgate.wire import FileFailure
 
-Reply = TypeVar("Reply")
+Reply = TypeVar("Reply", bound=Message)
 
 SERVICES = ("orchestrator", "parser", "detector", "recheck", "media", "signer")
 _CALL_SECONDS = 900
@@ -121,11 +121,14 @@ class Workers:
     def ask(self, method: Callable[..., Reply], request: object) -> Reply:
         """One of the detector's calls."""
         try:
-            return method(request, timeout=_CALL_SECONDS)
+            untrusted = method(request, timeout=_CALL_SECONDS)
         except grpc.RpcError as error:
             if error.code() in (grpc.StatusCode.ABORTED, grpc.StatusCode.RESOURCE_EXHAUSTED):
                 raise Held(Reason.DETECTOR_FAILED) from None
             raise _stopped("detector", error) from None
+        if not untrusted.ByteSize():  # It would read as "nothing found".
+            raise Held(Reason.DETECTOR_FAILED)
+        return untrusted
 
     def insist(self, method: Callable[..., Reply], request: object) -> Reply:
         """One of the detector's calls that no single file can be held for."""
@@ -135,10 +138,9 @@ class Workers:
             raise JobFailure("The detector failed on the job as a whole; try `scrubgate doctor`.") from None
 
     def known_values(self) -> Iterator[detector_pb2.Known]:
-        try:
-            yield from (reply.known for reply in self.detector.Export(detector_pb2.ExportRequest()))
-        except grpc.RpcError as error:
-            raise _stopped("detector", error) from None
+        header = common_pb2.FileHeader(time_limit_seconds=_CALL_SECONDS)
+        replies = self._replies("detector", self.detector.Export, detector_pb2.ExportRequest(), header, [])
+        return (reply.known for reply in replies if reply.known.ByteSize())
 
     def adopt(self, known: Iterable[detector_pb2.Known]) -> None:
         # Drawn here, since grpc would take a failure to fetch them for their end.
@@ -237,7 +239,12 @@ class Workers:
         # The worker enforces the time limit. This deadline is for a worker that is itself stuck.
         call = method(sent, timeout=2 * header.time_limit_seconds + 60)
         try:
-            yield from call
+            has_answered = False
+            for untrusted in call:
+                has_answered = has_answered or untrusted.ByteSize() > 0
+                yield untrusted
+            if not has_answered:  # It would read as a file with nothing in it.
+                errors.append(Held(Reason.PARSER_CRASHED))
         except grpc.RpcError as error:
             errors.append(_failure_of(service, error))
         finally:
@@ -273,6 +280,8 @@ def _unchanged(item: Item) -> Iterator[bytes]:
 
 def _failure_of(service: str, error: grpc.RpcError) -> Exception:
     match error.code():
+        case grpc.StatusCode.ABORTED if error.details() == "FAILURE_DISK_FULL":
+            return ScratchFull()
         case grpc.StatusCode.ABORTED:
             return Held(reason_for(error.details() or ""))
         case grpc.StatusCode.DEADLINE_EXCEEDED:

@@ -73,6 +73,8 @@ def apply(
             if written > MAX_OUTPUT_BYTES:
                 raise FileFailure(common_pb2.FAILURE_LIMIT_SIZE)
             send(ApplyResponse(chunk=chunk))
+        if not written:
+            send(ApplyResponse(chunk=b""))
         applier.check_all_used()
         if held_records.highest > applier.record_count:
             raise FileFailure(common_pb2.FAILURE_CRASHED)
@@ -90,11 +92,14 @@ def normalize(requests: Iterator[NormalizeRequest], send: Callable[[NormalizeRes
         _add_missing_mark(file, header.charset)
         file.seek(0)
         rows = READERS[header.format](Source(file, header.name, header.media_type, header.charset))
+        table = None
         for table in spooling.spooled(rows, spool):
             for extension in NORMALIZED_EXTENSIONS:
                 send(NormalizeResponse(file=NormalizedFile(table=writing.encodable(table.name[:1024]))))
                 for chunk in even_chunks(writing.WRITERS[extension](table)):
                     send(NormalizeResponse(chunk=chunk))
+        if table is None:
+            send(NormalizeResponse(has_no_table=True))
 
 
 def warm() -> None:

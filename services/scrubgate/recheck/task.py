@@ -54,7 +54,10 @@ def _readings(file: IO[bytes], header: FileHeader, passed: set[bytes], only_text
 
 
 def _batches(readings: Iterable[Segment]) -> Iterator[list[Segment]]:
-    return wire.in_batches(readings, lambda each: len(each.text), wire.BATCH_CHARS, wire.BATCH_SEGMENTS)
+    """At least one, so that a file with no text is told from a check that never ran."""
+    batches = wire.in_batches(readings, lambda each: len(each.text), wire.BATCH_CHARS, wire.BATCH_SEGMENTS)
+    yield next(batches, [])
+    yield from batches
 
 
 def _packed(found: list[Finding]) -> SpanBatch:

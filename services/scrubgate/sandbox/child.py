@@ -15,7 +15,7 @@ from scrubgate.sandbox.files import FileRules, restrict_files, rules_for
 from scrubgate.sandbox.process import lower_limit
 from scrubgate.sandbox.program import executables
 from scrubgate.v1 import common_pb2
-from scrubgate.wire import FileFailure
+from scrubgate.wire import FileFailure, is_a_full_disk
 
 MEMORY_BYTES = 3 << 30
 # A task spools its input, so this is the largest file that can be read: a clean one, by the re-check.
@@ -104,6 +104,8 @@ def out_of_time(*_: object) -> None:
 
 
 def _failure_of(error: Exception) -> common_pb2.Failure.ValueType:
+    if is_a_full_disk(error):
+        return common_pb2.FAILURE_DISK_FULL
     match error:
         case FileFailure():
             return error.code

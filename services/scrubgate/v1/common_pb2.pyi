@@ -42,6 +42,8 @@ class _FailureEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Failure.Value
     FAILURE_LIMIT_PIXELS: _Failure.ValueType  # 14
     FAILURE_LIMIT_LENGTH: _Failure.ValueType  # 15
     FAILURE_TEXT_ENCODING: _Failure.ValueType  # 16
+    FAILURE_DISK_FULL: _Failure.ValueType  # 30
+    """No fault of the file's, so it fails the job."""
 
 class Failure(_Failure, metaclass=_FailureEnumTypeWrapper):
     """Why a worker gave up on a file. It travels as the name in an ABORTED status, because a
@@ -65,6 +67,8 @@ FAILURE_MISSING_MODEL: Failure.ValueType  # 13
 FAILURE_LIMIT_PIXELS: Failure.ValueType  # 14
 FAILURE_LIMIT_LENGTH: Failure.ValueType  # 15
 FAILURE_TEXT_ENCODING: Failure.ValueType  # 16
+FAILURE_DISK_FULL: Failure.ValueType  # 30
+"""No fault of the file's, so it fails the job."""
 Global___Failure: _TypeAlias = Failure  # noqa: Y015
 
 class _Role:

@@ -145,13 +145,15 @@ class ConfigureResponse(_message.Message):
         self,
         *,
         model_hashes: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
-        crew_size: _builtins.int = ...,
+        crew_size: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_crew_size", b"_crew_size", "crew_size", b"crew_size"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["crew_size", b"crew_size", "model_hashes", b"model_hashes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_crew_size", b"_crew_size", "crew_size", b"crew_size", "model_hashes", b"model_hashes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__crew_size: _TypeAlias = _typing.Literal["crew_size"]  # noqa: Y015
+    _WhichOneofArgType__crew_size: _TypeAlias = _typing.Literal["_crew_size", b"_crew_size"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__crew_size) -> _WhichOneofReturnType__crew_size | None: ...
 
 Global___ConfigureResponse: _TypeAlias = ConfigureResponse  # noqa: Y015
 
@@ -210,13 +212,15 @@ class ClassifyResponse(_message.Message):
         self,
         *,
         kinds: _abc.Mapping[_builtins.int, _builtins.str] | None = ...,
-        has_a_model_failed: _builtins.bool = ...,
+        has_a_model_failed: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_has_a_model_failed", b"_has_a_model_failed", "has_a_model_failed", b"has_a_model_failed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["has_a_model_failed", b"has_a_model_failed", "kinds", b"kinds"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_has_a_model_failed", b"_has_a_model_failed", "has_a_model_failed", b"has_a_model_failed", "kinds", b"kinds"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__has_a_model_failed: _TypeAlias = _typing.Literal["has_a_model_failed"]  # noqa: Y015
+    _WhichOneofArgType__has_a_model_failed: _TypeAlias = _typing.Literal["_has_a_model_failed", b"_has_a_model_failed"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__has_a_model_failed) -> _WhichOneofReturnType__has_a_model_failed | None: ...
 
 Global___ClassifyResponse: _TypeAlias = ClassifyResponse  # noqa: Y015
 
@@ -468,12 +472,16 @@ Global___LearnRequest: _TypeAlias = LearnRequest  # noqa: Y015
 class LearnResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    IS_DONE_FIELD_NUMBER: _builtins.int
+    is_done: _builtins.bool
     def __init__(
         self,
+        *,
+        is_done: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["is_done", b"is_done"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -506,14 +514,16 @@ class FreezeResponse(_message.Message):
     def __init__(
         self,
         *,
-        known_values: _builtins.int = ...,
+        known_values: _builtins.int | None = ...,
         recalled: _builtins.int = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_known_values", b"_known_values", "known_values", b"known_values"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["known_values", b"known_values", "recalled", b"recalled"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_known_values", b"_known_values", "known_values", b"known_values", "recalled", b"recalled"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__known_values: _TypeAlias = _typing.Literal["known_values"]  # noqa: Y015
+    _WhichOneofArgType__known_values: _TypeAlias = _typing.Literal["_known_values", b"_known_values"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__known_values) -> _WhichOneofReturnType__known_values | None: ...
 
 Global___FreezeResponse: _TypeAlias = FreezeResponse  # noqa: Y015
 
@@ -644,12 +654,16 @@ Global___AdoptRequest: _TypeAlias = AdoptRequest  # noqa: Y015
 class AdoptResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    IS_DONE_FIELD_NUMBER: _builtins.int
+    is_done: _builtins.bool
     def __init__(
         self,
+        *,
+        is_done: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["is_done", b"is_done"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

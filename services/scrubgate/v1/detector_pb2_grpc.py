@@ -27,6 +27,7 @@ if _version_not_supported:
 
 class DetectorServiceStub:
     """Calls come in this order: Configure, Classify, Detect and Learn, Freeze or Adopt, then the others.
+    Every reply sets a field, even when nothing was found: an empty one is a failure.
     """
 
     def __init__(self, channel):
@@ -89,6 +90,7 @@ class DetectorServiceStub:
 
 class DetectorServiceServicer:
     """Calls come in this order: Configure, Classify, Detect and Learn, Freeze or Adopt, then the others.
+    Every reply sets a field, even when nothing was found: an empty one is a failure.
     """
 
     def Configure(self, request, context):
@@ -224,6 +226,7 @@ def add_DetectorServiceServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class DetectorService:
     """Calls come in this order: Configure, Classify, Detect and Learn, Freeze or Adopt, then the others.
+    Every reply sets a field, even when nothing was found: an empty one is a failure.
     """
 
     @staticmethod

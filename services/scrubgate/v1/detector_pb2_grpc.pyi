@@ -27,7 +27,9 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class DetectorServiceStub:
-    """Calls come in this order: Configure, Classify, Detect and Learn, Freeze or Adopt, then the others."""
+    """Calls come in this order: Configure, Classify, Detect and Learn, Freeze or Adopt, then the others.
+    Every reply sets a field, even when nothing was found: an empty one is a failure.
+    """
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -56,7 +58,9 @@ class DetectorServiceStub:
 
 @_typing.type_check_only
 class DetectorServiceAsyncStub(DetectorServiceStub):
-    """Calls come in this order: Configure, Classify, Detect and Learn, Freeze or Adopt, then the others."""
+    """Calls come in this order: Configure, Classify, Detect and Learn, Freeze or Adopt, then the others.
+    Every reply sets a field, even when nothing was found: an empty one is a failure.
+    """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Configure: _aio.UnaryUnaryMultiCallable[_detector_pb2.ConfigureRequest, _detector_pb2.ConfigureResponse]  # type: ignore[assignment]
@@ -81,7 +85,9 @@ class DetectorServiceAsyncStub(DetectorServiceStub):
     """Has the models, and the verifier if there is one, read shipped text for the desk. It learns nothing."""
 
 class DetectorServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Calls come in this order: Configure, Classify, Detect and Learn, Freeze or Adopt, then the others."""
+    """Calls come in this order: Configure, Classify, Detect and Learn, Freeze or Adopt, then the others.
+    Every reply sets a field, even when nothing was found: an empty one is a failure.
+    """
 
     @_abc_1.abstractmethod
     def Configure(

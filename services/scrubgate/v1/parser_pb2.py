@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from scrubgate.v1 import common_pb2 as scrubgate_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19scrubgate/v1/parser.proto\x12\x0cscrubgate.v1\x1a\x19scrubgate/v1/common.proto\"\x83\x01\n\x0e\x45xtractRequest\x12*\n\x06header\x18\x01 \x01(\x0b\x32\x18.scrubgate.v1.FileHeaderH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x12,\n\x06\x62undle\x18\x0f \x03(\x0b\x32\x1c.scrubgate.v1.ExtractRequestB\x06\n\x04item\"\xf2\x01\n\x0f\x45xtractResponse\x12\x10\n\x06\x66ormat\x18\x01 \x01(\tH\x00\x12.\n\x08segments\x18\x02 \x01(\x0b\x32\x1a.scrubgate.v1.SegmentBatchH\x00\x12\"\n\x04part\x18\x03 \x01(\x0b\x32\x12.scrubgate.v1.PartH\x00\x12\x14\n\npart_chunk\x18\x04 \x01(\x0cH\x00\x12-\n\x0cpart_failure\x18\x05 \x01(\x0e\x32\x15.scrubgate.v1.FailureH\x00\x12,\n\tconcealed\x18\x06 \x01(\x0e\x32\x17.scrubgate.v1.ConcealedH\x00\x42\x06\n\x04item\"\x97\x01\n\x04Part\x12&\n\x04\x66ile\x18\x01 \x01(\x0b\x32\x18.scrubgate.v1.FileHeader\x12\x0e\n\x06record\x18\x02 \x01(\x04\x12\x11\n\tessential\x18\x03 \x01(\x08\x12\x0c\n\x04path\x18\x04 \x01(\t\x12\x13\n\x0bonly_a_path\x18\x05 \x01(\x08\x12\x10\n\x08modified\x18\x06 \x01(\x03\x12\x0f\n\x07is_page\x18\x07 \x01(\x08\"\xe8\x01\n\x0c\x41pplyRequest\x12*\n\x06header\x18\x01 \x01(\x0b\x32\x18.scrubgate.v1.FileHeaderH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x12(\n\x05\x65\x64its\x18\x03 \x01(\x0b\x32\x17.scrubgate.v1.EditBatchH\x00\x12\'\n\x04part\x18\x04 \x01(\x0b\x32\x17.scrubgate.v1.CleanPartH\x00\x12\x14\n\npart_chunk\x18\x05 \x01(\x0cH\x00\x12*\n\x06\x62undle\x18\x0f \x03(\x0b\x32\x1a.scrubgate.v1.ApplyRequestB\x06\n\x04item\"g\n\tEditBatch\x12\x10\n\x08segments\x18\x01 \x03(\x04\x12\x0e\n\x06starts\x18\x02 \x03(\r\x12\x0c\n\x04\x65nds\x18\x03 \x03(\r\x12\x14\n\x0creplacements\x18\x04 \x03(\t\x12\x14\n\x0cheld_records\x18\x05 \x03(\x04\"u\n\tCleanPart\x12\x0c\n\x04held\x18\x01 \x01(\x08\x12\x0c\n\x04path\x18\x02 \x01(\t\x12\x11\n\textension\x18\x03 \x01(\t\x12\x10\n\x08modified\x18\x04 \x01(\x03\x12\'\n\x05texts\x18\x05 \x03(\x0b\x32\x18.scrubgate.v1.PlacedText\"\x1e\n\rApplyResponse\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\"\xc0\x01\n\x0cPlantRequest\x12(\n\x06header\x18\x01 \x01(\x0b\x32\x18.scrubgate.v1.FileHeader\x12\x0e\n\x06\x66ormat\x18\x02 \x01(\t\x12\x36\n\x06values\x18\x03 \x03(\x0b\x32&.scrubgate.v1.PlantRequest.ValuesEntry\x12\x0f\n\x07picture\x18\x04 \x01(\x0c\x1a-\n\x0bValuesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\x1e\n\rPlantResponse\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\"^\n\rLayOutRequest\x12(\n\x06header\x18\x01 \x01(\x0b\x32\x18.scrubgate.v1.FileHeader\x12#\n\x06\x62locks\x18\x02 \x03(\x0b\x32\x13.scrubgate.v1.Block\"$\n\x05\x42lock\x12\r\n\x05style\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\"W\n\x0eLayOutResponse\x12\r\n\x03pdf\x18\x01 \x01(\x0cH\x00\x12\x15\n\x0bis_too_long\x18\x02 \x01(\x08H\x00\x12\x14\n\nunshowable\x18\x03 \x01(\rH\x00\x42\t\n\x07outcome\"W\n\x10NormalizeRequest\x12*\n\x06header\x18\x01 \x01(\x0b\x32\x18.scrubgate.v1.FileHeaderH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x42\x06\n\x04item\"Z\n\x11NormalizeResponse\x12,\n\x04\x66ile\x18\x01 \x01(\x0b\x32\x1c.scrubgate.v1.NormalizedFileH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x42\x06\n\x04item\"\x1f\n\x0eNormalizedFile\x12\r\n\x05table\x18\x01 \x01(\t*\xb9\x01\n\tConcealed\x12\x19\n\x15\x43ONCEALED_UNSPECIFIED\x10\x00\x12\x1a\n\x16\x43ONCEALED_HIDDEN_SHEET\x10\x01\x12\x1a\n\x16\x43ONCEALED_HIDDEN_SLIDE\x10\x02\x12\x1e\n\x1a\x43ONCEALED_TRACKED_DELETION\x10\x03\x12\x1d\n\x19\x43ONCEALED_CROPPED_PICTURE\x10\x04\x12\x1a\n\x16\x43ONCEALED_COVERED_TEXT\x10\x05\x32\x82\x03\n\rParserService\x12J\n\x07\x45xtract\x12\x1c.scrubgate.v1.ExtractRequest\x1a\x1d.scrubgate.v1.ExtractResponse(\x01\x30\x01\x12\x44\n\x05\x41pply\x12\x1a.scrubgate.v1.ApplyRequest\x1a\x1b.scrubgate.v1.ApplyResponse(\x01\x30\x01\x12\x44\n\x05Plant\x12\x1a.scrubgate.v1.PlantRequest\x1a\x1b.scrubgate.v1.PlantResponse(\x01\x30\x01\x12P\n\tNormalize\x12\x1e.scrubgate.v1.NormalizeRequest\x1a\x1f.scrubgate.v1.NormalizeResponse(\x01\x30\x01\x12G\n\x06LayOut\x12\x1b.scrubgate.v1.LayOutRequest\x1a\x1c.scrubgate.v1.LayOutResponse(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19scrubgate/v1/parser.proto\x12\x0cscrubgate.v1\x1a\x19scrubgate/v1/common.proto\"\x83\x01\n\x0e\x45xtractRequest\x12*\n\x06header\x18\x01 \x01(\x0b\x32\x18.scrubgate.v1.FileHeaderH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x12,\n\x06\x62undle\x18\x0f \x03(\x0b\x32\x1c.scrubgate.v1.ExtractRequestB\x06\n\x04item\"\xf2\x01\n\x0f\x45xtractResponse\x12\x10\n\x06\x66ormat\x18\x01 \x01(\tH\x00\x12.\n\x08segments\x18\x02 \x01(\x0b\x32\x1a.scrubgate.v1.SegmentBatchH\x00\x12\"\n\x04part\x18\x03 \x01(\x0b\x32\x12.scrubgate.v1.PartH\x00\x12\x14\n\npart_chunk\x18\x04 \x01(\x0cH\x00\x12-\n\x0cpart_failure\x18\x05 \x01(\x0e\x32\x15.scrubgate.v1.FailureH\x00\x12,\n\tconcealed\x18\x06 \x01(\x0e\x32\x17.scrubgate.v1.ConcealedH\x00\x42\x06\n\x04item\"\x97\x01\n\x04Part\x12&\n\x04\x66ile\x18\x01 \x01(\x0b\x32\x18.scrubgate.v1.FileHeader\x12\x0e\n\x06record\x18\x02 \x01(\x04\x12\x11\n\tessential\x18\x03 \x01(\x08\x12\x0c\n\x04path\x18\x04 \x01(\t\x12\x13\n\x0bonly_a_path\x18\x05 \x01(\x08\x12\x10\n\x08modified\x18\x06 \x01(\x03\x12\x0f\n\x07is_page\x18\x07 \x01(\x08\"\xe8\x01\n\x0c\x41pplyRequest\x12*\n\x06header\x18\x01 \x01(\x0b\x32\x18.scrubgate.v1.FileHeaderH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x12(\n\x05\x65\x64its\x18\x03 \x01(\x0b\x32\x17.scrubgate.v1.EditBatchH\x00\x12\'\n\x04part\x18\x04 \x01(\x0b\x32\x17.scrubgate.v1.CleanPartH\x00\x12\x14\n\npart_chunk\x18\x05 \x01(\x0cH\x00\x12*\n\x06\x62undle\x18\x0f \x03(\x0b\x32\x1a.scrubgate.v1.ApplyRequestB\x06\n\x04item\"g\n\tEditBatch\x12\x10\n\x08segments\x18\x01 \x03(\x04\x12\x0e\n\x06starts\x18\x02 \x03(\r\x12\x0c\n\x04\x65nds\x18\x03 \x03(\r\x12\x14\n\x0creplacements\x18\x04 \x03(\t\x12\x14\n\x0cheld_records\x18\x05 \x03(\x04\"u\n\tCleanPart\x12\x0c\n\x04held\x18\x01 \x01(\x08\x12\x0c\n\x04path\x18\x02 \x01(\t\x12\x11\n\textension\x18\x03 \x01(\t\x12\x10\n\x08modified\x18\x04 \x01(\x03\x12\'\n\x05texts\x18\x05 \x03(\x0b\x32\x18.scrubgate.v1.PlacedText\"-\n\rApplyResponse\x12\x12\n\x05\x63hunk\x18\x01 \x01(\x0cH\x00\x88\x01\x01\x42\x08\n\x06_chunk\"\xc0\x01\n\x0cPlantRequest\x12(\n\x06header\x18\x01 \x01(\x0b\x32\x18.scrubgate.v1.FileHeader\x12\x0e\n\x06\x66ormat\x18\x02 \x01(\t\x12\x36\n\x06values\x18\x03 \x03(\x0b\x32&.scrubgate.v1.PlantRequest.ValuesEntry\x12\x0f\n\x07picture\x18\x04 \x01(\x0c\x1a-\n\x0bValuesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\x1e\n\rPlantResponse\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\"^\n\rLayOutRequest\x12(\n\x06header\x18\x01 \x01(\x0b\x32\x18.scrubgate.v1.FileHeader\x12#\n\x06\x62locks\x18\x02 \x03(\x0b\x32\x13.scrubgate.v1.Block\"$\n\x05\x42lock\x12\r\n\x05style\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\"W\n\x0eLayOutResponse\x12\r\n\x03pdf\x18\x01 \x01(\x0cH\x00\x12\x15\n\x0bis_too_long\x18\x02 \x01(\x08H\x00\x12\x14\n\nunshowable\x18\x03 \x01(\rH\x00\x42\t\n\x07outcome\"W\n\x10NormalizeRequest\x12*\n\x06header\x18\x01 \x01(\x0b\x32\x18.scrubgate.v1.FileHeaderH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x42\x06\n\x04item\"r\n\x11NormalizeResponse\x12,\n\x04\x66ile\x18\x01 \x01(\x0b\x32\x1c.scrubgate.v1.NormalizedFileH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x12\x16\n\x0chas_no_table\x18\x03 \x01(\x08H\x00\x42\x06\n\x04item\"\x1f\n\x0eNormalizedFile\x12\r\n\x05table\x18\x01 \x01(\t*\xb9\x01\n\tConcealed\x12\x19\n\x15\x43ONCEALED_UNSPECIFIED\x10\x00\x12\x1a\n\x16\x43ONCEALED_HIDDEN_SHEET\x10\x01\x12\x1a\n\x16\x43ONCEALED_HIDDEN_SLIDE\x10\x02\x12\x1e\n\x1a\x43ONCEALED_TRACKED_DELETION\x10\x03\x12\x1d\n\x19\x43ONCEALED_CROPPED_PICTURE\x10\x04\x12\x1a\n\x16\x43ONCEALED_COVERED_TEXT\x10\x05\x32\x82\x03\n\rParserService\x12J\n\x07\x45xtract\x12\x1c.scrubgate.v1.ExtractRequest\x1a\x1d.scrubgate.v1.ExtractResponse(\x01\x30\x01\x12\x44\n\x05\x41pply\x12\x1a.scrubgate.v1.ApplyRequest\x1a\x1b.scrubgate.v1.ApplyResponse(\x01\x30\x01\x12\x44\n\x05Plant\x12\x1a.scrubgate.v1.PlantRequest\x1a\x1b.scrubgate.v1.PlantResponse(\x01\x30\x01\x12P\n\tNormalize\x12\x1e.scrubgate.v1.NormalizeRequest\x1a\x1f.scrubgate.v1.NormalizeResponse(\x01\x30\x01\x12G\n\x06LayOut\x12\x1b.scrubgate.v1.LayOutRequest\x1a\x1c.scrubgate.v1.LayOutResponse(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,8 +34,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_PLANTREQUEST_VALUESENTRY']._loaded_options = None
   _globals['_PLANTREQUEST_VALUESENTRY']._serialized_options = b'8\001'
-  _globals['_CONCEALED']._serialized_start=1759
-  _globals['_CONCEALED']._serialized_end=1944
+  _globals['_CONCEALED']._serialized_start=1798
+  _globals['_CONCEALED']._serialized_end=1983
   _globals['_EXTRACTREQUEST']._serialized_start=71
   _globals['_EXTRACTREQUEST']._serialized_end=202
   _globals['_EXTRACTRESPONSE']._serialized_start=205
@@ -49,25 +49,25 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CLEANPART']._serialized_start=943
   _globals['_CLEANPART']._serialized_end=1060
   _globals['_APPLYRESPONSE']._serialized_start=1062
-  _globals['_APPLYRESPONSE']._serialized_end=1092
-  _globals['_PLANTREQUEST']._serialized_start=1095
-  _globals['_PLANTREQUEST']._serialized_end=1287
-  _globals['_PLANTREQUEST_VALUESENTRY']._serialized_start=1242
-  _globals['_PLANTREQUEST_VALUESENTRY']._serialized_end=1287
-  _globals['_PLANTRESPONSE']._serialized_start=1289
-  _globals['_PLANTRESPONSE']._serialized_end=1319
-  _globals['_LAYOUTREQUEST']._serialized_start=1321
-  _globals['_LAYOUTREQUEST']._serialized_end=1415
-  _globals['_BLOCK']._serialized_start=1417
-  _globals['_BLOCK']._serialized_end=1453
-  _globals['_LAYOUTRESPONSE']._serialized_start=1455
-  _globals['_LAYOUTRESPONSE']._serialized_end=1542
-  _globals['_NORMALIZEREQUEST']._serialized_start=1544
-  _globals['_NORMALIZEREQUEST']._serialized_end=1631
-  _globals['_NORMALIZERESPONSE']._serialized_start=1633
-  _globals['_NORMALIZERESPONSE']._serialized_end=1723
-  _globals['_NORMALIZEDFILE']._serialized_start=1725
-  _globals['_NORMALIZEDFILE']._serialized_end=1756
-  _globals['_PARSERSERVICE']._serialized_start=1947
-  _globals['_PARSERSERVICE']._serialized_end=2333
+  _globals['_APPLYRESPONSE']._serialized_end=1107
+  _globals['_PLANTREQUEST']._serialized_start=1110
+  _globals['_PLANTREQUEST']._serialized_end=1302
+  _globals['_PLANTREQUEST_VALUESENTRY']._serialized_start=1257
+  _globals['_PLANTREQUEST_VALUESENTRY']._serialized_end=1302
+  _globals['_PLANTRESPONSE']._serialized_start=1304
+  _globals['_PLANTRESPONSE']._serialized_end=1334
+  _globals['_LAYOUTREQUEST']._serialized_start=1336
+  _globals['_LAYOUTREQUEST']._serialized_end=1430
+  _globals['_BLOCK']._serialized_start=1432
+  _globals['_BLOCK']._serialized_end=1468
+  _globals['_LAYOUTRESPONSE']._serialized_start=1470
+  _globals['_LAYOUTRESPONSE']._serialized_end=1557
+  _globals['_NORMALIZEREQUEST']._serialized_start=1559
+  _globals['_NORMALIZEREQUEST']._serialized_end=1646
+  _globals['_NORMALIZERESPONSE']._serialized_start=1648
+  _globals['_NORMALIZERESPONSE']._serialized_end=1762
+  _globals['_NORMALIZEDFILE']._serialized_start=1764
+  _globals['_NORMALIZEDFILE']._serialized_end=1795
+  _globals['_PARSERSERVICE']._serialized_start=1986
+  _globals['_PARSERSERVICE']._serialized_end=2372
 # @@protoc_insertion_point(module_scope)

@@ -45,7 +45,7 @@ class RecheckServiceServicer:
     """Missing associated documentation comment in .proto file."""
 
     def Check(self, request_iterator, context):
-        """Reads a file that is about to ship, inner parts included.
+        """Reads a file that is about to ship, inner parts included. A file with no text gets one reply too.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -32,13 +32,13 @@ class RecheckServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> RecheckServiceAsyncStub: ...
     Check: _grpc.StreamStreamMultiCallable[_recheck_pb2.CheckRequest, _recheck_pb2.CheckResponse]
-    """Reads a file that is about to ship, inner parts included."""
+    """Reads a file that is about to ship, inner parts included. A file with no text gets one reply too."""
 
 @_typing.type_check_only
 class RecheckServiceAsyncStub(RecheckServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     Check: _aio.StreamStreamMultiCallable[_recheck_pb2.CheckRequest, _recheck_pb2.CheckResponse]  # type: ignore[assignment]
-    """Reads a file that is about to ship, inner parts included."""
+    """Reads a file that is about to ship, inner parts included. A file with no text gets one reply too."""
 
 class RecheckServiceServicer(metaclass=_abc_1.ABCMeta):
     @_abc_1.abstractmethod
@@ -47,6 +47,6 @@ class RecheckServiceServicer(metaclass=_abc_1.ABCMeta):
         request_iterator: _MaybeAsyncIterator[_recheck_pb2.CheckRequest],
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_recheck_pb2.CheckResponse], _abc.AsyncIterator[_recheck_pb2.CheckResponse]]:
-        """Reads a file that is about to ship, inner parts included."""
+        """Reads a file that is about to ship, inner parts included. A file with no text gets one reply too."""
 
 def add_RecheckServiceServicer_to_server(servicer: RecheckServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
