@@ -29,7 +29,7 @@ def output(new_user):
         {
             "notes.csv": "created,ssn,note\n" + "".join(rows()),
             # Longer than one window, so its segments overlap.
-            "app.log": "".join(f"INFO worker finished the batch numbered b{n} well\n" for n in range(1800)),
+            "app.log": "".join(f"INFO finished batch b{n} for ssn 531-23-{1000 + n}\n" for n in range(1800)),
             "filler.txt": "lorem ipsum dolor sit amet " * 800,
             "held.txt": f"{HELD} {sentence('held', words=9000)}",
         }
@@ -57,6 +57,13 @@ def test_the_figures_are_those_of_the_shipped_text(output):
     card = output.report["dataCard"]
     assert card["languageShares"] == {"basis": "measured", "n": 100, "shares": {"en": 0.78, "de": 0.22}}
     assert card["estimatedTokens"] == size // 4000 * 1000
-    assert card["redactionDensity"] == of_the_bytes(len("".join(re.findall(STAND_IN, cells))))
+    assert card["redactionDensity"] == of_the_bytes(
+        len("".join(re.findall(STAND_IN, cells + output.text("app.log"))))
+    )
     assert card["timeSpan"] == "1 to 2 years"
     assert "normalizedTables" not in card
+
+
+def test_a_replacement_counts_once_and_only_if_it_ships(output):
+    shipped = len(re.findall(r"\[SSN_", output.text("notes.csv") + output.text("app.log")))
+    assert output.report["privacy"]["removed"]["ssn"] == shipped == 2000

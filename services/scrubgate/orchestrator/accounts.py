@@ -10,7 +10,6 @@ from typing import Any
 from deid_engine import phi
 from deid_engine.anonymity.classes import K
 from deid_engine.hits import Detector
-from deid_engine.kinds import Kind
 from deid_engine.report import facts
 from deid_engine.report.payload import malware_scan
 from deid_engine.report.people import overall
@@ -155,8 +154,7 @@ def _phi_signal(context: Context, files: Sequence[SourceFile]) -> phi.Signal:
     in_their_formats = sum(
         item.format in file_formats.HEALTH for file in files for item in file.item.family()
     )
-    numbers = {str(kind): context.tally.removed[kind] for kind in (Kind.MRN, Kind.NPI)}
-    return phi.signal({**context.tally.health_signs, **numbers, "files": in_their_formats})
+    return phi.signal({**context.tally.health_signs, "files": in_their_formats})
 
 
 def _people_summary(people: facts.PeopleFacts) -> dict[str, object]:

@@ -1,6 +1,6 @@
 """Turns an item's spans into edits, and decides which of its records are held."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain, compress, filterfalse, repeat
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from deid_engine import stand_ins
 from deid_engine.dates import Order
-from deid_engine.ensemble import Span, detectors_of
+from deid_engine.ensemble import Span
 from deid_engine.hits import Detector
 from deid_engine.kinds import Kind
 from deid_engine.passage import Role
@@ -19,6 +19,7 @@ from scrubgate import file_formats, holds
 from scrubgate.orchestrator import fixed_terms
 from scrubgate.orchestrator.business import has_business_ids, with_business_ids
 from scrubgate.orchestrator.context import Context
+from scrubgate.orchestrator.counting import Replacements
 from scrubgate.orchestrator.exclusion import Excluder
 from scrubgate.orchestrator.items import CALENDAR_FIELD_SOURCE, Held, Item
 from scrubgate.orchestrator.overlap import answered
@@ -114,9 +115,9 @@ class Planner:
             not item.has_dates and len(item.calendar_fields) == 1 and context.profile.dates != "year"
         )
         self._is_a_health_record = item.format in file_formats.HEALTH
-        self._uncounted: list[Span] = []
         self._excluder = context.exclusions and Excluder(context.exclusions, item)
         self.outcome = Outcome()
+        self._counter = Replacements(item, self.outcome.tally)
 
     def changes(self) -> Iterator[tuple[Segment, list[Change]]]:
         """Every segment in file order."""
@@ -130,6 +131,7 @@ class Planner:
             if self._context.redactions is not None:
                 self._context.redactions.note(planned.removals())
             yield planned
+        self._counter.finish()
 
     def _requests(self) -> Iterator[ResolveRequest]:
         store, item = self._context.store, self._item
@@ -166,10 +168,7 @@ class Planner:
             planned = Planned(batch, texts, *spans, self._replacements(spans.spans, *places))
         if self._excluder and (lines := self._excluder.hold(batch, texts, found)):
             planned = planned.without(lines)
-        if file_formats.ECHO in labels:
-            written = (span for _, label, span in planned.removals() if label != file_formats.ECHO)
-            self._uncounted = [span for span in written if span.sources not in (_POLICY, _SENSITIVE)]
-        self._count_changes()
+        self._count(planned, file_formats.ECHO in labels)
         return planned
 
     def _with_business_ids(self, batch: SegmentBatch, found: Spans) -> Spans:
@@ -241,17 +240,17 @@ class Planner:
         lookalikes = filterfalse(stand_ins.SHAPE.match, replacements)
         self.outcome.lookalikes.update(map(" ".join, map(str.split, lookalikes)))
         self.outcome.disputed.update(compress(replacements, map(attrgetter("disputed"), spans)))
-        self._uncounted += spans
         return replacements
 
-    def _count_changes(self) -> None:
-        tally, spans = self.outcome.tally, self._uncounted
-        tally.removed.update([span.kind for span in spans])
-        tally.figures["disputed"] += sum([span.disputed for span in spans])
-        for sources, count in Counter([span.sources for span in spans]).items():
-            tally.hits.update(dict.fromkeys(detectors_of(sources), count))
-            tally.figures["evasions"] += count * all(source.endswith("+decoded") for source in sources)
-        spans.clear()
+    def _count(self, planned: Planned, has_echoes: bool) -> None:
+        """What was deleted was not replaced, and an echo is not written."""
+        segments, spans = planned.segments, planned.spans
+        counts = [span.sources not in (_POLICY, _SENSITIVE) for span in spans]
+        if has_echoes:
+            labels = (label for _, label, _ in planned.removals())
+            counts = [each and label != file_formats.ECHO for each, label in zip(counts, labels, strict=True)]
+        counted = list(compress(segments, counts)), list(compress(spans, counts))
+        self._counter.add(planned.texts, planned.batch.records[:], *counted)
 
     def _lines_to_delete(
         self, segment: Segment, mentions: list[tuple[int, Category]]
