@@ -4,13 +4,15 @@ import gzip
 import io
 import json
 import re
-from datetime import date, timedelta
+from collections import Counter
+from datetime import date, datetime, time, timedelta
 
 import pyarrow.json
 import pyarrow.parquet as pq
 import pytest
 
 from tests.card import tables
+from tests.deletion.asking import looked_up
 from tests.delivery.selling import Sale, release
 from tests.jobs.running import PINNED_WEEKS, RULES
 from tests.jobs.test_shards import archive
@@ -20,9 +22,20 @@ PEOPLE = "full name;email;phone;ip;created;seen;dob;zip;amount;secret code\n" + 
     f"2024-04-{n:02}T09:30:00Z;1980-05-{n:02};53703;1.204,{n:02};kept{n}@northfork.example\n"
     for n in range(1, 25)
 )
+EXCLUDED_ROW = "Maren Quillfeather;maren.q@lindenhof.example;;;;;;;;\n"
+VISITS = "id,age,visited,left,billed\n" + "".join(
+    f'{n},{20 + n},{n}.03.2024,{n}/3/2024 1:05 PM,"Mar {n}, 2024"\n' for n in range(1, 31)
+)
 HELD_ROW = "Tobiah Oakhollow;;;;;;;;;She was diagnosed with breast cancer and is in chemotherapy.\n"
+POLICY = """
+profile: {special_categories: hold}
+fields: {people.secret code: keep}
+deny_terms: ['7654321.25']
+k_anonymity: 5
+"""
 TABLES = {
     "people.csv": 1,
+    "visits.csv": 1,
     "book.xlsx": 2,
     "box.zip/inner/events.jsonl": 1,
     "__normalized__~2/own.csv.gz": 1,
@@ -34,7 +47,8 @@ def job(new_user):
     user = new_user()
     source = user.write(
         {
-            "people.csv": PEOPLE + HELD_ROW,
+            "people.csv": PEOPLE + HELD_ROW + EXCLUDED_ROW,
+            "visits.csv": VISITS,
             "book.xlsx": tables.workbook(),
             "box.zip": archive(
                 {"inner/events.jsonl": '{"at": 1710496800, "to": "orla1@northfork.example"}\n' * 2}
@@ -46,11 +60,9 @@ def job(new_user):
             "notes.txt": "No table is here.",
         }
     )
-    policy = (
-        "profile: {special_categories: hold}\nfields: {people.secret code: keep}\ndeny_terms: ['7654321.25']"
-    )
-    user.write({"policy.yaml": policy}, ".")
+    user.write({"policy.yaml": POLICY}, ".")
     user.pinned_deal()
+    looked_up(user, "maren.q@lindenhof.example", "--exclude")
     flags = (*RULES, "--normalize", "--policy", "policy.yaml")
     return user, flags, user.scrub(source, *flags, "--deal", "deal")
 
@@ -62,10 +74,15 @@ def people_in(files):
     )
 
 
+def visits_in(output):
+    stem = "__normalized__/visits.csv/table-1"
+    lines = output.text(f"{stem}.jsonl").splitlines()
+    return pq.read_table(output.clean / f"{stem}.parquet").to_pylist(), list(map(json.loads, lines))
+
+
 def test_each_table_ships_in_three_files_and_a_hit_holds_only_those(job):
     user, _, output = job
-    assert output.holds == {
-        ("people.csv", "record"): "sensitive_held:health",
+    assert {place: reason for place, reason in output.holds.items() if "record" not in place} == {
         ("sums.csv", "part"): "normalize_residual",
         ("wide.jsonl", "part"): "normalize_failed",
     }
@@ -91,6 +108,24 @@ def test_the_copies_hold_the_clean_values(job):
     assert not re.search("orla|quennell|oakhollow", str(parquet.to_pydict()).lower())
     schema = json.loads(output.text("__normalized__/people.csv/table-1.schema.json"))
     assert schema["columns"][1]["standInRate"] == 1
+
+
+def test_the_copies_lack_held_and_excluded_rows_and_keep_to_k(job):
+    *_, output = job
+    holds = json.loads((output.folder / "scrub-report.json").read_bytes())["holds"]
+    assert holds["records"] == {"excluded": 1, "sensitive_held:health": 1}
+    assert [each.num_rows for each in people_in(output.files)] == [24, 24]
+    for copy in visits_in(output):
+        assert min(Counter(row["age"] for row in copy).values()) >= 5
+
+
+def test_dates_in_other_spellings_pass_the_gates_as_iso(job):
+    *_, output = job
+    parquet, _ = visits_in(output)
+    days = [date(2024, 3, n) + timedelta(weeks=PINNED_WEEKS) for n in range(1, 31)]
+    assert [(row["visited"], row["left"], row["billed"]) for row in parquet] == [
+        (day, datetime.combine(day, time(13, 5)), day) for day in days
+    ]
 
 
 def test_a_sharded_job_writes_the_same_copies_and_a_delivery_marks_them_like_their_table(job):

@@ -70,6 +70,9 @@ def decimals(*spelled):
                 (";", ["1.234", "2.500"]),
                 (";", ["1.5", "2,5"]),
                 (",", ["03/04/2024", "05/04/2024"]),
+                (",", ["25/03/2024", "03/25/2024"]),
+                (",", ["25/03/24"]),
+                (",", ["1.2.1004"]),
                 (",", ["2023-02-29"]),
                 (",", ["2024-03-01", "2024-03-01 09:30"]),
                 (",", ["2024-03-01T09:30:00+02:00"]),
@@ -85,6 +88,21 @@ def test_a_column_is_typed_only_where_nothing_is_lost(delimiter, cells, type_nam
     [copy] = normalized(f"id{delimiter}amount\n{rows}")
     assert (copy.types["amount"], copy.columns["amount"]) == (type_name, values)
     assert [line["amount"] for line in copy.lines] == (cells if type_name[:4] in ("date", "time") else values)
+
+
+@pytest.mark.parametrize(
+    "meanings",
+    [
+        {"03/04/2024": "2024-04-03", "25/4/2024": "2024-04-25", "2024-01-02": "2024-01-02"},
+        {"03/04/2024": "2024-03-04", "4/25/2024": "2024-04-25"},
+        {"1. März 2024": "2024-03-01", "Sept. 3rd, 2024": "2024-09-03", "05-JAN-2024": "2024-01-05"},
+        {"3/4/2024 12:05 AM": "2024-03-04T00:05:00", "3/14/2024 1:05:09 PM": "2024-03-14T13:05:09"},
+    ],
+)
+def test_dates_are_written_as_iso_once_their_column_shows_its_order(meanings):
+    [copy] = normalized("id,date\n" + "".join(f'1,"{cell}"\n' for cell in meanings))
+    assert [line["date"] for line in copy.lines] == list(meanings.values())
+    assert [each.isoformat() for each in copy.columns["date"]] == list(meanings.values())
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
@@ -124,6 +142,8 @@ def test_a_spreadsheets_quotes_around_rows_and_its_mark_for_text_are_taken_off()
 def test_a_table_without_a_header_keeps_its_first_row():
     [copy] = normalized("1,2.5,2024-01-05\n2,3.5,2024-01-06\n3,4.5,2024-01-07\n")
     assert copy.columns["column_1"] == [1, 2, 3]
+    [copy] = normalized("".join(f"[NAME_{n:016x}],[PHONE_{n:016x}],kettle\n" for n in range(3)))
+    assert copy.columns["column_3"] == ["kettle"] * 3
 
 
 def test_the_last_batch_may_widen_a_column_or_add_one(monkeypatch):

@@ -15,6 +15,7 @@ from scrubgate.orchestrator.gates import gate_hits, unexcused
 from scrubgate.orchestrator.items import MAX_CLEAN_BYTES, GateHit, Held, Item
 from scrubgate.orchestrator.planning import Outcome
 from scrubgate.orchestrator.tally import Tally
+from scrubgate.spelled_dates import in_iso
 from scrubgate.wire import FileFailure
 
 _LONGEST_FOLDER_BYTES = 900  # An object's key has room for 1,024.
@@ -31,8 +32,10 @@ def normalize(context: Context, item: Item, folder: str, outcome: Outcome, gates
         item.normalized_holds.append(Reason.NORMALIZE_FAILED)
         context.store.drop(*(file.stream("clean") for files in tables for file in files))
         return
+    # A moved date is still one when a typed column spells it as ISO does.
+    lookalikes = outcome.lookalikes | {iso for each in outcome.lookalikes for iso in in_iso(each).values()}
     for files in tables:
-        if code := _hold_for(context, item, files, outcome.lookalikes, gates):
+        if code := _hold_for(context, item, files, lookalikes, gates):
             item.normalized_holds.append(code)
             context.store.drop(*(file.stream("clean") for file in files))
         else:

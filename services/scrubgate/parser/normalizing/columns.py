@@ -10,7 +10,9 @@ from typing import Any, NamedTuple
 from deid_engine.card.facts import Portion
 from deid_engine.card.samples import Distinct, digest_of
 from deid_engine.card.section import at_least, share
+from deid_engine.date_order import Order
 from scrubgate.parser.normalizing.values import Binary, Float, Nested, Number, Untyped, Value, quoted
+from scrubgate.spelled_dates import in_iso
 
 _SAFE_DIGITS = 15  # A reader that uses floating point would round more, so a longer text is an id.
 _MOST_DIGITS = 38
@@ -47,6 +49,13 @@ def _with_a_point(number: str) -> str:
     return "".join(number.split()).replace(".", "").replace(",", ".")
 
 
+def _times(name: str, parsed: Callable[[str], object], order: Order) -> Type:
+    def iso(text: str) -> str:
+        return text if _ISO.fullmatch(text) else in_iso(text)[order]
+
+    return Type(name, lambda text: quoted(iso(text)), lambda text: parsed(iso(text)))
+
+
 _STRING = Type("string", lambda value: quoted(_text(value)), _text)
 _INTEGERS = {"integer", "long integer"}
 # Each with the shapes of which a column must have one, and the others that it may have.
@@ -68,8 +77,12 @@ _TYPES: tuple[tuple[Type, set[str], set[str]], ...] = (
         {"integer", "doubtful comma"},
     ),
     (Type("float", str, float), {"float"}, {"integer", "point"}),
-    (Type("date", as_native=date.fromisoformat), {"date"}, set()),
-    (Type("timestamp", as_native=datetime.fromisoformat), {"timestamp"}, set()),
+    *(
+        (_times(name, parsed, order), needed, allowed)
+        for name, parsed in (("date", date.fromisoformat), ("timestamp", datetime.fromisoformat))
+        for order in Order
+        for needed, allowed in (({name}, set()), ({f"{order} {name}"}, {name, f"doubtful {name}"}))
+    ),
     (Type("timestamp_utc", as_native=datetime.fromisoformat), {"timestamp_utc"}, set()),
     (Type("json", str), {"nested"}, set()),
 )
@@ -122,7 +135,8 @@ class Column:
             return self._of_a_number(value)
         if iso := _ISO.fullmatch(value):
             return _of_a_time(iso)
-        return self._of_untyped(value) if isinstance(value, Untyped) else "text"
+        shape = self._of_untyped(value) if isinstance(value, Untyped) else "text"
+        return _of_a_spelled_time(value) if shape == "text" else shape
 
     def _of_a_number(self, number: Number) -> str:
         if isinstance(number, Float) or _WITH_AN_EXPONENT.fullmatch(number):
@@ -152,6 +166,15 @@ class Column:
         whole, _, fraction = number.removeprefix("-").partition(".")
         self._whole_digits, self.scale = max(self._whole_digits, len(whole)), max(self.scale, len(fraction))
         return len(whole)
+
+
+def _of_a_spelled_time(text: str) -> str:
+    """`03/04/2024` is doubtful, until another value of its column shows the order."""
+    if not (meanings := in_iso(text)):
+        return "text"
+    (order, iso), *others = meanings.items()
+    name = "timestamp" if "T" in iso else "date"
+    return f"{order} {name}" if not others else name if others[0][1] == iso else f"doubtful {name}"
 
 
 def _of_a_time(iso: re.Match[str]) -> str:

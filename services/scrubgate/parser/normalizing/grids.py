@@ -10,37 +10,32 @@ from scrubgate.parser.encoding import open_text
 from scrubgate.parser.formats.table.layout import (
     HEAD_CHARS,
     Layout,
+    laid_out,
     layout_of,
     starts_another_table,
 )
-from scrubgate.parser.formats.table.rows import Row, rows_of, unwrapped, value_of
+from scrubgate.parser.formats.table.rows import value_of
 from scrubgate.parser.normalizing.values import Rows, Table, Untyped, Value, column_names, named
 from scrubgate.parser.walk import Source
 
 _HEAD_ROWS, _SAMPLED_CHARS = 200, 200
+_TAG = re.compile(r"[A-Z_]{2,20}_(?=[0-9a-f]{10})")
 _MARKED_AS_TEXT = re.compile(r'="([^"]*+)"')
 
 
 def delimited_rows(source: Source) -> Rows:
     reader = open_text(source).reader
-    layout = layout_of(head := reader.read(HEAD_CHARS))
+    layout = _layout(head := reader.read(HEAD_CHARS))
     reader.seek(0)
-    rows = _delimited_values(rows_of(reader, layout.delimiter), layout)
+    rows = (list(map(_delimited_value, row.cells)) for row, _ in laid_out(reader, layout))
     if not layout.has_header:  # Nothing is then sure to be a title.
         layout = layout._replace(first_row=int(head.lstrip('"').lower().startswith("sep=")))
     return _under_headers(rows, layout, Table(may_group_by_dots=layout.delimiter == ";"))
 
 
-def _delimited_values(rows: Iterator[Row], layout: Layout) -> Iterator[list[Value]]:
-    """A spreadsheet may have put quotes around a whole row."""
-    width = 0
-    for index, row in enumerate(rows):
-        if layout.has_header and len(row.cells) == 1:
-            inner = unwrapped(row, layout.delimiter)
-            is_header = index == layout.first_row and starts_another_table(list(map(value_of, inner.cells)))
-            row = inner if is_header or len(inner.cells) == width else row
-        width = len(row.cells) if index == layout.first_row else width
-        yield list(map(_delimited_value, row.cells))
+def _layout(head: str) -> Layout:
+    """The `NAME` of a stand-in would pass for a column's name."""
+    return layout_of(_TAG.sub("X0000", head))
 
 
 def _delimited_value(cell: str) -> Value:
@@ -55,7 +50,7 @@ def sheet_rows(name: str, rows: Iterator[list[Value]]) -> Rows:
     head = list(islice(rows, _HEAD_ROWS))
     text = io.StringIO()
     csv.writer(text).writerows([_spelled(value)[:_SAMPLED_CHARS] for value in row] for row in head)
-    layout = layout_of(f"sep=,\n{text.getvalue()}")
+    layout = _layout(f"sep=,\n{text.getvalue()}")
     layout = layout._replace(first_row=layout.first_row - 1 if layout.has_header else 0)
     return _under_headers(chain(head, rows), layout, Table(name))
 

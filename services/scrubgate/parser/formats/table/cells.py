@@ -8,13 +8,8 @@ from typing import IO
 
 from scrubgate.parser.encoding import open_text
 from scrubgate.parser.escaped import rewrite_escaped
-from scrubgate.parser.formats.table.layout import (
-    HEAD_CHARS,
-    Layout,
-    layout_of,
-    starts_another_table,
-)
-from scrubgate.parser.formats.table.rows import Row, rows_of, unquoted, unwrapped, value_of
+from scrubgate.parser.formats.table.layout import HEAD_CHARS, Layout, laid_out, layout_of
+from scrubgate.parser.formats.table.rows import Row, rows_of, unquoted, value_of
 from scrubgate.parser.walk import Edit, Source, Visitor, edited
 from scrubgate.parser.windows import shifted
 from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_KEY, ROLE_PROSE
@@ -61,20 +56,10 @@ def _rewritten(reader: IO[str], layout: Layout, visitor: Visitor) -> Iterator[st
 
     header: list[str] = []
     columns: list[Hint] = []
-    last_empty = None
-    for index, row in enumerate(rows_of(reader, layout.delimiter)):
-        if len(row.cells) == 1 and layout.has_header:
-            inner = unwrapped(row, layout.delimiter)
-            is_header = index == layout.first_row and starts_another_table(list(map(value_of, inner.cells)))
-            row = inner if is_header or len(inner.cells) == len(header) else row
-        if not "".join(row.cells).strip():
-            last_empty = index
+    for index, (row, part) in enumerate(laid_out(reader, layout)):
+        if part == "gap":
             yield row.written(row.cells, layout.delimiter)
-        elif (
-            (index == layout.first_row and layout.has_header)
-            or row.cells == header
-            or (last_empty == index - 1 and starts_another_table([value_of(cell) for cell in row.cells]))
-        ):
+        elif part == "header":
             header = row.cells
             names = map(value_of, header)
             columns = [Hint(ROLE_FIELD, name, name or f"#{number}") for number, name in enumerate(names, 1)]

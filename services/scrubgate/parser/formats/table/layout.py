@@ -3,12 +3,13 @@
 import io
 import re
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from statistics import median_high
-from typing import NamedTuple
+from typing import IO, Literal, NamedTuple
 
-from scrubgate.parser.formats.table.rows import rows_of, unwrapped, value_of
+from scrubgate.parser.formats.table.rows import Row, rows_of, unwrapped, value_of
 from scrubgate.wire import FileFailure
 
 HEAD_CHARS = 1 << 16
@@ -72,6 +73,29 @@ class _Reading(NamedTuple):
 
 def layout_of(head: str) -> Layout:
     return _best_reading(head).layout
+
+
+def laid_out(reader: IO[str], layout: Layout) -> Iterator[tuple[Row, Literal["gap", "header", "other"]]]:
+    """Each row, without the quotes that a spreadsheet may have put around the whole of it."""
+    header: list[str] = []
+    last_empty = None
+    for index, row in enumerate(rows_of(reader, layout.delimiter)):
+        if len(row.cells) == 1 and layout.has_header:
+            inner = unwrapped(row, layout.delimiter)
+            is_header = index == layout.first_row and starts_another_table(list(map(value_of, inner.cells)))
+            row = inner if is_header or len(inner.cells) == len(header) else row
+        if not "".join(row.cells).strip():
+            last_empty = index
+            yield row, "gap"
+        elif (
+            (index == layout.first_row and layout.has_header)
+            or row.cells == header
+            or (last_empty == index - 1 and starts_another_table(list(map(value_of, row.cells))))
+        ):
+            header = row.cells
+            yield row, "header"
+        else:
+            yield row, "other"
 
 
 def looks_like_table(head: str, *, named_so: bool) -> bool:
