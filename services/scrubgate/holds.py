@@ -75,7 +75,7 @@ _TABLE = {
     ),
     Reason.LIMIT_SIZE: Description(
         "It, or one piece of it, is too large once unpacked.",
-        "Unpack or split it, and scrub the pieces.",
+        "Unpack or split it, and scrub the pieces. `--shards` cuts JSONL, logs, CSV and mbox files.",
     ),
     Reason.LIMIT_DEPTH: Description(
         "Its contents are nested too deeply.",

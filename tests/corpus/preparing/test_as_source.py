@@ -1,7 +1,9 @@
 import json
 import re
 
+from scrubgate.cli.corpus.prepare import scrub_command
 from scrubgate.corpus.preparing.schemas import INVENTORY
+from scrubgate.orchestrator.items import MAX_FILE_BYTES
 from tests.corpus.preparing.samples import lines_in
 from tests.jobs.running import RULES, readable
 
@@ -39,16 +41,28 @@ def test_a_prepared_corpus_ships_without_its_people_and_its_hashes(user, run):
     assert [each for each in (*PRIVATE, *hashes, "2001-05-14") if each in shipped] == []
 
     before, after = lines_in(run / "prepared.jsonl"), lines_in(job.clean / "prepared.jsonl")
-    assert shape(after) == shape(before)
+    undated = {"date": {"status": None, "utc": None, "temporal_eligible": None}}
+    assert shape(after) == shape([each | undated for each in before])
     for original, record in zip(before, after, strict=True):
         assert record["format"] == original["format"]
         assert record["mailbox"]["folder_role"] == original["mailbox"]["folder_role"]
-        assert record["date"]["utc"] is None or record["date"]["utc"][:19] in str(record["views"])
+        assert (
+            record["views"]["structured_headers"]["date"][10:]
+            == (original["views"]["structured_headers"]["date"][10:])
+        )
     one, other = (
         each for each in after if "the pallets left the café today" in each["views"]["current_body"]
     )
     assert one["grouping"] == other["grouping"] and one["document_id"] != other["document_id"]
-    assert json.loads(job.text("profile.json"))["dates"]["first_eligible_year"] is None
+    dates = json.loads(job.text("profile.json"))["dates"]
+    assert [dates["first_eligible_year"], *dates["by_status"].values()] == [None, None, None, 0, 1, 0]
     assert [each["reason"] for each in lines_in(job.clean / "rejections.jsonl")] == [
         each["reason"] for each in lines_in(run / "rejections.jsonl")
     ]
+
+
+def test_a_large_corpus_is_sent_to_shards_whose_pieces_may_double():
+    assert scrub_command(700 << 20) == "scrubgate scrub"
+    size = 3_600_000_000
+    command, shards = scrub_command(size).split(" --shards ")
+    assert command == "scrubgate scrub" and 2 * size / int(shards) < MAX_FILE_BYTES

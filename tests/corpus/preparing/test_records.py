@@ -276,6 +276,10 @@ def test_mailboxes(name, status, role):
     assert mailbox_of(name) == {"status": status, "owner_sha256": owner, "folder_role": role}
 
 
+def test_a_numbered_owner_is_read_from_a_flattened_name():
+    assert mailbox_of("varnhagen-i3_sent_items_7.eml") == mailbox_of("varnhagen-i3/sent_items/7.")
+
+
 def test_copies_and_replies_share_features():
     first, copy = line_of(FIRST), line_of(FIRST | {"file_name": "blakeslee-c/inbox/9."})
     assert first["grouping"] == copy["grouping"]

@@ -201,7 +201,7 @@ def test_only_a_known_manifest_hash_catches_a_forgery_that_agrees_with_itself(co
         copy.verify(known)
 
 
-def test_what_another_release_derived_otherwise_is_named_and_not_failed(copy):
+def test_what_another_release_derived_otherwise_passes_only_with_a_known_manifest_hash(copy):
     def cut_otherwise(**environment):
         records = copy.load("prepared.jsonl")
         records[0]["views"]["current_body_core"] = ""
@@ -212,7 +212,9 @@ def test_what_another_release_derived_otherwise_is_named_and_not_failed(copy):
     cut_otherwise()
     copy.fails("has views that its text does not give")
     cut_otherwise(python_version="3.99.0", code_sha256="0" * 64)
-    summary = copy.verify()
+    with pytest.raises(JobFailure, match=r"features and views .* Give --manifest-sha256"):
+        copy.verify()
+    summary = copy.verify(copy.sha256("manifest.json"))
     assert summary["differs_in"] == ["code_sha256", "python_version"]
     assert summary["not_recomputed"] == {"features": 1, "views": 1}
     copy.store("COMMITTED", {"format": "scrubgate.corpus.commit.v2"})

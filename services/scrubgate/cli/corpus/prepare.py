@@ -10,6 +10,8 @@ from scrubgate.errors import UsageProblem
 from scrubgate.mail_rows import Limits, SourceKind
 
 _ROWS = click.IntRange(1, 2**62)
+# A job holds a file or a piece of over 2 GiB, before or after, and stand-ins can double a record.
+_BYTES_IN_A_SHARD = 768 << 20
 
 
 def _limit_option(flag: str, most: int, help: str) -> Callable[[Command], Command]:
@@ -48,6 +50,7 @@ def prepare(
     """Turn mail into deterministic private records, with a profile and a manifest of aggregates."""
     from scrubgate.corpus.preparing import prepare as preparing
     from scrubgate.corpus.preparing.reading import Source
+    from scrubgate.corpus.preparing.schemas import PREPARED
     from scrubgate.corpus.preparing.setting import provenance_of
 
     sources = [Source(kind, path) for kind in SourceKind if (path := inputs[f"input_{kind}"])]
@@ -72,7 +75,13 @@ def prepare(
         print_json(summary)
     else:
         print_summary("Prepared", summary)
-        click.echo(f"{output_dir} is not de-identified. Keep it private, or give it to `scrubgate scrub`.")
+        command = scrub_command((output_dir / PREPARED).stat().st_size)
+        click.echo(f"{output_dir} is not de-identified. Keep it private, or give it to `{command}`.")
+
+
+def scrub_command(prepared_bytes: int) -> str:
+    shards = -(-prepared_bytes // _BYTES_IN_A_SHARD)
+    return "scrubgate scrub" + (f" --shards {shards}" if shards > 1 else "")
 
 
 def print_summary(verb: str, summary: dict[str, Any]) -> None:

@@ -15,7 +15,7 @@ _ROLES: dict[FolderRole, str] = {
 }
 _ROLE = re.compile("|".join(f"(?P<{role}>{names})" for role, names in _ROLES.items()))
 # `owner/folder/1.`, saved with no folders.
-_FLATTENED = re.compile(r"([a-z]++(?:-[a-z]++)?-[a-z])_([^/]+)_(\d++)\.(?:eml|txt)?")
+_FLATTENED = re.compile(r"([a-z]++(?:-[a-z]++)?-[a-z]\d?)_([^/]+)_(\d++)\.(?:eml|txt)?")
 _INVALID = re.compile(r"\A(?:/|[a-z]:)|//|/\Z|(?<![^/])\.\.(?![^/])|[\x00-\x1f\x7f]")
 
 POLICY = (_ROLE.pattern, _FLATTENED.pattern, _INVALID.pattern)

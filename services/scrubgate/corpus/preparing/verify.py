@@ -64,6 +64,13 @@ def verify(
             verification = _Verification(run.files, manifest, Tally(work.database()))
             verification.check_lines(progress)
             verification.check_aggregates()
+    # Anyone can write another release into a manifest, so the claim alone excuses nothing.
+    if verification.not_recomputed and known_manifest_sha256 is None:
+        raise JobFailure(
+            f"Some records have {' and '.join(sorted(verification.not_recomputed))} that their text does not "
+            f"give here, and the run says that it differs in {', '.join(verification.differs_in)}. Give "
+            "--manifest-sha256 as `corpus prepare` printed it, or verify it where it was prepared."
+        )
     return verification.tally.summary(manifest_sha256, manifest["setting"]["provenance"]) | {
         "differs_in": verification.differs_in,
         "not_recomputed": dict(sorted(verification.not_recomputed.items())),

@@ -25,11 +25,16 @@ _HASH = re.compile(r"[0-9a-f]{16}|[0-9a-f]{64}")
 _INTERNET_ADDRESS = re.compile(r"[^\s/@]++@[^\s/]++")
 _OWN_WORD = re.compile(rf"{_FORMAT}|[a-z_]{{1,40}}|CPython|\d{{1,3}}(?:\.\d{{1,3}}){{2}}")
 _OWN_WORD_PATHS = re.compile(
-    r"format|reason|truncated|source_kind|(?:date|mailbox)\.status|mailbox\.folder_role"
+    r"format|reason|truncated|source_kind|mailbox\.(?:status|folder_role)"
     r"|grouping\.near_duplicate\.view|setting\.environment\.\w+"
 )
-# Beside shifted dates, they would hint at the offset.
-_TRUE_YEARS = ("dates.first_eligible_year", "dates.last_eligible_year")
+# Beside shifted dates, each would give the offset away: UTC less the local time shows when summer time truly
+# began, and the others where a true year ends.
+_OF_THE_TRUE_CALENDAR = frozenset(
+    {"date.utc", "date.status", "date.temporal_eligible"}
+    | {"dates.by_status.valid", "dates.by_status.out_of_range"}
+    | {"dates.first_eligible_year", "dates.last_eligible_year"}
+)
 
 
 def is_prepared(file: IO[bytes]) -> bool:
@@ -44,7 +49,7 @@ def is_a_person(path: str) -> bool:
 
 
 def is_left_out(path: str) -> bool:
-    return path in _TRUE_YEARS
+    return path in _OF_THE_TRUE_CALENDAR
 
 
 def field_edits(text: str, hint: Hint, visitor: Visitor) -> list[Edit]:

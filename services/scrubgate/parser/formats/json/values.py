@@ -147,6 +147,8 @@ class JsonWalk:
 
     def _scalar(self, cursor: "_Cursor", place: _Place) -> str:
         blank, token = cursor.advance()
+        if self._is_prepared and prepared.is_left_out(place.path):
+            return blank + "null"
         if token.startswith('"'):
             return blank + _string(token, cursor, lambda text: self._string_edits(text, place, cursor))
         if token in ("true", "false"):
@@ -156,8 +158,6 @@ class JsonWalk:
             return blank + token
         if cursor.token and not _NUMBER.fullmatch(token):
             raise FileFailure(FAILURE_MALFORMED)
-        if self._is_prepared and prepared.is_left_out(place.path):
-            return blank + "null"
         clean = self._visitor.text(token, Hint(ROLE_NUMBER, place.label, place.path))
         return blank + (clean if clean in (token, "null") or _NUMBER.fullmatch(clean) else json.dumps(clean))
 
