@@ -106,6 +106,8 @@ class Evidence:
         if whole and is_open_to_rivals and _is_one_plain_value(whole):
             # It goes whole, so a rule matters only if it can change the kind.
             return [whole, *self._rival_rules(whole.kind).find(passage.text, passage.label)]
+        if passage.sampled is Kind.DATE and not whole and (serial := _serial_in(passage)):
+            return [serial]
         hits = self.of_rules(passage, suspicion)
         if whole and not passage.declared and _lists_several(whole.kind, hits):
             whole = None
@@ -133,6 +135,11 @@ class Evidence:
         if declared or not self._is_a_column(cells):
             return list(map(self.find, cells))
         kind = _kind_of_label(label, path) or sampled
+        if kind is Kind.DATE:
+            found = zip(
+                map(_serial_in, cells), self._in_mixed_column(cells, _suggests_person(label)), strict=True
+            )
+            return [[serial] if serial else hits for serial, hits in found]
         if kind in _PLAIN_VALUES and role is Role.FIELD:
             plain = zip(cells, self._in_plain_column(cells, kind), strict=True)
             return [hits or self.find(cell) for cell, hits in plain]
@@ -202,7 +209,8 @@ class Evidence:
     def _whole_text(self, passage: Passage) -> Hit | None:
         kind, value = passage.declared, passage.text.strip()
         if kind is None and passage.role in _CELL_ROLES:
-            kind = _kind_of_label(passage.label, passage.path) or passage.sampled
+            sampled = None if passage.sampled is Kind.DATE else passage.sampled  # No date goes whole.
+            kind = _kind_of_label(passage.label, passage.path) or sampled
             if kind is None and _suggests_person(passage.label) and _is_shaped_like_a_name(value):
                 kind = Kind.NAME
             if kind is None or not columns.fits(kind, value):
@@ -221,6 +229,17 @@ class Evidence:
         if not _YEAR.fullmatch(hit.value):
             return True
         return self._age_cap is not None and int(hit.value) < self._this_year - self._age_cap
+
+
+def holds_dates(column: Sequence[Passage], found: Sequence[Sequence[Hit]]) -> bool:
+    """From its samples, and the hits in each."""
+    texts = [cell.text.strip() for cell in column if not columns.is_placeholder(cell.text)]
+    dated = {hit.value for hits in found for hit in hits if hit.kind is Kind.DATE}
+    return bool(texts) and dates.has_days(column[0].label, texts, dated)
+
+
+def _serial_in(cell: Passage) -> Hit | None:
+    return dates.in_column_of_days(cell.text) if cell.role in _CELL_ROLES else None
 
 
 def _years_in(age: str) -> int:

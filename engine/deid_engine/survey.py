@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from deid_engine import columns, ensemble, guesses, sensitive, stand_ins, view
 from deid_engine.ensemble import Span, Stretch
-from deid_engine.evidence import Evidence
+from deid_engine.evidence import Evidence, holds_dates
 from deid_engine.exemptions import Exemptions
 from deid_engine.hits import Detector, Hit
 from deid_engine.kinds import SPREADING_KINDS, Kind
@@ -106,13 +106,15 @@ class Survey:
 
     def classify(self, samples_by_column: Sequence[Sequence[Passage]]) -> list[Kind | None]:
         hits = iter(self._read([sample for column in samples_by_column for sample in column]).hits)
-        return [
-            columns.infer(
-                [(sample.text, _as_hits(ensemble.merge(sample.text, next(hits))[0])) for sample in column]
-            )
-            or (Kind.PHONE if self._evidence.are_all_phone_numbers(column) else None)
-            for column in samples_by_column
-        ]
+        return [self._kind_of(column, [next(hits) for _ in column]) for column in samples_by_column]
+
+    def _kind_of(self, column: Sequence[Passage], found: Sequence[list[Hit]]) -> Kind | None:
+        samples = zip((sample.text for sample in column), found, strict=True)
+        if kind := columns.infer([(text, _as_hits(ensemble.merge(text, hits)[0])) for text, hits in samples]):
+            return kind
+        if self._evidence.are_all_phone_numbers(column):
+            return Kind.PHONE
+        return Kind.DATE if holds_dates(column, found) else None
 
     def detect(self, passages: Sequence[Passage]) -> Detected:
         [detected] = self.examine([passages])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from deid_engine.dates import numbers
+from deid_engine.dates import numbers, serials
 from deid_engine.dates.candidate import FILLER, QUANTITY_NAME, Candidate
 from deid_engine.dates.forms import Shape
 from deid_engine.dates.meaning import epoch_year, ticks_per_second
@@ -354,7 +354,8 @@ _TESTS: dict[Shape, Callable[[Candidate], bool]] = {
     Shape.LABELLED: _labelled,
     Shape.EPOCH: _epoch,
     Shape.BARE_EPOCH: numbers.is_bare_epoch,
-    Shape.SERIAL: numbers.is_serial,
+    Shape.SERIAL: serials.is_serial,
+    Shape.KEYED_SERIAL: serials.is_keyed_serial,
     Shape.CALENDAR_FIELD: numbers.is_calendar_field,
     Shape.ARGUMENTS: _arguments,
     Shape.LONE_DAY: _lone_day,

@@ -19,7 +19,7 @@ from deid_engine.kinds import Kind
 
 CONSTANT = "date.constant"  # The rule of a date that must stay as it is.
 
-_GUESSED = (Shape.BARE_EPOCH, Shape.SERIAL, Shape.CALENDAR_FIELD)
+_GUESSED = (Shape.BARE_EPOCH, Shape.SERIAL, Shape.KEYED_SERIAL, Shape.CALENDAR_FIELD)
 _SHORTEST_BARE_DATE = 8  # Fewer digits are a date only under a label that says so.
 _HEX = "(?:[0-9a-f]{16}|[0-9a-f]{10})"
 _TAG = f"{any_of([*Kind, 'user'])}~{_HEX}|{any_of(LABELS)}~{TOKEN_DIGITS}"

@@ -41,6 +41,7 @@ class Shape(Enum):
     EPOCH = auto()
     BARE_EPOCH = auto()
     SERIAL = auto()
+    KEYED_SERIAL = auto()
     CALENDAR_FIELD = auto()
     ARGUMENTS = auto()
     LONE_DAY = auto()
@@ -232,6 +233,7 @@ _SPELLINGS: list[tuple[str, Shape, str]] = [
     ("epoch", Shape.EPOCH, r"(?P<epoch>-?[1-9]\d{8,18})(?:\.\d{1,9})?"),
     ("bare_epoch", Shape.BARE_EPOCH, r"(?P<epoch>1[4-9]\d{8}(?:\d{3}){0,3})(?:\.\d{1,9})?"),
     ("serial", Shape.SERIAL, r"(?P<serial>[1-5]\d{4})(?:[.,]\d{1,12})?"),
+    ("keyed_serial", Shape.KEYED_SERIAL, r"(?P<serial>[2-5]\d{4})(?:\.\d{1,12})?"),
     ("calendar_field", Shape.CALENDAR_FIELD, rf"(?P<field>\d{{1,3}}|{_NAME})"),
     (
         "lone_day",
@@ -246,6 +248,8 @@ def _bounded(shape: Shape, pattern: str) -> str:
     """RE2 has no look-around, so the boundaries are matched. Letters beside digits are judged later."""
     if shape in (Shape.SERIAL, Shape.CALENDAR_FIELD):
         return rf"^\s+({pattern})\s+$"
+    if shape is Shape.KEYED_SERIAL:
+        return rf"""(?:date|datum|dt|time|at|on)\\?["']?[:=] ?\\?["']?({pattern})(?:[\s"'\\;&}})]|,\D)"""
     is_lone = shape in (Shape.LONE_DAY, Shape.LONE_ZONE)
     starts_with_word = pattern.removeprefix("(?:").startswith((_NAME, _NAMED, _SPELLED_DAY))
     left = "[^a-z]" if is_lone or starts_with_word else r"\D"

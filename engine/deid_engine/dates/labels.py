@@ -28,6 +28,17 @@ _ABOUT_A_DATE = compiled(
     rf"{_DATE_WORD}(?: ?time| utc| local)*$|^(?:date (?:of|d[eu]?)|fecha del?|data d[aeio]) "
 )
 _UP_TO_A_DATE = compiled(r"\b(?:to|by|per|at|on|for|as of|since|before|after) .*date|todate")
+_AT, _IN_A_ZONE = "(?:at|on|am|le|el|il|em|op)", "(?: utc| local)?$"
+_MOMENT = compiled(
+    rf"(?:{listed('happenings')} ?{_AT}|date ?time|dttm){_IN_A_ZONE}"
+    r"|^(?:last ?)?(?:created|updated|modified)$"
+)
+_ENDS_AS_A_TIME = compiled(
+    rf"(?:\b(?:{listed('happenings')}|{listed('time_names')}|data|day|deadline|eta|valid (?:from|to))"
+    rf"|(?:start|end|create|update)time|timestamp| {_AT}){_IN_A_ZONE}"
+)
+_CLOCK = compiled(rf"(?:time|timestamp|\bts|zeit|heure|hora|tijd){_IN_A_ZONE}")
+_AMOUNT = compiled(rf"\b(?:{listed('quantity_names')}|{listed('amount_names')})s?\b")
 _OTHER_NUMBER = compiled(
     rf"\b(?:{listed('number_names')}|{listed('quantity_names')}|{listed('other_number_names')})s?\b"
     r"|[a-z](?:[^al]id|key|num)\b|^value$"
@@ -84,6 +95,20 @@ class Label:
         return self._says(_WHOLE_DATE)
 
     @cached_property
+    def moment(self) -> bool:
+        """`created_at`, `Shipped On`."""
+        return self._says(_MOMENT) and not self._says(_AMOUNT)
+
+    @cached_property
+    def may_be_a_time(self) -> bool:
+        """`Timestamp`, `Hired` and `Due` are also put over counters and amounts."""
+        return self.whole_date or self.moment or (self._says(_ENDS_AS_A_TIME) and not self._says(_AMOUNT))
+
+    @cached_property
+    def clock(self) -> bool:
+        return self._says(_CLOCK)
+
+    @cached_property
     def other_number(self) -> bool:
         """Whether any word of it speaks of an id or an amount. MongoDB's `$numberLong` is only a type."""
         return self._says(_OTHER_NUMBER) and self.words != b"number long"
@@ -103,7 +128,7 @@ class Label:
 
     @cached_property
     def speaks_of_dates(self) -> bool:
-        return self.date or self.whole_date or self.largest_in_calendar > 0
+        return self.date or self.whole_date or self.moment or self.largest_in_calendar > 0
 
 
 label_of = lru_cache(4096)(Label)

@@ -5,7 +5,6 @@ from deid_engine.dates.meaning import ticks_per_second
 from deid_engine.dates.words import compiled, listed
 
 _RECENT_SECONDS = range(1_400_000_000, 1_950_000_000)  # 2014 to 2031.
-_SERIALS, _BIRTH_SERIALS = range(25_570, 60_000), range(10_000, 50_000)  # 1970 to 2064; 1927 to 2036.
 _ROUND_NUMBERS = (100_000, 1 << 16)
 _OTHER_NUMBER = compiled(
     rf"(?:\b(?:{listed('number_names')}|{listed('quantity_names')}|{listed('other_number_names')})s?"
@@ -32,12 +31,6 @@ def is_bare_epoch(found: Candidate) -> bool:
     if found.label.other_number or (found.is_whole_text and not found.label.words):
         return False
     return not _OTHER_NUMBER.search(found.before) and not _UNIT.match(found.after)
-
-
-def is_serial(found: Candidate) -> bool:
-    """A spreadsheet counts days from 1900."""
-    serials = _BIRTH_SERIALS if found.label.birth else _SERIALS
-    return found.text.number(found.reading.marks["serial"]) in serials and found.label.whole_date
 
 
 def is_calendar_field(found: Candidate) -> bool:
