@@ -32,6 +32,8 @@ def marked(text, *place, ids=IDS):
         ("order #1234. Order 1234 shipped", "order «order:1234». Order «order:1234» shipped"),
         ("Order No. 12, ORDER NUMBER: 12", "Order No. «order:12», ORDER NUMBER: «order:12»"),
         ('{"orderId": "A-77"} order_id=5', '{"orderId": "«order:77»"} order_id=«order:5»'),
+        ('{"order_ids":[4100, 4101]}', '{"order_ids":[«order:4100», «order:4101»]}'),
+        ('{"ticket_ids": ["7100","7101"]}', '{"ticket_ids": ["«ticket:7100»","«ticket:7101»"]}'),
         ("invoice #42 for INV-2024-0042", "invoice «invoice:42» for «invoice:20240042»"),
         (
             "purchase order 5521, order PO-881",

@@ -28,6 +28,7 @@ DATABASE = """
     INSERT INTO orders VALUES (4100, 1), (4101, 2);
     INSERT INTO lines VALUES (1, 4100), (2, 4100), (3, 4101);
 """
+PAYLOAD = json.dumps({"order_id": 4100, "phone": 6085550142, "order_ids": [4100, 4101], "items": 3})
 CLAIM = {
     "systems": {"shop": {"label": "Tidewater ERP", "function": "sales"}},
     "id_formats": {"project": {"patterns": [r"\d\d[A-Z]\d{3}"]}},
@@ -61,6 +62,9 @@ def write_source(user):
             "a/SO-004100.txt": "Paid order 4111 1111 1111 1111 and order #219-09-9999.\n",
             "a/mail.eml": message("Customer number CUST-0042.").replace("Pallets", "Re: Invoice #7"),
             "a/app.log": "2024-03-04T09:00:00Z INFO shipped order_id=4100 in 1500 ms\n" * 3,
+            "a/json.log": f"2024-03-04T09:00:00Z INFO got {PAYLOAD}\n"
+            f"2024-03-04T09:00:01Z INFO sent {json.dumps(PAYLOAD)}\n",
+            "a/events.tsv": f"n\tpayload\n1\t{PAYLOAD}\n2\t{PAYLOAD}\n",
             "shop/orders.csv": "Order No.,created_at,shipped_at,order_total\n" + orders,
             "shop/book.xlsx": workbook(),
             "shop/sales.parquet": parquet(),
@@ -116,6 +120,14 @@ def test_text_logs_subjects_and_file_names_join(copy):
     assert f"a/[ORDER_{order}].txt" in copy.files
     invoice = openpyxl.load_workbook(copy.clean / "shop/book.xlsx").active["B2"].value
     assert f"Subject: Re: Invoice {invoice}" in copy.text("a/mail.eml") and tokens(invoice, "INVOICE")
+
+
+def test_json_inside_a_text_is_still_json(copy):
+    plain, quoted = (json.loads(line.split(" ", 3)[3]) for line in copy.text("a/json.log").splitlines())
+    in_a_cell = json.loads(copy.text("a/events.tsv").splitlines()[1].split("\t")[1])
+    assert plain == json.loads(quoted) == in_a_cell
+    assert plain["order_id"] == plain["order_ids"][0] == f"[ORDER_{first_order(copy)}]"
+    assert (plain["phone"][:7], plain["items"]) == ("[PHONE_", 3)
 
 
 def test_typed_keys_stay_numbers_and_join_the_text(copy):

@@ -20,14 +20,14 @@ _NUMBER_WORD = "|".join(sorted(TABLES["number_words"], key=len, reverse=True))
 _MARK = rf"(?i:[ _.-]?(?:{_NUMBER_WORD}|n[°º])(?![a-z])\.?(?: is| was)?)"
 # A line may be wrapped after its class word, also in a quoted reply. A number alone then starts a new one.
 _GAP = (
-    rf"""(?:\\?["']|\*\*)?{_SPACE}{{0,3}}+(?:[:=_/]|{_DASH})?(?:\*\*)?{_SPACE}{{0,8}}+"""
+    rf"""(?:\\?["']|\*\*)?{_SPACE}{{0,3}}+(?:[:=] ?\[|[:=_/]|{_DASH})?(?:\*\*)?{_SPACE}{{0,8}}+"""
     r"""(?P<wrap>\r?\n[> ]{0,8}+)?(?:\\?["'])?"""
 )
 _PREFIXED = re.compile(
     rf"{START}(?=(?P<value>(?P<prefix>{PREFIX})(?P<joint>{_DASH}(?:[A-Z]{{1,4}}{_DASH})?|[_/ ]| ?#|)"
     rf"(?P<body>{_BODY})))"
 )
-_NEXT_IN_A_LIST = re.compile(rf"(?:,? (?:and|or|&) |, ?)(?P<value>(?:# ?)?{_VALUE})")
+_NEXT_IN_A_LIST = re.compile(rf"""(?:,? (?:and|or|&) |, ?|\\?["'], ?\\?["'])(?P<value>(?:# ?)?{_VALUE})""")
 _PLAIN = re.compile(
     rf"(?:(?P<prefix>[A-Z]{{1,7}}){_DASH}?)?(?P<digits>[0-9]{{3,}}(?:(?:/|{_DASH})[0-9]+)*)|{_UUID}"
 )

@@ -109,7 +109,7 @@ def _cell(cell: str, of_its_value: list[Edit], delimiter: str) -> str:
     added = "".join(edit.replacement for edit in edits)
     # A cell with stray quotes may have relied on them to hold a delimiter.
     if (
-        '"' in added
+        ('"' in added and '"' not in cell)
         or clean.lstrip().startswith('"')
         or any(mark in clean for mark in (delimiter, "\r", "\n"))
     ):
