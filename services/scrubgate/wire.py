@@ -71,7 +71,7 @@ def hints_of(untrusted_batch: common_pb2.SegmentBatch) -> list[Hint]:
     table = [Hint(hint.role, hint.label, hint.path, hint.kind) for hint in untrusted_batch.hint_table]
     numbers = untrusted_batch.hints[:]
     is_even = len(untrusted_batch.texts) == len(numbers) == len(untrusted_batch.records)
-    is_even &= len(untrusted_batch.people) in (0, len(numbers))
+    is_even &= {len(untrusted_batch.people), len(untrusted_batch.clocks)} <= {0, len(numbers)}
     if not is_even or max(numbers, default=-1) >= len(table):
         raise FileFailure(common_pb2.FAILURE_CRASHED)
     return list(map(table.__getitem__, numbers))

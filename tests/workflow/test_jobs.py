@@ -8,6 +8,9 @@ from collections import Counter
 from datetime import UTC, datetime, timedelta
 
 import jsonschema
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from tests.deletion.asking import looked_up
@@ -225,6 +228,29 @@ def test_shards_write_the_same_bytes(talk):
     whole, sharded = talk
     assert sharded.files == whole.files
     assert sharded.run.json["workflow"] == whole.run.json["workflow"]
+
+
+def test_typed_times_and_serials_are_events_to_the_second(user):
+    times = [datetime(2024, 3, 10 + n, 9, 30, 15) for n in range(3)]
+    source = user.write(
+        {
+            "serials.csv": "order_id,Timestamp\n"
+            + "".join(f"SO-410{n},4536{n + 1}.3960069444\n" for n in range(3))
+        }
+    )
+    book = openpyxl.Workbook()
+    for row in (("order_id", "paid_at"), *enumerate(times, 4100)):
+        book.active.append(row)
+    book.save(source / "paid.xlsx")
+    pq.write_table(
+        pa.table({"order_id": [4100, 4101, 4102], "shipped_at": times}), source / "shipped.parquet"
+    )
+    log = log_of(user.scrub(source, *RULES, "--workflow", "--deal", user.pinned_deal()))
+    assert [(each["type"], each["time"]) for each in log["events"]] == [
+        (activity, f"{(at + timedelta(weeks=PINNED_WEEKS)).isoformat()}Z")
+        for activity in ("paid", "recorded", "shipped")
+        for at in times
+    ]
 
 
 def test_a_gate_holds_the_log_of_a_confidential_deal_that_keeps_its_dates(user):

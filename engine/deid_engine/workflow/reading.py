@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from datetime import timedelta
 from enum import Enum, auto
 from itertools import islice
 from typing import NamedTuple
@@ -64,7 +65,8 @@ class Reader:
         name = path.rpartition(".")[2] if label == "ts" else label
         return Field(role, label, path, column_of(name, path), keyed[0] if keyed else "")
 
-    def add(self, record: int, field: Field, text: str, changes: Changes) -> None:
+    def add(self, record: int, field: Field, text: str, changes: Changes, clock: int = 0) -> None:
+        """A typed date's text is its day, and `clock` its seconds into that day."""
         if place := record or field.keyed_object:
             if place != self._place:
                 self._close(self._draft)
@@ -77,7 +79,7 @@ class Reader:
         if self._is_mail:
             self._add_to_mail(draft, field, text, changes)
         else:
-            self._add_to_row(draft, field, text, changes)
+            self._add_to_row(draft, field, text, changes, clock)
 
     def take(self, *, is_last: bool = False) -> list[Record]:
         """The linked records that are complete."""
@@ -87,13 +89,15 @@ class Reader:
         done, self._done = self._done, []
         return done
 
-    def _add_to_row(self, draft: Draft, field: Field, text: str, changes: Changes) -> None:
+    def _add_to_row(self, draft: Draft, field: Field, text: str, changes: Changes, clock: int) -> None:
         column = field.column
         if self._layout is Layout.JSON:
             _note_chat(draft, field, text, changes)
         if column.use is Use.STATUS and not changes and (status := terminal_status(text)):
             draft.statuses[status] = None
         elif (time := self._shipped_time(column.use, text, changes)) and len(draft.times) <= _MOST:
+            if clock and not self._cuts_dates:
+                time += f" {timedelta(seconds=clock % times.DAY)}"
             if column.use is not Use.NEVER:
                 draft.times.append(("" if column.use is Use.UPDATE else column.activity, time))
             if len(changes) == 1 and changes[0][0].end - changes[0][0].start == len(text):

@@ -101,6 +101,7 @@ class Extractor(_Numbering):
         self._hints: list[Hint] = []
         self._records: list[int] = []
         self._people: list[int] = []
+        self._clocks: dict[int, int] = {}
         self._person = self._person_count = 0
         self._batch_chars = 0
         self._sendable_hints: dict[Hint, Hint] = {}
@@ -127,6 +128,10 @@ class Extractor(_Numbering):
         finally:
             self._person = outer
 
+    def clock(self, seconds: int) -> None:
+        if seconds:
+            self._clocks[len(self._texts) - 1] = seconds
+
     def _add(self, texts: list[str], hints: list[Hint], characters: int) -> None:
         if self._batch_chars + characters > BATCH_CHARS or len(self._texts) + len(texts) > BATCH_SEGMENTS:
             self.flush()
@@ -145,9 +150,11 @@ class Extractor(_Numbering):
             hints = list(map(self._sendable_hints.__getitem__, self._hints))
             batch = pack_columns(self._texts, hints, self._records)
             batch.people.extend(self._people if any(self._people) else ())
+            if self._clocks:
+                batch.clocks.extend(self._clocks.get(index, 0) for index in range(len(self._texts)))
             self._send(ExtractResponse(segments=batch))
         self._texts, self._hints, self._records, self._people = [], [], [], []
-        self._batch_chars, self._sendable_hints = 0, {}
+        self._batch_chars, self._sendable_hints, self._clocks = 0, {}, {}
 
     def hand_over(self, inner: Inner) -> Cleaned:
         self._part_count += 1

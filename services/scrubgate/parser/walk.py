@@ -113,6 +113,9 @@ class Visitor(ABC):
     def hand_over(self, inner: Inner) -> Cleaned:
         """Send an inner file back through the queue."""
 
+    def clock(self, seconds: int) -> None:  # noqa: B027
+        """The time of day of a typed date, whose day was the last text. It ships as it is."""
+
     def flush(self) -> None:  # noqa: B027
         """End the batch of segments. A refresh detects again in the whole of a batch that has changed."""
 

@@ -161,6 +161,7 @@ class SegmentBatch(_message.Message):
     HINTS_FIELD_NUMBER: _builtins.int
     RECORDS_FIELD_NUMBER: _builtins.int
     PEOPLE_FIELD_NUMBER: _builtins.int
+    CLOCKS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def hint_table(self) -> _containers.RepeatedCompositeFieldContainer[Global___Hint]: ...
     @_builtins.property
@@ -179,6 +180,12 @@ class SegmentBatch(_message.Message):
         Empty if no text has one.
         """
 
+    @_builtins.property
+    def clocks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """A typed date is handed over as its day. This is its time of that day, in seconds.
+        Empty if no text has one.
+        """
+
     def __init__(
         self,
         *,
@@ -187,10 +194,11 @@ class SegmentBatch(_message.Message):
         hints: _abc.Iterable[_builtins.int] | None = ...,
         records: _abc.Iterable[_builtins.int] | None = ...,
         people: _abc.Iterable[_builtins.int] | None = ...,
+        clocks: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["hint_table", b"hint_table", "hints", b"hints", "people", b"people", "records", b"records", "texts", b"texts"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["clocks", b"clocks", "hint_table", b"hint_table", "hints", b"hints", "people", b"people", "records", b"records", "texts", b"texts"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -70,10 +70,11 @@ class Recorder:
         changes: dict[int, list[tuple[Span, str]]] = defaultdict(list)
         for index, span, new in zip(planned.segments, planned.spans, planned.replacements, strict=True):
             changes[index].append((span, new))
-        cells = zip(planned.texts, batch.hints[:], batch.records[:], strict=True)
-        for index, (text, hint, record) in enumerate(cells):
+        clocks = batch.clocks[:] or [0] * len(planned.texts)
+        cells = zip(planned.texts, batch.hints[:], batch.records[:], clocks, strict=True)
+        for index, (text, hint, record, clock) in enumerate(cells):
             if field := fields[hint]:
-                reader.add(record, field, text, changes.get(index, ()))
+                reader.add(record, field, text, changes.get(index, ()), clock)
         self._keep(reader.take())
 
     def finish(self) -> None:

@@ -12,6 +12,7 @@ from datetime import date
 import filetype
 
 from scrubgate.notes import HELD_NOTE, HELD_PICTURE
+from scrubgate.parser.clocks import DAY_SECONDS
 from scrubgate.parser.formats.json.values import JsonWalk
 from scrubgate.parser.formats.markup.blobs import Splice, blob_splices, clean_part
 from scrubgate.parser.formats.pictures.metafiles import is_metafile
@@ -99,9 +100,10 @@ class Fields:
             (Edit(max(start, min(marker, end)), end, " ".join(new.split())) for start, end, new in edits),
         )
 
-    def day(self, day: date, hint: Hint) -> tuple[date | None, bool]:
+    def day(self, day: date, seconds: int, hint: Hint) -> tuple[date | None, bool]:
         """The new day, and whether the time of day may stay."""
         clean = self.text(day.isoformat(), hint)
+        self._visitor.clock(seconds)
         is_cut = _YEAR.fullmatch(clean) is not None
         try:
             return date.fromisoformat(clean + "-01-01" * is_cut), not is_cut
@@ -111,8 +113,9 @@ class Fields:
     def numeral(self, spelled: str, hint: Hint) -> str:
         """Gives `null` for a dropped number."""
         if (julian := _JULIAN_DAY.fullmatch(spelled)) and _is_about_time(hint.label, julian[2]):
-            old = date.fromordinal(int(float(spelled) - _JULIAN_DAY_OF_ORDINAL_0))
-            new, keeps_its_time = self.day(old, hint)
+            seconds = round((float(spelled) - _JULIAN_DAY_OF_ORDINAL_0) * DAY_SECONDS)
+            old = date.fromordinal(seconds // DAY_SECONDS)
+            new, keeps_its_time = self.day(old, seconds % DAY_SECONDS, hint)
             if new and julian[2] and not keeps_its_time:
                 return str(new.toordinal() + _JULIAN_DAY_OF_ORDINAL_0)
             return f"{int(julian[1]) + (new - old).days}{julian[2] or ''}" if new else "null"

@@ -2,6 +2,7 @@
 
 import re
 
+from scrubgate.parser.clocks import seconds_into_day
 from scrubgate.parser.formats.odf.tree import Element, get, q, unset
 from scrubgate.parser.walk import Visitor
 from scrubgate.v1.common_pb2 import ROLE_FIELD
@@ -35,7 +36,10 @@ def clean_date(value: str, hint: Hint, visitor: Visitor) -> tuple[str, str]:
     if not (found := _DATE.fullmatch(value)):
         return "", visitor.text(value, hint)
     day, clock = found[1], found[2] or ""
-    answer = day if day in _NO_DATE else visitor.text(day, hint if hint.label else DATE_HINT)
+    answer = day
+    if day not in _NO_DATE:
+        answer = visitor.text(day, hint if hint.label else DATE_HINT)
+        visitor.clock(seconds_into_day(clock))
     moved = moved_date(answer)
     return moved + clock * (moved == answer) if moved else "", answer
 

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import pyarrow as pa
 
+from scrubgate.parser.clocks import DAY_SECONDS
 from scrubgate.parser.formats.data.fields import NUMBER, Fields
 from scrubgate.parser.formats.data.parquet.metadata import Metadata
 from scrubgate.v1.common_pb2 import FAILURE_UNSUPPORTED_FORMAT, ROLE_FIELD, ROLE_KEY
@@ -112,7 +113,7 @@ class Column:
         days, time = divmod(ticks, a_day)
         if days not in _DAYS:
             return ticks
-        new, keeps_its_time = self._fields.day(_EPOCH + timedelta(days), hint)
+        new, keeps_its_time = self._fields.day(_EPOCH + timedelta(days), time * DAY_SECONDS // a_day, hint)
         if new is None:
             return self._nothing()
         clean = (new - _EPOCH).days * a_day + time * keeps_its_time

@@ -28,6 +28,7 @@ from scrubgate.parser.formats.office.workbook.values import (
     Hints,
     Value,
     Values,
+    clock_of,
     text_value,
 )
 from scrubgate.parser.walk import VOCABULARY, Visitor
@@ -168,9 +169,11 @@ class SheetCells:
             if column <= last and len({cell.column for cell in filled}) < len(filled):
                 raise ValueError
             last, kind = column, value.kind
+            edits = edits_of(value.text, own[kind in (NUMBER, BOOLEAN)])
             if kind == DATE:
                 self.date_columns.add(column)
-            edits = edits_of(value.text, own[kind in (NUMBER, BOOLEAN)])
+            if kind in (DATE, ISO_DATE):
+                self._book.visitor.clock(clock_of(value))
             if edits and (new := self._book.values.edited(value, edits)) is not value:
                 changes[column] = new
         return changes

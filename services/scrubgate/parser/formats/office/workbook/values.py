@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
+from scrubgate.parser.clocks import DAY_SECONDS, seconds_into_day
 from scrubgate.parser.formats.office.workbook.number_formats import NumberFormat, Shows
 from scrubgate.parser.walk import Edit, Visitor, edited
 from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_NUMBER
@@ -100,6 +101,13 @@ def iso_value(stored: str) -> Value:
     return (
         Value(ISO_DATE, "", stored) if re.fullmatch(r"P?T?[\d:.HMS]{1,18}Z?", stored) else text_value(stored)
     )
+
+
+def clock_of(day: Value) -> int:
+    """In seconds."""
+    if day.kind == ISO_DATE:
+        return seconds_into_day(day.stored)
+    return min(round(float(day.stored) % 1 * DAY_SECONDS), DAY_SECONDS - 1)
 
 
 class Values:
