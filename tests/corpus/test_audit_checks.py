@@ -227,6 +227,22 @@ def test_spans(tmp_path, keys, spans, fault):
     assert check["status"] == ("failed" if fault else "passed")
 
 
+def test_spans_without_quotes_fail_once_the_text_has_moved_under_them(tmp_path):
+    def spans_check(change):
+        rows = [row | {"body": change(row["body"])} for row in tickets(40)]
+        check = Audit(tmp_path, rows, spans={"mentions": {}}).checks["spans"]
+        return check["status"], [each["code"] for each in check["findings"]]
+
+    assert spans_check(str) == spans_check(lambda body: "字" * len(body)) == ("passed", [])
+    assert spans_check(lambda body: f"<A> {body}") == ("failed", ["shifted"])
+
+
+def test_a_row_without_its_text_is_no_fault_of_its_spans(tmp_path):
+    truth, blind = pair()
+    del blind[truth.index(with_a_span(truth))]
+    assert audit_pair(tmp_path, truth, blind).unpassed == {"agreement": "failed"}
+
+
 def test_checks_that_are_not_set_up_are_not_run(tmp_path):
     off = dict.fromkeys(("labels", "spans", "counts"))
     result = Audit(tmp_path, tickets(), identifiers={"check": False}, **off)

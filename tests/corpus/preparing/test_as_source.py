@@ -61,8 +61,8 @@ def test_a_prepared_corpus_ships_without_its_people_and_its_hashes(user, run):
     ]
 
 
-def test_a_large_corpus_is_sent_to_shards_whose_pieces_may_double():
+def test_a_large_corpus_is_sent_to_shards_whose_pieces_are_not_held():
     assert scrub_command(700 << 20) == "scrubgate scrub"
-    size = 3_600_000_000
+    size = MAX_FILE_BYTES + 1
     command, shards = scrub_command(size).split(" --shards ")
-    assert command == "scrubgate scrub" and 2 * size / int(shards) < MAX_FILE_BYTES
+    assert command == "scrubgate scrub" and size / int(shards) < MAX_FILE_BYTES

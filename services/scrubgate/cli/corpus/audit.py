@@ -14,8 +14,8 @@ from scrubgate.errors import UsageProblem
 _STATUS_WORDS = {"passed": "passed", "failed": "FAILED", "error": "ERROR", "not_run": "not run"}
 _MOST_FINDINGS = 10
 _IDENTIFIERS_LEFT = (
-    "Remove the identifiers with `scrubgate corpus scrub`, or allow them in the columns file: "
-    "`identifiers` takes `keep: [PATTERN]`, `skip: [COLUMN]` and `check: false`."
+    "Remove the identifiers with `scrubgate corpus scrub` (spans must then be marked again), or allow them "
+    "in the columns file: `identifiers` takes `keep: [PATTERN]`, `skip: [COLUMN]` and `check: false`."
 )
 
 

@@ -10,8 +10,7 @@ from scrubgate.errors import UsageProblem
 from scrubgate.mail_rows import Limits, SourceKind
 
 _ROWS = click.IntRange(1, 2**62)
-# A job holds a file or a piece of over 2 GiB, before or after, and stand-ins can double a record.
-_BYTES_IN_A_SHARD = 768 << 20
+_BYTES_IN_A_SHARD = 2 << 30  # Half the size from which a job holds a file, or a piece of one.
 
 
 def _limit_option(flag: str, most: int, help: str) -> Callable[[Command], Command]:

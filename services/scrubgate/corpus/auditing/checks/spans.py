@@ -12,6 +12,11 @@ from scrubgate.corpus.auditing.records import Records
 
 _OFFSET = re.compile("-?[0-9]{1,12}")
 _RAGGED = "ragged_edge"
+_FEWEST_TO_SHOW_A_SHIFT = 20
+_SHIFTED = (
+    "Most spans start or end inside a word, or on a space: the text has changed since they were marked. "
+    "If they are meant to, give each a `quote`."
+)
 _MESSAGES = {
     "no_offsets": "The span lacks whole numbers for its start and end.",
     "outside_the_text": "The span is empty, or lies outside the text.",
@@ -36,7 +41,10 @@ def check(records: Records, grouping: Grouping, findings: Findings) -> str:
 def _check_column(records: Records, name: str, keys: Spans, findings: Findings) -> int:
     unseen = {keys.start, keys.end or keys.quote or "end", keys.quote or keys.start, keys.kind or keys.start}
     total = ragged = 0
+    shifted = Findings()
     for record in records:
+        if not record.blind:  # It has no text, which `agreement` reports.
+            continue
         text = record.fields.get(records.columns.text, "")
         for number, span in enumerate(spans_of(record.fields.get(name, ""), keys), 1):
             total += 1
@@ -44,14 +52,16 @@ def _check_column(records: Records, name: str, keys: Spans, findings: Findings) 
             code = next(_faults(span, keys, text), None)
             if code == _RAGGED and not keys.whole_words:
                 ragged += 1
+                shifted.add("shifted", name, _SHIFTED, record.truth.place, record.id, span=number)
             elif code:
                 findings.add(code, name, _MESSAGES[code], record.truth.place, record.id, span=number)
     if unseen:
         raise MissingField(f"No span in `{name}` has `{min(unseen)}`." if total else f"`{name}` has no span.")
     if not keys.quote:
-        edges = "bounds and edges" if keys.whole_words else "bounds"
-        findings.notes.append(f"The spans in `{name}` have no `quote`, so only their {edges} were checked.")
-        if ragged:
+        findings.notes.append(f"The spans in `{name}` have no `quote`, so only their edges were checked.")
+        if ragged >= _FEWEST_TO_SHOW_A_SHIFT and ragged > total / 2:
+            findings.take(shifted)
+        elif ragged:
             findings.notes.append(
                 f"{ragged:,} of them would fail with `whole_words: true`, for an edge inside a word or "
                 "on a space."
@@ -93,5 +103,12 @@ def _why_it_differs(quote: str, text: str, start: int, end: int) -> str:
 
 
 def _is_ragged(text: str, start: int, end: int) -> bool:
-    cuts_a_word = any(0 < at < len(text) and text[at - 1 : at + 1].isalnum() for at in (start, end))
+    cuts_a_word = any(
+        0 < at < len(text) and all(map(_is_in_a_word, text[at - 1 : at + 1])) for at in (start, end)
+    )
     return cuts_a_word or text[start].isspace() or text[end - 1].isspace()
+
+
+def _is_in_a_word(character: str) -> bool:
+    """Scripts without capitals have no spaces, as Chinese, or join particles to a name, as Korean."""
+    return character.isdigit() or character.islower() or character.isupper()

@@ -67,5 +67,8 @@ class Findings:
             finding.examples.append({"id": row_id, "file": place.file, "row": place.row, **more})
             finding.examples.sort(key=itemgetter("file", "row"))
 
+    def take(self, others: "Findings") -> None:
+        self._findings |= others._findings
+
     def largest_first(self) -> list[Finding]:
         return sorted(self._findings.values(), key=lambda each: (-each.count, each.column, each.message))
