@@ -46,7 +46,7 @@ on_debian = $(if $(shell command -v apt-get),$(call apt_install,$(1)),echo 'Inst
 export PATH := $(abspath $(BIN)):$(PATH)
 
 .PHONY: help setup programs test-programs demo models images deploy bundle test test-containers lint fix protos lock bench \
-	small-model test-kubernetes test-docs
+	small-model test-kubernetes fuzz test-docs
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' Makefile
@@ -97,6 +97,10 @@ test-kubernetes: setup test-programs ## As root: start a cluster of its own, ins
 		$(CLUSTER) start && $(CLUSTER) load $$($(BIN)/python -c 'from images.build import *; print(*map(tag, NAMES))') && \
 		$(CLUSTER) run $(BIN)/python -m pytest $(or $(ARGS),tests/kubernetes)
 
+fuzz: setup ## Fuzz our own readers with atheris; ARGS='--seconds 60 mail pdf' runs those for longer
+	$(INSTALL) --quiet --group fuzz
+	$(BIN)/python -m tests.fuzz $(ARGS)
+
 lint: setup $(BUF) ## Check style, types, import contracts, protos and generated stubs
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
@@ -118,7 +122,7 @@ protos: setup ## Generate the gRPC stubs from protos/
 # Not after `setup`, which fails for as long as the lock and pyproject.toml disagree.
 lock: $(VENV)/created ## Pin the dependencies of pyproject.toml; UPGRADE='a b' moves those pins
 	$(INSTALL) --quiet uv
-	$(BIN)/uv pip compile pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
+	$(BIN)/uv pip compile pyproject.toml --all-extras --group dev --group fuzz --universal --python-version 3.11 \
 		--system-certs --quiet --no-annotate --custom-compile-command 'make lock' --output-file $(LOCK) \
 		$(addprefix --upgrade-package=,$(UPGRADE))
 

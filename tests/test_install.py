@@ -156,7 +156,7 @@ def test_an_extra_names_all_that_its_package_imports(imports, extra):
 def test_the_lock_pins_every_requirement():
     lines = [line for line in (ROOT / "constraints.txt").read_text().splitlines() if line[0] != "#"]
     pins = {pin.name: str(pin.specifier).removeprefix("==") for pin in map(Requirement, lines)}
-    wanted = expanded([*BASE, *chain(*EXTRAS.values()), *PYPROJECT["dependency-groups"]["dev"]])
+    wanted = expanded([*BASE, *chain(*EXTRAS.values()), *chain(*PYPROJECT["dependency-groups"].values())])
     unmet = [
         str(requirement)
         for requirement in wanted

@@ -270,3 +270,8 @@ def test_the_schema_has_statistics_and_no_value_or_small_count():
 def test_objects_that_are_keyed_by_id_are_refused_as_too_wide():
     with pytest.raises(FileFailure, match="LIMIT_COUNT"):
         normalized("".join(f'{{"k{number}": 1}}\n' for number in range(2001)), "jsonl")
+
+
+def test_too_many_tables_are_refused():
+    with pytest.raises(FileFailure, match="LIMIT_COUNT"):
+        normalized("{" + ", ".join(f'"k{number}": [{{"a": 1}}]' for number in range(1001)) + "}", "json")

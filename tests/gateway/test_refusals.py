@@ -108,6 +108,8 @@ def test_a_root_is_read_as_an_upload_is(user):
         ({"deal": api.Deal(stand_in_digits=12)}, "digits"),
         ({"path_key": b"short"}, "path key"),
         ({"policy_sha256": "abc"}, "hash"),
+        ({"claim_json": " " * (8 << 20) + "{}"}, "larger than 8 MiB"),
+        ({"deal": api.Deal(data_key=bytes(32), keeps_map=True, map_upload_ids=["0"] * 9)}, "at most 8 maps"),
         ({"claim_json": "{"}, "not valid JSON"),
         ({"claim_json": "[" * 100_000}, "not valid JSON"),
         ({"claim_json": "[]"}, "claim cannot be used"),

@@ -15,6 +15,7 @@ class Extracted:
     segments: list = field(default_factory=list)
     parts: list = field(default_factory=list)
     part_bytes: list = field(default_factory=list)
+    part_failures: list = field(default_factory=list)
 
 
 def as_bytes(data):
@@ -32,6 +33,8 @@ def extract(data, name=""):
             result.part_bytes.append(bytearray())
         if response.part_chunk:
             result.part_bytes[-1] += response.part_chunk
+        if response.part_failure:
+            result.part_failures.append(response.part_failure)
 
     requests = [ExtractRequest(header=FileHeader(name=name)), ExtractRequest(chunk=as_bytes(data))]
     tasks.extract(iter(requests), receive)
