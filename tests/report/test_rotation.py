@@ -150,3 +150,8 @@ def test_a_doubtful_file_is_refused(given, content, words):
     given.write_text(content)
     with pytest.raises(UsageProblem, match=words):
         trust.read(given)
+
+
+def test_a_stored_trust_file_of_version_1_opens():
+    verdict = json.loads(run(verify, STORED / "1.0.0", "--trust", STORED / "trust-1.json", "--json").stdout)
+    assert (verdict["ok"], verdict["key_retired_at"]) == (True, "2031-03-04T10:00:00Z")
