@@ -1,7 +1,6 @@
 """The keys that a control plane would keep, kept on this machine instead."""
 
 import base64
-import fcntl
 import hashlib
 import hmac
 import json
@@ -17,7 +16,7 @@ from typing import Any
 from cryptography.hazmat.primitives.keywrap import InvalidUnwrap, aes_key_unwrap, aes_key_wrap
 
 from deid_engine.stand_ins import DIGIT_CHOICES
-from scrubgate import durable
+from scrubgate import durable, locks
 from scrubgate.deal_keys import LookupKey, deal_id_of, salt_of
 from scrubgate.errors import JobFailure, UsageProblem
 from scrubgate.signing_key import config_folder, private_key_path, read_seed
@@ -112,12 +111,8 @@ def locked(folder: Path) -> Iterator[None]:
     """The lock that a job takes to commit its map."""
     if not is_a_deal(folder):
         raise UsageProblem(f"{folder} is not a deal.")
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
+    with locks.locked(folder):
         yield
-    finally:
-        os.close(descriptor)
 
 
 def create_kek(path: Path) -> None:

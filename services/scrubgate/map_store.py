@@ -1,15 +1,13 @@
 """Keeps a deal's sealed map in its folder. Only the head file says which parts count."""
 
 import contextlib
-import fcntl
 import json
-import os
 import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from scrubgate import durable, map_parts
+from scrubgate import durable, locks, map_parts
 from scrubgate.custody import require_unshredded
 from scrubgate.errors import JobFailure
 
@@ -37,7 +35,7 @@ class MapStore:
 
     def read_sealed(self) -> Stored:
         """Also after a shred, for the lookup section."""
-        with self._locked(fcntl.LOCK_SH):
+        with self._locked(shared=True):
             return self._stored(*self._head())
 
     def commit(self, out: Path, read_version: int) -> None:
@@ -46,7 +44,7 @@ class MapStore:
         if not parts:
             raise JobFailure("The job gave back no identity map, so its output cannot be used.")
         # Comparing, absorbing and swapping are one step, so any number of jobs may finish at once.
-        with self._locked(fcntl.LOCK_EX):
+        with self._locked():
             require_unshredded(self._deal)  # A job that was running then still has the key.
             version, count = self._head()
             if version != read_version:
@@ -103,14 +101,10 @@ class MapStore:
                 shutil.rmtree(folder)
 
     @contextlib.contextmanager
-    def _locked(self, operation: int) -> Iterator[None]:
+    def _locked(self, *, shared: bool = False) -> Iterator[None]:
         try:
-            descriptor = os.open(self._deal, os.O_RDONLY)
-            try:
-                fcntl.flock(descriptor, operation)
+            with locks.locked(self._deal, shared=shared):
                 yield
-            finally:
-                os.close(descriptor)
         except OSError as error:
             raise JobFailure(f"Cannot keep the identity map in {self._deal} ({error.strerror}).") from None
 

@@ -1,10 +1,8 @@
 """The `deliveries/` folder of a deal on this machine."""
 
 import contextlib
-import fcntl
 import hashlib
 import json
-import os
 import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -12,7 +10,7 @@ from typing import Any
 
 from deid_engine.report import envelope
 from deid_engine.report.manifest import ENVELOPE_FILE, RELEASE_FILE, REPORT_FOLDER
-from scrubgate import custody, durable, ledger, releases
+from scrubgate import custody, durable, ledger, locks, releases
 from scrubgate.deletion import kept_list
 from scrubgate.delivery import record
 from scrubgate.errors import JobFailure
@@ -25,12 +23,8 @@ _DRAFT = ".draft"
 def alone(deal: Path) -> Iterator[None]:
     """Each delivery builds on those before it, for its version and for the buyer's spellings."""
     (deal / record.FOLDER).mkdir(mode=0o700, exist_ok=True)
-    descriptor = os.open(deal / record.FOLDER, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
+    with locks.locked(deal / record.FOLDER):
         yield
-    finally:
-        os.close(descriptor)
 
 
 def marks_in(deal: Path) -> list[Path]:

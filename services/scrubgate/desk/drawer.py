@@ -1,7 +1,6 @@
 """The deal's samples and reviews, filed by Merkle root and report, and the holds that its desk released."""
 
 import contextlib
-import fcntl
 import hashlib
 import json
 import os
@@ -9,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from deid_engine.report.gate import SEVERITIES
-from scrubgate import durable
+from scrubgate import durable, locks
 from scrubgate.desk import records
 from scrubgate.desk.review import Review
 from scrubgate.desk.sample import Queue, Sample
@@ -105,12 +104,8 @@ class Drawer:
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
         """Around each change, since two desks may be open."""
-        descriptor = os.open(self.deal_folder / FOLDER, os.O_RDONLY)
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        with locks.locked(self.deal_folder / FOLDER):
             yield
-        finally:
-            os.close(descriptor)
 
     def _path(self, sample: Sample, suffix: str) -> Path:
         return self.deal_folder / FOLDER / sample.merkle_root / f"{sample.report_sha256}{suffix}"
