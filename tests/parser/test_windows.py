@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from scrubgate.parser.edits import merged
 from scrubgate.parser.walk import Edit
-from scrubgate.parser.windows import OVERLAP_CHARS, merged, rewritten, windows
+from scrubgate.parser.windows import OVERLAP_CHARS, rewritten, windows
 from scrubgate.wire import MAX_SEGMENT_CHARS
 from tests.parser.running import extract, scrub
 

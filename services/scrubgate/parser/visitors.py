@@ -6,8 +6,9 @@ from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import compress
 
+from scrubgate.parser.edits import merged, shifted
 from scrubgate.parser.walk import Cleaned, Edit, Inner, Visitor
-from scrubgate.parser.windows import merged, rewritten, shifted, windows
+from scrubgate.parser.windows import rewritten, windows
 from scrubgate.v1.common_pb2 import (
     FAILURE_CRASHED,
     FAILURE_LIMIT_COUNT,

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from scrubgate.overlaps import OVERLAP_CHARS, cut_before
+from scrubgate.parser.edits import merged, shifted
 from scrubgate.parser.walk import Edit, edited
 from scrubgate.wire import MAX_SEGMENT_CHARS
 
@@ -34,32 +35,6 @@ def windows(pieces: Iterable[str]) -> Iterator[Window]:
             position += step
         waiting, waiting_chars = [text[position:]], len(text) - position
     yield Window(start, "".join(waiting), start + waiting_chars)
-
-
-def shifted(edits: Iterable[Edit], offset: int) -> list[Edit]:
-    if not offset:
-        return list(edits)
-    return [Edit(start + offset, end + offset, replacement) for start, end, replacement in edits]
-
-
-def merged(edits: Iterable[Edit]) -> list[Edit]:
-    """Overlapping edits become one that covers them all.
-
-    The longest gives the replacement, because the others saw a value cut short by their window.
-    """
-    result: list[Edit] = []
-    longest = 0
-    for edit in sorted(dict.fromkeys(edits)):
-        length = edit.end - edit.start
-        if result and edit.start < result[-1].end:
-            last = result[-1]
-            replacement = edit.replacement if length > longest else last.replacement
-            result[-1] = Edit(last.start, max(last.end, edit.end), replacement)
-            longest = max(longest, length)
-        else:
-            result.append(edit)
-            longest = length
-    return result
 
 
 def rewritten(pieces: Iterable[str], edits_of: Callable[[str], list[Edit]]) -> Iterator[str]:

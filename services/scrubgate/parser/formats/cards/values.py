@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from itertools import chain, repeat
 from urllib.parse import unquote
 
+from scrubgate.parser.edits import shifted
 from scrubgate.parser.escaped import rewrite_escaped
 from scrubgate.parser.formats.cards.lines import Line
 from scrubgate.parser.formats.markup.blobs import edits_with_blobs
 from scrubgate.parser.formats.markup.html_walk import rewritten_html
 from scrubgate.parser.walk import Edit, Visitor
-from scrubgate.parser.windows import shifted
 from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_IDENTIFIER, ROLE_NUMBER
 from scrubgate.wire import Hint
 

@@ -13,13 +13,13 @@ import filetype
 
 from scrubgate.notes import HELD_NOTE, HELD_PICTURE
 from scrubgate.parser.clocks import DAY_SECONDS
+from scrubgate.parser.edits import shifted
 from scrubgate.parser.formats.json.values import JsonWalk
 from scrubgate.parser.formats.markup.blobs import Splice, blob_splices, clean_part
 from scrubgate.parser.formats.pictures.metafiles import is_metafile
 from scrubgate.parser.media_kinds import media_name
 from scrubgate.parser.opaque import is_binary, refuse_opaque
 from scrubgate.parser.walk import Cleaned, Edit, Inner, Visitor, edited
-from scrubgate.parser.windows import shifted
 from scrubgate.v1.common_pb2 import FAILURE_UNSUPPORTED_FORMAT, ROLE_CODE, ROLE_FIELD, ROLE_NUMBER
 from scrubgate.wire import FileFailure, Hint
 

@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import quote
 
 from scrubgate.notes import HELD_NOTE, HELD_PICTURE
+from scrubgate.parser.edits import shifted
 from scrubgate.parser.encoding import open_text
 from scrubgate.parser.escaped import rewrite_escaped
 from scrubgate.parser.formats.data.fields import Fields, Through
@@ -19,7 +20,6 @@ from scrubgate.parser.formats.text.cells import stretches
 from scrubgate.parser.formats.text.frames import with_frames
 from scrubgate.parser.formats.text.tables import with_tables
 from scrubgate.parser.walk import VOCABULARY, Edit, Planted, Source, Visitor, edited
-from scrubgate.parser.windows import shifted
 from scrubgate.v1.common_pb2 import (
     FAILURE_LIMIT_SIZE,
     FAILURE_MALFORMED,

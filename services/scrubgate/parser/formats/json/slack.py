@@ -6,9 +6,8 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from typing import IO
 
-from scrubgate.parser.formats.markup.runs import take_share
+from scrubgate.parser.edits import merged, shifted, take_share
 from scrubgate.parser.walk import Edit, Visitor
-from scrubgate.parser.windows import merged, shifted
 from scrubgate.v1.common_pb2 import ROLE_IDENTIFIER, ROLE_NUMBER, ROLE_PATH
 from scrubgate.wire import Hint
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from scrubgate.notes import HELD_NOTE
+from scrubgate.parser.edits import shifted
 from scrubgate.parser.escaped import rewrite_escaped
 from scrubgate.parser.formats.mail.content import clean_file_name
 from scrubgate.parser.formats.mail.fields import one_line
@@ -15,7 +16,6 @@ from scrubgate.parser.formats.markup.blobs import Splice, blob_splices, clean_pa
 from scrubgate.parser.formats.text.cells import stretches
 from scrubgate.parser.formats.text.tables import with_tables
 from scrubgate.parser.walk import Edit, Visitor, edited
-from scrubgate.parser.windows import shifted
 from scrubgate.v1.common_pb2 import FAILURE_ENCRYPTED, ROLE_PROSE
 from scrubgate.wire import FileFailure, Hint
 

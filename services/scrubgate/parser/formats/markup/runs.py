@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from scrubgate.parser.edits import take_share
 from scrubgate.parser.escaped import rewrite_escaped
 from scrubgate.parser.walk import Edit
 
@@ -67,17 +68,6 @@ class Run:
             written.append(_applied(piece, share))
             position = end
         return "".join(written)
-
-
-def take_share(pending: list[Edit], start: int, end: int) -> list[Edit]:
-    """The edits of one piece, from `pending`, which has the earliest last."""
-    share = []
-    while pending and pending[-1].start < end:
-        low, high, replacement = pending.pop()
-        share.append(Edit(max(low - start, 0), max(min(high, end) - start, 0), replacement))
-        if high > end:
-            pending.append(Edit(end, high, ""))
-    return share
 
 
 def _applied(piece: _Piece, edits: list[Edit]) -> str:

@@ -1,9 +1,9 @@
 """Style sheets, whose typefaces are named like people and places."""
 
+from scrubgate.parser.edits import shifted
 from scrubgate.parser.formats.markup.blobs import edits_with_blobs
 from scrubgate.parser.formats.markup.html_vocabulary import FONT_LIST, TYPEFACE
 from scrubgate.parser.walk import VOCABULARY, Edit, Visitor
-from scrubgate.parser.windows import shifted
 from scrubgate.v1.common_pb2 import ROLE_CODE
 from scrubgate.wire import Hint
 

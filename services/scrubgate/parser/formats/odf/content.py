@@ -4,6 +4,7 @@ import re
 
 from lxml import etree
 
+from scrubgate.parser.edits import shifted
 from scrubgate.parser.formats.markup.blobs import edits_with_blobs
 from scrubgate.parser.formats.odf.attributes import Attributes, field_hint
 from scrubgate.parser.formats.odf.echoes import Echoes, Place, empty
@@ -14,7 +15,6 @@ from scrubgate.parser.formats.odf.tree import Element, get, name_of, q, unset
 from scrubgate.parser.formats.odf.values import clean_date, clean_typed, is_typed
 from scrubgate.parser.formats.office.workbook.places import Area
 from scrubgate.parser.walk import Visitor, edited
-from scrubgate.parser.windows import shifted
 from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_PROSE
 from scrubgate.wire import Hint
 

@@ -1,9 +1,9 @@
 """Neighbouring paragraphs read as one text, so that a value split over spans or lines is seen whole."""
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
+from scrubgate.parser.edits import take_share
 from scrubgate.parser.formats.odf.tree import Element, count_of, name_of
 from scrubgate.parser.walk import Edit, edited
 
@@ -70,9 +70,14 @@ class Flow:
     def apply(self, edits: list[Edit]) -> None:
         """A replacement goes where its value began; the rest of the value leaves the later spans."""
         text = self.text
-        pending = [piece for edit in edits for piece in _word_by_word(edit, text)][::-1]
+        # The line breaks inside a value are markup here, and stay where they are.
+        pending = [
+            Edit(start, end, _LINE_BREAKS.sub("", replacement))
+            for edit in edits
+            for start, end, replacement in _word_by_word(edit, text)
+        ][::-1]
         for slot in self._slots:
-            if share := list(_take_share(pending, slot.start, slot.start + len(slot.text))):
+            if share := take_share(pending, slot.start, slot.start + len(slot.text)):
                 setattr(slot.element, "tail" if slot.is_tail else "text", edited(slot.text, share))
 
     def replace(self, text: str) -> None:
@@ -86,15 +91,6 @@ def _word_by_word(edit: Edit, text: str) -> list[Edit]:
         return [edit]
     pairs = zip(_WORD.finditer(text, start, end), _WORD.findall(replacement), strict=True)
     return [Edit(*old.span(), new) for old, new in pairs]
-
-
-def _take_share(pending: list[Edit], start: int, end: int) -> Iterator[Edit]:
-    while pending and pending[-1].start < end:
-        low, high, replacement = pending.pop()
-        # The line breaks inside a value are markup here, and stay where they are.
-        yield Edit(max(low - start, 0), max(min(high, end) - start, 0), _LINE_BREAKS.sub("", replacement))
-        if high > end:
-            pending.append(Edit(end, high, ""))
 
 
 def flow_of(cell: Element) -> Flow:

@@ -5,12 +5,12 @@ import io
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
+from scrubgate.parser.edits import merged, shifted, take_share
 from scrubgate.parser.formats.office.elements import XML_SPACE, Element, children, local, named, split_name
 from scrubgate.parser.formats.office.package import Part
 from scrubgate.parser.formats.office.values import PROSE
 from scrubgate.parser.formats.table.layout import HEAD_CHARS, is_column_name, layout_of
 from scrubgate.parser.walk import Edit, Visitor, edited
-from scrubgate.parser.windows import merged, shifted
 from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_KEY
 from scrubgate.wire import Hint
 
@@ -49,13 +49,7 @@ def rewrite_runs(
         start, end = end, end + len(text_of([piece]))
         if isinstance(piece, str) or not piece.text:
             continue
-        share = []
-        while pending and pending[-1].start < end:
-            low, high, replacement = pending.pop()
-            share.append(Edit(max(low - start, 0), max(min(high, end) - start, 0), replacement))
-            if high > end:
-                pending.append(Edit(end, high, ""))
-        if share:
+        if share := take_share(pending, start, end):
             piece.text = edited(piece.text, share)
             if piece.text != piece.text.strip() and "drawingml" not in split_name(str(piece.tag))[0]:
                 piece.set(XML_SPACE, "preserve")

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import IO
 
+from scrubgate.parser.edits import shifted
 from scrubgate.parser.encoding import open_text
 from scrubgate.parser.escaped import rewrite_escaped
 from scrubgate.parser.formats.table.layout import HEAD_CHARS, Layout, laid_out, layout_of
 from scrubgate.parser.formats.table.rows import Row, rows_of, unquoted, value_of
 from scrubgate.parser.walk import Edit, Source, Visitor, edited
-from scrubgate.parser.windows import shifted
 from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_KEY, ROLE_PROSE
 from scrubgate.wire import Hint
 

@@ -6,8 +6,8 @@ import tomllib
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+from scrubgate.parser.edits import shifted
 from scrubgate.parser.walk import Edit, edited
-from scrubgate.parser.windows import shifted
 
 _YAML_PLAIN = r"(?:[^\s:{0}]|:(?=[^\s{0}]))++"
 _YAML_TOKEN = r"""
