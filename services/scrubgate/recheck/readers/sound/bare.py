@@ -3,11 +3,12 @@
 import os
 import re
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import IO, NamedTuple
 
 import av
 
+from scrubgate.recheck.readers.containers import boxes_in, require
 from scrubgate.v1.common_pb2 import FAILURE_UNSUPPORTED_FORMAT
 from scrubgate.wire import FileFailure
 
@@ -22,8 +23,6 @@ _PLAIN_TAGS = {
     "vendor_id": r"(?:\[0\]){4}",
 }
 _LARGEST_WAV_HEADER = {b"fmt ": 50, b"fact": 4}
-_BOXES_OF_BOXES = {b"moov": 0, b"trak": 0, b"edts": 0, b"mdia": 0, b"minf": 0, b"dinf": 0, b"stbl": 0}
-_BOXES_OF_BOXES |= {b"udta": 0, b"meta": 4, b"ilst": 0}
 _TABLES = (b"stts", b"stsc", b"stsz", b"stco", b"co64", b"sbgp", b"mdat")
 _HEADERS = (b"ftyp", b"mvhd", b"tkhd", b"elst", b"mdhd", b"hdlr", b"smhd", b"dref", b"stsd", b"sgpd")
 _LARGEST_HEADER_BOX = 256
@@ -47,27 +46,22 @@ def require_bare(container_name: str, file: IO[bytes]) -> None:
     packets = _packets(container_name, file)
     file.seek(0)
     try:
-        _require(_IS_BARE[container_name](file, size, packets))
+        require(_IS_BARE[container_name](file, size, packets))
     except struct.error:
         raise FileFailure(FAILURE_UNSUPPORTED_FORMAT) from None
-
-
-def _require(condition: object) -> None:
-    if not condition:
-        raise FileFailure(FAILURE_UNSUPPORTED_FORMAT)
 
 
 def _packets(container_name: str, file: IO[bytes]) -> _Packets:
     file.seek(0)
     with av.open(file, "r", container_name, metadata_errors="replace") as container:
-        _require([stream.type for stream in container.streams] == ["audio"] and not container.chapters())
+        require([stream.type for stream in container.streams] == ["audio"] and not container.chapters())
         for name, value in (*container.metadata.items(), *container.streams[0].metadata.items()):
-            _require(name in _PLAIN_TAGS and re.fullmatch(_PLAIN_TAGS[name], value))
+            require(name in _PLAIN_TAGS and re.fullmatch(_PLAIN_TAGS[name], value))
         start, size, last = 0, 0, b""
         for packet in container.demux():
             if packet.size:
                 start, size, last = start if size else packet.pos or 0, size + packet.size, bytes(packet)
-                _require(container_name != "mp3" or packet.size == _mp3_frame_bytes(last))
+                require(container_name != "mp3" or packet.size == _mp3_frame_bytes(last))
         return _Packets(start, size, last)
 
 
@@ -79,7 +73,7 @@ def _wav(file: IO[bytes], size: int, _: _Packets) -> bool:
         end = file.seek(length + length % 2, os.SEEK_CUR)
         if name == b"data":
             return end == size
-        _require(name not in seen and length <= _LARGEST_WAV_HEADER.get(name, -1))
+        require(name not in seen and length <= _LARGEST_WAV_HEADER.get(name, -1))
         seen.add(name)
 
 
@@ -114,35 +108,22 @@ def _flac(file: IO[bytes], size: int, packets: _Packets) -> bool:
 
 
 def _mov(file: IO[bytes], size: int, packets: _Packets) -> bool:
-    boxes = list(_boxes(file, size))
+    boxes = list(boxes_in(file, size))
     return sum(length for name, length in boxes if name == b"mdat") == packets.size and all(
         name in _TABLES or length <= (_LARGEST_HEADER_BOX if name in _HEADERS else 0)
         for name, length in boxes
     )
 
 
-def _boxes(file: IO[bytes], end: int) -> Iterator[tuple[bytes, int]]:
-    """Those that hold no others, with the length of their content."""
-    while (start := file.tell()) < end:
-        length, name = struct.unpack(">I4s", file.read(8))
-        _require(8 <= length <= end - start)
-        if name in _BOXES_OF_BOXES:
-            file.seek(_BOXES_OF_BOXES[name], os.SEEK_CUR)
-            yield from _boxes(file, start + length)
-        else:
-            yield name, length - 8
-        file.seek(start + length)
-
-
 def _ogg(file: IO[bytes], size: int, _: _Packets) -> bool:
     serials, pages, flags = set(), 0, 0
     while file.tell() < size:
-        _require(not flags & 4)  # The last page ended the stream.
+        require(not flags & 4)  # The last page ended the stream.
         mark, flags, serial, number, lacing = struct.unpack("<5sB8xII4xB", file.read(27))
         length = sum(file.read(lacing))
         content = file.read(length)
-        _require(mark == b"OggS\0" and number == pages and len(content) == length)
-        _require(number != 1 or _OGG_COMMENTS.match(content))
+        require(mark == b"OggS\0" and number == pages and len(content) == length)
+        require(number != 1 or _OGG_COMMENTS.match(content))
         serials.add(serial)
         pages += 1
     return len(serials) == 1

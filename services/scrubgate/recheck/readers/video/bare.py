@@ -9,6 +9,7 @@ from typing import IO, Any
 from av import Packet
 from av.container import InputContainer
 
+from scrubgate.recheck.readers.containers import boxes_in, require
 from scrubgate.v1.common_pb2 import FAILURE_UNSUPPORTED_FORMAT
 from scrubgate.wire import FileFailure
 
@@ -28,8 +29,6 @@ _LARGEST_CODEC_HEADER = 128
 # H.264's slices and parameters. Closed captions and makers' notes are in units of other types.
 _PICTURE_UNITS = (1, 5, 7, 8)
 
-_BOXES_OF_BOXES = dict.fromkeys((b"moov", b"trak", b"edts", b"mdia", b"minf", b"dinf", b"stbl"), 0)
-_BOXES_OF_BOXES |= {b"udta": 0, b"meta": 4, b"ilst": 0}
 _TABLES = (b"stts", b"stss", b"ctts", b"stsc", b"stsz", b"stco", b"co64", b"sbgp", b"sdtp", b"mdat", b"chpl")
 _HEADERS = (b"ftyp", b"mvhd", b"tkhd", b"tapt", b"tref", b"elst", b"mdhd", b"hdlr", b"dref", b"stsd", b"sgpd")
 _HEADERS_OF_MEDIA = (b"vmhd", b"smhd", b"nmhd", b"gmhd")
@@ -54,72 +53,54 @@ def require_bare(opened: Callable[[], InputContainer], file: IO[bytes]) -> None:
     size = file.seek(0, os.SEEK_END)
     file.seek(0)
     try:
-        _require(_is_bare_mov(file, size, content + slack) if is_mov else _is_bare_matroska(file, size))
+        require(_is_bare_mov(file, size, content + slack) if is_mov else _is_bare_matroska(file, size))
     except (struct.error, IndexError):
         raise FileFailure(FAILURE_UNSUPPORTED_FORMAT) from None
 
 
-def _require(condition: object) -> None:
-    if not condition:
-        raise FileFailure(FAILURE_UNSUPPORTED_FORMAT)
-
-
 def _require_plain_streams(film: InputContainer, is_mov: bool) -> None:
-    _require(len(film.streams.video) <= 1 and (film.streams.video or film.streams.audio))
+    require(len(film.streams.video) <= 1 and (film.streams.video or film.streams.audio))
     # An MP4 keeps its chapters in a track, which shows as data.
-    _require(len(film.streams.data) <= (is_mov and bool(film.chapters())))
-    _require(all(set(each["metadata"]) <= {"title"} for each in film.chapters()))
+    require(len(film.streams.data) <= (is_mov and bool(film.chapters())))
+    require(all(set(each["metadata"]) <= {"title"} for each in film.chapters()))
     for tags in (film.metadata, *(stream.metadata for stream in film.streams)):
-        _require(all(name in _PLAIN_TAGS and re.fullmatch(_PLAIN_TAGS[name], tags[name]) for name in tags))
+        require(all(name in _PLAIN_TAGS and re.fullmatch(_PLAIN_TAGS[name], tags[name]) for name in tags))
     for stream in film.streams:
         if stream.type != "data":
             context = stream.codec_context
-            _require(context and context.codec.canonical_name in _CODECS)
-            _require(len(context.extradata or b"") <= _LARGEST_CODEC_HEADER)
+            require(context and context.codec.canonical_name in _CODECS)
+            require(len(context.extradata or b"") <= _LARGEST_CODEC_HEADER)
 
 
 def _size_of(packet: "Packet[Any]") -> int:
     if not packet.size:
         return 0
-    _require(packet.stream.type != "data")
-    _require(all(each.data_type == "skip_samples" for each in packet.iter_sidedata()))
+    require(packet.stream.type != "data")
+    require(all(each.data_type == "skip_samples" for each in packet.iter_sidedata()))
     if packet.stream.codec_context.name == "h264":
         units, position = memoryview(packet), 0
         while position < len(units):
-            _require(position + 4 < len(units) and units[position + 4] & 31 in _PICTURE_UNITS)
+            require(position + 4 < len(units) and units[position + 4] & 31 in _PICTURE_UNITS)
             position += 4 + int.from_bytes(units[position : position + 4])
     return packet.size
 
 
 def _is_bare_mov(file: IO[bytes], size: int, content: int) -> bool:
-    boxes = list(_boxes(file, size))
+    boxes = list(boxes_in(file, size))
     return sum(length for name, length in boxes if name == b"mdat") <= content and all(
         name in _TABLES or length <= (_LARGEST_HEADER_BOX if name in _HEADERS + _HEADERS_OF_MEDIA else 0)
         for name, length in boxes
     )
 
 
-def _boxes(file: IO[bytes], end: int) -> Iterator[tuple[bytes, int]]:
-    """Those that hold no others, with the length of their content."""
-    while (start := file.tell()) < end:
-        length, name = struct.unpack(">I4s", file.read(8))
-        _require(8 <= length <= end - start)
-        if name in _BOXES_OF_BOXES:
-            file.seek(_BOXES_OF_BOXES[name], os.SEEK_CUR)
-            yield from _boxes(file, start + length)
-        else:
-            yield name, length - 8
-        file.seek(start + length)
-
-
 def _is_bare_matroska(file: IO[bytes], size: int) -> bool:
     for number, (name, length) in enumerate(_elements(file, size)):
-        _require(name == _SEGMENT if number == 1 else number == 0 and length < 64)
+        require(name == _SEGMENT if number == 1 else number == 0 and length < 64)
         for part, part_length in _elements(file, file.tell() + length) if number else ():
             if part == _CLUSTER:
-                _require(all(each in _IN_A_CLUSTER for each, _ in _elements(file, file.tell() + part_length)))
+                require(all(each in _IN_A_CLUSTER for each, _ in _elements(file, file.tell() + part_length)))
             else:
-                _require(not any(file.read(part_length)) if part == _VOID else part in _DESCRIPTIONS)
+                require(not any(file.read(part_length)) if part == _VOID else part in _DESCRIPTIONS)
     return True
 
 
@@ -129,12 +110,12 @@ def _elements(file: IO[bytes], end: int) -> Iterator[tuple[int, int]]:
         name, marked_length = _number(file), _number(file)
         length = marked_length ^ 1 << marked_length.bit_length() - 1
         after = file.tell() + length
-        _require(after <= end)
+        require(after <= end)
         yield name, length
         file.seek(after)
 
 
 def _number(file: IO[bytes]) -> int:
     first = file.read(1)
-    _require(first[0])
+    require(first[0])
     return int.from_bytes(first + file.read(8 - first[0].bit_length()))
