@@ -125,6 +125,10 @@ def overlapping(disjoint: Sequence[Span], start: int, end: int) -> Iterator[Span
         index += 1
 
 
+def is_covered(disjoint: Sequence[Span], start: int, end: int) -> bool:
+    return any(span.start <= start and end <= span.end for span in overlapping(disjoint, start, end))
+
+
 def _cut(text: str, guess: Span, exact: Sequence[Span]) -> Iterator[Span]:
     obstacles = list(overlapping(exact, guess.start, guess.end))
     if not obstacles:

@@ -5,7 +5,15 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from deid_engine.ensemble import REVIEW_FLOOR, Span, Stretch, is_accepted, overlapping, span_of, unite
+from deid_engine.ensemble import (
+    REVIEW_FLOOR,
+    Span,
+    Stretch,
+    is_accepted,
+    is_covered,
+    span_of,
+    unite,
+)
 from deid_engine.guesses import cascade
 from deid_engine.guesses.blocks import Block, blocks_of
 from deid_engine.guesses.hits import Judge
@@ -147,7 +155,7 @@ class Reader:
             return False
         # What no model would be believed about is not worth asking.
         at_best = hit._replace(score=1.0, detector=Detector.SPAN_MODEL)
-        return any(not _is_within(settled, each) for each in task.on_the_passage(at_best))
+        return any(not is_covered(settled, each.start, each.end) for each in task.on_the_passage(at_best))
 
     def _settle(self, alias: Detector, tasks: Sequence[_Task], reading: Reading) -> None:
         stretches = [
@@ -177,7 +185,3 @@ class Reader:
             reading.failed.add(alias)
             return None
         return found
-
-
-def _is_within(spans: Sequence[Span], hit: Hit) -> bool:
-    return any(span.start <= hit.start and hit.end <= span.end for span in overlapping(spans, *hit[:2]))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
-from deid_engine.ensemble import Span, overlapping, unite
+from deid_engine.ensemble import Span, is_covered, unite
 from deid_engine.exemptions import Exemptions
 from deid_engine.hits import Detector
 from deid_engine.identity.redactions import Recalled, Redactions
@@ -83,15 +83,11 @@ def with_places(found: Spans, places: Found, texts: list[str]) -> Spans:
     for index, (spans, earlier) in enumerate(
         zip(found.by_segment(len(texts)), unpack_found(places, texts), strict=True)
     ):
-        if missed := [each for each in earlier if not _is_covered(each, spans)]:
+        if missed := [each for each in earlier if not is_covered(spans, each.start, each.end)]:
             spans = unite(texts[index], spans + missed)
         joined.segments.extend([index] * len(spans))
         joined.spans.extend(spans)
     return joined
-
-
-def _is_covered(place: Span, spans: list[Span]) -> bool:
-    return any(span.start <= place.start and place.end <= span.end for span in overlapping(spans, *place[:2]))
 
 
 def _span(recalled: Recalled) -> Span:
