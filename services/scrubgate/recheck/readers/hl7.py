@@ -9,6 +9,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
+from scrubgate.coding_schemes import HL7_SYSTEM
 from scrubgate.recheck.readers.clinical import syntax
 from scrubgate.recheck.readers.plain import labelled, readings
 from scrubgate.recheck.readers.positional import value_readings
@@ -21,10 +22,6 @@ _START = re.compile(r"(?:(?:#|//)[^\r\n]*+|\s)*+(?:MSH|BHS|FHS)([^\w\s])[^\w\s]{
 _SOMEWHERE = re.compile(r"(?<![^\r\n\x0b])[ \t]*(?:MSH|PID|OBX)\|")
 _CODECS = {"GB 18030-2000": "gb18030", "KS X 1001": "euc_kr", "BIG-5": "big5"}
 _FILE = re.compile(rb"%PDF|\x89PNG|\xff\xd8\xff|GIF8|II\*\0|MM\0\*|PK\x03\x04|<\?xml")
-_PUBLISHED = re.compile(
-    r"(?i)LN|LOINC|SCT|SNM\d?|SNOMED.*|I(?:9|10)\w*|ICD.*|C[45]|CPT.*|HCPCS|HPC|[CM]VX|NDC|RXN(?:ORM)?|UCUM"
-    r"|ISO[+\d].*|ANS\+|HL7.*|CDC\w+|NCIT|NIP\d+|NDFRT|UNII|PHIN.*|FDD[CX]|MDC|NUBC|NULLFL|UB04\w*"
-)
 _EQUIPMENT = ("SFT.1.1", "SFT.3.1")
 _LABELS = {"PID.19.1": "ssn", "GT1.12.1": "ssn", "IN2.2.1": "ssn", "NK1.37.1": "ssn"}
 
@@ -139,7 +136,7 @@ def _fields(line: _Line, spread: int, charset: str) -> Iterator[Segment]:
 
 
 def _is_a_term(parts: list[str], index: int) -> bool:
-    return index == 1 and len(parts) > 2 and bool(parts[0].strip() and _PUBLISHED.fullmatch(parts[2].strip()))
+    return index == 1 and len(parts) > 2 and bool(parts[0].strip() and HL7_SYSTEM.fullmatch(parts[2].strip()))
 
 
 def _is_a_code(parts: list[str], index: int) -> bool:

@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from itertools import groupby
 from typing import NamedTuple
 
+from scrubgate.coding_schemes import DICOM_SCHEME
 from scrubgate.parser.formats.dicom.elements import Element, Tree
 from scrubgate.parser.formats.dicom.table import Rule, Treatment, is_jargon, rule_for
 from scrubgate.parser.formats.dicom.values import Values, fitted, label_of
@@ -23,9 +24,6 @@ _FORMS = {
 _UID = re.compile(r"[\d.]{1,64}")
 _AGE = re.compile(r"(\d{1,3}) ?([DWMY]?)", re.IGNORECASE)
 _YEARS = ("a", "y", "yr")
-_PUBLIC_SCHEME = re.compile(
-    r"DCM|SCT|SRT|SNM3|99SDM|LN|UCUM|NCIt|RADLEX|FMA|UMLS|MDC|SCPECG|C4|CPT|I9C?|I10[CP]?|RXNORM|NDC|IBSI"
-)
 _PUBLIC_CODE = re.compile(r"\S{1,18}")
 _CONTACT = re.compile(r"@|\d{3}\D{1,2}\d{2,3}\D\d{4}")
 # What the text of a content item is, by the DCM code of its concept.
@@ -172,7 +170,7 @@ def _in_context(rule: Rule, around: Tree, place: _Place) -> Rule:
     if keyword in ("CodeValue", "LongCodeValue", "URNCodeValue", "CodeMeaning"):
         if place.kind:
             return Rule(Treatment.REPLACED, keyword, place.kind if keyword == "CodeMeaning" else "id")
-        is_public = _PUBLIC_SCHEME.fullmatch(around.text("CodingSchemeDesignator"))
+        is_public = DICOM_SCHEME.fullmatch(around.text("CodingSchemeDesignator"))
         if is_public:
             is_a_code = keyword != "CodeMeaning" and _PUBLIC_CODE.fullmatch(around.text(keyword))
             return Rule(Treatment.KEPT if is_a_code else Treatment.FIXED, keyword)

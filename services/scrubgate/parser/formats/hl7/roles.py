@@ -8,6 +8,7 @@ A `doubt` should be a code, and is read as text or as an id if it does not look 
 import re
 from collections.abc import Sequence
 
+from scrubgate.coding_schemes import HL7_SYSTEM
 from scrubgate.parser.formats.health import is_a_bare_term
 from scrubgate.parser.formats.hl7.types import COMPONENTS, Field
 from scrubgate.parser.formats.positional import (
@@ -19,10 +20,6 @@ from scrubgate.parser.formats.positional import (
     is_like_an_id,
 )
 
-_SYSTEM = re.compile(
-    r"(?i)LN|LOINC|SCT|SNM\d?|SNOMED.*|I(?:9|10)\w*|ICD.*|C[45]|CPT.*|HCPCS|HPC|[CM]VX|NDC|RXN(?:ORM)?|UCUM"
-    r"|ISO[+\d].*|ANS\+|HL7.*|CDC\w+|NCIT|NIP\d+|NDFRT|UNII|PHIN.*|FDD[CX]|MDC|NUBC|NULLFL|UB04\w*"
-)
 _PUBLIC = re.compile(
     r"(?i)US|USA|NPI|NPPES|CMS|SSA|SSN|USSSA|DEA|UPIN|CLIA|CDC|FDA|NHS|ISO|MRN?|MPI|EPI"
     r"|2\.16\.840(?:\.1(?:\.113883(?:\.(?:3|(?:[14569]|12)(?:\.\d+)*))?)?)?"
@@ -43,7 +40,7 @@ _MAY_STAY = ("org", "town", "postcode")
 
 def roles_of(parts: Sequence[str], name: str, field: Field) -> list[str]:
     """One for each part. Parts that the type does not have are unknown."""
-    has_a_system = len(parts) > 2 and _SYSTEM.fullmatch(parts[2].strip()) is not None
+    has_a_system = len(parts) > 2 and HL7_SYSTEM.fullmatch(parts[2].strip()) is not None
     if name == "CWE" or (has_a_system and name in ("unknown", "text", "EI", "XCN", "PL", "PARTY", "SPS")):
         roles = _coded(parts, is_trusted=has_a_system or field.is_clinical)
         for index, part in enumerate(parts[:9]):
@@ -67,7 +64,7 @@ def type_by_shape(parts: Sequence[str], name: str) -> str:
     if name not in ("LA2", "XPN") and _AN_ADDRESS.fullmatch(joined):
         return "XAD"
     is_no_place_for_words = name in ("XTN", "TN", "TS", "DT", "DTM", "CX", "CQ", "TQ", "EIP", "MOC", "PRL")
-    starts_with_an_id = digit_count(parts[0]) >= 3 and not _SYSTEM.fullmatch("".join(parts[2:3]))
+    starts_with_an_id = digit_count(parts[0]) >= 3 and not HL7_SYSTEM.fullmatch("".join(parts[2:3]))
     is_no_place_for_words |= name in ("SPS", "PL") and starts_with_an_id
     return "XCN" if is_no_place_for_words and _A_PERSON.match(joined) else name
 
@@ -91,7 +88,7 @@ def _coded(parts: Sequence[str], *, is_trusted: bool) -> list[str]:
     if not is_trusted and len(parts) > 2 and re.fullmatch(r"(?i)(?!local)[^\W\d_]{4,}", parts[2]):
         text = system = "unknown"  # As likely a family name and a given name.
     version = "term" if has_a_system else "code"
-    is_published = is_trusted and has_a_system and _SYSTEM.fullmatch(parts[2].strip())
+    is_published = is_trusted and has_a_system and HL7_SYSTEM.fullmatch(parts[2].strip())
     first = "wording" if is_published and parts[0].strip() else text
     return [code, first, system, code, text, system, version, version, "text", code, text, *["code"] * 11]
 
@@ -116,7 +113,9 @@ def settled(value: str, role: str, field: Field) -> str:
 
 def _of_a_party(value: str, role: str, letters: bool, digits: int) -> str:
     match role:
-        case "authority" | "facility" | "universal" if _PUBLIC.fullmatch(value) or _SYSTEM.fullmatch(value):
+        case "authority" | "facility" | "universal" if _PUBLIC.fullmatch(value) or HL7_SYSTEM.fullmatch(
+            value
+        ):
             return "code"
         case "authority":  # A short one is not worth seeking in the rest of the job.
             return "org" if letters and len(value) > 3 and not digits else "id"

@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Iterator
 
+from scrubgate.coding_schemes import DICOM_SCHEME
 from scrubgate.file_formats import FIXED_TERM
 from scrubgate.recheck.readers.dicom.elements import MAX_BYTES, DataSet, Element, parsed, text_of, unaccounted
 from scrubgate.recheck.readers.plain import readings
@@ -33,9 +34,6 @@ _SYNTAX = {
     **dict.fromkeys(("SH", "AE"), re.compile(r"(?=\d*[a-f])[\da-f]{16}")),
 }
 _CLASS_OR_SCHEME = re.compile(r"SOPClass|TransferSyntax|^(?:CodingScheme|Context|MappingResource)UID$")
-_PUBLIC_SCHEME = re.compile(
-    r"DCM|SCT|SRT|SNM3|99SDM|LN|UCUM|NCIt|RADLEX|FMA|UMLS|MDC|SCPECG|C4|CPT|I9C?|I10[CP]?|RXNORM|NDC|IBSI"
-)
 _EQUIPMENT = re.compile(r"Manufacturer(?:Model)?(?:Name)?$|Version")
 _EQUIPMENT_CONCEPTS = {
     "111001",
@@ -99,7 +97,7 @@ def _texts(data_set: DataSet) -> Iterator[tuple[str, Hint]]:
 
 def _is_fixed(element: Element, around: DataSet) -> bool:
     if element.keyword.endswith(("CodeMeaning", "CodeValue")):
-        return _PUBLIC_SCHEME.fullmatch(around.text(_SCHEME)) is not None
+        return DICOM_SCHEME.fullmatch(around.text(_SCHEME)) is not None
     if element.keyword == "TextValue" and _CONCEPT in around:
         return any(code.text(_CODE) in _EQUIPMENT_CONCEPTS for code in around[_CONCEPT].items)
     return element.vr == "CS" or (element.vr != "UI" and _EQUIPMENT.search(element.keyword) is not None)
@@ -107,7 +105,7 @@ def _is_fixed(element: Element, around: DataSet) -> bool:
 
 def _is_a_public_code(text: str, keyword: str, around: DataSet) -> bool:
     is_a_code = keyword.endswith("CodeValue") and re.fullmatch(r"\S{1,18}", text)
-    return bool(is_a_code and _PUBLIC_SCHEME.fullmatch(around.text(_SCHEME)))
+    return bool(is_a_code and DICOM_SCHEME.fullmatch(around.text(_SCHEME)))
 
 
 def _value(text: str, vr: str, keyword: str) -> Iterator[tuple[str, Hint]]:
