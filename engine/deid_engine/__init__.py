@@ -1,1 +1,4 @@
-"""De-identification decisions as a pure library: no IO, and every key comes from the caller."""
+"""De-identification decisions as a pure library: no IO, and every key comes from the caller.
+
+All of it is internal, and may change in any release.
+"""

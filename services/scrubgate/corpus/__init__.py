@@ -1,1 +1,1 @@
-"""Tools for text data sets: `scrubbing`, `preparing` and `auditing`."""
+"""Tools for text data sets: `scrubbing`, `preparing` and `auditing`. Only `scrubbing` is public."""

@@ -1,23 +1,24 @@
-"""A client for the gateway. It needs only grpcio and protobuf. See docs/gateway.md."""
+"""A client for the gateway. It needs only grpcio and protobuf.
+
+The names in `__all__` are public. docs/gateway.md describes them.
+"""
 
 import contextlib
 import json
 import os
 import secrets
-import shutil
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from stat import S_ISREG
 from typing import Any, Self, TypeVar
 
 import grpc
 
-from scrubgate import transfer
+from scrubgate.client import _transfers
+from scrubgate.client._patience import PAUSE_SECONDS, GatewayError, Patience
+from scrubgate.client._transfers import Progress
 from scrubgate.deal_keys import deal_id_of, salt_of
-from scrubgate.source_tree import entries_of
 from scrubgate.v1 import gateway_pb2 as api
-from scrubgate.v1.files_pb2 import FileItem
 from scrubgate.v1.gateway_pb2 import (
     JOB_ERROR_CODE_DATA_LOSS,
     JOB_ERROR_CODE_INTERNAL,
@@ -98,11 +99,8 @@ __all__ = [
 
 _Reply = TypeVar("_Reply")
 _Path = str | os.PathLike[str]
-_Progress = Callable[[int, int], None]  # Bytes done, and in all.
 
 _CALL_SECONDS = 60
-_PAUSE_SECONDS = 0.5
-_AWAY = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)  # A stopping server may say either.
 _OPTIONS = [
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
     ("grpc.max_reconnect_backoff_ms", 2000),
@@ -110,14 +108,6 @@ _OPTIONS = [
     ("grpc.http2.max_pings_without_data", 0),
     ("grpc.use_local_subchannel_pool", 1),
 ]
-
-
-class GatewayError(Exception):
-    """The gateway refused a call, or could not be reached. For a job that fails, see `Job.error`."""
-
-    def __init__(self, code: grpc.StatusCode, message: str) -> None:
-        super().__init__(message)
-        self.code = code
 
 
 class Client(contextlib.AbstractContextManager["Client"]):
@@ -130,8 +120,7 @@ class Client(contextlib.AbstractContextManager["Client"]):
         files = (Path(tls, name).read_bytes() for name in ("ca.crt", "tls.key", "tls.crt"))
         self._channel = grpc.secure_channel(address, grpc.ssl_channel_credentials(*files), _OPTIONS)
         self._gateway = GatewayServiceStub(self._channel)
-        self._patience_seconds = patience_seconds
-        self._has_answered = False
+        self._patiently = Patience(patience_seconds)
 
     def __enter__(self) -> Self:
         return self
@@ -142,33 +131,11 @@ class Client(contextlib.AbstractContextManager["Client"]):
     def close(self) -> None:
         self._channel.close()
 
-    def upload(self, source: _Path, on_bytes: _Progress = lambda done, total: None) -> Upload:
+    def upload(self, source: _Path, on_bytes: Progress = lambda done, total: None) -> Upload:
         """A file or a folder. Links inside a folder are not followed, and the job lists them as held."""
-        root, expected = Path(source).resolve(strict=True), api.Volume()
-        for entry in entries_of(root):
-            expected.files += 1
-            expected.bytes += entry.status.st_size if entry.status and S_ISREG(entry.status.st_mode) else 0
-
-        def send() -> Upload:
-            errors: list[Exception] = []
-
-            def requests() -> Iterator[api.CreateUploadRequest]:
-                yield api.CreateUploadRequest(expected=expected)
-                try:
-                    items = _counted(transfer.items_of(root), expected.bytes, on_bytes)
-                    yield from (api.CreateUploadRequest(items=each) for each in transfer.in_messages(items))
-                except Exception as error:
-                    errors.append(error)
-                    raise  # gRPC cancels the call, so that half a folder is not stored.
-
-            try:
-                return self._gateway.CreateUpload(requests()).upload
-            except grpc.RpcError:
-                if errors:
-                    raise errors[0] from None
-                raise
-
-        return self._patiently(send)
+        root = Path(source).resolve(strict=True)
+        expected = _transfers.volume_of(root)
+        return self._patiently(lambda: _transfers.send(self._gateway, root, expected, on_bytes))
 
     def scrub(
         self,
@@ -363,7 +330,7 @@ class Client(contextlib.AbstractContextManager["Client"]):
                 yield from (reply.job for reply in replies)
                 return
             except grpc.RpcError:  # Beginning again tells a gateway that is away from a job that is gone.
-                time.sleep(_PAUSE_SECONDS)
+                time.sleep(PAUSE_SECONDS)
             finally:
                 replies.cancel()
 
@@ -371,22 +338,10 @@ class Client(contextlib.AbstractContextManager["Client"]):
         """The finished job, which may have failed or been cancelled. `timeout` is as for `watch`."""
         return next(job for job in self.watch(job_id, timeout=timeout) if job.HasField("finish_time"))
 
-    def download(self, job_id: str, out: _Path, on_bytes: _Progress = lambda done, total: None) -> None:
+    def download(self, job_id: str, out: _Path, on_bytes: Progress = lambda done, total: None) -> None:
         """Into a new folder, which is removed again if the download fails."""
         folder, total = Path(out), self.get(job_id).finish.shipped.bytes
-
-        def fetch() -> None:
-            folder.mkdir(parents=True)
-            replies = self._gateway.DownloadResult(api.DownloadResultRequest(job_id=job_id))
-            try:
-                items = (item for reply in replies for item in reply.items)
-                transfer.write_items(_counted(items, total, on_bytes), folder)
-            except BaseException:
-                replies.cancel()
-                shutil.rmtree(folder)
-                raise
-
-        self._patiently(fetch)
+        self._patiently(lambda: _transfers.fetch(self._gateway, job_id, folder, total, on_bytes))
 
     def cancel(self, job_id: str) -> Job:
         return self._call(self._gateway.CancelJob, api.CancelJobRequest(job_id=job_id)).job
@@ -421,22 +376,6 @@ class Client(contextlib.AbstractContextManager["Client"]):
     def _call(self, method: Callable[..., _Reply], request: object) -> _Reply:
         return self._patiently(lambda: method(request, timeout=_CALL_SECONDS))
 
-    def _patiently(self, call: Callable[[], _Reply]) -> _Reply:
-        deadline = None
-        while True:
-            try:
-                reply = call()
-            except grpc.RpcError as error:
-                is_away = error.code() in _AWAY
-                self._has_answered |= not is_away and error.code() is not grpc.StatusCode.DEADLINE_EXCEEDED
-                deadline = deadline or time.monotonic() + self._patience_seconds
-                if not (is_away and self._has_answered and time.monotonic() < deadline):
-                    raise GatewayError(error.code(), str(error.details())) from None
-                time.sleep(_PAUSE_SECONDS)
-            else:
-                self._has_answered = True
-                return reply
-
 
 def lookup_key_of(deal: Deal) -> LookupKey:
     if not deal.data_key:
@@ -448,11 +387,3 @@ def lookup_key_of(deal: Deal) -> LookupKey:
 
 def _lines(identifiers: Sequence[str]) -> Sequence[str]:
     return [identifiers] if isinstance(identifiers, str) else identifiers
-
-
-def _counted(items: Iterable[FileItem], total: int, on_bytes: _Progress) -> Iterator[FileItem]:
-    done = 0
-    for item in items:
-        yield item
-        done += len(item.chunk)
-        on_bytes(min(done, total), total)
