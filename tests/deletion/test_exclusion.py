@@ -12,7 +12,8 @@ import zipfile
 import openpyxl
 import pytest
 
-from scrubgate.deletion import exclusion_list, kept_list
+from scrubgate import kept_exclusions
+from scrubgate.deletion import exclusion_list
 from scrubgate.errors import JobFailure
 from tests.deletion.asking import looked_up, typing
 from tests.jobs.running import RULES, mbox, message, readable, tree
@@ -155,15 +156,15 @@ def test_one_word_excludes_nobody(output):
 
 def test_a_list_that_is_lost_damaged_or_another_deals_fails_the_job(output, tmp_path):
     deal = shutil.copytree(output.user.home / "deal", tmp_path / "deal")
-    content = kept_list.read(deal)
+    content = kept_exclusions.read(deal)
     data_key = base64.b64decode(json.loads((deal / "deal.json").read_bytes())["data_key"])
     assert exclusion_list.opened(content, data_key)
     for each, key in ((content[:-20], data_key), (content, bytes(32))):
         with pytest.raises(JobFailure, match="damaged or another deal's"):
             exclusion_list.opened(each, key)
-    (deal / kept_list.FILE).unlink()
+    (deal / kept_exclusions.FILE).unlink()
     with pytest.raises(JobFailure, match="is missing"):
-        kept_list.read(deal)
+        kept_exclusions.read(deal)
 
 
 def test_the_desk_is_shown_nothing_of_theirs(output):

@@ -6,9 +6,8 @@ from concurrent.futures import ProcessPoolExecutor
 import pytest
 from click.testing import CliRunner
 
-from scrubgate import custody, ledger
+from scrubgate import custody, kept_exclusions, ledger
 from scrubgate.cli.log import log
-from scrubgate.deletion import kept_list
 from scrubgate.errors import JobFailure
 
 
@@ -86,10 +85,10 @@ def test_a_break_hides_no_exclusion(deal):
     ledger.append(deal, "exclusion", {})
     path = deal / ledger.LOG_FILE
     path.write_bytes(path.read_bytes().replace(b"Ash", b"Elm"))
-    for ask in (kept_list.read, kept_list.last_added_at):
+    for ask in (kept_exclusions.read, kept_exclusions.last_added_at):
         with pytest.raises(JobFailure, match="may hide an exclusion"):
             ask(deal)
-    (deal / kept_list.FILE).write_text("{}\n")
-    assert kept_list.last_added_at(deal) > started
-    (deal / kept_list.FILE).write_text("")
-    assert (kept_list.read(deal), kept_list.last_added_at(deal)) == (b"", "")
+    (deal / kept_exclusions.FILE).write_text("{}\n")
+    assert kept_exclusions.last_added_at(deal) > started
+    (deal / kept_exclusions.FILE).write_text("")
+    assert (kept_exclusions.read(deal), kept_exclusions.last_added_at(deal)) == (b"", "")

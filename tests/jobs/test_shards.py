@@ -14,7 +14,8 @@ from scrubgate import storage
 from scrubgate.cli.main import scrubgate
 from scrubgate.launcher import process
 from scrubgate.launcher.plan import Plan
-from scrubgate.steps import Step, cutting, driver
+from scrubgate.step_names import Step
+from scrubgate.steps import cutting, driver
 from scrubgate.steps.driver import SteppedSession, one_after_another
 from scrubgate.v1.orchestrator_pb2 import MODE_SCRUB, RunRequest
 from tests.jobs.running import COMPANY, RULES, Output, mbox, tree

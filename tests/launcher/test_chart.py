@@ -12,7 +12,7 @@ from scrubgate.launcher.docker.confinement import USERS
 from scrubgate.launcher.kubernetes import manifests
 from scrubgate.launcher.kubernetes.cluster import Release
 from scrubgate.launcher.plan import Pin, Plan, Stage
-from scrubgate.steps import Step
+from scrubgate.step_names import Step
 from tests.launcher.chart import CHART, Rendered, containers_of, helm, pod_of
 
 DIGEST = "sha256:" + "ab" * 32

@@ -12,7 +12,7 @@ from scrubgate.errors import JobFailure, TransientFailure
 from scrubgate.launcher.kubernetes.service import start_server
 from scrubgate.launcher.plan import Pin, Plan, Stage
 from scrubgate.launcher.remote_stages import LauncherAway, LauncherRefusal, RemoteStages
-from scrubgate.steps import Step
+from scrubgate.step_names import Step
 from tests.launcher.chart import Rendered
 
 PLAN = Plan(("ner-a",), (Pin("vault.example", "192.0.2.7", 443),))

@@ -10,7 +10,7 @@ from deid_engine import data
 from deid_engine.date_order import Order
 from deid_engine.dates.meaning import SERIAL_ZERO, days_of, ticks_per_second, with_order
 from deid_engine.dates.reading import read
-from deid_engine.report.cells import SMALLEST_SHOWN
+from deid_engine.small_cells import SMALLEST_SHOWN
 
 _SPAN = data.load("card")["time_span"]
 _YEARS = range(*_SPAN["years"])

@@ -4,7 +4,7 @@ from typing import Any
 
 from deid_engine import data
 from deid_engine.card.facts import CardFacts, Portion
-from deid_engine.report.cells import SMALL_CELL, SMALLEST_SHOWN, cell
+from deid_engine.small_cells import SMALL_CELL, SMALLEST_SHOWN, cell
 
 NOT_MEASURED = "not measured"
 ALL_BUT_A_FEW = f"all but {SMALL_CELL}"

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from deid_engine import data
-from deid_engine.report.cells import SMALL_CELL, SMALLEST_SHOWN
 from deid_engine.report.schema import Report
+from deid_engine.small_cells import SMALL_CELL, SMALLEST_SHOWN
 
 Limit = Mapping[str, float]  # `least` or `most`. Yes is 1 and no is 0.
 

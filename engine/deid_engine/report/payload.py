@@ -17,7 +17,6 @@ from deid_engine.kinds import Kind
 from deid_engine.report import benchmark, coverage, people, schema
 from deid_engine.report.bands import bands
 from deid_engine.report.bounds import miss_upper_bound
-from deid_engine.report.cells import cell
 from deid_engine.report.facts import (
     CanaryCount,
     CertificateFacts,
@@ -31,6 +30,7 @@ from deid_engine.report.facts import (
 from deid_engine.report.limitations import limitations
 from deid_engine.report.manifest import ManifestDigest
 from deid_engine.report.schema import Report
+from deid_engine.small_cells import cell
 from deid_engine.workflow import private
 
 _GATE_HOLDS = ("residual", "recheck_hit", "owner_identity")

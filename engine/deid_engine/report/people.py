@@ -5,9 +5,9 @@ from operator import itemgetter
 
 from deid_engine import data
 from deid_engine.anonymity.classes import Spread
-from deid_engine.report.cells import SMALLEST_SHOWN, cell
 from deid_engine.report.facts import Facts, PeopleFacts
 from deid_engine.report.schema import Report
+from deid_engine.small_cells import SMALLEST_SHOWN, cell
 from deid_engine.surrogates.intruder import FOLDS
 
 _TABLES_LISTED = 20

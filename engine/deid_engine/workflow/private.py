@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from deid_engine import data
-from deid_engine.report.cells import SMALLEST_SHOWN
+from deid_engine.small_cells import SMALLEST_SHOWN
 from deid_engine.workflow.facts import LinkageKept, Range, WorkflowFacts
 from deid_engine.workflow.vocabulary import NUDGES
 

@@ -10,7 +10,7 @@ from scrubgate.audit.verdicts import Check, Status
 from scrubgate.errors import JobFailure
 from scrubgate.launcher.kubernetes import KubernetesRunner
 from scrubgate.launcher.plan import Plan, Stage
-from scrubgate.steps import Step
+from scrubgate.step_names import Step
 
 
 def audit_a_pod() -> Audit:

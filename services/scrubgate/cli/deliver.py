@@ -7,12 +7,11 @@ import click
 from rich.filesize import decimal
 
 from deid_engine.report.manifest import ENVELOPE_FILE, LEAVES_FILE, REPORT_FOLDER
-from scrubgate import releases, signing_key, storage, trust, verification
+from scrubgate import kept_exclusions, releases, signing_key, storage, trust, verification
 from scrubgate.cli.after_release import existing_deal, finished_job
 from scrubgate.cli.options import ANY_PATH, json_option, kek_option, launcher_option
 from scrubgate.cli.places import resolved
 from scrubgate.cli.terminal import counted, one_line, print_json, warn
-from scrubgate.deletion import kept_list
 from scrubgate.delivery import keeping
 from scrubgate.delivery import package as packages
 from scrubgate.desk.drawer import Drawer
@@ -56,7 +55,7 @@ def deliver(
     deal = existing_deal(deal_folder, kek_file)
     if not storage.is_url(out):  # The job checks again, but takes seconds to start.
         releases.deliverable(Path(out), keys, deal_folder)
-    kept_list.read(deal_folder)  # A list that is lost must fail now, and not once the package is out.
+    kept_exclusions.read(deal_folder)  # A list that is lost must fail now, and not once the package is out.
     order.marked_misses.update(Drawer(deal_folder, deal.data_key).severities())
     keeping.require_current(deal_folder, copy)
     if names := keeping.other_names(deal_folder, order.buyer, order.recipient):

@@ -69,13 +69,13 @@ def _typed() -> str:
 
 
 def _exclude(folder: Path, kek_file: Path | None, person: "list[Identifier]") -> dict[str, Any]:
-    from scrubgate import custody, durable, ledger
-    from scrubgate.deletion import exclusion_list, kept_list
+    from scrubgate import custody, durable, kept_exclusions, ledger
+    from scrubgate.deletion import exclusion_list
 
     with custody.locked(folder):
         data_key = custody.open_deal(folder, kek_file=kek_file).data_key
-        added = exclusion_list.with_a_person(kept_list.read(folder), data_key, person)
-        durable.replace(folder / kept_list.FILE, added.content.decode())
+        added = exclusion_list.with_a_person(kept_exclusions.read(folder), data_key, person)
+        durable.replace(folder / kept_exclusions.FILE, added.content.decode())
         ledger.append(folder, "exclusion", {"id": added.id, "identifiers": len(person)})
     for line in added.entry.unused_lines:
         warn(f"Line {line} has something too common to exclude by, such as a single name or a date.")

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import click
 
 from scrubgate.cli.system import require_linux
-from scrubgate.steps import MOST_SHARDS
+from scrubgate.step_names import MOST_SHARDS
 
 Command = TypeVar("Command", bound=Callable[..., None])
 

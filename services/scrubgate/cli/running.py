@@ -6,13 +6,12 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from scrubgate import custody, model_store, storage, transfer
+from scrubgate import custody, kept_exclusions, model_store, storage, transfer
 from scrubgate.claim import MODELS_BY_MODE, Claim
 from scrubgate.cli.buckets import ClaimedOut, as_place
 from scrubgate.cli.claim_files import Order
 from scrubgate.cli.sessions import Venue
 from scrubgate.cli.terminal import progress_bar, warn
-from scrubgate.deletion import kept_list
 from scrubgate.desk import lessons
 from scrubgate.errors import JobFailure
 from scrubgate.job_session import JobSession
@@ -56,7 +55,7 @@ def run_job(
         stand_in_digits=deal.stand_in_digits,
         ephemeral=deal.folder is None,
         keeps_map=maps is not None,
-        exclusions=kept_list.read(deal.folder),
+        exclusions=kept_exclusions.read(deal.folder),
         path_key=custody.path_key() if staging else b"",
     )
     is_local = venue.launcher == "process" and not (venue.is_stepped or out)

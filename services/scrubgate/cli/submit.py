@@ -88,11 +88,10 @@ def submit(
     A SOURCE or OUT that is a bucket's URL is opened by the gateway, with its own credentials.
     """
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
-    from scrubgate import custody, map_parts
+    from scrubgate import custody, kept_exclusions, map_parts
     from scrubgate.cli import summary
     from scrubgate.cli.claim_files import build_claim
     from scrubgate.cli.deals import choose_deal
-    from scrubgate.deletion import kept_list
     from scrubgate.desk import lessons
     from scrubgate.map_store import MapStore, Stored
     from scrubgate.v1.gateway_pb2 import JOB_TYPE_SCRUB, Deal, SubmitJobRequest
@@ -118,7 +117,7 @@ def submit(
                 data_key=deal.data_key if maps else b"",
                 stand_in_digits=deal.stand_in_digits,
                 keeps_map=maps is not None,
-                exclusions=kept_list.read(deal.folder),
+                exclusions=kept_exclusions.read(deal.folder),
             ),
             path_key=path_key,
             shards=shards if shards > 1 else 0,

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from scrubgate.errors import JobFailure, TransientFailure
 from scrubgate.launcher.plan import JobServices
-from scrubgate.steps import Step
+from scrubgate.step_names import Step
 
 _ORCHESTRATOR = Path("/run/scrubgate/orchestrator")
 _KEY = Path("/run/stage/key")

@@ -10,8 +10,7 @@ from typing import Any
 
 from deid_engine.report import envelope
 from deid_engine.report.manifest import ENVELOPE_FILE, RELEASE_FILE, REPORT_FOLDER
-from scrubgate import custody, durable, ledger, locks, releases
-from scrubgate.deletion import kept_list
+from scrubgate import custody, durable, kept_exclusions, ledger, locks, releases
 from scrubgate.delivery import record
 from scrubgate.errors import JobFailure
 from scrubgate.storage import Place
@@ -53,7 +52,7 @@ def require_current(deal: Path, clean: Place) -> None:
 
 
 def _require_no_exclusion_since(deal: Path, scrubbed_at: str) -> None:
-    if kept_list.last_added_at(deal) >= scrubbed_at:
+    if kept_exclusions.last_added_at(deal) >= scrubbed_at:
         raise JobFailure(
             "Someone was excluded after this copy was made, and may be in it: "
             "scrub the source again, review the new copy, and deliver that."

@@ -11,7 +11,7 @@ from scrubgate.gateway.allowances import Allowances
 from scrubgate.gateway.buckets import admit_urls
 from scrubgate.gateway.claims import claim_of
 from scrubgate.gateway.refusal import Refusal
-from scrubgate.steps import MOST_SHARDS
+from scrubgate.step_names import MOST_SHARDS
 from scrubgate.v1 import gateway_pb2 as api
 
 KEY_BYTES = 32

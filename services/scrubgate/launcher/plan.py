@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from scrubgate.steps import Step
+from scrubgate.step_names import Step
 
 
 class Pin(NamedTuple):

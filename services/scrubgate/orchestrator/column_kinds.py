@@ -8,7 +8,7 @@ from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.findings import Findings
 from scrubgate.orchestrator.items import Held, Item
 from scrubgate.orchestrator.shelf import Slot
-from scrubgate.steps import Step
+from scrubgate.step_names import Step
 from scrubgate.v1.detector_pb2 import ClassifyRequest
 from scrubgate.wire import pack, unpack
 

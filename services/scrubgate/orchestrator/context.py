@@ -28,7 +28,7 @@ from scrubgate.orchestrator.store import Store
 from scrubgate.orchestrator.tally import Tally
 from scrubgate.orchestrator.workers import Workers
 from scrubgate.policy import Policy
-from scrubgate.steps import Step
+from scrubgate.step_names import Step
 from scrubgate.v1.recheck_pb2 import OwnerTerms
 from scrubgate.v1.worker_pb2 import Confinement
 

@@ -21,7 +21,7 @@ from scrubgate.orchestrator.recall import Recall
 from scrubgate.orchestrator.sampling.near_misses import note_near_misses
 from scrubgate.orchestrator.workers import holding
 from scrubgate.spans import check_stretches
-from scrubgate.steps import Step
+from scrubgate.step_names import Step
 from scrubgate.v1 import detector_pb2 as pb
 from scrubgate.v1.common_pb2 import SegmentBatch
 from scrubgate.wire import FileFailure

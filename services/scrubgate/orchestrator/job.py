@@ -21,7 +21,7 @@ from scrubgate.orchestrator.shelf import Shelf
 from scrubgate.orchestrator.source import Listed
 from scrubgate.orchestrator.store import Store
 from scrubgate.orchestrator.workers import Workers
-from scrubgate.steps import Step
+from scrubgate.step_names import Step
 from scrubgate.v1.orchestrator_pb2 import (
     MODE_CERTIFY,
     MODE_DRY_RUN,

@@ -21,7 +21,7 @@ from scrubgate.orchestrator.sampling.draws import Draws
 from scrubgate.orchestrator.tally import Tally
 from scrubgate.orchestrator.workers import holding
 from scrubgate.sandbox.process import cores
-from scrubgate.steps import Step
+from scrubgate.step_names import Step
 from scrubgate.v1.detector_pb2 import FreezeRequest, LearnRequest
 
 Result = TypeVar("Result")

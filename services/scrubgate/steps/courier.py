@@ -11,7 +11,7 @@ from scrubgate.errors import JobFailure, TransientFailure, UsageProblem
 from scrubgate.job_session import JobSession
 from scrubgate.launcher.plan import JobServices
 from scrubgate.shelf import Shelf
-from scrubgate.steps import Step
+from scrubgate.step_names import Step
 from scrubgate.steps.order import Order, WorkArea
 from scrubgate.steps.sharing import Portion
 from scrubgate.storage import EntryType, Place, Unreadable, place_at

@@ -14,7 +14,8 @@ from scrubgate.errors import JobFailure, TransientFailure
 from scrubgate.job_session import JobSession
 from scrubgate.launcher.plan import Launcher, Plan, Stage, StageRunner
 from scrubgate.shelf import Shelf
-from scrubgate.steps import BADLY_CUT, Step, courier, cutting
+from scrubgate.step_names import BADLY_CUT, Step
+from scrubgate.steps import courier, cutting
 from scrubgate.steps.order import JOBS, Order, WorkArea
 from scrubgate.steps.sharing import Portion, shared_out
 from scrubgate.storage import Entry, Place

@@ -4,7 +4,7 @@ import json
 from typing import Any, NamedTuple
 
 from scrubgate.errors import JobFailure, TransientFailure
-from scrubgate.steps import Step
+from scrubgate.step_names import Step
 from scrubgate.steps.sharing import Portion
 from scrubgate.storage import Entry, EntryType, Place, place_at, vault
 from scrubgate.v1.orchestrator_pb2 import RunRequest

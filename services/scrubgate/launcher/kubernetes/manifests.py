@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from scrubgate import model_store
 from scrubgate.launcher.kubernetes.cluster import Manifest, Release
 from scrubgate.launcher.plan import Pin, Stage
-from scrubgate.steps import Step
+from scrubgate.step_names import Step
 
 JOB_LABEL = "scrubgate/job"
 STEP_LABEL = "scrubgate/step"

@@ -11,7 +11,7 @@ from scrubgate.errors import JobFailure, TransientFailure
 from scrubgate.launcher.plan import Stage, StageRunner
 from scrubgate.launcher.plan_file import plan_of
 from scrubgate.launcher.remote_stages import KEEPALIVE
-from scrubgate.steps import Step
+from scrubgate.step_names import Step
 from scrubgate.v1.launcher_pb2 import RunStageRequest, RunStageResponse
 from scrubgate.v1.launcher_pb2_grpc import StageServiceServicer, add_StageServiceServicer_to_server
 

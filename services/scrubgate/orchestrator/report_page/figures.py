@@ -8,8 +8,8 @@ from typing import Any
 import jinja2
 
 from deid_engine.report.bands import UNMEASURED, Known, Limit
-from deid_engine.report.cells import SMALL_CELL
 from deid_engine.report.schema import Report
+from deid_engine.small_cells import SMALL_CELL
 from deid_engine.workflow.private import least
 
 Cell = int | str | dict[str, int] | None  # The workflow's counts may be bounds, or null if withheld.

@@ -9,7 +9,7 @@ from scrubgate.orchestrator.shards.report import report
 from scrubgate.orchestrator.shards.rewrite import rewrite
 from scrubgate.orchestrator.shards.survey import survey
 from scrubgate.orchestrator.shelf import Shelf
-from scrubgate.steps import Step
+from scrubgate.step_names import Step
 from scrubgate.v1.orchestrator_pb2 import Share
 
 _STEPS: dict[str, Callable[[Handover, IdentityMap, NewScrub], dict[str, object] | None]] = {

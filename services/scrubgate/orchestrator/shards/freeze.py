@@ -18,7 +18,7 @@ from scrubgate.orchestrator.shards.accounts import Account, require_the_same
 from scrubgate.orchestrator.shards.handover import Handover, NewScrub
 from scrubgate.orchestrator.shards.survey import Surveyed
 from scrubgate.orchestrator.workers import holding
-from scrubgate.steps import BADLY_CUT
+from scrubgate.step_names import BADLY_CUT
 from scrubgate.v1 import detector_pb2 as pb
 
 _LESSON_BYTES_IN_A_CALL = 1 << 20
