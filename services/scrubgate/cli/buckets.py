@@ -20,6 +20,11 @@ from scrubgate.storage.urls import parse_url
 from scrubgate.v1.files_pb2 import FileItem
 
 
+class Source(NamedTuple):
+    location: Path | Place  # As the user gave it.
+    files: Place  # A vault's are decrypted.
+
+
 class ClaimedOut(NamedTuple):
     """An OUT on a bucket."""
 
@@ -45,12 +50,13 @@ def _check_out(source: Path | Place, out: Place) -> None:
             warn(f"Another job began {out}: waiting to see whether it is still at work.")
 
 
-def unsealed(source: Path | Place, choice: DealChoice) -> Path | Place:
-    """A vault's files. Any other source stays as it is."""
-    if not vault.is_a_vault(place := as_place(source)):
-        return source
+def opened(source: Path | Place, choice: DealChoice) -> Source:
+    """It makes no deal, so another deal's vault is refused before a new one is left behind."""
+    place = as_place(source)
+    if not vault.is_a_vault(place):
+        return Source(source, place)
     has_a_deal = choice.folder and custody.is_a_deal(choice.folder)
-    return vault.opened(place, choice.open().data_key if has_a_deal else None)
+    return Source(source, vault.opened(place, choice.open().data_key if has_a_deal else None))
 
 
 @contextlib.contextmanager

@@ -34,6 +34,7 @@ def explain(file: Path, as_json: bool, **claim_flags: Any) -> None:
 
     This prints the file's real values. A whole job may remove more, since it learns from every file.
     """
+    from scrubgate.cli.buckets import Source, as_place
     from scrubgate.cli.claim_files import build_claim
     from scrubgate.cli.running import run_job
     from scrubgate.custody import ephemeral_deal
@@ -44,7 +45,12 @@ def explain(file: Path, as_json: bool, **claim_flags: Any) -> None:
         raise UsageProblem(f"{file} is a folder: explain takes one file, and `scrub --dry-run` a folder.")
     segments: list[Explained] = []
     result = run_job(
-        MODE_EXPLAIN, build_claim(**claim_flags), ephemeral_deal(), source, None, segments.append
+        MODE_EXPLAIN,
+        build_claim(**claim_flags),
+        ephemeral_deal(),
+        Source(source, as_place(source)),
+        None,
+        segments.append,
     )
     if as_json:
         print_json(result | {"removals": [removal for each in segments for removal in _removals(each)]})

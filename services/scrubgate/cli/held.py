@@ -40,10 +40,8 @@ def held(
     from scrubgate.cli import buckets
     from scrubgate.cli.deals import DealChoice
 
-    files = buckets.unsealed(buckets.readable(source), DealChoice(deal_folder, None, kek_file))
-    listed = _holds(
-        buckets.as_place(out if isinstance(out, Path) else buckets.readable(out)), buckets.as_place(files)
-    )
+    files = buckets.opened(buckets.readable(source), DealChoice(deal_folder, None, kek_file)).files
+    listed = _holds(buckets.as_place(out if isinstance(out, Path) else buckets.readable(out)), files)
     if as_json:
         print_json(
             {"version": 1, "holds": [hold | holds.describe(hold["reason"])._asdict() for hold in listed]}

@@ -56,8 +56,8 @@ def quantify(
             quantity = session.measure()
     else:
         root = buckets.readable(LOCATION.convert(source, None, None))
-        files = buckets.unsealed(root, DealChoice(deal_folder, None, kek_file))
-        quantity = Quantity(buckets.as_place(files).entries())
+        files = buckets.opened(root, DealChoice(deal_folder, None, kek_file)).files
+        quantity = Quantity(files.entries())
     result = quantity.summary(detectors, cores or len(os.sched_getaffinity(0)))
     warn_of_gaps(result)
     print_json(result) if as_json else _print_summary(result)

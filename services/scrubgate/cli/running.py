@@ -6,28 +6,21 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from scrubgate import custody, kept_exclusions, model_store, storage, transfer
-from scrubgate.claim import MODELS_BY_MODE, Claim
-from scrubgate.cli.buckets import ClaimedOut, as_place
+from scrubgate import custody, kept_exclusions, storage, transfer
+from scrubgate.cli.buckets import ClaimedOut, Source
 from scrubgate.cli.claim_files import Order
+from scrubgate.cli.fetched_models import plan_for
 from scrubgate.cli.sessions import Venue
-from scrubgate.cli.terminal import progress_bar, warn
+from scrubgate.cli.terminal import progress_bar
 from scrubgate.desk import lessons
-from scrubgate.errors import JobFailure
 from scrubgate.job_session import JobSession
 from scrubgate.launcher import process
-from scrubgate.launcher.plan import Plan
 from scrubgate.map_store import MapStore, Stored
 from scrubgate.steps.driver import Session
-from scrubgate.storage import vault
 from scrubgate.storage.folder import Folder
 from scrubgate.v1.files_pb2 import FileItem
 from scrubgate.v1.orchestrator_pb2 import Explained, Mode, RunRequest, RunResponse
 
-_RECORDINGS = (
-    *(".wav", ".mp3", ".flac", ".m4a", ".aac", ".ogg", ".oga", ".opus"),
-    *(".mp4", ".m4v", ".mov", ".mkv", ".webm"),
-)
 _HERE = Venue()
 
 
@@ -35,17 +28,17 @@ def run_job(
     mode: Mode.ValueType,
     order: Order,
     deal: custody.Deal,
-    source: Path | storage.Place,
+    source: Source,
     staging: Path | None = None,
     on_explained: Callable[[Explained], None] = lambda explained: None,
     venue: Venue = _HERE,
     out: ClaimedOut | None = None,
 ) -> dict[str, Any]:
     """Without `staging` the job only looks. With `out`, the output goes there and not into `staging`."""
-    place = vault.opened(as_place(source), deal.data_key)
+    location, place = source
     maps = MapStore(deal.folder, deal.data_key) if deal.folder else None
     version, parts = maps.read() if maps else Stored()
-    plan = _plan(order.claim, place, venue)
+    plan = plan_for(order.claim, place, venue)
     request = RunRequest(
         job_id=out.job_id if out else secrets.token_hex(16),
         mode=mode,
@@ -59,7 +52,7 @@ def run_job(
         path_key=custody.path_key() if staging else b"",
     )
     is_local = venue.launcher == "process" and not (venue.is_stepped or out)
-    on_disk = source if is_local and isinstance(source, Path) and isinstance(place, Folder) else None
+    on_disk = location if is_local and isinstance(location, Path) and isinstance(place, Folder) else None
     with progress_bar() as show:
 
         def on_reply(reply: RunResponse) -> None:
@@ -74,10 +67,10 @@ def run_job(
             if venue.is_stepped:
                 session = stack.enter_context(venue.stepped(deal, request.job_id, plan))
                 session.out = out.url if out else None
-                if venue.cluster and not str(source).startswith("s3://"):  # Pods can reach nothing else.
+                if venue.cluster and not str(location).startswith("s3://"):  # Pods can reach nothing else.
                     session.put(_shown(storage.items_of(place), "Copying the source to the vault", show))
                 else:
-                    session.source = str(source)
+                    session.source = str(location)
             elif on_disk:
                 services = stack.enter_context(process.launch_on(on_disk, staging, plan))
                 session = stack.enter_context(JobSession(services))
@@ -105,38 +98,3 @@ def _shown(
     for item in items:
         show(phase, done := done + len(item.chunk), 0)
         yield item
-
-
-def _plan(claim: Claim, source: storage.Place, venue: Venue) -> Plan:
-    if venue.cluster:
-        return Plan(models=tuple(MODELS_BY_MODE[claim.detectors]))
-    plan = Plan(models=_fetched_models(claim))
-    _fetch_speech_model(source)
-    return plan
-
-
-def _fetched_models(claim: Claim) -> tuple[str, ...]:
-    """Downloads happen here, outside the sandbox. A profile with a fallback can do without them."""
-    aliases: list[str] = []
-    for alias in MODELS_BY_MODE[claim.detectors]:
-        try:
-            model_store.fetch(model_store.default_folder(), [alias])
-        except model_store.ModelError as error:
-            if not claim.resolved_profile.fallback_allowed:
-                raise JobFailure(str(error)) from None
-            warn(f"Going on without a large model, so more names will be missed. {error}")
-        else:
-            aliases.append(alias)
-    return tuple(aliases)
-
-
-def _fetch_speech_model(source: storage.Place) -> None:
-    """Goes by names, since no file may be opened outside the sandbox."""
-    folder = model_store.default_folder()
-    if not model_store.missing(folder, [model_store.SPEECH]):
-        return
-    if any(entry.path.lower().endswith(_RECORDINGS) for entry in source.entries()):
-        try:
-            model_store.fetch(folder, [model_store.SPEECH])
-        except model_store.ModelError as error:
-            warn(f"Going on without the speech model, so recordings will be held. {error}")

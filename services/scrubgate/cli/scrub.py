@@ -68,9 +68,9 @@ def scrub(
         raise UsageProblem("The job's temporary files would lie inside SOURCE: set TMPDIR to another folder.")
     order = build_claim(**claim_flags)
     choice = choose_deal(root, order.claim, deal_folder, ephemeral, stand_in_digits, kek_file)
-    buckets.unsealed(root, choice)  # Another deal's vault must not leave a new deal behind.
+    opened = buckets.opened(root, choice)
     if dry_run:
-        result = run_job(MODE_DRY_RUN, order, choice.open_to_look(), root, venue=Venue.of(launcher))
+        result = run_job(MODE_DRY_RUN, order, choice.open_to_look(), opened, venue=Venue.of(launcher))
         summary.warn_of_unused_rules(result)
         print_json(result) if as_json else summary.print_preview(result)
         anything_held = bool(result["holds"])
@@ -83,7 +83,7 @@ def scrub(
         venue.check_places(root, out)
         with buckets.destination(root, out) as (staging, claimed):
             deal = choice.open()
-            result = run_job(MODE_SCRUB, order, deal, root, staging, venue=venue, out=claimed)
+            result = run_job(MODE_SCRUB, order, deal, opened, staging, venue=venue, out=claimed)
         result |= {
             "out": str(out),
             "deal": deal.folder and str(deal.folder),
