@@ -1,11 +1,12 @@
 """Speed, memory and drop rate of `corpus scrub`, start-up included.
 
-python tests/benchmarks/corpus_scrub.py [--megabytes 50] [--mail FOLDER_OF_EML] [KIND...]
+python tests/benchmarks/corpus_scrub.py [KIND...] [--megabytes 50] [--mail FOLDER] [--rows FILE...]
 """
 
 import argparse
 import email
 import email.policy
+import gzip
 import itertools
 import json
 import os
@@ -134,32 +135,26 @@ def makers(people, mail_folder):
     return kinds | ({"mail": mail(mail_folder).__next__} if mail_folder else {})
 
 
-def measure(name, make, megabytes, folder):
-    source = folder / "in.jsonl"
+def write(make, megabytes, source):
     with source.open("wb") as file:
         while file.tell() < megabytes * 1e6:
             file.write(json.dumps(make(), ensure_ascii=False).encode() + b"\n")
-    output = folder / f"{name}.jsonl"
-    command = [
-        sys.executable,
-        "-m",
-        "scrubgate",
-        "corpus",
-        "scrub",
-        "--json",
-        "--input",
-        source,
-        "--output",
-        output,
-    ]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as child:
+
+
+def measure(name, source, flags):
+    output, megabytes = source.with_name("out.jsonl"), source.stat().st_size / 1e6
+    command = [sys.executable, "-m", "scrubgate", "corpus", "scrub", "--json", *flags]
+    started = time.monotonic()
+    with subprocess.Popen([*command, "--input", source, "--output", output], stdout=subprocess.PIPE) as child:
         summary = json.load(child.stdout)
         usage = os.wait4(child.pid, 0)[2]
+    seconds = time.monotonic() - started
     rows, found = summary["input_rows"], sum(summary["match_counts"].values())
     print(
-        f"{name:14} {megabytes / (usage.ru_utime + usage.ru_stime):5.1f} MB per CPU second, "
-        f"{usage.ru_maxrss // 1024} MiB, {rows:,} rows, {found / rows:.1f} values a row, "
-        f"{summary['dropped_rows'] / rows:.2%} dropped",
+        f"{name:14} {megabytes:5.1f} MB, {megabytes / seconds:4.1f} MB/s, "
+        f"{megabytes / (usage.ru_utime + usage.ru_stime):4.1f} MB per CPU second, "
+        f"{usage.ru_maxrss // 1024} MiB in the largest process, {found / rows:.1f} values a row, "
+        f"{summary['dropped_rows']:,} of {rows:,} rows dropped",
         flush=True,
     )
     output.unlink()
@@ -170,9 +165,17 @@ if __name__ == "__main__":
     parser.add_argument("kinds", nargs="*")
     parser.add_argument("--megabytes", type=float, default=50)
     parser.add_argument("--people", type=int, default=20_000)
-    parser.add_argument("--mail", type=Path)
+    parser.add_argument("--mail", type=Path, help="A folder of .eml files, whose bodies are repeated.")
+    parser.add_argument("--rows", type=Path, nargs="+", default=[], help="Gzipped JSON Lines, read once.")
+    parser.add_argument("--workers")
     arguments = parser.parse_args()
+    flags = ["--workers", arguments.workers] if arguments.workers else []
     with tempfile.TemporaryDirectory() as scratch:
+        source = Path(scratch) / "in.jsonl"
         for name, make in makers(arguments.people, arguments.mail).items():
             if name in arguments.kinds or not arguments.kinds:
-                measure(name, make, arguments.megabytes, Path(scratch))
+                write(make, arguments.megabytes, source)
+                measure(name, source, flags)
+        for path in arguments.rows:
+            source.write_bytes(gzip.decompress(path.read_bytes()))
+            measure(path.name, source, flags)

@@ -20,7 +20,11 @@ def test_lines_are_read_as_people_save_them(tmp_path, pack):
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"), [(gzip.compress(b"{}\n" * 99)[:-9], "cut short"), ("{}".encode("utf-16"), "UTF-16")]
+    ("content", "cause"),
+    [
+        (gzip.compress(b"{}\n" * 99)[:-9], "cut short"),
+        *(("{}".encode(codec), "UTF-16") for codec in ("utf-16", "utf-16-le", "utf-16-be")),
+    ],
 )
 def test_an_unreadable_file_is_refused(tmp_path, content, cause):
     (tmp_path / "rows").write_bytes(content)

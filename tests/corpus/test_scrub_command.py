@@ -1,14 +1,17 @@
 import gzip
 import json
+import os
+import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
 from scrubgate.cli.main import scrubgate
-from scrubgate.corpus.scrubbing import Scrubber, files, scrub_file
+from scrubgate.corpus.scrubbing import Scrubber, batches, files, scrub_file
 
 STORED = Path(__file__).parent / "scrub-1"
 MAIL = b"orla.finn@larkfield.example"
@@ -110,7 +113,7 @@ def test_a_wrong_path_or_pattern_writes_nothing(source, tmp_path, output, flags)
 
 
 def test_batches_change_no_result(source, tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "_BYTES_IN_A_BATCH", 900)
+    monkeypatch.setattr(batches, "_BYTES_IN_A_BATCH", 900)
     padding = " and so on" * 8
     texts = [f"{start}{padding}" for start in ("4155550142", "a%40b.example", "\x1aa@b.example", "nothing")]
     rows = [{key: [text, text]} for key in ("contact", "note") for text in texts]
@@ -119,3 +122,58 @@ def test_batches_change_no_result(source, tmp_path, monkeypatch):
     written = list(map(json.loads, (tmp_path / "out").read_text().splitlines()))
     scrubber = Scrubber()
     assert written == [scrubber.scrub_row(row).scrubbed for row in rows]
+
+
+def test_workers_change_no_result(source, tmp_path, monkeypatch):
+    monkeypatch.setattr(batches, "_BYTES_IN_A_BATCH", 700)
+    rows = []
+    for n in range(120):
+        mail, token = f"wren.{n * n % 37}@larkfield.example", f"<REDACTED-EMAIL-{n % 5 + 1}>"
+        in_doubt = [f"lost.{n}@larkfield.example", *(f"QX-483920{each}" for each in range(4))]
+        keyed = {mail: 1, mail.upper(): f"<REDACTED-OTHER-1> ORD-{n % 9}"}
+        rows.append(
+            (mail, in_doubt, keyed, f'{{"to":"{token}"}}', {"password": mail, "again": token})[n % 7 % 5]
+        )
+    source.write_text("\n".join(map(json.dumps, rows)) + "\n{\n" + (STORED / "in.jsonl").read_text())
+
+    def scrubbed(workers):
+        scrubber = Scrubber(redact={"ORDER": r"ORD-\d+"})
+        summary = scrub_file(source, tmp_path / "out", scrubber=scrubber, workers=workers)
+        return summary, (tmp_path / "out").read_text(), scrubber.scrub_string("new@larkfield.example")
+
+    alone = scrubbed(1)
+    assert alone[0]["dropped_by_reason"]["doubt"] > 10 and "EMAIL-20>" in alone[1]
+    assert scrubbed(3) == alone
+
+
+def is_ready(pid):
+    return len(list(Path(f"/proc/{pid}/task").iterdir())) > 1
+
+
+def is_running(pid):
+    try:
+        return "zombie" not in Path(f"/proc/{pid}/status").read_text()
+    except OSError:
+        return False
+
+
+@pytest.mark.parametrize(("victim", "code"), [("parent", -9), ("worker", 1), ("ctrl-c", 130)])
+def test_a_run_that_is_stopped_leaves_no_output_and_no_worker(tmp_path, victim, code):
+    flags = ["--input", "/dev/stdin", "--output", tmp_path / "out", "--workers", "2"]
+    command = [sys.executable, "-m", "scrubgate", "corpus", "scrub", *flags]
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, **pipes, start_new_session=True) as parent:
+        children = Path(f"/proc/{parent.pid}/task/{parent.pid}/children")
+        rows = b'"%s"\n' % (b"the crate is in " * 999) * 60
+        parent.stdin.write(rows)
+        while len(workers := list(filter(is_ready, children.read_text().split()))) < 2:
+            assert parent.poll() is None
+            time.sleep(0.05)
+        if victim == "ctrl-c":
+            os.killpg(parent.pid, signal.SIGINT)
+        else:
+            os.kill(parent.pid if victim == "parent" else int(workers[0]), signal.SIGKILL)
+        errors = parent.communicate(rows, timeout=60)[1]  # The workers hold this pipe open too.
+    assert (parent.returncode, b"Traceback" in errors) == (code, False)
+    assert victim == "parent" or not any(map(is_running, workers))
+    assert [path for path in tmp_path.iterdir() if victim != "parent" or path.suffix != ".partial"] == []

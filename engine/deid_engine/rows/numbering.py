@@ -1,5 +1,6 @@
 """Numbers each label's values in the order in which they first appear."""
 
+import re
 from collections import defaultdict
 from hashlib import blake2b
 
@@ -8,6 +9,7 @@ from deid_engine.normal import normalized
 
 # An address has one spelling already, in nearly every text, and parsing one is slow.
 _KINDS = {kind.name: kind for kind in Kind if kind not in (Kind.IP, Kind.ID)}
+_TOKEN = re.compile(rb"(<REDACTED-[A-Z0-9_]++-\d++>)")
 
 
 class Numbering:
@@ -26,6 +28,18 @@ class Numbering:
             number = numbers[digest] = len(numbers) + 1
             self._undecided.append(label)
         return f"<REDACTED-{label}-{number}>"
+
+    def renumbered(self, text: bytes, own: "Numbering") -> bytes:
+        """A text that has `own`'s tokens, as if its values had been numbered here."""
+        self.roll_back()
+        tokens = {}
+        for label, digests in own._numbers.items():
+            numbers, token = self._numbers[label], f"<REDACTED-{label}-%d>".encode()
+            for digest, number in digests.items():
+                tokens[token % number] = token % numbers.setdefault(digest, len(numbers) + 1)
+        pieces = _TOKEN.split(text)
+        pieces[1::2] = map(tokens.get, pieces[1::2], pieces[1::2])
+        return b"".join(pieces)
 
     def commit(self) -> None:
         self._undecided.clear()

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from deid_engine.kinds import Kind
+from deid_engine.pattern_set import LONGEST_SHORT_TEXT
 from deid_engine.rows import amazon
 from deid_engine.rules.rule import Rule
 from deid_engine.rules.ruleset import Catalogue, compiled, rules_in
@@ -17,8 +18,6 @@ SECRET = Kind.SECRET.name
 UNSTRUCTURED = frozenset({Kind.NAME, Kind.ORG, Kind.LOCATION, Kind.AGE, Kind.DATE})
 
 _LABELS = {kind: kind.name for kind in Kind}
-# Smaller groups cost more calls for a short text, and larger ones more states for varied prose.
-_PATTERNS_IN_A_GROUP = 40
 
 # In a job, the reader of dates finds these.
 _BIRTH_DATE = {
@@ -55,7 +54,7 @@ def _catalogue() -> Catalogue:
     structured = [
         rule for rule in rules_in() if rule.kinds - UNSTRUCTURED and not rule.id.startswith("lotus_notes")
     ]
-    return Catalogue([*structured, *compiled([*amazon.RULES, _BIRTH_DATE, _ENCODED])], _PATTERNS_IN_A_GROUP)
+    return Catalogue([*structured, *compiled([*amazon.RULES, _BIRTH_DATE, _ENCODED])], for_a_corpus=True)
 
 
 def matches(pattern: Any, text: str) -> Iterator[tuple[int, int]]:
@@ -74,9 +73,12 @@ class Scanner:
 
     def expect(self, texts: Sequence[str]) -> None:
         """Does at once the first step of scanning each of these. It changes no result."""
-        shapes = list(map(shape_of, texts))
-        rules = self._catalogue.candidates_of_each(shapes, self._all)
-        self._expected = dict(zip(texts, zip(shapes, rules, strict=True), strict=True))
+        self._expected = {}
+        for are_short in (True, False):
+            alike = [text for text in texts if (len(text) <= LONGEST_SHORT_TEXT) is are_short]
+            shapes = list(map(shape_of, alike))
+            rules = self._catalogue.candidates_of_each(shapes, self._all) if alike else []
+            self._expected.update(zip(alike, zip(shapes, rules, strict=True), strict=True))
 
     def scan(self, text: str, start: int) -> list[Span]:
         """Spans may overlap. What comes before `start` is the key over the text."""

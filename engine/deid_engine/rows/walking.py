@@ -55,6 +55,7 @@ class Walk:
         self.doubts: set[str] = set()
         self._found: dict[str, str] = {}  # Labels, by value.
         self._left: list[str] = []
+        self._texts_changed = 0
 
     def value(self, value: Any, field: Field = NO_FIELD, depth: int = 0) -> Any:
         if isinstance(value, str):
@@ -79,6 +80,7 @@ class Walk:
         if not spans:
             self._left.append(text)
             return text
+        self._texts_changed += 1
         pieces, copied = [], 0
         for start, end, label, value in spans:
             if not (is_a_token := value[0] == "<" and TOKEN.fullmatch(value) is not None):
@@ -122,6 +124,7 @@ class Walk:
         is_remembered = len(self._plain_keys) < _MOST_PLAIN_KEYS and _PLAIN_KEY.fullmatch(key)
         if is_remembered and not any(self._find(key, NO_FIELD)):
             self._plain_keys.add(key)
+            return key
         return self.text(key)
 
     def _item(self, item: Any, field: Field, depth: int) -> Any:
@@ -154,8 +157,10 @@ class Walk:
                 inner, hides_a_value = _LENIENT.decode(text), True
         except (ValueError, RecursionError):
             return None
+        before = self._texts_changed
         scrubbed = self.value(inner, field, depth + 1)
-        return json.dumps(scrubbed, ensure_ascii=False) if hides_a_value or scrubbed != inner else text
+        is_changed = hides_a_value or self._texts_changed > before
+        return json.dumps(scrubbed, ensure_ascii=False) if is_changed else text
 
 
 def _unused(name: Any, taken: Container[Any], repeats: dict[Any, int]) -> str:

@@ -25,6 +25,7 @@ from deid_engine.view import COLOUR_CODE, View, decode, may_be_encoded, may_each
 
 _FILES = ("patterns_secrets", "patterns_numbers", "patterns_contact", "patterns_people")
 _SET_MEMORY = 96 << 20
+_SET_MEMORY_FOR_A_CORPUS = 16 << 20
 _PATTERNS_IN_A_GROUP = 14
 _LONGEST_STAND_IN = 64
 _TERM = re.compile(r"<([A-Z_]+)>")
@@ -48,7 +49,8 @@ def rules_in(files: tuple[str, ...] = _FILES) -> list[Rule]:
 class Catalogue:
     """Some rules, and the set that says which of them are worth running."""
 
-    def __init__(self, rules: list[Rule], fixed_group: int | None = None) -> None:
+    def __init__(self, rules: list[Rule], for_a_corpus: bool = False) -> None:
+        """A corpus has no end of new prose, so its automata are kept small."""
         self.rules = rules
         patterns = [rule.pattern.pattern for rule in self.rules]
         self._conditions: list[set[int]] = []  # What else must be in the text, for each rule.
@@ -56,8 +58,8 @@ class Catalogue:
             conditions = [each.pattern for each in (rule.context, rule.needs) if each]
             self._conditions.append(set(range(len(patterns), len(patterns) + len(conditions))))
             patterns += conditions
-        group = fixed_group or _PATTERNS_IN_A_GROUP
-        self._set = PatternSet(patterns, options(_SET_MEMORY), group, grows=not fixed_group)
+        memory = _SET_MEMORY_FOR_A_CORPUS if for_a_corpus else _SET_MEMORY
+        self._set = PatternSet(patterns, options(memory), _PATTERNS_IN_A_GROUP, grows=not for_a_corpus)
         self._in_columns = ColumnSearch(patterns, options(_SET_MEMORY), _PATTERNS_IN_A_GROUP)
 
     def candidates(self, shape: bytes, wanted: frozenset[int]) -> list[Rule]:

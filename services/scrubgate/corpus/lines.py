@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 _GZIP = b"\x1f\x8b"
-_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_WIDE_OPENINGS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE, b"{\0", b"\0{")
 # Legal in a JSON string, but `str.splitlines` and many readers end a line at them.
 _LINE_BREAKS = {"\u2028": "\\u2028", "\u2029": "\\u2029", "\x85": "\\u0085"}
 _ENCODERS = [json.JSONEncoder(ensure_ascii=False, allow_nan=False, sort_keys=sort) for sort in (False, True)]
@@ -35,7 +35,7 @@ def read_lines(path: Path, longest: int) -> Iterator[tuple[int, bytes | None]]:
     with path.open("rb") as raw:
         file = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(_GZIP) else raw
         try:
-            if file.peek(4).startswith(_WIDE_MARKS):
+            if file.peek(4).startswith(_WIDE_OPENINGS):
                 raise UnreadableLines(f"{path} is UTF-16 or UTF-32: save it as UTF-8.")
             for number, line in enumerate(iter(lambda: file.readline(longest + 1), b""), 1):
                 if len(line) > longest and not line.endswith(b"\n"):

@@ -1,3 +1,6 @@
+import os
+import sys
+from concurrent.futures import BrokenExecutor
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +14,17 @@ from scrubgate.corpus.scrubbing import Scrubber, scrub_file
 from scrubgate.corpus.scrubbing.files import LONGEST_LINE, summary_path
 from scrubgate.errors import JobFailure, UsageProblem
 
+_MOST_WORKERS_BY_DEFAULT = 4
 _DROPPED_FOR = {
     "doubt": "too many unresolved values",
     "malformed": "not one JSON value in UTF-8",
     "too_deep": f"nested more than {DEEPEST} deep",
     "too_long": f"over {LONGEST_LINE >> 20} MiB",
 }
+
+
+def _usual_workers() -> int:
+    return min(len(os.sched_getaffinity(0)), _MOST_WORKERS_BY_DEFAULT) if sys.platform == "linux" else 1
 
 
 @click.command()
@@ -37,6 +45,13 @@ _DROPPED_FOR = {
     help="Drop a row with more values than this that look like identifiers but fit no rule.",
 )
 @click.option("--keep-doubtful", is_flag=True, help="Drop no row for such values.")
+@click.option(
+    "--workers",
+    type=click.IntRange(1, 64),
+    default=_usual_workers,
+    metavar="N",
+    help=f"Processes that scrub. By default one for each core, up to {_MOST_WORKERS_BY_DEFAULT}.",
+)
 @json_option
 def scrub(
     source: Path,
@@ -45,6 +60,7 @@ def scrub(
     redact: tuple[str, ...],
     unresolved_threshold: int,
     keep_doubtful: bool,
+    workers: int,
     as_json: bool,
 ) -> None:
     """Replace credentials and identifiers in JSON Lines with numbered tokens.
@@ -58,7 +74,11 @@ def scrub(
     try:
         pairs = [each.partition("=")[::2] for each in redact]
         scrubber = Scrubber(keep=keep, redact=pairs, unresolved_threshold=unresolved_threshold)
-        summary = scrub_file(source, output, scrubber=scrubber, drop_on_doubt=not keep_doubtful)
+        summary = scrub_file(
+            source, output, scrubber=scrubber, drop_on_doubt=not keep_doubtful, workers=workers
+        )
+    except BrokenExecutor:
+        raise JobFailure("A worker was killed, perhaps for lack of memory. Try --workers 1.") from None
     except UnreadableLines as problem:
         raise JobFailure(str(problem)) from None
     except ValueError as problem:

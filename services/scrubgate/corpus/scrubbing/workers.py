@@ -1,0 +1,64 @@
+"""Scrubs batches in forked processes. Each batch is numbered alone, and numbered again here in order."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from itertools import islice
+
+from deid_engine.rows.numbering import Numbering
+from scrubgate.corpus.scrubbing.batches import Batch, Counts, scrub_batch
+from scrubgate.corpus.scrubbing.scrubber import Scrubber
+
+_BATCHES_FOR_A_WORKER = 2  # One in hand and one waiting. It bounds the memory.
+
+_workers_own: Scrubber
+
+
+def scrub_batches(
+    batches: Iterator[Batch], scrubber: Scrubber, drop_on_doubt: bool, workers: int
+) -> Iterator[tuple[bytes, Counts]]:
+    """The same, whatever the number of workers. With one, or with one batch, no process is started."""
+    # The workers inherit the automata that the first batch builds.
+    for batch in islice(batches, 1 if workers > 1 else None):
+        yield scrub_batch(batch, scrubber, drop_on_doubt)
+    if workers < 2:
+        return
+    pending: deque[Future[tuple[bytes, Counts, Numbering]]] = deque()
+
+    def oldest() -> tuple[bytes, Counts]:
+        lines, counts, numbering = pending.popleft().result()
+        return scrubber._numbering.renumbered(lines, numbering), counts
+
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start, (scrubber,)) as pool:
+        for batch in batches:
+            pending.append(pool.submit(_scrub_alone, batch, drop_on_doubt))
+            if len(pending) > workers * _BATCHES_FOR_A_WORKER:
+                yield oldest()
+        while pending:
+            yield oldest()
+
+
+def _start(scrubber: Scrubber) -> None:
+    global _workers_own
+    _workers_own = scrubber
+    for from_the_terminal in (signal.SIGINT, signal.SIGHUP):  # The parent answers these.
+        signal.signal(from_the_terminal, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=_exit_with_the_parent, daemon=True).start()
+
+
+def _exit_with_the_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _scrub_alone(batch: Batch, drop_on_doubt: bool) -> tuple[bytes, Counts, Numbering]:
+    numbering = _workers_own._numbering = Numbering()
+    lines, counts = scrub_batch(batch, _workers_own, drop_on_doubt)
+    numbering.roll_back()  # The last row may have been dropped.
+    return lines, counts, numbering
