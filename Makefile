@@ -46,7 +46,7 @@ on_debian = $(if $(shell command -v apt-get),$(call apt_install,$(1)),echo 'Inst
 export PATH := $(abspath $(BIN)):$(PATH)
 
 .PHONY: help setup programs test-programs demo models images deploy bundle test test-containers lint fix protos lock bench \
-	small-model test-kubernetes fuzz test-docs
+	small-model test-faults test-kubernetes fuzz test-docs
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' Makefile
@@ -84,6 +84,9 @@ test: setup test-programs $(CLAMD) ## Run the tests that need no Docker; ARGS go
 
 test-docs: test-programs models ## Run the commands and the Python that the README and docs/ show
 	$(BIN)/python -m pytest tests/docs/walkthrough $(ARGS)
+
+test-faults: setup test-programs $(CLAMD) ## Kill services, fill disks and spoil replies, in a real job each
+	$(BIN)/python -m pytest --numprocesses $(WORKERS) tests/faults $(ARGS)
 
 test-containers: setup test-programs ## As root: start a Docker daemon of its own, build the images and test them
 	$(DAEMON) start

@@ -14,8 +14,9 @@ from google.protobuf.message import DecodeError, Message
 from grpc_health.v1 import health, health_pb2_grpc
 
 from scrubgate.code_hash import code_hash
+from scrubgate.full_disk import is_a_full_disk
 from scrubgate.v1 import audit_pb2_grpc, common_pb2, worker_pb2, worker_pb2_grpc
-from scrubgate.wire import MAX_MESSAGE_BYTES, FileFailure, is_a_full_disk
+from scrubgate.wire import MAX_MESSAGE_BYTES, FileFailure
 
 if TYPE_CHECKING:
     from scrubgate.sandbox.nursery import Nursery

@@ -32,7 +32,7 @@ class Shelf:
             try:
                 place.put_many({path: untrusted_objects[name] for name, path in paths.items()})
             except JobFailure as failure:
-                failure.message = f"In the vault: {failure.message}"  # It would pass for OUT's.
+                failure.message = f"In the deal's vault: {failure.message}"  # It would pass for OUT's.
                 raise
 
     def _sorted(self, untrusted_names: Sequence[str]) -> list[tuple[Place, dict[str, str]]]:

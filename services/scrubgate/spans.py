@@ -1,12 +1,13 @@
 """The engine's passages and spans, to and from the columnar messages that carry them."""
 
+import contextlib
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
 from operator import le, lt
 from typing import NamedTuple
 
-from deid_engine.ensemble import Span
+from deid_engine.ensemble import Span, detectors_of
 from deid_engine.hits import Hit
 from deid_engine.kinds import Kind
 from deid_engine.passage import Passage, Role
@@ -64,12 +65,6 @@ def stretches_of(untrusted: SpanBatch, texts: Sequence[str]) -> list[tuple[int, 
     return list(zip(*_columns(untrusted, texts), strict=True))
 
 
-def check_stretches(batch: SegmentBatch, *untrusted: SpanBatch) -> None:
-    texts = batch.texts[:]
-    for each in untrusted:
-        _columns(each, texts)
-
-
 def _columns(untrusted: SpanBatch, texts: Sequence[str]) -> tuple[list[int], list[int], list[int], list[str]]:
     segments, starts, ends = untrusted.segments[:], untrusted.starts[:], untrusted.ends[:]
     if not (
@@ -93,15 +88,23 @@ def pack_found(by_segment: Sequence[Sequence[Span]]) -> Found:
 
 
 def spans_of(untrusted: Found, texts: Sequence[str]) -> Spans:
+    segments, starts, ends, kinds, sources = check_found(untrusted, texts)
+    rows = zip(starts, ends, kinds, untrusted.values[:], sources, untrusted.disputed[:], strict=True)
+    return Spans(segments, [_new(Span, row) for row in rows])
+
+
+def check_found(
+    untrusted: Found, texts: Sequence[str]
+) -> tuple[list[int], list[int], list[int], list[Kind], list[tuple[str, ...]]]:
+    """Gives its segments, starts, ends, kinds and sources."""
     segments, starts, ends, kinds = _columns(untrusted.spans, texts)
-    if not all(map(le, zip(segments, ends, strict=True), zip(segments[1:], starts[1:], strict=True))):
-        raise FileFailure(FAILURE_CRASHED)
-    details = (untrusted.values[:], map(_sources_in, untrusted.sources[:]), untrusted.disputed[:])
-    try:
-        rows = zip(starts, ends, map(KINDS.__getitem__, kinds), *details, strict=True)
-        return Spans(segments, [_new(Span, row) for row in rows])
-    except (KeyError, ValueError):
-        raise FileFailure(FAILURE_CRASHED) from None
+    with contextlib.suppress(KeyError, ValueError):
+        is_even = len(kinds) == len(untrusted.values) == len(untrusted.sources) == len(untrusted.disputed)
+        follows = map(le, zip(segments, ends, strict=True), zip(segments[1:], starts[1:], strict=True))
+        if is_even and all(follows):
+            sources = list(map(_sources_in, untrusted.sources[:]))
+            return segments, starts, ends, list(map(KINDS.__getitem__, kinds)), sources
+    raise FileFailure(FAILURE_CRASHED)
 
 
 def unpack_found(untrusted: Found, texts: Sequence[str]) -> list[list[Span]]:
@@ -110,4 +113,6 @@ def unpack_found(untrusted: Found, texts: Sequence[str]) -> list[list[Span]]:
 
 @lru_cache(4096)
 def _sources_in(joined: str) -> tuple[str, ...]:
-    return tuple(joined.split())
+    sources = tuple(joined.split())
+    detectors_of(sources)  # Raises on one that is unknown.
+    return sources

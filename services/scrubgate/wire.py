@@ -1,6 +1,5 @@
 """What both ends of a stream agree on: sizes, failures and the columnar batch."""
 
-import errno
 from collections.abc import Callable, Iterable, Iterator
 from typing import IO, NamedTuple, TypeVar
 
@@ -22,17 +21,6 @@ class FileFailure(Exception):
     def __init__(self, code: Failure.ValueType) -> None:
         super().__init__(Failure.Name(code))
         self.code = code
-
-
-def is_a_full_disk(error: BaseException | None) -> bool:
-    """Also if a reader has turned that into an error of its own."""
-    while error is not None:
-        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-            return True
-        if getattr(error, "sqlite_errorname", "") == "SQLITE_FULL":
-            return True
-        error = error.__context__
-    return False
 
 
 class Hint(NamedTuple):

@@ -12,6 +12,7 @@ import pyseccomp
 import pytest
 
 from scrubgate.model_store import LOCKED, verify_small
+from tests.faults.trial import Trial, is_gone
 from tests.jobs.running import RULES, Output
 
 PEOPLE = "full name,email\nIlse Varnhagen,ilse.varnhagen@northfork.example\n"
@@ -42,12 +43,6 @@ def children_with_a_slow_file(run):
             if any(file.stat().st_size > len(SLOW) for file in Path(f"/proc/{child.pid}/fd").iterdir()):
                 found.append(child)
     return found
-
-
-def is_gone(process):
-    with contextlib.suppress(psutil.NoSuchProcess):
-        return process.status() == psutil.STATUS_ZOMBIE
-    return True
 
 
 @contextlib.contextmanager
@@ -230,3 +225,10 @@ def test_an_altered_model_fails_the_job(user, name_model):
     assert_no_output(user)
     doctor = user.run("doctor")
     assert (doctor.status, "not as pinned" in doctor.stdout) == (1, True)
+
+
+def test_a_worker_that_answers_wrongly_costs_one_file(user):
+    cases = [f"{method} nothing" for method in ("Extract", "Detect", "Resolve", "Apply", "Check", "Residual")]
+    cases += ["Check oversized", "Extract prose", "Detect wrong findings.found.spans.ends", "Check none"]
+    with contextlib.closing(Trial(user)) as trial:
+        assert trial.shipped_despite(cases) == ["Check none"]

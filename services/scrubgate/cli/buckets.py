@@ -2,7 +2,6 @@
 
 import contextlib
 import secrets
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +12,7 @@ from scrubgate.cli.first_look import first_look, readable_bucket
 from scrubgate.cli.places import readable_source, staged
 from scrubgate.cli.terminal import warn
 from scrubgate.errors import UsageProblem
-from scrubgate.launcher.workspace import workspace
+from scrubgate.launcher.workspace import scratch_workspace
 from scrubgate.storage import Place, vault
 from scrubgate.storage.claims import check_unused, is_claimed
 from scrubgate.storage.urls import parse_url
@@ -78,7 +77,7 @@ def destination(source: Path | Place, out: Path | Place) -> Iterator[tuple[Path,
         storage.place_at(aside).put_many(withheld.for_the_deal)
         envelopes.append(withheld.envelope)
 
-    with storage.claim_out(out, job_id), workspace(Path(tempfile.gettempdir()), "scrubgate-aside-") as aside:
+    with storage.claim_out(out, job_id), scratch_workspace("scrubgate-aside-") as aside:
         yield aside, ClaimedOut(str(out), job_id, take)
         [envelope] = envelopes
         storage.finish_out(out, envelope, job_id)

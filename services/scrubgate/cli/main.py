@@ -1,8 +1,11 @@
 import gc
 import io
+import os
 import signal
 import sys
+import tempfile
 import time
+from pathlib import Path
 
 import click
 
@@ -53,6 +56,9 @@ def scrubgate() -> None:
 def main() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     _stop_on_signals()
+    # If it is full, Python would quietly take another folder, which may be on a disk that is not encrypted.
+    if os.access(chosen := os.environ.get("TMPDIR", ""), os.W_OK | os.X_OK):
+        tempfile.tempdir = str(Path(chosen).absolute())
     # A path need not be valid in the terminal's encoding.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +11,7 @@ from scrubgate.cli.places import resolved
 from scrubgate.errors import UsageProblem
 from scrubgate.launcher import process
 from scrubgate.launcher.plan import Launcher, Plan, StageRunner
-from scrubgate.launcher.workspace import workspace
+from scrubgate.launcher.workspace import scratch_workspace
 from scrubgate.shelf import Shelf, findings_in
 from scrubgate.steps.driver import SteppedSession, one_after_another
 from scrubgate.storage import Place, is_url, place_at, vault
@@ -68,9 +67,7 @@ class Venue(NamedTuple):
     @contextlib.contextmanager
     def stepped(self, deal: custody.Deal, job_id: str, plan: Plan) -> Iterator[SteppedSession]:
         with contextlib.ExitStack() as stack:
-            place = self._vault(deal) or place_at(
-                stack.enter_context(workspace(Path(tempfile.gettempdir()), "scrubgate-job-"))
-            )
+            place = self._vault(deal) or place_at(stack.enter_context(scratch_workspace("scrubgate-job-")))
             run_stage = self.cluster or one_after_another(self.launch(), place)
             yield stack.enter_context(SteppedSession(place, run_stage, job_id, plan, self.shards))
 

@@ -4,7 +4,6 @@ import contextlib
 import os
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -13,10 +12,11 @@ import grpc
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from scrubgate import model_store, rpc, signing_key
-from scrubgate.errors import JobFailure, TransientFailure
+from scrubgate.errors import JobFailure, ScratchFull, TransientFailure
+from scrubgate.full_disk import is_scratch_full
 from scrubgate.launcher import clamd
 from scrubgate.launcher.plan import JobServices, Plan
-from scrubgate.launcher.workspace import workspace
+from scrubgate.launcher.workspace import scratch_workspace
 
 _START_SECONDS = 600  # Hashing and loading the models from a slow disk takes minutes.
 # Nothing else is inherited: an operator's shell often holds credentials.
@@ -68,19 +68,31 @@ def launched(
 ) -> Iterator[Path]:
     """Start each service with its arguments, and give the folder that holds their homes."""
     with contextlib.ExitStack() as stack:
-        folder = stack.enter_context(workspace(Path(tempfile.gettempdir()), "scrubgate-job-", watched=True))
-        started = {
-            name: _start(stack, folder / name, arguments, audit, ports)
-            for name, arguments in services.items()
-        }
-        for process in started.values():
-            stack.callback(process.kill)  # All at once, before the first is waited for.
-        deadline = time.monotonic() + _START_SECONDS
-        if scanner:
-            _provide_scanner(stack, folder / "clamd", scanner, deadline)
-        for name, process in started.items():
-            _await_health(folder / name, process, deadline)
+        with _blaming_a_full_disk():
+            folder = stack.enter_context(scratch_workspace("scrubgate-job-"))
+            started = {
+                name: _start(stack, folder / name, arguments, audit, ports)
+                for name, arguments in services.items()
+            }
+            for process in started.values():
+                stack.callback(process.kill)  # All at once, before the first is waited for.
+            deadline = time.monotonic() + _START_SECONDS
+            if scanner:
+                _provide_scanner(stack, folder / "clamd", scanner, deadline)
+            for name, process in started.items():
+                _await_health(folder / name, process, deadline)
         yield folder
+
+
+@contextlib.contextmanager
+def _blaming_a_full_disk() -> Iterator[None]:
+    """A service that cannot start there cannot write down why."""
+    try:
+        yield
+    except (OSError, TransientFailure):
+        if is_scratch_full():
+            raise ScratchFull from None
+        raise
 
 
 def _provide_scanner(

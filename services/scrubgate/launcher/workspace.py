@@ -41,6 +41,10 @@ def workspace(parent: Path, prefix: str, *, watched: bool = False) -> Iterator[P
             shutil.rmtree(folder, ignore_errors=True)
 
 
+def scratch_workspace(prefix: str) -> contextlib.AbstractContextManager[Path]:
+    return workspace(Path(tempfile.gettempdir()), prefix, watched=True)
+
+
 def _watcher(folder: Path) -> subprocess.Popen[bytes]:
     """Removes the folder when its input closes, as that does however this process ends."""
     return subprocess.Popen(

@@ -20,11 +20,9 @@ from scrubgate.orchestrator.overlap import answered
 from scrubgate.orchestrator.recall import Recall
 from scrubgate.orchestrator.sampling.near_misses import note_near_misses
 from scrubgate.orchestrator.workers import holding
-from scrubgate.spans import check_stretches
 from scrubgate.step_names import Step
 from scrubgate.v1 import detector_pb2 as pb
 from scrubgate.v1.common_pb2 import SegmentBatch
-from scrubgate.wire import FileFailure
 
 LESSONS = "lessons"  # The stream in which a shard gathers what the freeze must learn.
 _MOST_CALLS = 10
@@ -134,12 +132,7 @@ def _detected(context: Context, batches: list[Batch]) -> bool:
     work = [pb.Work(segments=batch.segments, column_kinds=batch.item.column_kinds) for batch in batches]
     try:
         reply = context.workers.ask(context.workers.detector.Detect, pb.DetectRequest(work=work))
-        if len(reply.findings) != len(batches) or not all(each.HasField("found") for each in reply.findings):
-            return False
-        # Before they are kept for later jobs, which would meet the same wrong offsets.
-        for batch, untrusted in zip(batches, reply.findings, strict=True):
-            check_stretches(batch.segments, untrusted.found.spans, untrusted.near_misses)
-    except (Held, FileFailure):
+    except Held:
         return False
     for batch, finding in zip(batches, reply.findings, strict=True):
         batch.finding = finding

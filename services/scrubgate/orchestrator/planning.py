@@ -234,9 +234,12 @@ class Planner:
         return is_a_field and is_held and _RELIGION_HELD not in self._context.claim.release
 
     def _replacements(self, spans: list[Span], texts: Iterable[str], roles: Iterable[Role]) -> list[str]:
-        replacements = list(
-            map(self._context.replacer.replacement, texts, spans, roles, repeat(self._habits))
-        )
+        try:
+            replacements = list(
+                map(self._context.replacer.replacement, texts, spans, roles, repeat(self._habits))
+            )
+        except ValueError:  # Such as a date that is none.
+            raise Held(holds.Reason.DETECTOR_FAILED) from None
         lookalikes = filterfalse(stand_ins.SHAPE.match, replacements)
         self.outcome.lookalikes.update(map(" ".join, map(str.split, lookalikes)))
         self.outcome.disputed.update(compress(replacements, map(attrgetter("disputed"), spans)))

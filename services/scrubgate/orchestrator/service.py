@@ -9,6 +9,7 @@ import grpc
 
 from scrubgate import rpc, transfer
 from scrubgate.errors import JobFailure, ScratchFull, TransientFailure
+from scrubgate.full_disk import is_a_full_disk
 from scrubgate.orchestrator.items import Held
 from scrubgate.orchestrator.job import Job, Places
 from scrubgate.orchestrator.output import FORMAT_VERSION
@@ -22,7 +23,7 @@ from scrubgate.v1.orchestrator_pb2_grpc import (
     OrchestratorServiceServicer,
     add_OrchestratorServiceServicer_to_server,
 )
-from scrubgate.wire import FileFailure, is_a_full_disk
+from scrubgate.wire import FileFailure
 
 _REPLIES_BUFFERED = 256
 

@@ -10,7 +10,7 @@ from typing import Any
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from scrubgate.errors import ScratchFull, TransientFailure
-from scrubgate.wire import is_a_full_disk
+from scrubgate.full_disk import is_a_full_disk
 
 _NONCE_BYTES = 12
 

@@ -11,11 +11,13 @@ from typing import Any, TypeVar
 import grpc
 from google.protobuf.message import Message
 
+from deid_engine.report import envelope
 from scrubgate import file_formats, rpc
 from scrubgate.errors import JobFailure, ScratchFull, TransientFailure
 from scrubgate.holds import Reason
 from scrubgate.one_pagers import Block
 from scrubgate.orchestrator.items import Held, Item
+from scrubgate.orchestrator.replies import check_detectors_reply, checked_reading
 from scrubgate.v1 import common_pb2, detector_pb2, media_pb2, parser_pb2, recheck_pb2, signer_pb2, worker_pb2
 from scrubgate.v1.detector_pb2_grpc import DetectorServiceStub
 from scrubgate.v1.media_pb2_grpc import MediaServiceStub
@@ -110,7 +112,8 @@ class Workers:
         return self._bundled("recheck", self._recheck.Check, self._check_small, requests)
 
     def read_media(self, item: Item, settings: media_pb2.MediaSettings) -> Iterator[media_pb2.ReadResponse]:
-        return self._stream("media", self._media.Read, self._medium(media_pb2.ReadRequest, item, settings))
+        requests = self._medium(media_pb2.ReadRequest, item, settings)
+        return checked_reading(self._stream("media", self._media.Read, requests))
 
     def clean_media(
         self, item: Item, settings: media_pb2.MediaSettings, rounds: Iterable[media_pb2.CleanRequest]
@@ -122,12 +125,13 @@ class Workers:
         """One of the detector's calls."""
         try:
             untrusted = method(request, timeout=_CALL_SECONDS)
+            check_detectors_reply(request, untrusted)
+        except FileFailure:
+            raise Held(Reason.DETECTOR_FAILED) from None
         except grpc.RpcError as error:
             if error.code() in (grpc.StatusCode.ABORTED, grpc.StatusCode.RESOURCE_EXHAUSTED):
                 raise Held(Reason.DETECTOR_FAILED) from None
             raise _stopped("detector", error) from None
-        if not untrusted.ByteSize():  # It would read as "nothing found".
-            raise Held(Reason.DETECTOR_FAILED)
         return untrusted
 
     def insist(self, method: Callable[..., Reply], request: object) -> Reply:
@@ -148,29 +152,23 @@ class Workers:
         self.insist(self.detector.Adopt, iter(requests))
 
     def sign(self, report_json: str) -> str:
+        method = SignerServiceStub(self._channel("signer")).Sign
+        untrusted = _answer_of(
+            "signer", method, signer_pb2.SignRequest(report_json=report_json)
+        ).envelope_json
         try:
-            request = signer_pb2.SignRequest(report_json=report_json)
-            return (
-                SignerServiceStub(self._channel("signer")).Sign(request, timeout=_CALL_SECONDS).envelope_json
-            )
-        except grpc.RpcError as error:
-            raise _stopped("signer", error) from None
+            envelope.open_envelope(untrusted, [self.public_key()])
+        except ValueError:
+            raise JobFailure("The signer's reply does not verify; try `scrubgate doctor`.") from None
+        return untrusted
 
     def public_key(self) -> bytes:
-        try:
-            stub = SignerServiceStub(self._channel("signer"))
-            return stub.PublicKey(signer_pb2.PublicKeyRequest(), timeout=_CALL_SECONDS).public_key
-        except grpc.RpcError as error:
-            raise _stopped("signer", error) from None
+        method = SignerServiceStub(self._channel("signer")).PublicKey
+        return _answer_of("signer", method, signer_pb2.PublicKeyRequest()).public_key
 
     def describe(self, service: str, *, wants_code_hash: bool = False) -> worker_pb2.DescribeResponse:
-        try:
-            stub = WorkerServiceStub(self._channel(service))
-            return stub.Describe(
-                worker_pb2.DescribeRequest(wants_code_hash=wants_code_hash), timeout=_CALL_SECONDS
-            )
-        except grpc.RpcError as error:
-            raise _stopped(service, error) from None
+        method = WorkerServiceStub(self._channel(service)).Describe
+        return _answer_of(service, method, worker_pb2.DescribeRequest(wants_code_hash=wants_code_hash))
 
     def code_hash(self, service: str) -> str:
         return self.describe(service, wants_code_hash=True).code_hash
@@ -278,12 +276,24 @@ def _unchanged(item: Item) -> Iterator[bytes]:
         raise Held(Reason.SOURCE_CHANGED)
 
 
+def _answer_of(service: str, method: Callable[..., Reply], request: Message) -> Reply:
+    try:
+        untrusted = method(request, timeout=_CALL_SECONDS)
+    except grpc.RpcError as error:
+        raise _stopped(service, error) from None
+    if not untrusted.ByteSize():
+        raise TransientFailure(f"The {service} service gave an empty reply; try `scrubgate doctor`.")
+    return untrusted
+
+
 def _failure_of(service: str, error: grpc.RpcError) -> Exception:
     match error.code():
         case grpc.StatusCode.ABORTED if error.details() == "FAILURE_DISK_FULL":
             return ScratchFull()
         case grpc.StatusCode.ABORTED:
             return Held(reason_for(error.details() or ""))
+        case grpc.StatusCode.RESOURCE_EXHAUSTED:  # A message that is too large.
+            return Held(Reason.PARSER_CRASHED)
         case grpc.StatusCode.DEADLINE_EXCEEDED:
             return Held(Reason.LIMIT_TIME)
     return _stopped(service, error)

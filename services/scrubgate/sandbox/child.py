@@ -10,12 +10,13 @@ from typing import IO, Any, NamedTuple
 
 from google.protobuf.message import Message
 
+from scrubgate.full_disk import is_a_full_disk
 from scrubgate.sandbox import frames, syscalls
 from scrubgate.sandbox.files import FileRules, restrict_files, rules_for
 from scrubgate.sandbox.process import lower_limit
 from scrubgate.sandbox.program import executables
 from scrubgate.v1 import common_pb2
-from scrubgate.wire import FileFailure, is_a_full_disk
+from scrubgate.wire import FileFailure
 
 MEMORY_BYTES = 3 << 30
 # A task spools its input, so this is the largest file that can be read: a clean one, by the re-check.

@@ -16,11 +16,13 @@ from typing import NoReturn
 
 from google.protobuf.message import Message
 
+from scrubgate.full_disk import is_a_full_disk
 from scrubgate.sandbox import child, facts, frames, probe, syscalls
 from scrubgate.sandbox.child import Task
 from scrubgate.sandbox.pipes import TimedPipe
 from scrubgate.sandbox.process import die_with_parent
 from scrubgate.sandbox.sharing import CHILD_SECONDS, FILES_IN_A_CHILD, SharedChildren
+from scrubgate.v1.common_pb2 import FAILURE_DISK_FULL
 
 
 class Nursery:
@@ -98,7 +100,22 @@ def _serve_forks(inbox: socket.socket, tasks: Mapping[str, Task]) -> NoReturn:
             else:
                 order, (requests, replies, lifeline), _, _ = socket.recv_fds(inbox, 256, 3)
                 name, time_limit = order.decode().split()
-                children[lifeline] = _fork(tasks[name], bounds_of(name), requests, replies, int(time_limit))
+                try:
+                    children[lifeline] = _fork(
+                        tasks[name], bounds_of(name), requests, replies, int(time_limit)
+                    )
+                except OSError as error:
+                    if not is_a_full_disk(error):
+                        raise
+                    _turn_away(requests, replies, lifeline)
+
+
+def _turn_away(requests: int, replies: int, lifeline: int) -> None:
+    """There is no room for a child's folder."""
+    with contextlib.suppress(BrokenPipeError), os.fdopen(replies, "wb") as file:
+        frames.write_end(file, FAILURE_DISK_FULL)
+    os.close(requests)
+    os.close(lifeline)
 
 
 def _prepare(task: Task) -> child.Bounds:

@@ -11,6 +11,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
+from scrubgate.full_disk import require_scratch_space
 from scrubgate.programs import Program
 from scrubgate.v1.common_pb2 import FAILURE_CRASHED, FAILURE_MALFORMED, FAILURE_MISSING_PROGRAM
 from scrubgate.wire import FileFailure
@@ -28,6 +29,7 @@ def convert(
     """Only for a child: LibreOffice cannot be unloaded, and takes over the process's signals."""
     if (command := program.find()) is None:
         raise FileFailure(FAILURE_MISSING_PROGRAM)
+    require_scratch_space()
     office = _started(command.parent)
     folder = Path(tempfile.mkdtemp())
     old, new = folder / f"document.{old_extension}", folder / f"converted.{new_extension}"
@@ -40,7 +42,9 @@ def convert(
         return bool(save and save(new.as_uri().encode(), new_extension.encode(), options.encode() or None))
 
     # Python handles a signal only in its main thread, and the limit on CPU time comes as one.
-    if not ThreadPoolExecutor(1).submit(load_and_save).result():
+    is_saved = ThreadPoolExecutor(1).submit(load_and_save).result()
+    require_scratch_space()
+    if not is_saved:
         raise FileFailure(FAILURE_MALFORMED)
     old.unlink()
     return new

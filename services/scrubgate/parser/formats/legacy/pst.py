@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from email.utils import parsedate_to_datetime
 from pathlib import Path
 
+from scrubgate.full_disk import require_scratch_space
 from scrubgate.parser.formats.legacy.conversion import as_modern
 from scrubgate.parser.formats.legacy.letter import file_part, multipart, picture_parts, text_part
 from scrubgate.parser.formats.legacy.pst_canary import canary
@@ -54,6 +55,7 @@ def _mbox(source: Source) -> Iterator[bytes]:
     if not _is_whole(store):
         raise FileFailure(FAILURE_MALFORMED)
     status = run_once([command, *_OPTIONS, "-o", out, store])
+    require_scratch_space()
     store.unlink()
     items = sorted(filter(Path.is_file, out.rglob("*")), key=lambda path: (path.parent, len(path.name), path))
     if status or not items:
