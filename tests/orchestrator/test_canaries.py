@@ -1,6 +1,5 @@
 """The parser and the re-check are the real services. The detector runs in this process, to be broken."""
 
-import dataclasses
 import re
 from random import Random
 
@@ -89,7 +88,8 @@ def test_sound_pipeline_passes_whatever_the_policy_keeps(homes):
     assert 0 < names.removed < names.planted  # With no model, a name in running text is missed.
     assert all(count.removed == count.planted > 0 for count in counts.values())
     assert {kind for kind, count in counts.items() if count.caught < count.planted} == {"address", "username"}
-    assert not any(dataclasses.astuple(context.tally))
+    counted = vars(context.tally) | {"census": context.tally.census.counts}
+    assert not any(counted.values())
 
 
 def test_erratic_model_cannot_fail_the_job(homes):

@@ -9,12 +9,12 @@ import unicodedata
 import openpyxl
 import pytest
 
-from scrubgate.recheck.readers.source import HEAD_CHARS
+from scrubgate.parser.mending import mend
 from scrubgate.wire import CHUNK_BYTES, FileFailure
 from tests.parser import opendocuments
 from tests.parser.alone import cleaned
 from tests.parser.running import extract, scrub
-from tests.recheck.checking import readings
+from tests.recheck.checking import findings, readings
 
 HEADER = ["Full Name", "Email", "Phone", "Date of Birth", "Zip", "Username"]
 ROWS = [
@@ -124,7 +124,7 @@ def test_files_that_were_joined_or_padded(name, spelling):
     [
         b"it is 219-09\0-9999\n",
         b"card 4111 1111" + b"\0" * 9 + b" 1111 1111\n",
-        b"card 4111 1111" + b"\0" * 2 * HEAD_CHARS + b" 1111 1111\n",
+        b"card 4111 1111" + b"\0" * 2 * CHUNK_BYTES + b" 1111 1111\n",
         *(
             text.encode(codec)
             for text in ("Al", "Иван Петров", "王伟\n")
@@ -133,16 +133,43 @@ def test_files_that_were_joined_or_padded(name, spelling):
     ],
     ids=range(12),
 )
-def test_the_recheck_refuses_a_nul_that_is_no_padding(addition):
-    for lines in (40, HEAD_CHARS // 16 - 1):  # The second puts it where the reader's pieces meet.
+def test_a_nul_that_is_no_padding_stays_for_the_recheck_to_refuse(addition):
+    for lines in (40, CHUNK_BYTES // 16 - 1):  # The second puts it where two chunks meet.
+        data = b"the crate is in\n" * lines + addition
+        assert mended(data) == data
+    with pytest.raises(FileFailure):
+        readings(data[-40 * 16 - len(addition) :], "a.log")
+
+
+def mended(data):
+    file = io.BytesIO(data)
+    mend(file, "")
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.log", "a.vcf"])
+def test_padding_at_any_edge_of_a_line_is_dropped(name):
+    text = SAMPLES[name]
+    for edge in re.finditer("(?m)^|$", text):
+        padded = text[: edge.start()] + "\0" * 8 + text[edge.start() :]
+        assert cleaned(padded, name) == cleaned(text, name)
         with pytest.raises(FileFailure):
-            readings(b"the crate is in\n" * lines + addition, "a.log")
+            readings(padded.encode(), name)
 
 
-def test_a_log_goes_on_after_a_crash():
-    log = SAMPLES["a.log"]
-    padded = "\0" * 9 + log + "\0" * (HEAD_CHARS - 6 - len(log)) + log
-    assert cleaned(padded, "a.log")[1] == cleaned(log, "a.log")[1] * 2
+def test_padding_goes_across_chunks_but_only_from_text():
+    line = b"the crate is in\n"
+    assert mended(line + bytes(2 * CHUNK_BYTES - 20) + line + bytes(9)) == line * 2
+    for other in (bytes(1024), b"%PDF-1.7\n" + bytes(8) + line, b"\1\2\3\n" * 99 + bytes(8)):
+        assert mended(other) == other
+
+
+@pytest.mark.parametrize("codec", ["utf_16_le", "utf_16_be"])
+def test_the_recheck_reads_narrow_text_amid_utf_16_that_has_no_mark(codec):
+    wide = "the crate is in\n".encode(codec) * 40
+    assert findings(wide, "a.log") == []
+    found = findings(wide + b"SSN 219-09-9999\n" + wide, "a.log")
+    assert [value for _, value in found] == ["219-09-9999"]
 
 
 @pytest.mark.parametrize("codec", ["utf_16_le", "utf_16_be", "utf_32_le"])

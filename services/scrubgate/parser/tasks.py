@@ -6,8 +6,8 @@ from tempfile import SpooledTemporaryFile
 from typing import IO
 
 from scrubgate.file_formats import NORMALIZED_EXTENSIONS
-from scrubgate.parser.encoding import missing_mark
 from scrubgate.parser.formats.pdf.canary import scan_canary
+from scrubgate.parser.mending import mend
 from scrubgate.parser.registry import FORMATS, format_of
 from scrubgate.parser.spool import EditSpool, PartSpool, RecordSet
 from scrubgate.parser.visitors import Applier, Extractor, even_chunks
@@ -41,7 +41,7 @@ def extract(
         header = next(requests).header
         for request in requests:
             file.write(request.chunk)
-        _add_missing_mark(file, header.charset)
+        mend(file, header.charset)
         source = Source(file, header.name, header.media_type, header.charset)
         name, walk, _ = _permitted(format_of(source), only_text)
         send(ExtractResponse(format=name))
@@ -60,7 +60,7 @@ def apply(
         header = next(requests).header
         edits, held_records, parts = EditSpool(edit_file), RecordSet(), PartSpool(part_file)
         _receive(requests, file, edits, held_records, parts)
-        added = _add_missing_mark(file, header.charset)
+        added = mend(file, header.charset)
         source = Source(file, header.name, header.media_type, header.charset)
         walk = _permitted(format_of(source, header.format), only_text).walk
         if walk is None:
@@ -88,8 +88,7 @@ def normalize(requests: Iterator[NormalizeRequest], send: Callable[[NormalizeRes
         header = next(requests).header
         for request in requests:
             file.write(request.chunk)
-        _add_missing_mark(file, header.charset)
-        _add_missing_mark(file, header.charset)
+        mend(file, header.charset)
         file.seek(0)
         rows = READERS[header.format](Source(file, header.name, header.media_type, header.charset))
         table = None
@@ -132,21 +131,6 @@ def lay_out(requests: Iterator[LayOutRequest], send: Callable[[LayOutResponse], 
         apply(iter([ApplyRequest(header=header), ApplyRequest(chunk=reply.pdf)]), chunks.append)
         reply.pdf = b"".join(each.chunk for each in chunks)
     send(reply)
-
-
-def _add_missing_mark(file: IO[bytes], charset: str) -> bytes:
-    """So that every format knows UTF-16 by its mark alone. The output goes without it again."""
-    size = file.tell()
-    file.seek(0)
-    if mark := b"" if charset else missing_mark(file.read(CHUNK_BYTES)):
-        for start in reversed(range(0, size, CHUNK_BYTES)):
-            file.seek(start)
-            chunk = file.read(min(CHUNK_BYTES, size - start))
-            file.seek(start + len(mark))
-            file.write(chunk)
-        file.seek(0)
-        file.write(mark)
-    return mark
 
 
 def _permitted(chosen: Format, only_text: bool) -> Format:

@@ -32,7 +32,7 @@ from scrubgate.recheck.readers import (
     x12,
     xml_elements,
 )
-from scrubgate.recheck.readers.plain import read_plain, readings
+from scrubgate.recheck.readers.plain import read_narrow_runs, read_plain, readings
 from scrubgate.recheck.readers.source import OtherFormatError, Source, refuse_binary, whole, with_its_mark
 from scrubgate.v1 import common_pb2
 from scrubgate.wire import FileFailure, Hint, Segment, chunks_of
@@ -82,6 +82,8 @@ def _read(source: Source) -> Iterator[Segment]:
         return
     with with_its_mark(source) as marked:
         yield from _by_its_content(marked)
+    if marked is not source:  # Only its head says that it is UTF-16.
+        yield from read_narrow_runs(source)
 
 
 def _by_its_content(source: Source) -> Iterator[Segment]:

@@ -16,6 +16,7 @@ _CUT_SEARCH_CHARS = 8192
 _CUTS = tuple(
     re.compile(f"(?s).*{cut}") for cut in (r"\n", r"\r", r"[a-z]{2}[.;] ", r"\s", r"""[,;|"'<>&]""")
 )
+_NARROW_RUN = re.compile(r"[\t\n\r -\xff]{5,}")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _LOG_NAME = re.compile(r"(?i)\.log(?:\.\d+)?$")
 _CODE_NAME = re.compile(
@@ -40,6 +41,16 @@ def read_plain(source: Source) -> Iterator[Segment]:
             yield from _cut_readings(piece, hint, 0)
             yield from files
             files.clear()
+
+
+def read_narrow_runs(source: Source) -> Iterator[Segment]:
+    """Text in UTF-8 or a code page amid UTF-16, whose readers take it for Chinese."""
+    with source.text("latin_1") as text:
+        for piece in _cut(iter(lambda: text.read(HEAD_CHARS), "")):
+            runs = "\n".join(_NARROW_RUN.findall(piece))
+            as_utf_8 = runs.encode("latin_1").decode(errors="replace")
+            for spelling in dict.fromkeys((runs, as_utf_8)):
+                yield from _cut_readings(spelling, Hint(ROLE_PROSE), 0)
 
 
 def role_of(source: Source) -> Role.ValueType:

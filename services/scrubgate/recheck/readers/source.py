@@ -10,7 +10,6 @@ from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
 from pathlib import PurePosixPath
 from typing import IO, BinaryIO, cast
 
@@ -27,9 +26,6 @@ MAX_DEPTH = 16
 # In order of preference. utf_16 and utf_32 match only after a byte order mark.
 _ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252", "latin_1"]
 _CONTROL = re.compile(r"[\x01-\x06\x0e-\x19\x7f]")
-# A crash pads a log with a long run. A short one may be a wide character's. One inside a line cuts a value.
-_SHORTEST_PADDING = 8
-_NOT_PADDING = re.compile(rf"[^\0]\0{{1,{_SHORTEST_PADDING - 1}}}+[^\0]|[^\r\n\0]\0++[^\r\n]")
 
 
 class OtherFormatError(Exception):
@@ -126,14 +122,10 @@ def _absent_mark(head: bytes) -> bytes:
 
 def refuse_binary(source: Source) -> None:
     """Looks at the whole file, because a picture can follow a page of text."""
-    before = "\n"  # The last character but NUL, and the NULs since.
     with source.text() as text:
-        for piece in chain(iter(lambda: text.read(HEAD_CHARS), ""), "\n"):
-            joined = before + piece
-            has_stray_nul = "\0" in joined and _NOT_PADDING.search(joined)
-            if has_stray_nul or len(_CONTROL.findall(piece)) > 8 + len(piece) // 32:
+        while piece := text.read(HEAD_CHARS):
+            if "\0" in piece or len(_CONTROL.findall(piece)) > 8 + len(piece) // 32:
                 raise FileFailure(common_pb2.FAILURE_UNSUPPORTED_FORMAT)
-            before = joined[len(joined.rstrip("\0")) - 1 :][: 1 + _SHORTEST_PADDING]
 
 
 def _declared(charset: str) -> str:

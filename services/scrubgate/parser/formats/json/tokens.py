@@ -10,10 +10,10 @@ MAX_TOKEN_CHARS = 64 << 20
 # The blank before a token, and the token. At the end of the text the token is empty.
 Token = tuple[str, str]
 
-# Joined files have marks between them, and some programs end a file with Ctrl-Z or NULs.
+# Joined files have marks between them, and some programs end a file with Ctrl-Z.
 # Every branch that can run long ends in something optional, so none backtracks.
 _TOKEN = re.compile(
-    r"""([\s\ufeff\x1a\0]*)(
+    r"""([\s\ufeff\x1a]*)(
         "[^"\\\r\n]*(?:\\["\\/bfnrtu][^"\\\r\n]*)*"?
       | [\w.+-]+
       | //[^\r\n]* | /\*.*?(?:\*/|\Z)
