@@ -28,9 +28,6 @@ def read(tmp_path):
     "content",
     [
         POLICY,
-        POLICY.replace("\n", "\r\n").encode("utf_8_sig"),
-        POLICY.replace("\n", "\r"),
-        POLICY.encode("utf_16"),
         POLICY.replace("deny_terms", "Deny-Terms").replace("zip3: no", "ZIP3: False"),
         f"---\n# Ours\n{POLICY}\n\nallow_terms:\n  # - later\n",
     ],
@@ -40,6 +37,22 @@ def test_a_policy_as_people_save_it(read, content):
     assert (claim.policy.deny_terms, claim.policy.countries) == (("Café Müller", "007"), ("no", "uk"))
     assert claim.overrides == {"zip3": False, "age_cap": None}
     assert Claim.model_validate_json(claim.model_dump_json(exclude_unset=True)).overrides == claim.overrides
+
+
+@pytest.mark.parametrize("codec", ["utf_8", "utf_8_sig", "utf_16", "utf_16_le", "utf_16_be", "cp1252"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_a_policy_or_a_claim_in_any_encoding(read, capsys, codec, ending):
+    claim = '{\n"policy": {"deny_terms": ["Café Müller", "007"]}\n}\n'
+    for option, text in (("policy", POLICY), ("claim", claim)):
+        saved = text.replace("\n", ending).encode(codec)
+        assert read(option, saved).policy.deny_terms == ("Café Müller", "007")
+        assert ("Windows-1252" in capsys.readouterr().err) == (codec == "cp1252")
+
+
+def test_an_empty_policy_asks_for_nothing_and_an_empty_claim_is_refused(read):
+    assert read("policy", b"").policy == Policy()
+    with pytest.raises(UsageProblem, match="not valid JSON at line 1"):
+        read("claim", b"")
 
 
 def test_faces_voices_and_photographs_can_be_let_through(read):
@@ -63,7 +76,7 @@ def test_flags_win_over_the_claim_and_add_to_its_releases(read):
         ("policy", "deny_terms: [one]\nDeny Terms: [two]", "a key appears twice"),
         ("policy", "? [a]\n: b", "not valid YAML"),
         ("policy", "[" * 5000, "not YAML text"),
-        ("policy", b"\x89PNG\0", "not YAML text"),
+        ("policy", b"\x89PNG\0", "save it as UTF-8"),
         ("policy", "- Bluefin", "it must be `key: value` lines"),
         ("policy", "deny_terms: Bluefin", "in deny_terms: it must be a list"),
         ("policy", "deny_terms: [Bluefin, x]", "in deny_terms, item 2: a term needs 2 to 128"),

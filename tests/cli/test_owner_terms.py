@@ -1,21 +1,26 @@
 import json
-from pathlib import Path
 
 import pytest
 
 from scrubgate.claim import MAX_OWNER_TERMS
 from scrubgate.cli.claim_files import build_claim
-from scrubgate.cli.owner_terms import owner_terms_in
 from scrubgate.errors import UsageProblem
 
 TERMS = ["Bäcker Freight, Inc.", "#deal-room", "lfsys.example"]
 TYPED = "\n".join(TERMS)
 
 
+def terms_in(content, folder):
+    (folder / "terms").write_bytes(content)
+    flags = dict.fromkeys(("profile", "detectors", "claim_file", "policy_file"))
+    return list(build_claim(**flags, release=(), owner_terms_file=folder / "terms").claim.owner_terms)
+
+
 @pytest.mark.parametrize(
     "content",
     [
         TYPED.encode(),
+        *(TYPED.encode(codec) for codec in ("cp1252", "utf-16-le", "utf-16-be")),
         TYPED.replace("\n", "\r\n").encode("utf-8-sig"),
         TYPED.replace("\n", "\r").encode("utf-16"),
         "# Ours\n\n  Bäcker\xa0 Freight, Inc.  # us\n#\n#deal-room\nlfsys.example\n#deal-room\n".encode(),
@@ -25,8 +30,8 @@ TYPED = "\n".join(TERMS)
         'sep=,\r\n"Bäcker Freight, Inc.",#deal-room,"lfsys.example"'.encode(),
     ],
 )
-def test_a_list_as_people_save_it(content):
-    assert owner_terms_in(content, Path("terms")) == TERMS
+def test_a_list_as_people_save_it(content, tmp_path):
+    assert terms_in(content, tmp_path) == TERMS
 
 
 @pytest.mark.parametrize(
@@ -35,14 +40,16 @@ def test_a_list_as_people_save_it(content):
         (b"# nothing\n", "must list 1 to"),
         ("".join(f"Bäcker {n}\n" for n in range(MAX_OWNER_TERMS + 1)).encode(), "must list 1 to"),
         (("ok\n" + "Bäcker" * 30).encode(), "line 2"),
-        (TYPED.encode("cp1252"), "UTF-8"),
-        (TYPED.encode("utf-16-le"), "UTF-8"),
+        (b"", "must list 1 to"),
+        ("Грузовые перевозки Петрова".encode("cp1251"), "save it as UTF-8"),
+        (TYPED.encode("cp850"), "save it as UTF-8"),
+        (TYPED.encode() + TYPED.encode("cp1252"), "save it as UTF-8"),
     ],
-    ids=["empty", "too many", "too long", "a code page", "no mark"],
+    ids=["empty", "too many", "too long", "no bytes", "Cyrillic", "DOS", "mixed"],
 )
-def test_a_refusal_quotes_no_term(content, complaint):
+def test_a_refusal_quotes_no_term(content, complaint, tmp_path):
     with pytest.raises(UsageProblem, match=complaint) as refusal:
-        owner_terms_in(content, Path("terms"))
+        terms_in(content, tmp_path)
     assert "cker" not in str(refusal.value)
 
 

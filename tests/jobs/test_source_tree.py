@@ -37,6 +37,7 @@ DATED_PATHS = [
     "hive/year=%Y/month=%m/day=%d/part.txt",
 ]
 MAILDIR_NAME = f"{WRITTEN.timestamp():.0f}.M20046P2137.ilses-laptop,S=212,W=219:2,S"
+EMPTY = [f"empty{extension}" for extension in ("", ".csv", ".json", ".eml", ".pdf", ".xlsx", ".png")]
 PICTURE = b"\x89PNG\r\n\x1a\n" + bytes(64)
 
 
@@ -100,7 +101,8 @@ def job(new_user):
             "bay": NOTE,
             "wide.csv": "surname,bay\r\nVarnhagen,4\r\n".encode("utf_16_le"),
             "closed/inside.txt": NOTE,
-            "empty.csv": "",
+            **dict.fromkeys(EMPTY, ""),
+            "crash.log": NOTE + "\0" * (5 << 20) + NOTE,
             "fresh.txt": NOTE,
             "locked.txt": NOTE,
         }
@@ -113,6 +115,10 @@ def job(new_user):
     (source / "loop").symlink_to("loop")
     os.mkfifo(source / "pipe")
     os.mknod(source / "socket", stat.S_IFSOCK)
+    try:
+        os.mknod(source / "device", stat.S_IFCHR | 0o444, os.makedev(1, 5))  # Endless zeros.
+    except PermissionError:
+        (source / "device").symlink_to("/dev/zero")
     (source / "same.txt").hardlink_to(source / "fresh.txt")
     for locked in ("locked.txt", "closed"):
         (source / locked).chmod(0)
@@ -171,13 +177,16 @@ def test_awkward_names(job):
     assert {"Bay/four.txt", "bay~2", "same.txt"} < set(job.files)
     assert re.fullmatch(f"surname,bay\r\n{STAND_IN},4\r\n", job.files["wide.csv"].decode("utf_16_le"))
     assert job.files["__report__~2/deid_report.json"] == b"[1]\n"
-    assert job.files["empty.csv"] == b""
+    assert {job.files[name] for name in EMPTY} == {b""}
+    assert job.files["crash.log"] == 2 * NOTE.encode()
     assert any(re.fullmatch(r"user_\w+@\w+\.invalid\.txt", path) for path in under(job, "people/"))
 
 
 def test_holds(job):
     expected = {path: reason for path, (_, reason) in HELD.items()}
-    expected |= dict.fromkeys(["file-link.txt", "folder-link", "loop", "pipe", "socket"], "not_a_file")
+    expected |= dict.fromkeys(
+        ["file-link.txt", "folder-link", "loop", "pipe", "socket", "device"], "not_a_file"
+    )
     expected |= dict.fromkeys(["locked.txt", "closed"], "unreadable")
     listed = job.user.run("held", job.folder, job.source, "--json", launcher=WITHOUT_PRIVILEGE).json["holds"]
     assert {(hold["file"], hold["unit"]): hold["reason"] for hold in listed} == {

@@ -50,6 +50,7 @@ TABLES = {
     "colons": table(delimiter=":"),
     "declared": "sep=;\n" + table(delimiter=";"),
     "long title": "".join(f"Filter {number},all\n" for number in range(30)) + "\n" + table(),
+    "empty rows": "\n,,,,,\n \n" + table(),
     "title in lines": "Staff list\n" * 30 + table(),
     "title with a comma": '"Staff, by name"\n' + table(),
     "spelling": table([["FULLNAME", "E-MAIL", "Tel.", "D.O.B.", "ZIP CODE ", "userName"], *ROWS]),
@@ -100,8 +101,8 @@ def test_a_table_in_another_form(form, name):
     clean, written = cleaned(TABLES[form], name)
     assert written == cleaned(table(), "a.csv")[1]
     assert len(written) == 12
-    assert [clean.decode().count(mark) for mark in "\"';\n"] == [
-        TABLES[form].count(mark) for mark in "\"';\n"
+    assert [clean.decode().count(mark) for mark in "\"',;:^\t\n"] == [
+        TABLES[form].count(mark) for mark in "\"',;:^\t\n"
     ]
 
 

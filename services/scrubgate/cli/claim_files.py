@@ -2,6 +2,7 @@
 
 import difflib
 import hashlib
+import io
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,6 +14,7 @@ from pydantic_core import ErrorDetails
 
 from scrubgate.claim import CERTIFICATE_KEYS, Certificate, Claim, IdFormat, System, without_repeats
 from scrubgate.cli.owner_terms import owner_terms_in
+from scrubgate.cli.terminal import warn
 from scrubgate.errors import JobFailure, UsageProblem
 from scrubgate.policy import Closed, ExtraPattern, Overrides, Policy
 
@@ -58,8 +60,8 @@ def build_claim(
     if release:
         _extend(fields, "release", release)
     if owner_terms_file:
-        terms = owner_terms_in(_read(owner_terms_file, "list of owner terms"), owner_terms_file)
-        _extend(fields, "owner_terms", terms)
+        text = _text(_read(owner_terms_file, "list of owner terms"), f"The list {owner_terms_file}")
+        _extend(fields, "owner_terms", owner_terms_in(text, owner_terms_file))
     policy_sha256 = ""
     if policy_file:
         content = _read(policy_file, "policy")
@@ -95,7 +97,7 @@ class _TextLoader(yaml.BaseLoader):
 
 def _yaml_fields(content: bytes, subject: str) -> object:
     try:
-        return yaml.load(content, _TextLoader) or {}
+        return yaml.load(_text(content, subject), _TextLoader) or {}
     except yaml.MarkedYAMLError as error:
         line = f" near line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise UsageProblem(f"{subject} is not valid YAML{line}: {error.problem}.") from None
@@ -104,8 +106,9 @@ def _yaml_fields(content: bytes, subject: str) -> object:
 
 
 def _claim_fields(path: Path) -> dict[str, object]:
+    text = _text(_read(path, "claim"), f"The claim {path}")
     try:
-        fields = json.loads(_read(path, "claim"), object_pairs_hook=without_repeats)
+        fields = json.loads(text, object_pairs_hook=without_repeats)
     except json.JSONDecodeError as error:
         raise UsageProblem(
             f"The claim {path} is not valid JSON at line {error.lineno}: {error.msg}."
@@ -128,6 +131,23 @@ def _read(path: Path, what: str) -> bytes:
     if len(content) > _MAX_BYTES:
         raise UsageProblem(f"The {what} {path} is larger than {_MAX_BYTES >> 20} MiB.")
     return content
+
+
+def _text(content: bytes, subject: str) -> str:
+    """As a source file is read, so that a term is spelled alike in both."""
+    from scrubgate.text_files import WESTERN, as_text, missing_mark  # Most jobs have no such file.
+    from scrubgate.wire import FileFailure
+
+    try:
+        file = as_text(io.BytesIO(missing_mark(content) + content))
+        text = file.reader.read()
+    except (FileFailure, UnicodeError):
+        text = "\0"
+    if "\0" in text:
+        raise UsageProblem(f"{subject} is not text in UTF-8, UTF-16 or Windows-1252: save it as UTF-8.")
+    if file.codec == WESTERN:
+        warn(f"{subject} is read as Windows-1252. In another code page, its terms would be missed.")
+    return text
 
 
 def _validated(model: type[Model], fields: object, subject: str, keys: Sequence[str] = _KEYS) -> Model:

@@ -1,6 +1,5 @@
 """Reads a file of owner terms. A complaint names a line, never what is on it."""
 
-import codecs
 import csv
 import re
 from pathlib import Path
@@ -16,9 +15,9 @@ _DELIMITER = re.compile(r"[;|]|,(?![\s\d]|(?i:inc|llc|llp|lp|ltd|co)\b)")
 _BULLET = re.compile(r"^(?:[-*•]|\d{1,4}[.)])\s+")
 
 
-def owner_terms_in(content: bytes, path: Path) -> list[str]:
+def owner_terms_in(text: str, path: Path) -> list[str]:
     terms = []
-    for number, line in enumerate(_text(content, path).splitlines(), 1):
+    for number, line in enumerate(text.splitlines(), 1):
         # A spreadsheet quotes its cells, and may have more than one in a row.
         cells = next(
             csv.reader([_DELIMITER.sub("\t", _COMMENT.sub("", line).strip())[: 1 << 16]], delimiter="\t"), []
@@ -34,15 +33,3 @@ def owner_terms_in(content: bytes, path: Path) -> list[str]:
     if not 0 < len(terms) <= MAX_OWNER_TERMS:
         raise UsageProblem(f"{path} must list 1 to {MAX_OWNER_TERMS:,} owner terms, one a line.")
     return terms
-
-
-def _text(content: bytes, path: Path) -> str:
-    """A guess at any other encoding could misspell a term, and so ship it."""
-    is_utf_16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = content.decode("utf-16" if is_utf_16 else "utf-8-sig")
-    except UnicodeError:
-        text = "\0"
-    if "\0" in text:
-        raise UsageProblem(f"The owner terms {path} are not UTF-8 text: save them as UTF-8.")
-    return text

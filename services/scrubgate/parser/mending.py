@@ -7,8 +7,8 @@ from typing import IO
 
 import filetype
 
-from scrubgate.parser.encoding import missing_mark
 from scrubgate.parser.opaque import is_binary
+from scrubgate.text_files import missing_mark
 from scrubgate.wire import CHUNK_BYTES, chunks_of
 
 # A crash pads a log with a long run. A short one may be a wide character's. One inside a line cuts a value.

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import IO
 
-from scrubgate.parser.encoding import TextFile, open_text
+from scrubgate.parser.encoding import open_text
 from scrubgate.parser.formats.hl7.types import SEGMENTS
 from scrubgate.parser.walk import Source
+from scrubgate.text_files import TextFile
 from scrubgate.v1.common_pb2 import FAILURE_LIMIT_SIZE, FAILURE_MALFORMED, FAILURE_UNSUPPORTED_FORMAT
 from scrubgate.wire import FileFailure
 

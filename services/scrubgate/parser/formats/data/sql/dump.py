@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import IO
 
-from scrubgate.parser.encoding import TextFile, open_text, open_utf8_with_bytes
+from scrubgate.parser.encoding import open_text, open_utf8_with_bytes
 from scrubgate.parser.formats.data.fields import Fields
 from scrubgate.parser.formats.data.sql.catalog import Catalog
 from scrubgate.parser.formats.data.sql.code import Code
@@ -27,6 +27,7 @@ from scrubgate.parser.formats.data.sql.writing import Declaration, Ending, Item,
 from scrubgate.parser.naming import claimed_format, extension_of
 from scrubgate.parser.visitors import Rehearsal
 from scrubgate.parser.walk import VOCABULARY, Planted, Source, Visitor
+from scrubgate.text_files import TextFile
 from scrubgate.v1.common_pb2 import FAILURE_LIMIT_SIZE, FAILURE_UNSUPPORTED_FORMAT, ROLE_CODE
 from scrubgate.wire import CHUNK_BYTES, FileFailure, Hint
 
