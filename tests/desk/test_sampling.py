@@ -9,6 +9,7 @@ from scrubgate.desk.judgement import judged
 from scrubgate.desk.review import Mark, Review
 from scrubgate.desk.sample import Entry, Queue, Sample
 from scrubgate.orchestrator.items import Item
+from scrubgate.orchestrator.lookalikes import Lookalikes
 from scrubgate.orchestrator.planning import Outcome
 from scrubgate.orchestrator.sampling.draws import Drawn, Draws
 from scrubgate.orchestrator.sampling.sampler import Sampler
@@ -67,7 +68,7 @@ def test_what_would_pass_for_real_is_highlighted_too():
         "Mar  3 10:00 from 240.1.2.3, not 240.1.2.33, by Ann Lee",
         {"Mar 3", "240.1.2.3", "Ann Lee", ""},
     )
-    found = replacements_in(text, written, set(map(len, written)))
+    found = replacements_in(text, Lookalikes(written))
     assert [text[start:end] for start, end in found] == ["Mar  3", "240.1.2.3", "Ann Lee"]
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import json
+import mailbox
 import signal
 import time
 from pathlib import Path
@@ -165,9 +166,24 @@ def test_the_gates_hold_just_the_file_whose_rewrite_is_broken(user, module, patc
     files = {name: f"We heard about {value} today.\n" for name, value in MISSED.items()}
     files["people.csv"] = PEOPLE + "CORWIN BLAKESLEE,cb@tidewater.example\n"
     files["fine.txt"] = "Ilse Varnhagen wrote on March 1, 2024 about 1970-01-01.\n"
+    files["inbox.mbox"] = "".join(
+        f"From - Mon Mar  4 10:00:00 2024\nFrom: cb@tidewater.example\n{header}\n{body}\n\n"
+        for header, body in [
+            ("", "The first ships."),
+            ("Content-Transfer-Encoding: x-unheard-of\n", "The parser holds this one."),
+            ("", "Write to oda@brekke.example instead."),
+            ("", "The last ships."),
+        ]
+    )
     job = user.scrub(user.write(files), *RULES)
-    assert job.holds == {(name, "file"): "residual" for name in MISSED}
-    assert set(job.files) == {"people.csv", "fine.txt"}
+    assert job.holds == {
+        **{(name, "file"): "residual" for name in MISSED},
+        ("inbox.mbox", "part"): "unsupported_format",
+        ("inbox.mbox", "record"): "residual",
+    }
+    assert set(job.files) == {"people.csv", "fine.txt", "inbox.mbox"}
+    bodies = [message.get_payload() for message in mailbox.mbox(job.clean / "inbox.mbox")]
+    assert bodies == ["The first ships.\n", "The last ships.\n"]
     explained = user.run("explain", "source/email.txt", *RULES).stdout
     assert "Still there after cleaning (residual, email): «oda@brekke.example» in: We heard" in explained
 

@@ -6,6 +6,7 @@ import pytest
 from scrubgate.holds import Reason
 from scrubgate.orchestrator.gates import gate_hits
 from scrubgate.orchestrator.items import Held
+from scrubgate.orchestrator.lookalikes import Lookalikes
 from scrubgate.orchestrator.overlap import answered, buffered
 from scrubgate.orchestrator.store import Store
 from scrubgate.v1.recheck_pb2 import CheckResponse
@@ -50,6 +51,6 @@ def test_a_failed_gate_stops_the_recheck_and_leaves_nothing_stored(tmp_path):
         policy=SimpleNamespace(fields=()),
     )
     with pytest.raises(Held):
-        list(gate_hits(context, SimpleNamespace(stream=str, clean_digest=b""), [], set()))
+        list(gate_hits(context, SimpleNamespace(stream=str, clean_digest=b""), [], Lookalikes()))
     assert list(store.read("readings")) == []
     assert next(made) < 100_000

@@ -12,6 +12,7 @@ from scrubgate.holds import Reason
 from scrubgate.orchestrator import fixed_terms
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.items import GateHit, Held, Item
+from scrubgate.orchestrator.lookalikes import Lookalikes
 from scrubgate.orchestrator.overlap import answered, buffered
 from scrubgate.orchestrator.planning import is_a_maker
 from scrubgate.policy import KEEP
@@ -27,16 +28,14 @@ _LONGEST_DATE = 64
 _SPACES, _EDGE = re.compile(r"\s+"), re.compile(r"(?<!\w)|(?!\w)")
 _LONGEST_SURROGATE, _MOST_SURROGATE_WORDS = 80, 6
 _WORD = re.compile(r"[^\W_]+")
-_DIGIT = re.compile(r"\d")
-# The last digit of an escape such as `%20` does not count.
-_NO_DIGIT_BEFORE = re.compile(r"(?<!\d)|(?<=%20)|(?<=%2520)|(?<=\\u00[2aA]0)")
+_DATES_REMEMBERED = 1 << 16
 
 
 def gate_hits(
     context: Context,
     item: Item,
     clean: Iterable[bytes],
-    lookalikes: set[str],
+    lookalikes: Lookalikes,
     on_read: Callable[[CheckResponse], None] = lambda untrusted: None,
 ) -> Iterator[GateHit]:
     written = _Written(lookalikes, cuts_dates=context.profile.dates == "year")
@@ -44,7 +43,7 @@ def gate_hits(
 
 
 def unexcused(
-    context: Context, item: Item, hits: Iterable[GateHit], lookalikes: set[str]
+    context: Context, item: Item, hits: Iterable[GateHit], lookalikes: Lookalikes
 ) -> Iterator[GateHit]:
     """`lookalikes` are the replacements written into this item that look like real values."""
     return _unexcused(context, item, hits, _Written(lookalikes, cuts_dates=context.profile.dates == "year"))
@@ -57,17 +56,23 @@ def _unexcused(
     names = [each.name for each in item.family()] if context.policy.fields else []
     for hit in hits:
         text = hit.reading.text
-        if hit.reason == Reason.OWNER_IDENTITY or not (
-            written.covers(text[hit.start : hit.end], hit.kind)
-            or written.surrounds(text, hit.start, hit.end)
-            or (context.invented and written.hides(text, hit.start, hit.end, context.invented))
-            or hit.kind in context.profile.kept_kinds
-            or _is_part_of_a_fixed_term(hit)
-            or is_a_maker(context, hit.reading.hint, hit.kind)
-            or context.field_rules.action(hit.reading.hint, names) == KEEP
-            or context.exemptions.within(text)(hit.start, hit.end)
-            # The parser may have had a label that this reading lacks, and seen that the number is an id.
-            or (_may_be_a_guess(hit) and (hit.start, hit.end) in guesses(text, hit.reading.hint.label))
+        if (
+            hit.reason == Reason.OWNER_IDENTITY
+            or not (
+                written.covers(text[hit.start : hit.end], hit.kind)
+                or written.surrounds(text, hit.start, hit.end)
+                or (context.invented and written.hides(text, hit.start, hit.end, context.invented))
+                or hit.kind in context.profile.kept_kinds
+                or _is_part_of_a_fixed_term(hit)
+                or is_a_maker(context, hit.reading.hint, hit.kind)
+                or context.field_rules.action(hit.reading.hint, names) == KEEP
+                or context.exemptions.within(text)(hit.start, hit.end)
+                # The parser may have had a label that this reading lacks, and seen that the number is an id.
+                or (_may_be_a_guess(hit) and (hit.start, hit.end) in guesses(text, hit.reading.hint.label))
+                or written.is_part_of_a_date(
+                    text[hit.start : hit.end], hit.kind
+                )  # Last, since it is a search.
+            )
         ):
             yield hit
 
@@ -159,22 +164,28 @@ def _owner_hits(context: Context, untrusted: CheckResponse) -> Iterator[GateHit]
 
 
 class _Written:
-    def __init__(self, lookalikes: Collection[str], *, cuts_dates: bool = False) -> None:
+    def __init__(self, lookalikes: Lookalikes, *, cuts_dates: bool = False) -> None:
         self._lookalikes = lookalikes
         self._cuts_dates = cuts_dates
-        self._is_part_of_one = functools.cache(self._search)
-        self._covers_date = functools.cache(lambda value: self.covers(value, Kind.DATE))
+        self._parts: dict[str, bool] = {}
 
     def has(self, value: str, kind: str) -> bool:
-        """`covers`, for the values that are asked about again and again."""
-        return value in self._lookalikes or (kind in _DATE_KINDS and self._covers_date(value))
+        """A quick test, for the hits that a log has on every line."""
+        return (kind in _DATE_KINDS and self._parts.get(value)) or value in self._lookalikes
 
     def covers(self, value: str, kind: str) -> bool:
         value = " ".join(value.split())
-        # The re-check reports a date without the weekday, time and zone that were written with it.
-        return value in self._lookalikes or (
-            kind in _DATE_KINDS and (self._is_part_of_one(value) or self._is_a_cut_date(value))
-        )
+        return value in self._lookalikes or (kind in _DATE_KINDS and self._is_a_cut_date(value))
+
+    def is_part_of_a_date(self, value: str, kind: str) -> bool:
+        """The re-check reports a date without the weekday, time and zone that were written with it."""
+        if kind not in _DATE_KINDS:
+            return False
+        if value not in self._parts:
+            if len(self._parts) == _DATES_REMEMBERED:
+                self._parts.clear()
+            self._parts[value] = self._lookalikes.has_a_part(" ".join(value.split()))
+        return self._parts[value]
 
     def _is_a_cut_date(self, value: str) -> bool:
         """A typed date that is cut to its year is written as 1 January."""
@@ -204,14 +215,3 @@ class _Written:
                 if (value := " ".join(text[first:last].split())) in invented and value in self._lookalikes:
                     showing.difference_update(range(first, last))
         return 2 * len(showing) < sum(map(str.isalnum, text[start:end]))
-
-    def _search(self, value: str) -> bool:
-        joined, start = self._joined, -1
-        while (start := joined.find(value, start + 1)) >= 0:
-            if _NO_DIGIT_BEFORE.match(joined, start) and not _DIGIT.match(joined, start + len(value)):
-                return True
-        return False
-
-    @functools.cached_property
-    def _joined(self) -> str:
-        return "\n".join(self._lookalikes)

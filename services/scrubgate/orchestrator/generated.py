@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.gates import gate_hits
 from scrubgate.orchestrator.items import Item
+from scrubgate.orchestrator.lookalikes import Lookalikes
 from scrubgate.orchestrator.workers import holding
 
 
@@ -24,7 +25,7 @@ def append(context: Context, file: Item, chunk: bytes) -> None:
     context.store.append(file.stream("clean"), chunk)
 
 
-def passes_the_gates(context: Context, file: Item, lookalikes: set[str]) -> bool:
+def passes_the_gates(context: Context, file: Item, lookalikes: Lookalikes) -> bool:
     with holding(file):
         for hit in gate_hits(context, file, file.read(), lookalikes):
             context.tally.gate_hits[hit.kind] += 1

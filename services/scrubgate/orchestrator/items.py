@@ -111,6 +111,10 @@ class Item:
     def clean_format(self) -> str:
         return file_formats.CONVERTED.get(self.format, self.format)
 
+    def unwritten_messages(self) -> set[int]:
+        """A message that cannot be written is listed as a held part, when some of it has been read."""
+        return {part.record for part in self.parts if part.hold and part.media_type == "message/rfc822"}
+
     def family(self) -> Iterator["Item"]:
         yield self
         for part in self.parts:

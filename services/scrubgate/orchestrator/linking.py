@@ -17,6 +17,7 @@ from scrubgate.orchestrator import generated, output
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.exclusion import may_name_one
 from scrubgate.orchestrator.items import Item
+from scrubgate.orchestrator.lookalikes import Lookalikes
 from scrubgate.orchestrator.sightings import notes_on
 
 _LINES_IN_A_CHUNK = 2000
@@ -26,7 +27,7 @@ def write_linkage(
     context: Context, graph: Graph, ids: DigestTable, shipped: Iterable[Item], clean: Path
 ) -> tuple[LinkageFacts, list[ManifestEntry]]:
     linkage = Linkage(graph, ids, time.time_ns())
-    lookalikes: set[str] = set()
+    lookalikes = Lookalikes()
     messages = [message for item in shipped for message in _read_notes(context, item, linkage, lookalikes)]
     counts = linkage.check_risk(max(K, context.policy.k_anonymity or K))
     facts = LinkageFacts(status="too_risky", people=counts.people, cut=counts.cut, spread=counts.spread)
@@ -51,7 +52,7 @@ def write_linkage(
     return facts._replace(status="written", mentions=len(mentions)), entries
 
 
-def _read_notes(context: Context, item: Item, linkage: Linkage, lookalikes: set[str]) -> Iterator[Message]:
+def _read_notes(context: Context, item: Item, linkage: Linkage, lookalikes: Lookalikes) -> Iterator[Message]:
     subjects: dict[int, bytes | str] = {}
     traits: dict[int, Traits] = {}
     for notes in notes_on(context.store, item):

@@ -13,6 +13,7 @@ from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.gates import gate_hits, residual_hits, unexcused
 from scrubgate.orchestrator.items import MAX_CLEAN_BYTES, GateHit, Held, Item
 from scrubgate.orchestrator.leftovers import Removed, misreadings_of
+from scrubgate.orchestrator.lookalikes import Lookalikes
 from scrubgate.orchestrator.planning import Outcome
 from scrubgate.v1.common_pb2 import SegmentBatch
 from scrubgate.v1.media_pb2 import (
@@ -170,7 +171,7 @@ def _requests(rounds: list[_Round]) -> Iterator[CleanRequest]:
 
 
 def _still_shown(
-    context: Context, item: Item, again: _Round, readings: Readings, removed: Removed, lookalikes: set[str]
+    context: Context, item: Item, again: _Round, readings: Readings, removed: Removed, lookalikes: Lookalikes
 ) -> Iterator[GateHit]:
     """The models are not asked again: they would find something new each time."""
     for batch, segments in zip(again.batches, readings, strict=True):
@@ -179,7 +180,7 @@ def _still_shown(
 
 
 def _seen_by_the_other_engine(
-    context: Context, item: Item, readings: Readings, lookalikes: set[str]
+    context: Context, item: Item, readings: Readings, lookalikes: Lookalikes
 ) -> list[GateHit]:
     """One misread letter should not cost a whole scan. What is painted for it meets the gates anew."""
     objections = list(gate_hits(context, item, context.store.read(item.stream("clean")), lookalikes))

@@ -13,6 +13,7 @@ from scrubgate.orchestrator import generated, output
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.gates import gate_hits, unexcused
 from scrubgate.orchestrator.items import MAX_CLEAN_BYTES, GateHit, Held, Item
+from scrubgate.orchestrator.lookalikes import Lookalikes
 from scrubgate.orchestrator.planning import Outcome
 from scrubgate.orchestrator.tally import Tally
 from scrubgate.spelled_dates import in_iso
@@ -33,7 +34,7 @@ def normalize(context: Context, item: Item, folder: str, outcome: Outcome, gates
         context.store.drop(*(file.stream("clean") for files in tables for file in files))
         return
     # A moved date is still one when a typed column spells it as ISO does.
-    lookalikes = outcome.lookalikes | {iso for each in outcome.lookalikes for iso in in_iso(each).values()}
+    lookalikes = Lookalikes(form for each in outcome.lookalikes for form in (each, *in_iso(each).values()))
     for files in tables:
         if code := _hold_for(context, item, files, lookalikes, gates):
             item.normalized_holds.append(code)
@@ -74,7 +75,7 @@ def _receive(context: Context, item: Item, folder: str, tables: list[list[Item]]
 
 
 def _hold_for(
-    context: Context, table: Item, files: list[Item], lookalikes: set[str], gates: Tally
+    context: Context, table: Item, files: list[Item], lookalikes: Lookalikes, gates: Tally
 ) -> Reason | None:
     try:
         for file in files:

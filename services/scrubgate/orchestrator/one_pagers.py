@@ -11,6 +11,7 @@ from scrubgate.orchestrator import detection, generated, output
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.gates import gate_hits
 from scrubgate.orchestrator.items import Held
+from scrubgate.orchestrator.lookalikes import Lookalikes
 from scrubgate.v1.detector_pb2 import FreezeRequest
 
 
@@ -66,7 +67,7 @@ def _first_fault(context: Context, text: str, files: dict[str, bytes]) -> str | 
 def _fault(context: Context, name: str, content: bytes, media_type: str = "") -> str | None:
     item = generated.in_memory(name, content, media_type)
     try:
-        hits = list(gate_hits(context, item, item.read(), set()))
+        hits = list(gate_hits(context, item, item.read(), Lookalikes()))
     except Held as held:
         return f"cannot be read by the gates ({held.code})"
     if any(hit.reason == Reason.OWNER_IDENTITY for hit in hits):

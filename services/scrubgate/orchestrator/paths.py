@@ -14,6 +14,7 @@ from scrubgate.holds import Reason
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.gates import gate_hits
 from scrubgate.orchestrator.items import GateHit, Held, Item
+from scrubgate.orchestrator.lookalikes import Lookalikes
 from scrubgate.orchestrator.path_dates import Piece, shifted_pieces
 from scrubgate.orchestrator.path_names import Name, Shown, names_in, split_suffix
 from scrubgate.orchestrator.planning import Change, Planner, date_habits
@@ -53,7 +54,7 @@ class Paths:
         edits = {Shown(segment.text, segment.hint.kind): changes for segment, changes in planner.changes()}
         self._context.tally.add(planner.outcome.tally)
         unchanged = (left_as_written(shown.text, changes) for shown, changes in edits.items())
-        self.lookalikes = lookalikes = planner.outcome.lookalikes.difference(*unchanged)
+        self.lookalikes = lookalikes = set(planner.outcome.lookalikes).difference(*unchanged)
         sensitive = {self._shown[record - 1]: code for record, code in self.item.held_records.items()}
         clean, held, tree, paths = {}, {}, _Tree("~"), self._paths
         if self._context.profile.dates == "year":
@@ -70,8 +71,9 @@ class Paths:
                 held[path] = Reason.LIMIT_DEPTH
             else:
                 clean[path] = placed
+        written = Lookalikes(lookalikes)
         for batch in _batches(clean):
-            self._gate(batch, lookalikes)
+            self._gate(batch, written)
         held |= {path: hit.reason for path, hit in self.gate_hits.items()}
         return {path: placed for path, placed in clean.items() if path not in held}, held
 
@@ -101,7 +103,7 @@ class Paths:
         habits = date_habits(self._context, self.item)
         return self._context.replacer.replacement(hit.value, span_of(hit), Role.PATH, habits)
 
-    def _gate(self, clean: dict[str, str], lookalikes: set[str]) -> None:
+    def _gate(self, clean: dict[str, str], lookalikes: Lookalikes) -> None:
         """The gates read whole paths, so they also see a value that is spread over several names."""
         listing = _BETWEEN_PATHS.join(clean.values()).encode()
         paths = list(clean)

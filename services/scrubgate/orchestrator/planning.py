@@ -22,6 +22,7 @@ from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.counting import Replacements
 from scrubgate.orchestrator.exclusion import Excluder
 from scrubgate.orchestrator.items import CALENDAR_FIELD_SOURCE, Held, Item
+from scrubgate.orchestrator.lookalikes import Lookalikes
 from scrubgate.orchestrator.overlap import answered
 from scrubgate.orchestrator.recall import with_places
 from scrubgate.orchestrator.sampling.draws import Draws
@@ -92,14 +93,13 @@ class Outcome:
     """What was done to one item, its parts included."""
 
     tally: Tally = field(default_factory=Tally)
-    # Replacements that look like real values: shifted dates, IP addresses and numbers.
-    lookalikes: set[str] = field(default_factory=set)
+    lookalikes: Lookalikes = field(default_factory=Lookalikes)
     disputed: set[str] = field(default_factory=set)  # Replacements, for the desk to look at.
     draws: Draws = field(default_factory=Draws)
 
     def add(self, other: "Outcome") -> None:
         self.tally.add(other.tally)
-        self.lookalikes |= other.lookalikes
+        self.lookalikes.update(other.lookalikes)
         self.disputed |= other.disputed
         self.draws.add(other.draws)
 
@@ -240,8 +240,7 @@ class Planner:
             )
         except ValueError:  # Such as a date that is none.
             raise Held(holds.Reason.DETECTOR_FAILED) from None
-        lookalikes = filterfalse(stand_ins.SHAPE.match, replacements)
-        self.outcome.lookalikes.update(map(" ".join, map(str.split, lookalikes)))
+        self.outcome.lookalikes.update(filterfalse(stand_ins.SHAPE.match, replacements))
         self.outcome.disputed.update(compress(replacements, map(attrgetter("disputed"), spans)))
         return replacements
 

@@ -11,6 +11,7 @@ from scrubgate.orchestrator.census import Enumerator
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.enforcement import Enforcement
 from scrubgate.orchestrator.gates import gate_hits
+from scrubgate.orchestrator.held_messages import source_numbers
 from scrubgate.orchestrator.items import MAX_CLEAN_BYTES, Held, Item
 from scrubgate.orchestrator.leftovers import Removed
 from scrubgate.orchestrator.normalizing import normalize
@@ -83,9 +84,8 @@ def _plan(context: Context, item: Item, removed: Removed | None = None) -> Outco
     if item.hold:
         raise Held(item.hold)
     enumerator.finish()
-    context.store.append(stream, EditBatch(held_records=sorted(item.held_records)).SerializeToString())
-    planner.outcome.lookalikes -= unchanged
-    planner.outcome.lookalikes |= item.path_lookalikes
+    planner.outcome.lookalikes = planner.outcome.lookalikes.without(unchanged)
+    planner.outcome.lookalikes.update(item.path_lookalikes)
     return planner.outcome
 
 
@@ -136,6 +136,7 @@ def _apply(context: Context, item: Item) -> None:
 def _changes(context: Context, item: Item) -> Iterator[ApplyRequest]:
     for edits in context.store.read(item.stream("edits")):
         yield ApplyRequest(edits=EditBatch.FromString(edits))
+    yield ApplyRequest(edits=EditBatch(held_records=sorted(item.held_records)))
     for part in item.parts:
         is_held = part.hold is not None or part.record in item.held_records
         path = "" if part.hold == Reason.NEVER_SHARE else part.clean_path
@@ -151,13 +152,26 @@ def _changes(context: Context, item: Item) -> Iterator[ApplyRequest]:
 
 
 def _gate(context: Context, item: Item, outcome: Outcome, gates: Tally) -> None:
-    reasons, sampler = set(), Sampler(context, item, outcome)
-    clean = context.store.read(item.stream("clean"))
+    objections = _objections(context, item, outcome, gates)
+    gates.figures["gate_checked"] += not item.place
+    if objections and item.clean_format == "mbox" and 0 not in objections:
+        item.held_records |= source_numbers(item, objections)
+        context.store.drop(item.stream("clean"))
+        _apply(context, item)
+        objections = _objections(context, item, outcome, gates)
+    if objections:
+        raise Held(min(objections.values(), key=_GATES.index))
+
+
+def _objections(context: Context, item: Item, outcome: Outcome, gates: Tally) -> dict[int, Reason]:
+    """By the re-check's number of the record that each is in."""
+    objections: dict[int, Reason] = {}
+    sampler, clean = Sampler(context, item, outcome), context.store.read(item.stream("clean"))
     for hit in gate_hits(context, item, clean, outcome.lookalikes, sampler.read):
         gates.gate_hits[hit.kind] += 1
-        reasons.add(hit.reason)
+        earlier = objections.get(record := hit.reading.record, hit.reason)
+        objections[record] = min(earlier, hit.reason, key=_GATES.index)
         item.first_gate_hit = item.first_gate_hit or hit
-    gates.figures["gate_checked"] += not item.place
-    if reasons:
-        raise Held(min(reasons, key=_GATES.index))
-    sampler.passed()
+    if not objections:
+        sampler.passed()
+    return objections

@@ -11,6 +11,7 @@ from scrubgate.orchestrator.canaries.trial import throwaway_context
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.gates import gate_hits
 from scrubgate.orchestrator.items import Held, Item, SourceFile
+from scrubgate.orchestrator.lookalikes import Lookalikes
 from scrubgate.orchestrator.pipeline import Pipeline
 
 
@@ -36,7 +37,7 @@ def run_owner_canary(job: Context) -> None:
     try:
         hits = [
             hit
-            for hit in gate_hits(context, file.item, [content], set())
+            for hit in gate_hits(context, file.item, [content], Lookalikes())
             if hit.reason == Reason.OWNER_IDENTITY
         ]
     except Held as held:

@@ -22,6 +22,7 @@ from scrubgate.orchestrator.canaries.shadows import Shadow, fresh_shadows, plant
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.gates import gate_hits
 from scrubgate.orchestrator.items import GateHit, Held, Item, SourceFile, holds_in
+from scrubgate.orchestrator.lookalikes import Lookalikes
 from scrubgate.orchestrator.pipeline import FILES_IN_FLIGHT, Pipeline
 from scrubgate.orchestrator.store import Store
 from scrubgate.policy import Overrides, Policy
@@ -186,7 +187,7 @@ def _raw_hits(context: Context, shadow: Shadow, file: SourceFile) -> list[GateHi
     try:
         if file_formats.CONVERTED.get(file.item.format) in file_formats.DOCUMENTS:
             items[0] = _unedited(context, items[0])
-        return [hit for item in items for hit in gate_hits(context, item, item.read(), set())]
+        return [hit for item in items for hit in gate_hits(context, item, item.read(), Lookalikes())]
     except Held as held:
         raise _held(shadow.modality, "the gates could not read it", held.code) from None
 

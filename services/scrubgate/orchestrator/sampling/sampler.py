@@ -48,11 +48,8 @@ class Sampler:
     def passed(self) -> None:
         if self._heading:
             self._draw_windows(Sheet(SegmentBatch(), self._heading))
-        lookalikes = self._outcome.lookalikes
-        entries = list(self._draws)
-        lengths = set(map(len, lookalikes)) if entries else set()
-        for entry in entries:
-            highlight(entry, lookalikes, lengths)
+        for entry in self._draws:
+            highlight(entry, self._outcome.lookalikes)
         if self._item.format in _PICTURES and not self._item.is_page:
             self._draw_picture()
         self._outcome.draws.add(self._draws)

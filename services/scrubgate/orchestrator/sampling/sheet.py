@@ -4,11 +4,11 @@ import functools
 import re
 import secrets
 from bisect import bisect_right
-from collections.abc import Collection
 from itertools import accumulate
 
 from deid_engine import stand_ins
 from scrubgate.desk.sample import Entry, Queue, Stretch
+from scrubgate.orchestrator.lookalikes import Lookalikes
 from scrubgate.v1.common_pb2 import SegmentBatch
 
 _CONTEXT_CHARS = 60
@@ -66,9 +66,9 @@ def new_id() -> str:
     return f"w{secrets.token_hex(6)}"  # The letter keeps a spreadsheet from taking it for a number.
 
 
-def highlight(entry: Entry, lookalikes: Collection[str], lengths: Collection[int]) -> None:
+def highlight(entry: Entry, lookalikes: Lookalikes) -> None:
     """And cuts its margins down to the context."""
-    found = replacements_in(entry.whole, lookalikes, lengths)
+    found = replacements_in(entry.whole, lookalikes)
     cut = max(0, len(entry.before) - _CONTEXT_CHARS)
     entry.before, entry.after = entry.before[cut:], entry.after[:_CONTEXT_CHARS]
     moved = ((max(0, start - cut), min(len(entry.whole), end - cut)) for start, end in found)
@@ -77,14 +77,14 @@ def highlight(entry: Entry, lookalikes: Collection[str], lengths: Collection[int
         entry.doubted = (entry.doubted[0] - cut, entry.doubted[1] - cut)
 
 
-def replacements_in(text: str, lookalikes: Collection[str], lengths: Collection[int]) -> list[Stretch]:
+def replacements_in(text: str, lookalikes: Lookalikes) -> list[Stretch]:
     """Stand-ins, and what would pass for real: shifted dates, reserved addresses and surrogates."""
     found = [match.span() for match in stand_ins.SHAPE.finditer(text)]
     squeezed = _SPACES.sub(" ", text)  # As the lookalikes are.
     alike = [
         (start, start + length)
-        for start in (map(re.Match.start, _START.finditer(squeezed)) if lookalikes else ())
-        for length in lengths
+        for start in (map(re.Match.start, _START.finditer(squeezed)) if lookalikes.lengths else ())
+        for length in lookalikes.lengths
         if squeezed[start : start + length] in lookalikes
         and 0 < length <= len(squeezed) - start
         and not squeezed[start + length : start + length + 1].isalnum()

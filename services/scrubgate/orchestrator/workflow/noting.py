@@ -99,9 +99,7 @@ def _noted(
     ships, is_in_mail = ships and item.hold is None, is_in_mail or item.format in file_formats.MAIL
     of_rows = systems.of(path, is_a_database=item.format in _DATABASES, is_mail=is_in_mail)
     of_messages = systems.of(path, is_mail=True)
-    # A message that cannot be written is listed as a held part, when some of it has been read.
-    unwritten = {part.record for part in item.parts if part.hold and part.media_type == "message/rfc822"}
-    held = item.held_records.keys() | unwritten
+    held = item.held_records.keys() | item.unwritten_messages()
     _note_if_unplanned(context, item)
     for pickled in context.store.read(item.stream("records")):
         whole = Noted(pickled, of_rows, of_messages, ships)

@@ -15,6 +15,7 @@ from deid_engine.workflow.scoring import Scorer
 from scrubgate.orchestrator import generated, output
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.items import Item, SourceFile
+from scrubgate.orchestrator.lookalikes import Lookalikes
 from scrubgate.orchestrator.workflow.noting import Noted
 
 GZIP_FRAMING = 16 + zlib.MAX_WBITS  # Its header has no time and no name.
@@ -27,12 +28,12 @@ def write_workflow(
     facts, entries = replace(facts, is_confidential=context.claim.confidential), []
     if log.events:
         packed, distinct = stored(context, log)
-        if generated.passes_the_gates(context, distinct, log.days):
+        if generated.passes_the_gates(context, distinct, Lookalikes(log.days)):
             entries.append(output.write_file(clean, EVENT_LOG, packed.read(), output.NO_TIME))
         facts = replace(facts, log="written" if entries else "held")
     text = json.dumps(private.section(facts), indent=2).encode() + b"\n"
     metrics = generated.in_memory("metrics.json", text)
-    if not generated.passes_the_gates(context, metrics, set()):
+    if not generated.passes_the_gates(context, metrics, Lookalikes()):
         return replace(facts, is_metrics_file_held=True), entries
     return facts, [*entries, output.write_file(clean, WORKFLOW_METRICS, [text], output.NO_TIME)]
 
