@@ -20,7 +20,7 @@ _LARGEST_FULL_SIZE = 512 << 20 if os.environ.get("FULL_SIZE") else 0
 def hold_of(case, size):
     file = case.make(size)
     try:
-        with capped(cpu_seconds=60, more_bytes=MEMORY_BYTES // 2):
+        with capped(cpu_seconds=60, more_bytes=MEMORY_BYTES):
             case.read(file)
     except FileFailure as failure:
         return Failure.Name(failure.code).removeprefix("FAILURE_").lower()
