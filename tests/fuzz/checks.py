@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from unittest.mock import patch
 
-from scrubgate.corpus.scrubbing import files as scrubbed_files
+from scrubgate.corpus.scrubbing import batches
 from scrubgate.corpus.scrubbing.scrubber import Result, Scrubber
 from scrubgate.parser import tasks
 from scrubgate.parser.formats.legacy import rtf_body
@@ -48,7 +48,9 @@ def rewrites(data, name):
         return
     with refusing():
         rereads(_applied(data, name, extracted, _changed_word), name)
-    extract(_applied(data, name, extracted, lambda text: (0, 0, "")), name)
+    # What is left without held parts may pass for another format, and a code page is judged by its mess.
+    if not extracted.parts and data.isascii():
+        extract(_applied(data, name, extracted, lambda text: (0, 0, "")), name)
 
 
 def rereads(data, name):
@@ -67,7 +69,7 @@ def prepares(data, file_name):
 
 
 def scrubs_row(data):
-    if not isinstance(row := scrubbed_files._parsed(data), Result):
+    if not isinstance(row := batches._parsed(data), Result):
         _scrubber().scrub_row(row)
 
 

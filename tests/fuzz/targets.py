@@ -25,6 +25,10 @@ _COMPANY = Path(__file__).parents[2] / "docs/example/company"
 _PLANTED = Planted("Ada Quill", "ada@x.example", "415-555-0134", "219-09-9999", "GB82WEST12345698765432")
 _SHEET = "xl/worksheets/sheet1.xml"
 _BOOK = building.members(building.of_rows([["Name", "Born", "Sum"], ["Ada Quill", 41, '=B2&"Quill"']]))
+_SPREADSHEET = opendocuments.flat(
+    opendocuments.table("Ada", ["Name", "Age"], ["Ada Quill", opendocuments.formula('[.A2]&amp;"Quill"')]),
+    "spreadsheet",
+)
 _CUES = ("ADA: Call <i>Ilse</i>\nVarnhagen.", "<v Ada Quill>On 415-555-0134 {\\an8}&amp; soon</v>")
 _RTF = (
     rb"{\rtf1\ansi\ansicpg1252\fromhtml1{\fonttbl{\f1\fcharset128 a;}}{\*\htmltag64 <p>}\htmlrtf x\htmlrtf0 "
@@ -133,7 +137,11 @@ TARGETS = {
     "xlsx": _file(
         "a.xlsx", _BOOK[_SHEET], wrapped=lambda sheet: office_files.zipped(_BOOK | {_SHEET: sheet})
     ),
-    "odf": _file("a.fods", opendocuments.LETTER, opendocuments.WORKBOOK),
+    "odf": _file(
+        "a.fods",
+        opendocuments.flat("<text:p>Ada <text:span>Qu</text:span>ill<text:s/></text:p>"),
+        _SPREADSHEET,
+    ),
     "corpus-mail": Target(partial(checks.prepares, file_name="a/b/1."), [*_examples("eml"), *_MAILS]),
     "corpus-row": Target(partial(checks.prepares, file_name=None), _ROWS),
     "corpus-scrub": Target(checks.scrubs_row, _examples("jsonl")[0].splitlines() + _ROWS),

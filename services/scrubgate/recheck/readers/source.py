@@ -12,6 +12,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import IO, BinaryIO, cast
+from xml.etree.ElementTree import ParseError
+from xml.parsers import expat
 
 import charset_normalizer
 
@@ -26,6 +28,8 @@ MAX_DEPTH = 16
 # In order of preference. utf_16 and utf_32 match only after a byte order mark.
 _ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252", "latin_1"]
 _CONTROL = re.compile(r"[\x01-\x06\x0e-\x19\x7f]")
+# The last two are for an encoding that the file declares and expat does not read.
+XML_DAMAGE = (expat.ExpatError, ParseError, LookupError, ValueError)
 
 
 class OtherFormatError(Exception):
@@ -146,4 +150,6 @@ def _detected(file: IO[bytes]) -> str:
     while len(sample) == CHUNK_BYTES and end > 2 and sample[end - 1] > 0x7F:
         end -= 2  # The sample must not stop inside a character.
     matches = charset_normalizer.from_bytes(sample[:end], cp_isolation=_ENCODINGS, threshold=10)
-    return min((name for match in matches for name in match.could_be_from_charset), key=_ENCODINGS.index)
+    if not (names := [name for match in matches for name in match.could_be_from_charset]):
+        raise FileFailure(common_pb2.FAILURE_UNSUPPORTED_FORMAT)
+    return min(names, key=_ENCODINGS.index)

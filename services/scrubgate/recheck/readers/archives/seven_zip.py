@@ -32,7 +32,10 @@ class _Header(io.BytesIO):
         return int.from_bytes(self.read(8), "little")
 
     def optional(self, kind: bytes) -> bytes:
-        return self.read(self.number()) if self.has(kind) else b""
+        if not self.has(kind):
+            return b""
+        require((size := self.number()) <= len(self.getbuffer()))
+        return self.read(size)
 
 
 def members(source: Source) -> Iterator[Member]:

@@ -7,7 +7,7 @@ from zipfile import ZipFile
 
 from scrubgate.recheck.readers import zipped
 from scrubgate.recheck.readers.odf.markup import read_markup
-from scrubgate.recheck.readers.source import ReadInner, Source
+from scrubgate.recheck.readers.source import XML_DAMAGE, ReadInner, Source
 from scrubgate.v1 import common_pb2
 from scrubgate.wire import FileFailure, Segment
 
@@ -51,7 +51,7 @@ def _require_listed(archive: ZipFile) -> None:
             raise FileFailure(common_pb2.FAILURE_LIMIT_SIZE)
         with zipped.unpacked(archive, _MANIFEST) as manifest:
             entries = ElementTree.parse(manifest).getroot()
-    except (KeyError, ElementTree.ParseError):
+    except XML_DAMAGE:  # Or there is no manifest.
         raise FileFailure(common_pb2.FAILURE_MALFORMED) from None
     paths = {value for entry in entries for key, value in entry.items() if key.endswith("}full-path")}
     files = {path for path in paths if not re.fullmatch(f"/|{_FOLDERS}", path)}

@@ -1,7 +1,6 @@
 """One XML part: paragraphs whole, cells under their headers, and every attribute."""
 
 import base64
-import binascii
 import io
 import re
 from collections.abc import Iterator
@@ -12,7 +11,7 @@ from xml.parsers import expat
 
 from scrubgate.recheck.readers.odf.attributes import VOCABULARY, attribute_readings, formula_readings, typed
 from scrubgate.recheck.readers.plain import labelled, readings
-from scrubgate.recheck.readers.source import MAX_WHOLE_CHARS, ReadInner, Source
+from scrubgate.recheck.readers.source import MAX_WHOLE_CHARS, XML_DAMAGE, ReadInner, Source
 from scrubgate.recheck.standins import has_stand_in
 from scrubgate.v1 import common_pb2
 from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_PROSE
@@ -52,7 +51,7 @@ def read_markup(source: Source, read_inner: ReadInner) -> Iterator[Segment]:
             while reader.blobs:
                 yield from read_inner(source.inner(io.BytesIO(reader.blobs.pop())))
         reader.parser.Parse(b"", True)
-    except (expat.ExpatError, binascii.Error):
+    except XML_DAMAGE:  # Or broken base64.
         raise FileFailure(common_pb2.FAILURE_MALFORMED) from None
     yield from reader.take()
     for blob in reader.blobs:

@@ -7,7 +7,7 @@ from scrubgate.recheck.readers.office.package import CONTENT_TYPES, Package
 from scrubgate.recheck.readers.office.parts import read_parts
 from scrubgate.recheck.readers.office.workbook import WorkbookReaders
 from scrubgate.recheck.readers.source import ReadInner, Source
-from scrubgate.recheck.readers.zipped import MAGIC
+from scrubgate.recheck.readers.zipped import DAMAGE, MAGIC
 from scrubgate.wire import Segment
 
 
@@ -16,7 +16,7 @@ def resembles(source: Source, head: bytes) -> bool:
         return head.startswith(MAGIC) and {CONTENT_TYPES, "_rels/.rels"} <= set(
             zipfile.ZipFile(source.file).namelist()
         )
-    except zipfile.BadZipFile:
+    except DAMAGE:
         return False
 
 

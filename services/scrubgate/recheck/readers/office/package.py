@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import IO, NamedTuple, NoReturn
-from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
+from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
 
-from scrubgate.recheck.readers.source import Source
+from scrubgate.recheck.readers.source import XML_DAMAGE, Source
 from scrubgate.recheck.readers.zipped import open_zip, unpacked
 from scrubgate.v1 import common_pb2
 from scrubgate.wire import FileFailure, chunks_of
@@ -46,7 +46,7 @@ class Package:
                 for chunk in chunks_of(file):
                     parser.feed(chunk)
                 root: Element = parser.close()
-            except ParseError:
+            except XML_DAMAGE:
                 refuse()
         return root
 

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 from typing import IO
-from xml.etree.ElementTree import Element, ParseError, XMLPullParser
+from xml.etree.ElementTree import Element, XMLPullParser
 
 from scrubgate.recheck.readers.office.package import OFFICE_ADDRESS, Package, refuse
+from scrubgate.recheck.readers.source import XML_DAMAGE
 
 PLAIN_TEXT = "(?:[^<&]++|&(?:amp|lt|gt);)*+"
 
@@ -36,7 +37,7 @@ class Stream:
                         yield from self._items()
                 self._parser.close()
                 yield from self._items()
-            except ParseError:
+            except XML_DAMAGE:
                 refuse()
 
     def rest(self) -> Element:

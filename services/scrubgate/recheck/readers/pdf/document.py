@@ -35,5 +35,5 @@ def read_document(source: Source, read_inner: ReadInner) -> Iterator[Segment]:
             yield from objects.inner(picture, "")
     except pikepdf.PasswordError:
         raise FileFailure(common_pb2.FAILURE_ENCRYPTED) from None
-    except (pikepdf.PdfError, pypdfium2.PdfiumError):
+    except (pikepdf.PdfError, pypdfium2.PdfiumError, TypeError):  # pikepdf's, for a bad operand.
         raise unaccounted() from None
