@@ -23,12 +23,6 @@ _ZIP3 = re.compile(r"\d{3}")
 _OUTWARD_PART = re.compile(r"([A-Z]{1,2}\d[A-Z\d]?) ?\d[A-Z][A-Z\d]|(\d{4}) ?[A-Z]{2}", re.IGNORECASE)
 _DEGREES = re.compile(r"-?\d{1,3}(?=\.\d+$)")
 _LINE_BREAKS = re.compile(r"(?:\r\n?|\n)[> \t]*")
-_MAY_HOLD_JSON = frozenset({Role.LOG, Role.PROSE, Role.FIELD})
-_JSON_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*+)(?:\.[0-9]++)?")
-_LAST_OF_A_VALUE = re.compile(rf"({_JSON_NUMBER.pattern})\s{{0,40}}+[,}}\]]")
-# In a list, the numbers before it may be any. The key's quote is escaped as often as the JSON was quoted.
-_AFTER_A_KEY = re.compile(r"""\w(\\{0,7}+"|""|') ?:\s*+(?:\[[-\d.,\s]*+)?\Z""")
-_FARTHEST_KEY = 400
 _IN_AN_IDENTIFIER = re.compile(r"\w")
 
 
@@ -51,13 +45,6 @@ class Replacer:
         self._cutter = DateCutter(stand_ins, earliest_year) if profile.dates == "year" else None
 
     def replacement(self, text: str, span: Span, role: Role, habits: DateHabits) -> str:
-        new = self._in_place_of(text, span, role, habits)
-        if span.end < len(text) and role in _MAY_HOLD_JSON and not _JSON_NUMBER.fullmatch(new):
-            quote = _quote_of_its_key(text, span)
-            return quote + new + quote
-        return new
-
-    def _in_place_of(self, text: str, span: Span, role: Role, habits: DateHabits) -> str:
         if span.kind in _COARSENED and (coarse := self._coarser(text, span, role, habits)) is not None:
             return coarse
         if span.kind is Kind.ID and (id_class := CLASS_OF_A_TOKEN.get(span.sources)):
@@ -98,14 +85,6 @@ class Replacer:
             case Kind.GEO if role is Role.NUMBER and (degrees := _DEGREES.match(span.value)):
                 return "0.0" if self._is_hipaa else f"{degrees[0]}.0"
         return None
-
-
-def _quote_of_its_key(text: str, span: Span) -> str:
-    """For a bare number of JSON that stands in a text: whatever else takes its place must be a string."""
-    if not (number := _LAST_OF_A_VALUE.match(text, span.start)) or number.end(1) != span.end:
-        return ""
-    key = _AFTER_A_KEY.search(text, max(0, span.start - _FARTHEST_KEY), span.start)
-    return key[1] if key else ""
 
 
 def _is_bare(text: str, span: Span, role: Role) -> bool:

@@ -15,6 +15,7 @@ POLICY = {"p.yaml": "profile: {surrogates: realistic}\n"}
 FIRMS = "company,address,email\nTidewater Haulage Ltd,12 Quay Street,ov77@tidewaterhaulage.com\n"
 SPELLINGS = {
     "guests.csv": "full name,firm\nIlse Varnhagen,Zentrovia GmbH\n王 伟,\nSiobhan O'Quilligan,\n",
+    "calls.log": '2024-03-01T10:00:00Z INFO {"phone": 6085550142}\n',
     "app.log": "2024-03-01T10:00:00Z INFO tenant=zentrovia url=https://wiki.example.org/ilse-varnhagen ok\n",
 }
 
@@ -53,6 +54,10 @@ def test_no_surrogate_is_a_real_value(rows):
     assert real.isdisjoint(row[column].lower() for row in rows for column in ("First name", "Last name"))
     digits = {re.sub(r"\D", "", phone) for phone in (company.SWITCHBOARD, *(each.phone for each in PEOPLE))}
     assert digits.isdisjoint(row["Mobile"].replace("-", "") for row in rows)
+
+
+def test_a_surrogate_in_the_place_of_a_json_number_passes_the_gates(job):
+    assert re.fullmatch(r"\d{3}-555-01\d\d", json.loads(job.text("calls.log").split(" ", 2)[2])["phone"])
 
 
 def test_a_company_and_its_domain_agree(job):

@@ -4,6 +4,7 @@ import codecs
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
+from deid_engine import inline_json
 from scrubgate import file_formats
 from scrubgate.holds import RELEASABLE, Reason
 from scrubgate.orchestrator import media
@@ -75,7 +76,7 @@ def _plan(context: Context, item: Item, removed: Removed | None = None) -> Outco
             segments=[first + segment for segment in planned.segments],
             starts=[span.start for span in planned.spans],
             ends=[span.end for span in planned.spans],
-            replacements=planned.replacements,
+            replacements=_as_written(planned),
         )
         context.store.append(stream, edits.SerializeToString())
         first += len(planned.texts)
@@ -87,6 +88,18 @@ def _plan(context: Context, item: Item, removed: Removed | None = None) -> Outco
     planner.outcome.lookalikes = planner.outcome.lookalikes.without(unchanged)
     planner.outcome.lookalikes.update(item.path_lookalikes)
     return planner.outcome
+
+
+def _as_written(planned: Planned) -> list[str]:
+    """The quotes are only for the file: the gates and the deal know a stand-in without them."""
+    may_hold_json = [hint.role in inline_json.ROLES for hint in planned.batch.hint_table]
+    texts, hints = planned.texts, planned.batch.hints[:]
+    return [
+        inline_json.quoted_if_bare(texts[index], span, new)
+        if span.start and may_hold_json[hints[index]]
+        else new
+        for index, span, new in zip(planned.segments, planned.spans, planned.replacements, strict=True)
+    ]
 
 
 def _with_people_in_mind(context: Context, item: Item, planner: Planner) -> Iterator[Planned]:
