@@ -26,7 +26,7 @@ from scrubgate.claim import Claim
 from scrubgate.orchestrator import output
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.items import Item, SourceFile
-from scrubgate.orchestrator.planning import Planned
+from scrubgate.orchestrator.plans import Planned
 from scrubgate.orchestrator.store import Store
 from scrubgate.orchestrator.workflow.noting import Recorder, noted_in
 from scrubgate.orchestrator.workflow.writing import scored, stored

@@ -9,7 +9,7 @@ from deid_engine.card.census import Census
 from deid_engine.card.facts import Portion
 from scrubgate.orchestrator.census import Enumerator
 from scrubgate.orchestrator.items import Item
-from scrubgate.orchestrator.planning import Planned
+from scrubgate.orchestrator.plans import Planned
 from scrubgate.policy import Policy
 from scrubgate.wire import pack
 from tests.card.writing import sentence

@@ -10,7 +10,7 @@ from scrubgate.desk.review import Mark, Review
 from scrubgate.desk.sample import Entry, Queue, Sample
 from scrubgate.orchestrator.items import Item
 from scrubgate.orchestrator.lookalikes import Lookalikes
-from scrubgate.orchestrator.planning import Outcome
+from scrubgate.orchestrator.plans import Outcome
 from scrubgate.orchestrator.sampling.draws import Drawn, Draws
 from scrubgate.orchestrator.sampling.sampler import Sampler
 from scrubgate.orchestrator.sampling.sheet import replacements_in

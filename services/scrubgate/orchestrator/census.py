@@ -13,7 +13,8 @@ from deid_engine.replacements import is_constant
 from scrubgate import file_formats
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.items import Item
-from scrubgate.orchestrator.planning import Planned, date_habits
+from scrubgate.orchestrator.planning import date_habits
+from scrubgate.orchestrator.plans import Planned
 from scrubgate.overlaps import overlap_after
 from scrubgate.v1.common_pb2 import ROLE_CODE, ROLE_FIELD, ROLE_LOG, ROLE_NUMBER, ROLE_PROSE, Hint
 

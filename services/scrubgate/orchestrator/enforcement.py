@@ -11,7 +11,8 @@ from deid_engine.report.facts import TableFacts
 from scrubgate.holds import Reason
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.items import Held, Item
-from scrubgate.orchestrator.planning import Outcome, Planned, Planner
+from scrubgate.orchestrator.planning import Planner
+from scrubgate.orchestrator.plans import Outcome, Planned
 from scrubgate.orchestrator.tables import Record, Rows
 
 

@@ -14,7 +14,6 @@ from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.items import GateHit, Held, Item
 from scrubgate.orchestrator.lookalikes import Lookalikes
 from scrubgate.orchestrator.overlap import answered, buffered
-from scrubgate.orchestrator.planning import is_a_maker
 from scrubgate.policy import KEEP
 from scrubgate.spans import stretches_of
 from scrubgate.v1.common_pb2 import ROLE_CODE, SegmentBatch, SpanBatch
@@ -64,7 +63,7 @@ def _unexcused(
                 or (context.invented and written.hides(text, hit.start, hit.end, context.invented))
                 or hit.kind in context.profile.kept_kinds
                 or _is_part_of_a_fixed_term(hit)
-                or is_a_maker(context, hit.reading.hint, hit.kind)
+                or fixed_terms.is_a_maker(context, hit.reading.hint, hit.kind)
                 or context.field_rules.action(hit.reading.hint, names) == KEEP
                 or context.exemptions.within(text)(hit.start, hit.end)
                 # The parser may have had a label that this reading lacks, and seen that the number is an id.

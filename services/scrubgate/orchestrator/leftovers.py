@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from deid_engine.kinds import Kind
 from scrubgate.holds import Reason
 from scrubgate.orchestrator.items import GateHit
-from scrubgate.orchestrator.planning import Change
+from scrubgate.orchestrator.plans import Change
 from scrubgate.wire import Segment
 
 _SHORTEST_WORD = 3

@@ -14,7 +14,7 @@ from scrubgate.orchestrator.gates import gate_hits, residual_hits, unexcused
 from scrubgate.orchestrator.items import MAX_CLEAN_BYTES, GateHit, Held, Item
 from scrubgate.orchestrator.leftovers import Removed, misreadings_of
 from scrubgate.orchestrator.lookalikes import Lookalikes
-from scrubgate.orchestrator.planning import Outcome
+from scrubgate.orchestrator.plans import Outcome
 from scrubgate.v1.common_pb2 import SegmentBatch
 from scrubgate.v1.media_pb2 import (
     CleanRequest,

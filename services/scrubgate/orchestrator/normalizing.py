@@ -14,7 +14,7 @@ from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.gates import gate_hits, unexcused
 from scrubgate.orchestrator.items import MAX_CLEAN_BYTES, GateHit, Held, Item
 from scrubgate.orchestrator.lookalikes import Lookalikes
-from scrubgate.orchestrator.planning import Outcome
+from scrubgate.orchestrator.plans import Outcome
 from scrubgate.orchestrator.tally import Tally
 from scrubgate.spelled_dates import in_iso
 from scrubgate.wire import FileFailure

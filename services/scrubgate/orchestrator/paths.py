@@ -17,7 +17,8 @@ from scrubgate.orchestrator.items import GateHit, Held, Item
 from scrubgate.orchestrator.lookalikes import Lookalikes
 from scrubgate.orchestrator.path_dates import Piece, shifted_pieces
 from scrubgate.orchestrator.path_names import Name, Shown, names_in, split_suffix
-from scrubgate.orchestrator.planning import Change, Planner, date_habits
+from scrubgate.orchestrator.planning import Planner, date_habits
+from scrubgate.orchestrator.plans import Change
 from scrubgate.orchestrator.unchanged import left_as_written
 from scrubgate.v1.common_pb2 import ROLE_PATH
 from scrubgate.wire import Hint, Segment, pack

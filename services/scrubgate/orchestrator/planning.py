@@ -2,10 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
 from itertools import chain, compress, filterfalse, repeat
 from operator import attrgetter
-from typing import NamedTuple
 
 from deid_engine import stand_ins
 from deid_engine.dates import Order
@@ -22,12 +20,10 @@ from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.counting import Replacements
 from scrubgate.orchestrator.exclusion import Excluder
 from scrubgate.orchestrator.items import CALENDAR_FIELD_SOURCE, Held, Item
-from scrubgate.orchestrator.lookalikes import Lookalikes
 from scrubgate.orchestrator.overlap import answered
+from scrubgate.orchestrator.plans import SENSITIVE_SOURCES, Change, Outcome, Planned, without_lines
 from scrubgate.orchestrator.recall import with_places
-from scrubgate.orchestrator.sampling.draws import Draws
-from scrubgate.orchestrator.tally import Tally
-from scrubgate.orchestrator.unchanged import left_as_written
+from scrubgate.orchestrator.sensitive_holds import SensitiveHolds
 from scrubgate.policy import DROP, KEEP
 from scrubgate.spans import Spans, spans_of, stretches_of
 from scrubgate.v1 import common_pb2
@@ -37,71 +33,7 @@ from scrubgate.wire import Hint, Segment, unpack
 
 _ROLES: dict[int, Role] = {role: role for role in Role}
 _CALLS_AHEAD = 2
-_COMPANIES = (Kind.ORG, Kind.DOMAIN)
 _POLICY = (f"{Detector.STRUCTURE}:policy",)
-_SENSITIVE = (f"{Detector.RULES}:sensitive",)
-_RELIGION_HELD = holds.sensitive_code(Category.RELIGION)
-
-
-class Change(NamedTuple):
-    span: Span
-    replacement: str
-
-
-class Planned(NamedTuple):
-    """A batch's changes in order, as parallel columns."""
-
-    batch: SegmentBatch
-    texts: list[str]
-    segments: list[int]
-    spans: list[Span]
-    replacements: list[str]
-
-    def __repr__(self) -> str:
-        return f"Planned({len(self.spans)} changes)"
-
-    def by_segment(self) -> Iterator[tuple[Segment, list[Change]]]:
-        changes: list[list[Change]] = [[] for _ in self.texts]
-        for segment, span, replacement in zip(self.segments, self.spans, self.replacements, strict=True):
-            changes[segment].append(Change(span, replacement))
-        return zip(unpack(self.batch), changes, strict=True)
-
-    def removals(self) -> Iterator[tuple[str, str, Span]]:
-        """Each span after its text and that text's label."""
-        labels, hints = [hint.label for hint in self.batch.hint_table], self.batch.hints[:]
-        own_labels = map(labels.__getitem__, map(hints.__getitem__, self.segments))
-        return zip(map(self.texts.__getitem__, self.segments), own_labels, self.spans, strict=True)
-
-    def without(self, lines: Mapping[int, list[tuple[int, int]]]) -> "Planned":
-        """With these lines of these segments deleted."""
-        planned = Planned(self.batch, self.texts, [], [], [])
-        for index, (_, changes) in enumerate(self.by_segment()):
-            for span, replacement in _without_lines(changes, lines.get(index, [])):
-                planned.segments.append(index)
-                planned.spans.append(span)
-                planned.replacements.append(replacement)
-        return planned
-
-    def left_as_written(self) -> Iterator[str]:
-        for segment, span, replacement in zip(self.segments, self.spans, self.replacements, strict=True):
-            if (text := self.texts[segment]).startswith(replacement, span.start):
-                yield from left_as_written(text, [(span, replacement)])
-
-
-@dataclass(repr=False)
-class Outcome:
-    """What was done to one item, its parts included."""
-
-    tally: Tally = field(default_factory=Tally)
-    lookalikes: Lookalikes = field(default_factory=Lookalikes)
-    disputed: set[str] = field(default_factory=set)  # Replacements, for the desk to look at.
-    draws: Draws = field(default_factory=Draws)
-
-    def add(self, other: "Outcome") -> None:
-        self.tally.add(other.tally)
-        self.lookalikes.update(other.lookalikes)
-        self.disputed |= other.disputed
-        self.draws.add(other.draws)
 
 
 class Planner:
@@ -109,7 +41,6 @@ class Planner:
         self._context = context
         self._item = item
         self._habits = date_habits(context, item)
-        self._seen_categories: set[tuple[int, Category]] = set()
         # A lone `month` column, with no date beside it to compare, tells nothing of the offset.
         self._has_a_lone_calendar_field = (
             not item.has_dates and len(item.calendar_fields) == 1 and context.profile.dates != "year"
@@ -117,6 +48,7 @@ class Planner:
         self._is_a_health_record = item.format in file_formats.HEALTH
         self._excluder = context.exclusions and Excluder(context.exclusions, item)
         self.outcome = Outcome()
+        self._sensitive = SensitiveHolds(context, item, self.outcome.tally)
         self._counter = Replacements(item, self.outcome.tally)
 
     def changes(self) -> Iterator[tuple[Segment, list[Change]]]:
@@ -203,15 +135,15 @@ class Planner:
             self.outcome.tally.figures["dropped_fields"] += 1
             nothing = "null" if Role(segment.hint.role) is Role.NUMBER else ""
             return [Change(Span(0, len(segment.text), Kind.ID, "", _POLICY), nothing)]
-        if mentions and self._is_a_held_religion(segment):
-            self._item.held_lines[hash((segment.record, segment.hint.path))] = _RELIGION_HELD
-            return [Change(Span(0, len(segment.text), Kind.ID, "", _SENSITIVE), "null")]
-        lines = self._lines_to_delete(segment, mentions) if mentions else []
+        if mentions and self._sensitive.holds_religion_field(segment):
+            return [Change(Span(0, len(segment.text), Kind.ID, "", SENSITIVE_SOURCES), "null")]
+        lines = self._sensitive.lines_to_delete(segment, mentions) if mentions else []
         if self._is_a_health_record:
             spans = [
                 span
                 for span in spans
-                if Detector.OWNER in span.detectors or not is_a_maker(self._context, segment.hint, span.kind)
+                if Detector.OWNER in span.detectors
+                or not fixed_terms.is_a_maker(self._context, segment.hint, span.kind)
             ]
         if action == KEEP:
             owners = [span for span in spans if Detector.OWNER in span.detectors]
@@ -225,13 +157,7 @@ class Planner:
             ]
         replacements = self._replacements(spans, repeat(segment.text), repeat(_ROLES[segment.hint.role]))
         changes = list(map(Change, spans, replacements))
-        return _without_lines(changes, lines) if lines else changes
-
-    def _is_a_held_religion(self, segment: Segment) -> bool:
-        """An admission gives one as a matter of course, so only that field is left out."""
-        is_held = self._context.profile.holds(Category.RELIGION)
-        is_a_field = self._is_a_health_record and segment.hint[:2] == (ROLE_NUMBER, file_formats.RELIGION)
-        return is_a_field and is_held and _RELIGION_HELD not in self._context.claim.release
+        return without_lines(changes, lines) if lines else changes
 
     def _replacements(self, spans: list[Span], texts: Iterable[str], roles: Iterable[Role]) -> list[str]:
         try:
@@ -247,44 +173,12 @@ class Planner:
     def _count(self, planned: Planned, has_echoes: bool) -> None:
         """What was deleted was not replaced, and an echo is not written."""
         segments, spans = planned.segments, planned.spans
-        counts = [span.sources not in (_POLICY, _SENSITIVE) for span in spans]
+        counts = [span.sources not in (_POLICY, SENSITIVE_SOURCES) for span in spans]
         if has_echoes:
             labels = (label for _, label, _ in planned.removals())
             counts = [each and label != file_formats.ECHO for each, label in zip(counts, labels, strict=True)]
         counted = list(compress(segments, counts)), list(compress(spans, counts))
         self._counter.add(planned.texts, planned.batch.records[:], *counted)
-
-    def _lines_to_delete(
-        self, segment: Segment, mentions: list[tuple[int, Category]]
-    ) -> list[tuple[int, int]]:
-        return sorted({line for at, category in mentions if (line := self._judge(segment, at, category))})
-
-    def _judge(self, segment: Segment, at: int, category: Category) -> tuple[int, int] | None:
-        """Gives the line to delete, if this is a log."""
-        code, tally = holds.sensitive_code(category), self.outcome.tally
-        is_held = self._context.profile.holds(category)
-        if not is_held or code in self._context.claim.release:
-            if (segment.record, category) not in self._seen_categories:
-                self._seen_categories.add((segment.record, category))
-                (tally.sensitive_released if is_held else tally.sensitive_flagged)[category] += 1
-        elif segment.record:
-            # What can never be released must not hide behind something that can.
-            if segment.record not in self._item.held_records or code not in holds.RELEASABLE:
-                self._item.held_records[segment.record] = code
-        elif Role(segment.hint.role) is Role.LOG:
-            text = segment.text
-            start, end = text.rfind("\n", 0, at) + 1, text.find("\n", at) + 1 or len(text)
-            self._item.held_lines[hash(text[start:end])] = code
-            return start, end
-        elif self._item.hold is None or code not in holds.RELEASABLE:
-            self._item.hold = code
-        return None
-
-
-def is_a_maker(context: Context, hint: Hint, kind: str) -> bool:
-    """Whether a company's name stays, as the maker or the model of equipment. It may be a facility's too."""
-    is_equipment = hint[:2] == (ROLE_NUMBER, file_formats.MAKER)
-    return is_equipment and kind in _COMPANIES and not context.profile.is_hipaa
 
 
 def _is_a_fixed_term(hint: Hint | common_pb2.Hint) -> bool:
@@ -301,15 +195,3 @@ def date_habits(context: Context, item: Item) -> DateHabits:
     evidence = item.date_orders or context.date_orders
     order = context.policy.date_order or max(Order, key=lambda order: evidence[order])
     return DateHabits(order, item.year)
-
-
-def _without_lines(changes: list[Change], lines: list[tuple[int, int]]) -> list[Change]:
-    """A value that runs out of a deleted line goes with it."""
-    deletions = [Change(Span(start, end, Kind.ID, "", _SENSITIVE), "") for start, end in lines]
-    merged: list[Change] = []
-    for change in sorted([*deletions, *changes], key=lambda change: change.span.start):
-        if merged and change.span.start < (last := merged[-1].span).end:
-            merged[-1] = Change(Span(last.start, max(last.end, change.span.end), Kind.ID, "", _SENSITIVE), "")
-        else:
-            merged.append(change)
-    return merged

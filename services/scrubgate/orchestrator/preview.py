@@ -15,7 +15,8 @@ from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.items import Item, SourceFile, holds_in
 from scrubgate.orchestrator.path_names import as_text
 from scrubgate.orchestrator.pipeline import Pipeline
-from scrubgate.orchestrator.planning import Change, Planner
+from scrubgate.orchestrator.planning import Planner
+from scrubgate.orchestrator.plans import Change
 from scrubgate.orchestrator.workers import holding
 from scrubgate.spans import stretches_of
 from scrubgate.v1.common_pb2 import SegmentBatch

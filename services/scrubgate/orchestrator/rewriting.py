@@ -17,7 +17,8 @@ from scrubgate.orchestrator.items import MAX_CLEAN_BYTES, Held, Item
 from scrubgate.orchestrator.leftovers import Removed
 from scrubgate.orchestrator.normalizing import normalize
 from scrubgate.orchestrator.output import clean_time
-from scrubgate.orchestrator.planning import Outcome, Planned, Planner
+from scrubgate.orchestrator.planning import Planner
+from scrubgate.orchestrator.plans import Outcome, Planned
 from scrubgate.orchestrator.sampling.sampler import Sampler
 from scrubgate.orchestrator.sightings import NoteTaker
 from scrubgate.orchestrator.tables import Rows

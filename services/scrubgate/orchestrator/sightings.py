@@ -13,7 +13,7 @@ from deid_engine.identity.threads import Message, greeted_name
 from deid_engine.kinds import Kind
 from scrubgate import file_formats
 from scrubgate.orchestrator.items import Item
-from scrubgate.orchestrator.planning import Planned
+from scrubgate.orchestrator.plans import Planned
 from scrubgate.orchestrator.store import Store
 from scrubgate.orchestrator.tables import Record
 from scrubgate.v1.common_pb2 import ROLE_PROSE, SegmentBatch

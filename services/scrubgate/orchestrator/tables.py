@@ -10,7 +10,7 @@ from deid_engine.report.facts import TableFacts
 from scrubgate import file_formats
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.items import Item
-from scrubgate.orchestrator.planning import Planned
+from scrubgate.orchestrator.plans import Planned
 from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_NUMBER
 from scrubgate.wire import Hint
 

@@ -7,7 +7,7 @@ from scrubgate import file_formats
 from scrubgate.desk.sample import WINDOW_CHARS, Entry, Queue
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.items import Item
-from scrubgate.orchestrator.planning import Outcome
+from scrubgate.orchestrator.plans import Outcome
 from scrubgate.orchestrator.sampling.draws import QUEUE_SIZES, Drawn, Draws
 from scrubgate.orchestrator.sampling.sheet import Sheet, highlight, new_id
 from scrubgate.spans import stretches_of

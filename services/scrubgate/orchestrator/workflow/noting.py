@@ -17,7 +17,8 @@ from scrubgate import file_formats
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.items import Item, SourceFile
 from scrubgate.orchestrator.path_names import as_text
-from scrubgate.orchestrator.planning import Planned, date_habits
+from scrubgate.orchestrator.planning import date_habits
+from scrubgate.orchestrator.plans import Planned
 from scrubgate.v1.common_pb2 import SegmentBatch
 
 _LAYOUTS = {
