@@ -59,19 +59,15 @@ def _proof(task: Task, copy: Path, files: dict[str, SourceFile]) -> dict[str, ob
     path, number = task.request.delivery.proved_path, task.request.delivery.proved_record
     if path not in files:
         raise JobFailure("The copy has no such file: give its path as the manifest has it.")
-    item: Item = files[path].item
-    extract(task.context, item, reads_media=False)
-    fields = next((each for at, each in fields_of(task.store, item) if at == number), None)
-    forget(task.store, item)
-    if fields is None:
-        raise JobFailure(f"That file has no record {number}.")
-    line = leaves.Record.of(number, fields).line(path)
     with (copy / REPORT_FOLDER / LEAVES_FILE).open("rb") as lines:
-        index, count = None, 0
+        records = (each for at, each in leaves.records_in(lines) if (at, each.number) == (path, number))
+        if not (delivered := next(records, None)):
+            raise JobFailure(f"That file has no record {number}.")
+        fields = _fields_of(task, files[path].item, delivered)
+        lines.seek(0)
+        line, index, count = delivered.line(path), 0, 0
         for count, each in enumerate(lines, 1):
             index = count - 1 if each == line else index
-        if index is None:
-            raise JobFailure(f"Record {number} of that file is not the one that was delivered.")
         lines.seek(0)
         beside = merkle.path_of(lines, index, count)
     return {
@@ -83,3 +79,14 @@ def _proof(task: Task, copy: Path, files: dict[str, SourceFile]) -> dict[str, ob
         "merkle_path": [each.hex() for each in beside],
         "envelope": (copy / REPORT_FOLDER / DELIVERY_FILE).read_text(),
     }
+
+
+def _fields_of(task: Task, item: Item, delivered: leaves.Record) -> leaves.Fields:
+    """Found by its hash, since a record that was removed or sorted moves the others."""
+    extract(task.context, item, reads_media=False)
+    present = (fields for _, fields in fields_of(task.store, item))
+    found = next((each for each in present if leaves.Record.of(delivered.number, each) == delivered), None)
+    forget(task.store, item)
+    if found is None:
+        raise JobFailure(f"Record {delivered.number} of that file is missing, or is not as it was delivered.")
+    return found
