@@ -16,6 +16,7 @@ _FROM_THE_CLONE = (
     "deploy/compose/setup.sh",
     "docs/deployment.md",
     "docs/gateway.md",
+    "docs/licences.md",
 )
 
 
