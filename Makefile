@@ -23,6 +23,7 @@ STUBS := build/stubs
 BUF := $(or $(shell command -v buf),$(VENV)/buf/bin/buf)
 MINIO := $(VENV)/minio/bin/minio
 HELM := $(VENV)/helm/bin/helm
+GRPCURL := $(VENV)/grpcurl/bin/grpcurl
 CLAMD := $(or $(shell command -v clamd),/usr/sbin/clamd)
 # Without one of these, the files that need it are held.
 PROGRAMS := fonts-liberation2 libreoffice-calc libreoffice-impress libreoffice-writer pst-utils \
@@ -41,6 +42,10 @@ has_packages = dpkg-query --show --showformat '$${db:Status-Status}\n' $(1) 2>/d
 apt_install = $(call has_packages,$(1)) || { $(SUDO) apt-get update && \
 	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends $(1); }
 on_debian = $(if $(shell command -v apt-get),$(call apt_install,$(1)),echo 'Install these yourself: $(1)')
+need_micromamba = command -v micromamba >/dev/null || \
+	{ echo 'This needs micromamba on the PATH: see https://mamba.readthedocs.io.'; exit 1; }
+from_conda_forge = @$(need_micromamba); \
+	micromamba create --yes --quiet --prefix $(abspath $(@D)/..) --channel conda-forge $(1)
 
 # protoc looks for its plugins on the PATH.
 export PATH := $(abspath $(BIN)):$(PATH)
@@ -79,10 +84,10 @@ deploy: images models ## Prepare all that `docker compose up` needs; SIGNATURES=
 bundle: images models ## Pack the images, the models and the stack for a site with no network
 	$(BIN)/python -m images.bundle
 
-test: setup test-programs $(CLAMD) ## Run the tests that need no Docker; ARGS goes to pytest
+test: test-programs setup $(CLAMD) ## Run the tests that need no Docker; ARGS goes to pytest
 	$(BIN)/python -m pytest --numprocesses $(WORKERS) --dist loadfile $(ARGS)
 
-test-docs: test-programs models ## Run the commands and the Python that the README and docs/ show
+test-docs: test-programs models $(GRPCURL) ## Run the commands and the Python that the README and docs/ show
 	$(BIN)/python -m pytest tests/docs/walkthrough $(ARGS)
 
 test-faults: setup test-programs $(CLAMD) ## Kill services, fill disks and spoil replies, in a real job each
@@ -138,7 +143,7 @@ small-model: models ## Rebuild the packaged model from TRAIN=folder, keeping out
 
 # Apart from our own packages, whose pins it does not share. Its language model is not on PyPI.
 $(PRESIDIO)/model: | $(VENV)/created
-	@command -v micromamba >/dev/null || { echo 'Install micromamba (https://mamba.readthedocs.io).'; exit 1; }
+	@$(need_micromamba)
 	$(PYTHON) -m venv $(PRESIDIO)
 	$(PRESIDIO)/bin/python -m pip install --quiet presidio-analyzer==2.2.366 presidio-anonymizer==2.2.366
 	micromamba create --yes --quiet --no-deps --prefix $(abspath $@) --channel conda-forge \
@@ -159,16 +164,16 @@ $(VENV)/created:
 	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends clamav-daemon
 
 $(VENV)/buf/bin/buf: | $(VENV)/created
-	@command -v micromamba >/dev/null || { echo 'Install buf (https://buf.build), or micromamba.'; exit 1; }
-	micromamba create --yes --quiet --prefix $(abspath $(VENV))/buf --channel conda-forge buf
+	$(call from_conda_forge,buf)
 
 $(MINIO): | $(VENV)/created
-	@command -v micromamba >/dev/null || { echo 'Install micromamba (https://mamba.readthedocs.io).'; exit 1; }
-	micromamba create --yes --quiet --prefix $(abspath $(VENV))/minio --channel conda-forge minio-server
+	$(call from_conda_forge,minio-server)
 
 $(HELM): | $(VENV)/created
-	@command -v micromamba >/dev/null || { echo 'Install micromamba (https://mamba.readthedocs.io).'; exit 1; }
-	micromamba create --yes --quiet --prefix $(abspath $(VENV))/helm --channel conda-forge kubernetes-helm
+	$(call from_conda_forge,kubernetes-helm)
+
+$(GRPCURL): | $(VENV)/created
+	$(call from_conda_forge,grpcurl)
 
 # PyPI has only the CUDA build. pip's own sources come first, for a site that mirrors the CPU build.
 $(VENV)/torch-cpu: $(VENV)/created $(LOCK)
