@@ -56,6 +56,7 @@ def test_the_figures_are_those_of_the_shipped_text(output):
     }
     card = output.report["dataCard"]
     assert card["languageShares"] == {"basis": "measured", "n": 100, "shares": {"en": 0.78, "de": 0.22}}
+    assert card["languages"] == ["de", "en"]
     assert card["estimatedTokens"] == size // 4000 * 1000
     assert card["redactionDensity"] == of_the_bytes(
         len("".join(re.findall(STAND_IN, cells + output.text("app.log"))))

@@ -11,6 +11,7 @@ from deid_engine import data
 from deid_engine.card import days, texts
 from deid_engine.card.facts import CardFacts, Portion
 from deid_engine.card.samples import DIGEST_BYTES, Distinct, Lowest, digest_of
+from deid_engine.card.section import UNDETERMINED
 from deid_engine.guesses.languages import language_of
 
 _TABLES = data.load("card")
@@ -19,7 +20,6 @@ _KEPT_CHARS = _TABLES["text"]["kept"]
 _RECORDS, _SKETCHES, _OPENINGS = (
     _TABLES[name]["sample"] for name in ("exact_duplicates", "near_duplicates", "languages")
 )
-_UNDETERMINED = "und"
 
 
 class Record:
@@ -122,7 +122,7 @@ class Census:
             padding=Portion(counts["padding_bytes"], size),
             # By bytes: a number of stand-ins would be a total over the report's table of removals.
             redacted=Portion(counts["redactions"], size, counts["redacted_bytes"] / max(size, 1)),
-            languages=Counter(language_of(text) or _UNDETERMINED for text in self.openings.values()),
+            languages=Counter(language_of(text) or UNDETERMINED for text in self.openings.values()),
             are_languages_sampled=not self.openings.is_whole,
             tokens=-(-size // _TABLES["bytes_per_token"]),
             span_days=days.span_of(self.days),

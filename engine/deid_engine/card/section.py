@@ -7,6 +7,7 @@ from deid_engine.card.facts import CardFacts, Portion
 from deid_engine.small_cells import SMALL_CELL, SMALLEST_SHOWN, cell
 
 NOT_MEASURED = "not measured"
+UNDETERMINED = "und"  # A text with too few words to tell its language.
 ALL_BUT_A_FEW = f"all but {SMALL_CELL}"
 _SPAN = data.load("card")["time_span"]
 

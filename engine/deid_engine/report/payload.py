@@ -56,7 +56,7 @@ def build(facts: Facts, manifest: ManifestDigest, page_sha256: str) -> Report:
             "files": cell(manifest.files),
             "bytes": manifest.bytes,
             "formats": sorted({name if name in known_formats else "other" for name in facts.formats}),
-            "languages": _languages(facts.languages),
+            "languages": _languages({*facts.languages, *facts.card.languages} - {card.UNDETERMINED}),
             **card.contents(facts.card),
             "limitations": limitations(facts),
         },

@@ -71,6 +71,7 @@ def scrub(
     opened = buckets.opened(root, choice)
     if dry_run:
         result = run_job(MODE_DRY_RUN, order, choice.open_to_look(), opened, venue=Venue.of(launcher))
+        summary.warn_of_held_one_pagers(result)
         summary.warn_of_unused_rules(result)
         print_json(result) if as_json else summary.print_preview(result)
         anything_held = bool(result["holds"])

@@ -118,9 +118,13 @@ def _on_people(result: Result) -> Iterator[str]:
         yield "The source may hold records under 42 CFR Part 2"
 
 
-def warn_of_weaknesses(result: Result) -> None:
+def warn_of_held_one_pagers(result: Result) -> None:
     if held := result.get("one_pagers", {}).get("held"):
         warn(f"The gates held {counted(held, 'one-pager')}, for a value that the source has too.")
+
+
+def warn_of_weaknesses(result: Result) -> None:
+    warn_of_held_one_pagers(result)
     services = result["confinement"].values()
     if lacking := [name for key, name in _PROTECTIONS.items() if not all(each[key] for each in services)]:
         remedy = " `--launcher docker` keeps them from your files." if result["launcher"] == "process" else ""

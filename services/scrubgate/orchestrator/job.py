@@ -15,6 +15,7 @@ from scrubgate.orchestrator.findings import Findings
 from scrubgate.orchestrator.malware import Scanner
 from scrubgate.orchestrator.manifest_job import write_manifest
 from scrubgate.orchestrator.memory import DealMemory, opened_map
+from scrubgate.orchestrator.one_pagers import check_one_pagers
 from scrubgate.orchestrator.scrub import Scrub
 from scrubgate.orchestrator.shards import run_step
 from scrubgate.orchestrator.shelf import Shelf
@@ -107,6 +108,8 @@ class Job:
     def _result(self, scrub: Scrub) -> dict[str, object]:
         if self._request.mode not in (MODE_DRY_RUN, MODE_EXPLAIN):
             return scrub.whole()
+        if self._request.mode == MODE_DRY_RUN:
+            check_one_pagers(scrub.context)
         pipeline = scrub.listed()
         pipeline.read()
         pipeline.survey()

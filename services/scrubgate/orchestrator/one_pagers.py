@@ -1,6 +1,7 @@
 """Writes the claim's one-pagers beside the report, through the gates like any file."""
 
 import unicodedata
+from collections.abc import Sized
 from pathlib import Path
 
 from deid_engine.report.manifest import REPORT_FOLDER, ManifestEntry
@@ -22,25 +23,36 @@ def check_one_pagers(context: Context) -> None:
     detection.configure(context)
     context.workers.insist(context.workers.detector.Freeze, FreezeRequest())
     for name, text in context.claim.one_pagers.items():
-        if fault := _fault(context, "", name.encode(), media_type="text/x-path"):
+        if fault := _fault_in_name(context, name):
             raise JobFailure(f"The name of a one-pager {fault}, so change it in the claim.")
         if fault := _first_fault(context, text, files_of(context, name, text)):
             raise JobFailure(f"The one-pager `{name}` {fault}, so change its text in the claim.")
 
 
-def write_one_pagers(context: Context, clean: Path) -> tuple[list[ManifestEntry], int]:
-    """And how many are held. The gates know the source's values by now, and that costs only the one-pager."""
-    entries, held = [], 0
+def write_one_pagers(context: Context, clean: Path) -> tuple[list[ManifestEntry], dict[str, object]]:
+    """With what `scrub-report.json` says of them."""
+    passing = passing_one_pagers(context)
+    entries = [
+        output.write_file(clean, f"{REPORT_FOLDER}/{file}", [content], output.NO_TIME)
+        for files in passing
+        for file, content in files.items()
+    ]
+    return entries, summary_of(context, passing)
+
+
+def passing_one_pagers(context: Context) -> list[dict[str, bytes]]:
+    """Each one's files. The gates know the source's values by now, and a hit costs only the one-pager."""
+    passing = []
     for name, text in context.claim.one_pagers.items():
         files = files_of(context, name, text)
-        if _fault(context, "", name.encode(), media_type="text/x-path") or _first_fault(context, text, files):
-            held += 1
-            continue
-        entries += [
-            output.write_file(clean, f"{REPORT_FOLDER}/{file}", [content], output.NO_TIME)
-            for file, content in files.items()
-        ]
-    return entries, held
+        if not (_fault_in_name(context, name) or _first_fault(context, text, files)):
+            passing.append(files)
+    return passing
+
+
+def summary_of(context: Context, passing: Sized) -> dict[str, object]:
+    asked = len(context.claim.one_pagers)
+    return {"one_pagers": {"written": len(passing), "held": asked - len(passing)}} if asked else {}
 
 
 def files_of(context: Context, name: str, text: str) -> dict[str, bytes]:
@@ -55,6 +67,10 @@ def files_of(context: Context, name: str, text: str) -> dict[str, bytes]:
         raise JobFailure(f"The one-pager `{name}` does not fit one page, so shorten it or its longest word.")
     character = f"U+{ord(lacking):04X} {unicodedata.name(lacking, '')}".strip()
     raise JobFailure(f"The one-pager `{name}` has a character that its font cannot show: {character}.")
+
+
+def _fault_in_name(context: Context, name: str) -> str | None:
+    return _fault(context, "", name.encode(), media_type="text/x-path")
 
 
 def _first_fault(context: Context, text: str, files: dict[str, bytes]) -> str | None:

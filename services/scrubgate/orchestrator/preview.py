@@ -11,6 +11,7 @@ from deid_engine.hits import Detector
 from deid_engine.kinds import Kind
 from deid_engine.lexicon import fused, words_of
 from deid_engine.normal import registered_domain
+from scrubgate.orchestrator import one_pagers
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.items import Item, SourceFile, holds_in
 from scrubgate.orchestrator.path_names import as_text
@@ -33,7 +34,7 @@ def explain(context: Context, pipeline: Pipeline, show: Callable[[Explained], No
     """A file that is held is shown too, as far as it could be read."""
     items = [item for file in pipeline.files for item in file.item.family()]
     sensitive = list(itertools.islice(_sensitive(context, items), _SHOWN))
-    for item, segment, changes in _planned(context, items):
+    for item, segment, changes in _planned(context, items, Counter()):
         removals = [
             Removal(
                 start=span.start,
@@ -60,12 +61,11 @@ def dry_run(context: Context, pipeline: Pipeline) -> dict[str, object]:
     kinds: Counter[str] = Counter()
     columns: Counter[tuple[str, str, str]] = Counter()
     planned = (
-        (file, *each) for file in pipeline.files for each in _planned(context, file.item.live_family())
+        (file, *each) for file in pipeline.files for each in _planned(context, file.item.live_family(), kinds)
     )
     for file, _, segment, changes in planned:
         for span, _ in changes:
             if span.value:
-                kinds[span.kind] += 1
                 spread.note(span, file, segment.text[span.start : span.end])
                 if segment.hint.path and segment.record and file.item.format not in ("eml", "mbox"):
                     columns[as_text(file.path), segment.hint.path, span.kind] += 1
@@ -79,13 +79,20 @@ def dry_run(context: Context, pipeline: Pipeline) -> dict[str, object]:
         "most_spread": spread.widest(),
         "likely_owner_terms": spread.owner_terms(),
         "holds": _holds(pipeline),
+        **one_pagers.summary_of(context, one_pagers.passing_one_pagers(context)),
     }
 
 
-def _planned(context: Context, items: Iterable[Item]) -> Iterator[tuple[Item, Segment, list[Change]]]:
+def _planned(
+    context: Context, items: Iterable[Item], removed: Counter[str]
+) -> Iterator[tuple[Item, Segment, list[Change]]]:
+    """Adds to `removed` as the report would count."""
     for item in list(items):
         with holding(item):
-            yield from ((item, *planned) for planned in Planner(context, item).changes())
+            planner = Planner(context, item)
+            yield from ((item, *planned) for planned in planner.changes())
+            if item.hold is None:
+                removed.update(planner.outcome.tally.removed)
 
 
 def _sensitive(context: Context, items: Iterable[Item]) -> Iterator[dict[str, object]]:

@@ -91,7 +91,7 @@ class Scrub:
             self.memory.seal_into(out)
         workflow = self._score(pipeline, noted)
         with self.log.timed("report"):
-            one_pagers, held_one_pagers = write_one_pagers(context, self._clean)
+            one_pagers, of_one_pagers = write_one_pagers(context, self._clean)
             self.log.shipped += one_pagers
             self.log.shipped.sort(key=lambda entry: entry.path_bytes)
             facts = accounts.facts_of(context, pipeline, request, self.log, linkage, workflow)
@@ -100,8 +100,7 @@ class Scrub:
             if not request.ephemeral:
                 write_sample(context, out, signed, request.data_key)
         report = accounts.scrub_report(context, facts, pipeline, self.log)
-        if asked := len(context.claim.one_pagers):
-            report["one_pagers"] = {"written": asked - held_one_pagers, "held": held_one_pagers}
+        report |= of_one_pagers
         if workflow:
             report["workflow"] = summary_of(workflow)
         output.write_json(out / "scrub-report.json", report)
