@@ -12,7 +12,11 @@ MAX_ONE_PAGERS = 10
 MAX_CHARACTERS = 10_000  # More than any page holds, so that a book is refused at once.
 
 Style = Literal["title", "heading", "item", "paragraph"]
-_STYLES: dict[str, Style] = {"#": "title", "##": "heading", "-": "item", "*": "item", "•": "item"}
+_STYLES: dict[str, Style] = {
+    "#": "title",
+    **dict.fromkeys(("##", "###", "####"), "heading"),
+    **dict.fromkeys("-*•", "item"),
+}
 _MARKERS = {"title": "# ", "heading": "## ", "item": "- ", "paragraph": ""}
 # All that some flavour of Markdown would take for markup, or for the start of a link.
 _MARKUP = re.compile(r"[\\`*_\[\]<>&|~#$]|^[-+=]|(?<=\w):(?=//)|(?<=[wW]{3})\.")

@@ -50,7 +50,8 @@ def test_a_report_names_what_only_a_review_can_measure():
         ("quality", {}, {"precision": 0.84}, "C", None),
         ("quality", with_card(machine_generated=Portion(510, 1000)), {}, "B", None),
         ("quality", with_card(padding=Portion(510, 1000)), {"precision": None}, "D", None),
-        ("quality", with_card(near_duplicates=Portion()), {}, "B", "nearDuplicates"),
+        ("quality", with_card(near_duplicates=Portion(0, 5)), {}, "B", "nearDuplicates"),
+        ("quality", with_card(near_duplicates=Portion()), {}, "A", None),
         ("quality", with_card(exact_duplicates=Portion(1, 100)), {}, "A", None),
         # A withheld count may be ten.
         ("quality", with_card(exact_duplicates=Portion(1, 40)), {}, "B", "exactDuplicates"),

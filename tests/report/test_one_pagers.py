@@ -30,10 +30,11 @@ were replaced before it left the building.
 - Train and evaluate models (déjà vu, Straße, żółć, việc, Ωμέγα, данные).
 - Keep it for <b>two</b> years & no *longer*.
 
+### What you may not
 1. Do not try to tell who anyone is.
 2. Do not pass it on.
 """
-WORDS = [word for word in TEXT.split() if word not in ("#", "##", "-")]
+WORDS = [word for word in TEXT.split() if word not in ("#", "##", "###", "-")]
 NOTES = {"buyer": "# Plain terms\nKeep it safe.", "privacy-officer": TEXT, "thanks": "Ask Ilse Varnhagen."}
 
 

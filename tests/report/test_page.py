@@ -6,6 +6,7 @@ import pypdfium2
 import pytest
 from playwright.sync_api import sync_playwright
 
+from deid_engine.card.facts import Portion
 from deid_engine.hits import Detector
 from deid_engine.kinds import Kind
 from deid_engine.report import schema
@@ -111,6 +112,13 @@ def test_what_was_not_measured_says_so():
     assert "were not measured" in section(page, "card")
     assert "Unproven" in section(page, "verdict")
     assert section(page, "bands").count("<strong>not measured") == 7
+
+
+def test_the_card_names_a_rare_language_and_what_does_not_apply():
+    card = replace(RICH["card"], languages={"en": 900, "de": 3}, near_duplicates=Portion())
+    page = render_page(report_with(card=card))
+    assert "English (100%); also met: German<" in section(page, "card")
+    assert ">not applicable<" in section(page, "card") and ">not applicable<" in section(page, "bands")
 
 
 def test_the_map_runs_down_the_usual_path():

@@ -90,6 +90,6 @@ def test_every_row_is_quoted_with_its_status():
     quoted, page = report["privacy"]["coverage"], render_page(report)
     statuses = {row["id"]: row["status"] for each in coverage.matrix()["frameworks"] for row in each["rows"]}
     assert {name: row["status"] for name, row in quoted["rows"].items()} == statuses
-    assert quoted["open"] == page.count("<td>partial</td>") + page.count("<td>planned</td>")
+    assert quoted["open"] == page.count("<td>in part</td>") + page.count("<td>not yet</td>")
     assert quoted["rows"]["hipaa.Q"]["removed"] == 40
     assert "removed" not in quoted["rows"]["gdpr.special"]

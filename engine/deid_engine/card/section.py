@@ -6,16 +6,17 @@ from deid_engine import data
 from deid_engine.card.facts import CardFacts, Portion
 from deid_engine.small_cells import SMALL_CELL, SMALLEST_SHOWN, cell
 
-NOT_MEASURED = "not measured"
+NOT_MEASURED, NOT_APPLICABLE = "not measured", "not applicable"
 UNDETERMINED = "und"  # A text with too few words to tell its language.
 ALL_BUT_A_FEW = f"all but {SMALL_CELL}"
 _SPAN = data.load("card")["time_span"]
 
 
 def quality(facts: CardFacts) -> dict[str, Any]:
+    has_no_text = facts.exact_duplicates.among >= SMALLEST_SHOWN and not facts.near_duplicates.among
     return {
         "exactDuplicates": _figure(facts.exact_duplicates),
-        "nearDuplicates": _figure(facts.near_duplicates),
+        "nearDuplicates": {"basis": NOT_APPLICABLE} if has_no_text else _figure(facts.near_duplicates),
         "machineGenerated": _figure(facts.machine_generated),
         "padding": _figure(facts.padding),
     }

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from deid_engine import data
+from deid_engine.card.section import NOT_APPLICABLE
 from deid_engine.report.schema import Report
 from deid_engine.small_cells import SMALL_CELL, SMALLEST_SHOWN
 
@@ -29,6 +30,7 @@ class Known(NamedTuple):
 
 
 UNMEASURED = Known(-math.inf, math.inf)
+INAPPLICABLE = Known(math.inf, -math.inf)  # It lies nowhere, so it meets any limit.
 
 
 class Reviewed(NamedTuple):
@@ -80,7 +82,7 @@ def metrics(report: Report, reviewed: Reviewed = NOT_REVIEWED) -> dict[str, Know
 
 def _share(figure: Report) -> Known:
     if "share" not in figure:
-        return UNMEASURED
+        return INAPPLICABLE if figure.get("basis") == NOT_APPLICABLE else UNMEASURED
     if not isinstance(share := figure["share"], str):
         return Known(share, share)
     few = (SMALLEST_SHOWN - 1) / figure["n"]

@@ -7,7 +7,7 @@ from typing import Any
 
 import jinja2
 
-from deid_engine.report.bands import UNMEASURED, Known, Limit
+from deid_engine.report.bands import INAPPLICABLE, UNMEASURED, Known, Limit
 from deid_engine.report.schema import Report
 from deid_engine.small_cells import SMALL_CELL
 from deid_engine.workflow.private import least
@@ -93,6 +93,8 @@ def withheld(cells: Mapping[str, Cell]) -> list[str]:
 def measured(known: Known, metric: str) -> str:
     if known == UNMEASURED:
         return "not measured"
+    if known == INAPPLICABLE:
+        return "not applicable"
     if known.least == known.most:
         return _value(known.least, metric)
     return f"at least {percent_down(known.least, 0)}" if known.least else f"at most {percent(known.most)}"

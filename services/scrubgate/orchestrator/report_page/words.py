@@ -31,7 +31,7 @@ KINDS = {
     "postcode": "Postcodes",
     "username": "User names",
     "domain": "Internet domain names",
-    "name": "People's names",
+    "name": "People’s names",
     "org": "Company names",
     "location": "Place names",
     "age": "Ages",
