@@ -26,6 +26,12 @@ _WITH_AN_EXPONENT = re.compile(rf"{_WHOLE}(?:\.[0-9]++)?[eE][-+]?[0-9]++")
 _GROUPED_BY_COMMAS = re.compile(r"-?[1-9][0-9]{0,2}(?:,[0-9]{3})++\.[0-9]++")
 _WITH_A_COMMA = re.compile(rf"(?:-?[1-9][0-9]{{0,2}}(?:[. \xa0\u202f][0-9]{{3}})++|{_WHOLE}),[0-9]++")
 _MAY_BE_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}")
+_SCIENTIFIC = re.compile(r"-?[0-9]\.[0-9]++[eE][-+][0-9]{1,2}")  # `12E3` is as likely a code.
+# How exports and spreadsheets write that there is no value.
+_NO_VALUE = {
+    *("NULL", "null", "\\N", "NA", "N/A", "n/a", "NaN", "nan", "NaT", "None", "-"),
+    *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"),
+}
 _ISO = re.compile(
     r"\d{4}-\d\d-\d\d(?P<time>[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6}0*+)?)?(?P<utc>Z|\+00(?::?00)?)?)?", re.ASCII
 )
@@ -93,7 +99,7 @@ class Column:
         self._may_group_by_dots = may_group_by_dots
         self._shapes: set[str] = set()
         self._whole_digits = self.scale = 0
-        self._filled = self._with_stand_ins = 0
+        self._filled = self._with_stand_ins = self._without_a_value = 0
         self._has_binary = False
         self._distinct = Distinct(_DISTINCT_SAMPLE)
 
@@ -107,7 +113,18 @@ class Column:
         for value in filled:
             if "text" in self._shapes:
                 break
-            self._shapes.add(self._shape(value))
+            if value in _NO_VALUE:
+                self._without_a_value += 1
+            else:
+                self._shapes.add(self._shape(value))
+
+    def nulled(self, values: list[Value]) -> list[Value]:
+        """Among text, `NA` may be Namibia."""
+        return [None if value in _NO_VALUE else value for value in values] if self._nulled else values
+
+    @property
+    def _nulled(self) -> int:
+        return self._without_a_value if self.type is not _STRING else 0
 
     @property
     def type(self) -> Type:
@@ -120,7 +137,7 @@ class Column:
     def statistics(self, rows: int) -> dict[str, object]:
         return {
             "type": self.type.name,
-            "nullRate": share(Portion(rows - self._filled, rows)),
+            "nullRate": share(Portion(rows - self._filled + self._nulled, rows)),
             "standInRate": share(Portion(self._with_stand_ins, rows)),
             "distinct": at_least(min(self._distinct.count(), self._filled)),
             **({"binaryLeftOut": True} if self._has_binary else {}),
@@ -160,6 +177,8 @@ class Column:
             # Outside a file with semicolons, `1,2` is as likely a list.
             is_plain = self._may_group_by_dots or "." in text or text[-3] == ","
             return "comma" if is_plain and not is_doubtful else "doubtful comma"
+        if _SCIENTIFIC.fullmatch(text):
+            return "float"
         return "boolean" if text.lower() in ("true", "false") else "text"
 
     def _count_digits(self, number: str) -> int:

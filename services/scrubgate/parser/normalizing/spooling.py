@@ -45,7 +45,8 @@ class Spooled:
         for offset in self.offsets:
             self.file.seek(offset)
             length, batch = pickle.load(self.file)
-            yield batch + [[None] * length] * (len(self.columns) - len(batch))
+            batch += [[None] * length] * (len(self.columns) - len(batch))
+            yield list(map(Column.nulled, self.columns.values(), batch))
 
 
 def spooled(rows: Rows, file: IO[bytes]) -> list[Spooled]:
