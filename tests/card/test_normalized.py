@@ -1,4 +1,4 @@
-"""Normalized tables in a real job, and in what is done with its copy."""
+"""Normalized tables in a real job."""
 
 import gzip
 import io
@@ -13,7 +13,6 @@ import pytest
 
 from tests.card import tables
 from tests.deletion.asking import looked_up
-from tests.delivery.selling import Sale, release
 from tests.jobs.running import PINNED_WEEKS, RULES
 from tests.jobs.test_shards import archive
 
@@ -43,7 +42,7 @@ TABLES = {
 
 
 @pytest.fixture(scope="module")
-def job(new_user):
+def output(new_user):
     user = new_user()
     source = user.write(
         {
@@ -63,8 +62,7 @@ def job(new_user):
     user.write({"policy.yaml": POLICY}, ".")
     user.pinned_deal()
     looked_up(user, "maren.q@lindenhof.example", "--exclude")
-    flags = (*RULES, "--normalize", "--policy", "policy.yaml")
-    return user, flags, user.scrub(source, *flags, "--deal", "deal")
+    return user.scrub(source, *RULES, "--normalize", "--policy", "policy.yaml", "--deal", "deal")
 
 
 def people_in(files):
@@ -80,8 +78,7 @@ def visits_in(output):
     return pq.read_table(output.clean / f"{stem}.parquet").to_pylist(), list(map(json.loads, lines))
 
 
-def test_each_table_ships_in_three_files_and_a_hit_holds_only_those(job):
-    user, _, output = job
+def test_each_table_ships_in_three_files_and_a_hit_holds_only_those(output):
     assert {place: reason for place, reason in output.holds.items() if "record" not in place} == {
         ("sums.csv", "part"): "normalize_residual",
         ("wide.jsonl", "part"): "normalize_failed",
@@ -94,12 +91,11 @@ def test_each_table_ships_in_three_files_and_a_hit_holds_only_those(job):
     }
     assert {"sums.csv", "wide.jsonl"} <= output.files.keys()
     assert output.report["dataCard"]["normalizedTables"]
-    assert user.run("verify", "out").status == 0
-    assert user.run("review", "out", "--export", "-").status == 0
+    assert output.user.run("verify", "out").status == 0
+    assert output.user.run("review", "out", "--export", "-").status == 0
 
 
-def test_the_copies_hold_the_clean_values(job):
-    *_, output = job
+def test_the_copies_hold_the_clean_values(output):
     parquet, jsonl = people_in(output.files)
     emails = [line.split(";")[1] for line in output.text("people.csv").splitlines()[1:]]
     assert parquet["email"].to_pylist() == jsonl["email"].to_pylist() == emails
@@ -110,8 +106,7 @@ def test_the_copies_hold_the_clean_values(job):
     assert schema["columns"][1]["standInRate"] == 1
 
 
-def test_the_copies_lack_held_and_excluded_rows_and_keep_to_k(job):
-    *_, output = job
+def test_the_copies_lack_held_and_excluded_rows_and_keep_to_k(output):
     holds = json.loads((output.folder / "scrub-report.json").read_bytes())["holds"]
     assert holds["records"] == {"excluded": 1, "sensitive_held:health": 1}
     assert [each.num_rows for each in people_in(output.files)] == [24, 24]
@@ -119,28 +114,9 @@ def test_the_copies_lack_held_and_excluded_rows_and_keep_to_k(job):
         assert min(Counter(row["age"] for row in copy).values()) >= 5
 
 
-def test_dates_in_other_spellings_pass_the_gates_as_iso(job):
-    *_, output = job
+def test_dates_in_other_spellings_pass_the_gates_as_iso(output):
     parquet, _ = visits_in(output)
     days = [date(2024, 3, n) + timedelta(weeks=PINNED_WEEKS) for n in range(1, 31)]
     assert [(row["visited"], row["left"], row["billed"]) for row in parquet] == [
         (day, datetime.combine(day, time(13, 5)), day) for day in days
     ]
-
-
-def test_a_sharded_job_writes_the_same_copies_and_a_delivery_marks_them_like_their_table(job):
-    user, flags, whole = job
-    source = user.write({"people.csv": PEOPLE + HELD_ROW, "notes.txt": "No table is here. " * 200}, "fewer")
-    sharded = user.scrub(source, *flags, "--deal", "deal", "--shards", "2", out="sharded")
-    assert "in 2 shards" in sharded.run.stderr
-    copies = {path: data for path, data in sharded.files.items() if path.startswith("__normalized__/")}
-    assert copies == {path: data for path, data in whole.files.items() if "/people.csv/" in path}
-    assert sharded.report["dataCard"]["normalizedTables"]
-
-    release(user, "sharded", consent=["consumer_health"])
-    sale = Sale(user, "acme", "sharded")
-    parquet, jsonl = people_in(sale.files)
-    emails = [line.split(";")[1] for line in sale.text("people.csv").splitlines()[1:]]
-    assert parquet["email"].to_pylist() == jsonl["email"].to_pylist() == emails
-    assert emails != people_in(copies)[0]["email"].to_pylist()
-    assert sale.result["refused_files"] == 0

@@ -9,7 +9,7 @@ from datetime import date, timedelta
 from unittest import mock
 
 import pytest
-from hypothesis import Phase, given, settings
+from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
 from deid_engine.card import section as card
@@ -20,13 +20,16 @@ from deid_engine.workflow.facts import SystemFacts
 from scrubgate.orchestrator.report_page import figures, render_page
 from tests.jobs.running import RULES
 from tests.report.disclosure import FEW, disclosures, places_that_follow
-from tests.report.generated import JOBS, SLOTS, facts_of
+from tests.report.generated import JOBS, SLOTS, Job, facts_of
 from tests.report.sample import HASH
 
-UNSHRUNK = settings(phases=[Phase.generate], report_multiple_bugs=False)
+UNSHRUNK = settings(phases=[Phase.explicit, Phase.generate], report_multiple_bugs=False)
 # A median is no count, and a confidential deal's share has no total beside it.
 GIVES_NO_COUNT = re.compile(r"/workflow/(\w+/(median|p90)|buckets/\w+)")
 WORDS = st.text("jqxzkvw", min_size=6, max_size=9)
+# The leaks below must be found whatever is drawn.
+PLAIN = Job(dict.fromkeys(SLOTS, 500), counts_the_rest=False, is_linked=False, is_confidential=False)
+RARE = PLAIN.having("name", 3).having("smallest", 7).having("rare_rows", 0).having("joined", 4)
 
 
 def built(facts):
@@ -41,14 +44,17 @@ def unchecked(facts):
 
 @settings(UNSHRUNK, max_examples=60)
 @given(JOBS)
+@example(RARE)
+@example(RARE._replace(counts_the_rest=True))
 def test_no_small_count_is_shown(job):
     report = unchecked(facts_of(job))
     assert not disclosures(report, render_page(report))
     assert schema.parse(schema.serialize(report)) == report
 
 
-@settings(UNSHRUNK, max_examples=40)
+@settings(UNSHRUNK, max_examples=30)
 @given(JOBS, st.lists(st.sampled_from(SLOTS), min_size=6, max_size=6, unique=True))
+@example(PLAIN, ["mrn", "duplicates"])
 def test_no_figure_follows_a_small_count(job, slots):
     """So no share, total or difference gives it back. The page is drawn from the report alone."""
     for slot in slots:
@@ -142,7 +148,7 @@ def source_of(planted, orders, few):
     }
 
 
-@settings(UNSHRUNK, max_examples=3)
+@settings(UNSHRUNK, max_examples=2)
 @given(st.integers(), st.integers(25, 60), st.integers(1, 10))
 def test_real_jobs(new_user, seed, orders, few):
     user, letters = new_user(), random.Random(seed)

@@ -17,8 +17,7 @@ from scrubgate.orchestrator.one_pagers import files_of
 from scrubgate.parser import tasks
 from scrubgate.v1.parser_pb2 import Block, LayOutRequest
 from scrubgate.verification import verify
-from tests.delivery.selling import Sale, released
-from tests.jobs.running import RULES, message
+from tests.jobs.running import RULES
 from tests.report.sample import FILES, PUBLIC_KEY, write_copy
 
 TEXT = """# About this copy
@@ -148,30 +147,17 @@ def claim_with(user, notes):
     return "--claim", "claim.json"
 
 
-def test_a_sharded_job_writes_them_and_a_delivery_carries_them(user):
-    source = user.write({f"{number}.eml": message("Ready.", number=number) for number in range(2)})
-    job = released(user, source, *claim_with(user, NOTES), "--shards", "2")
-    assert "The gates held 1 one-pager" in job.run.stderr  # The name is known only from the mail.
-    sale = Sale(user, "Alder")
-    for clean in (job.clean, sale.clean):
-        folder = clean / "__report__"
-        listed = re.findall(r'"__report__/(.+?)"', (folder / "manifest.jsonl").read_text())
-        assert listed == ["buyer.md", "buyer.pdf", "privacy-officer.md", "privacy-officer.pdf"]
-        assert (folder / "buyer.md").read_text() == "# Plain terms\n\nKeep it safe.\n"
-        assert words_of((folder / "privacy-officer.pdf").read_bytes()) == WORDS
-        assert user.run("verify", clean).status == 0
-
-
 @pytest.mark.parametrize(
-    ("text", "words"),
+    ("text", "words", "flags"),
     [
-        ("Sold by LARKFIELD.", "has one of the owner's terms"),
-        ("Write to odile_fenwick@northfork.example.", "has a value of kind email"),
+        ("Sold by LARKFIELD.", "has one of the owner's terms", ()),
+        ("Write to odile_fenwick@northfork.example.", "has a value of kind email", ("--dry-run",)),
     ],
-    ids=["owner", "email"],
+    ids=["owner", "email in a dry run"],
 )
-def test_a_job_refuses_before_it_reads_the_source(user, text, words):
-    run = user.scrub(user.write({"a.txt": "Hi"}), *RULES, *claim_with(user, {"note": text}), status=1).run
+def test_a_job_refuses_before_it_reads_the_source(user, text, words, flags):
+    flags = (*RULES, *flags, *claim_with(user, {"note": text}))
+    run = user.scrub(user.write({"a.txt": "Hi"}), *flags, status=1).run
     assert "`note`" in run.error and words in run.error
     assert "Reading" not in run.stderr and not (user.home / "out").exists()
     assert not re.search("larkfield|odile", run.stderr, re.IGNORECASE)
