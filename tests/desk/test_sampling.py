@@ -1,6 +1,7 @@
 import pickle
 import random
 from collections import Counter
+from dataclasses import replace
 from types import SimpleNamespace
 
 from scipy.stats import chisquare
@@ -17,6 +18,7 @@ from scrubgate.orchestrator.sampling.sheet import replacements_in
 from scrubgate.v1.common_pb2 import ROLE_PROSE
 from scrubgate.v1.recheck_pb2 import CheckResponse
 from scrubgate.wire import Hint, Segment, pack
+from tests.report.sample import FACTS, report_with
 
 
 def shard():
@@ -83,5 +85,5 @@ def test_more_owner_items_than_the_desk_shows_block_the_release():
         entries = [Entry(id="w", queue=Queue.SAMPLE), *whole.entries(Queue.OWNER)]
         sample = Sample(report_sha256="", merkle_root="", population=1, entries=entries)
         review = Review(marks={entry.id: Mark(verdict="clean") for entry in entries})
-        report = {"profile": {"id": "strict"}, "dataCard": {"limitations": []}}
+        report = report_with(profile=replace(FACTS.profile, name="strict"))
         assert bool(judged(report, sample, review).shortfalls) == blocks

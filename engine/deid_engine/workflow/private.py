@@ -84,7 +84,9 @@ def _figures(facts: WorkflowFacts) -> Section:
     return {
         "cases": _count(cases),
         "records": _records(facts),
-        **{name: _count(getattr(facts, name)) for name in ("objects", "events", "variants")},
+        "objects": _count(facts.objects),
+        "events": _count(facts.events),
+        "variants": _count(facts.variants, cases),
         "joined": part(facts.joined),
         "multiSystem": part(facts.multi_system),
         "withOutcome": part(facts.with_outcome),
