@@ -1,31 +1,24 @@
 """The keys that a control plane would keep, kept on this machine instead."""
 
-import base64
 import hashlib
-import hmac
-import json
 import os
-import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-from cryptography.hazmat.primitives.keywrap import InvalidUnwrap, aes_key_unwrap, aes_key_wrap
+from cryptography.hazmat.primitives.keywrap import InvalidUnwrap
 
 from deid_engine.stand_ins import DIGIT_CHOICES
-from scrubgate import durable, locks
+from scrubgate import durable, key_files, locks
 from scrubgate.deal_keys import LookupKey, deal_id_of, salt_of
 from scrubgate.errors import JobFailure, UsageProblem
 from scrubgate.signing_key import config_folder, private_key_path, read_seed
 
-_PLAIN, _WRAPPED = 1, 2  # Versions of a key's file.
 DEAL_FILE, LOOKUP_FILE = "deal.json", "lookup.json"
 # Each is written before its key is destroyed, and from then on that key counts as gone.
 DEAL_SHREDDED, LOOKUP_SHREDDED = "deal.shredded", "lookup.shredded"
-_KEY_BYTES = 32
 
 
 @dataclass(frozen=True)
@@ -36,7 +29,7 @@ class Deal:
 
 
 def ephemeral_deal(digits: int | None = None) -> Deal:
-    return Deal(None, secrets.token_bytes(_KEY_BYTES), digits or DIGIT_CHOICES[0])
+    return Deal(None, secrets.token_bytes(key_files.KEY_BYTES), digits or DIGIT_CHOICES[0])
 
 
 def default_deal_folder(source: Path | str, stand_ins: str = "keyed") -> Path:
@@ -60,11 +53,11 @@ def require_unshredded(folder: Path) -> None:
 def open_deal(folder: Path, digits: int | None = None, kek_file: Path | None = None) -> Deal:
     """Made on first use. `digits` can be chosen only then."""
     require_unshredded(folder)
-    kek = _read_kek(kek_file) if kek_file else None
+    kek = key_files.read_kek(kek_file) if kek_file else None
     with _using(folder / DEAL_FILE):
         if is_new := not is_a_deal(folder):
             _create_deal(folder, ephemeral_deal(digits), kek)
-        data_key, stored = _read_key(folder / DEAL_FILE, "data_key", kek)
+        data_key, stored = key_files.read(folder / DEAL_FILE, "data_key", kek)
         deal = Deal(folder, data_key, stored["stand_in_digits"])
         if is_new:
             _store_lookup_key(folder, _lookup_key_of(deal), kek)
@@ -81,8 +74,8 @@ def open_lookup_key(folder: Path, kek_file: Path | None = None) -> LookupKey:
         with locked(folder):
             renew_lookup_key(folder, kek_file)
     with _using(folder / LOOKUP_FILE):
-        salt, stored = _read_key(
-            folder / LOOKUP_FILE, "lookup_key", _read_kek(kek_file) if kek_file else None
+        salt, stored = key_files.read(
+            folder / LOOKUP_FILE, "lookup_key", key_files.read_kek(kek_file) if kek_file else None
         )
         return LookupKey(salt, stored["deal_id"], stored["stand_in_digits"])
 
@@ -90,16 +83,16 @@ def open_lookup_key(folder: Path, kek_file: Path | None = None) -> LookupKey:
 def renew_lookup_key(folder: Path, kek_file: Path | None) -> LookupKey:
     """From the data key, and wrapped as that is. The caller holds the folder's lock."""
     key = _lookup_key_of(open_deal(folder, kek_file=kek_file))
-    _store_lookup_key(folder, key, _read_kek(kek_file) if kek_file else None)
+    _store_lookup_key(folder, key, key_files.read_kek(kek_file) if kek_file else None)
     return key
 
 
 def rewrap(folder: Path, kek_file: Path | None, new_kek_file: Path) -> None:
     with locked(folder):
         if os.path.lexists(folder / DEAL_SHREDDED):
-            key, new_kek = open_lookup_key(folder, kek_file), _read_kek(new_kek_file)
+            key, new_kek = open_lookup_key(folder, kek_file), key_files.read_kek(new_kek_file)
         else:
-            deal, new_kek = open_deal(folder, kek_file=kek_file), _read_kek(new_kek_file)
+            deal, new_kek = open_deal(folder, kek_file=kek_file), key_files.read_kek(new_kek_file)
             key = _lookup_key_of(deal)
             (folder / LOOKUP_FILE).unlink(missing_ok=True)  # A crash must not leave it under the old key.
             durable.replace(folder / DEAL_FILE, _stored_deal(deal, new_kek))
@@ -115,27 +108,6 @@ def locked(folder: Path) -> Iterator[None]:
         yield
 
 
-def create_kek(path: Path) -> None:
-    if os.path.lexists(path):
-        raise UsageProblem(f"{path} already exists, and a key is never overwritten.")
-    _create_secret(path, secrets.token_hex(_KEY_BYTES) + "\n")
-
-
-def _read_kek(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            text = file.read(1024).decode("utf-8-sig", "replace").strip()
-    except OSError as error:
-        raise UsageProblem(f"Cannot read the key-encryption key {path} ({error.strerror}).") from None
-    if not re.fullmatch("[0-9a-fA-F]{64}", text):
-        raise UsageProblem(f"{path} must hold 64 hex digits, as `scrubgate keygen --kek` writes them.")
-    return bytes.fromhex(text)
-
-
-def _kek_id(kek: bytes) -> str:
-    return hmac.digest(kek, b"scrubgate kek id v1", "sha256").hex()[:16]
-
-
 @contextmanager
 def _using(path: Path) -> Iterator[None]:
     try:
@@ -146,40 +118,8 @@ def _using(path: Path) -> Iterator[None]:
         raise UsageProblem(f"{path} is damaged: restore it from a backup.") from None
 
 
-def _read_key(path: Path, name: str, kek: bytes | None) -> tuple[bytes, dict[str, Any]]:
-    stored = json.loads(path.read_bytes())
-    if stored["version"] > _WRAPPED:
-        raise UsageProblem(f"The deal in {path.parent} was made by a later release: upgrade Scrubgate.")
-    key = _unwrapped(path.parent, stored, name, kek)
-    if len(key) != _KEY_BYTES or stored["stand_in_digits"] not in DIGIT_CHOICES:
-        raise ValueError
-    return key, stored
-
-
-def _unwrapped(folder: Path, stored: dict[str, Any], name: str, kek: bytes | None) -> bytes:
-    if stored["version"] != _WRAPPED:
-        if kek:
-            raise UsageProblem(f"The deal in {folder} is not wrapped: wrap it with `scrubgate rewrap`.")
-        return base64.b64decode(stored[name], validate=True)
-    if not kek or _kek_id(kek) != stored["kek_id"]:
-        which = "another" if kek else "a"
-        raise UsageProblem(
-            f"The deal in {folder} is wrapped under {which} key-encryption key: give it with --kek."
-        )
-    return aes_key_unwrap(kek, base64.b64decode(stored["wrapped_key"], validate=True))
-
-
-def _stored(name: str, key: bytes, kek: bytes | None, **settings: object) -> str:
-    if kek:
-        wrapped = base64.b64encode(aes_key_wrap(kek, key)).decode()
-        fields = {"version": _WRAPPED, "kek_id": _kek_id(kek), "wrapped_key": wrapped}
-    else:
-        fields = {"version": _PLAIN, name: base64.b64encode(key).decode()}
-    return json.dumps({**fields, **settings}, indent=2) + "\n"
-
-
 def _stored_deal(deal: Deal, kek: bytes | None) -> str:
-    return _stored("data_key", deal.data_key, kek, stand_in_digits=deal.stand_in_digits)
+    return key_files.serialized("data_key", deal.data_key, kek, stand_in_digits=deal.stand_in_digits)
 
 
 def _lookup_key_of(deal: Deal) -> LookupKey:
@@ -187,7 +127,9 @@ def _lookup_key_of(deal: Deal) -> LookupKey:
 
 
 def _store_lookup_key(folder: Path, key: LookupKey, kek: bytes | None) -> None:
-    content = _stored("lookup_key", key.salt, kek, deal_id=key.deal_id, stand_in_digits=key.stand_in_digits)
+    content = key_files.serialized(
+        "lookup_key", key.salt, kek, deal_id=key.deal_id, stand_in_digits=key.stand_in_digits
+    )
     durable.replace(folder / LOOKUP_FILE, content)
 
 
@@ -200,13 +142,13 @@ def path_key() -> bytes:
     path = path_key_file()
     try:
         if not path.exists():
-            _create_secret(path, secrets.token_hex(_KEY_BYTES) + "\n")
+            key_files.create(path, secrets.token_hex(key_files.KEY_BYTES) + "\n")
         key = bytes.fromhex(path.read_text())
     except OSError as error:
         raise UsageProblem(f"Cannot use the key for held files' names, {path} ({error.strerror}).") from None
     except ValueError:
         key = b""
-    if len(key) != _KEY_BYTES:
+    if len(key) != key_files.KEY_BYTES:
         raise UsageProblem(f"{path} is damaged: restore it from a backup, or delete it.")
     return key
 
@@ -226,11 +168,5 @@ def _create_deal(folder: Path, deal: Deal, kek: bytes | None) -> None:
     )
     if is_taken and not is_a_deal(folder):  # Another run may have made it just now.
         raise UsageProblem(f"{folder} is not a deal: give --deal a new or empty folder, or an earlier deal.")
-    _create_secret(folder / DEAL_FILE, _stored_deal(deal, kek))
+    key_files.create(folder / DEAL_FILE, _stored_deal(deal, kek))
     folder.chmod(0o700)
-
-
-def _create_secret(path: Path, content: str) -> None:
-    for folder in reversed(path.parents):
-        folder.mkdir(mode=0o700, exist_ok=True)
-    durable.create(path, content)

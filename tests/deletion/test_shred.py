@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 from deid_engine.report import envelope, schema
 from deid_engine.report.certificate import ENDED, SURVIVES, Key
-from scrubgate import custody, ledger, signing_key
+from scrubgate import custody, key_files, ledger, signing_key
 from scrubgate.cli.main import scrubgate
 from scrubgate.deletion import shredding
 from scrubgate.errors import JobFailure
@@ -125,7 +125,7 @@ def test_a_key_that_is_put_back_does_not_revive_the_deal(deal):
 def test_a_wrapped_deal_keeps_its_lookup_key_wrapped(deal, tmp_path):
     before = stand_ins()
     for name in ("old", "new"):
-        custody.create_kek(tmp_path / name)
+        key_files.create_kek(tmp_path / name)
     assert run("rewrap", deal, "--new-kek", "old").exit_code == 0
     assert run("shred", "--deal", deal, "--yes").exit_code == 2
     shredded = run("shred", "--deal", deal, "--yes", "--kek", "old", "--json")

@@ -19,7 +19,7 @@ def keygen(rotate: bool, kek_file: Path | None) -> None:
             raise UsageProblem(
                 "--rotate is for the signing key: `scrubgate rewrap` moves a deal to a new key."
             )
-        from scrubgate.custody import create_kek
+        from scrubgate.key_files import create_kek
 
         create_kek(kek_file)
         click.echo(f"Made a key-encryption key in {kek_file}. Keep it apart from the deals that it wraps.")
