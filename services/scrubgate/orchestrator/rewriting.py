@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from deid_engine import inline_json
+from deid_engine.passage import Role
 from scrubgate import file_formats
 from scrubgate.holds import RELEASABLE, Reason
 from scrubgate.orchestrator import media
@@ -93,7 +94,7 @@ def _plan(context: Context, item: Item, removed: Removed | None = None) -> Outco
 
 def _as_written(planned: Planned) -> list[str]:
     """The quotes are only for the file: the gates and the deal know a stand-in without them."""
-    may_hold_json = [hint.role in inline_json.ROLES for hint in planned.batch.hint_table]
+    may_hold_json = [Role(hint.role) in inline_json.ROLES for hint in planned.batch.hint_table]
     texts, hints = planned.texts, planned.batch.hints[:]
     return [
         inline_json.quoted_if_bare(texts[index], span, new)
