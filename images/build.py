@@ -57,7 +57,7 @@ def main(names: list[str]) -> None:
 
 def require_docker() -> None:
     if not shutil.which("docker") or subprocess.run(["docker", "version"], capture_output=True).returncode:
-        sys.exit("No Docker daemon answers: install and start Docker, or set DOCKER_HOST.")
+        sys.exit("No Docker daemon answers: install and start Docker, join its group, or set DOCKER_HOST.")
 
 
 def _stage(name: str, context: Path, wheel: Path, graph: grimp.ImportGraph) -> None:
