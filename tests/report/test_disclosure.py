@@ -25,7 +25,8 @@ from tests.report.sample import HASH
 
 UNSHRUNK = settings(phases=[Phase.explicit, Phase.generate], report_multiple_bugs=False)
 # A median is no count, and a confidential deal's share has no total beside it.
-GIVES_NO_COUNT = re.compile(r"/workflow/(\w+/(median|p90)|buckets/\w+)")
+# The events are those of the log, which the recipient has.
+GIVES_NO_COUNT = re.compile(r"/workflow/(\w+/(median|p90)|buckets/\w+|events)")
 WORDS = st.text("jqxzkvw", min_size=6, max_size=9)
 # The leaks below must be found whatever is drawn.
 PLAIN = Job(dict.fromkeys(SLOTS, 500), counts_the_rest=False, is_linked=False, is_confidential=False)
@@ -55,6 +56,7 @@ def test_no_small_count_is_shown(job):
 @settings(UNSHRUNK, max_examples=30)
 @given(JOBS, st.lists(st.sampled_from(SLOTS), min_size=6, max_size=6, unique=True))
 @example(PLAIN, ["mrn", "duplicates"])
+@example(PLAIN.having("finance", 9)._replace(counts_the_rest=True), ["sales", "variants"])
 def test_no_figure_follows_a_small_count(job, slots):
     """So no share, total or difference gives it back. The page is drawn from the report alone."""
     for slot in slots:

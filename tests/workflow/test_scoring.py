@@ -152,7 +152,8 @@ def test_a_count_is_exact_unless_it_or_its_remainder_is_small(cases, exact, coun
 
 
 @pytest.mark.parametrize(
-    ("sizes", "records"), [((503, 41), 544), ((503, 41, 4), {"atLeast": 544}), ((9, 4), 13), ((4, 4), None)]
+    ("sizes", "records"),
+    [((503, 41), 544), ((503, 41, 4), {"atLeast": 544}), ((9, 4), {"atLeast": 11}), ((4, 4), None)],
 )
 def test_the_records_do_not_give_back_a_small_system(sizes, records):
     exact = WorkflowFacts(records=sum(sizes), systems=[SystemFacts("sales", each) for each in sizes])

@@ -20,6 +20,7 @@ NOT_MEASURED = "Not measured"
 _BOUND = "atLeast"
 _FEW = range(1, SMALLEST_SHOWN)
 _SHARE_STEPS = 10_000
+_COARSE_STEP = 50
 
 
 def section(facts: WorkflowFacts) -> Section:
@@ -120,7 +121,9 @@ def _figures(facts: WorkflowFacts) -> Section:
 def _records(facts: WorkflowFacts) -> Count:
     """The systems add up to it, so it would give back what is withheld of theirs."""
     listed = sum(each.records for each in facts.systems if each.records not in _FEW)
-    return {_BOUND: listed} if listed and listed != facts.records else _count(facts.records)
+    if listed == facts.records or facts.records < SMALLEST_SHOWN:
+        return _count(facts.records)
+    return {_BOUND: listed or max(SMALLEST_SHOWN, facts.records // _COARSE_STEP * _COARSE_STEP)}
 
 
 def _linkage(exact: LinkageKept) -> Section:
