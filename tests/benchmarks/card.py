@@ -51,8 +51,8 @@ def main(*folders):
         work = Path(scratch)
         for package in (deid_engine, scrubgate):
             shutil.copytree(package.__path__[0], work / "packages" / package.__name__)
-        with (work / "packages/scrubgate/orchestrator/accounts.py").open("a") as accounts:
-            accounts.write(TIMED)
+        with (work / "packages/scrubgate/orchestrator/operator_files.py").open("a") as module:
+            module.write(TIMED)
         os.environ["PYTHONPATH"] = str(work / "packages")
         bulk.write(work / "app.log", bulk.log_lines(), 2_000_000)
         bulk.write(work / "people.csv", bulk.table_lines(), 700_000)

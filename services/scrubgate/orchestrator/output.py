@@ -1,20 +1,15 @@
-"""Writes the clean files, and the operator's files beside them."""
+"""Writes the clean files."""
 
-import gzip
 import hashlib
-import json
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from deid_engine.report.manifest import ManifestEntry
 from scrubgate import git_folder
-from scrubgate.orchestrator.items import SourceFile, holds_in
-from scrubgate.source_tree import keyed_hash
+from scrubgate.orchestrator.items import SourceFile
 
-FORMAT_VERSION = 1
-_PLACES_LISTED = 100_000
 # A file written this recently was copied or exported for the job. The report gives the job's date,
 # so shifting such a time would give away the offset.
 _RECENT = timedelta(weeks=4)
@@ -54,21 +49,3 @@ def write_file(clean: Path, path: str, chunks: Iterable[bytes], modified: float)
         size = file.tell()
     os.utime(target, (modified, modified))
     return ManifestEntry(path, size, digest.hexdigest())
-
-
-def write_holds(out: Path, files: Sequence[SourceFile], path_key: bytes) -> dict[str, dict[str, object]]:
-    """Gives, by item hash, where each held part or record lies in its file."""
-    places: dict[str, dict[str, object]] = {}
-    with gzip.GzipFile(out / "held.jsonl.gz", "wb", mtime=0) as listing:
-        for file in files:
-            for number, hold in enumerate(holds_in(file.item)):
-                item_hash = keyed_hash(path_key, file.path, hold.place, hold.record or -number)
-                line = [keyed_hash(path_key, file.path), hold.code, hold.size, item_hash]
-                listing.write(json.dumps(line).encode() + b"\n")
-                if len(places) < _PLACES_LISTED:
-                    places[item_hash] = {"unit": hold.unit, "part": hold.place, "record": hold.record}
-    return places
-
-
-def write_json(path: Path, content: Mapping[str, object]) -> None:
-    path.write_text(json.dumps({"version": FORMAT_VERSION, **content}, indent=2) + "\n")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from deid_engine.report.facts import LinkageFacts
 from deid_engine.workflow.facts import WorkflowFacts
-from scrubgate.orchestrator import accounts, output
+from scrubgate.orchestrator import operator_files, output
 from scrubgate.orchestrator.canaries import (
     run_canaries,
     run_format_canaries,
@@ -23,6 +23,7 @@ from scrubgate.orchestrator.normalizing import write_normalized
 from scrubgate.orchestrator.one_pagers import check_one_pagers, write_one_pagers
 from scrubgate.orchestrator.pipeline import Pipeline
 from scrubgate.orchestrator.proof import write_proof
+from scrubgate.orchestrator.report_facts import facts_of
 from scrubgate.orchestrator.sampling.finish import write_sample
 from scrubgate.orchestrator.source import Listed, list_source
 from scrubgate.orchestrator.workflow.noting import Noted, noted_in
@@ -94,18 +95,20 @@ class Scrub:
             one_pagers, of_one_pagers = write_one_pagers(context, self._clean)
             self.log.shipped += one_pagers
             self.log.shipped.sort(key=lambda entry: entry.path_bytes)
-            facts = accounts.facts_of(context, pipeline, request, self.log, linkage, workflow)
-            held_items = output.write_holds(out, pipeline.files, request.path_key)
+            facts = facts_of(context, pipeline, request, self.log, linkage, workflow)
+            held_items = operator_files.write_holds(out, pipeline.files, request.path_key)
             signed = write_proof(self._clean, self.log.shipped, facts, context.workers.sign)
             if not request.ephemeral:
                 write_sample(context, out, signed, request.data_key)
-        report = accounts.scrub_report(context, facts, pipeline, self.log)
+        report = operator_files.scrub_report(context, facts, pipeline, self.log)
         report |= of_one_pagers
         if workflow:
             report["workflow"] = summary_of(workflow)
-        output.write_json(out / "scrub-report.json", report)
+        operator_files.write_json(out / "scrub-report.json", report)
         key_id = path_key_id(request.path_key)
-        output.write_json(out / "forensics.json", accounts.forensics(context, facts, held_items, key_id))
+        operator_files.write_json(
+            out / "forensics.json", operator_files.forensics(context, facts, held_items, key_id)
+        )
         return report
 
     def unused_rules(self) -> set[str]:

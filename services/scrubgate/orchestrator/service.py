@@ -12,7 +12,7 @@ from scrubgate.errors import JobFailure, ScratchFull, TransientFailure
 from scrubgate.full_disk import is_a_full_disk
 from scrubgate.orchestrator.items import Held
 from scrubgate.orchestrator.job import Job, Places
-from scrubgate.orchestrator.output import FORMAT_VERSION
+from scrubgate.orchestrator.operator_files import FORMAT_VERSION
 from scrubgate.orchestrator.received import receive
 from scrubgate.orchestrator.shelf import Answers, Shelf
 from scrubgate.orchestrator.source import Listed, on_disk

@@ -1,4 +1,4 @@
-"""What a finished job says about itself: the signed report's facts, and the operator's exact figures."""
+"""Gathers from a finished job the facts that its signed report is built from."""
 
 import dataclasses
 import secrets
@@ -11,15 +11,12 @@ from deid_engine import phi
 from deid_engine.anonymity.classes import K
 from deid_engine.hits import Detector
 from deid_engine.report import facts
-from deid_engine.report.payload import malware_scan
-from deid_engine.report.people import overall
 from deid_engine.surrogates import Surrogates, intruder
 from deid_engine.workflow.facts import WorkflowFacts
 from scrubgate import __version__, file_formats
 from scrubgate.claim import CERTIFIED_PROFILE, MODELS_BY_MODE, Claim
 from scrubgate.holds import Reason
 from scrubgate.orchestrator.context import Context
-from scrubgate.orchestrator.credentials import by_provider
 from scrubgate.orchestrator.items import SourceFile, holds_in
 from scrubgate.orchestrator.logbook import Logbook
 from scrubgate.orchestrator.pipeline import Pipeline
@@ -43,7 +40,7 @@ def facts_of(
     claim, tally, files = context.claim, context.tally, pipeline.files
     described = {service: context.workers.describe(service) for service in SERVICES}
     mode = next(mode for mode, models in MODELS_BY_MODE.items() if set(models) <= set(pipeline.model_hashes))
-    held = holds_by_unit(files)
+    held = _holds_by_unit(files)
     all_holds = sum(held.values(), Counter())
     media = _media_facts(context, pipeline, described["media"].has_classifier)
     return facts.Facts(
@@ -157,22 +154,6 @@ def _phi_signal(context: Context, files: Sequence[SourceFile]) -> phi.Signal:
     return phi.signal({**context.tally.health_signs, "files": in_their_formats})
 
 
-def _people_summary(people: facts.PeopleFacts) -> dict[str, object]:
-    linkage, spread = people.linkage, overall(people)
-    cost = {"generalised_cells": people.generalised_cells, "suppressed_rows": people.suppressed_rows}
-    return {
-        "earlier_runs": {"recalled": people.recalled, "lifted": people.lifted},
-        "linkage": linkage and {**linkage._asdict(), "spread": linkage.spread and linkage.spread._asdict()},
-        "k_anonymity": {
-            "k": people.k,
-            "tables": len(people.tables),
-            "spread": spread and spread._asdict(),
-            "enforced": cost if people.is_k_enforced else None,
-        },
-        "surrogates": people.surrogates and people.surrogates._asdict(),
-    }
-
-
 def _media_facts(context: Context, pipeline: Pipeline, has_classifier: bool) -> facts.MediaFacts:
     formats = Counter(item.format for item in pipeline.live_items())
     return facts.MediaFacts(
@@ -191,58 +172,12 @@ def _media_models(media: facts.MediaFacts, described: Mapping[str, str]) -> dict
     return {alias: described[alias] for alias, count in shipped.items() if count and alias in described}
 
 
-def holds_by_unit(files: Sequence[SourceFile]) -> dict[str, Counter[str]]:
+def _holds_by_unit(files: Sequence[SourceFile]) -> dict[str, Counter[str]]:
     counts: dict[str, Counter[str]] = {"file": Counter(), "part": Counter(), "record": Counter()}
     for file in files:
         for hold in holds_in(file.item):
             counts[hold.unit][hold.code] += 1
     return counts
-
-
-def scrub_report(context: Context, known: facts.Facts, pipeline: Pipeline, log: Logbook) -> dict[str, object]:
-    return {
-        "job_id": known.job_id,
-        "profile": known.profile.name,
-        "detectors": known.engine.mode,
-        "fell_back": known.engine.fell_back,
-        "failed_detectors": known.engine.failed_detectors,
-        **{name: dataclasses.asdict(getattr(known, name)) for name in ("source", "shipped", "held")},
-        "holds": {"files": known.held_files, "parts": known.held_parts, "records": known.held_records},
-        "removed": dict(Counter(known.removed).most_common()),
-        "owner": {"terms": known.owner_terms, "removed": known.hits.get(Detector.OWNER, 0)},
-        "formats": known.formats,
-        "media": dataclasses.asdict(known.media),
-        "concealed": dict(sum((item.concealed for item in pipeline.live_items()), Counter())),
-        "sensitive_flagged": known.sensitive_flagged,
-        "sensitive_released": known.sensitive_released,
-        **_people_summary(known.people),
-        "phi": known.phi._asdict(),
-        "credentials": dict(by_provider(log.credentials).most_common()),
-        "malware_scan": malware_scan(known.malware_scan),
-        "launcher": known.launcher,
-        "image_digests": known.image_digests,
-        "confinement": {service: dataclasses.asdict(each) for service, each in known.confinement.items()},
-        "characters": {
-            "read": context.tally.figures["surveyed_characters"],
-            "reused": context.tally.figures["reused_characters"],
-        },
-        "seconds": {phase: round(spent, 2) for phase, spent in log.seconds.items()},
-    }
-
-
-def forensics(
-    context: Context, known: facts.Facts, held_items: Mapping[str, object], path_key_id: str
-) -> dict[str, object]:
-    return {
-        "job_id": known.job_id,
-        "hits_by_detector": known.hits,
-        **context.tally.figures,
-        "gate_hits": known.gate_hits,
-        "characters_by_language": context.tally.languages,
-        "canaries": {kind: dataclasses.asdict(count) for kind, count in known.canaries.items()},
-        "path_key_id": path_key_id,
-        "held_items": held_items,
-    }
 
 
 def _volume(files: Sequence[SourceFile]) -> facts.Volume:
