@@ -32,7 +32,8 @@ class Shelf:
             try:
                 place.put_many({path: untrusted_objects[name] for name, path in paths.items()})
             except JobFailure as failure:
-                failure.message = f"In the deal's vault: {failure.message}"  # It would pass for OUT's.
+                # It would pass for OUT's. The failure keeps its class, which says whether to try again.
+                failure.message = f"In the deal's vault: {failure.message}"  # type: ignore[misc]
                 raise
 
     def _sorted(self, untrusted_names: Sequence[str]) -> list[tuple[Place, dict[str, str]]]:
