@@ -2,6 +2,7 @@
 
 from collections import Counter
 from itertools import compress
+from operator import attrgetter
 
 from deid_engine.ensemble import Span, detectors_of
 from deid_engine.kinds import Kind
@@ -10,6 +11,8 @@ from scrubgate.orchestrator.tally import Tally
 from scrubgate.overlaps import overlap_after
 
 _HEALTH_NUMBERS = (Kind.MRN, Kind.NPI)
+_Sort = tuple[Kind, tuple[str, ...], bool]
+_sort_of = attrgetter("kind", "sources", "disputed")
 
 
 class Replacements:
@@ -19,17 +22,25 @@ class Replacements:
         self._item, self._tally = item, tally
         self._overlap = ""  # What the next window of a long text repeats,
         self._counted: list[tuple[int, int]] = []  # and where its replacements lie.
-        self._waiting: list[tuple[int, Span]] = []  # The next batch may yet hold the last record.
+        self._last_record: int | None = None  # The next batch may yet hold it,
+        self._waiting: Counter[_Sort] = Counter()  # so its replacements wait.
 
     def add(self, texts: list[str], records: list[int], segments: list[int], spans: list[Span]) -> None:
-        pairs = zip(map(records.__getitem__, segments), spans, strict=True)
-        self._waiting += compress(pairs, self._are_new(texts, segments, spans))
-        last = (records[-1] or None) if records else None
-        self._count([pair for pair in self._waiting if pair[0] != last])
-        self._waiting = [pair for pair in self._waiting if pair[0] == last]
+        last, held = (records[-1] or None) if records else None, self._item.held_records
+        if last != self._last_record:
+            self.finish()
+            self._last_record = last
+        pairs = zip(map(records.__getitem__, segments), map(_sort_of, spans), strict=True)
+        new = list(compress(pairs, self._are_new(texts, segments, spans)))
+        # The signal is of the source, so a held record gives it too.
+        self._tally.health_signs.update([kind for _, (kind, _, _) in new if kind in _HEALTH_NUMBERS])
+        self._count(Counter([sort for record, sort in new if record != last and record not in held]))
+        self._waiting.update([sort for record, sort in new if record == last])
 
     def finish(self) -> None:
-        self._count(self._waiting)
+        if self._last_record not in self._item.held_records:
+            self._count(self._waiting)
+        self._waiting.clear()
 
     def _are_new(self, texts: list[str], segments: list[int], spans: list[Span]) -> list[bool]:
         are_new = [True] * len(spans)
@@ -48,13 +59,10 @@ class Replacements:
             self._counted = [(spans[at].start - cut, spans[at].end - cut) for at in own]
         return are_new
 
-    def _count(self, pairs: list[tuple[int, Span]]) -> None:
-        tally, held = self._tally, self._item.held_records
-        # The signal is of the source, so a held record gives it too.
-        tally.health_signs.update([span.kind for _, span in pairs if span.kind in _HEALTH_NUMBERS])
-        spans = [span for record, span in pairs if record not in held]
-        tally.removed.update([span.kind for span in spans])
-        tally.figures["disputed"] += sum([span.disputed for span in spans])
-        for sources, count in Counter([span.sources for span in spans]).items():
+    def _count(self, sorts: Counter[_Sort]) -> None:
+        tally = self._tally
+        for (kind, sources, is_disputed), count in sorts.items():
+            tally.removed[kind] += count
             tally.hits.update(dict.fromkeys(detectors_of(sources), count))
+            tally.figures["disputed"] += count * is_disputed
             tally.figures["evasions"] += count * all(source.endswith("+decoded") for source in sources)
