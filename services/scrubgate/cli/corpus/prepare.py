@@ -10,7 +10,7 @@ from scrubgate.errors import UsageProblem
 from scrubgate.mail_rows import Limits, SourceKind
 
 _ROWS = click.IntRange(1, 2**62)
-_BYTES_IN_A_SHARD = 2 << 30  # Half the size from which a job holds a file, or a piece of one.
+_BYTES_IN_A_SHARD = 1 << 30  # Half of what clamd scans, which is the lowest limit on one piece.
 
 
 def _limit_option(flag: str, most: int, help: str) -> Callable[[Command], Command]:
