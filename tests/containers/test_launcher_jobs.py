@@ -5,6 +5,7 @@ import signal
 import pytest
 
 from scrubgate.model_store import LOCKED, TEXT_MODELS
+from scrubgate.orchestrator.workers import SERVICES
 from tests.containers.launching import eventually, remains_under
 from tests.jobs.running import COMPANY, RULES, tree
 
@@ -67,3 +68,20 @@ def test_a_cancelled_job_leaves_nothing(docker_client, user, phase, sent):
     assert run.finish().status == 130
     assert remains_under(docker_client, user.scratch) == []
     assert not (user.home / "out").exists() and list(user.scratch.iterdir()) == []
+
+
+@pytest.mark.parametrize("service", SERVICES)
+def test_a_killed_container_fails_the_job_and_leaves_nothing(docker_client, user, service):
+    run = user.start("scrub", COMPANY, "out", *RULES, *IN_DOCKER)
+    assert run.reaches("Running the canaries")
+    run.process.send_signal(signal.SIGSTOP)  # The survey asks it for the vault, so the job cannot end.
+    try:
+        ours = remains_under(docker_client, user.scratch)
+        [victim] = [each for each in ours if "Id" in each and each["Labels"]["scrubgate.service"] == service]
+        docker_client.api.kill(victim["Id"])
+    finally:
+        run.process.send_signal(signal.SIGCONT)
+    assert run.finish().status == 1
+    assert run.error.startswith(f"Error: The {service} ")
+    assert remains_under(docker_client, user.scratch) == []
+    assert [*user.home.glob("out"), *user.home.glob(".scrubgate-*"), *user.scratch.iterdir()] == []

@@ -6,7 +6,7 @@ from scrubgate.client import JOB_STATE_SUCCEEDED, Source
 from scrubgate.orchestrator.workers import SERVICES
 from tests.faults.trial import PHASES
 from tests.gateway.serving import RULES_CLAIM, Gateway
-from tests.jobs.running import readable, tree
+from tests.jobs.running import RULES, readable, tree
 
 
 @pytest.mark.parametrize("phase", PHASES)
@@ -14,7 +14,7 @@ from tests.jobs.running import readable, tree
 def test_a_killed_service(trial, service, phase):
     run = trial.start(pause=phase)
     trial.service(service).kill()
-    if phase == "Signing" and service not in ("orchestrator", "signer"):  # Its work is done.
+    if phase == "Signing" and service in ("parser", "recheck", "media"):  # Its work is done.
         assert trial.is_as_usual(trial.finish(run, 0))
     else:
         assert trial.finish(run, 1).startswith(f"Error: The {service} ")
@@ -79,8 +79,11 @@ def test_a_fetcher_that_dies_half_way(trial, s3):
     s3.put(source := s3.new_bucket(), tree(trial.source))
     trial.user.environment |= s3.environment
     trial.prepare(always="Fetch dies")
-    run = trial.user.run("pull", source, trial.out, "--deal", trial.deal)
+    run = trial.user.run("pull", source, "vault", "--deal", trial.deal)
     assert "fetcher stopped" in trial.finish(run, 1)
+    assert list(tree(trial.user.home / "vault")) == ["raw/scrubgate-vault.json"]
+    run = trial.user.run("scrub", "vault", trial.out, *RULES, "--deal", trial.deal)
+    assert run.status and "pull" in trial.finish(run)
 
 
 def test_the_gateway_tries_again_and_tells_nothing(trial):

@@ -18,7 +18,7 @@ def test_ctrl_c(trial, phase):
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP], ids=lambda each: each.name)
 def test_a_signal_that_is_sent_again_and_again(trial, ending):
-    run = trial.start(pause="Linking people")
+    run = trial.start(pause="Sealing the map")
     while trial.processes() and any(trial.out.parent.iterdir()):
         run.process.send_signal(ending)
         time.sleep(0.001)

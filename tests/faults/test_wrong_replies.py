@@ -94,7 +94,7 @@ def test_the_normalized_copy_is_held_and_the_table_ships(trial):
         ("Configure wrong model_hashes", "detector failed"),
         ("Freeze nothing", "detector failed"),
         ("Detect nothing", "canaries failed"),
-        ("Residual nothing", "canary failed"),
+        ("Residual nothing", "detector_failed"),
         ("Check nothing", "canaries failed"),
         ("Extract garbage", "parser service stopped"),
         ("Resolve garbage", "detector service stopped"),

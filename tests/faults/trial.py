@@ -23,7 +23,7 @@ PHASES = (
     "Reading",
     "Detecting",
     "Rewriting",
-    "Linking people",
+    "Sealing the map",
     "Signing",
 )
 KEEPING = "Keeping the map"  # The services have gone by then.
@@ -96,6 +96,7 @@ class Trial:
         arguments = ("scrub", self.source, self.out, *RULES, "--deal", self.deal, *flags)
         self._runs.append(run := self.user.start(*arguments, launcher=self.launcher))
         self.await_pause(run.process)
+        assert pause == "never" or run.process.poll() is None, run.finish().stderr
         return run
 
     def await_pause(self, process):
@@ -124,7 +125,8 @@ class Trial:
     def finish(self, run, status=None):
         """Gives the last line of a job that failed, or the output of one that finished."""
         self.resume()
-        run.finish()
+        if not run.process.stderr.closed:
+            run.finish()
         assert status in (None, run.status), run.stderr
         self.check_what_is_left(run.stdout + run.stderr)
         if run.status == 0:

@@ -39,6 +39,9 @@ PATCHES = {
     "scrubgate.rpc": spoil_replies,
     "scrubgate.launcher.process": lambda module: pause_before(module, "_await_health", "Starting"),
     "scrubgate.orchestrator.job": lambda module: pause_before(module.Job, "_progress"),
+    "scrubgate.orchestrator.memory": lambda module: pause_before(
+        module.DealMemory, "seal_into", "Sealing the map"
+    ),
     "scrubgate.orchestrator.workers": lambda module: pause_before(module.Workers, "sign", "Signing"),
     "scrubgate.map_store": lambda module: pause_before(module.MapStore, "_move_head", "Keeping the map"),
 }
