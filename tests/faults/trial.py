@@ -45,11 +45,11 @@ SOURCE = {
 }
 
 
-def until(condition):
+def until(condition, every=0.2):
     deadline = time.monotonic() + 300
     while not (result := condition()):
         assert time.monotonic() < deadline
-        time.sleep(0.2)
+        time.sleep(every)
     return result
 
 

@@ -5,7 +5,6 @@ import errno
 import json
 import mailbox
 import signal
-import time
 from pathlib import Path
 
 import psutil
@@ -13,20 +12,12 @@ import pyseccomp
 import pytest
 
 from scrubgate.model_store import LOCKED, verify_small
-from tests.faults.trial import Trial, is_gone
+from tests.faults.trial import Trial, is_gone, until
 from tests.jobs.running import RULES, Output
 
 PEOPLE = "full name,email\nIlse Varnhagen,ilse.varnhagen@northfork.example\n"
 # Long enough in the parser for the test to find the child that has it.
 SLOW = "item,count\n" + "pallet,4\n" * 1_000_000
-
-
-def until(condition):
-    deadline = time.monotonic() + 60
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-    return result
 
 
 def service(run, name):
@@ -64,7 +55,9 @@ def test_a_dead_child_a_stuck_child_and_a_changed_file_each_cost_one_file(user):
     source = user.write({**edited, "people.csv": PEOPLE, "slow-1.csv": SLOW, "slow-2.csv": SLOW})
     user.write({"claim.json": json.dumps({"seconds_per_file": 5})}, ".")
     with reading(user, "--claim", "claim.json") as run:
-        killed, stopped = until(lambda: len(found := children_with_a_slow_file(run)) == 2 and found)
+        killed, stopped = until(
+            lambda: len(found := children_with_a_slow_file(run)) == 2 and found, every=0.01
+        )
         killed.kill()
         stopped.suspend()
         # The survey ends with the re-check reading the paths, so the rewrite waits for the edits.
@@ -86,7 +79,7 @@ def test_a_dead_child_a_stuck_child_and_a_changed_file_each_cost_one_file(user):
 def test_a_killed_job_leaves_no_process_and_no_file(user):
     source = user.write({"people.csv": PEOPLE, "slow.csv": SLOW})
     with reading(user) as run:
-        until(lambda: children_with_a_slow_file(run))[0].suspend()
+        until(lambda: children_with_a_slow_file(run), every=0.01)[0].suspend()
         processes = psutil.Process(run.process.pid).children(recursive=True)
         folders = [*user.home.glob(".scrubgate-*"), *user.scratch.iterdir()]
         # As a power cut leaves them.
@@ -109,7 +102,7 @@ def test_a_killed_job_leaves_no_process_and_no_file(user):
 def test_a_job_that_stops_cleans_up_after_itself(user, interrupt, status, last_words):
     user.write({"slow.csv": SLOW})
     with reading(user) as run:
-        until(lambda: children_with_a_slow_file(run))[0].suspend()
+        until(lambda: children_with_a_slow_file(run), every=0.01)[0].suspend()
         processes = psutil.Process(run.process.pid).children(recursive=True)
         interrupt(run)
     assert (run.status, run.stderr.splitlines()[-1][: len(last_words)]) == (status, last_words)
