@@ -111,7 +111,7 @@ def test_pull_and_storage(reader, crm, buckets):
     reader.environment |= buckets.environment
     reader.placeholders = crm
     reader.write({"password.txt": PASSWORD}, ".")
-    [pulling], [in_a_bucket, in_the_vault] = shell("pull"), shell("storage")
+    [pulling], [in_a_bucket, in_the_vault] = shell("pull"), blocks("docs/storage.md", *RUNNABLE)
     reader.follow(pulling)
     shutil.rmtree(reader.home / "out")
     reader.follow(in_the_vault)

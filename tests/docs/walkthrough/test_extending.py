@@ -3,7 +3,7 @@
 import json
 import re
 
-from tests.docs.pages import blocks
+from tests.docs.pages import RUNNABLE, blocks
 from tests.jobs.running import RULES, STAND_IN
 
 PAGE = "docs/extending.md"
@@ -23,7 +23,7 @@ def add_the_rule(engine, services):
 
 
 def add_the_format(engine, services):
-    walk, reader = blocks(PAGE, "python")
+    walk, reader = blocks(PAGE, *RUNNABLE)
     for block, folder, registry in (
         (walk, "parser/formats", "parser/registry.py"),
         (reader, "recheck/readers", "recheck/readers/formats.py"),
