@@ -22,6 +22,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Workers must agree on every test's name, and a file's content may hold the time it was made."""
+    return argname if isinstance(val, bytes) or (isinstance(val, str) and len(val) > 120) else None
+
+
 @pytest.fixture
 def user(tmp_path):
     return User(tmp_path)
