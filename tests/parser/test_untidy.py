@@ -1,5 +1,6 @@
 """The same content gives the same stand-ins however it was saved. Each file is cleaned by itself."""
 
+import base64
 import csv
 import io
 import json
@@ -13,7 +14,7 @@ from scrubgate.parser.mending import mend
 from scrubgate.wire import CHUNK_BYTES, FileFailure
 from tests.parser import opendocuments
 from tests.parser.alone import cleaned
-from tests.parser.running import extract, scrub
+from tests.parser.running import apply, extract, scrub
 from tests.recheck.checking import findings, readings
 
 HEADER = ["Full Name", "Email", "Phone", "Date of Birth", "Zip", "Username"]
@@ -156,6 +157,38 @@ def test_padding_at_any_edge_of_a_line_is_dropped(name):
         assert cleaned(padded, name) == cleaned(text, name)
         with pytest.raises(FileFailure):
             readings(padded.encode(), name)
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.json", "a.xml", "a.txt", "a.log", "a.vcf"])
+def test_a_nul_that_ends_a_file_is_dropped(name):
+    assert cleaned(SAMPLES[name] + "\0", name) == cleaned(SAMPLES[name], name)
+
+
+def test_the_last_byte_of_utf_16_is_no_terminator():
+    wide = ("\ufeff" + "箱" * 200 + "上\n").encode("utf_16_le")
+    assert mended(wide) == wide
+
+
+def letter(body, encoding="8bit"):
+    return (
+        "From zoe.m@northfork.example Thu Mar 21 09:30:00 2024\nFrom: zoe.m@northfork.example\n"
+        f"Content-Transfer-Encoding: {encoding}\n\n{body}\n\n"
+    )
+
+
+def test_a_nul_that_ends_a_mails_body_is_dropped():
+    def mailbox(nul):
+        packed = base64.b64encode(f"The crate is in.\r\n{nul}".encode()).decode()
+        quoted = letter("The crate is in." + "=00" * len(nul), "quoted-printable")
+        return letter(f"The crate is in.\n{nul}") + letter(packed, "base64") + quoted
+
+    assert cleaned(mailbox("\0"), "a.mbox") == cleaned(mailbox(""), "a.mbox")
+
+
+def test_any_other_nul_costs_a_mailbox_one_message():
+    mailbox = letter("First crate.") + letter("It is 219-09\0-9999.") + letter("Third crate.")
+    clean = apply(mailbox, "a.mbox", parts=[None])
+    assert clean.decode() == letter("First crate.") + letter("Third crate.")
 
 
 def test_padding_goes_across_chunks_but_only_from_text():

@@ -17,6 +17,7 @@ from scrubgate.parser.formats.mail.plain import rewritten_plain
 from scrubgate.parser.formats.mail.transfer import Body
 from scrubgate.parser.formats.markup.blobs import clean_part
 from scrubgate.parser.formats.markup.html_walk import rewritten_html
+from scrubgate.parser.mending import without_terminator
 from scrubgate.parser.walk import Cleaned, Inner, Visitor
 from scrubgate.v1.common_pb2 import (
     FAILURE_ENCRYPTED,
@@ -235,8 +236,11 @@ def _nested_message(entity: _Entity, visitor: Visitor, depth: int) -> None:
 
 
 def _text(entity: _Entity, content: Content, visitor: Visitor) -> None:
-    data = transfer.decode(entity.body, is_text=True)
+    sent = transfer.decode(entity.body, is_text=True)
+    data = without_terminator(sent)
     text, encode = decoded(data, content.parameters.get("charset", ""))
+    if "\0" in text:  # The re-check would refuse it, and with it the whole mailbox.
+        raise FileFailure(FAILURE_UNSUPPORTED_FORMAT)
     if content.value == "text/html":
         clean = rewritten_html(text, visitor)
     else:
@@ -244,7 +248,7 @@ def _text(entity: _Entity, content: Content, visitor: Visitor) -> None:
         delsp = content.parameters.get("delsp", "").lower() == "yes"
         clean = rewritten_plain(text, visitor, is_flowed=is_flowed, delsp=delsp)
     clean_data = data if clean == text else encode(clean)
-    entity.set_body(transfer.reencode(entity.body, data, clean_data, entity.eol, is_text=True))
+    entity.set_body(transfer.reencode(entity.body, sent, clean_data, entity.eol, is_text=True))
 
 
 def _attachment(entity: _Entity, content: Content, name: str, visitor: Visitor) -> None:
