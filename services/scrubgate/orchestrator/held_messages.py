@@ -1,7 +1,7 @@
 """One message that a gate objects to should not cost a whole mailbox."""
 
+from bisect import bisect_right
 from collections.abc import Mapping
-from itertools import count, filterfalse
 
 from scrubgate.orchestrator.items import Item
 
@@ -11,6 +11,6 @@ def source_numbers(mailbox: Item, by_place: Mapping[int, str]) -> dict[int, str]
 
     A wrong guess leaks nothing: the gates object again, and then the whole mailbox is held.
     """
-    absent = mailbox.held_records.keys() | mailbox.unwritten_messages()
-    written = zip(range(1, max(by_place) + 1), filterfalse(absent.__contains__, count(1)), strict=False)
-    return {number: by_place[place] for place, number in written if place in by_place}
+    absent = sorted((mailbox.held_records.keys() | mailbox.unwritten_messages()) - {0})
+    next_places = [number - earlier for earlier, number in enumerate(absent)]
+    return {place + bisect_right(next_places, place): code for place, code in by_place.items()}
