@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from scrubgate.errors import JobFailure
+from scrubgate.errors import JobFailure, TransientFailure
 from scrubgate.shelved import FINDINGS, HANDOVER
 from scrubgate.storage import Place, Unreadable
 
@@ -31,10 +31,9 @@ class Shelf:
         for place, paths in self._sorted(list(untrusted_objects)):
             try:
                 place.put_many({path: untrusted_objects[name] for name, path in paths.items()})
-            except JobFailure as failure:
-                # It would pass for OUT's. The failure keeps its class, which says whether to try again.
-                failure.message = f"In the deal's vault: {failure.message}"  # type: ignore[misc]
-                raise
+            except JobFailure as failure:  # Its words would pass for OUT's.
+                sort = TransientFailure if isinstance(failure, TransientFailure) else JobFailure
+                raise sort(f"In the deal's vault: {failure.message}") from None
 
     def _sorted(self, untrusted_names: Sequence[str]) -> list[tuple[Place, dict[str, str]]]:
         places = {FINDINGS: self.findings} | ({HANDOVER: self.handover} if self.handover else {})
