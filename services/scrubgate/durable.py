@@ -1,6 +1,7 @@
 """Small files that appear whole and outlast a crash."""
 
 import os
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -31,14 +32,18 @@ def sync(path: Path) -> None:
 
 @contextmanager
 def _draft(path: Path, content: str | bytes, mode: int) -> Iterator[Path]:
-    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as file:
-        try:
+    """`keygen` runs on Windows, which neither moves a file that is open nor opens a folder."""
+    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=".")
+    draft = Path(name)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
             file.write(content.encode() if isinstance(content, str) else content)
             file.flush()
             if mode != PRIVATE:
-                os.fchmod(file.fileno(), mode)
-            os.fsync(file.fileno())
-            yield Path(file.name)
-        finally:
-            Path(file.name).unlink(missing_ok=True)
-    sync(path.parent)
+                draft.chmod(mode)
+            os.fsync(descriptor)
+        yield draft
+    finally:
+        draft.unlink(missing_ok=True)
+    if sys.platform != "win32":
+        sync(path.parent)

@@ -88,6 +88,11 @@ def test_help_and_doctor(system, user):
     assert (doctor.returncode, "Docker" in doctor.stdout) == (1, True)
 
 
+def test_keygen_on_windows(user):
+    for arguments in (["keygen"], ["keygen", "--rotate"]):
+        assert run_on("Windows", user, *arguments).returncode == 0
+
+
 def test_submit_gets_as_far_as_its_certificate_on_macos(user):
     done = run_on("Darwin", user, "submit", COMPANY, "out", "--tls", "absent")
     assert (done.returncode, "Cannot read absent/" in done.stderr) == (2, True)
