@@ -15,23 +15,30 @@ import psutil
 SECONDS_BETWEEN_SAMPLES = 0.5
 
 
+def family_of(job):
+    try:
+        return [job, *job.children(recursive=True)]
+    except psutil.Error:
+        return []
+
+
 def resident_bytes(job):
     """Shared pages count once for each process, so this errs high."""
     total = 0
-    with contextlib.suppress(psutil.Error):
-        for process in (job, *job.children(recursive=True)):
-            with contextlib.suppress(psutil.Error):
-                total += process.memory_info().rss
+    for process in family_of(job):
+        with contextlib.suppress(psutil.Error):
+            total += process.memory_info().rss
     return total
 
 
-def watched(command, env):
+def watched(command, env, also=lambda job: None):
     """Gives the JSON that the command prints, its wall time and its peak memory."""
     with tempfile.TemporaryFile() as output:
         started, peak = time.monotonic(), 0
         job = psutil.Popen(command, stdout=output, env={**os.environ, **env})
         while job.poll() is None:
             peak = max(peak, resident_bytes(job))
+            also(job)
             with contextlib.suppress(psutil.TimeoutExpired):
                 job.wait(SECONDS_BETWEEN_SAMPLES)
         wall = time.monotonic() - started
@@ -41,11 +48,12 @@ def watched(command, env):
         return json.load(output), wall, peak
 
 
-def timed_job(source, *flags, out=None):
+def timed_job(source, *flags, out=None, **watching):
     """Gives the job's summary, its wall time and its peak memory."""
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, "-m", "scrubgate", "scrub", source, out or f"{folder}/out"]
-        return watched([*command, "--json", "--profile", "standard", *flags], {"XDG_CONFIG_HOME": folder})
+        command += ["--json", "--profile", "standard", *flags]
+        return watched(command, {"XDG_CONFIG_HOME": folder}, **watching)
 
 
 def working_seconds(report):
