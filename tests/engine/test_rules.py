@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from deid_engine import data
@@ -389,6 +389,7 @@ def test_rewritten_text_is_clean(case):
 
 
 @settings(max_examples=300)
+@example(["policy 2024-17", "93yo"], " ")
 @given(
     st.lists(st.sampled_from([unmark(case)[0] for _, case in CASES] + ORDINARY), min_size=2, max_size=4),
     st.sampled_from([" ", ", ", "\n", "\t", ". ", "\r\n"]),
