@@ -25,7 +25,8 @@ ONLY_IN = {
     "torch": {"detector"},
     "transformers": {"detector"},
     "filetype": {"parser"},
-    "charset-normalizer": {"parser", "recheck", "media", "launcher"},  # `requests` brings it to the last two.
+    # The client's extra brings it to the gateway, and `requests` to the last two.
+    "charset-normalizer": {"parser", "recheck", "gateway", "media", "launcher"},
     "av": {"media", "recheck"},
     "opencv-python-headless": {"media", "recheck"},
     "pillow": {"parser", "media", "recheck"},
