@@ -11,13 +11,13 @@ KEYS = st.text("aþÿ1\0", max_size=3)
 
 
 @pytest.fixture(autouse=True, scope="module")
-def crowded_buckets():
+def long_chains():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(packed, "_BUCKETS", 3)
+        patch.setattr(packed, "_CHAINS", 3)
         yield
 
 
-@given(st.lists(st.tuples(KEYS, st.none() | st.integers(0, 1 << 110))), KEYS)
+@given(st.lists(st.tuples(KEYS, st.none() | st.integers(0, 256**packed.NUMBER_BYTES - 1))), KEYS)
 def test_it_behaves_as_a_dict(steps, other):
     ours, theirs = packed.PackedNumbers(), {}
     for key, number in steps:
@@ -26,8 +26,6 @@ def test_it_behaves_as_a_dict(steps, other):
         else:
             ours[key] = theirs[key] = number
     assert (len(ours), dict(ours), other in ours) == (len(theirs), theirs, other in theirs)
-    assert dict(ours.drained()) == theirs
-    assert not ours
 
 
 def frozen():

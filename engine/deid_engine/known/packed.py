@@ -1,26 +1,38 @@
-"""Numbers by key, at a third of a dict's memory and several times its cost."""
+"""Numbers by key, at a quarter of a dict's memory and several times its cost."""
 
+import re
+from array import array
 from collections.abc import Iterator, MutableMapping
 
-_BUCKETS = 1 << 18
-# A bucket is its entries in a row. Neither byte occurs in UTF-8, so a search cannot start inside one.
-_BEFORE_KEY, _BEFORE_NUMBER = b"\xff", b"\xfe"
-_OPENING = _BEFORE_KEY + b"%b" + _BEFORE_NUMBER
+NUMBER_BYTES = 13
+
+_CHAINS = 1 << 22
+_LINK_BYTES = 5
+_HEAD_BYTES = NUMBER_BYTES + _LINK_BYTES
+# Neither occurs in UTF-8. A key ends with the first, or with the second once it has been removed.
+_END, _REMOVED = b"\xff", b"\xfe"
+_ENTRY = re.compile(rb"(?s).{%d}([^\xfe\xff]*+)(?:(\xff)|\xfe)" % _HEAD_BYTES)
 
 
 class PackedNumbers(MutableMapping[str, int]):
+    """An entry is its number, the offset of the next key in its chain, and its key.
+
+    All lie in one buffer, since many small ones that grow leave as much again in holes.
+    """
+
     def __init__(self) -> None:
-        self._buckets = [_BEFORE_KEY] * _BUCKETS  # The last entry ends as any other does.
+        self._entries = bytearray()
+        self._chains = array("Q", [0]) * _CHAINS
         self._count = 0
 
     def __len__(self) -> int:
         return self._count
 
     def __iter__(self) -> Iterator[str]:
-        return (key for bucket in self._buckets for key, _ in _entries(bucket))
+        return (entry[1].decode() for entry in _ENTRY.finditer(self._entries) if entry[2])
 
     def __contains__(self, key: object) -> bool:
-        return isinstance(key, str) and _OPENING % key.encode() in self._buckets[hash(key) % _BUCKETS]
+        return isinstance(key, str) and self._offset_of(key) > 0
 
     def __getitem__(self, key: str) -> int:
         if (number := self.get(key)) is None:
@@ -28,38 +40,28 @@ class PackedNumbers(MutableMapping[str, int]):
         return number
 
     def get(self, key: str) -> int | None:  # type: ignore[override]
-        bucket, opening = self._buckets[hash(key) % _BUCKETS], _OPENING % key.encode()
-        if (at := bucket.find(opening)) < 0:
-            return None
-        return int(bucket[at + len(opening) : bucket.find(_BEFORE_KEY, at + 1)], 16)
+        at = self._offset_of(key)
+        return int.from_bytes(self._entries[at - _HEAD_BYTES : at - _LINK_BYTES]) if at else None
 
     def __setitem__(self, key: str, number: int) -> None:
-        place, opening = hash(key) % _BUCKETS, _OPENING % key.encode()
-        self._buckets[place] = b"%b%x%b" % (opening, number, self._without(place, opening))
+        packed = number.to_bytes(NUMBER_BYTES)
+        if at := self._offset_of(key):
+            self._entries[at - _HEAD_BYTES : at - _LINK_BYTES] = packed
+            return
+        chain, at = hash(key) % _CHAINS, len(self._entries) + _HEAD_BYTES
+        self._entries += b"".join((packed, self._chains[chain].to_bytes(_LINK_BYTES), key.encode(), _END))
+        self._chains[chain] = at
         self._count += 1
 
     def __delitem__(self, key: str) -> None:
-        if key not in self:
+        if not (at := self._offset_of(key)):
             raise KeyError
-        place = hash(key) % _BUCKETS
-        self._buckets[place] = self._without(place, _OPENING % key.encode())
-
-    def drained(self) -> Iterator[tuple[str, int]]:
-        """Its memory is freed as it goes, for the table that takes the entries over."""
-        for place, bucket in enumerate(self._buckets):
-            self._buckets[place] = _BEFORE_KEY
-            yield from ((key, int(number, 16)) for key, number in _entries(bucket))
-        self._count = 0
-
-    def _without(self, place: int, opening: bytes) -> bytes:
-        bucket = self._buckets[place]
-        if (at := bucket.find(opening)) < 0:
-            return bucket
+        self._entries[self._entries.index(_END, at)] = ord(_REMOVED)
         self._count -= 1
-        return bucket[:at] + bucket[bucket.find(_BEFORE_KEY, at + 1) :]
 
-
-def _entries(bucket: bytes) -> Iterator[tuple[str, bytes]]:
-    for entry in bucket.split(_BEFORE_KEY)[1:-1]:
-        key, _, number = entry.partition(_BEFORE_NUMBER)
-        yield key.decode(), number
+    def _offset_of(self, key: str) -> int:
+        """0 if it is missing."""
+        entries, spelled, at = self._entries, key.encode() + _END, self._chains[hash(key) % _CHAINS]
+        while at and not entries.startswith(spelled, at):
+            at = int.from_bytes(entries[at - _LINK_BYTES : at])
+        return at

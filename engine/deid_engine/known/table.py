@@ -8,7 +8,7 @@ from deid_engine.known.packed import PackedNumbers
 
 _Shape = tuple[int, Kind, Reach, bool]
 
-MOST_IN_A_DICT = 1 << 20
+MOST_IN_A_DICT = 1 << 18  # What a dict has taken is mostly not given back.
 _END_OF_VALUE = b"\xff"  # Never in UTF-8.
 _SHAPE_BITS, _VALUE_BITS = 24, 36
 _SHAPES, _VALUES, _VOTE_SHIFT = (1 << _SHAPE_BITS) - 1, (1 << _VALUE_BITS) - 1, _SHAPE_BITS + _VALUE_BITS
@@ -70,11 +70,12 @@ class FormTable(Mapping[str, Form]):
             self._pack()
 
     def take_over(self, other: "FormTable") -> None:
-        """`other` shares this one's catalogue, and is used up."""
-        if len(self) + len(other) > MOST_IN_A_DICT:
+        """`other` shares this one's catalogue, and is used up. A key in both keeps either's form."""
+        fewer, self.entries = sorted((self.entries, other.entries), key=len)
+        other.entries = {}
+        if len(self) + len(fewer) > MOST_IN_A_DICT:
             self._pack()
-        theirs, other.entries = other.entries, {}
-        self.entries.update(theirs.drained() if isinstance(theirs, PackedNumbers) else theirs.items())
+        self.entries.update(fewer)
 
     def keys_shared_with(self, other: "FormTable") -> Iterator[str]:
         fewer, more = sorted((self.entries, other.entries), key=len)
