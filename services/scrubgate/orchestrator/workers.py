@@ -245,10 +245,11 @@ class Workers:
                 errors.append(Held(Reason.PARSER_CRASHED))
         except grpc.RpcError as error:
             errors.append(_failure_of(service, error))
+            error.__traceback__ = None  # It is also the call, so this frame and `sent` would be in a cycle.
         finally:
             call.cancel()
         if errors:
-            raise errors[0]
+            raise errors.pop(0)  # Left in the list, it would close another.
 
 
 @contextlib.contextmanager
