@@ -24,6 +24,7 @@ from scrubgate.orchestrator.overlap import answered
 from scrubgate.orchestrator.plans import SENSITIVE_SOURCES, Change, Outcome, Planned, without_lines
 from scrubgate.orchestrator.recall import with_places
 from scrubgate.orchestrator.sensitive_holds import SensitiveHolds
+from scrubgate.orchestrator.surveyed import Surveyed, surveyed
 from scrubgate.policy import DROP, KEEP
 from scrubgate.spans import Spans, spans_of, stretches_of
 from scrubgate.v1 import common_pb2
@@ -57,26 +58,15 @@ class Planner:
 
     def batches(self) -> Iterator[Planned]:
         """A sensitive segment marks its record, or the item, as held."""
-        places = map(Found.FromString, self._context.store.read(self._item.stream("places")))
-        for request, reply in answered(self._resolve, self._requests(), _CALLS_AHEAD):
-            planned = self._of_batch(request.segments, reply, next(places, Found()))
+        for batch, reply in answered(self._resolve, surveyed(self._context.store, self._item), _CALLS_AHEAD):
+            planned = self._of_batch(batch.segments, reply, batch.places)
             if self._context.redactions is not None:
                 self._context.redactions.note(planned.removals())
             yield planned
         self._counter.finish()
 
-    def _requests(self) -> Iterator[ResolveRequest]:
-        store, item = self._context.store, self._item
-        founds = store.read(item.stream("found"))
-        for raw_batch in store.read(item.stream("segments")):
-            if (raw_found := next(founds, None)) is None:  # A missing record never means clean.
-                raise Held(holds.Reason.DETECTOR_FAILED)
-            yield ResolveRequest(
-                segments=SegmentBatch.FromString(raw_batch), found=Found.FromString(raw_found)
-            )
-
-    def _resolve(self, request: ResolveRequest) -> ResolveResponse:
-        workers = self._context.workers
+    def _resolve(self, batch: Surveyed) -> ResolveResponse:
+        workers, request = self._context.workers, ResolveRequest(segments=batch.segments, found=batch.found)
         reply: ResolveResponse = workers.ask(workers.detector.Resolve, request)
         return reply
 
