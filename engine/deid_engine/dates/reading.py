@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -80,10 +81,11 @@ def readings(text: Text, sought_in: bytes = b"") -> Iterator[Reading]:
                 yield reading
 
 
+@lru_cache(2)  # A value is read, and then written back.
 def unescaped(value: str) -> Unescaped:
     """A found value no longer shows whether it stood in a query. It did if that explains more of it."""
     plain = Unescaped(value)
-    if "+" not in value:
+    if "+" not in value or any(map((text := Text(plain.text)).is_filled_by, readings(text))):
         return plain
     return max(plain, Unescaped(value, is_query=True), key=lambda each: _longest_extent(Text(each.text)))
 
