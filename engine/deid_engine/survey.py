@@ -20,7 +20,7 @@ from deid_engine.lexicon import WORD, is_region
 from deid_engine.memo import Work, by_column
 from deid_engine.owner.matcher import Owner
 from deid_engine.passage import Passage, Role
-from deid_engine.rules.shape import with_spaces_for_stand_ins
+from deid_engine.rules.shape import with_spaces_for_stand_ins, without_capped_ages
 from deid_engine.uncovered import uncovered_by
 
 _ONLY_STAND_INS = re.compile(
@@ -258,7 +258,12 @@ class Survey:
         return Resolved(final, [] if goes_whole and not exempt else _mentions(passage, final), len(exempt))
 
     def _rules_in_column(self, cells: Sequence[Passage]) -> list[list[Hit]]:
-        found = zip(cells, self._evidence.of_rules_in_column(cells), strict=True)
+        cap = self._settings.age_cap
+        read = [
+            cell._replace(text=without_capped_ages(cell.text, cap)) if cap and "+" in cell.text else cell
+            for cell in cells
+        ]
+        found = zip(cells, self._evidence.of_rules_in_column(read), strict=True)
         return [hits and self._showing(cell.text, hits) for cell, hits in found]
 
     def _known_in_column(self, cells: Sequence[Passage]) -> list[list[Hit]]:

@@ -193,3 +193,11 @@ def test_a_short_code_in_a_cell_is_a_secret_only_under_a_header_that_says_so():
 def test_an_address_with_an_accent_is_keyed_alike_in_a_cell_and_in_prose():
     _, found = surveyed([Passage("Müller Straße 4", Role.FIELD, "address"), "to Müller Straße 4"])
     assert found[0][1][0].value == found[1][1][0].value
+
+
+@pytest.mark.parametrize("cap", [65, 90, 100])
+@pytest.mark.parametrize("label", ["policy 2024-17", "policy 12 17", "account 14"])
+def test_the_residual_gate_takes_no_capped_age_into_the_number_before_it(label, cap):
+    survey, _ = surveyed([], age_cap=cap)
+    assert survey.residual(Passage(f"{label} {cap}+ and well")) == survey.residual(Passage(label))
+    assert survey.residual(Passage(f"{label} {cap}17 and well")) != []

@@ -45,6 +45,12 @@ def without_stand_ins(text: str, sparing: Collection[tuple[int, int]] = ()) -> s
     return _overwritten(text, (each for each in _stand_ins(text) if each not in sparing), BLANK)
 
 
+def without_capped_ages(text: str, cap: int) -> str:
+    """`90+` stands in for a high age, and is no part of a number before it."""
+    capped = f" {cap}+"
+    return re.sub(rf"{re.escape(capped)}(?![\d(])", " " + BLANK * (len(capped) - 1), text)
+
+
 def with_spaces_for_stand_ins(text: str) -> str:
     """Whatever has a stand-in's shape, even at the start of a longer word."""
     if not may_hold_a_stand_in(text):

@@ -49,7 +49,7 @@ def _unquoted(value: str) -> tuple[int, int]:
 def _code(value: str) -> tuple[int, int]:
     """Leave a word that stands between the label and the number, as in "account ending 55012"."""
     word = _WORD_BEFORE_NUMBER.match(value)
-    return word.end() if word else 0, len(value.removesuffix(" 90+"))  # What a high age has become.
+    return word.end() if word else 0, len(value)
 
 
 def _escaped_lines(value: str) -> tuple[int, int]:
