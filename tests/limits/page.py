@@ -1,8 +1,9 @@
 """The table in docs/limits.md, and the settings that its last column names."""
 
+import functools
+import importlib
 import pkgutil
 import re
-import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,9 +58,25 @@ def value_of(name):
 
 
 def lower(monkeypatch, name, value):
-    """Also in the modules that have imported it."""
+    """Also in every module that imports it. One that did so only later would keep the lowered value."""
     module, constant = place_of(name)
     before = getattr(module, constant)
-    for each in [each for key, each in sys.modules.items() if key.startswith(("scrubgate.", "deid_engine."))]:
+    for each in [module, *map(importlib.import_module, _modules_that_name(constant, module.__name__))]:
         if vars(each).get(constant) is before:
             monkeypatch.setattr(each, constant, value)
+
+
+def _modules_that_name(constant, home):
+    importing = re.compile(rf"^from {re.escape(home)} import (?:\([^)]*|.*)\b{constant}\b", re.MULTILINE)
+    return [name for name, source in _sources().items() if importing.search(source)]
+
+
+@functools.cache
+def _sources():
+    return {
+        ".".join(path.relative_to(ROOT / top).with_suffix("").parts).removesuffix(
+            ".__init__"
+        ): path.read_text()
+        for top in ("engine", "services")
+        for path in (ROOT / top).rglob("*.py")
+    }

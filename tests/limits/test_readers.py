@@ -32,7 +32,6 @@ def test_a_file_past_the_limit_is_held(name, monkeypatch):
     case, (limit, past_it) = CASES[name], ROWS[name]
     code = past_it.split("`")[1] if past_it else "limit_size"
     if case.lowered and limit > _LARGEST_FULL_SIZE:
-        hold_of(case, case.lowered // 2)  # A reader first imported later would keep the lowered limit.
         lower(monkeypatch, name, limit := case.lowered)
     assert hold_of(case, int(limit * case.past) + 1) == code
     if limit == case.lowered or not case.lowered:
