@@ -44,6 +44,11 @@ def extract(context: Context, file: Item, *, reads_media: bool = True) -> None:
         _Extraction(context, reads_media, file.size).run(file)
 
 
+def share_read(file: Item) -> float:
+    """A guess, which is good for plain text."""
+    return file.characters / max(file.size, 1)
+
+
 class _Extraction:
     def __init__(self, context: Context, reads_media: bool, file_bytes: int) -> None:
         self._context = context

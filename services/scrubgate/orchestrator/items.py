@@ -63,6 +63,7 @@ class Item:
     format: str = ""
     digest: bytes = b""
     characters: int = 0
+    characters_passed: int = 0  # Only to show progress.
     parts: list["Item"] = field(default_factory=list)
     column_kinds: dict[str, str] = field(default_factory=dict)
     date_orders: Counter[Order] = field(default_factory=Counter)

@@ -5,7 +5,7 @@ import queue
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import TypeVar
 
 from scrubgate.orchestrator.store import Store
@@ -24,13 +24,20 @@ def answered(
         yield from ((question, ask(question)) for question in opening)
         return
     with ThreadPoolExecutor(at_once) as pool:
-        waiting: deque[tuple[Question, Future[Answer]]] = deque()
-        for question in itertools.chain(opening, questions):
-            waiting.append((question, pool.submit(ask, question)))
-            if len(waiting) > at_once:
-                earliest, answer = waiting.popleft()
-                yield earliest, answer.result()
-        yield from ((question, answer.result()) for question, answer in waiting)
+        for question, answer in submitted(pool, ask, itertools.chain(opening, questions), at_once):
+            yield question, answer.result()
+
+
+def submitted(
+    pool: Executor, ask: Callable[[Question], Answer], questions: Iterable[Question], ahead: int
+) -> Iterator[tuple[Question, Future[Answer]]]:
+    """`pool.map` would put every question at once, and keep each answer until its turn."""
+    waiting: deque[tuple[Question, Future[Answer]]] = deque()
+    for question in questions:
+        waiting.append((question, pool.submit(ask, question)))
+        if len(waiting) > ahead:
+            yield waiting.popleft()
+    yield from waiting
 
 
 def buffered(store: Store, stream: str, chunks: Iterable[bytes]) -> Generator[bytes, None, None]:

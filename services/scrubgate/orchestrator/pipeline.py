@@ -1,33 +1,26 @@
 """The path that every file takes, canaries included."""
 
 import functools
-import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from scrubgate.errors import JobFailure
 from scrubgate.orchestrator import detection
 from scrubgate.orchestrator.business import learn_prefixes
 from scrubgate.orchestrator.context import Context
-from scrubgate.orchestrator.extraction import extract
+from scrubgate.orchestrator.each_file import each_file
+from scrubgate.orchestrator.extraction import extract, share_read
 from scrubgate.orchestrator.findings import Findings
 from scrubgate.orchestrator.items import Held, Item, SourceFile
 from scrubgate.orchestrator.names import Names
 from scrubgate.orchestrator.originals import note_originals
 from scrubgate.orchestrator.recall import Recall, Seen
-from scrubgate.orchestrator.rewriting import rewrite
+from scrubgate.orchestrator.rewriting import rewrite, share_rewritten
 from scrubgate.orchestrator.sampling.draws import Draws
 from scrubgate.orchestrator.tally import Tally
 from scrubgate.orchestrator.workers import holding
-from scrubgate.sandbox.process import cores
 from scrubgate.step_names import Step
 from scrubgate.v1.detector_pb2 import FreezeRequest, LearnRequest
-
-Result = TypeVar("Result")
-
-FILES_IN_FLIGHT = max(4, cores(most=8))
-_SECONDS_BETWEEN_REPORTS = 0.1
 
 
 class Rewritten(NamedTuple):
@@ -52,7 +45,8 @@ class Pipeline:
         self.seen = Seen()
 
     def read(self) -> None:
-        for _ in self._each("Reading", lambda file: extract(self._context, file.item)):
+        report = functools.partial(self._context.progress, "Reading")
+        for _ in each_file(self.files, lambda file: extract(self._context, file.item), report, share_read):
             pass
 
     def live_items(self) -> Iterator[Item]:
@@ -140,23 +134,9 @@ class Pipeline:
             tally.add(outcome.tally)
             return tally, outcome.draws
 
-        for file, (tally, draws) in self._each("Rewriting", clean):
+        report = functools.partial(context.progress, "Rewriting")
+        for file, (tally, draws) in each_file(self.files, clean, report, share_rewritten):
             stream = file.item.stream("clean")
             chunks = context.store.read(stream) if file.item.hold is None else iter(())
             yield Rewritten(file, chunks, tally, draws)
             context.store.drop(stream)
-
-    def _each(self, phase: str, work: Callable[[SourceFile], Result]) -> Iterator[tuple[SourceFile, Result]]:
-        done, total = 0, sum(file.item.size for file in self.files)
-        self._context.progress(phase, done, total)
-        reported = time.monotonic()
-        pool = ThreadPoolExecutor(FILES_IN_FLIGHT)
-        try:
-            for file, result in zip(self.files, pool.map(work, self.files), strict=True):
-                yield file, result
-                done += file.item.size
-                if file is self.files[-1] or time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS:
-                    self._context.progress(phase, done, total)
-                    reported = time.monotonic()
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)

@@ -27,6 +27,7 @@ from scrubgate.orchestrator.tally import Tally
 from scrubgate.orchestrator.workers import holding
 from scrubgate.orchestrator.workflow.noting import Recorder
 from scrubgate.v1.parser_pb2 import ApplyRequest, CleanPart, EditBatch
+from scrubgate.v1.recheck_pb2 import CheckResponse
 
 _GATES = (
     Reason.OWNER_IDENTITY,
@@ -61,6 +62,11 @@ def rewrite(context: Context, item: Item, gates: Tally, tables_at: str = "") -> 
     return outcome
 
 
+def share_rewritten(item: Item) -> float:
+    """Its text is gone through twice: to plan, and at the gates."""
+    return item.characters_passed / max(2 * item.characters, 1)
+
+
 def _plan(context: Context, item: Item, removed: Removed | None = None) -> Outcome:
     planner, stream = Planner(context, item), item.stream("edits")
     unchanged: set[str] = set()
@@ -82,6 +88,7 @@ def _plan(context: Context, item: Item, removed: Removed | None = None) -> Outco
         )
         context.store.append(stream, edits.SerializeToString())
         first += len(planned.texts)
+        item.characters_passed += sum(map(len, planned.texts))
     if recorder:
         recorder.finish()
     if item.hold:
@@ -182,7 +189,12 @@ def _objections(context: Context, item: Item, outcome: Outcome, gates: Tally) ->
     """By the re-check's number of the record that each is in."""
     objections: dict[int, Reason] = {}
     sampler, clean = Sampler(context, item, outcome), context.store.read(item.stream("clean"))
-    for hit in gate_hits(context, item, clean, outcome.lookalikes, sampler.read):
+
+    def on_read(untrusted: CheckResponse) -> None:
+        item.characters_passed += sum(map(len, untrusted.readings.texts[:]))
+        sampler.read(untrusted)
+
+    for hit in gate_hits(context, item, clean, outcome.lookalikes, on_read):
         gates.gate_hits[hit.kind] += 1
         earlier = objections.get(record := hit.reading.record, hit.reason)
         objections[record] = min(earlier, hit.reason, key=_GATES.index)

@@ -20,10 +20,11 @@ from scrubgate.holds import Reason
 from scrubgate.orchestrator.canaries.probes import require_every_rule
 from scrubgate.orchestrator.canaries.shadows import Shadow, fresh_shadows, planted_shadow
 from scrubgate.orchestrator.context import Context
+from scrubgate.orchestrator.each_file import FILES_IN_FLIGHT
 from scrubgate.orchestrator.gates import gate_hits
 from scrubgate.orchestrator.items import GateHit, Held, Item, SourceFile, holds_in
 from scrubgate.orchestrator.lookalikes import Lookalikes
-from scrubgate.orchestrator.pipeline import FILES_IN_FLIGHT, Pipeline
+from scrubgate.orchestrator.pipeline import Pipeline
 from scrubgate.orchestrator.store import Store
 from scrubgate.policy import Overrides, Policy
 from scrubgate.v1.parser_pb2 import ApplyRequest, CleanPart

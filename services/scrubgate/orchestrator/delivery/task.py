@@ -5,7 +5,6 @@ import functools
 import secrets
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -19,8 +18,8 @@ from scrubgate.delivery import layout, record
 from scrubgate.errors import JobFailure
 from scrubgate.orchestrator import output
 from scrubgate.orchestrator.context import Context
+from scrubgate.orchestrator.each_file import each_file
 from scrubgate.orchestrator.items import SourceFile
-from scrubgate.orchestrator.pipeline import FILES_IN_FLIGHT
 from scrubgate.orchestrator.source import Listed
 from scrubgate.orchestrator.store import Store
 from scrubgate.orchestrator.workers import Workers
@@ -95,16 +94,7 @@ class Task:
     def each(
         self, phase: str, files: Sequence[SourceFile], work: Callable[[SourceFile], Result]
     ) -> Iterator[Result]:
-        done, total = 0, sum(file.item.size for file in files)
-        self.progress(phase, done, total)
-        pool = ThreadPoolExecutor(FILES_IN_FLIGHT)
-        try:
-            for file, result in zip(files, pool.map(work, files), strict=True):
-                yield result
-                done += file.item.size
-                self.progress(phase, done, total)
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+        return (result for _, result in each_file(files, work, functools.partial(self.progress, phase)))
 
     def _records(self) -> list[Listed]:
         return [each for each in self._under(record.FOLDER) if each.path.split("/")[-1] == record.MARKS_FILE]
