@@ -201,3 +201,16 @@ def test_the_residual_gate_takes_no_capped_age_into_the_number_before_it(label, 
     survey, _ = surveyed([], age_cap=cap)
     assert survey.residual(Passage(f"{label} {cap}+ and well")) == survey.residual(Passage(label))
     assert survey.residual(Passage(f"{label} {cap}17 and well")) != []
+
+
+@pytest.mark.parametrize("after", ["90+ days", "120+ days", "30 days", "2024 03"])
+@pytest.mark.parametrize(("label", "number"), [("Account", "55012345"), ("MRN", "4471902")])
+def test_a_number_is_known_without_the_count_after_it(label, number, after):
+    first, second = removed([f"{label} {number} {after} overdue", f"Please chase {number} today"])
+    assert second == [number]
+    assert first == [number] or "+" not in after
+
+
+@pytest.mark.parametrize("text", ["password: 90+Xk2mQ7z", "Bearer 90+abcdefghijklmnopqrstuvwxyzABCD"])
+def test_the_residual_gate_sees_a_value_that_starts_like_a_capped_age(text):
+    assert surveyed([])[0].residual(Passage(text))

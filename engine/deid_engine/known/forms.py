@@ -24,6 +24,8 @@ from deid_engine.normal import name_words, registered_domain
 _ARTICLES = frozenset({"das", "dem", "der", "des", "die", "las", "les", "los"})  # Each is someone's name too.
 _LOGIN_LETTERS = 5
 _REMEMBERED = 1 << 14  # Tables repeat their names and domains.
+# A rule cannot tell a number's last group from the count after it, as in "account 55012345 30 days".
+_RUN_ON = re.compile(r"([A-Za-z-]{0,5}\d{6,})(?: \d{2,4})+")
 _NAME_IN_ADDRESS = re.compile(r"[^\W\d_]{2,}(?:[._-]+[^\W\d_]+){1,2}")
 
 
@@ -95,6 +97,8 @@ def forms_of(kind: Kind, value: str, *, sure: bool) -> Iterator[Form | Person]:
             yield from _login(value)
         case _:
             yield from _opaque(words, kind, value)
+            if kind is not Kind.PHONE and (run_on := _RUN_ON.fullmatch(value)):
+                yield from _derived(_opaque(words_of(run_on[1]), kind, run_on[1]))
 
 
 def form_of_a_miss(term: str, known: Form | None) -> Form:

@@ -47,8 +47,7 @@ def without_stand_ins(text: str, sparing: Collection[tuple[int, int]] = ()) -> s
 
 def without_capped_ages(text: str, cap: int) -> str:
     """`90+` stands in for a high age, and is no part of a number before it."""
-    capped = f" {cap}+"
-    return re.sub(rf"{re.escape(capped)}(?![\d(])", " " + BLANK * (len(capped) - 1), text)
+    return re.sub(rf"(\d[A-Za-z]*+ ){cap}\+(?![\d(])", r"\g<1>" + BLANK * len(f"{cap}+"), text)
 
 
 def with_spaces_for_stand_ins(text: str) -> str:

@@ -13,6 +13,7 @@ from deid_engine.rules.words import COMMON, NOT_A_COMPANY, NOT_A_NAME
 _WORD = re.compile(r"[^\s,]+")
 _NEXT_SETTING = re.compile(r"[;&,][A-Za-z][\w.-]{0,30}+(?:=|$)|\\[nr\"]|</|<br|[\"'][,;)}\]>/]")
 _COOKIE_ATTRIBUTE = re.compile(r"(?i); ?(?:path|domain|expires|max-age|samesite)=")
+_BUCKET = re.compile(r" \d+\+\Z")  # As in "55012 90+ days".
 _WORD_BEFORE_NUMBER = re.compile(
     r"(?:[A-Z]{1,4} )?(?:[A-Za-z][a-z]{2,}+(?:-[a-z]++)*+|[A-Z]{5,}+|a[st]|[io]n|of|to) "
 )
@@ -49,7 +50,7 @@ def _unquoted(value: str) -> tuple[int, int]:
 def _code(value: str) -> tuple[int, int]:
     """Leave a word that stands between the label and the number, as in "account ending 55012"."""
     word = _WORD_BEFORE_NUMBER.match(value)
-    return word.end() if word else 0, len(value)
+    return word.end() if word else 0, len(_BUCKET.sub("", value))
 
 
 def _escaped_lines(value: str) -> tuple[int, int]:
