@@ -19,6 +19,13 @@ def test_lines_are_read_as_people_save_them(tmp_path, pack):
     assert list(read_lines(path, 8)) == [(1, b"{}"), (4, None), (5, b"12345678"), (6, b"[]")]
 
 
+@pytest.mark.parametrize("ending", [b"\n", b"\r\n", b"\r"])
+def test_any_line_ending_ends_a_row_and_no_other_byte_does(tmp_path, ending):
+    rows = ['"é\x85…"'.encode(), b'"\xff\x0c\x1c"']
+    (tmp_path / "rows").write_bytes(ending.join([*rows, b""]))
+    assert list(read_lines(tmp_path / "rows", 9)) == list(enumerate(rows, 1))
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [

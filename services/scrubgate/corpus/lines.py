@@ -1,10 +1,12 @@
-"""JSON Lines, read and written as bytes so that only a line feed ends a row."""
+"""JSON Lines, read and written as bytes so that only CR and LF end a row."""
 
 import codecs
 import gzip
+import io
 import json
 import zlib
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
 _GZIP = b"\x1f\x8b"
@@ -32,18 +34,20 @@ def read_lines(path: Path, longest: int) -> Iterator[tuple[int, bytes | None]]:
 
     The content and not the name says whether the file is gzipped.
     """
-    with path.open("rb") as raw:
+    with path.open("rb") as raw, ExitStack() as stack:
         file = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(_GZIP) else raw
         try:
             if file.peek(4).startswith(_WIDE_OPENINGS):
                 raise UnreadableLines(f"{path} is UTF-16 or UTF-32: save it as UTF-8.")
-            for number, line in enumerate(iter(lambda: file.readline(longest + 1), b""), 1):
-                if len(line) > longest and not line.endswith(b"\n"):
-                    while (rest := file.readline(longest)) and not rest.endswith(b"\n"):
+            # For its line endings: a character is still a byte.
+            lines = stack.enter_context(io.TextIOWrapper(file, "latin-1"))
+            for number, text in enumerate(iter(lambda: lines.readline(longest + 1), ""), 1):
+                if len(text) > longest and not text.endswith("\n"):
+                    while (rest := lines.readline(longest)) and not rest.endswith("\n"):
                         pass
                     yield number, None
                 # Files that were joined have a byte-order mark at each joint.
-                elif line := line.removeprefix(codecs.BOM_UTF8).strip():
+                elif line := text.encode("latin-1").removeprefix(codecs.BOM_UTF8).strip():
                     yield number, line
         except (EOFError, gzip.BadGzipFile, zlib.error):
             raise UnreadableLines(f"{path} is a gzip file that is cut short or damaged.") from None
