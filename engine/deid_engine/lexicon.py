@@ -11,6 +11,7 @@ CALENDAR = frozenset(_LISTS["calendar"])
 LETTER_FRAME = frozenset(_LISTS["letter_frame"])  # Greetings, sign-offs and quoted headers.
 TITLES = frozenset(_LISTS["titles"])
 PARTICLES = frozenset(_LISTS["particles"])
+LOWER_CASE_IN_A_NAME = PARTICLES | {"of", "and", "the", "for", "s"}
 BUSINESS_OBJECTS = frozenset(_LISTS["business_objects"])  # Their numbers identify nobody, and join tables.
 THING_LABELS = frozenset(_LISTS["thing_labels"])  # Headers of columns that hold no company or person.
 

@@ -60,6 +60,10 @@ def registered_domain(host: str) -> str:
     return ".".join(labels[-3 if has_second_level else -2 :])
 
 
+def is_below_its_domain(host: str) -> bool:
+    return registered_domain(host).count(".") < host.strip(". ").count(".")
+
+
 def ip_address(value: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
     try:
         return ipaddress.ip_address(value)

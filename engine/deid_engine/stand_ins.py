@@ -12,7 +12,7 @@ from deid_engine.identity.digests import KEY_BYTES, DigestTable
 from deid_engine.keys import checked_key
 from deid_engine.kinds import Kind
 from deid_engine.lexicon import fused
-from deid_engine.normal import ip_address, normalized, registered_domain
+from deid_engine.normal import ip_address, is_below_its_domain, normalized, registered_domain
 
 DIGIT_CHOICES = (16, 10)
 _NUMBER_DIGITS = 15  # More would be rounded by a reader that uses floating point.
@@ -91,7 +91,7 @@ class StandIns:
             case Kind.MESSAGE_ID:
                 return f"{self._hex(kind, value)}@{self._domain(value.rpartition('@')[2])}"
             case Kind.DOMAIN:
-                is_host = registered_domain(value).count(".") < value.strip(". ").count(".")
+                is_host = is_below_its_domain(value)
                 return f"{self._hex(kind, value)}." * is_host + self._domain(value)
         if _NORMAL_V4.fullmatch(value):  # `ipaddress` would take ten times as long to say so.
             number = _reserved(_RESERVED_V4, int.from_bytes(self._digest(kind, value)))

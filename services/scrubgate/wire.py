@@ -73,6 +73,13 @@ def chunks_of(file: IO[bytes]) -> Iterator[bytes]:
     return iter(lambda: file.read(CHUNK_BYTES), b"")
 
 
+def chunks_in(file: IO[bytes], extent: range) -> Iterator[bytes]:
+    """Others may use the file between two of them."""
+    for position in extent[::CHUNK_BYTES]:
+        file.seek(position)
+        yield file.read(min(CHUNK_BYTES, extent.stop - position))
+
+
 def in_batches(
     things: Iterable[_Thing], size_of: Callable[[_Thing], int], full_size: int, most: int | None = None
 ) -> Iterator[list[_Thing]]:

@@ -12,7 +12,7 @@ from deid_engine.hits import Detector, Hit
 from deid_engine.kinds import Kind
 from deid_engine.known.context import agrees
 from deid_engine.known.forms import Form, Reach
-from deid_engine.lexicon import PARTICLES, WORD, fold, fused, is_ordinary, is_proper
+from deid_engine.lexicon import LOWER_CASE_IN_A_NAME, WORD, fold, fused, is_ordinary, is_proper
 from deid_engine.passage import Passage
 
 if TYPE_CHECKING:
@@ -29,7 +29,6 @@ _GAP = re.compile(r"[^\r\n]{1,3}|[ ,]{0,2}\r?\n[> \t]{0,12}")
 _GAP_IN_A_NUMBER = re.compile(r"[ ./()-]{1,3}")
 _GAP_IN_A_NAME = re.compile(r"[\s>]+|[._'’+/^-]|\.?,? ?|\.?\s?[&-]\s?|,\s+")
 _SUBDOMAINS = re.compile(r"(?<![\w.-])(?:www\.)?((?:[a-z0-9-]+\.)*)$", re.IGNORECASE)
-_LOWER_CASE_WORDS = PARTICLES | {"of", "and", "the", "for", "s"}
 _IN_THE_MARKED_CASE = (Reach.MARKED_IN_TITLE_CASE, Reach.MARKED_WITH_CAPITALS)
 _PREFIX = 4
 _FUSED_LENGTHS = range(7, 33)
@@ -195,7 +194,7 @@ def _is_spelled_as(known: Form, text: str, start: int, end: int) -> bool:
     if known.reach not in (Reach.JOINED, Reach.CAPITALISED):
         return True
     spaced = any(map(str.isspace, "".join(gaps)))
-    capitalised = not any(word.islower() and fold(word) not in _LOWER_CASE_WORDS for word in words)
+    capitalised = not any(word.islower() and fold(word) not in LOWER_CASE_IN_A_NAME for word in words)
     if known.reach is Reach.JOINED and not gaps and len(known.key) < _INSIDE_A_WORD:
         return False
     if known.reach is Reach.JOINED and spaced:

@@ -5,14 +5,13 @@ import re
 from deid_engine import columns
 from deid_engine.kinds import Kind
 from deid_engine.known.context import agrees
-from deid_engine.lexicon import PARTICLES, WORD, fold, fused, is_ordinary, is_proper
+from deid_engine.lexicon import LOWER_CASE_IN_A_NAME, WORD, fold, fused, is_ordinary, is_proper
 from deid_engine.owner.spellings import TABLES, Spelling, Where, is_common
 from deid_engine.passage import Passage, Role
 
 _WINDOW = 30
 _NEVER_BY_CHANCE = 14  # So many letters do not turn up as other words.
 _NAMES_A_THING = (Role.KEY, Role.IDENTIFIER, Role.PATH)
-_LOWER_CASE_WORDS = PARTICLES | {"of", "and", "the", "for", "s"}
 _ENDS_A_CLAUSE = re.compile(r"[.,;:!?]\s")
 _SYNTAX = re.compile(r"\w\w(?:[(\[]| = )\w\w")  # `mark(price)` and `mark = price` are code.
 _JOINED_BEFORE = re.compile(r"(?:\w[_./\\:]|[_@#\d]|://)\Z")
@@ -47,7 +46,7 @@ def means_the_owner(spelling: Spelling, text: str, start: int, end: int, passage
     is_code = value.islower() and _SYNTAX.search(value) and all(map(is_ordinary, folded))
     if is_code or (is_worded and _ENDS_A_CLAUSE.search(value) and _is_two_clauses(spelling, folded)):
         return False
-    capitalised = not any(piece[0].islower() and piece not in _LOWER_CASE_WORDS for piece in pieces)
+    capitalised = not any(piece[0].islower() and piece not in LOWER_CASE_IN_A_NAME for piece in pieces)
     is_spaced = any(map(str.isspace, value))
     match spelling.where:
         case Where.NAMED | Where.UPPER if spelling.kind is Kind.ORG and _is_a_host(before, after):

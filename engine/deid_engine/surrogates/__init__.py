@@ -12,7 +12,7 @@ from deid_engine.identity.map import IdentityMap
 from deid_engine.identity.names import has_a_prefix, whole_words
 from deid_engine.kinds import Kind
 from deid_engine.lexicon import fold, fused, is_ordinary, words_of
-from deid_engine.normal import normalized, registered_domain
+from deid_engine.normal import is_below_its_domain, normalized, registered_domain
 from deid_engine.stand_ins import StandIns
 from deid_engine.surrogates import words
 from deid_engine.surrogates.originals import Originals
@@ -70,7 +70,7 @@ class Surrogates(StandIns):
                 trade = self._random(kind, normal).choice(words.listed("trades"))
                 return f"{self._drawn_for(kind, normal, words.coined)} {trade}"
             case Kind.DOMAIN:
-                is_host = registered_domain(value).count(".") < value.strip(". ").count(".")
+                is_host = is_below_its_domain(value)
                 host = f"{self._drawn_for(kind, normal, words.coined).lower()}." if is_host else ""
                 return host + self._mail_domain(value)
             case Kind.LOCATION:

@@ -1,4 +1,4 @@
-import codecs
+import json
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -61,8 +61,7 @@ def _typed() -> str:
         click.echo("Type one identifier a line, and then Ctrl-D.", err=True)
     if len(content := sys.stdin.buffer.read(_MOST_BYTES + 1)) > _MOST_BYTES:
         raise UsageProblem("Standard input has more than 1 MiB: give one person's identifiers.")
-    is_utf_16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = content.decode("utf-16" if is_utf_16 else "utf-8-sig", "replace")
+    text = content.decode(json.detect_encoding(content), "replace")
     if "\0" in text or "\ufffd" in text:  # A guess at the encoding could misspell a name, and so miss it.
         raise UsageProblem("The identifiers are not UTF-8 text: save them as UTF-8.")
     return text

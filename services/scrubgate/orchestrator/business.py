@@ -11,6 +11,7 @@ from deid_engine.passage import Role
 from scrubgate import file_formats
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.items import Item
+from scrubgate.orchestrator.surveyed import batches_of
 from scrubgate.policy import DROP, KEEP
 from scrubgate.spans import Spans
 from scrubgate.v1.common_pb2 import SegmentBatch
@@ -27,7 +28,7 @@ def has_business_ids(context: Context, item: Item) -> bool:
 def learn_prefixes(context: Context, items: Iterable[Item]) -> None:
     finder = BusinessIds(context.id_formats)
     for item in (item for item in items if has_business_ids(context, item)):
-        for batch in map(SegmentBatch.FromString, context.store.read(item.stream("segments"))):
+        for batch in batches_of(context.store, item):
             columns: dict[int, list[str]] = defaultdict(list)
             for text, number in zip(batch.texts[:], batch.hints[:], strict=True):
                 columns[number].append(text)

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from typing import TypeVar
 
 from scrubgate.orchestrator.items import Item, SourceFile
-from scrubgate.orchestrator.overlap import submitted
 from scrubgate.sandbox.process import cores
+from scrubgate.submitting import submitted
 
 Result = TypeVar("Result")
 

@@ -1,10 +1,8 @@
 """Has the parser turn a file, and every part inside it, into stored segments."""
 
 import functools
-import hashlib
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from itertools import compress
 
 from deid_engine.kinds import Kind
@@ -15,7 +13,7 @@ from scrubgate.orchestrator import media
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.items import MAX_FILE_BYTES, Held, Item
 from scrubgate.orchestrator.malware import Scanner
-from scrubgate.orchestrator.workers import holding, reason_for
+from scrubgate.orchestrator.workers import holding, reason_for, unchanged
 from scrubgate.policy import DROP, KEEP
 from scrubgate.v1 import common_pb2, parser_pb2
 from scrubgate.wire import MAX_SEGMENT_CHARS, Hint, Segment, hints_of, pack
@@ -71,7 +69,7 @@ class _Extraction:
             if item.size > MAX_FILE_BYTES:
                 raise Held(Reason.LIMIT_SIZE)
             scanner = self._context.scanner
-            if scanner and (alarm := scanner.hold_for(_fingerprinted(item))):
+            if scanner and (alarm := scanner.hold_for(unchanged(item))):
                 self._open_suspect(item, scanner, alarm)
             else:
                 self._open(item)
@@ -194,15 +192,6 @@ class _Extraction:
         self._bytes += size
         if self._bytes > MAX_UNPACKED_BYTES:
             raise Held(Reason.LIMIT_SIZE)
-
-
-def _fingerprinted(item: Item) -> Iterator[bytes]:
-    """The parser is then held to the very bytes that were scanned."""
-    digest = hashlib.sha256()
-    for chunk in item.read():
-        digest.update(chunk)
-        yield chunk
-    item.digest = digest.digest()
 
 
 def _take_samples(texts: list[str], hints: list[Hint], samples: dict[Hint, dict[str, None]]) -> None:

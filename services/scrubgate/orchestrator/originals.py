@@ -6,16 +6,16 @@ from deid_engine.surrogates.originals import Originals
 from scrubgate.orchestrator.context import Context
 from scrubgate.orchestrator.items import Item
 from scrubgate.orchestrator.sightings import Sightings
+from scrubgate.orchestrator.surveyed import batches_of
 from scrubgate.orchestrator.workers import holding
 from scrubgate.spans import spans_of
-from scrubgate.v1.common_pb2 import SegmentBatch
 from scrubgate.v1.detector_pb2 import Found
 
 
 def note_originals(context: Context, items: Iterable[Item], originals: Originals) -> None:
     for item in items:
         sightings, store = Sightings(item), context.store
-        batches = map(SegmentBatch.FromString, store.read(item.stream("segments")))
+        batches = batches_of(store, item)
         with holding(item):
             for batch, found in zip(
                 batches, map(Found.FromString, store.read(item.stream("found"))), strict=False

@@ -3,12 +3,12 @@
 import itertools
 import queue
 import threading
-from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from scrubgate.orchestrator.store import Store
+from scrubgate.submitting import submitted
 
 Question = TypeVar("Question")
 Answer = TypeVar("Answer")
@@ -26,18 +26,6 @@ def answered(
     with ThreadPoolExecutor(at_once) as pool:
         for question, answer in submitted(pool, ask, itertools.chain(opening, questions), at_once):
             yield question, answer.result()
-
-
-def submitted(
-    pool: Executor, ask: Callable[[Question], Answer], questions: Iterable[Question], ahead: int
-) -> Iterator[tuple[Question, Future[Answer]]]:
-    """`pool.map` would put every question at once, and keep each answer until its turn."""
-    waiting: deque[tuple[Question, Future[Answer]]] = deque()
-    for question in questions:
-        waiting.append((question, pool.submit(ask, question)))
-        if len(waiting) > ahead:
-            yield waiting.popleft()
-    yield from waiting
 
 
 def buffered(store: Store, stream: str, chunks: Iterable[bytes]) -> Generator[bytes, None, None]:

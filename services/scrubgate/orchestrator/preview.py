@@ -18,9 +18,9 @@ from scrubgate.orchestrator.path_names import as_text
 from scrubgate.orchestrator.pipeline import Pipeline
 from scrubgate.orchestrator.planning import Planner
 from scrubgate.orchestrator.plans import Change
+from scrubgate.orchestrator.surveyed import batches_of
 from scrubgate.orchestrator.workers import holding
 from scrubgate.spans import stretches_of
-from scrubgate.v1.common_pb2 import SegmentBatch
 from scrubgate.v1.detector_pb2 import Found, ResolveRequest
 from scrubgate.v1.orchestrator_pb2 import Explained, Removal
 from scrubgate.wire import Segment
@@ -99,7 +99,7 @@ def _sensitive(context: Context, items: Iterable[Item]) -> Iterator[dict[str, ob
     """The words that make a record sensitive."""
     store, workers = context.store, context.workers
     for item in items:
-        batches = map(SegmentBatch.FromString, store.read(item.stream("segments")))
+        batches = batches_of(store, item)
         with holding(item):
             for batch, found in zip(batches, store.read(item.stream("found")), strict=False):
                 request = ResolveRequest(segments=batch, found=Found.FromString(found))

@@ -1,4 +1,4 @@
-"""An item's stored batches beside what the survey found in them, in the sizes that suit the planner."""
+"""An item's stored batches, alone or beside what the survey found in them."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -18,6 +18,10 @@ class Surveyed(NamedTuple):
 
     def __repr__(self) -> str:
         return f"Surveyed({len(self.segments.texts)} texts)"
+
+
+def batches_of(store: Store, item: Item) -> Iterator[SegmentBatch]:
+    return map(SegmentBatch.FromString, store.read(item.stream("segments")))
 
 
 def surveyed(store: Store, item: Item) -> Iterator[Surveyed]:
@@ -55,7 +59,7 @@ def _append(whole: Found, part: Found, first_segment: int) -> None:
 
 def _stored(store: Store, item: Item) -> Iterator[Surveyed]:
     founds, places = (map(Found.FromString, store.read(item.stream(what))) for what in ("found", "places"))
-    for segments in map(SegmentBatch.FromString, store.read(item.stream("segments"))):
+    for segments in batches_of(store, item):
         if (found := next(founds, None)) is None:  # A missing record never means clean.
             raise Held(Reason.DETECTOR_FAILED)
         yield Surveyed(segments, found, next(places, Found()))

@@ -69,12 +69,12 @@ class Workers:
         self.detector_calls = 1  # How many it takes to keep it busy.
 
     def extract(self, item: Item) -> Iterator[parser_pb2.ExtractResponse]:
-        requests = self._file(parser_pb2.ExtractRequest, item, _unchanged(item))
+        requests = self._file(parser_pb2.ExtractRequest, item, unchanged(item))
         return self._bundled("parser", self._parser.Extract, self._extract_small, requests)
 
     def apply(self, item: Item, changes: Iterable[parser_pb2.ApplyRequest]) -> Iterator[bytes]:
         def requests() -> Iterator[parser_pb2.ApplyRequest]:
-            yield from self._file(parser_pb2.ApplyRequest, item, _unchanged(item))
+            yield from self._file(parser_pb2.ApplyRequest, item, unchanged(item))
             yield from changes
 
         replies = self._bundled("parser", self._parser.Apply, self._apply_small, requests())
@@ -188,7 +188,7 @@ class Workers:
     def _medium(
         self, request: Callable[..., Any], item: Item, settings: media_pb2.MediaSettings
     ) -> Iterator[Any]:
-        requests = self._file(request, item, _unchanged(item))
+        requests = self._file(request, item, unchanged(item))
         return itertools.chain([next(requests), request(settings=settings)], requests)
 
     def _of_one_request(self, service: str, method: str, reply: type[Message]) -> Callable[..., Any]:
@@ -267,7 +267,8 @@ def reason_for(untrusted_failure: str) -> Reason:
     return _REASONS.get(untrusted_failure, Reason.PARSER_CRASHED)
 
 
-def _unchanged(item: Item) -> Iterator[bytes]:
+def unchanged(item: Item) -> Iterator[bytes]:
+    """Its bytes. Every service is held to those that the first was given."""
     digest = hashlib.sha256()
     for chunk in item.read():
         digest.update(chunk)

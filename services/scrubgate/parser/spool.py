@@ -6,7 +6,7 @@ from typing import IO
 from scrubgate.parser.walk import Cleaned, Edit
 from scrubgate.v1.common_pb2 import FAILURE_CRASHED, PlacedText
 from scrubgate.v1.parser_pb2 import CleanPart, EditBatch
-from scrubgate.wire import CHUNK_BYTES, FileFailure
+from scrubgate.wire import FileFailure, chunks_in
 
 
 class EditSpool:
@@ -46,12 +46,7 @@ class PartSpool:
 
     def __iter__(self) -> Iterator[Cleaned]:
         for extent, names in zip(self._extents, self._names, strict=True):
-            yield Cleaned(None if extent is None else self._read(extent), *names)
-
-    def _read(self, extent: range) -> Iterator[bytes]:
-        for position in extent[::CHUNK_BYTES]:
-            self._file.seek(position)
-            yield self._file.read(min(CHUNK_BYTES, extent.stop - position))
+            yield Cleaned(None if extent is None else chunks_in(self._file, extent), *names)
 
 
 class RecordSet:

@@ -2,10 +2,11 @@ import enum
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, TypeVar
 
 from scrubgate.errors import JobFailure
+from scrubgate.submitting import submitted
 
 _In = TypeVar("_In")
 _Out = TypeVar("_Out")
@@ -115,14 +116,8 @@ class Place(ABC):
             yield from map(request, inputs)
             return
         pool = ThreadPoolExecutor(self.width)
-        ahead: deque[Future[_Out]] = deque()
         try:
-            for each in inputs:
-                ahead.append(pool.submit(request, each))
-                if len(ahead) > 2 * self.width:
-                    yield ahead.popleft().result()
-            while ahead:
-                yield ahead.popleft().result()
+            yield from (answer.result() for _, answer in submitted(pool, request, inputs, 2 * self.width))
         finally:
             pool.shutdown(cancel_futures=True)
 

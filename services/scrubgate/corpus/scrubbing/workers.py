@@ -1,17 +1,18 @@
 """Scrubs batches in forked processes. Each batch is numbered alone, and numbered again here in order."""
 
+import functools
 import multiprocessing
 import os
 import signal
 import threading
-from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from itertools import islice
 
 from deid_engine.rows.numbering import Numbering
 from scrubgate.corpus.scrubbing.batches import Batch, Counts, scrub_batch
 from scrubgate.corpus.scrubbing.scrubber import Scrubber
+from scrubgate.submitting import submitted
 
 _BATCHES_FOR_A_WORKER = 2  # One in hand and one waiting. It bounds the memory.
 
@@ -27,19 +28,11 @@ def scrub_batches(
         yield scrub_batch(batch, scrubber, drop_on_doubt)
     if workers < 2:
         return
-    pending: deque[Future[tuple[bytes, Counts, Numbering]]] = deque()
-
-    def oldest() -> tuple[bytes, Counts]:
-        lines, counts, numbering = pending.popleft().result()
-        return scrubber._numbering.renumbered(lines, numbering), counts
-
+    scrub = functools.partial(_scrub_alone, drop_on_doubt=drop_on_doubt)
     with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start, (scrubber,)) as pool:
-        for batch in batches:
-            pending.append(pool.submit(_scrub_alone, batch, drop_on_doubt))
-            if len(pending) > workers * _BATCHES_FOR_A_WORKER:
-                yield oldest()
-        while pending:
-            yield oldest()
+        for _, scrubbed in submitted(pool, scrub, batches, workers * _BATCHES_FOR_A_WORKER):
+            lines, counts, numbering = scrubbed.result()
+            yield scrubber._numbering.renumbered(lines, numbering), counts
 
 
 def _start(scrubber: Scrubber) -> None:

@@ -12,12 +12,13 @@ from deid_engine.watermark.marks import Watermark
 from scrubgate import file_formats, git_folder
 from scrubgate.errors import JobFailure
 from scrubgate.holds import Reason
-from scrubgate.orchestrator.delivery.records import batches_of, forget
+from scrubgate.orchestrator.delivery.records import forget
 from scrubgate.orchestrator.delivery.rereading import Reading, reread
 from scrubgate.orchestrator.delivery.task import Task
 from scrubgate.orchestrator.extraction import extract
 from scrubgate.orchestrator.items import MAX_CLEAN_BYTES, Held, Item, SourceFile
 from scrubgate.orchestrator.source import Listed, list_source
+from scrubgate.orchestrator.surveyed import batches_of
 from scrubgate.v1.parser_pb2 import ApplyRequest, CleanPart, EditBatch
 from scrubgate.wire import FileFailure
 

@@ -7,12 +7,8 @@ from collections.abc import Iterator
 from deid_engine.report.leaves import Fields, Record
 from scrubgate.orchestrator.items import Item
 from scrubgate.orchestrator.store import Store
-from scrubgate.v1.common_pb2 import SegmentBatch
+from scrubgate.orchestrator.surveyed import batches_of
 from scrubgate.wire import Segment, unpack
-
-
-def batches_of(store: Store, item: Item) -> Iterator[SegmentBatch]:
-    return map(SegmentBatch.FromString, store.read(item.stream("segments")))
 
 
 def fields_of(store: Store, item: Item, before: int = 0) -> Iterator[tuple[int, Fields]]:

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from deid_engine.watermark.evidence import Evidence, Leak
 from scrubgate.delivery import record
-from scrubgate.orchestrator.delivery.records import batches_of, forget, records_of
+from scrubgate.orchestrator.delivery.records import forget, records_of
 from scrubgate.orchestrator.delivery.task import Task
 from scrubgate.orchestrator.extraction import extract
 from scrubgate.orchestrator.items import SourceFile
 from scrubgate.orchestrator.source import list_source
+from scrubgate.orchestrator.surveyed import batches_of
 
 _LEAST_EXPONENT = -300  # A float holds little less.
 

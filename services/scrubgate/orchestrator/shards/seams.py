@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from scrubgate.orchestrator.items import Item
 from scrubgate.orchestrator.store import Store
-from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_KEY, SegmentBatch
+from scrubgate.orchestrator.surveyed import batches_of
+from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_KEY
 from scrubgate.wire import hints_of
 
 _OF_SEPARATE_RECORDS = ("jsonl", "fhir", "mbox")
@@ -24,7 +25,7 @@ class Edges(NamedTuple):
 
 
 def edges_of(item: Item, store: Store, repeated_bytes: int) -> Edges:
-    batches = map(hints_of, map(SegmentBatch.FromString, store.read(item.stream("segments"))))
+    batches = map(hints_of, batches_of(store, item))
     first = next(batches, [])
     has_one_header, last_label = bool(first) and first[0].role == ROLE_KEY, ""
     for hints in chain([list(dropwhile(lambda hint: hint.role == ROLE_KEY, first))], batches):

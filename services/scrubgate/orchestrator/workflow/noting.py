@@ -19,7 +19,7 @@ from scrubgate.orchestrator.items import Item, SourceFile
 from scrubgate.orchestrator.path_names import as_text
 from scrubgate.orchestrator.planning import date_habits
 from scrubgate.orchestrator.plans import Planned
-from scrubgate.v1.common_pb2 import SegmentBatch
+from scrubgate.orchestrator.surveyed import batches_of
 
 _LAYOUTS = {
     **dict.fromkeys(file_formats.TABLES, Layout.TABLE),
@@ -120,7 +120,7 @@ def _noted(
 def _note_if_unplanned(context: Context, item: Item) -> None:
     """What lies inside something held is never planned, so its segments are still in the store."""
     if recorder := Recorder.of(context, item):
-        for batch in _batches(context, item):
+        for batch in batches_of(context.store, item):
             recorder.add(Planned(batch, batch.texts[:], [], [], []))
         recorder.finish()
 
@@ -128,14 +128,12 @@ def _note_if_unplanned(context: Context, item: Item) -> None:
 def _date_order(context: Context, item: Item) -> Order:
     """Dates that are kept are not detected either, so nothing has looked at their order yet."""
     if context.profile.dates == "keep" and not context.policy.date_order:
-        proven = Counter(order for batch in _batches(context, item) for order in orders_in(batch.texts))
+        proven = Counter(
+            order for batch in batches_of(context.store, item) for order in orders_in(batch.texts)
+        )
         if proven:
             return max(Order, key=proven.__getitem__)
     return date_habits(context, item).order
-
-
-def _batches(context: Context, item: Item) -> Iterator[SegmentBatch]:
-    return map(SegmentBatch.FromString, context.store.read(item.stream("segments")))
 
 
 def _pickled(records: list[Record]) -> bytes:

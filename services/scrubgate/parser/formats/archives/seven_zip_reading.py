@@ -15,7 +15,7 @@ from scrubgate.parser.expansion import is_too_expanded
 from scrubgate.parser.formats.archives.members import Member
 from scrubgate.parser.visitors import MAX_PARTS
 from scrubgate.v1 import common_pb2
-from scrubgate.wire import CHUNK_BYTES, FileFailure
+from scrubgate.wire import CHUNK_BYTES, FileFailure, chunks_in
 
 # py7zr would size its buffer by /proc/meminfo, which a confined child cannot read.
 vars(py7zr.py7zr)["get_memory_limit"] = lambda: 16 * CHUNK_BYTES
@@ -60,10 +60,7 @@ class _Unpacked(WriterFactory):
     def chunks(self, number: int) -> Iterator[bytes]:
         if number in self._failures:
             raise FileFailure(self._failures[number])
-        extent = self._extents[str(number)]
-        for position in extent[::CHUNK_BYTES]:
-            self._file.seek(position)
-            yield self._file.read(min(CHUNK_BYTES, extent.stop - position))
+        yield from chunks_in(self._file, self._extents[str(number)])
 
     @functools.cached_property
     def _failures(self) -> dict[int, common_pb2.Failure.ValueType]:
