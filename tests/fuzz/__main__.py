@@ -62,7 +62,7 @@ def fuzz(name, target, seconds, folder):
             os._exit(bool(kinds))
 
     os.dup2(os.open(folder / f"{name}.log", os.O_WRONLY | os.O_CREAT | os.O_TRUNC), sys.stderr.fileno())
-    atheris.Setup([name, str(corpus), "-max_len=12000", f"-artifact_prefix={folder}/{name}-"], run)
+    atheris.Setup([name, str(corpus), "-max_len=13000", f"-artifact_prefix={folder}/{name}-"], run)
     atheris.Fuzz()
 
 

@@ -1,7 +1,9 @@
 """Each reader of ours: its check, and the well-formed inputs that a fuzzer starts from."""
 
+import hashlib
 import json
 import struct
+import zlib
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -11,7 +13,7 @@ from scrubgate.parser.formats.legacy import mapi
 from scrubgate.parser.registry import FORMATS
 from scrubgate.parser.walk import Planted
 from tests.corpus.preparing import samples
-from tests.fuzz import checks
+from tests.fuzz import checks, media
 from tests.parser import cards, clinical, dicoms, hl7_and_x12, office_files, opendocuments, outlook, pdfs
 from tests.parser.running import as_bytes
 from tests.parser.test_mail import attachment, multipart
@@ -92,6 +94,32 @@ def _message():
     return outlook.msg(properties, [{mapi.DISPLAY_NAME: "Ada", mapi.ADDRESS: outlook.EXCHANGE}], inner)
 
 
+def _bundle(data):
+    """`data` is a commit from its second line on, two NULs, and the names in its tree."""
+    commit, _, names = data.partition(b"\0\0")
+    pack = [b"PACK\0\0\0\2\0\0\0\3"]
+
+    def stored(number, kind, content):
+        size = len(content)  # Always in three bytes.
+        head = bytes([0x80 | number << 4 | size & 15, 0x80 | size >> 4 & 0x7F, size >> 11])
+        pack.append(head + zlib.compress(content))
+        return hashlib.sha1(b"%b %d\0%b" % (kind, size, content)).digest()
+
+    blob = stored(3, b"blob", b"Ada Quill")
+    tree = stored(2, b"tree", b"".join(name + b"\0" + blob for name in names.split(b"\0")))
+    tip = stored(1, b"commit", b"tree %b\n%b" % (tree.hex().encode(), commit))
+    body = b"".join(pack)
+    return (
+        b"# v2 git bundle\n%b refs/heads/main\n\n" % tip.hex().encode() + body + hashlib.sha1(body).digest()
+    )
+
+
+_COMMIT = (
+    "author Ada Quill <ada@x.example> 1710493200 +0100\ncommitter Ilse <i@x.example> 1710493260 -0500\n"
+    "encoding latin1\n\nMend it\n\nSigned-off-by: Ada Quill <ada@x.example>\n\0\0"
+    "100644 Quill.txt\0"
+    "120000 link"
+)
 _ROWS = [json.dumps(row).encode() for row in samples.ROWS[2:]]
 
 TARGETS = {
@@ -142,6 +170,11 @@ TARGETS = {
         opendocuments.flat("<text:p>Ada <text:span>Qu</text:span>ill<text:s/></text:p>"),
         _SPREADSHEET,
     ),
+    "git": _file("a.bundle", _COMMIT, wrapped=_bundle),
+    "sqlite": _file("a.db", *_canaries("sqlite")),
+    "picture": Target(media.reads_picture, list(media.pictures())),
+    "sound": Target(media.reads_sound, list(media.sounds())),
+    "video": Target(media.reads_video, list(media.videos())),
     "corpus-mail": Target(partial(checks.prepares, file_name="a/b/1."), [*_examples("eml"), *_MAILS]),
     "corpus-row": Target(partial(checks.prepares, file_name=None), _ROWS),
     "corpus-scrub": Target(checks.scrubs_row, _examples("jsonl")[0].splitlines() + _ROWS),

@@ -37,7 +37,7 @@ def read(source: Source, values: Values) -> Iterator[Segment]:
                 )
                 _require_no_slack(database, path)
                 yield from _contents(database, values)
-        except sqlite3.Error:
+        except (sqlite3.Error, UnicodeDecodeError):  # SQLite's own message may quote a damaged schema.
             raise FileFailure(FAILURE_MALFORMED) from None
 
 

@@ -61,7 +61,7 @@ def frames_of(data: bytes) -> Iterator[Image.Image]:
                 if any(frame.info.get(key) for key in _METADATA):
                     raise FileFailure(common_pb2.FAILURE_UNSUPPORTED_FORMAT)
                 yield frame
-    except (OSError, ValueError, SyntaxError, EOFError, KeyError, IndexError, struct.error):
+    except (OSError, ValueError, SyntaxError, EOFError, LookupError, TypeError, RuntimeError, struct.error):
         raise FileFailure(common_pb2.FAILURE_MALFORMED) from None
 
 
