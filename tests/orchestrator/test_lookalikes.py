@@ -37,3 +37,12 @@ def test_a_value_that_was_left_as_written_is_taken_out(count):
     assert first not in written
     assert not written.has_a_part(first.removesuffix(" UTC"))
     assert second in written
+
+
+def test_what_is_written_after_a_question_is_found_too():
+    written, (*later, unwritten) = Lookalikes(stamps(PAGE_VALUES)), stamps(4 * PAGE_VALUES + 1)
+    assert later[-1] not in written
+    written.update(later)
+    assert all(each in written for each in later)
+    assert unwritten not in written
+    assert sorted(written) == sorted(later)

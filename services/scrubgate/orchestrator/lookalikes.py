@@ -3,29 +3,31 @@
 import re
 import zlib
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import chain, filterfalse, islice
 
-from deid_engine.identity.digests import KEY_BYTES, DigestTable
+from scrubgate.orchestrator.hash_set import HashSet
 
 PAGE_VALUES = 8192
+_EARLIEST_VALUES = 1 << 16  # More than the days of a lifetime, which a table repeats.
 _DIGIT = re.compile(r"\d")
 # The last digit of an escape such as `%20` does not count.
 _NO_DIGIT_BEFORE = re.compile(r"(?<!\d)|(?<=%20)|(?<=%2520)|(?<=\\u00[2aA]0)")
 
 
 class Lookalikes:
-    """A log has a new one on every line, so all but the latest are kept as digests and compressed pages."""
+    """A log has a new one on every line, so all but the latest are kept as hashes and compressed pages."""
 
     def __init__(self, values: Iterable[str] = ()) -> None:
         self.lengths: set[int] = set()
         self._latest: set[str] = set()
-        self._digests = DigestTable(0)
+        self._earliest: set[str] = set()  # Any other may be on several pages.
         self._pages: list[bytes] = []
         self._open: tuple[int, str] | None = None  # The page of the last find, and its text.
         self.update(values)
 
     def __contains__(self, value: object) -> bool:
-        return value in self._latest or bool(self._pages and self._digests.get(_digest(value)))
+        return value in self._latest or bool(self._pages and value in self._hashes)
 
     def __iter__(self) -> Iterator[str]:
         pages = (zlib.decompress(page).decode().split("\n") for page in self._pages)
@@ -64,14 +66,17 @@ class Lookalikes:
         return "\n".join(self._latest) if is_latest else zlib.decompress(self._pages[number]).decode()
 
     def _turn_the_page(self) -> None:
-        if new := [value for value in self._latest if self._digests.add(_digest(value), b"")]:
+        if new := self._latest - self._earliest:
+            self._hashes.update(new)
             self._pages.append(zlib.compress("\n".join(sorted(new)).encode(), 1))
+        if len(self._earliest) < _EARLIEST_VALUES:
+            self._earliest |= new
         self._latest = set()
 
-
-def _digest(value: object) -> bytes:
-    """Python's hash is keyed for each process, and these never leave it."""
-    return hash(value).to_bytes(KEY_BYTES, signed=True)
+    @cached_property
+    def _hashes(self) -> HashSet:
+        """Most files never fill a page."""
+        return HashSet()
 
 
 def _contains(text: str, part: str) -> bool:
