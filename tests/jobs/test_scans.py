@@ -8,6 +8,7 @@ import pymupdf
 import pytest
 from pikepdf import Name
 
+from scrubgate.parser.formats.pdf.document import MAX_SCANNED_PAGES
 from tests.jobs.running import RULES, STAND_IN, User
 from tests.parser.pdfs import (
     Draft,
@@ -70,7 +71,7 @@ def shown(data):
 def output(tmp_path_factory):
     user = User(tmp_path_factory.mktemp("scans"))
     long = pymupdf.open()
-    for _ in range(81):
+    for _ in range(MAX_SCANNED_PAGES + 1):
         long.insert_pdf(pymupdf.open(stream=io.BytesIO(FILES["scan.pdf"])))
     files = FILES | {"people.csv": "full name,team\nIlse Varnhagen,dock\n", "long.pdf": long.tobytes()}
     return user.scrub(user.write(files), *RULES, "--deal", user.pinned_deal())

@@ -14,6 +14,7 @@ from scrubgate.parser.formats.pdf.canary import scan_canary
 from scrubgate.v1.common_pb2 import PlacedText
 from scrubgate.v1.parser_pb2 import CONCEALED_COVERED_TEXT, CONCEALED_CROPPED_PICTURE
 from scrubgate.wire import FileFailure
+from tests.limits.page import lower
 from tests.parser.pdfs import (
     Draft,
     embedded,
@@ -376,13 +377,12 @@ def scanned_pages(count, text=""):
     return draft.saved()
 
 
-def test_too_many_scanned_pages_are_refused_before_any_is_read():
-    assert (
-        len(cleaned(scanned_pages(80))[1].pictures) == len(cleaned(scanned_pages(81, TEXT))[1].pictures) == 1
-    )
+def test_too_many_scanned_pages_are_refused_before_any_is_read(monkeypatch):
+    lower(monkeypatch, "parser.formats.pdf.document.MAX_SCANNED_PAGES", 5)
+    assert len(cleaned(scanned_pages(5))[1].pictures) == len(cleaned(scanned_pages(6, TEXT))[1].pictures) == 1
     media = Media()
     with pytest.raises(FileFailure, match="LIMIT_LENGTH"):
-        media.run(WALK, scanned_pages(81))
+        media.run(WALK, scanned_pages(6))
     assert not media.inners
 
 

@@ -23,7 +23,7 @@ from scrubgate.v1.common_pb2 import (
 )
 from scrubgate.wire import FileFailure
 
-MAX_SCANNED_PAGES = 80
+MAX_SCANNED_PAGES = 500
 _LETTER = (0, 0, 612, 792)
 
 
