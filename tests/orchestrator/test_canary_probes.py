@@ -1,13 +1,16 @@
+import math
 from random import Random
 
 import pytest
 
 from deid_engine import data, dates, view
 from deid_engine.dates.forms import _SPELLINGS
+from deid_engine.dates.numbers import _ROUND_NUMBERS
 from deid_engine.hits import Detector
 from deid_engine.rules.ruleset import _catalogue
 from deid_engine.survey import Settings, Survey
 from scrubgate.orchestrator.canaries.probes import fresh_probes
+from scrubgate.orchestrator.canaries.templates import draw
 from scrubgate.spans import passages_of
 from scrubgate.wire import pack
 
@@ -62,3 +65,8 @@ def test_no_other_rule_answers_for_one_that_is_off(monkeypatch):
 def test_each_decoder_has_a_probe_that_needs_it(off, monkeypatch):
     monkeypatch.setattr(view, "_DECODERS", view._DECODERS[:off] + view._DECODERS[off + 1 :])
     assert silent([probe for probe in PROBES if "+decoded" in probe.name])
+
+
+def test_no_bare_epoch_is_drawn_that_the_rule_would_take_for_a_round_size():
+    values = (int(draw("detector_a", "date.bare_epoch", Random(seed)).value) for seed in range(50))
+    assert all(math.gcd(value, math.prod(_ROUND_NUMBERS)) == 1 for value in values)
