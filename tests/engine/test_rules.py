@@ -10,7 +10,6 @@ from deid_engine import data
 from deid_engine.kinds import Kind
 from deid_engine.passage import Passage
 from deid_engine.rules import RuleSet
-from deid_engine.rules.shape import without_capped_ages
 from deid_engine.survey import Settings, Survey
 
 RULES = RuleSet()
@@ -349,8 +348,9 @@ def rewritten(text, label=""):
 
 
 def residue(text, label=""):
-    hits = RULES.find(without_capped_ages(rewritten(text, label), 90), label)
-    return [(hit.rule, hit.value) for hit in hits if hit.value != "240.1.2.3"]
+    return [
+        (hit.rule, hit.value) for hit in RULES.find(rewritten(text, label), label) if hit.value != "240.1.2.3"
+    ]
 
 
 @pytest.mark.parametrize(("kind", "case"), CASES)
