@@ -16,7 +16,7 @@ from scrubgate.recheck.readers.video import bare as video
 from tests.fuzz.checks import refusing
 
 _SOUND_CODECS = {"wav": "pcm_s16le", "mp3": "libmp3lame", "flac": "flac", "ipod": "aac", "ogg": "libopus"}
-_CONTAINERS = {b"RIFF": "wav", b"fLaC": "flac", b"OggS": "ogg", b"\x1aE\xdf\xa3": "matroska"}
+_CONTAINERS = {b"RIFF": "wav", b"fLaC": "flac", b"OggS": "ogg"}
 
 
 def reads_picture(data):
@@ -27,8 +27,6 @@ def reads_picture(data):
 
 def reads_sound(data):
     name = _CONTAINERS.get(data[:4]) or ("mov" if data[4:8] == b"ftyp" else "mp3")
-    if name == "matroska":
-        return
     file = io.BytesIO(data)
     lengths.is_cut_short(name, file)
     lengths.states_its_duration(name, file)

@@ -1,4 +1,4 @@
-"""Numbers by key, at a quarter of a dict's memory and several times its cost."""
+"""Numbers by key, at a third of a dict's memory and several times its cost."""
 
 import re
 from array import array
