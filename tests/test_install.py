@@ -13,8 +13,11 @@ from pathlib import Path
 
 import grimp
 import pytest
+from packaging import markers
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+
+from images import wheelhouse
 
 ROOT = Path(__file__).parents[1]
 COMPANY = ROOT / "docs" / "example" / "company"
@@ -163,3 +166,15 @@ def test_the_lock_pins_every_requirement():
         if (pin := pins.get(canonicalize_name(requirement.name))) is None or pin not in requirement.specifier
     ]
     assert unmet == [], "Run: make lock"
+
+
+@pytest.mark.parametrize("builder", ["3.11.9", "3.13.1"])
+def test_the_images_get_the_pins_of_their_own_python(builder, monkeypatch, tmp_path):
+    here = {**markers.default_environment(), "python_full_version": builder}
+    monkeypatch.setattr(markers, "default_environment", lambda: dict(here))
+    monkeypatch.chdir(tmp_path)
+    Path("constraints.txt").write_text(
+        "# Generated\nav==18 ; python_full_version < '3.11.5'\n"
+        "av==19 ; python_full_version >= '3.11.5'\nlxml==6\n"
+    )
+    assert wheelhouse.pins() == ["av==18", "lxml==6"]
