@@ -8,6 +8,7 @@ from typing import NamedTuple
 from av.container import InputContainer
 
 from scrubgate import captions
+from scrubgate.field_text import field_text
 from scrubgate.media.medium import Edit
 from scrubgate.media.video.film import Film
 from scrubgate.v1.common_pb2 import FAILURE_LIMIT_LENGTH, ROLE_PROSE
@@ -92,10 +93,7 @@ def _cues(film: Film, opened: InputContainer) -> Iterator[tuple[int, Cue]]:
 def _text(data: bytes, codec: str) -> str:
     if codec == "mov_text":  # Its length, the text, and then styles.
         data = data[2 : 2 + int.from_bytes(data[:2])]
-    try:
-        text = data.decode("utf_16" if data.startswith((b"\xfe\xff", b"\xff\xfe")) else "utf_8")
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", "replace")
+    text = field_text(data)
     if codec in ("ass", "ssa"):
         text = "" if _ASS_DRAWING.search(text) else text.split(",", _ASS_FIELDS)[-1]
         text = re.sub(r"\\[Nn]", "\n", re.sub(r"\{[^{}]*\}", "", text)).replace(r"\h", " ")

@@ -10,6 +10,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from scrubgate.coding_schemes import HL7_SYSTEM
+from scrubgate.field_text import field_text
 from scrubgate.recheck.readers.clinical import syntax
 from scrubgate.recheck.readers.plain import labelled, readings
 from scrubgate.recheck.readers.positional import value_readings
@@ -150,9 +151,7 @@ def _decoded(text: str, marks: str, charset: str) -> str:
 
     def meaning(found: re.Match[str]) -> str:
         if found[1]:
-            data = bytes.fromhex(re.sub("[^0-9A-Fa-f]", "", found[1]))
-            text = data.decode("utf_8", "replace")
-            return data.decode(charset or "cp1252", "replace") if "\ufffd" in text else text
+            return field_text(bytes.fromhex(re.sub("[^0-9A-Fa-f]", "", found[1])), charset)
         spelled = dict(zip("FSRETP", marks, strict=False)) | {
             ".sk": " ",
             ".br": "\n",

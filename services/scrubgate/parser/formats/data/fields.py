@@ -179,14 +179,6 @@ class Fields:
         return self._visitor.edits(text, hint) if text else []
 
 
-def decoded(data: bytes) -> str:
-    """Databases keep whatever bytes they were given as text."""
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return data.decode("cp1252", "replace")
-
-
 def _new_year_like(moment: re.Match[str], year: str) -> str:
     """The zone goes with the time: it would tell the season."""
     time = re.sub(r"\d", "0", moment["time"] or "")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import IO
 
+from scrubgate.field_text import field_text
 from scrubgate.parser.encoding import open_text
 from scrubgate.parser.formats.hl7.types import SEGMENTS
 from scrubgate.parser.walk import Source
@@ -55,11 +56,7 @@ class Syntax:
         if name[0] == "M":  # Bytes of another character set follow, which no detector could read.
             raise FileFailure(FAILURE_UNSUPPORTED_FORMAT)
         if name[0] == "X":
-            data = bytes.fromhex(name.replace(self._escape, "").replace("X", ""))
-            try:
-                return data.decode()
-            except UnicodeDecodeError:
-                return data.decode(self.charset or "cp1252", "replace")
+            return field_text(bytes.fromhex(name.replace(self._escape, "").replace("X", "")), self.charset)
         if name[0] == ".":
             return {"br": "\n", "sp": "\n", "ce": "\n", "sk": " "}.get(name[1:3].lower(), "")
         return self._meanings.get(name, "")

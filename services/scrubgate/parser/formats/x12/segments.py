@@ -3,6 +3,7 @@
 import base64
 import re
 
+from scrubgate.field_text import field_text
 from scrubgate.notes import HELD_NOTE
 from scrubgate.parser.formats.health import teach_name
 from scrubgate.parser.formats.markup.blobs import clean_part, lenient_base64
@@ -176,12 +177,7 @@ class Segments:
     def _read(self, raw: str) -> str:
         if "\0" in raw.strip("\0"):  # Raw bytes, which no detector could read.
             raise FileFailure(FAILURE_UNSUPPORTED_FORMAT)
-        if not self._is_bytes or raw.isascii():
-            return raw
-        try:
-            return raw.encode("latin_1").decode()
-        except UnicodeDecodeError:
-            return raw
+        return field_text(raw.encode("latin_1")) if self._is_bytes else raw
 
 
 def _days_in(value: str) -> list[str]:

@@ -5,7 +5,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from scrubgate.parser.formats.data.fields import Fields, decoded
+from scrubgate.field_text import field_text
+from scrubgate.parser.formats.data.fields import Fields
 from scrubgate.parser.formats.data.keys import Names
 from scrubgate.parser.formats.json.values import is_json
 from scrubgate.parser.walk import VOCABULARY, Visitor
@@ -34,15 +35,15 @@ class Metadata:
     def cleaned(self, metadata: Mapping[bytes, bytes] | None) -> dict[bytes, bytes] | None:
         pairs = (metadata or {}).items()
         return {
-            self._words.clean(decoded(key)).encode(): self._value(key, each) for key, each in pairs
+            self._words.clean(field_text(key)).encode(): self._value(key, each) for key, each in pairs
         } or None
 
     def _value(self, key: bytes, value: bytes) -> bytes:
-        label = decoded(key)
-        if key in (b"pandas", *_COPIES_OF_THE_SCHEMA) and is_json(decoded(value)):
-            return json.dumps(self._described(json.loads(decoded(value)), "")).encode()
+        label = field_text(key)
+        if key in (b"pandas", *_COPIES_OF_THE_SCHEMA) and is_json(field_text(value)):
+            return json.dumps(self._described(json.loads(field_text(value)), "")).encode()
         if key.startswith(_ARROWS_OWN):
-            return self._visitor.text(decoded(value), VOCABULARY).encode()
+            return self._visitor.text(field_text(value), VOCABULARY).encode()
         return self._fields.blob(value, Hint(ROLE_FIELD, label, label))
 
     def _described(self, value: Any, key: str) -> Any:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from scrubgate.parser.formats.data.fields import decoded
+from scrubgate.field_text import field_text
 from scrubgate.parser.formats.data.keys import Join, joins_of
 from scrubgate.parser.formats.data.sql.tokens import Dialect, Token, items_in, tokens_of
 from scrubgate.table_links import Column, implied_links
@@ -54,7 +54,7 @@ def quoted(name: str) -> str:
 class Schema:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
-        database.text_factory = decoded
+        database.text_factory = field_text  # SQLite keeps whatever bytes it was given as text.
         rows = database.execute("SELECT type, name, sql FROM sqlite_master WHERE sql NOTNULL").fetchall()
         if len(rows) > _MAX_OBJECTS:
             raise FileFailure(FAILURE_LIMIT_COUNT)
