@@ -46,7 +46,7 @@ _FULL_NAME = re.compile(r"[^\W\d_][^\W\d_'’.-]*+(?:(?:,? |['’-]|\. ?)[^\W\d_
 _PLAIN_VALUES = {
     Kind.NAME: re.compile(r"[^\d@]++"),
     Kind.EMAIL: re.compile(r"[\w.+-]++@[\w.-]++", re.ASCII),
-    Kind.PHONE: re.compile(r"(?![0-9]++\.0\Z)(?:[ +().-]*+\d){7,13}+"),
+    Kind.PHONE: re.compile(r"(?![0-9]++\.0\Z)(?:[ +().-]*+\d|(?!)){7,13}+"),
     Kind.ADDRESS: re.compile(r"[\w ,.#'-]++", re.ASCII),
     Kind.SSN: re.compile(r"[0-9]{3}-[0-9]{2}-[0-9]{4}"),
     Kind.POSTCODE: re.compile(r"[0-9]{5}"),

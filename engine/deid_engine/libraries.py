@@ -28,7 +28,7 @@ _SCHEME_PHRASES = sorted(
 )
 _HAS_NUMBER = re.compile(r"\d(?:\D{0,3}+\d){3}")
 _AMOUNT = re.compile(r"\d{1,6}\.\d\d")
-_PHONE = re.compile(r"(?<![\w.+/-])[+(]{0,2}\d(?:[ ()./-]{0,3}+\d){6,}+(?![\w:])")
+_PHONE = re.compile(r"(?<![\w.+/-])[+(]{0,2}\d(?:[ ()./-]{0,3}+\d|(?!)){6,}+(?![\w:])")
 _DATE_OR_DECIMAL = re.compile(r"\d{4}([-/.])\d\d?\1\d\d?\b|\d\d?([-/.])\d\d?\2\d{2,4}(?: |$)|\+?\d++\.\d++$")
 _BEYOND_RE2 = re.compile("[İı\ud800-\udfff]")  # It folds no i to these two, and reads no half of a pair.
 _GROUP = re.compile(r"[^\W_]++")

@@ -15,7 +15,7 @@ _SMALL_GROUPS_IN_A_LARGE_ONE = 4
 LONGEST_SHORT_TEXT = 128
 _ESCAPE = re.compile(rb"\\.")
 _ENDS_OF_A_LINE = {rb"\A": b"^", rb"\z": b"$"}
-_OPENING = re.compile(rb"(?:\(\?:|\((?!\?)|\\b)*+(?:(\(\?i:?\[)|(\(\?i)|(\\d|\[[\d-]++\]|\d))?")
+_OPENING = re.compile(rb"(?:\(\?:|\((?!\?)|\\b|(?!))*+(?:(\(\?i:?\[)|(\(\?i)|(\\d|\[[\d-]++\]|\d))?")
 
 
 class PatternSet:

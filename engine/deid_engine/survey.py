@@ -24,7 +24,7 @@ from deid_engine.rules.shape import with_spaces_for_stand_ins, without_capped_ag
 from deid_engine.uncovered import uncovered_by
 
 _ONLY_STAND_INS = re.compile(
-    rf'["<]?(?>{stand_ins.SHAPE.pattern})(?:[", <>]++(?>{stand_ins.SHAPE.pattern}))*+[">]?'
+    rf'["<]?(?>{stand_ins.SHAPE.pattern})(?:[", <>]++(?>{stand_ins.SHAPE.pattern})|(?!))*+[">]?'
 )
 _SHORTEST_DEFINITION = 16
 _WITHOUT_MENTIONS = (Role.CODE, Role.KEY, Role.IDENTIFIER)

@@ -336,7 +336,9 @@ _DECODERS = (
         lambda text: "\\" in text,
     ),
     _Decoder(
-        _replacing(r"(?am)(?<![\w+/])(?:[\w+/]{60,76}+\r?\n){1,4096}+[\w+/]*+={0,2}+(?=\r?$)", _from_base64),
+        _replacing(
+            r"(?am)(?<![\w+/])(?:[\w+/]{60,76}+\r?\n|(?!)){1,4096}+[\w+/]*+={0,2}+(?=\r?$)", _from_base64
+        ),
         _has_a_full_line,
     ),
     _Decoder(_replacing(r"(?a)(?<![\w+/-])[\w+/-]{12,}+={0,2}", _from_base64), _has_a_mixed_run),

@@ -8,9 +8,11 @@ from deid_engine.business_ids.cores import DASHES, PREFIX, Cue, Reading
 from deid_engine.business_ids.headers import Column
 
 _ITEM = re.compile(r"[^,;|\s](?:[^,;|\n]*[^,;|\s])?")
-_ID = re.compile(rf"#? ?(?:[A-Z]{{1,4}} )?(?=[^ ]*\d)[A-Za-z0-9]++(?:[_#/.{DASHES}]++[A-Za-z0-9]++)*+", re.A)
-_CODE = re.compile(r"[A-Z]++(?:[-_][A-Z]++)++")  # A product's need have no digit.
-_NO_ID = re.compile(r"0++(?:\.0)?|\d{1,3}(?:,\d{3})++|\d++\.(?!0\Z)\d{1,2}|[\d.]++[eE][-+]?\d++")
+_ID = re.compile(
+    rf"#? ?(?:[A-Z]{{1,4}} )?(?=[^ ]*\d)[A-Za-z0-9]++(?:[_#/.{DASHES}]++[A-Za-z0-9]++|(?!))*+", re.A
+)
+_CODE = re.compile(r"[A-Z]++(?:[-_][A-Z]++|(?!))++")  # A product's need have no digit.
+_NO_ID = re.compile(r"0++(?:\.0)?|\d{1,3}(?:,\d{3}|(?!))++|\d++\.(?!0\Z)\d{1,2}|[\d.]++[eE][-+]?\d++")
 _LONGEST_CELL = 2000
 _LONG_NUMBER = re.compile(r"\d{4,}+(?:\.0)?")
 _NUMBER = re.compile(r"-?\d[\d.,]*+")

@@ -12,7 +12,7 @@ from deid_engine.lexicon import PARTICLES, fold, is_proper, is_region
 _Words = list[re.Match[str]]
 
 _WORD = re.compile(
-    r"[^\W_](?:[^\W_]|[\u0300-\u036f]|(?<=[a-z])-(?=[a-z]{2,4}\b))*+"
+    r"[^\W_](?:[^\W_]|[\u0300-\u036f]|(?<=[a-z])-(?=[a-z]{2,4}\b)|(?!))*+"
 )  # With its accents, as one.
 _NAMES_ITS_FIELD = re.compile(r" de (?:la )?[A-ZÀ-Þ]")
 _ENDS_A_LABEL = re.compile(r"(?: [a-z]{1,4})? ?:")

@@ -10,7 +10,7 @@ from deid_engine.passage import Role
 
 # A shorter paragraph, such as a greeting or a signature, needs its neighbours to be understood.
 _LONG_PARAGRAPH, _LONG_LINE = 200, 40
-_LINE = re.compile(r"((?:[ \t]{0,3}>)*+[ \t]*+)([^\n]*+\n?)")
+_LINE = re.compile(r"((?:[ \t]{0,3}>|(?!))*+[ \t]*+)([^\n]*+\n?)")
 
 
 class Block(NamedTuple):

@@ -27,7 +27,7 @@ _FIRST_INITIALS = re.compile(r"(?<![\w.])(?:[A-Z]\. ?){1,3}$")
 _MOST_WORDS_ADDED = 2
 
 _ADDRESS_PART = re.compile(
-    r"(?P<gap>[ \t,.#()/ºª°-]*+(?:\r?\n[ \t>?,]*+){0,2})(?P<part>s/n\b|[^\W_]++(?:['’-][^\W_]++)*+)"
+    r"(?P<gap>[ \t,.#()/ºª°-]*+(?:\r?\n[ \t>?,]*+){0,2})(?P<part>s/n\b|[^\W_]++(?:['’-][^\W_]++|(?!))*+)"
 )
 _HOUSE_NUMBERS = re.compile(r"(?<![\w$€£:./-])(?:\d{1,6}[A-Za-z]?,? ){1,2}$")
 _AT_A_CORNER = re.compile(r"\b(?:corner|junction|intersection) of $")

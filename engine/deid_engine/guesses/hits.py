@@ -28,7 +28,7 @@ _RECIPIENT = re.compile(
 )
 _LINE_OF_AN_ADDRESS = re.compile(r"[^\W_](?:[^\r\n\t]*[^\W_])?")
 _LABEL_OF_A_NUMBER = re.compile(
-    r"(?:(?:[A-Za-z]{2,}+\.? ?[:#]|[A-Z]?[a-z]{2,}+\.?(?= )|(?:MRN|SSN|ID)(?= ))[ #]*+)++"
+    r"(?:(?:[A-Za-z]{2,}+\.? ?[:#]|[A-Z]?[a-z]{2,}+\.?(?= )|(?:MRN|SSN|ID)(?= ))[ #]*+|(?!))++"
 )
 _AROUND_AN_ADDRESS = frozenset(
     [

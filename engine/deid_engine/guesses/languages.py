@@ -45,7 +45,7 @@ _SHORT_ENGLISH = frozenset(
 _PLAIN_WORD = re.compile(r"(?<![\w./@:=\\-])[^\W\d_]{2,}+(?![\w/@=(]|[.:-]\w)")
 _ANOTHER_SCRIPT = re.compile(r"[^\W\d\x00-\u02ff\u1e00-\u1eff]{2}")
 _INITIAL = r"[^\W\d_a-zß-ÿ]\."
-_CAPITALISED = r"[^\W\d_a-zß-ÿ][^\W\d_]*+(?:(?:['’]| ?- ?)[^\W\d_a-zß-ÿ][^\W\d_]++)*+"
+_CAPITALISED = r"[^\W\d_a-zß-ÿ][^\W\d_]*+(?:(?:['’]| ?- ?)[^\W\d_a-zß-ÿ][^\W\d_]++|(?!))*+"
 _PARTICLE = r"(?:d[aeiu]|d[ao]s|del|della|de[nr]|la|las|los|van|von|y)"
 
 
@@ -64,7 +64,7 @@ class Language:
         titles = tables.get("titles", "(?!)")
         words = rf"(?:{_PARTICLE} ){{0,2}}{_CAPITALISED}(?: (?:{_INITIAL} )?{_CAPITALISED}){{0,3}}"
         name = rf"(?:{_INITIAL} ?)*+(?:{words})?"
-        self.titled_name = re.compile(rf"(?<![\w.])(?:{titles})\s(?:(?:Dra?|Prof)\. )*+({name})")
+        self.titled_name = re.compile(rf"(?<![\w.])(?:{titles})\s(?:(?:Dra?|Prof)\. |(?!))*+({name})")
 
     def has_word(self, folded_word: str) -> bool:
         if self.is_english:

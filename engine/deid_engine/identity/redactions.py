@@ -18,7 +18,7 @@ from deid_engine.normal import name_words
 VALUE_BYTES, ANCHOR_BYTES, PLACE_BYTES = 4, 1, 0
 
 _UNSPACED = "\u3040-\u9fff\uac00-\ud7af"
-_TOKEN = re.compile(rf"(\d+|[{_UNSPACED}]|[^\W\d_](?:(?!(?<=[a-z])[A-Z])[^\W\d_{_UNSPACED}])*+)")
+_TOKEN = re.compile(rf"(\d+|[{_UNSPACED}]|[^\W\d_](?:(?!(?<=[a-z])[A-Z])[^\W\d_{_UNSPACED}]|(?!))*+)")
 _ASCII_TOKEN = re.compile("([0-9]+|[A-Z]+[a-z]*|[a-z]+)")  # The same, and quicker.
 _ANCHOR_CHARS = 5
 _NEIGHBOURHOOD = 40

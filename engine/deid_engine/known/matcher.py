@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _UNSPACED = "\u3040-\u9fff\uac00-\ud7af"
 _LETTER = rf"[^\W\d_{_UNSPACED}]"
 # Digits, letters and the humps of camelCase are tokens of their own.
-_TOKEN = re.compile(rf"\d+|[{_UNSPACED}]|{_LETTER}(?:(?!(?<=[a-z])[A-Z]){_LETTER})*+")
+_TOKEN = re.compile(rf"\d+|[{_UNSPACED}]|{_LETTER}(?:(?!(?<=[a-z])[A-Z]){_LETTER}|(?!))*+")
 _ASCII_TOKEN = re.compile(r"[0-9]+|[A-Z]+[a-z]*|[a-z]+")  # The same, and quicker.
 _JOINS_A_WORD = re.compile(rf"\d|{_LETTER}")
 # A little punctuation, or the end of a line and the next one's quote marks.

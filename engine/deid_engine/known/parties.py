@@ -14,7 +14,7 @@ _ENDS_A_NAME = _SURE_ENDINGS - {"bank", "clinic", "gmbh", "hospital"}
 _LOOSE_ENDINGS = frozenset(_TABLES["loose_endings"])
 
 _DEFINES = re.compile(r"""\((?:[^()"“]{0,60}["“]|['‘]|[A-Z]{2,8}\))|["”] (?:shall )?mean|here(?:in)?after""")
-_NAME_WORD = r"(?:[\da-z]?[A-ZÀ-Þ][\w'’&-]*+(?:\.(?:com|[A-Z]\b))*+|[a-z]\w*+\.com)"
+_NAME_WORD = r"(?:[\da-z]?[A-ZÀ-Þ][\w'’&-]*+(?:\.(?:com|[A-Z]\b)|(?!))*+|[a-z]\w*+\.com)"
 _NAME = re.compile(
     rf"(?<![\w.]){_NAME_WORD}(?:(?:[ \xa0]{{1,3}}|\r?\n)(?:(?:of|for|de|&) )?{_NAME_WORD}){{0,12}}"
     r"(?:, (?i:inc|llc|llp|ltd|l\.l\.c|l\.p|lp|plc|n\.a|s\.a)\b)?"

@@ -18,7 +18,7 @@ _UNSPACED = "\u3040-\u9fff\uac00-\ud7af"
 _LETTER = rf"[^\W\d_{_UNSPACED}]"
 # Digits, letters and the humps of camelCase are tokens of their own.
 _TOKEN = re.compile(
-    rf"[A-Z]?[a-z]++(?![^\x00-\x7f])|\d+|[{_UNSPACED}]|{_LETTER}(?:(?!(?<=[a-z])[A-Z]){_LETTER})*+"
+    rf"[A-Z]?[a-z]++(?![^\x00-\x7f])|\d+|[{_UNSPACED}]|{_LETTER}(?:(?!(?<=[a-z])[A-Z]){_LETTER}|(?!))*+"
 )
 _GAP = re.compile(r"[^\r\n]{0,3}|[ \t]{4,40}|[-,]?[ \t]{0,8}\r?\n[>#*/ \t]{0,40}")
 _HOST_BEFORE = re.compile(r"(?<![\w-])(?:www\.)?((?:[a-zA-Z0-9-]+\.)*[a-zA-Z0-9-]*)\Z")

@@ -15,7 +15,7 @@ _NEXT_SETTING = re.compile(r"[;&,][A-Za-z][\w.-]{0,30}+(?:=|$)|\\[nr\"]|</|<br|[
 _COOKIE_ATTRIBUTE = re.compile(r"(?i); ?(?:path|domain|expires|max-age|samesite)=")
 _BUCKET = re.compile(r" \d+\+\Z")  # As in "55012 90+ days".
 _WORD_BEFORE_NUMBER = re.compile(
-    r"(?:[A-Z]{1,4} )?(?:[A-Za-z][a-z]{2,}+(?:-[a-z]++)*+|[A-Z]{5,}+|a[st]|[io]n|of|to) "
+    r"(?:[A-Z]{1,4} )?(?:[A-Za-z][a-z]{2,}+(?:-[a-z]++|(?!))*+|[A-Z]{5,}+|a[st]|[io]n|of|to) "
 )
 _ENDS_A_TIME = re.compile("[AP]M|UTC|GMT|[CEMP][DS]T|CES?T|BST")
 _CLOSERS = {")": "(", "]": "[", "}": "{", ">": "<"}

@@ -30,7 +30,7 @@ _CARD = re.compile(
 _VIN_VALUES = dict(zip("0123456789ABCDEFGHJKLMNPRSTUVWXYZ", "012345678912345678123457923456789", strict=True))
 _VIN_WEIGHTS = (8, 7, 6, 5, 4, 3, 2, 10, 0, 9, 8, 7, 6, 5, 4, 3, 2)
 _DATE = re.compile(r"(?:19|20)\d\d([-/.])\d\d?\1\d\d?(?!\d)|\d\d?([-/.])\d\d?\2(?:19|20)?\d\d(?![\d.-])")
-_YEARS = re.compile(r"(?:(?:19|20)\d\d[-/ ]?)++|(?:19|20)\d\d[-/]\d\d?")
+_YEARS = re.compile(r"(?:(?:19|20)\d\d[-/ ]?|(?!))++|(?:19|20)\d\d[-/]\d\d?")
 _AMOUNT = re.compile(r"\d++\.\d\d?|\d{1,3}(?:st|nd|rd|th)")
 _PLACEHOLDER = re.compile(
     r"(?i)\$\{.*|\$\(.*|\{\{.*|<%.*|#\{.*|\{[\w.\[\]]*+\}|<[^>]*+>|\[[a-z _-]*+\]|%\(\w++\)s|%[a-z_]++%"
@@ -44,7 +44,7 @@ _CODE = re.compile(
 )
 _DEFINITION = re.compile(r"/(?:StructureDefinition|CodeSystem|ValueSet|NamingSystem)/|\.(?:xsd|dtd|xslt?)$")
 _SLACK_TOKEN = re.compile(r"xox.-\d{6,}+-")  # Its shape tells it, however little of it is random.
-_CAMEL_CASE = re.compile(r"[a-z]*+(?:[A-Z][a-z]++)++")
+_CAMEL_CASE = re.compile(r"[a-z]*+(?:[A-Z][a-z]++|(?!))++")
 _IDENTIFIER = re.compile(r"[&*$@:]?[A-Za-z_.]++")
 _CREDENTIAL_WORD = re.compile(
     r"(?i)pass(?:w|phrase|$)|pwd?$|secret$|token|key$|user_?(?:name|id)?$|name$|_id$"

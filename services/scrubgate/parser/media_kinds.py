@@ -13,9 +13,9 @@ SVG_PROLOGUE_BYTES = 4 << 20
 _KINDS = {"image": "picture", "audio": "sound", "video": "video"}
 _SVG = re.compile(
     r"""(?:[\s\ufeff]++|<\?.*?\?>|<!--.*?-->
-      |<!DOCTYPE(?:[^>\["']++|"[^"]*+"|'[^']*+')*+
-       (?:\[(?:<!--.*?-->|"[^"]*+"|'[^']*+'|[^\]"'])*+\]\s*+)?>
-    )*+<(?:[\w.-]+:)?svg[\s>/]""",
+      |<!DOCTYPE(?:[^>\["']++|"[^"]*+"|'[^']*+'|(?!))*+
+       (?:\[(?:<!--.*?-->|"[^"]*+"|'[^']*+'|[^\]"']|(?!))*+\]\s*+)?>
+    |(?!))*+<(?:[\w.-]+:)?svg[\s>/]""",
     re.DOTALL | re.VERBOSE,
 )
 # QuickTime needs no `ftyp`, and opens with any of its atoms.

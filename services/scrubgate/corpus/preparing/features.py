@@ -9,7 +9,7 @@ import numpy as np
 from scrubgate.corpus.preparing.digests import digest_of
 from scrubgate.corpus.preparing.schemas import Grouping, Headers, NearDuplicate, Person, Views
 
-_REPLY_PREFIXES = re.compile(r"(?:(?:re|fwd?|aw|wg|sv|tr|rv)(?: ?\[\d++\])? ?: ?)*+")
+_REPLY_PREFIXES = re.compile(r"(?:(?:re|fwd?|aw|wg|sv|tr|rv)(?: ?\[\d++\])? ?: ?|(?!))*+")
 _WORD = re.compile(r"[^\W_]++")
 _GAPS = bytes(code if chr(code).isalnum() else 32 for code in range(256))
 _SHINGLE_WORDS = 3

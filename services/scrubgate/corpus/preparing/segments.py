@@ -16,7 +16,7 @@ _HISTORY = re.compile(
       | (?:_{10,}+\n\s{0,8}+)?From:.++\n(?:.++\n)?[ \t]*+(?:Sent|Date):.++\n(?:.++\n){0,20}?[ \t]*+Subject:
       # That of Notes, with the sender and the time on one line or two.
       | (?:[^\s>].{0,120}+\n[ \t]*+(?:Sent[ ]by:.*+\n[ \t]*+)?|[^\s>].{0,120}?[ ])??
-        \d\d/\d\d/\d{2,4}[ ]\d\d:\d\d(?::\d\d)?(?:[ ][A-Z]{2,4}+){0,2}+
+        \d\d/\d\d/\d{2,4}[ ]\d\d:\d\d(?::\d\d)?(?:[ ][A-Z]{2,4}+|(?!)){0,2}+
         \s++(?:Please[ ]respond.*+\s++)?To:(?:.*+\n){1,40}?[ \t]*+Subject:
     )"""
 )
@@ -24,7 +24,7 @@ _QUOTATION = re.compile(
     r"""(?mx) \n(?:
         (?:On[ ].{1,200}+\n(?=.{0,100}$))??.{0,300}+(?<=wrote:)\n++[ \t]*+>.*+
       | [ \t]*+>.*+\n[ \t]*+>.*+
-    )(?:\n++[ \t]*+>.*+)*+"""
+    )(?:\n++[ \t]*+>.*+|(?!))*+"""
 )
 _TAIL = re.compile(
     r"""(?mx) \n(?:

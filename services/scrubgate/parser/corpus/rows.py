@@ -27,8 +27,8 @@ from scrubgate.parser.formats.mail.routing import split_message_ids
 _HEAD_CHARS = 1 << 16
 _LONGEST_CUT_WORD = 200
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_PLAIN_ADDRESS = re.compile(r"[\w.+-]++@[\w-]++(?:\.[\w-]++)++")
-_PRINTED_LIST = re.compile(r"\[(?:'[^']*+',? ?)*+\]")
+_PLAIN_ADDRESS = re.compile(r"[\w.+-]++@[\w-]++(?:\.[\w-]++|(?!))++")
+_PRINTED_LIST = re.compile(r"\[(?:'[^']*+',? ?|(?!))*+\]")
 # Notes and Exchange archives give addresses in the standard headers, and names only in these.
 _NAMING_HEADERS = ("x_from", "x_to", "x_cc", "x_bcc")
 _LIST_HEADERS = {*ADDRESS_FIELDS, *_NAMING_HEADERS, "references"}

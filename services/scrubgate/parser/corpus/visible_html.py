@@ -8,7 +8,7 @@ from scrubgate.parser.formats.markup.html_tokens import Aside, Tag, Text, tokens
 from scrubgate.parser.formats.markup.html_vocabulary import INLINE_TAGS, TAGS
 
 _OPENING = re.compile(
-    r"""[\s\ufeff]*+(?:<(?:!--|\?xml)[^>]*+>\s*+)*+<(?:!doctype\s+html
+    r"""[\s\ufeff]*+(?:<(?:!--|\?xml)[^>]*+>\s*+|(?!))*+<(?:!doctype\s+html
     |(?:html|head|body|div|p|span|font|meta|br|h[1-6]|ul|style|center|table)(?:/?>|\s++[\w:-]++\s*+=))""",
     re.IGNORECASE | re.VERBOSE,
 )

@@ -23,8 +23,8 @@ _WHOLE = r"-?(?:0|[1-9][0-9]*+)"
 _INTEGER = re.compile(r"0|-?[1-9][0-9]*+")
 _WITH_A_POINT = re.compile(rf"{_WHOLE}\.[0-9]++")
 _WITH_AN_EXPONENT = re.compile(rf"{_WHOLE}(?:\.[0-9]++)?[eE][-+]?[0-9]++")
-_GROUPED_BY_COMMAS = re.compile(r"-?[1-9][0-9]{0,2}(?:,[0-9]{3})++\.[0-9]++")
-_WITH_A_COMMA = re.compile(rf"(?:-?[1-9][0-9]{{0,2}}(?:[. \xa0\u202f][0-9]{{3}})++|{_WHOLE}),[0-9]++")
+_GROUPED_BY_COMMAS = re.compile(r"-?[1-9][0-9]{0,2}(?:,[0-9]{3}|(?!))++\.[0-9]++")
+_WITH_A_COMMA = re.compile(rf"(?:-?[1-9][0-9]{{0,2}}(?:[. \xa0\u202f][0-9]{{3}}|(?!))++|{_WHOLE}),[0-9]++")
 _MAY_BE_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _SCIENTIFIC = re.compile(r"-?[0-9]\.[0-9]++[eE][-+][0-9]{1,2}")  # `12E3` is as likely a code.
 # How exports and spreadsheets write that there is no value.

@@ -25,10 +25,10 @@ from scrubgate.v1.common_pb2 import ROLE_FIELD, ROLE_PROSE
 from scrubgate.wire import FileFailure, Hint, Segment
 
 _FIELD = re.compile(r"([!-9;-~]+):")
-_BASE64_LINES = re.compile(rb"(?:\s*+[A-Za-z0-9+/]++(?=[ \t]*+(?:[\r\n=]|\Z)))*+[\s=]*+")
+_BASE64_LINES = re.compile(rb"(?:\s*+[A-Za-z0-9+/]++(?=[ \t]*+(?:[\r\n=]|\Z))|(?!))*+[\s=]*+")
 _UUENCODED = re.compile(
     r"(?m)^(?P<quote>[> \t]*+)begin [0-7]{3,4} (?P<name>[^\r\n]++)"
-    r"(?P<lines>(?:\r?\n(?P=quote)[!-`]++)++)\r?\n(?P=quote)end\b"
+    r"(?P<lines>(?:\r?\n(?P=quote)[!-`]++|(?!))++)\r?\n(?P=quote)end\b"
 )
 _UTF8_MARK = "\xef\xbb\xbf"
 _OPAQUE_PREFIX = "x-"

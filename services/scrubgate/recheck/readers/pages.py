@@ -37,7 +37,7 @@ _SYNTAX_ATTRIBUTE = re.compile(
 _TYPEFACES = re.compile(r"""(?i)font(?:-family)?\s?:[\w .,%/"'-]{1,200}(?=[;}]|$)""")
 _PLAIN_NAME = re.compile(r"[a-z][a-z0-9:_-]*")
 _PAGE = re.compile(
-    r"(?i)\s*(?:<\?xml[^>]*>\s*)?(?:<!--(?:[^-]|-(?!->))*+-->\s*)*<(?:!doctype\s+html|html)[\s>]"
+    r"(?i)\s*(?:<\?xml[^>]*>\s*)?(?:<!--(?:[^-]|-(?!->)|(?!))*+-->\s*)*<(?:!doctype\s+html|html)[\s>]"
 )
 _FRAGMENT = re.compile(
     r"(?i)\s*<(?:head|body|meta|div|p|table|span|font|h[1-6]|ul|br|a|b|style|script)[\s/>]"

@@ -12,7 +12,7 @@ from scrubgate.parser.formats.mail.transfer import QUOTED_PRINTABLE, Body, decod
 
 _WIDE = {codecs.BOM_UTF16_LE: "utf_16_le", codecs.BOM_UTF16_BE: "utf_16_be"}
 _LINE_END = re.compile(rb"\r*\n|\r")
-_HEAD = re.compile(rb'((?:[\w-]+\.)*)([A-Za-z][\w-]*+)((?:;(?:"[^"]*+"|[^":;])*+)*+):')
+_HEAD = re.compile(rb'((?:[\w-]+\.)*)([A-Za-z][\w-]*+)((?:;(?:"[^"]*+"|[^":;]|(?!))*+)*+):')
 _PARAMETER = re.compile(r';(?:([\w-]+)=)?((?:"[^"]*"|[^";])*)')
 _IS_QUOTED_PRINTABLE = re.compile(rb"[;=]QUOTED-PRINTABLE", re.IGNORECASE)
 _IS_BASE64 = re.compile(rb"[;=]B(?:ASE64)?(?:;|\Z)", re.IGNORECASE)

@@ -12,8 +12,8 @@ from scrubgate.parser.walk import Planted, Source, Visitor
 from scrubgate.v1.common_pb2 import FAILURE_MALFORMED, ROLE_FIELD
 from scrubgate.wire import FileFailure, Hint
 
-_STRING = r'"""(?:[^"\\]++|\\.|"(?!""))*+"{3,5}|'
-_STRING += r"""\'\'\'(?:[^']++|'(?!\'\'))*+'{3,5}|"(?:[^"\\]++|\\.)*+"|'[^']*+\'"""
+_STRING = r'"""(?:[^"\\]++|\\.|"(?!"")|(?!))*+"{3,5}|'
+_STRING += r"""\'\'\'(?:[^']++|'(?!\'\')|(?!))*+'{3,5}|"(?:[^"\\]++|\\.)*+"|'[^']*+\'"""
 _BLANK = re.compile(r"(?:\s++|#[^\r\n]*+)*+")
 _KEY = re.compile(rf"{_STRING}|[\w-]++", re.DOTALL)
 _SCALAR = re.compile(rf"{_STRING}|[\w.:+-]++(?: \d\d:[\w.:+-]++)?", re.DOTALL)

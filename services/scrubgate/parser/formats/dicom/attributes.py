@@ -19,7 +19,7 @@ _SINGLE_VALUED = ("LT", "ST", "UR", "UT")
 _FORMS = {
     "DS": re.compile(r"[-+\d.,eE \\]*+"),
     "IS": re.compile(r"[-+\d. \\]*+"),
-    "TM": re.compile(r"(?: *\d\d(?::?\d\d){0,2}(?:\.\d{0,6})? *(?:\\|\Z))*+"),
+    "TM": re.compile(r"(?: *\d\d(?::?\d\d){0,2}(?:\.\d{0,6})? *(?:\\|\Z)|(?!))*+"),
 }
 _UID = re.compile(r"[\d.]{1,64}")
 _AGE = re.compile(r"(\d{1,3}) ?([DWMY]?)", re.IGNORECASE)

@@ -9,7 +9,7 @@ from scrubgate.parser.formats.markup.xml_tokens import as_ascii, root_tag
 from scrubgate.parser.naming import is_a_template
 from scrubgate.parser.walk import Format, Source, Visitor
 
-_JSON = re.compile(r'(?s)(?:\s++|//[^\r\n]*+|/\*.*?\*/)*+\[?\s*+\{\s*+(?=["/])')
+_JSON = re.compile(r'(?s)(?:\s++|//[^\r\n]*+|/\*.*?\*/|(?!))*+\[?\s*+\{\s*+(?=["/])')
 _TYPE = re.compile(r'"resourceType"\s*:\s*"(\w+)"')
 _NAMESPACE = re.compile(r"""=\s*["']http://hl7\.org/fhir["']""")
 

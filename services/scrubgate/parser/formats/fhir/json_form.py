@@ -17,7 +17,7 @@ from scrubgate.wire import FileFailure, Hint
 
 _DECODER = json.JSONDecoder(parse_int=Number, parse_float=Number, parse_constant=Number, strict=False)
 _COMMENT = r"//[^\r\n]*+|/\*.*?\*/"
-_NOT_JSON = re.compile(rf'(?s)("(?:[^"\\]++|\\.)*+")|{_COMMENT}|,(?=(?:\s++|{_COMMENT})*+[]}}])')
+_NOT_JSON = re.compile(rf'(?s)("(?:[^"\\]++|\\.)*+")|{_COMMENT}|,(?=(?:\s++|{_COMMENT}|(?!))*+[]}}])')
 _BLANK = re.compile(r"[\s\ufeff]*")
 _INDENT = re.compile(r"[{\[](\r\n?|\n)([ \t]*)")
 

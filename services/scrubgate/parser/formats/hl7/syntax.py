@@ -20,7 +20,7 @@ _HEADER = re.compile(r"(?i)(?:MSH|FHS|BHS)([^\w\s])([^\w\s]{0,6}?)(?:amp;)?(?:\1
 _NAME = re.compile(r"[A-Z][A-Z0-9]{2}|[a-z][a-z0-9]{2}")
 _FRAMED = re.compile(r"[\x0b\x1c]|[^\x0b\x1c]+")  # MLLP's marks need no line of their own.
 _LEAD = " \t\ufeff\0\x1a"
-_CHARSET = re.compile(rb"MSH([^\w\s])(?:(?:(?!\1)[^\r\n])*+\1){16}([\w /-]+)")
+_CHARSET = re.compile(rb"MSH([^\w\s])(?:(?:(?!\1)[^\r\n]|(?!))*+\1){16}([\w /-]+)")
 _CHARSETS = {"GB 18030-2000": "gb18030", "KS X 1001": "euc_kr", "BIG-5": "big5"}
 _JAPANESE = "iso2022_jp_2"
 
@@ -43,7 +43,7 @@ class Syntax:
         } | {ord("\r"): ""}
         mark = re.escape(self._escape)
         self.escapes = re.compile(
-            rf"(?:{mark}X(?:[0-9A-Fa-f]{{2}})++{mark})++"
+            rf"(?:{mark}X(?:[0-9A-Fa-f]{{2}})++{mark}|(?!))++"
             rf"|{mark}(?:[FSTREHN{'P' * (len(five) > 4)}]|\.[A-Za-z]{{2}} ?[-+]?\d{{0,3}}"
             rf"|M2[0-9A-F]{{3,5}}){mark}"
         )

@@ -51,7 +51,7 @@ _CODE_PAGES = {
 }
 # Its settings and their groups, and then its bytes in hex.
 _PICTURE = re.compile(
-    rb"((?:\\[a-z]{1,32}-?\d{0,10}\s*+|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}\s*+)++)([\s0-9a-fA-F]++)\}"
+    rb"((?:\\[a-z]{1,32}-?\d{0,10}\s*+|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\}|(?!))*+\}|(?!))*+\}\s*+|(?!))++)([\s0-9a-fA-F]++)\}"
 )
 _PICTURE_TYPES = {b"pngblip": "png", b"jpegblip": "jpeg", b"emfblip": "emf", b"wmetafile": "wmf"}
 _CROP = re.compile(rb"\\piccrop[lrtb][1-9]")

@@ -16,8 +16,9 @@ from typing import IO
 from scrubgate.parser.zipped import ZipWriter, member_chunks, open_zip
 
 _WORD_FIELD = re.compile(
-    rb'(<w:fldChar w:fldCharType="begin"(?! w:fldLock)(?:(?!fldCharType=|<w:instrText).)*+<w:instrText[^>]*+>'
-    rb'\s*+(?:DATE|TIME|FILENAME)\b(?:(?!fldCharType=).)*+fldCharType="separate")((?:(?!fldCharType=).)*+)',
+    rb'(<w:fldChar w:fldCharType="begin"(?! w:fldLock)(?:(?!fldCharType=|<w:instrText).|(?!))*+'
+    rb'<w:instrText[^>]*+>\s*+(?:DATE|TIME|FILENAME)\b(?:(?!fldCharType=).|(?!))*+fldCharType="separate")'
+    rb"((?:(?!fldCharType=).|(?!))*+)",
     re.DOTALL,
 )
 _WORD_TEXT = re.compile(rb"<w:t(?: [^>]*+)?>[^<]*+</w:t>")

@@ -15,17 +15,17 @@ from scrubgate.parser.visitors import Rehearsal
 _QUOTED = r'"(?:[^"\\]|\\.)*+"'
 _TOKEN = re.compile(
     rf"""
-    (?P<comment>\((?:[^()\\]|\\.|\([^()]*+\))*+\))
+    (?P<comment>\((?:[^()\\]|\\.|\([^()]*+\)|(?!))*+\))
   | <(?P<angle>[^<>]*+)>
   | (?P<route>(?<=>)@[^\s,;<>]*+|(?<=\S\s)@[ ][\w-]++(?![.@]))
   | \[(?i:mailto|smtp):(?P<linked>[^\[\]]*+)\]
   | (?P<separator>[,;:])
-  | (?P<word>(?i:mailto:|smtp:)?(?:{ENCODED_WORD}|{_QUOTED}|\\.|@\[[\w.:]*+\]|[^\s,;:<>"(\\])++|\S)
+  | (?P<word>(?i:mailto:|smtp:)?(?:{ENCODED_WORD}|{_QUOTED}|\\.|@\[[\w.:]*+\]|[^\s,;:<>"(\\]|(?!))++|\S)
     """,
     re.VERBOSE | re.DOTALL,
 )
 _SCHEME = re.compile(r"^(?:mailto|smtp):", re.IGNORECASE)
-_NOTES = re.compile(r"(?P<name>[^/@]++)(?:(?:/[^/@]++)++(?:@[^@]++)*+|(?<=\w)(?:@[\w-]++)++)")
+_NOTES = re.compile(r"(?P<name>[^/@]++)(?:(?:/[^/@]++|(?!))++(?:@[^@]++|(?!))*+|(?<=\w)(?:@[\w-]++|(?!))++)")
 _ARCHIVED = re.compile(r"\S+ at \S+\.\w+")
 _NAME_PIECE = re.compile(r"""[^\s()<>\[\]"',;:*@]++(?:'[^\s()<>\[\]"',;:*@]++)?@[^\s()<>\[\]"',;]*+|[()]""")
 _NAME_BORDER = " \t\"'*-,:<>[]"

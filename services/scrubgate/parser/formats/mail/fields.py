@@ -24,7 +24,7 @@ COMMON_FIELD = re.compile(
 )
 _LINE = re.compile(rb"[^\r\n]++(?:\r\n|\r|\n)?")
 ENCODED_WORD = r"=\?([^?\s]{1,60})\?([bBqQ])\?([^?]*+)\?="
-_ENCODED_RUN = re.compile(rf"{ENCODED_WORD}(?:\s*+{ENCODED_WORD})*+")
+_ENCODED_RUN = re.compile(rf"{ENCODED_WORD}(?:\s*+{ENCODED_WORD}|(?!))*+")
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029]")
 _NEEDS_ENCODING = re.compile(rf"[^\t -~]|=\?|(?<!\S)\S{{{_MAX_WORD}}}|(?<!\s)\s{{{_FOLD_AT}}}")
 

@@ -26,7 +26,7 @@ _OPAQUE = re.compile(r"(?=[^\d]*+\d)[\w+/=.:{}-]{8,}+")
 _TECHNICAL = {
     "mime-version": r"1\.0",
     "content-language": r"[a-z]{2}(?:-[a-z]{2})?",
-    "accept-language": r"(?:[a-z]{2}(?:-[a-z]{2})?(?:, ?|$))++",
+    "accept-language": r"(?:[a-z]{2}(?:-[a-z]{2})?(?:, ?|$)|(?!))++",
     "x-priority": r"\d(?: \((?:highest|high|normal|low|lowest)\))?",
     "importance": "high|normal|low",
     "priority": "urgent|normal|non-urgent",

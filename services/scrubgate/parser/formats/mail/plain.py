@@ -23,22 +23,22 @@ _EOL = r"(?:\r\n|\r|\n)"
 _ENCRYPTED = re.compile(r"(?<![^\r\n])[> \t]*+-----BEGIN PGP MESSAGE-----")
 _EMBEDDED = re.compile(
     rf"""
-    (?<![^\r\n]) (?P<quote>(?:[ \t]*+>)*+[ \t]*+)
+    (?<![^\r\n]) (?P<quote>(?:[ \t]*+>|(?!))*+[ \t]*+)
     (?:
         (?P<armour>
             -----BEGIN[ ]PGP[ ](?:SIGNATURE|(?:PUBLIC|PRIVATE)[ ]KEY[ ]BLOCK)-----
             (?:
                 [> \t]*+{_EOL}[> \t]*+
                 (?:(?:Version|Comment|Charset):[^\r\n]*+|[A-Za-z0-9+/=]*+(?=[ \t]*+(?![^\r\n])))
-            )*+
+            |(?!))*+
             (?:[> \t]*+{_EOL}[> \t]*+-----END[ ]PGP[ ][A-Z ]++-----)?
         )
-      | (?P<binhex>:[!-9;-r]{{63}}(?:{_EOL}(?P=quote)[!-9;-r]++)++:?)
+      | (?P<binhex>:[!-9;-r]{{63}}(?:{_EOL}(?P=quote)[!-9;-r]++|(?!))++:?)
       | begin[ ][0-7]{{3,4}}[ ](?P<name>[^\r\n]++)
-        (?P<lines>(?:{_EOL}(?P=quote)[!-M][ -`]*+(?![^\r\n]))++)
+        (?P<lines>(?:{_EOL}(?P=quote)[!-M][ -`]*+(?![^\r\n])|(?!))++)
         (?:{_EOL}(?P=quote)[` ]?(?![^\r\n]))?(?:{_EOL}(?P=quote)end(?![^\r\n]))?
       | (?P<headless>
-            M[ -`]{{60}}(?:{_EOL}(?P=quote)M[ -`]{{60}})++
+            M[ -`]{{60}}(?:{_EOL}(?P=quote)M[ -`]{{60}}|(?!))++
             (?:{_EOL}(?P=quote)[!-L][ -`]++(?![^\r\n]))?
         )
     )

@@ -16,7 +16,7 @@ _TRACE_VALUE = re.compile(
       | (?:id[ ]|user(?:name)?[=:][ ]?|ident=|authenticated[ ](?:sender|user):?[ ]|auth=)(?P<id>{_WORD}++)
       | (?:IPv6:)?
         (?P<address>[0-9a-f]{{0,4}}(?::[0-9a-f.]{{0,15}}){{3,7}}|\d{{1,3}}(?:\.\d{{1,3}}){{3}})(?![\w.-])
-      | (?:(?:from|by|helo|ehlo)[ ]++|helo=)?+(?P<domain>(?:[\w-]++\.)++[a-z][\w-]++)(?![\w.@/-])
+      | (?:(?:from|by|helo|ehlo)[ ]++|helo=|(?!))?+(?P<domain>(?:[\w-]++\.|(?!))++[a-z][\w-]++)(?![\w.@/-])
       | (?:from|by|helo|ehlo)[ =]++(?P<host>[a-z][\w-]*+)(?![\w.@:-])
     )
     """,
@@ -37,7 +37,7 @@ _TECHNICAL_WORD = re.compile(
     r"""from|by|with|via|for|id|on|of|as|using|helo|ehlo|(?:utf8)?e?[sl]mtp(?:s?a?|svc)|https?|dav|mapi
     |ipv6|imap|pop3?|local(?:host)?|unknown|network|invoked|uid|userid
     |exchange|server|frontend|transport
-    |cipher|bits|verify|ok|no|not|(?:tlsv?|sslv?|aes|sha|rsa|ecdhe?|gcm|_|\d{1,3}+(?!\d))++|mailto|rfc822
+    |cipher|bits|verify|ok|no|not|(?:tlsv?|sslv?|aes|sha|rsa|ecdhe?|gcm|_|\d{1,3}+(?!\d)|(?!))++|mailto|rfc822
     |contact|run|checked|envelope|sender|authenticated|policy|pass|fail|neutral|none|softfail|client|ip
     |nnfmp|domain|designates|permitted
     |mail|root|nobody|www-data|version|dns""",

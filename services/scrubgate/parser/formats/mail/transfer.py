@@ -22,7 +22,7 @@ _SPELLINGS = {
     "base64": BASE64,
     "quotedprintable": QUOTED_PRINTABLE,
 }
-_BASE64_LINES = re.compile(rb"(?:[ \t]*+[A-Za-z0-9+/=]*+[ \t]*+(?:\r\n|\r|\n|\Z))*+")
+_BASE64_LINES = re.compile(rb"(?:[ \t]*+[A-Za-z0-9+/=]*+[ \t]*+(?:\r\n|\r|\n|\Z)|(?!))*+")
 # binascii.a2b_qp skips from a bare CR to the next LF, and that text would go unread.
 _QP_ESCAPE = re.compile(rb"=(?:([0-9A-Fa-f]{2})|[ \t]*+(?:\r\n|\r|\n|\Z))")
 _LONG_LINE = re.compile(rb"(?<![^\r\n])[^\r\n]{%d}" % (MAX_LINE + 1))

@@ -11,7 +11,7 @@ _MARKUP = re.compile(
     <!--(?P<comment>.*?)(?:--!?>|(?<=<!--)-?>|\Z)
   | <[!?](?P<declaration>[^>]*+)>?
   | </?(?P<name>[A-Za-z][\w:.-]*+)(?=[\s/>])
-    (?P<attributes>(?:[^<>=]++|=\s*+(?:"[^"]*+"|'[^']*+')|=)*+)(?P<closed>>)?
+    (?P<attributes>(?:[^<>=]++|=\s*+(?:"[^"]*+"|'[^']*+')|=|(?!))*+)(?P<closed>>)?
     """,
     re.DOTALL | re.VERBOSE,
 )

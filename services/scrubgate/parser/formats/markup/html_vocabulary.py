@@ -56,7 +56,7 @@ TYPEFACE = re.compile(
     |Tahoma|Times|Trebuchet|Ubuntu|Verdana|Webdings|Wingdings|Yu\ (?:Gothic|Mincho)
     |Segoe|SimSun|Symbol|BlinkMacSystemFont|Cantarell)
     (?:\ (?:Math|New|Roman|UI|MS|Neue|Light|Black|Narrow|Display|Sans|Serif|Mono|Console|Grande|Unicode|Gothic
-    |Linotype|Emoji|Symbol|Semibold|Medium|Book|Old|Style))*+(?=\s*+(?:[,"'!]|\Z))""",
+    |Linotype|Emoji|Symbol|Semibold|Medium|Book|Old|Style)|(?!))*+(?=\s*+(?:[,"'!]|\Z))""",
     re.IGNORECASE | re.VERBOSE,
 )
 STANDARD_DOCTYPE = re.compile(

@@ -20,7 +20,7 @@ from scrubgate.wire import FileFailure, Hint
 
 MAX_PAGE_CHARS = 64 << 20
 
-_PROLOGUE = re.compile(r"(?:[\s\ufeff]++|<!--.*?-->|<\?xml[^>]*+>)*+", re.DOTALL)
+_PROLOGUE = re.compile(r"(?:[\s\ufeff]++|<!--.*?-->|<\?xml[^>]*+>|(?!))*+", re.DOTALL)
 _PAGE_START = re.compile(r"<(?:!doctype\s+html|html|head|body)[\s>]", re.IGNORECASE)
 _FRAGMENT_START = re.compile(
     r"<(?:div|p|span|font|meta|br|h[1-6]|ul|style|script|center|pre)[\s/>]|<a\s+href|<table\b[^>]*+>\s*+<t[rhb]",

@@ -12,7 +12,7 @@ _READ_CHARS = 1 << 20
 
 NAME = r"(?:[^\W\d]|:)[\w:.\u00b7\u0300-\u036f\u0900-\u0e7f-]*+"
 LITERAL = r"""(?:"[^"]*+"|'[^']*+')"""
-_ATTRIBUTES = r"""(?:[^<>=]++|=\s*+(?:"[^"]*+(?:"|\Z)|'[^']*+(?:'|\Z))|=)*+"""
+_ATTRIBUTES = r"""(?:[^<>=]++|=\s*+(?:"[^"]*+(?:"|\Z)|'[^']*+(?:'|\Z))|=|(?!))*+"""
 # Every branch also matches when the buffer ends inside it, so a token that reaches the end may go on.
 _TOKEN = re.compile(
     rf"""
@@ -20,7 +20,7 @@ _TOKEN = re.compile(
   | (?P<cdata><!\[CDATA\[.*?(?:\]\]>|\Z))
   | (?P<instruction><\?.*?(?:\?>|\Z))
   | (?P<doctype><!(?i:DOCTYPE)
-        (?:[^"'\[>]++|{LITERAL}|\[(?:<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)|{LITERAL}|[^"'\]])*+\])*+
+        (?:[^"'\[>]++|{LITERAL}|\[(?:<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)|{LITERAL}|[^"'\]]|(?!))*+\]|(?!))*+
         (?:>|(?P<unclosed>.*+)))
   | (?P<tag></?(?P<name>{NAME})(?=[\s/>])(?P<attributes>{_ATTRIBUTES})>)
   | (?P<text></?{NAME}(?=[\s/]){_ATTRIBUTES}|<?[^<]*+)
@@ -28,7 +28,7 @@ _TOKEN = re.compile(
     re.DOTALL | re.VERBOSE,
 )
 _ROOT = re.compile(
-    r"(?s)(?:\s++|<!--.*?-->|<\?.*?\?>|<!DOCTYPE[^>\[]*+(?:\[.*?\]\s*)?>)*+<(?:[\w.-]++:)?(?P<name>[\w.-]++)[^>]*+"
+    r"(?s)(?:\s++|<!--.*?-->|<\?.*?\?>|<!DOCTYPE[^>\[]*+(?:\[.*?\]\s*)?>|(?!))*+<(?:[\w.-]++:)?(?P<name>[\w.-]++)[^>]*+"
 )
 _ENDINGS = {"comment": "-->", "cdata": "]]>", "instruction": "?>"}
 

@@ -25,8 +25,8 @@ _MAX_LABEL_CHARS = 100
 _CHUNK_PIECES = 4096
 
 _START = re.compile(
-    rf"""(?:[\s\ufeff]++|<!--.*?-->)*+
-    (?:<\?xml[\s-]|<!DOCTYPE\s|<{NAME}(?:\s++{NAME}\s*+=\s*+{LITERAL})*+\s*+(?:/>\s*+\Z|>\s*+<|>[^<]*+</))""",
+    rf"""(?:[\s\ufeff]++|<!--.*?-->|(?!))*+
+    (?:<\?xml[\s-]|<!DOCTYPE\s|<{NAME}(?:\s++{NAME}\s*+=\s*+{LITERAL}|(?!))*+\s*+(?:/>\s*+\Z|>\s*+<|>[^<]*+</))""",
     re.DOTALL | re.VERBOSE,
 )
 _ATTRIBUTE = re.compile(rf"""(?<![^\s"'])(?P<name>{NAME})(?P<equals>\s*+=\s*+)(?P<value>{LITERAL})""")

@@ -12,7 +12,7 @@ from scrubgate.wire import FileFailure
 _NAMES = {b"text": "odt", b"spreadsheet": "ods", b"presentation": "odp", b"graphics": "odg"}
 _MEDIA_TYPE = rb"application/vnd\.oasis\.opendocument\.(%b)(?:-template|-master|-web)*" % b"|".join(_NAMES)
 _FLAT = re.compile(
-    rb"(?:\xef\xbb\xbf)?(?:\s|<\?[^>]*>|<!--(?:[^-]|-(?!->))*+-->)*+<\w+:document\s[^>]*?:mimetype=[\"']"
+    rb"(?:\xef\xbb\xbf)?(?:\s|<\?[^>]*>|<!--(?:[^-]|-(?!->)|(?!))*+-->|(?!))*+<\w+:document\s[^>]*?:mimetype=[\"']"
     + _MEDIA_TYPE
 )
 _LONGEST_MEDIA_TYPE = 100

@@ -57,7 +57,7 @@ _GEOMETRY_ATTRIBUTES = re.compile(
 )
 _GEOMETRY = re.compile(
     r"(?:[-+*/\d.,;()?$\s]|(?:rotate|translate|scale|skew|matrix|left|right|bottom|(?:log)?(?:width|height)"
-    r"|[xy]stretch|has(?:stroke|fill)|sqrt|atan|inch|true|false)?[A-Za-z]{0,3}(?<=[A-Za-z])(?![A-Za-z]))*+"
+    r"|[xy]stretch|has(?:stroke|fill)|sqrt|atan|inch|true|false)?[A-Za-z]{0,3}(?<=[A-Za-z])(?![A-Za-z])|(?!))*+"
 )
 _KEYWORDS = re.compile(r"[a-z]+(?:[- ][a-z]+)*")
 _SERVICE = re.compile(r"(?:ooo:)?(?:com\.sun\.star|stardiv\.one|stardiv\.vcl)(?:\.\w+)+")

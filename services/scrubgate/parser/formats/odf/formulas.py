@@ -14,7 +14,7 @@ from scrubgate.wire import Hint
 
 _TOKEN = re.compile(
     r"""
-      (?P<syntax>\A(?:of|oooc|ooow|msoxl):|[a-z]++(?:-[a-z]++)++(?=\()|\#[A-Z/0]{3,6}[!?]?)
+      (?P<syntax>\A(?:of|oooc|ooow|msoxl):|[a-z]++(?:-[a-z]++|(?!))++(?=\()|\#[A-Z/0]{3,6}[!?]?)
     | "(?P<text>(?:[^"]|"")*+)"?
     | '(?P<quoted>(?:[^']|'')*+)'?(?P<file>\#)?
     | (?i:DATE)\(\s*(?P<year>[12]\d{3})\s*[;,]\s*(?P<month>\d\d?)\s*[;,]\s*(?P<day>\d\d?)\s*\)

@@ -19,7 +19,7 @@ _RARE_DELIMITERS = "^~\x1f"  # These count only under usual column names.
 _SAMPLE_ROWS = 200
 _MOST_TITLE_ROWS = 100
 _DECLARED = re.compile(r'"?sep=([^\w"\r\n])"?[,;\t]*[\r\n]', re.IGNORECASE)
-_BARE_HEADER = re.compile(r'\s*+"?\w[\w ./#-]*+"?(?:[,;\t]"?\w[\w ./#()-]*+"?)++[\r\n]')
+_BARE_HEADER = re.compile(r'\s*+"?\w[\w ./#-]*+"?(?:[,;\t]"?\w[\w ./#()-]*+"?|(?!))++[\r\n]')
 _COLON_HEADER = re.compile(r"[^\W\d][\w .-]*+(?::[^\W\d][\w .-]*+){2,}+[\r\n]")
 _HEADER_WORD = re.compile(
     r"(?i)name|mail|phone|address|date|(?<![a-z])(?:id|no|nr|tel|fax|dob|ssn|zip|age|sex|ip|url|iban|mrn"

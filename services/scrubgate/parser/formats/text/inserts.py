@@ -33,7 +33,7 @@ _IN_EVERY_HEAD = (" into", "insert [", "create table")  # One of them is.
 def _row_pattern(string: str) -> re.Pattern[str]:
     bracket = "(?!)"
     for _ in range(3):
-        bracket = rf"\((?:[^'()]++|{string}|{bracket})*+\)"
+        bracket = rf"\((?:[^'()]++|{string}|{bracket}|(?!))*+\)"
     return re.compile(rf"(?s)\s*+,?\s*+({bracket})")
 
 

@@ -9,13 +9,13 @@ from typing import NamedTuple
 from scrubgate.parser.edits import shifted
 from scrubgate.parser.walk import Edit, edited
 
-_YAML_PLAIN = r"(?:[^\s:{0}]|:(?=[^\s{0}]))++"
+_YAML_PLAIN = r"(?:[^\s:{0}]|:(?=[^\s{0}])|(?!))++"
 _YAML_TOKEN = r"""
     (?P<comment>\#[^\r\n]*+)
   | "(?P<double>(?:[^"\\]++|\\.)*+)"? | '(?P<single>(?:[^']++|'')*+)'?
   | (?P<block>[|>][-+\d]{{0,2}}(?=[ \t]*+(?:\#|[\r\n])))
   | (?P<line>[\r\n]++[ ]*+) | [-?:](?!\S) | [!&](?P<name>[^\s,\[\]{{}}]++) | [\[\]{{}},] | [ \t]++
-  | (?P<bare>{0}(?:[ \t]++(?!\#){0})*+) | .
+  | (?P<bare>{0}(?:[ \t]++(?!\#){0}|(?!))*+) | .
 """
 _IN_BLOCK, _IN_FLOW = (
     re.compile(_YAML_TOKEN.format(_YAML_PLAIN.format(ends)), re.VERBOSE | re.DOTALL)
@@ -25,7 +25,7 @@ _YAML_NUMBER = re.compile(r"[-+]?[\d_]++(?:\.\d*+)?")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _TOML_TOKEN = re.compile(
     r'''(\#[^\r\n]*+)
-    | """((?:[^"\\]++|\\.|"(?!""))*+)(?:""")? | \'\'\'((?:[^']++|'(?!\'\'))*+)(?:\'\'\')?
+    | """((?:[^"\\]++|\\.|"(?!"")|(?!))*+)(?:""")? | \'\'\'((?:[^']++|'(?!\'\')|(?!))*+)(?:\'\'\')?
     | "((?:[^"\\\r\n]++|\\.)*+)"? | '([^'\r\n]*+)'?
     | (?P<bare>[\w.:+-]++(?:[ ]\d\d:[\w.:+-]++)?)''',
     re.VERBOSE | re.DOTALL,
@@ -80,7 +80,9 @@ def _yaml_tokens(text: str) -> Iterator[_Token]:
         elif token["line"]:
             line_start = token.start() + len(token[0].rstrip(" "))
         elif token["block"]:
-            body = re.compile(rf"[^\r\n]*+(?:[\r\n]++(?:[ ]{{{key_column + 1}}}[^\r\n]*+|[ ]++(?=[\r\n])))*+")
+            body = re.compile(
+                rf"[^\r\n]*+(?:[\r\n]++(?:[ ]{{{key_column + 1}}}[^\r\n]*+|[ ]++(?=[\r\n]))|(?!))*+"
+            )
             position = found.end() if (found := body.match(text, position)) else position
             yield _Token(token.end(), position, None)
         elif group := token.lastgroup:

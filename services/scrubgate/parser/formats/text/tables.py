@@ -9,7 +9,7 @@ from scrubgate.v1.common_pb2 import ROLE_FIELD
 from scrubgate.wire import Hint
 
 _MAX_ROW_CHARS = 1 << 16
-_QUOTING = re.compile(r"(?: *+>)*+")
+_QUOTING = re.compile(r"(?: *+>|(?!))*+")
 _RULER = re.compile(r"[\s>|+:]*+[-=][\s|+:=-]*+")
 _DIVIDERS = {"|": re.compile(r"((?<!\\)\|)"), "\t": re.compile(r"(\t)")}
 _COPY = re.compile(r"COPY [\w.\"]++ \(([^()]++)\) FROM stdin", re.IGNORECASE)

@@ -12,7 +12,7 @@ from scrubgate.wire import FileFailure
 _BREAK = r"[\r\n]*+"
 # Counted by its separators: many files have lost the spaces that give it a fixed width.
 _ISA = re.compile(
-    rf"I{_BREAK}S{_BREAK}A{_BREAK}([^\w \r\n])((?:(?:(?!\1).){{0,40}}+\1){{15}}){_BREAK}(.) *+"
+    rf"I{_BREAK}S{_BREAK}A{_BREAK}([^\w \r\n])((?:(?:(?!\1).|(?!)){{0,40}}+\1){{15}}){_BREAK}(.) *+"
     r"(?:[\r\n]++(?=[^\w\r\n \t]))?(\W)",
     re.DOTALL,
 )

@@ -11,10 +11,10 @@ from scrubgate.v1 import common_pb2
 from scrubgate.wire import FileFailure
 
 _LINE = re.compile(
-    rb"(?i)(?P<quoted>[^:\r\n]*QUOTED-PRINTABLE(?:[^\r\n=]++|=\r?\n|=|\r?\n[ \t])*+)"
-    rb"|(?:[^\r\n]++|\r?\n[ \t])++"
+    rb"(?i)(?P<quoted>[^:\r\n]*QUOTED-PRINTABLE(?:[^\r\n=]++|=\r?\n|=|\r?\n[ \t]|(?!))*+)"
+    rb"|(?:[^\r\n]++|\r?\n[ \t]|(?!))++"
 )
-_PROPERTY = re.compile(r'([\w.-]+)((?:;(?:"[^"]*"|[^":;])*+)*+):(.*)', re.DOTALL)
+_PROPERTY = re.compile(r'([\w.-]+)((?:;(?:"[^"]*"|[^":;]|(?!))*+)*+):(.*)', re.DOTALL)
 _PARAMETER = re.compile(r';(?:([\w-]+)=)?((?:"[^"]*"|[^";])*)')
 _COMPONENT = re.compile(
     r"V(?:CARD|CALENDAR|EVENT|TODO|JOURNAL|FREEBUSY|ALARM|TIMEZONE|AVAILABILITY|LOCATION|RESOURCE)"

@@ -22,7 +22,7 @@ ZONE = re.compile(
 _MOMENT = r"\d{8}(?:T\d{6}Z?)?"
 RULE = re.compile(
     rf"(?i)(?:(?:FREQ=[A-Z]{{3,6}}LY|UNTIL={_MOMENT}|(?:COUNT|INTERVAL)=\d{{1,6}}"
-    r"|(?:BY[A-Z]{3,8}|WKST)=(?:[-+]?\d{0,3}+(?:[MTWFS][OUEHRA])?+(?:,|(?=;|\Z)))++)(?:;|\Z))+"
+    r"|(?:BY[A-Z]{3,8}|WKST)=(?:[-+]?\d{0,3}+(?:[MTWFS][OUEHRA])?+(?:,|(?=;|\Z))|(?!))++)(?:;|\Z))+"
 )
 
 _KEYWORD = re.compile(

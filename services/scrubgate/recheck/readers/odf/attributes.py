@@ -21,7 +21,7 @@ _DRAWN = re.compile(
 )
 _OUTLINE = re.compile(
     r"(?:[-+*/\d.,;()?$\s]|(?:rotate|translate|scale|skew|matrix|left|right|bottom|(?:log)?(?:width|height)"
-    r"|[xy]stretch|has(?:stroke|fill)|sqrt|atan|inch|true|false)?[A-Za-z]{0,3}(?<=[A-Za-z])(?![A-Za-z]))*+"
+    r"|[xy]stretch|has(?:stroke|fill)|sqrt|atan|inch|true|false)?[A-Za-z]{0,3}(?<=[A-Za-z])(?![A-Za-z])|(?!))*+"
 )
 _KEYWORDS = re.compile(r"[a-z]+(?:[- ][a-z]+)*")
 _OWN_PART = re.compile(r"(?:\./)?(?:Object \d{1,6}|(?:Pictures|Media)/(?:held|\d{1,6})\.\w{2,4}|Part\d{1,6})")

@@ -19,7 +19,7 @@ LINK = Hint(ROLE_FIELD, "link")
 _SYNTAX = re.compile(
     r"#?[\dA-Fa-f]{1,32}|\{?[\dA-Fa-f]{8}(?:-[\dA-Fa-f]{4}){3}-[\dA-Fa-f]{12}\}?|[a-z][A-Za-z\d]*|[A-Z]"
     r"|[a-z]{2,3}(?:-[A-Za-z]{2,4})+|(?:\$?[A-Z]{1,3}\$?\d+[: ]?)+|#?_x0000_\w+|_(?:Toc|Ref|Hl[kt])\d+"
-    r"|(?:[-+]?\d*+\.?\d*+(?:[eE][-+]?\d+)?[a-z%]{0,2}(?:, ?|\Z))++|1970-01-01T00:00:00Z"
+    r"|(?:[-+]?\d*+\.?\d*+(?:[eE][-+]?\d+)?[a-z%]{0,2}(?:, ?|\Z)|(?!))++|1970-01-01T00:00:00Z"
     rf"|{OFFICE_ADDRESS.pattern}|(?:DefaultPlaceholder_-?|\w+Water[Mm]ark(?:Object)?|_)\d+"
     r"|ppaction://[a-z?=&\d]+|application/[\w.+-]+|(?:image|audio|video)/[\w+-]+"
 )

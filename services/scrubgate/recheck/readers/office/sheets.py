@@ -19,14 +19,14 @@ _SETTING = (
     r"(?:[0-9]{1,7}(?:\.[0-9]+)?|true|false|shared|array|[A-Z]{1,3}[0-9]{1,7}(?::[A-Z]{1,3}[0-9]{1,7})?)"
 )
 _LOOK = "(?:s|ht|hidden|customFormat|customHeight|outlineLevel|collapsed|thickTop|thickBot)"
-_ROW = rf"""<row r="([0-9]{{1,7}})"(?: {_LOOK}="{_SETTING}")*+>"""
+_ROW = rf"""<row r="([0-9]{{1,7}})"(?: {_LOOK}="{_SETTING}"|(?!))*+>"""
 _CELL = (
     r"""<c r="([A-Z]{1,3})[0-9]{1,7}"(?: s="([0-9]{1,5})")?(?: t="(s|str|inlineStr|b|e|d)")?(?: cm="1")?"""
-    rf"""(?:/>|>(?:<f(?: (?:t|ref|si|a?ca)="{_SETTING}")*+(?:/>|>({PLAIN_TEXT})</f>))?"""
+    rf"""(?:/>|>(?:<f(?: (?:t|ref|si|a?ca)="{_SETTING}"|(?!))*+(?:/>|>({PLAIN_TEXT})</f>))?"""
     rf"""(?:(?:<v>|<is><t(?: xml:space="preserve")?>)({PLAIN_TEXT})(?:</v>|</t></is>))?</c>)"""
 )
 # Rows as the scrub writes them, with no room for anything but their values.
-PLAIN_ROWS = re.compile(re.sub(r"\((?!\?)", "(?:", f"(?:{_ROW}(?:{_CELL})*+</row>)++"))
+PLAIN_ROWS = re.compile(re.sub(r"\((?!\?)", "(?:", f"(?:{_ROW}(?:{_CELL}|(?!))*+</row>|(?!))++"))
 _PLAIN_TOKEN = re.compile(f"{_ROW}|{_CELL}")
 _CELLS_REMEMBERED = 1 << 15
 _TITLE_ROWS = 20

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, XMLPullParser
 from scrubgate.recheck.readers.office.package import OFFICE_ADDRESS, Package, refuse
 from scrubgate.recheck.readers.source import XML_DAMAGE
 
-PLAIN_TEXT = "(?:[^<&]++|&(?:amp|lt|gt);)*+"
+PLAIN_TEXT = "(?:[^<&]++|&(?:amp|lt|gt);|(?!))*+"
 
 _BLOCK_BYTES = 1 << 16
 

@@ -28,7 +28,7 @@ from scrubgate.wire import Segment
 _TREES = {"officeDocument", "chartsheet", "styles", "table", "comments", "person", "vmlDrawing"}
 _TREES |= {"pivotTable", "pivotCacheDefinition", "slicer"}
 _PLAIN_STRING = re.compile(f'<si><t(?: xml:space="preserve")?>({PLAIN_TEXT})</t></si>')
-_PLAIN_STRINGS = re.compile(f'(?:<si><t(?: xml:space="preserve")?>{PLAIN_TEXT}</t></si>)++')
+_PLAIN_STRINGS = re.compile(f'(?:<si><t(?: xml:space="preserve")?>{PLAIN_TEXT}</t></si>|(?!))++')
 _FORMULAS = re.compile(r"n?f|formula[12]?|definedName|\w+Formula|Fmla\w+")
 _MARGINS = re.compile(r"(?:odd|even|first)(?:Head|Foot)er")
 _LOOK_IN_A_MARGIN = re.compile(r'&&|&"([^"]*)"|&\d{1,3}|&K[\dA-Fa-f+-]{6}|&[BIUESXYOH]|(&.)')

@@ -12,7 +12,7 @@ MAX_STREAM_BYTES = 512 << 20
 
 _HEADER = re.compile(rb"%PDF-\d\.\d\s+(?:%[\x80-\xff]{4}\s+)?")
 # No comment, and no bracket inside a string unless it is escaped.
-_BODY = rb"(?:[^%()es]++|\((?:[^()\\]++|\\.)*+\)|e(?!ndobj\s)|s(?!tream\r?\n|tartxref\s))*+"
+_BODY = rb"(?:[^%()es]++|\((?:[^()\\]++|\\.)*+\)|e(?!ndobj\s)|s(?!tream\r?\n|tartxref\s)|(?!))*+"
 _OBJECT = re.compile(rb"(?s)(\d+) 0 obj\s(%b)(?:endobj\s+|(stream)\r?\n)" % _BODY)
 _END_OF_STREAM = re.compile(rb"\s*endstream\s+endobj\s+")
 _TAIL = re.compile(

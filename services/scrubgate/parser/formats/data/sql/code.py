@@ -16,7 +16,7 @@ from scrubgate.parser.walk import VOCABULARY, Visitor
 from scrubgate.v1.common_pb2 import ROLE_CODE, ROLE_FIELD, ROLE_IDENTIFIER
 from scrubgate.wire import Hint
 
-_COMMENT = re.compile(r"(?s)(?:--|#)[^\r\n]*+(?:\s*+(?:--|#)[^\r\n]*+)*+|/\*(.*?)(?:\*/|\Z)")
+_COMMENT = re.compile(r"(?s)(?:--|#)[^\r\n]*+(?:\s*+(?:--|#)[^\r\n]*+|(?!))*+|/\*(.*?)(?:\*/|\Z)")
 # pg_dump's heading for each object. `Name:` would make a person of every table.
 _HEADING = re.compile(
     r"(?m)(?<=^-- )((?:Data for )?Name: [^;]*+; Type: [A-Z ]++; Schema: [^;]*+; Owner: )([^\r\n]*+)"

@@ -50,14 +50,14 @@ class Token(NamedTuple):
 
 def _pattern(dialect: Dialect) -> re.Pattern[str]:
     is_mysql = dialect is Dialect.MYSQL
-    comment = r"--[^\r\n]*+|/\*(?!M?!)(?:[^*]++|\*(?!/))*+(?:\*/)?" + r"|\#[^\r\n]*+" * is_mysql
+    comment = r"--[^\r\n]*+|/\*(?!M?!)(?:[^*]++|\*(?!/)|(?!))*+(?:\*/)?" + r"|\#[^\r\n]*+" * is_mysql
     if is_mysql:
         string = rf'[Nn]?{_ESCAPED}|"(?:[^"\\]++|""|\\.?)*+"?'
     else:
         string = rf"[Ee]{_ESCAPED}|[Nn]?{_PLAIN}|\$(?P<tag>[A-Za-z_]{{0,40}})\$.*?(?:\$(?P=tag)\$|\Z)"
     brackets = r"|\[[^\]\r\n]{1,128}\]" * (dialect in (Dialect.SQLITE, Dialect.OTHER))
     return re.compile(
-        rf"""((?:\s++|{comment})*+)(?:
+        rf"""((?:\s++|{comment}|(?!))*+)(?:
             (?P<blob>[Xx]'(?:[0-9A-Fa-f]{{2}})*+'|0x(?:[0-9A-Fa-f]{{2}})++\b)
           | (?P<string>{string}) | (?P<name>{_QUOTED_NAME}{brackets})
           | (?P<number>-?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?(?!\w))

@@ -24,7 +24,7 @@ from scrubgate.parser.formats.office.workbook.values import (
     unescaped,
 )
 
-_ATTRIBUTES = r"""(?: [\w:]++="[^"<&]*+")*+"""
+_ATTRIBUTES = r"""(?: [\w:]++="[^"<&]*+"|(?!))*+"""
 _ATTRIBUTE = re.compile(r'''([\w:]+)="([^"]*)"''')
 _PLAIN_ROWS = (
     rf'<c r="([A-Z]++)[0-9]++"({_ATTRIBUTES})(?: ?/>|>(?:(<f{_ATTRIBUTES})(?: ?/>|>([^<]*+)</f>))?'
