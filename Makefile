@@ -5,7 +5,9 @@ $(error Jobs need Linux's confinement. Run the Docker Compose stack on a Linux m
 	with `scrubgate submit`: see docs/other-systems.md)
 endif
 
-PYTHON ?= python3
+# The distribution's build is optimized, which pyenv's is not, and Debian's is the one in the images.
+PYTHON ?= $(or $(shell /usr/bin/python3 -c \
+	'import ensurepip, sys; sys.version_info >= (3, 11) and print(sys.executable)' 2>/dev/null),python3)
 VENV ?= .venv
 GPU ?= $(if $(wildcard $(VENV)/torch-cuda),1,0)
 WORKERS ?= 3
