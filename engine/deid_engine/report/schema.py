@@ -3,8 +3,6 @@
 import json
 from typing import Any
 
-from jsonschema import Draft202012Validator
-
 from deid_engine import data
 
 Report = dict[str, Any]
@@ -68,6 +66,8 @@ def _canonical(untrusted_text: str) -> Report:
 
 
 def _validate(report: Report, title: str) -> None:
+    from jsonschema import Draft202012Validator  # Slow to load, and most commands read no report.
+
     schema = definition(title)
     # Only the first error: going on through a long, wrong array takes quadratic time.
     error = next(Draft202012Validator(schema).iter_errors(report), None)
