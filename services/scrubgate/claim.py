@@ -170,6 +170,8 @@ class Claim(Closed):
     @model_validator(mode="after")
     def _needs_the_ensemble(self) -> Self:
         if self.detectors != "ensemble" and not self.resolved_profile.fallback_allowed:
+            if PROFILES[self.profile].fallback_allowed:
+                raise ValueError("the policy sets fallback_allowed to false, so the job needs every detector")
             allowing = " or ".join(name for name, profile in PROFILES.items() if profile.fallback_allowed)
             raise ValueError(
                 f"the {self.profile} profile needs every detector, "

@@ -115,6 +115,13 @@ def test_a_root_is_read_as_an_upload_is(user):
         ({"claim_json": "[]"}, "claim cannot be used"),
         ({"claim_json": '{"profile": "lax"}'}, "the profiles are"),
         ({"claim_json": '{"detectors": "rules"}'}, "needs every detector"),
+        (
+            {
+                "claim_json": '{"profile": "standard", "detectors": "rules", '
+                '"policy": {"profile": {"fallback_allowed": false}}}'
+            },
+            "the policy sets fallback_allowed",
+        ),
         ({"claim_json": '{"polcy": {}}'}, "polcy"),
         ({"claim_json": '{"\\ud800": 1}'}, "claim cannot be used"),
         ({"claim_json": '{"profile": "b2b", "profile": "b2b"}'}, "twice"),
