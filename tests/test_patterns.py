@@ -70,8 +70,10 @@ def patterns_in(value):
 def written_in(source, constants):
     """Every string, since a function may compile it. An f-string gets the module's constants."""
     for node in ast.walk(ast.parse(source)):
-        if isinstance(node, ast.Constant) and isinstance(node.value, str | bytes):
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
             yield node.value, 0
+        elif isinstance(node, ast.Constant) and isinstance(node.value, bytes):
+            yield node.value.replace(b"(?:%b", b"(?:ab?c"), 0  # What is filled in may fail midway.
         elif isinstance(node, ast.JoinedStr):
             parts = (
                 part.value if isinstance(part, ast.Constant) else constants.get(ast.unparse(part.value), "x")

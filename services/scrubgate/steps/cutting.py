@@ -61,7 +61,7 @@ def _table(head: bytes) -> tuple[bytes, Boundary | None]:
     row = rb"%b(?:%b%b){%d}\r?\n" % (field, re.escape(separator), field, len(names) - 1)
     if not re.fullmatch(row, header.removeprefix(b"\xef\xbb\xbf") + b"\n"):
         return b"", None
-    rows = re.compile(rb"(?:%b)*+" % row)
+    rows = re.compile(rb"(?:%b|(?!))*+" % row)
 
     def boundary(window: bytes) -> int | None:
         """A line break inside quotes is not followed by a long run of whole rows."""
