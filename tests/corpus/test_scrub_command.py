@@ -173,7 +173,10 @@ def test_a_run_that_is_stopped_leaves_no_output_and_no_worker(tmp_path, victim, 
             os.killpg(parent.pid, signal.SIGINT)
         else:
             os.kill(parent.pid if victim == "parent" else int(workers[0]), signal.SIGKILL)
-        errors = parent.communicate(rows, timeout=60)[1]  # The workers hold this pipe open too.
+        try:
+            errors = parent.communicate(rows, timeout=60)[1]  # The workers hold this pipe open too.
+        finally:
+            parent.kill()  # One that hangs must fail the test, and not hang it.
     assert (parent.returncode, b"Traceback" in errors) == (code, False)
     assert victim == "parent" or not any(map(is_running, workers))
     assert [path for path in tmp_path.iterdir() if victim != "parent" or path.suffix != ".partial"] == []

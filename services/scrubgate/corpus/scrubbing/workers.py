@@ -4,9 +4,11 @@ import functools
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from itertools import islice
 
 from deid_engine.rows.numbering import Numbering
@@ -30,9 +32,15 @@ def scrub_batches(
         return
     scrub = functools.partial(_scrub_alone, drop_on_doubt=drop_on_doubt)
     with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start, (scrubber,)) as pool:
-        for _, scrubbed in submitted(pool, scrub, batches, workers * _BATCHES_FOR_A_WORKER):
-            lines, counts, numbering = scrubbed.result()
-            yield scrubber._numbering.renumbered(lines, numbering), counts
+        try:
+            for _, scrubbed in submitted(pool, scrub, batches, workers * _BATCHES_FOR_A_WORKER):
+                lines, counts, numbering = scrubbed.result()
+                yield scrubber._numbering.renumbered(lines, numbering), counts
+        except BrokenProcessPool:
+            # Debian 12's pool would wait for ever to hand a batch to its dead workers (CPython gh-94777).
+            if sys.version_info < (3, 11, 5):
+                pool._call_queue._reader.close()  # type: ignore[attr-defined]
+            raise
 
 
 def _start(scrubber: Scrubber) -> None:
