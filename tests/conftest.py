@@ -14,6 +14,9 @@ os.environ["SCRUBGATE_CLAMD"] = "off"
 # No test has a reason to ask the machine's cloud for credentials.
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
+# The workers share the cores, so no library's idle threads may spin on one.
+os.environ.update(OMP_WAIT_POLICY="PASSIVE", OPENBLAS_NUM_THREADS="1")
+
 # A suite that is started in the background ignores Ctrl-C, and the jobs that it starts would too.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
