@@ -40,8 +40,8 @@ class Metadata:
 
     def _value(self, key: bytes, value: bytes) -> bytes:
         label = field_text(key)
-        if key in (b"pandas", *_COPIES_OF_THE_SCHEMA) and is_json(field_text(value)):
-            return json.dumps(self._described(json.loads(field_text(value)), "")).encode()
+        if key in (b"pandas", *_COPIES_OF_THE_SCHEMA) and is_json(text := field_text(value)):
+            return json.dumps(self._described(json.loads(text), "")).encode()
         if key.startswith(_ARROWS_OWN):
             return self._visitor.text(field_text(value), VOCABULARY).encode()
         return self._fields.blob(value, Hint(ROLE_FIELD, label, label))
