@@ -14,6 +14,7 @@ from scrubgate.shelf import Shelf
 from scrubgate.shelved import Assembly, in_pieces
 from scrubgate.v1.files_pb2 import FileItem
 from scrubgate.v1.orchestrator_pb2 import (
+    ClearRequest,
     HandRequest,
     PutMapRequest,
     PutRequest,
@@ -87,6 +88,10 @@ class JobSession(contextlib.AbstractContextManager["JobSession"]):
         with _as_job_failures():
             replies = self._orchestrator.Take(TakeRequest())
             yield from transfer.checked(item for reply in replies for item in reply.items)
+
+    def clear(self) -> None:
+        with _as_job_failures():
+            self._orchestrator.Clear(ClearRequest())
 
 
 @contextlib.contextmanager

@@ -1,5 +1,6 @@
 """A job in shards gives what one orchestrator gives."""
 
+import contextlib
 import csv
 import io
 import json
@@ -15,10 +16,11 @@ from scrubgate.cli.main import scrubgate
 from scrubgate.launcher import process
 from scrubgate.launcher.plan import Plan
 from scrubgate.step_names import Step
-from scrubgate.steps import cutting, driver
-from scrubgate.steps.driver import SteppedSession, one_after_another
+from scrubgate.steps import courier, cutting, driver
+from scrubgate.steps.driver import SteppedSession
+from scrubgate.steps.one_machine import one_after_another
 from scrubgate.v1.orchestrator_pb2 import MODE_SCRUB, RunRequest
-from tests.jobs.running import COMPANY, RULES, Output, mbox, tree
+from tests.jobs.running import COMPANY, RULES, STAND_IN, Output, mbox, tree
 
 FILLER = "The pallets left the yard on time, and the driver signed for them. "
 GIVEN = ("Orla", "Tobiah", "Isaura", "Perrin", "Marisol", "Corwin")
@@ -162,20 +164,8 @@ def test_what_is_drawn_is_drawn_once_for_all_shards(user, overrides):
     assert user.scrub(source, *flags, out="later").files == sharded.files
 
 
-def test_a_shard_that_runs_twice_repeats_nothing_and_a_changed_file_is_held(user, monkeypatch):
-    monkeypatch.setenv("XDG_CONFIG_HOME", user.environment["XDG_CONFIG_HOME"])
-    source = user.write({"a.mbox": mbox(FILLER * 20), "b.txt": FILLER, "c.txt": "Ring 415-555-0134."})
-    vault, out, job_id = storage.place_at(user.home / "vault"), storage.place_at(user.home / "out"), "a" * 32
-    run_stage = one_after_another(process.launch, vault)
-
-    def with_a_retry(stage, cancelled):
-        run_stage(stage, cancelled)
-        if stage.step is Step.REWRITE:
-            assert (user.home / "out/clean/c.txt").exists()
-            user.write({"c.txt": "Ring Marisol Ketterby."})
-            run_stage(stage, cancelled)
-
-    request = RunRequest(
+def scrub_request(job_id):
+    return RunRequest(
         job_id=job_id,
         mode=MODE_SCRUB,
         claim_json='{"profile": "standard", "detectors": "rules"}',
@@ -184,12 +174,58 @@ def test_a_shard_that_runs_twice_repeats_nothing_and_a_changed_file_is_held(user
         stand_in_digits=16,
         ephemeral=True,
     )
+
+
+def test_one_machine_starts_services_only_for_other_models_and_keeps_no_step_on_disk(user, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", user.environment["XDG_CONFIG_HOME"])
+    source = user.write({name: FILLER * 2000 for name in ("a.txt", "b.txt")})
+    vault, job_id, events = storage.place_at(user.home / "vault"), "a" * 32, []
+
+    @contextlib.contextmanager
+    def launch(launch_id, plan):
+        events.append(plan.models)
+        with process.launch(launch_id, plan) as services:
+            yield services
+            assert sum(map(len, tree(services.orchestrator).values())) < len(FILLER * 1000)
+        events.append("stopped")
+
+    request = scrub_request(job_id)
+    request.claim_json = request.claim_json.replace("rules", "ner")
+    with (
+        one_after_another(launch, vault) as run_stage,
+        SteppedSession(vault, run_stage, job_id, Plan(models=("ner-b",)), 2) as session,
+    ):
+        session.source = str(source)
+        assert session.run(request, lambda reply: None)["shipped"]["files"] == 2
+    assert events == [("ner-b",), "stopped", (), "stopped", ("ner-b",), "stopped"]
+
+
+def test_a_shard_that_runs_twice_repeats_nothing_and_a_changed_file_is_held(user, monkeypatch):
+    """Each shard has services of its own, as in a cluster."""
+    monkeypatch.setenv("XDG_CONFIG_HOME", user.environment["XDG_CONFIG_HOME"])
+    files = {"a.mbox": mbox(FILLER * 20), "b.txt": "ask ilse varnhagen", "c.txt": "Ring 415-555-0134."}
+    source = user.write(files)
+    vault, out, job_id = storage.place_at(user.home / "vault"), storage.place_at(user.home / "out"), "a" * 32
+
+    def run_stage(stage, cancelled):
+        for shard in range(stage.shards):
+            with process.launch(job_id, stage.plan) as services:
+                courier.run(vault, job_id, stage.key, stage.step, shard, services, cancelled)
+
+    def with_a_retry(stage, cancelled):
+        run_stage(stage, cancelled)
+        if stage.step is Step.REWRITE:
+            assert (user.home / "out/clean/c.txt").exists()
+            user.write({"c.txt": "Ring Marisol Ketterby."})
+            run_stage(stage, cancelled)
+
     with storage.claim_out(out, job_id), SteppedSession(vault, with_a_retry, job_id, Plan(), 2) as session:
         session.source, session.out = str(source), str(out)
-        result = session.run(request, lambda reply: None)
+        result = session.run(scrub_request(job_id), lambda reply: None)
         assert not (user.home / "out/clean/__report__").exists()
         storage.write_out(session.take(), out, job_id)
     assert result["holds"]["files"] == {"source_changed": 1}
+    assert re.fullmatch(f"ask {STAND_IN}", (user.home / "out/clean/b.txt").read_text())
     assert sorted(path.name for path in (user.home / "out/clean").iterdir()) == [
         "__report__",
         "a.mbox",

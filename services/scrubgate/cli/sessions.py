@@ -13,7 +13,8 @@ from scrubgate.launcher import process
 from scrubgate.launcher.plan import Launcher, Plan, StageRunner
 from scrubgate.launcher.workspace import scratch_workspace
 from scrubgate.shelf import Shelf, findings_in
-from scrubgate.steps.driver import SteppedSession, one_after_another
+from scrubgate.steps.driver import SteppedSession
+from scrubgate.steps.one_machine import one_after_another
 from scrubgate.storage import Place, is_url, place_at, vault
 
 
@@ -68,7 +69,7 @@ class Venue(NamedTuple):
     def stepped(self, deal: custody.Deal, job_id: str, plan: Plan) -> Iterator[SteppedSession]:
         with contextlib.ExitStack() as stack:
             place = self._vault(deal) or place_at(stack.enter_context(scratch_workspace("scrubgate-job-")))
-            run_stage = self.cluster or one_after_another(self.launch(), place)
+            run_stage = self.cluster or stack.enter_context(one_after_another(self.launch(), place))
             yield stack.enter_context(SteppedSession(place, run_stage, job_id, plan, self.shards))
 
     def _vault(self, deal: custody.Deal) -> Place | None:

@@ -16,7 +16,8 @@ from scrubgate.gateway.store import Store
 from scrubgate.job_session import JobSession
 from scrubgate.launcher.plan import JobServices, Launcher, Plan, StageRunner
 from scrubgate.shelf import Shelf, findings_in
-from scrubgate.steps.driver import Session, SteppedSession, one_after_another
+from scrubgate.steps.driver import Session, SteppedSession
+from scrubgate.steps.one_machine import one_after_another
 from scrubgate.storage import Entry, Place, place_at
 from scrubgate.v1 import gateway_pb2 as api
 from scrubgate.v1.files_pb2 import FileItem
@@ -41,7 +42,7 @@ class Workbench:
                 session = stack.enter_context(JobSession(stack.enter_context(self.launched(attempt, plan))))
             else:
                 vault = self._vault(attempt)
-                stages = self.stages or one_after_another(self._launcher(), vault)
+                stages = self.stages or stack.enter_context(one_after_another(self._launcher(), vault))
                 session = stack.enter_context(SteppedSession(vault, stages, attempt.launch_id, plan, shards))
                 session.admit = self._admit_listing
             attempt.begin(session)

@@ -54,7 +54,7 @@ class Stage:
 
     job_id: str
     step: Step
-    shards: int  # Each has its own services, and may be run again.
+    shards: int  # Each may be run again, on other services.
     plan: Plan
     key: bytes = field(repr=False)  # Opens this job's work order, and no other.
 

@@ -1,5 +1,7 @@
+import gc
 import json
 import queue
+import shutil
 import threading
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -29,10 +31,16 @@ _REPLIES_BUFFERED = 256
 
 
 class _Orchestrator(OrchestratorServiceServicer):
-    def __init__(self, places: Places, store: Store, source: Iterable[Listed], streams_out: bool) -> None:
-        self._streams_out = streams_out
-        self._places = places
-        self._store = store
+    def __init__(self, homes: Path, scratch: Path, source: Path | None, out: Path | None) -> None:
+        self._streams_out = out is None
+        self._work = scratch / "work"
+        self._places = Places(homes, out or self._work / "out")
+        self._begin(on_disk(source) if source else [])
+
+    def _begin(self, source: Iterable[Listed]) -> None:
+        self._work.mkdir()
+        self._places.out.mkdir(exist_ok=True)
+        self._store = Store(self._work / "store")
         self._source = source
         self._maps: list[bytes] = []
         self._handed: Answers = queue.SimpleQueue()
@@ -83,6 +91,16 @@ class _Orchestrator(OrchestratorServiceServicer):
         except Exception as error:
             _abort(context, error)
 
+    def Clear(self, request: pb.ClearRequest, context: grpc.ServicerContext) -> pb.ClearResponse:
+        try:
+            self._store.close()
+            shutil.rmtree(self._work)
+            self._begin([])
+        except Exception as error:
+            _abort(context, ScratchFull() if is_a_full_disk(error) else error)
+        gc.collect()  # A service seldom collects, and the next step needs the memory.
+        return pb.ClearResponse()
+
 
 def _abort(context: grpc.ServicerContext, error: Exception) -> NoReturn:
     is_permanent = isinstance(error, JobFailure) and not isinstance(error, TransientFailure)
@@ -102,9 +120,7 @@ def _sentence_for(error: Exception) -> str:
 
 
 def serve(home: Path, scratch: Path, source: Path | None, out: Path | None) -> None:
-    places = Places(home.parent, out or scratch / "out")
-    places.out.mkdir(exist_ok=True)
-    orchestrator = _Orchestrator(places, Store(scratch / "store"), on_disk(source) if source else [], not out)
+    orchestrator = _Orchestrator(home.parent, scratch, source, out)
     rpc.serve(
         home,
         lambda server: add_OrchestratorServiceServicer_to_server(orchestrator, server),

@@ -51,6 +51,10 @@ class Store:
         for stream in streams:
             self._execute("DELETE FROM chunks WHERE stream = ?", stream)
 
+    def close(self) -> None:
+        with self._lock:
+            self._database.close()
+
     def _execute(self, statement: str, *values: object) -> Any:
         """A failed write may undo earlier ones, and a lost stream reads as an empty one. So it is final."""
         with self._lock:

@@ -12,10 +12,10 @@ from scrubgate import storage
 from scrubgate.claim import Claim
 from scrubgate.errors import JobFailure, TransientFailure
 from scrubgate.job_session import JobSession
-from scrubgate.launcher.plan import Launcher, Plan, Stage, StageRunner
+from scrubgate.launcher.plan import Plan, Stage, StageRunner
 from scrubgate.shelf import Shelf
 from scrubgate.step_names import BADLY_CUT, Step
-from scrubgate.steps import courier, cutting
+from scrubgate.steps import cutting
 from scrubgate.steps.order import JOBS, Order, WorkArea
 from scrubgate.steps.sharing import Portion, shared_out
 from scrubgate.storage import Entry, Place
@@ -143,14 +143,3 @@ def _stages(job: Stage, shards: int) -> list[Stage]:
         dataclasses.replace(job, step=Step.REWRITE, shards=shards, plan=without_models),
         dataclasses.replace(job, step=Step.REPORT, shards=1),
     ]
-
-
-def one_after_another(launch: Launcher, vault: Place) -> StageRunner:
-    """On one machine. Each shard has fresh services, so scratch space is needed for only one at a time."""
-
-    def run_stage(stage: Stage, cancelled: threading.Event) -> None:
-        for shard in range(stage.shards):
-            with launch(secrets.token_hex(16), stage.plan) as services:
-                courier.run(vault, stage.job_id, stage.key, stage.step, shard, services, cancelled)
-
-    return run_stage

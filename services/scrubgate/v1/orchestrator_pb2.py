@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from scrubgate.v1 import files_pb2 as scrubgate_dot_v1_dot_files__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fscrubgate/v1/orchestrator.proto\x12\x0cscrubgate.v1\x1a\x18scrubgate/v1/files.proto\"3\n\nPutRequest\x12%\n\x05items\x18\x01 \x03(\x0b\x32\x16.scrubgate.v1.FileItem\"\r\n\x0bPutResponse\"\x1d\n\rPutMapRequest\x12\x0c\n\x04part\x18\x01 \x01(\x0c\"\x10\n\x0ePutMapResponse\"5\n\x07Shelved\x12*\n\x06pieces\x18\x01 \x03(\x0b\x32\x1a.scrubgate.v1.ShelvedPiece\"<\n\x0cShelvedPiece\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x63hunk\x18\x02 \x01(\x0c\x12\x0f\n\x07is_last\x18\x03 \x01(\x08\"\x17\n\x06Wanted\x12\r\n\x05names\x18\x01 \x03(\t\"5\n\x0bHandRequest\x12&\n\x07shelved\x18\x01 \x01(\x0b\x32\x15.scrubgate.v1.Shelved\"\x0e\n\x0cHandResponse\"\r\n\x0bTakeRequest\"5\n\x0cTakeResponse\x12%\n\x05items\x18\x01 \x03(\x0b\x32\x16.scrubgate.v1.FileItem\"\xbb\x04\n\nRunRequest\x12 \n\x04mode\x18\x01 \x01(\x0e\x32\x12.scrubgate.v1.Mode\x12\x12\n\nclaim_json\x18\x02 \x01(\t\x12\x10\n\x08\x64\x61ta_key\x18\x03 \x01(\x0c\x12\x17\n\x0fstand_in_digits\x18\x04 \x01(\r\x12\x11\n\tephemeral\x18\x05 \x01(\x08\x12\x10\n\x08path_key\x18\x06 \x01(\x0c\x12\x10\n\x08launcher\x18\x07 \x01(\t\x12\x15\n\rpolicy_sha256\x18\x08 \x01(\t\x12\x41\n\rimage_digests\x18\t \x03(\x0b\x32*.scrubgate.v1.RunRequest.ImageDigestsEntry\x12\x15\n\regress_pinned\x18\n \x01(\x08\x12\x18\n\x10scan_for_malware\x18\x0b \x01(\x08\x12\x0e\n\x06job_id\x18\x0c \x01(\t\x12\x11\n\tkeeps_map\x18\r \x01(\x08\x12\r\n\x05marks\x18\x32 \x01(\x0c\x12\x0f\n\x07\x63onsent\x18\x33 \x03(\t\x12\x12\n\nexclusions\x18\x46 \x01(\x0c\x12\x18\n\x10\x63\x65rtificate_json\x18G \x01(\t\x12-\n\x08\x64\x65livery\x18< \x01(\x0b\x32\x1b.scrubgate.v1.DeliveryOrder\x12\x11\n\thas_shelf\x18\x14 \x01(\x08\x12\"\n\x05share\x18\x15 \x01(\x0b\x32\x13.scrubgate.v1.Share\x1a\x33\n\x11ImageDigestsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"b\n\x05Share\x12\x0c\n\x04step\x18\x01 \x01(\t\x12\r\n\x05shard\x18\x02 \x01(\r\x12\x0e\n\x06shards\x18\x03 \x01(\r\x12\x0b\n\x03key\x18\x04 \x01(\x0c\x12\x1f\n\x04\x63uts\x18\x05 \x03(\x0b\x32\x11.scrubgate.v1.Cut\"+\n\x03\x43ut\x12\x0c\n\x04path\x18\x01 \x01(\x0c\x12\x16\n\x0erepeated_bytes\x18\x02 \x01(\r\"\x83\x02\n\rDeliveryOrder\x12\r\n\x05\x62uyer\x18\x01 \x01(\t\x12\x11\n\trecipient\x18\x02 \x01(\t\x12\x12\n\ntrust_json\x18\x03 \x01(\x0c\x12\x15\n\rtrusts_signer\x18\x04 \x01(\x08\x12\x13\n\x0bproved_path\x18\x05 \x01(\t\x12\x15\n\rproved_record\x18\x06 \x01(\x04\x12\x44\n\rmarked_misses\x18\x32 \x03(\x0b\x32-.scrubgate.v1.DeliveryOrder.MarkedMissesEntry\x1a\x33\n\x11MarkedMissesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xd8\x01\n\x0bRunResponse\x12*\n\x08progress\x18\x01 \x01(\x0b\x32\x16.scrubgate.v1.ProgressH\x00\x12,\n\texplained\x18\x02 \x01(\x0b\x32\x17.scrubgate.v1.ExplainedH\x00\x12\x15\n\x0bresult_json\x18\x03 \x01(\tH\x00\x12(\n\x07shelved\x18\x14 \x01(\x0b\x32\x15.scrubgate.v1.ShelvedH\x00\x12&\n\x06wanted\x18\x15 \x01(\x0b\x32\x14.scrubgate.v1.WantedH\x00\x42\x06\n\x04item\"B\n\x08Progress\x12\r\n\x05phase\x18\x01 \x01(\t\x12\x12\n\ndone_bytes\x18\x02 \x01(\x04\x12\x13\n\x0btotal_bytes\x18\x03 \x01(\x04\"`\n\tExplained\x12\r\n\x05place\x18\x01 \x01(\t\x12\r\n\x05label\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\'\n\x08removals\x18\x04 \x03(\x0b\x32\x15.scrubgate.v1.Removal\"Y\n\x07Removal\x12\r\n\x05start\x18\x01 \x01(\r\x12\x0b\n\x03\x65nd\x18\x02 \x01(\r\x12\x0c\n\x04kind\x18\x03 \x01(\t\x12\x0f\n\x07sources\x18\x04 \x01(\t\x12\x13\n\x0breplacement\x18\x05 \x01(\t*\xce\x01\n\x04Mode\x12\x14\n\x10MODE_UNSPECIFIED\x10\x00\x12\x0e\n\nMODE_SCRUB\x10\x01\x12\x10\n\x0cMODE_DRY_RUN\x10\x02\x12\x10\n\x0cMODE_EXPLAIN\x10\x03\x12\x11\n\rMODE_MANIFEST\x10\x04\x12\x0f\n\x0bMODE_SAMPLE\x10\x32\x12\x10\n\x0cMODE_RELEASE\x10\x33\x12\x10\n\x0cMODE_DELIVER\x10<\x12\x12\n\x0eMODE_RECONCILE\x10=\x12\x0e\n\nMODE_TRACE\x10>\x12\x10\n\x0cMODE_CERTIFY\x10\x46\x32\xda\x02\n\x13OrchestratorService\x12<\n\x03Put\x12\x18.scrubgate.v1.PutRequest\x1a\x19.scrubgate.v1.PutResponse(\x01\x12\x45\n\x06PutMap\x12\x1b.scrubgate.v1.PutMapRequest\x1a\x1c.scrubgate.v1.PutMapResponse(\x01\x12<\n\x03Run\x12\x18.scrubgate.v1.RunRequest\x1a\x19.scrubgate.v1.RunResponse0\x01\x12?\n\x04Hand\x12\x19.scrubgate.v1.HandRequest\x1a\x1a.scrubgate.v1.HandResponse(\x01\x12?\n\x04Take\x12\x19.scrubgate.v1.TakeRequest\x1a\x1a.scrubgate.v1.TakeResponse0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fscrubgate/v1/orchestrator.proto\x12\x0cscrubgate.v1\x1a\x18scrubgate/v1/files.proto\"3\n\nPutRequest\x12%\n\x05items\x18\x01 \x03(\x0b\x32\x16.scrubgate.v1.FileItem\"\r\n\x0bPutResponse\"\x1d\n\rPutMapRequest\x12\x0c\n\x04part\x18\x01 \x01(\x0c\"\x10\n\x0ePutMapResponse\"5\n\x07Shelved\x12*\n\x06pieces\x18\x01 \x03(\x0b\x32\x1a.scrubgate.v1.ShelvedPiece\"<\n\x0cShelvedPiece\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x63hunk\x18\x02 \x01(\x0c\x12\x0f\n\x07is_last\x18\x03 \x01(\x08\"\x17\n\x06Wanted\x12\r\n\x05names\x18\x01 \x03(\t\"5\n\x0bHandRequest\x12&\n\x07shelved\x18\x01 \x01(\x0b\x32\x15.scrubgate.v1.Shelved\"\x0e\n\x0cHandResponse\"\x0e\n\x0c\x43learRequest\"\x0f\n\rClearResponse\"\r\n\x0bTakeRequest\"5\n\x0cTakeResponse\x12%\n\x05items\x18\x01 \x03(\x0b\x32\x16.scrubgate.v1.FileItem\"\xbb\x04\n\nRunRequest\x12 \n\x04mode\x18\x01 \x01(\x0e\x32\x12.scrubgate.v1.Mode\x12\x12\n\nclaim_json\x18\x02 \x01(\t\x12\x10\n\x08\x64\x61ta_key\x18\x03 \x01(\x0c\x12\x17\n\x0fstand_in_digits\x18\x04 \x01(\r\x12\x11\n\tephemeral\x18\x05 \x01(\x08\x12\x10\n\x08path_key\x18\x06 \x01(\x0c\x12\x10\n\x08launcher\x18\x07 \x01(\t\x12\x15\n\rpolicy_sha256\x18\x08 \x01(\t\x12\x41\n\rimage_digests\x18\t \x03(\x0b\x32*.scrubgate.v1.RunRequest.ImageDigestsEntry\x12\x15\n\regress_pinned\x18\n \x01(\x08\x12\x18\n\x10scan_for_malware\x18\x0b \x01(\x08\x12\x0e\n\x06job_id\x18\x0c \x01(\t\x12\x11\n\tkeeps_map\x18\r \x01(\x08\x12\r\n\x05marks\x18\x32 \x01(\x0c\x12\x0f\n\x07\x63onsent\x18\x33 \x03(\t\x12\x12\n\nexclusions\x18\x46 \x01(\x0c\x12\x18\n\x10\x63\x65rtificate_json\x18G \x01(\t\x12-\n\x08\x64\x65livery\x18< \x01(\x0b\x32\x1b.scrubgate.v1.DeliveryOrder\x12\x11\n\thas_shelf\x18\x14 \x01(\x08\x12\"\n\x05share\x18\x15 \x01(\x0b\x32\x13.scrubgate.v1.Share\x1a\x33\n\x11ImageDigestsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"b\n\x05Share\x12\x0c\n\x04step\x18\x01 \x01(\t\x12\r\n\x05shard\x18\x02 \x01(\r\x12\x0e\n\x06shards\x18\x03 \x01(\r\x12\x0b\n\x03key\x18\x04 \x01(\x0c\x12\x1f\n\x04\x63uts\x18\x05 \x03(\x0b\x32\x11.scrubgate.v1.Cut\"+\n\x03\x43ut\x12\x0c\n\x04path\x18\x01 \x01(\x0c\x12\x16\n\x0erepeated_bytes\x18\x02 \x01(\r\"\x83\x02\n\rDeliveryOrder\x12\r\n\x05\x62uyer\x18\x01 \x01(\t\x12\x11\n\trecipient\x18\x02 \x01(\t\x12\x12\n\ntrust_json\x18\x03 \x01(\x0c\x12\x15\n\rtrusts_signer\x18\x04 \x01(\x08\x12\x13\n\x0bproved_path\x18\x05 \x01(\t\x12\x15\n\rproved_record\x18\x06 \x01(\x04\x12\x44\n\rmarked_misses\x18\x32 \x03(\x0b\x32-.scrubgate.v1.DeliveryOrder.MarkedMissesEntry\x1a\x33\n\x11MarkedMissesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xd8\x01\n\x0bRunResponse\x12*\n\x08progress\x18\x01 \x01(\x0b\x32\x16.scrubgate.v1.ProgressH\x00\x12,\n\texplained\x18\x02 \x01(\x0b\x32\x17.scrubgate.v1.ExplainedH\x00\x12\x15\n\x0bresult_json\x18\x03 \x01(\tH\x00\x12(\n\x07shelved\x18\x14 \x01(\x0b\x32\x15.scrubgate.v1.ShelvedH\x00\x12&\n\x06wanted\x18\x15 \x01(\x0b\x32\x14.scrubgate.v1.WantedH\x00\x42\x06\n\x04item\"B\n\x08Progress\x12\r\n\x05phase\x18\x01 \x01(\t\x12\x12\n\ndone_bytes\x18\x02 \x01(\x04\x12\x13\n\x0btotal_bytes\x18\x03 \x01(\x04\"`\n\tExplained\x12\r\n\x05place\x18\x01 \x01(\t\x12\r\n\x05label\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\'\n\x08removals\x18\x04 \x03(\x0b\x32\x15.scrubgate.v1.Removal\"Y\n\x07Removal\x12\r\n\x05start\x18\x01 \x01(\r\x12\x0b\n\x03\x65nd\x18\x02 \x01(\r\x12\x0c\n\x04kind\x18\x03 \x01(\t\x12\x0f\n\x07sources\x18\x04 \x01(\t\x12\x13\n\x0breplacement\x18\x05 \x01(\t*\xce\x01\n\x04Mode\x12\x14\n\x10MODE_UNSPECIFIED\x10\x00\x12\x0e\n\nMODE_SCRUB\x10\x01\x12\x10\n\x0cMODE_DRY_RUN\x10\x02\x12\x10\n\x0cMODE_EXPLAIN\x10\x03\x12\x11\n\rMODE_MANIFEST\x10\x04\x12\x0f\n\x0bMODE_SAMPLE\x10\x32\x12\x10\n\x0cMODE_RELEASE\x10\x33\x12\x10\n\x0cMODE_DELIVER\x10<\x12\x12\n\x0eMODE_RECONCILE\x10=\x12\x0e\n\nMODE_TRACE\x10>\x12\x10\n\x0cMODE_CERTIFY\x10\x46\x32\x9c\x03\n\x13OrchestratorService\x12<\n\x03Put\x12\x18.scrubgate.v1.PutRequest\x1a\x19.scrubgate.v1.PutResponse(\x01\x12\x45\n\x06PutMap\x12\x1b.scrubgate.v1.PutMapRequest\x1a\x1c.scrubgate.v1.PutMapResponse(\x01\x12<\n\x03Run\x12\x18.scrubgate.v1.RunRequest\x1a\x19.scrubgate.v1.RunResponse0\x01\x12?\n\x04Hand\x12\x19.scrubgate.v1.HandRequest\x1a\x1a.scrubgate.v1.HandResponse(\x01\x12?\n\x04Take\x12\x19.scrubgate.v1.TakeRequest\x1a\x1a.scrubgate.v1.TakeResponse0\x01\x12@\n\x05\x43lear\x12\x1a.scrubgate.v1.ClearRequest\x1a\x1b.scrubgate.v1.ClearResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,8 +36,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_RUNREQUEST_IMAGEDIGESTSENTRY']._serialized_options = b'8\001'
   _globals['_DELIVERYORDER_MARKEDMISSESENTRY']._loaded_options = None
   _globals['_DELIVERYORDER_MARKEDMISSESENTRY']._serialized_options = b'8\001'
-  _globals['_MODE']._serialized_start=1933
-  _globals['_MODE']._serialized_end=2139
+  _globals['_MODE']._serialized_start=1966
+  _globals['_MODE']._serialized_end=2172
   _globals['_PUTREQUEST']._serialized_start=75
   _globals['_PUTREQUEST']._serialized_end=126
   _globals['_PUTRESPONSE']._serialized_start=128
@@ -56,30 +56,34 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_HANDREQUEST']._serialized_end=387
   _globals['_HANDRESPONSE']._serialized_start=389
   _globals['_HANDRESPONSE']._serialized_end=403
-  _globals['_TAKEREQUEST']._serialized_start=405
-  _globals['_TAKEREQUEST']._serialized_end=418
-  _globals['_TAKERESPONSE']._serialized_start=420
-  _globals['_TAKERESPONSE']._serialized_end=473
-  _globals['_RUNREQUEST']._serialized_start=476
-  _globals['_RUNREQUEST']._serialized_end=1047
-  _globals['_RUNREQUEST_IMAGEDIGESTSENTRY']._serialized_start=996
-  _globals['_RUNREQUEST_IMAGEDIGESTSENTRY']._serialized_end=1047
-  _globals['_SHARE']._serialized_start=1049
-  _globals['_SHARE']._serialized_end=1147
-  _globals['_CUT']._serialized_start=1149
-  _globals['_CUT']._serialized_end=1192
-  _globals['_DELIVERYORDER']._serialized_start=1195
-  _globals['_DELIVERYORDER']._serialized_end=1454
-  _globals['_DELIVERYORDER_MARKEDMISSESENTRY']._serialized_start=1403
-  _globals['_DELIVERYORDER_MARKEDMISSESENTRY']._serialized_end=1454
-  _globals['_RUNRESPONSE']._serialized_start=1457
-  _globals['_RUNRESPONSE']._serialized_end=1673
-  _globals['_PROGRESS']._serialized_start=1675
-  _globals['_PROGRESS']._serialized_end=1741
-  _globals['_EXPLAINED']._serialized_start=1743
-  _globals['_EXPLAINED']._serialized_end=1839
-  _globals['_REMOVAL']._serialized_start=1841
-  _globals['_REMOVAL']._serialized_end=1930
-  _globals['_ORCHESTRATORSERVICE']._serialized_start=2142
-  _globals['_ORCHESTRATORSERVICE']._serialized_end=2488
+  _globals['_CLEARREQUEST']._serialized_start=405
+  _globals['_CLEARREQUEST']._serialized_end=419
+  _globals['_CLEARRESPONSE']._serialized_start=421
+  _globals['_CLEARRESPONSE']._serialized_end=436
+  _globals['_TAKEREQUEST']._serialized_start=438
+  _globals['_TAKEREQUEST']._serialized_end=451
+  _globals['_TAKERESPONSE']._serialized_start=453
+  _globals['_TAKERESPONSE']._serialized_end=506
+  _globals['_RUNREQUEST']._serialized_start=509
+  _globals['_RUNREQUEST']._serialized_end=1080
+  _globals['_RUNREQUEST_IMAGEDIGESTSENTRY']._serialized_start=1029
+  _globals['_RUNREQUEST_IMAGEDIGESTSENTRY']._serialized_end=1080
+  _globals['_SHARE']._serialized_start=1082
+  _globals['_SHARE']._serialized_end=1180
+  _globals['_CUT']._serialized_start=1182
+  _globals['_CUT']._serialized_end=1225
+  _globals['_DELIVERYORDER']._serialized_start=1228
+  _globals['_DELIVERYORDER']._serialized_end=1487
+  _globals['_DELIVERYORDER_MARKEDMISSESENTRY']._serialized_start=1436
+  _globals['_DELIVERYORDER_MARKEDMISSESENTRY']._serialized_end=1487
+  _globals['_RUNRESPONSE']._serialized_start=1490
+  _globals['_RUNRESPONSE']._serialized_end=1706
+  _globals['_PROGRESS']._serialized_start=1708
+  _globals['_PROGRESS']._serialized_end=1774
+  _globals['_EXPLAINED']._serialized_start=1776
+  _globals['_EXPLAINED']._serialized_end=1872
+  _globals['_REMOVAL']._serialized_start=1874
+  _globals['_REMOVAL']._serialized_end=1963
+  _globals['_ORCHESTRATORSERVICE']._serialized_start=2175
+  _globals['_ORCHESTRATORSERVICE']._serialized_end=2587
 # @@protoc_insertion_point(module_scope)

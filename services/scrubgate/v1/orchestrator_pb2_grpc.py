@@ -59,6 +59,11 @@ class OrchestratorServiceStub:
                 request_serializer=scrubgate_dot_v1_dot_orchestrator__pb2.TakeRequest.SerializeToString,
                 response_deserializer=scrubgate_dot_v1_dot_orchestrator__pb2.TakeResponse.FromString,
                 _registered_method=True)
+        self.Clear = channel.unary_unary(
+                '/scrubgate.v1.OrchestratorService/Clear',
+                request_serializer=scrubgate_dot_v1_dot_orchestrator__pb2.ClearRequest.SerializeToString,
+                response_deserializer=scrubgate_dot_v1_dot_orchestrator__pb2.ClearResponse.FromString,
+                _registered_method=True)
 
 
 class OrchestratorServiceServicer:
@@ -100,6 +105,13 @@ class OrchestratorServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Clear(self, request, context):
+        """Removes all that such an orchestrator was sent and wrote, so that it can run its job's next step.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_OrchestratorServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -127,6 +139,11 @@ def add_OrchestratorServiceServicer_to_server(servicer, server):
                     servicer.Take,
                     request_deserializer=scrubgate_dot_v1_dot_orchestrator__pb2.TakeRequest.FromString,
                     response_serializer=scrubgate_dot_v1_dot_orchestrator__pb2.TakeResponse.SerializeToString,
+            ),
+            'Clear': grpc.unary_unary_rpc_method_handler(
+                    servicer.Clear,
+                    request_deserializer=scrubgate_dot_v1_dot_orchestrator__pb2.ClearRequest.FromString,
+                    response_serializer=scrubgate_dot_v1_dot_orchestrator__pb2.ClearResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -264,6 +281,33 @@ class OrchestratorService:
             '/scrubgate.v1.OrchestratorService/Take',
             scrubgate_dot_v1_dot_orchestrator__pb2.TakeRequest.SerializeToString,
             scrubgate_dot_v1_dot_orchestrator__pb2.TakeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Clear(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/scrubgate.v1.OrchestratorService/Clear',
+            scrubgate_dot_v1_dot_orchestrator__pb2.ClearRequest.SerializeToString,
+            scrubgate_dot_v1_dot_orchestrator__pb2.ClearResponse.FromString,
             options,
             channel_credentials,
             insecure,

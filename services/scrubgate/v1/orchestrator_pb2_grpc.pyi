@@ -43,6 +43,8 @@ class OrchestratorServiceStub:
     """Answers a `wanted` reply of Run with those of the objects that exist."""
     Take: _grpc.UnaryStreamMultiCallable[_orchestrator_pb2.TakeRequest, _orchestrator_pb2.TakeResponse]
     """Fetches what such an orchestrator wrote."""
+    Clear: _grpc.UnaryUnaryMultiCallable[_orchestrator_pb2.ClearRequest, _orchestrator_pb2.ClearResponse]
+    """Removes all that such an orchestrator was sent and wrote, so that it can run its job's next step."""
 
 @_typing.type_check_only
 class OrchestratorServiceAsyncStub(OrchestratorServiceStub):
@@ -59,6 +61,8 @@ class OrchestratorServiceAsyncStub(OrchestratorServiceStub):
     """Answers a `wanted` reply of Run with those of the objects that exist."""
     Take: _aio.UnaryStreamMultiCallable[_orchestrator_pb2.TakeRequest, _orchestrator_pb2.TakeResponse]  # type: ignore[assignment]
     """Fetches what such an orchestrator wrote."""
+    Clear: _aio.UnaryUnaryMultiCallable[_orchestrator_pb2.ClearRequest, _orchestrator_pb2.ClearResponse]  # type: ignore[assignment]
+    """Removes all that such an orchestrator was sent and wrote, so that it can run its job's next step."""
 
 class OrchestratorServiceServicer(metaclass=_abc_1.ABCMeta):
     @_abc_1.abstractmethod
@@ -102,5 +106,13 @@ class OrchestratorServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_orchestrator_pb2.TakeResponse], _abc.AsyncIterator[_orchestrator_pb2.TakeResponse]]:
         """Fetches what such an orchestrator wrote."""
+
+    @_abc_1.abstractmethod
+    def Clear(
+        self,
+        request: _orchestrator_pb2.ClearRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_orchestrator_pb2.ClearResponse, _abc.Awaitable[_orchestrator_pb2.ClearResponse]]:
+        """Removes all that such an orchestrator was sent and wrote, so that it can run its job's next step."""
 
 def add_OrchestratorServiceServicer_to_server(servicer: OrchestratorServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
