@@ -11,6 +11,7 @@ PYTHON ?= $(or $(shell /usr/bin/python3 -c \
 VENV ?= .venv
 GPU ?= $(if $(wildcard $(VENV)/torch-cuda),1,0)
 WORKERS ?= 3
+LEND ?= 1
 TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
 
 BIN := $(VENV)/bin
@@ -87,7 +88,7 @@ bundle: images models ## Pack the images, the models and the stack for a site wi
 	$(BIN)/python -m images.bundle
 
 test: test-programs setup $(CLAMD) ## Run the tests that need no Docker; ARGS goes to pytest
-	$(BIN)/python -m pytest --numprocesses $(WORKERS) --dist loadfile $(ARGS)
+	$(BIN)/python -m pytest --numprocesses $(WORKERS) --dist loadfile $(if $(filter 1,$(LEND)),--lend-workers) $(ARGS)
 
 test-docs: test-programs models $(GRPCURL) ## Run the commands and the Python that the README and docs/ show
 	$(BIN)/python -m pytest tests/docs/walkthrough $(ARGS)

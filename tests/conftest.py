@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 
@@ -5,6 +6,7 @@ import pytest
 from hypothesis import settings
 
 from scrubgate import model_store
+from tests.jobs.lending import Lender
 from tests.jobs.running import User
 from tests.storage.server import S3Server
 
@@ -25,9 +27,32 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+# At Python's threshold, collecting the tests means going through torch's objects again and again.
+gc.set_threshold(100_000)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--lend-workers", action="store_true", help="see tests/jobs/lending.py")
+
+
+def pytest_collection_finish():
+    gc.freeze()
+
+
+def pytest_sessionfinish():
+    gc.freeze()
+
+
 def pytest_make_parametrize_id(val, argname):
     """Workers must agree on every test's name, and a file's content may hold the time it was made."""
     return argname if isinstance(val, bytes) or (isinstance(val, str) and len(val) > 120) else None
+
+
+@pytest.fixture(scope="session", autouse=True)
+def lender(pytestconfig):
+    with Lender() as lender:
+        User.lender = lender if pytestconfig.getoption("--lend-workers") else None
+        yield User.lender
 
 
 @pytest.fixture

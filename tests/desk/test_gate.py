@@ -1,5 +1,5 @@
 import pytest
-from scipy.stats import beta
+from scipy.special import betaincinv
 
 from deid_engine.report import gate
 from deid_engine.report.release import consents_needed, percent
@@ -26,7 +26,9 @@ def judgement(profile, misses=(), windows=300, population=10_000, queued=(), **m
 @pytest.mark.parametrize(("misses", "read"), [(0, 1), (0, 300), (1, 300), (7, 2000), (49, 50), (1000, 2000)])
 def test_the_bound_is_scipys(misses, read):
     assert (
-        0 <= gate.upper_bound(misses, read, 10_000) - beta.ppf(0.95, misses + 1, read - misses) + 1e-11 < 2e-8
+        0
+        <= gate.upper_bound(misses, read, 10_000) - betaincinv(misses + 1, read - misses, 0.95) + 1e-11
+        < 2e-8
     )
 
 

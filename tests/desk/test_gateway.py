@@ -12,7 +12,7 @@ from tests.gateway.serving import RULES_CLAIM, Gateway, refusal
 @pytest.fixture
 def gateway(new_user):
     gateway = Gateway(new_user())
-    yield gateway.start()
+    yield gateway.borrowing().start()
     gateway.kill()
 
 

@@ -2,14 +2,9 @@
 
 import numpy as np
 import pytest
-import torch
-from transformers import AutoModelForTokenClassification, BertTokenizer
 
 from scrubgate import model_store
 from scrubgate.detector.models import load
-from scrubgate.detector.models.bert import Bert
-from scrubgate.detector.models.compute import Compute
-from scrubgate.detector.models.privacy_filter import PrivacyFilter
 
 LETTER = (
     "Dear Marta Okonkwo,\nYour order ships to 48 Larch Avenue, Dayton, OH 45402 on 12 March 2031. "
@@ -40,9 +35,15 @@ def strong(hits):
     return [(hit.value, hit.kind) for hit in hits if hit.score >= 0.5]
 
 
-@pytest.mark.parametrize(("alias", "network_type"), [("ner-a", Bert), ("detector_c", PrivacyFilter)])
-def test_the_fast_path_gives_the_stock_answers(folder, alias, network_type):
-    best = Compute.best()
+@pytest.mark.parametrize("alias", ["ner-a", "detector_c"])
+def test_the_fast_path_gives_the_stock_answers(folder, models, alias):
+    # Here, since every worker collects this file and these take seconds.
+    import torch
+    from transformers import AutoModelForTokenClassification, BertTokenizer
+
+    from scrubgate.detector.models.compute import Compute
+
+    best, network_type = Compute.best(), type(models[alias]._network)
     exact = network_type(folder / alias, Compute(best.device, torch.float32))
     windows = [exact.tokenizer.encode(text).ids[: exact.window] for text in TEXTS]
 
@@ -61,7 +62,7 @@ def test_the_fast_path_gives_the_stock_answers(folder, alias, network_type):
     assert np.count_nonzero(expected.argmax(1)) > 40
 
     np.testing.assert_allclose(np.concatenate(exact.classify(windows)), expected, atol=0.002)
-    quick = np.concatenate(network_type(folder / alias, best).classify(windows))
+    quick = np.concatenate(models[alias]._network.classify(windows))
     assert np.mean(quick.argmax(1) == expected.argmax(1)) >= 0.99
 
 

@@ -19,7 +19,7 @@ def gateway(tmp_path_factory):
     gateway = Gateway(User(home, SCRUBGATE_MODELS=home / "no-models"))
     for name in ("shared", "alice"):
         (home / name).mkdir()
-    yield gateway.start(
+    yield gateway.borrowing().start(
         *("--allow-root", home / "shared", "--allow-root", f"alice={home / 'alice'}"),
         *("--allow-host", "alice=localhost:9", "--max-source-files", "50", "--max-source-gib", "0.01"),
     )

@@ -11,6 +11,7 @@ import pytest
 
 from scrubgate.client import Client, GatewayError
 from scrubgate.v1.gateway_pb2_grpc import GatewayServiceStub
+from tests.jobs.running import ENTRY
 
 RULES_CLAIM = {"profile": "standard", "detectors": "rules"}
 STAFF = "name,email\nIlse Varnhagen,ilse.varnhagen@northfork.example\n"
@@ -21,7 +22,7 @@ class Gateway:
         self.operator = operator
         self.certs, self.store = operator.home / "certs", operator.home / "store"
         self.address = "127.0.0.1:0"
-        self.entry = ["-m", "scrubgate"]
+        self.entry = ENTRY
         self.process = None
         self._log = operator.home / "gateway.log"
         self._log.touch()
@@ -31,6 +32,11 @@ class Gateway:
     def arguments(self):
         keys = ("--tls", self.certs / "gateway", "--storage-key", self.certs / "storage.key")
         return ["serve", "--store", self.store, *keys]
+
+    def borrowing(self):
+        """For a test that kills neither it nor a service."""
+        self.entry = self.operator.lender.entry if self.operator.lender else ENTRY
+        return self
 
     def start(self, *flags):
         """Again on the same port, if it ran before."""

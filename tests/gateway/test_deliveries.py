@@ -11,7 +11,7 @@ PEOPLE = [("Ilse Varnhagen", "ilse@northfork.example"), ("Corwin Blakeslee", "co
 
 
 def test_a_control_plane_delivers_reconciles_and_traces(s3, bucket, own_gateway, user):
-    gateway = own_gateway.start("--allow-out-url", bucket)
+    gateway = own_gateway.borrowing().start("--allow-out-url", bucket)
     key, recipient = age_key(user.home)
     with gateway.client() as client:
 

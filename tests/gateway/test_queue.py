@@ -81,7 +81,8 @@ def test_a_permanent_failure_is_not_tried_again(gateway, user):
 def test_cancelling_stops_the_services_and_a_waiting_path_is_checked_again(gateway, user):
     folder = gateway.operator.write({"staff.csv": STAFF}, "shared/swapped")
     with gateway.client() as client:
-        running, queued = submitted(client, user), submitted(client, user)
+        slow = client.upload(user.write({"staff.csv": STAFF * 20_000}, "slow"))
+        running, queued = client.scrub(Source(upload_id=slow.id), RULES_CLAIM), submitted(client, user)
         swapped = client.scrub(Source(path=str(folder)), RULES_CLAIM)
         shutil.rmtree(folder)
         folder.symlink_to(user.home / "source")

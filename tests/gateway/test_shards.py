@@ -20,7 +20,7 @@ def test_a_job_in_shards_from_bucket_to_bucket_and_its_refresh(s3, bucket, own_g
         "--vault",
         f"{bucket}/vault",
     )
-    own_gateway.start(*urls)
+    own_gateway.borrowing().start(*urls)
     flags = ("--server", own_gateway.address, "--tls", own_gateway.tls(), *RULES, "--deal", "deal", "--json")
     first = user.run("submit", f"{bucket}/in", f"{bucket}/out/1", *flags, "--shards", "2")
     assert first.status == 0, first.stderr

@@ -13,16 +13,22 @@ import tempfile
 from functools import cached_property
 from pathlib import Path
 
+from click.testing import CliRunner
+
 import deid_engine
 import scrubgate
+from scrubgate.cli import main
 
 COMPANY = Path(__file__).parents[2] / "docs/example/company"
 RULES = ("--profile", "standard", "--detectors", "rules")
+ENTRY = ("-m", "scrubgate")
 PINNED_WEEKS = 18
 STAND_IN = r"\[[A-Z_]+_[0-9a-f]{16}\]"
 
 
 class User:
+    lender = None  # Set by --lend-workers. A test of the services' own start or end sets it back.
+
     def __init__(self, home, **environment):
         self.home = home
         self.config = home / "config/scrubgate"
@@ -39,10 +45,16 @@ class User:
         }
 
     def start(self, *arguments, **options):
-        return Run(self, arguments, options)
+        return Run(self, [*ENTRY, *arguments], options)
 
     def run(self, *arguments, **options):
-        return self.start(*arguments, **options).finish()
+        starts_a_job = arguments and arguments[0] in ("scrub", "explain", "deliver", "review")
+        entry = self.entry if starts_a_job and not options else ENTRY
+        return Run(self, [*entry, *arguments], options).finish()
+
+    @property
+    def entry(self):
+        return self.lender.entry if self.lender and self.lender.suits(self.environment) else ENTRY
 
     def scrub(self, source, *flags, out="out", status=0, **options):
         run = self.run("scrub", source, out, *flags, **options)
@@ -77,7 +89,7 @@ class Run:
         self._logs = []
         self.stderr = ""
         self.process = subprocess.Popen(
-            [*options.pop("launcher", ()), sys.executable, "-m", "scrubgate", *arguments],
+            [*options.pop("launcher", ()), sys.executable, *arguments],
             cwd=user.home,
             env=user.environment,
             stdin=subprocess.DEVNULL,
@@ -144,7 +156,12 @@ class Output:
 
     @cached_property
     def holds(self):
-        listed = self.user.run("held", self.folder, self.source, "--json").json["holds"]
+        arguments = ["held", str(self.folder), str(self.source), "--json"]
+        with contextlib.chdir(self.user.home):
+            run = CliRunner(env=self.user.environment).invoke(
+                main.scrubgate, arguments, catch_exceptions=False
+            )
+        listed = json.loads(run.stdout)["holds"]
         return {(hold["file"], hold["unit"]): hold["reason"] for hold in listed}
 
 

@@ -38,7 +38,9 @@ MEANING = ["order 4471", "cracked hoppers", "$640", "Customer Care", "1.280,00",
 
 @pytest.fixture(scope="module")
 def standard(new_user):
-    return new_user().scrub(COMPANY, *RULES)
+    user = new_user()
+    user.lender = None
+    return user.scrub(COMPANY, *RULES)
 
 
 @pytest.fixture(scope="module")

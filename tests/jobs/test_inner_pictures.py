@@ -112,7 +112,7 @@ FILES = {
     "clipped.odt": (clipped_drawing(), 1),
     "letter.rtf": (RTF, 1),
     "attached.msg": (outlook.msg({mapi.BODY: "See"}, attachments=[outlook.attached("a.png", PNG)]), 1),
-    "pasted.msg": (outlook.msg(outlook.rtf_only(RTF)), 1),
+    "pasted.msg": (outlook.msg(outlook.rtf_only(RTF, is_compressed=False)), 1),
     "related.eml": (related_mail(), 2),
     "uuencoded.eml": (uuencoded(), 1),
     "page.html": (f'<html><style>p {{ background: url({URL}) }}</style><img src="{URL}"></html>', 2),

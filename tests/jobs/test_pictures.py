@@ -76,59 +76,44 @@ def test_a_profile_with_no_fallback_holds_a_photograph_until_it_is_released(user
     assert user.scrub(source, "--release", "image_unclassified", out="released").holds == {}
 
 
-CLASSIFIER = """
+def broken(user, patches):
+    packages = user.modified_packages() / "scrubgate"
+    for module, patch in patches.items():
+        with (packages / module).open("a") as code:
+            code.write(patch)
+
+
+CLASSIFIER = {
+    "sorter.py": """
 def classify(image):
     return {101: ["image_sexual"], 102: ["health"], 103: ["no such class"]}.get(image.width, [])
-"""
+""",
+    "sorter-1.dist-info/METADATA": "Name: sorter\nVersion: 1\n",
+    "sorter-1.dist-info/entry_points.txt": "[scrubgate.picture_classifiers]\nsorter = sorter:classify\n",
+}
+# A picture's width chooses its fault. The canary is grey, and is spared.
+WIDTHS = {"late.png": 701, "too late.png": 702, "unseen.png": 703}
+FAULTS_BY_WIDTH = """
+
+_paint, _look, _look_again = paint, look, look_again
+_IDLE_ROUNDS = {701: 2, 702: 3}
 
 
-def test_a_registered_classifier_decides(user):
-    plugin = {
-        "sorter.py": CLASSIFIER,
-        "sorter-1.dist-info/METADATA": "Name: sorter\nVersion: 1\n",
-        "sorter-1.dist-info/entry_points.txt": "[scrubgate.picture_classifiers]\nsorter = sorter:classify\n",
-    }
-    user.environment["PYTHONPATH"] = str(user.write(plugin, "plugin"))
-    files = {f"{width}.png": saved(photograph().resize((width, 90)), "PNG") for width in range(100, 104)}
-    job = user.scrub(user.write(files), *RULES)
-    assert job.holds == {("101.png", "file"): "image_sexual", ("103.png", "file"): "parser_crashed"}
-    assert json.loads((job.folder / "scrub-report.json").read_bytes())["sensitive_flagged"] == {"health": 1}
-
-
-def broken(user, module, patch):
-    with (user.modified_packages() / "scrubgate" / module).open("a") as code:
-        code.write(patch)
-
-
-# The canary is grey, so these spare it.
-PAINTS_LATE = """
-
-_paint = paint
+def _fault(frame):
+    return frame.mode != "L" and frame.width
 
 
 def paint(frame, quads, boxes):
-    return _paint(frame, quads, boxes) if frame.mode == "L" or len(quads) > {rounds} else frame
+    return frame if len(quads) <= _IDLE_ROUNDS.get(_fault(frame), -1) else _paint(frame, quads, boxes)
+
+
+def look(frame, **how):
+    return Seen([], [], []) if _fault(frame) == 703 else _look(frame, **how)
+
+
+def look_again(frame, *more):
+    return look(frame, for_faces=False) if _fault(frame) in _IDLE_ROUNDS else _look_again(frame, *more)
 """
-
-
-@pytest.mark.parametrize(("rounds", "holds"), [(2, {}), (3, {("note.png", "file"): "residual"})])
-def test_a_value_that_still_shows_gets_three_rounds(user, rounds, holds):
-    patch = (
-        PAINTS_LATE.format(rounds=rounds)
-        + "\n\nlook_again = lambda frame, *_: look(frame, for_faces=False)\n"
-    )
-    broken(user, "media/picture/frame.py", patch)
-    assert user.scrub(user.write({"note.png": LOGO}), *RULES).holds == holds
-
-
-def test_the_second_engine_holds_what_the_first_did_not_see(user):
-    patch = (
-        "\n_look, look = look, lambda it, **how: _look(it, **how) if it.mode == 'L' else Seen([], [], [])\n"
-    )
-    broken(user, "media/picture/frame.py", patch)
-    assert user.scrub(user.write({"note.png": LOGO}), *RULES).holds == {("note.png", "file"): "residual"}
-
-
 MISREADS = """
 
 _spell = spell
@@ -138,16 +123,50 @@ def spell(rgb, corners):
     line = _spell(rgb, corners)
     return line._replace(text=line.text.replace("Varnhagen", "Vamnhaqen"))
 """
+MISREAD = Sheet((30, 3))
+MISREAD.person["name"] = "Varnhagen"
+MISREAD.write(1, 1, "We thank {name} for the pallets")
 
 
-def test_a_name_that_only_the_second_engine_spells_right_is_painted(user):
-    broken(user, "media/ocr/spelling.py", MISREADS)
-    sheet = Sheet((30, 3))
-    sheet.person["name"] = "Varnhagen"
-    sheet.write(1, 1, "We thank {name} for the pallets")
-    files = {"thanks.png": saved(sheet.image, "PNG"), "people.csv": "full name,team\nIlse Varnhagen,north\n"}
-    clean = picture_of(user.scrub(user.write(files), *RULES).files["thanks.png"])
-    assert sheet.left_in(clean) == [] and sheet.lost_from(clean) == []
+@pytest.fixture(scope="module")
+def altered(new_user):
+    """A job with a classifier, and with a first engine that goes wrong."""
+    user = new_user()
+    broken(user, {"media/picture/frame.py": FAULTS_BY_WIDTH, "media/ocr/spelling.py": MISREADS})
+    user.write(CLASSIFIER, "packages")
+    logo = picture_of(LOGO)
+    files = {
+        **{f"{width}.png": saved(photograph().resize((width, 90)), "PNG") for width in range(100, 104)},
+        **{name: saved(logo.crop((0, 0, width, logo.height)), "PNG") for name, width in WIDTHS.items()},
+        "thanks.png": saved(MISREAD.image, "PNG"),
+        "people.csv": "full name,team\nIlse Varnhagen,north\n",
+    }
+    return user.scrub(user.write(files), *RULES)
+
+
+def reasons(job, *names):
+    return [job.holds.get((name, "file")) for name in names]
+
+
+def test_a_registered_classifier_decides(altered):
+    names = (f"{width}.png" for width in range(100, 104))
+    assert reasons(altered, *names) == [None, "image_sexual", None, "parser_crashed"]
+    report = json.loads((altered.folder / "scrub-report.json").read_bytes())
+    assert report["sensitive_flagged"] == {"health": 1}
+
+
+def test_a_value_that_still_shows_gets_three_rounds(altered):
+    assert reasons(altered, "late.png", "too late.png") == [None, "residual"]
+    assert note(seed=7).left_in(picture_of(altered.files["late.png"])) == []
+
+
+def test_the_second_engine_holds_what_the_first_did_not_see(altered):
+    assert reasons(altered, "unseen.png") == ["residual"]
+
+
+def test_a_name_that_only_the_second_engine_spells_right_is_painted(altered):
+    clean = picture_of(altered.files["thanks.png"])
+    assert MISREAD.left_in(clean) == [] and MISREAD.lost_from(clean) == []
 
 
 @pytest.mark.parametrize(
@@ -158,13 +177,13 @@ def test_a_name_that_only_the_second_engine_spells_right_is_painted(user):
     ],
 )
 def test_the_canary_fails_a_job_with_pictures_and_no_other(user, module, patch, cause):
-    broken(user, module, patch)
+    broken(user, {module: patch})
     error = user.scrub(user.write({"note.png": LOGO}), *RULES, status=1).run.error
     assert "The picture canary failed" in error and cause in error
     assert user.scrub(user.write({"a.txt": "Nothing here."}, "text"), *RULES).holds == {}
 
 
 def test_without_the_second_engine_pictures_are_held_and_the_rest_ships(user):
-    broken(user, "programs.py", "\n\ntessdata_folder = lambda: None\n")
+    broken(user, {"programs.py": "\n\ntessdata_folder = lambda: None\n"})
     job = user.scrub(user.write({"note.png": LOGO, "a.txt": "Nothing here."}), *RULES)
     assert job.holds == {("note.png", "file"): "missing_program"} and set(job.files) == {"a.txt"}

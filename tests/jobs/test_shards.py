@@ -178,7 +178,7 @@ def scrub_request(job_id):
 
 def test_one_machine_starts_services_only_for_other_models_and_keeps_no_step_on_disk(user, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", user.environment["XDG_CONFIG_HOME"])
-    source = user.write({name: FILLER * 2000 for name in ("a.txt", "b.txt")})
+    source = user.write(dict.fromkeys(("a.txt", "b.txt"), FILLER * 2000))
     vault, job_id, events = storage.place_at(user.home / "vault"), "a" * 32, []
 
     @contextlib.contextmanager

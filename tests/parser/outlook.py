@@ -52,8 +52,8 @@ def attached(name, data):
     return {mapi.ATTACHED_NAME: name, mapi.ATTACHED_DATA: data}
 
 
-def rtf_only(rtf):
-    return {mapi.RTF_BODY: compress(rtf, compressed=True)}
+def rtf_only(rtf, *, is_compressed=True):
+    return {mapi.RTF_BODY: compress(rtf, compressed=is_compressed)}
 
 
 def winmail(*attributes):

@@ -19,7 +19,7 @@ def served(s3, new_user):
     """Everyone may read `shared`. Only alice may read and write `alice`."""
     gateway, bucket = Gateway(new_user(**s3.environment)), s3.new_bucket()
     s3.put(bucket, {"shared/staff.csv": STAFF, "alice/in/staff.csv": STAFF, "alice2/staff.csv": STAFF})
-    gateway.start(
+    gateway.borrowing().start(
         *("--allow-source-url", f"{bucket}/shared/", "--allow-source-url", f"alice={bucket}/alice"),
         *("--allow-out-url", f"alice={bucket}/alice"),
     )

@@ -6,14 +6,12 @@ import random
 
 import numpy as np
 import pytest
-import torch
-from transformers import BertConfig, BertForTokenClassification
 
 from deid_engine.hits import Detector, Hit
 from deid_engine.kinds import Kind
 from scrubgate import model_store
 from scrubgate.detector.models.small import LABELS, NETWORK_FILE, VOCABULARY_FILE, Encoder, Small
-from training import export, fit, labels, texts, windows
+from training import labels, texts, windows
 from training.examples import Piece, text_of
 from training.inventions import Inventor
 
@@ -56,6 +54,12 @@ def test_a_seed_fixes_the_variations(example):
 
 
 def test_what_is_fitted_and_exported_finds_what_it_was_shown(example, tmp_path, monkeypatch):
+    # Here, since every worker collects this file and these take seconds.
+    import torch
+    from transformers import BertConfig, BertForTokenClassification
+
+    from training import export, fit
+
     torch.manual_seed(1)
     config = BertConfig(
         hidden_size=64, num_attention_heads=2, intermediate_size=128, num_hidden_layers=fit.LAYERS
