@@ -130,7 +130,7 @@ def restored(gateway):
 
 def test_a_store_of_the_first_release_still_works(own_gateway, tmp_path):
     """Its gateway was killed while it ran the second of two jobs of one deal. Never make it again."""
-    with restored(own_gateway).start().client() as client:
+    with restored(own_gateway).borrowing().start().client() as client:
         [upload], [interrupted, finished] = client.uploads(), client.jobs()
         repeat = client.scrub(
             Source(upload_id=upload.id), RULES_CLAIM, deal=Deal(data_key=bytes(32)), idempotency_key="first"
@@ -146,7 +146,7 @@ def test_everything_expires_but_not_under_a_job(own_gateway):
     database = sqlite3.connect(restored(own_gateway).store / "gateway.sqlite")
     database.executescript("UPDATE uploads SET expires = 1; UPDATE jobs SET expires = 1 WHERE finished")
     database.close()
-    with own_gateway.start("--keep-hours", "2").client() as client:
+    with own_gateway.borrowing().start("--keep-hours", "2").client() as client:
         [interrupted] = client.jobs()
         job = client.wait(interrupted.id)
         assert job.state == api.JOB_STATE_SUCCEEDED
@@ -159,7 +159,7 @@ def test_everything_expires_but_not_under_a_job(own_gateway):
 def test_a_damaged_file_is_never_passed_off_as_whole(own_gateway, tmp_path, damage):
     for path in restored(own_gateway).store.glob("objects/*.files"):
         path.write_bytes(damage(path.read_bytes()))
-    with own_gateway.start().client() as client:
+    with own_gateway.borrowing().start().client() as client:
         interrupted, finished = client.jobs()
         assert refusal(client.download, finished.id, tmp_path / "out").startswith("DATA_LOSS")
         assert "damaged" in client.wait(interrupted.id).error.message

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tests.gateway.serving import STAFF
-from tests.jobs.running import COMPANY, RULES, Output, tree
+from tests.jobs.running import RULES, Output, tree
 
 
 def flags(gateway):
@@ -20,11 +20,13 @@ def stored(gateway):
 
 def test_submit_gives_what_scrub_gives(gateway, user):
     before, deal = stored(gateway), ("--deal", user.pinned_deal())
-    local = user.scrub(COMPANY, *RULES, *deal, out="local")
-    run = user.run("submit", COMPANY, "out", *flags(gateway), *deal)
+    source = user.company_without_pictures()
+    (source / "blob.bin").write_bytes(b"\0\1\2" * 100)
+    local = user.scrub(source, *RULES, *deal, out="local")
+    run = user.run("submit", source, "out", *flags(gateway), *deal)
     assert run.status == 0, run.stderr
-    remote = Output(user, COMPANY, "out", run)
-    assert remote.files == local.files and remote.holds == local.holds
+    remote = Output(user, source, "out", run)
+    assert remote.files == local.files and remote.holds == local.holds != {}
     assert run.stdout.splitlines()[1:-4] == local.run.stdout.replace("local", "out").splitlines()[1:-4]
     assert stored(gateway) == before
 

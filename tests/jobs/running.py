@@ -68,6 +68,11 @@ class User:
             path.write_bytes(content.encode() if isinstance(content, str) else content)
         return self.home / under
 
+    def company_without_pictures(self):
+        """Reading one takes longer than all the rest."""
+        left_out = shutil.ignore_patterns("*.png", "2-reply.eml")
+        return shutil.copytree(COMPANY, self.home / "company", ignore=left_out)
+
     def pinned_deal(self):
         """Its dates move by PINNED_WEEKS."""
         return self.write({"deal.json": (Path(__file__).parent / "deal-1.json").read_bytes()}, "deal")

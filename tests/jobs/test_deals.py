@@ -24,11 +24,12 @@ def test_a_stored_deal_gives_the_stand_ins_that_it_always_gave(user):
 
 @pytest.fixture(scope="module")
 def first(new_user):
-    return new_user().scrub(COMPANY, *RULES, "--deal", "deals/acme", umask=0)
+    user = new_user()
+    return user.scrub(user.company_without_pictures(), *RULES, "--deal", "deals/acme", umask=0)
 
 
 def test_same_deal_same_bytes_for_another_user(first, user):
-    again = user.scrub(COMPANY, *RULES, "--deal", first.user.home / "deals/acme")
+    again = user.scrub(first.source, *RULES, "--deal", first.user.home / "deals/acme")
     assert again.files == first.files != {}
 
 

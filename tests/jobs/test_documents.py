@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from tests.jobs.running import RULES, STAND_IN
+from tests.libreoffice import convert
 from tests.parser.office_files import everything_in, half_red_picture
 
 VALUES = (
@@ -74,20 +75,14 @@ def flat(kind, body):
     )
 
 
-def convert(user, extension, folder, *files):
-    profile = f"-env:UserInstallation={(user.home / 'libreoffice').as_uri()}"
-    command = ["soffice", profile, "--headless", "--convert-to", extension, "--outdir", user.home / folder]
-    subprocess.run([*command, *files], check=True, capture_output=True)
-
-
 @pytest.fixture(scope="module")
 def output(new_user):
     user = new_user()
     drafts = user.write(
         {"letter.fodt": flat("text", TEXT), "deck.fodp": flat("presentation", SLIDES)}, "drafts"
     )
-    convert(user, "docx", "source", drafts / "letter.fodt")
-    convert(user, "pptx", "source", drafts / "deck.fodp")
+    convert(user.home, "docx", "source", drafts / "letter.fodt")
+    convert(user.home, "pptx", "source", drafts / "deck.fodp")
     user.write({"staff.csv": "name,role\nIlse Varnhagen,buyer\n"})
     return user.scrub("source", *RULES)
 
@@ -106,7 +101,7 @@ def test_nothing_is_held(output):
 
 def test_libreoffice_shows_the_same_stand_in_as_the_table_beside_them(output):
     [name] = re.findall(STAND_IN, output.text("staff.csv"))
-    convert(output.user, "pdf", "shown", output.clean / "letter.docx", output.clean / "deck.pptx")
+    convert(output.user.home, "pdf", "shown", output.clean / "letter.docx", output.clean / "deck.pptx")
     for shown in ("letter.pdf", "deck.pdf"):
         text = subprocess.check_output(["pdftotext", output.user.home / "shown" / shown, "-"], text=True)
         assert f"The rates for {name} are agreed." in " ".join(text.split())

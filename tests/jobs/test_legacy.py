@@ -19,6 +19,7 @@ from scrubgate.parser.formats.legacy.compound import compound_file
 from scrubgate.parser.formats.legacy.documents import flat_odf
 from scrubgate.parser.formats.legacy.pst_canary import pst_file
 from tests.jobs.running import COMPANY, RULES, STAND_IN, message
+from tests.libreoffice import convert
 from tests.parser import outlook
 
 EMAIL, PHONE = "ilse.varnhagen@northfork.example", "(415) 555-0132"
@@ -38,12 +39,6 @@ MAILBOX = pst_file(
 def rtf(*fields):
     written = (rf"{{\field{{\*\fldinst {field}}}{{\fldrslt As saved}}}}\par " for field in fields)
     return rf"{{\rtf1\ansi{{\info{{\author Ilse Varnhagen}}}}{SENTENCE}\par {''.join(written)}}}".encode()
-
-
-def libreoffice(folder, extension, *names):
-    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
-    command = ["soffice", profile, "--headless", "--convert-to", extension, "--outdir", folder, *names]
-    subprocess.run(command, cwd=folder, check=True, capture_output=True)
 
 
 def streams_of(path):
@@ -73,7 +68,7 @@ def job(new_user):
     slides = flat_odf("presentation", f"<draw:page>{frame}</draw:text-box></draw:frame></draw:page>")
     made = user.write({"a.rtf": rtf("DATE"), "a.fods": sheet, "a.fodp": slides}, "made")
     for old, new in (("rtf", "doc"), ("fods", "xls"), ("fodp", "ppt")):
-        libreoffice(made, new, f"a.{old}")
+        convert(made, new, made, f"a.{old}")
     workbook = streams_of(made / "a.xls")["Workbook"]
     password = struct.pack("<5H", 0x2F, 54, 1, 1, 1) + bytes(range(48))
     letter = rtf(included, rf'INCLUDEPICTURE "{linked}/logo.png" \\d', "DATE", r"FILENAME \\p")
@@ -124,7 +119,7 @@ def test_each_ships_in_its_modern_form_or_is_held_for_its_reason(job):
 def test_the_documents_open_with_their_text_and_without_its_values(job):
     folder = job.user.home / "made"
     names = ("macro.docx", "stock.xlsx", "slides.pptx")
-    libreoffice(folder, "pdf", *(job.clean / name for name in names))
+    convert(folder, "pdf", folder, *(job.clean / name for name in names))
     for name in names:
         shown = subprocess.check_output(["pdftotext", (folder / name).with_suffix(".pdf"), "-"], text=True)
         assert "Pallets" in shown

@@ -20,6 +20,7 @@ from scrubgate.steps import courier, cutting, driver
 from scrubgate.steps.driver import SteppedSession
 from scrubgate.steps.one_machine import one_after_another
 from scrubgate.v1.orchestrator_pb2 import MODE_SCRUB, RunRequest
+from tests.jobs.lending import borrowing
 from tests.jobs.running import COMPANY, RULES, STAND_IN, Output, mbox, tree
 
 FILLER = "The pallets left the yard on time, and the driver signed for them. "
@@ -40,6 +41,13 @@ def both_ways(user, source, *flags):
     shutil.copytree(deal, user.home / "twin")
     whole = user.scrub(source, *RULES, "--json", "--deal", "twin", *flags, out="whole")
     return whole, user.scrub(source, *RULES, "--json", "--deal", deal, "--shards", "3", *flags)
+
+
+@pytest.fixture
+def in_this_process(user, lender, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", user.environment["XDG_CONFIG_HOME"])
+    if lender:
+        monkeypatch.setattr(process, "launched", borrowing(lender.homes))
 
 
 def card_of(output):
@@ -95,8 +103,8 @@ def test_three_shards_give_the_files_holds_and_counts_of_one_job(user):
     assert not re.search("ketterby|quennell", text)
 
 
+@pytest.mark.usefixtures("in_this_process")
 def test_huge_files_are_cut_and_joined_unless_a_piece_would_lose_its_header(user, monkeypatch, capsys):
-    monkeypatch.setenv("XDG_CONFIG_HOME", user.environment["XDG_CONFIG_HOME"])
     monkeypatch.setattr(cutting, "_ROW_BYTES_CHECKED", 1 << 10)
     people = [
         f"{given} {family}{end}" for given in GIVEN for family in FAMILIES for end in ("", "ley", "son")
@@ -176,8 +184,8 @@ def scrub_request(job_id):
     )
 
 
-def test_one_machine_starts_services_only_for_other_models_and_keeps_no_step_on_disk(user, monkeypatch):
-    monkeypatch.setenv("XDG_CONFIG_HOME", user.environment["XDG_CONFIG_HOME"])
+@pytest.mark.usefixtures("in_this_process")
+def test_one_machine_starts_services_only_for_other_models_and_keeps_no_step_on_disk(user):
     source = user.write(dict.fromkeys(("a.txt", "b.txt"), FILLER * 2000))
     vault, job_id, events = storage.place_at(user.home / "vault"), "a" * 32, []
 

@@ -1,4 +1,4 @@
-"""`scrubgate audit` on the process launcher: as it is, and with one protection taken out of a copy."""
+"""`scrubgate audit` on the process launcher: as it is, and with protections taken out of a copy."""
 
 import os
 
@@ -65,43 +65,53 @@ def test_the_process_launcher_has_no_gap(user):
     assert list(user.scratch.iterdir()) == []
 
 
-@pytest.mark.parametrize(
-    ("edit", "check", "services"),
-    [
-        (("sandbox/process.py", "    restrict_files(rules", "    dict(rules"), "landlock", SERVICES),
-        (("sandbox/child.py", "    restrict_files(", "    dict("), "landlock", CHILDREN),
-        (("sandbox/process.py", "    syscalls.deny(", "    list("), "seccomp", SERVICES),
-        (("sandbox/nursery.py", "    syscalls.deny(", "    list("), "seccomp", CHILDREN),
-        (("sandbox/child.py", "bounds.calls.load()", "pass"), "seccomp", CHILDREN),
-        (("sandbox/child.py", "[*syscalls.NEW_PROGRAMS, ", "["), "seccomp", {"parser child"}),
-        (("sandbox/child.py", "syscalls.FILES_IN_MEMORY if", "[] if"), "exec", {"parser readpst"}),
-        (
-            ("sandbox/program.py", "    syscalls.deny([*syscalls.NEW_PROCESSES, ", "    syscalls.deny(["),
-            "seccomp",
-            {"parser readpst"},
-        ),
-        (("sandbox/syscalls.py", " ptrace ", " "), "seccomp", EVERYONE),
-        (("sandbox/process.py", "else syscalls.NETWORK_SOCKETS", "else []"), "udp", {"orchestrator"}),
-        (("sandbox/process.py", "lower_limit(resource.RLIMIT_CORE, 0, 0)", "pass"), "rlimits", EVERYONE),
-        (("sandbox/child.py", "lower_limit(resource.RLIMIT_AS,", "max(0,"), "rlimits", CHILDREN),
-        (("media/__main__.py", "= 6 << 30", "= 7 << 30"), "rlimits", {"media child"}),
-        (
-            ("sandbox/child.py", "os.closerange(first, descriptor)", "pass"),
-            "descriptors",
-            CHILDREN - {"parser readpst"},
-        ),
-        (
+# Each audit takes out unrelated protections. By check: the edit, and who then lacks it.
+MISSING = [
+    {
+        "landlock": (("sandbox/process.py", "    restrict_files(rules", "    dict(rules"), SERVICES),
+        "seccomp": (("sandbox/child.py", "[*syscalls.NEW_PROGRAMS, ", "["), {"parser child"}),
+        "rlimits": (("sandbox/child.py", "lower_limit(resource.RLIMIT_AS,", "max(0,"), CHILDREN),
+    },
+    {
+        "landlock": (("sandbox/child.py", "    restrict_files(", "    dict("), CHILDREN),
+        "seccomp": (("sandbox/process.py", "    syscalls.deny(", "    list("), SERVICES),
+        "rlimits": (("sandbox/process.py", "lower_limit(resource.RLIMIT_CORE, 0, 0)", "pass"), EVERYONE),
+    },
+    {
+        "seccomp": (("sandbox/nursery.py", "    syscalls.deny(", "    list("), CHILDREN),
+        "rlimits": (("media/__main__.py", "= 6 << 30", "= 7 << 30"), {"media child"}),
+    },
+    {
+        "seccomp": (("sandbox/child.py", "bounds.calls.load()", "pass"), CHILDREN),
+        "environment": (
             ("launcher/process.py", "for name in _INHERITED", "for name in os.environ"),
-            "environment",
             EVERYONE,
         ),
-        pytest.param(KEEP_CAPABILITIES, "capabilities", EVERYONE, marks=as_root),
-    ],
-    ids=lambda value: value if isinstance(value, str) else "",
-)
-def test_one_missing_protection_is_a_gap(user, edit, check, services):
-    run = audit_without(user, edit)
-    assert having("gap", run)[check] == services
+    },
+    {
+        "exec": (("sandbox/child.py", "syscalls.FILES_IN_MEMORY if", "[] if"), {"parser readpst"}),
+        "udp": (("sandbox/process.py", "else syscalls.NETWORK_SOCKETS", "else []"), {"orchestrator"}),
+    },
+    {
+        "seccomp": (
+            ("sandbox/program.py", "    syscalls.deny([*syscalls.NEW_PROCESSES, ", "    syscalls.deny(["),
+            {"parser readpst"},
+        ),
+        "descriptors": (
+            ("sandbox/child.py", "os.closerange(first, descriptor)", "pass"),
+            CHILDREN - {"parser readpst"},
+        ),
+    },
+    {"seccomp": (("sandbox/syscalls.py", " ptrace ", " "), EVERYONE)},
+    pytest.param({"capabilities": (KEEP_CAPABILITIES, EVERYONE)}, marks=as_root),
+]
+
+
+@pytest.mark.parametrize("missing", MISSING, ids="+".join)
+def test_each_missing_protection_is_a_gap(user, missing):
+    run = audit_without(user, *(edit for edit, _ in missing.values()))
+    gaps = having("gap", run)
+    assert {check: gaps[check] for check in missing} == {check: who for check, (_, who) in missing.items()}
     assert not run.json["ok"]
 
 

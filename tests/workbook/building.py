@@ -2,8 +2,6 @@
 
 import io
 import re
-import shutil
-import subprocess
 import zipfile
 from datetime import date, datetime
 
@@ -11,6 +9,7 @@ import openpyxl
 import xlsxwriter
 
 from scrubgate.parser.formats.office.workbook.book import walk_workbook
+from tests.libreoffice import convert
 from tests.parser.visiting import Replacing
 
 NAME, STAND_IN = "Oriel Vance", "[NAME_0123456789abcdef]"
@@ -110,18 +109,7 @@ def recalculated(files, folder):
         with zipfile.ZipFile(io.BytesIO(data)) as source, zipfile.ZipFile(folder / name, "w") as target:
             for part in source.namelist():
                 target.writestr(part, book.get(part) or source.read(part))
-    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
-    command = [
-        shutil.which("soffice"),
-        profile,
-        "--headless",
-        "--convert-to",
-        "xlsx",
-        "--outdir",
-        "again",
-        *files,
-    ]
-    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    convert(folder, "xlsx", "again", *files)
     return {name: (folder / "again" / name).read_bytes() for name in files}
 
 
