@@ -27,7 +27,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
-# At Python's threshold, collecting the tests means going through torch's objects again and again.
+# A worker keeps every test module and its libraries, which each full collection would go through.
 gc.set_threshold(100_000)
 
 
@@ -40,7 +40,7 @@ def pytest_collection_finish():
 
 
 def pytest_sessionfinish():
-    gc.freeze()
+    gc.freeze()  # pytest collects five times over as it ends.
 
 
 def pytest_make_parametrize_id(val, argname):

@@ -36,14 +36,16 @@ def strong(hits):
 
 
 @pytest.mark.parametrize("alias", ["ner-a", "detector_c"])
-def test_the_fast_path_gives_the_stock_answers(folder, models, alias):
+def test_the_fast_path_gives_the_stock_answers(folder, alias):
     # Here, since every worker collects this file and these take seconds.
     import torch
     from transformers import AutoModelForTokenClassification, BertTokenizer
 
+    from scrubgate.detector.models.bert import Bert
     from scrubgate.detector.models.compute import Compute
+    from scrubgate.detector.models.privacy_filter import PrivacyFilter
 
-    best, network_type = Compute.best(), type(models[alias]._network)
+    best, network_type = Compute.best(), Bert if alias == "ner-a" else PrivacyFilter
     exact = network_type(folder / alias, Compute(best.device, torch.float32))
     windows = [exact.tokenizer.encode(text).ids[: exact.window] for text in TEXTS]
 
@@ -62,7 +64,7 @@ def test_the_fast_path_gives_the_stock_answers(folder, models, alias):
     assert np.count_nonzero(expected.argmax(1)) > 40
 
     np.testing.assert_allclose(np.concatenate(exact.classify(windows)), expected, atol=0.002)
-    quick = np.concatenate(models[alias]._network.classify(windows))
+    quick = np.concatenate(network_type(folder / alias, best).classify(windows))
     assert np.mean(quick.argmax(1) == expected.argmax(1)) >= 0.99
 
 

@@ -34,7 +34,7 @@ class Gateway:
         return ["serve", "--store", self.store, *keys]
 
     def borrowing(self):
-        """For a test that kills neither it nor a service."""
+        """For a test that kills neither it nor a service. The lent workers have the speech model."""
         self.entry = self.operator.lender.entry if self.operator.lender else ENTRY
         return self
 

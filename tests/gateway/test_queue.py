@@ -78,11 +78,11 @@ def test_a_permanent_failure_is_not_tried_again(gateway, user):
             assert words in failed.error.message and failed.error.code == code
 
 
-def test_cancelling_stops_the_services_and_a_waiting_path_is_checked_again(gateway, user):
-    folder = gateway.operator.write({"staff.csv": STAFF}, "shared/swapped")
+def test_cancelling_stops_the_services_and_a_waiting_path_is_checked_again(own_gateway, user):
+    folder = own_gateway.operator.write({"staff.csv": STAFF}, "shared/swapped")
+    gateway = own_gateway.start("--allow-root", folder.parent)
     with gateway.client() as client:
-        slow = client.upload(user.write({"staff.csv": STAFF * 20_000}, "slow"))
-        running, queued = client.scrub(Source(upload_id=slow.id), RULES_CLAIM), submitted(client, user)
+        running, queued = submitted(client, user), submitted(client, user)
         swapped = client.scrub(Source(path=str(folder)), RULES_CLAIM)
         shutil.rmtree(folder)
         folder.symlink_to(user.home / "source")

@@ -51,8 +51,8 @@ def test_submit_outlasts_a_killed_gateway(own_gateway, user):
     assert own_gateway.objects() == []
 
 
-def test_an_interrupted_submit_leaves_nothing(gateway, user):
-    before = stored(gateway)
+def test_an_interrupted_submit_leaves_nothing(own_gateway, user):
+    before = stored(gateway := own_gateway.start())
     run = user.start("submit", user.write({"staff.csv": STAFF}), "out", *flags(gateway))
     assert run.reaches("Starting the services")
     run.process.send_signal(signal.SIGTERM)

@@ -33,7 +33,9 @@ class Lender(contextlib.ExitStack):
 
     @functools.cached_property
     def homes(self):
-        model_store.fetch(self._models, [speech.ALIAS])  # A confined service cannot read what comes later.
+        # A confined service cannot read what comes later. Without it, only the tests of sound fail.
+        with contextlib.suppress(model_store.ModelError):
+            model_store.fetch(self._models, [speech.ALIAS])
         workers = {"parser": [], **{name: [self._models] for name in ("detector", "recheck", "media")}}
         return self.enter_context(process.launched(workers))
 

@@ -134,10 +134,10 @@ def altered(new_user):
     user = new_user()
     broken(user, {"media/picture/frame.py": FAULTS_BY_WIDTH, "media/ocr/spelling.py": MISREADS})
     user.write(CLASSIFIER, "packages")
-    logo = picture_of(LOGO)
+    notes = {name: note(seed=seed).image for seed, name in enumerate(WIDTHS, 7)}  # Each has its own value.
     files = {
         **{f"{width}.png": saved(photograph().resize((width, 90)), "PNG") for width in range(100, 104)},
-        **{name: saved(logo.crop((0, 0, width, logo.height)), "PNG") for name, width in WIDTHS.items()},
+        **{name: saved(notes[name].crop((0, 0, width, 110)), "PNG") for name, width in WIDTHS.items()},
         "thanks.png": saved(MISREAD.image, "PNG"),
         "people.csv": "full name,team\nIlse Varnhagen,north\n",
     }

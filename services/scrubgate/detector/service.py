@@ -1,5 +1,6 @@
 import contextlib
 import functools
+import gc
 import itertools
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -69,6 +70,7 @@ class _Detector(DetectorServiceServicer):
         with self._lock:
             self._survey = self._new_survey(chores.settings_of(request))
             self._settings = request.SerializeToString()
+        gc.collect()  # An earlier shard's known values lie in cycles, and a service seldom collects.
         return pb.ConfigureResponse(model_hashes=self._hashes, crew_size=self._crew.size if self._crew else 0)
 
     @_guarded
@@ -172,6 +174,7 @@ def serve(
     verifier: Verifier | None,
 ) -> None:
     detector = _Detector(models, hashes, language_of, crew, verifier)
+    gc.freeze()  # So that no collection goes through the models' libraries.
     rpc.serve(
         home,
         lambda server: add_DetectorServiceServicer_to_server(detector, server),
