@@ -185,7 +185,7 @@ def scrub_request(job_id):
 
 
 @pytest.mark.usefixtures("in_this_process")
-def test_one_machine_starts_services_only_for_other_models_and_keeps_no_step_on_disk(user):
+def test_one_machine_shares_services_among_shards_and_keeps_no_step_on_disk(user):
     source = user.write(dict.fromkeys(("a.txt", "b.txt"), FILLER * 2000))
     vault, job_id, events = storage.place_at(user.home / "vault"), "a" * 32, []
 
