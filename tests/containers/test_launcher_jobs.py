@@ -45,6 +45,15 @@ def test_the_report_names_the_images_that_ran(docker_client, jobs):
         assert f"scrubgate.{name}" in docker_client.images.get(digest).attrs["Config"]["Entrypoint"]
 
 
+def test_shards_that_take_turns_in_one_set_of_containers_give_the_same_files(docker_client, jobs):
+    user = jobs["docker"].user
+    sharded = user.scrub(COMPANY, *RULES, "--deal", "deal", *IN_DOCKER, "--shards", "2", out="sharded")
+    assert "Rewriting in 2 shards" in sharded.run.stderr
+    assert (sharded.files, sharded.holds) == (jobs["docker"].files, jobs["docker"].holds)
+    assert user.run("verify", "sharded").status == 0
+    assert remains_under(docker_client, user.scratch) == []
+
+
 def test_a_job_goes_from_bucket_to_bucket(docker_client, s3, bucket, user):
     s3.put(f"{bucket}/in", {"note.txt": "Write to ilse@northfork.example"})
     user.scrub(f"{bucket}/in", *RULES, *IN_DOCKER, out=f"{bucket}/out")
