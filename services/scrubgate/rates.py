@@ -21,7 +21,7 @@ KINDS = {
     "text": Rate(400, 38, 8.9),
     "logs": Rate(430, 43, 10),
     "tables": Rate(150, 54, 13),
-    "documents": Rate(15, 15, 13),
+    "documents": Rate(27, 27, 13),
     "pdf": Rate(28, 28, 24),
     "pictures": Rate(inf, inf, inf, seconds_per_file=7.4),
     "sound": Rate(26, 26, 26),
