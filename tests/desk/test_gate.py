@@ -25,11 +25,8 @@ def judgement(profile, misses=(), windows=300, population=10_000, queued=(), **m
 
 @pytest.mark.parametrize(("misses", "read"), [(0, 1), (0, 300), (1, 300), (7, 2000), (49, 50), (1000, 2000)])
 def test_the_bound_is_scipys(misses, read):
-    assert (
-        0
-        <= gate.upper_bound(misses, read, 10_000) - betaincinv(misses + 1, read - misses, 0.95) + 1e-11
-        < 2e-8
-    )
+    exact = betaincinv(misses + 1, read - misses, 0.95)
+    assert 0 <= gate.upper_bound(misses, read, 10_000) - exact + 1e-11 < 2e-8
 
 
 def test_300_clean_windows_pass_strict():

@@ -148,6 +148,10 @@ def reasons(job, *names):
     return [job.holds.get((name, "file")) for name in names]
 
 
+def test_a_fault_costs_no_other_file(altered):
+    assert set(altered.holds) == {(f"{name}.png", "file") for name in ("101", "103", "too late", "unseen")}
+
+
 def test_a_registered_classifier_decides(altered):
     names = (f"{width}.png" for width in range(100, 104))
     assert reasons(altered, *names) == [None, "image_sexual", None, "parser_crashed"]

@@ -185,7 +185,8 @@ def scrub_request(job_id):
 
 
 @pytest.mark.usefixtures("in_this_process")
-def test_one_machine_shares_services_among_shards_and_keeps_no_step_on_disk(user):
+@pytest.mark.parametrize(("detectors", "sets"), [("rules", [(), ()]), ("ner", [("ner-b",), (), ("ner-b",)])])
+def test_one_machine_shares_services_among_shards_and_keeps_no_step_on_disk(user, detectors, sets):
     source = user.write(dict.fromkeys(("a.txt", "b.txt"), FILLER * 2000))
     vault, job_id, events = storage.place_at(user.home / "vault"), "a" * 32, []
 
@@ -198,14 +199,14 @@ def test_one_machine_shares_services_among_shards_and_keeps_no_step_on_disk(user
         events.append("stopped")
 
     request = scrub_request(job_id)
-    request.claim_json = request.claim_json.replace("rules", "ner")
+    request.claim_json = request.claim_json.replace("rules", detectors)
     with (
         one_after_another(launch, vault) as run_stage,
-        SteppedSession(vault, run_stage, job_id, Plan(models=("ner-b",)), 2) as session,
+        SteppedSession(vault, run_stage, job_id, Plan(models=sets[0]), 2) as session,
     ):
         session.source = str(source)
         assert session.run(request, lambda reply: None)["shipped"]["files"] == 2
-    assert events == [("ner-b",), "stopped", (), "stopped", ("ner-b",), "stopped"]
+    assert events == [event for models in sets for event in (models, "stopped")]
 
 
 def test_a_shard_that_runs_twice_repeats_nothing_and_a_changed_file_is_held(user, monkeypatch):
